@@ -1,0 +1,307 @@
+package datatypes
+
+import (
+	"math/bits"
+	"slices"
+
+	"github.com/cespare/xxhash/v2"
+)
+
+// A Table maps byte strings to byte strings. It is the keyspace, and the large
+// form of sets, hashes and sorted sets.
+//
+// The top bits of a key's hash pick a segment from a directory (extendible
+// hashing), so growing splits one 8 KB segment and never rehashes the table. A
+// segment is an open-addressed array of slots, each holding the 32-bit hash and a
+// reference into the heap. Invariants:
+//  1. The slots of the whole table are in hash order, each at or after its home
+//     with no gap between. A SCAN cursor is therefore just a hash, and means the
+//     same whatever the table's size.
+//  2. A segment's last slot is empty, so no probe checks a bound or wraps.
+//  3. Neither slots nor entries hold pointers, and an entry stays where it is
+//     until it is resized or removed, or the table is compacted.
+//
+// Lookups and changes cost O(1), amortised.
+type Table struct {
+	directory []*segment
+	depth     uint8 // the directory has 1<<depth places
+	count     int
+	slots     int // in all segments
+	widest    int // the most slots in one
+	seed      uint64
+	owner     *tableOwner
+	heap      heap
+}
+
+// A tableOwner stamps the segments that one table may write to. It has a size so that its address is unique.
+type tableOwner struct{ _ byte }
+
+type segment struct {
+	slots []slot
+	owner *tableOwner
+	homes uint32 // the slots that a hash can point at; the rest take overflow
+	count uint32
+	depth uint8 // its keys share this many top bits
+}
+
+// A slot is the inverted hash above a ref. Inverting lets an empty slot, zero, sort after every key.
+type slot uint64
+
+const (
+	firstSlots   = 8
+	segmentSlots = 1024
+)
+
+func newSlot(hash uint32, r ref) slot { return slot(^hash)<<32 | slot(r) }
+func (s slot) hash() uint32           { return ^uint32(s >> 32) }
+func (s slot) ref() ref               { return ref(s) }
+
+// NewTable returns an empty table whose order follows from seed.
+func NewTable(seed uint64) *Table {
+	t := &Table{seed: seed}
+	t.directory = []*segment{t.newSegment(firstSlots, 0)}
+	return t
+}
+
+func (t *Table) newSegment(n int, depth uint8) *segment {
+	t.slots += n
+	t.widest = max(t.widest, n)
+	return &segment{slots: make([]slot, n), owner: t.owner, homes: uint32(n - min(n/4, 16)), depth: depth}
+}
+
+// Len counts the entries.
+func (t *Table) Len() int { return t.count }
+
+// Size is the number of bytes in entries and slots. Freed blocks do not count.
+func (t *Table) Size() int { return t.heap.live + t.slots*8 }
+
+// Fork returns a writable copy and freezes t, in O(pages).
+func (t *Table) Fork() *Table {
+	f := *t
+	f.directory, f.owner, f.heap = slices.Clone(t.directory), new(tableOwner), t.heap.fork()
+	return &f
+}
+
+func (t *Table) hash(key []byte) uint32 {
+	hi, lo := bits.Mul64(xxhash.Sum64(key)^t.seed, 0x9e3779b97f4a7c15)
+	return uint32((hi ^ lo) >> 32)
+}
+
+func (t *Table) place(hash uint32) int { return int(uint64(hash) << (t.depth & 31) >> 32) }
+
+func (s *segment) home(hash uint32) int {
+	return int(uint64(hash<<(s.depth&31)) * uint64(s.homes) >> 32)
+}
+
+// seek returns the first slot that is empty or whose hash is not below hash.
+func (s *segment) seek(hash uint32) int {
+	i := s.home(hash)
+	for s.slots[i].hash() < hash {
+		i++
+	}
+	return i
+}
+
+// A Pos is where a key is, or would go. It is valid until an entry is added or removed through another Pos.
+type Pos struct {
+	hash  uint32
+	ref   ref
+	index int
+}
+
+// Found reports whether the key is there.
+func (p Pos) Found() bool { return p.ref != 0 }
+
+// Find returns key's position and its value, which must not be written to.
+func (t *Table) Find(key []byte) (Pos, []byte) {
+	hash := t.hash(key)
+	seg := t.directory[t.place(hash)]
+	for i := seg.seek(hash); ; i++ {
+		s := seg.slots[i]
+		if s.hash() != hash || s == 0 {
+			return Pos{hash: hash, index: i}, nil
+		}
+		if k, value := t.heap.entry(s.ref()); string(k) == string(key) {
+			return Pos{hash, s.ref(), i}, value
+		}
+	}
+}
+
+// Resize adds key at p if it is missing, and returns its value, now n bytes long
+// and writable. The first keep bytes are the old value's; the caller fills the rest.
+func (t *Table) Resize(p *Pos, key []byte, n, keep int) []byte {
+	if !p.Found() {
+		return t.insert(p, key, n)
+	}
+	r, value := t.heap.resize(p.ref, n, keep)
+	if r != p.ref {
+		p.ref = r
+		t.ownSegment(p.hash).slots[p.index] = newSlot(p.hash, r)
+	}
+	return value
+}
+
+func (t *Table) insert(p *Pos, key []byte, n int) (value []byte) {
+	seg := t.ownSegment(p.hash)
+	if seg.count >= seg.homes-seg.homes/4 {
+		t.grow(seg, p.hash)
+		seg = t.directory[t.place(p.hash)]
+		p.index = seg.seek(p.hash)
+	}
+	p.ref, value = t.heap.add(key, n)
+	i := p.index
+	for carried := newSlot(p.hash, p.ref); carried != 0; i++ {
+		carried, seg.slots[i] = seg.slots[i], carried
+	}
+	t.keepLastEmpty(seg, i)
+	seg.count++
+	t.count++
+	return value
+}
+
+func (t *Table) keepLastEmpty(seg *segment, used int) {
+	if used == len(seg.slots) {
+		seg.slots = append(seg.slots, 0)
+		t.slots++
+		t.widest = max(t.widest, len(seg.slots))
+	}
+}
+
+// Remove deletes the entry at p, which must have been found.
+func (t *Table) Remove(p Pos) {
+	seg := t.ownSegment(p.hash)
+	i := p.index
+	for ; seg.slots[i+1] != 0 && seg.home(seg.slots[i+1].hash()) <= i; i++ {
+		seg.slots[i] = seg.slots[i+1]
+	}
+	seg.slots[i] = 0
+	seg.count--
+	t.count--
+	t.heap.remove(p.ref)
+}
+
+func (t *Table) ownSegment(hash uint32) *segment {
+	seg := t.directory[t.place(hash)]
+	if seg.owner != t.owner {
+		own := *seg
+		own.slots, own.owner = slices.Clone(seg.slots), t.owner
+		seg = &own
+		t.install(seg, hash)
+	}
+	return seg
+}
+
+// install points the directory at seg for every hash that shares its top bits with hash.
+func (t *Table) install(seg *segment, hash uint32) {
+	span := 1 << (t.depth - seg.depth)
+	for i := range span {
+		t.directory[t.place(hash)&^(span-1)+i] = seg
+	}
+}
+
+// grow makes room in seg, which holds hash, by splitting it or by doubling it.
+func (t *Table) grow(seg *segment, hash uint32) {
+	// Keys that collide on purpose must not double the directory without end.
+	if len(seg.slots) < segmentSlots || int(seg.depth)+6 >= bits.Len(uint(t.count)) {
+		t.slots -= len(seg.slots)
+		wider := t.newSegment(1<<bits.Len(uint(len(seg.slots))), seg.depth)
+		t.spread(wider, seg.slots)
+		t.install(wider, hash)
+		return
+	}
+	if seg.depth == t.depth {
+		doubled := make([]*segment, 2*len(t.directory))
+		for i := range doubled {
+			doubled[i] = t.directory[i/2]
+		}
+		t.directory = doubled
+		t.depth++
+	}
+	bit := uint32(1) << (31 - seg.depth)
+	middle := seg.seek(hash&^(bit<<1-1) | bit)
+	upper := t.newSegment(1<<(bits.Len(uint(len(seg.slots)))-1), seg.depth+1)
+	t.spread(upper, seg.slots[middle:])
+	t.install(upper, hash|bit)
+
+	var room [segmentSlots]slot
+	lower := append(room[:0], seg.slots[:middle]...)
+	clear(seg.slots)
+	seg.count = 0
+	seg.depth++
+	t.spread(seg, lower)
+}
+
+// spread fills an empty segment from slots that are in order.
+func (t *Table) spread(seg *segment, slots []slot) {
+	next := 0
+	for _, s := range slots {
+		if s != 0 {
+			next = max(next, seg.home(s.hash()))
+			seg.slots[next] = s
+			next++
+			seg.count++
+			t.keepLastEmpty(seg, next)
+		}
+	}
+}
+
+// Get returns key's value, which must not be written to.
+func (t *Table) Get(key []byte) ([]byte, bool) {
+	p, value := t.Find(key)
+	return value, p.Found()
+}
+
+// Set gives key a value, and reports whether the key is new. It may compact the table.
+func (t *Table) Set(key, value []byte) bool {
+	p, _ := t.Find(key)
+	added := !p.Found()
+	copy(t.Resize(&p, key, len(value), 0), value)
+	t.Compact()
+	return added
+}
+
+// Delete removes key, and reports whether it was there. It may compact the table.
+func (t *Table) Delete(key []byte) bool {
+	p, _ := t.Find(key)
+	if p.Found() {
+		t.Remove(p)
+		t.Compact()
+	}
+	return p.Found()
+}
+
+// Compact rebuilds a table that is mostly freed blocks or empty slots, and
+// reports whether it did; the changes that made it so pay for the work. Users of
+// Resize and Remove call it when they hold no Pos.
+func (t *Table) Compact() bool {
+	if t.heap.idle <= t.heap.live+4*pageSize && t.slots <= 16*t.count+256 {
+		return false
+	}
+	t.rebuild()
+	return true
+}
+
+func (t *Table) rebuild() {
+	old := t.heap
+	*t = *NewTable(t.seed)
+	for i := range old.small {
+		old.walk(PageID(2*i), func(key, value []byte) bool {
+			p, _ := t.Find(key)
+			copy(t.insert(&p, key, len(value)), value)
+			return true
+		})
+	}
+	// Large entries keep their pages: each is inserted without its value, then re-pointed.
+	for i, large := range old.large {
+		if large.data == nil {
+			continue
+		}
+		key, _ := old.entry(largeRef | ref(i))
+		p, _ := t.Find(key)
+		t.insert(&p, nil, 0)
+		t.heap.remove(p.ref)
+		t.ownSegment(p.hash).slots[p.index] = newSlot(p.hash, largeRef|ref(len(t.heap.large)))
+		t.heap.large = append(t.heap.large, large)
+		t.heap.live += cap(large.data)
+	}
+}

@@ -1,0 +1,130 @@
+package datatypes
+
+import (
+	"bytes"
+	"fmt"
+	"iter"
+	"maps"
+	"math/rand/v2"
+	"strconv"
+	"testing"
+)
+
+func tableContents(t *testing.T, entries iter.Seq2[[]byte, []byte]) map[string]string {
+	t.Helper()
+	got := map[string]string{}
+	for key, value := range entries {
+		if _, twice := got[string(key)]; twice {
+			t.Fatalf("%q came twice", key)
+		}
+		got[string(key)] = string(value)
+	}
+	return got
+}
+
+func checkTable(t *testing.T, table *Table, model map[string]string) {
+	t.Helper()
+	if table.Len() != len(model) || !maps.Equal(tableContents(t, table.All()), model) || !maps.Equal(tableContents(t, table.Stored()), model) {
+		t.Fatalf("table of %d entries differs from its model of %d", table.Len(), len(model))
+	}
+	for key, want := range model {
+		if got, _ := table.Get([]byte(key)); string(got) != want {
+			t.Fatalf("Get(%q) = %q, want %q", key, got, want)
+		}
+	}
+}
+
+func TestTableAgainstMap(t *testing.T) {
+	for seed := range uint64(3) {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			random := rand.New(rand.NewPCG(seed, 1))
+			table, model := NewTable(seed), map[string]string{}
+			frozen := map[*Table]map[string]string{}
+			for step := range 80_000 {
+				key := strconv.Itoa(random.IntN(6000))
+				_, had := model[key]
+				// Phases of growth and of shrinking reach both splitting and compaction.
+				if deleting := step/20_000%2 == 1; random.IntN(100) < map[bool]int{false: 20, true: 99}[deleting] {
+					if table.Delete([]byte(key)) != had {
+						t.Fatalf("step %d: Delete(%q) is not %v", step, key, had)
+					}
+					delete(model, key)
+				} else {
+					value := bytes.Repeat([]byte{byte(step)}, random.IntN(1<<random.IntN(12)))
+					if table.Set([]byte(key), value) == had {
+						t.Fatalf("step %d: Set(%q) is %v", step, key, had)
+					}
+					model[key] = string(value)
+				}
+				if step%9000 == 0 {
+					frozen[table], table = maps.Clone(model), table.Fork()
+				}
+			}
+			frozen[table] = model
+			for table, model := range frozen {
+				checkTable(t, table, model)
+			}
+		})
+	}
+}
+
+func TestTableScanSurvivesResizing(t *testing.T) {
+	table := NewTable(1)
+	for i := range 2000 {
+		table.Set(fmt.Append(nil, "stays", i), nil)
+	}
+	seen := map[string]int{}
+	for cursor, round := uint64(0), 0; round == 0 || cursor != 0; round++ {
+		cursor = table.Scan(cursor, 400, func(key, _ []byte) { seen[string(key)]++ })
+		for i := range 20_000 {
+			if key := fmt.Append(nil, "passes", i); round%2 == 0 {
+				table.Set(key, nil)
+			} else {
+				table.Delete(key)
+			}
+		}
+	}
+	for i := range 2000 {
+		if n := seen[fmt.Sprint("stays", i)]; n != 1 {
+			t.Fatalf("stays%d was visited %d times", i, n)
+		}
+	}
+}
+
+func TestTableRandomIsUniform(t *testing.T) {
+	table, random := NewTable(2), rand.New(rand.NewPCG(1, 2))
+	for i := range 1500 {
+		table.Set(fmt.Append(nil, i), nil)
+	}
+	drawn := map[string]int{}
+	for range 1500 * 200 {
+		key, _ := table.Random(random)
+		drawn[string(key)]++
+	}
+	for i := range 1500 {
+		if n := drawn[fmt.Sprint(i)]; n < 130 || n > 270 {
+			t.Fatalf("%d was drawn %d times, want about 200", i, n)
+		}
+	}
+}
+
+func TestTableResizeKeepsPrefix(t *testing.T) {
+	table, want := NewTable(3), []byte(nil)
+	for i := range 5000 {
+		p, old := table.Find([]byte("k"))
+		table.Resize(&p, []byte("k"), len(old)+1, len(old))[len(old)] = byte(i)
+		want = append(want, byte(i))
+	}
+	checkTable(t, table, map[string]string{"k": string(want)})
+}
+
+func TestParseInt(t *testing.T) {
+	for _, text := range []string{"0", "-0", "00", "01", "-01", "+1", "", "-", " 1", "1 ", "1.0", "7", "-7", "9223372036854775807",
+		"9223372036854775808", "-9223372036854775808", "-9223372036854775809", "9999999999999999999", "18446744073709551616"} {
+		want, err := strconv.ParseInt(text, 10, 64)
+		valid := err == nil && strconv.FormatInt(want, 10) == text
+		if got, ok := ParseInt([]byte(text)); ok != valid || ok && got != want {
+			t.Errorf("ParseInt(%q) = %d, %v", text, got, ok)
+		}
+	}
+}

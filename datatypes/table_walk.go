@@ -1,0 +1,135 @@
+package datatypes
+
+import (
+	"iter"
+	"math/rand/v2"
+)
+
+// touchGroup is how many cache misses are left in flight at once.
+const touchGroup = 64
+
+// All yields every entry in hash order, the one to show to clients: it is as
+// arbitrary as Redis's, and follows the seed. The table must not change meanwhile.
+func (t *Table) All() iter.Seq2[[]byte, []byte] {
+	return func(yield func(key, value []byte) bool) {
+		for s := range t.slotsFrom(0) {
+			if !yield(t.heap.entry(s.ref())) {
+				return
+			}
+		}
+	}
+}
+
+// Rank is key's place in the order of All; distinct keys rarely share one.
+func (t *Table) Rank(key []byte) uint32 { return t.hash(key) }
+
+// Scan visits about count entries from cursor on, and returns the next cursor, or
+// 0 at the end. An entry that stays in the table is visited exactly once by a
+// full scan, whatever happens between calls.
+func (t *Table) Scan(cursor uint64, count int, visit func(key, value []byte)) uint64 {
+	var last uint32
+	for s := range t.slotsFrom(uint32(cursor)) {
+		if count <= 0 && s.hash() != last {
+			return uint64(s.hash())
+		}
+		last = s.hash()
+		count--
+		visit(t.heap.entry(s.ref()))
+	}
+	return 0
+}
+
+func (t *Table) slotsFrom(hash uint32) iter.Seq[slot] {
+	return func(yield func(slot) bool) {
+		place := t.place(hash)
+		for from := t.directory[place].seek(hash); place < len(t.directory); from = 0 {
+			seg := t.directory[place]
+			for _, s := range seg.slots[from:] {
+				if s != 0 && !yield(s) {
+					return
+				}
+			}
+			place = place | (1<<(t.depth-seg.depth) - 1) + 1
+		}
+	}
+}
+
+// Stored yields every entry in the order of memory, which is several times faster
+// than All on a large table but is close to the order of insertion.
+func (t *Table) Stored() iter.Seq2[[]byte, []byte] {
+	return func(yield func(key, value []byte) bool) {
+		for i := range t.heap.small {
+			if !t.heap.walk(PageID(2*i), yield) {
+				return
+			}
+		}
+		for i := range t.heap.large {
+			if !t.heap.walk(PageID(2*i+1), yield) {
+				return
+			}
+		}
+	}
+}
+
+// A PageID names a page of entries until the table is compacted. IDs are small and dense.
+type PageID uint32
+
+// Page is the page that holds the entry found at p.
+func (p Pos) Page() PageID {
+	if p.ref&largeRef != 0 {
+		return PageID(p.ref&^largeRef)*2 + 1
+	}
+	return PageID(p.ref.page()) * 2
+}
+
+// Page yields the entries of one page: at most 16 KB of them, or one large one.
+func (t *Table) Page(id PageID) iter.Seq2[[]byte, []byte] {
+	return func(yield func(key, value []byte) bool) { t.heap.walk(id, yield) }
+}
+
+// Random draws an entry, each as likely as any other. The table must not be empty.
+func (t *Table) Random(random *rand.Rand) (key, value []byte) {
+	for {
+		place, i := random.IntN(len(t.directory)), random.IntN(t.widest)
+		seg := t.directory[place]
+		first := place&(1<<(t.depth-seg.depth)-1) == 0
+		if first && i < len(seg.slots) && seg.slots[i] != 0 {
+			return t.heap.entry(seg.slots[i].ref())
+		}
+	}
+}
+
+// Touch reads the slots and entries of keys that are about to be looked up, in
+// tight loops, so that their cache misses overlap. The result means nothing; the
+// caller must store it, or the compiler would drop the reads.
+func (t *Table) Touch(keys [][]byte) (sum byte) {
+	if t.count < segmentSlots*4 {
+		return 0
+	}
+	var hashes [touchGroup]uint32
+	var refs [touchGroup]ref
+	for len(keys) > 0 {
+		n := min(len(keys), touchGroup)
+		for i, key := range keys[:n] {
+			hashes[i] = t.hash(key)
+		}
+		for _, hash := range hashes[:n] {
+			seg := t.directory[t.place(hash)]
+			sum += byte(seg.slots[seg.home(hash)])
+		}
+		found := 0
+		for _, hash := range hashes[:n] {
+			seg := t.directory[t.place(hash)]
+			if s := seg.slots[seg.seek(hash)]; s.hash() == hash && s != 0 {
+				refs[found] = s.ref()
+				found++
+			}
+		}
+		for _, r := range refs[:found] {
+			b := t.heap.block(r)
+			sum += b[0] + b[min(len(b)-1, 47)]
+		}
+		keys = keys[n:]
+	}
+	return sum
+}
