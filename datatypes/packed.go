@@ -1,0 +1,206 @@
+package datatypes
+
+import (
+	"encoding/binary"
+	"iter"
+	"slices"
+)
+
+// Byte strings are packed end to end, with one byte between neighbours and one
+// at each end:
+//
+//	t0  entry0  t0^t1  entry1  t1^t2  entry2  t2
+//
+// An entry's tag t is its length. Knowing the tag on one side of a separator
+// gives the tag on the other, so one byte an entry serves to walk in both
+// directions. A long entry has the tag longTag, and its real length in four
+// bytes before it and again after it.
+const (
+	longTag      = 255
+	longLenSize  = 4
+	packedHeader = 4 // the count of entries
+)
+
+// A position is a gap between entries. It stays valid until something before it changes.
+type position struct {
+	off  int  // of the separator
+	left byte // the tag of the entry before the gap, or 0 at the start
+}
+
+// entrySize is the room that an entry of n bytes takes, with its separator.
+func entrySize(n int) int {
+	if n >= longTag {
+		return n + 2*longLenSize + 1
+	}
+	return n + 1
+}
+
+// putEntry writes entry and the separator after it to dst, as if nothing followed, and returns its tag.
+func putEntry(dst, entry []byte) byte {
+	n := len(entry)
+	if n < longTag {
+		copy(dst, entry)
+		dst[n] = byte(n)
+		return byte(n)
+	}
+	binary.LittleEndian.PutUint32(dst, uint32(n))
+	copy(dst[longLenSize:], entry)
+	binary.LittleEndian.PutUint32(dst[longLenSize+n:], uint32(n))
+	dst[n+2*longLenSize] = longTag
+	return longTag
+}
+
+// A run is a buffer that ends with packed entries. Its owner knows where they start.
+type run []byte
+
+func (r run) end() position { return position{len(r) - 1, r[len(r)-1]} }
+
+// next returns the entry after at, and the gap after that entry.
+func (r run) next(at position) ([]byte, position) {
+	tag := r[at.off] ^ at.left
+	from, n, pad := at.off+1, int(tag), 0
+	if tag == longTag {
+		n, pad = int(binary.LittleEndian.Uint32(r[from:])), longLenSize
+		from += pad
+	}
+	return r[from : from+n], position{from + n + pad, tag}
+}
+
+// prev returns the entry before at, and the gap before that entry.
+func (r run) prev(at position) ([]byte, position) {
+	to, n, pad := at.off, int(at.left), 0
+	if n == longTag {
+		to -= longLenSize
+		n, pad = int(binary.LittleEndian.Uint32(r[to:])), longLenSize
+	}
+	off := to - n - pad - 1
+	return r[to-n : to], position{off, r[off] ^ at.left}
+}
+
+// skip moves over n entries, backwards if n is negative.
+func (r run) skip(at position, n int) position {
+	for ; n > 0; n-- {
+		_, at = r.next(at)
+	}
+	for ; n < 0; n++ {
+		_, at = r.prev(at)
+	}
+	return at
+}
+
+// splice replaces what lies between from and to with entries, which must not
+// point into r. It works in place if the capacity allows.
+func (r run) splice(from, to position, entries ...[]byte) run {
+	right := r[to.off] ^ to.left
+	newEnd := from.off
+	for _, e := range entries {
+		newEnd += entrySize(len(e))
+	}
+	if growth := newEnd - to.off; growth != 0 {
+		tail := r[to.off+1:]
+		r = slices.Grow(r, max(growth, 0))[:len(r)+growth]
+		copy(r[newEnd+1:], tail)
+	}
+	off := from.off
+	r[off] = from.left
+	for _, e := range entries {
+		r[off] ^= putEntry(r[off+1:], e)
+		off += entrySize(len(e))
+	}
+	r[off] ^= right
+	return r
+}
+
+// A packed is a counted sequence of byte strings in one buffer, the small form
+// of lists, sets, hashes and sorted sets. Nil is the empty sequence.
+type packed []byte
+
+func (p packed) len() int {
+	if len(p) == 0 {
+		return 0
+	}
+	return int(binary.LittleEndian.Uint32(p))
+}
+
+// start is the gap before the first entry.
+func (packed) start() position { return position{off: packedHeader} }
+
+// end is the gap after the last entry.
+func (p packed) end() position {
+	if len(p) == 0 {
+		return p.start()
+	}
+	return run(p).end()
+}
+
+// next returns the entry after at, and the gap after that entry.
+func (p packed) next(at position) ([]byte, position) { return run(p).next(at) }
+
+// prev returns the entry before at, and the gap before that entry.
+func (p packed) prev(at position) ([]byte, position) { return run(p).prev(at) }
+
+// seek returns the gap before entry i, walking from the nearer end.
+func (p packed) seek(i int) position {
+	if n := p.len(); i > n/2 {
+		return run(p).skip(p.end(), i-n)
+	}
+	return run(p).skip(p.start(), i)
+}
+
+// find looks for key among entries 0, stride, 2*stride and so on. It returns the
+// gap before the match and the match's index divided by stride, or the end and -1.
+func (p packed) find(key []byte, stride int) (position, int) {
+	at := p.start()
+	for i := 0; at.off < len(p)-1; i++ {
+		entry, after := run(p).next(at)
+		// Names tend to share a prefix, so the last byte rejects most without a call.
+		if n := len(key); len(entry) == n && (n == 0 || entry[n-1] == key[n-1] && string(entry) == string(key)) {
+			return at, i
+		}
+		at = after
+		for range stride - 1 {
+			_, at = run(p).next(at)
+		}
+	}
+	return at, -1
+}
+
+// all yields the entries in order.
+func (p packed) all() iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		var entry []byte
+		for at := p.start(); at.off < len(p)-1; {
+			if entry, at = run(p).next(at); !yield(entry) {
+				return
+			}
+		}
+	}
+}
+
+// pairs yields entries 0 and 1, then 2 and 3, and so on.
+func (p packed) pairs() iter.Seq2[[]byte, []byte] {
+	return func(yield func([]byte, []byte) bool) {
+		var first, second []byte
+		for at := p.start(); at.off < len(p)-1; {
+			first, at = run(p).next(at)
+			if second, at = run(p).next(at); !yield(first, second) {
+				return
+			}
+		}
+	}
+}
+
+// splice replaces the n entries after at with entries, which must not point into
+// p: it inserts, removes and overwrites. It works in place if the capacity allows.
+func (p *packed) splice(at position, n int, entries ...[]byte) {
+	if len(*p) == 0 {
+		*p = append(*p, make([]byte, packedHeader+1)...)
+	}
+	count := p.len() + len(entries) - n
+	r := run(*p)
+	*p = packed(r.splice(at, r.skip(at, n), entries...))
+	binary.LittleEndian.PutUint32(*p, uint32(count))
+}
+
+// append adds entries at the end.
+func (p *packed) append(entries ...[]byte) { p.splice(p.end(), 0, entries...) }
