@@ -1,0 +1,143 @@
+//go:build linux
+
+package main
+
+import (
+	"crypto/sha1"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"regexp"
+	"strconv"
+	"strings"
+)
+
+// A workload is one block of the workload file, whose head gives the format.
+type workload struct {
+	name              string
+	clients, pipeline int
+	distinct          int // commands encoded ahead, over all clients
+	script            string
+	setup             []repeated
+	run               []template
+}
+
+type repeated struct {
+	times   int
+	command template
+}
+
+// A template is a command whose words are runs of text and placeholders.
+type template [][]piece
+
+type piece struct {
+	kind string // "" for text
+	text string
+	n    int
+}
+
+var placeholder = regexp.MustCompile(`\{(i|mod|div|rand|bytes|client|next|sha):?(\d*)\}`)
+
+func readWorkloads(path string) ([]*workload, error) {
+	text, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	var all []*workload
+	w := &workload{}
+	for line := range strings.Lines(string(text)) {
+		word, rest, _ := strings.Cut(strings.TrimSpace(line), " ")
+		switch word {
+		case "", "#":
+		case "workload":
+			w = &workload{distinct: 200_000}
+			if n, _ := fmt.Sscan(rest, &w.name, &w.clients, &w.pipeline, &w.distinct); n == 0 {
+				return nil, fmt.Errorf("workload without a name")
+			}
+			all = append(all, w)
+		case "script":
+			w.script += rest + "\n"
+		case "setup":
+			count, command, _ := strings.Cut(rest, " ")
+			times, err := strconv.Atoi(count)
+			if err != nil {
+				return nil, fmt.Errorf("%s: %w", w.name, err)
+			}
+			w.setup = append(w.setup, repeated{times, w.parse(command)})
+		case "run":
+			w.run = append(w.run, w.parse(rest))
+		default:
+			return nil, fmt.Errorf("unknown line %q", line)
+		}
+	}
+	return all, nil
+}
+
+func (w *workload) parse(command string) (t template) {
+	for word := range strings.FieldsSeq(command) {
+		var pieces []piece
+		at := 0
+		for _, m := range placeholder.FindAllStringSubmatchIndex(word, -1) {
+			p := piece{kind: word[m[2]:m[3]]}
+			p.n, _ = strconv.Atoi(word[m[4]:m[5]])
+			if p.kind == "sha" {
+				p = piece{text: fmt.Sprintf("%x", sha1.Sum([]byte(w.script)))}
+			}
+			pieces = append(pieces, piece{text: word[at:m[0]]}, p)
+			at = m[1]
+		}
+		t = append(t, append(pieces, piece{text: word[at:]}))
+	}
+	return t
+}
+
+// encode appends the command as RESP; i is the repeat count in setup, the client in run.
+func (w *workload) encode(out []byte, t template, i int, random *rand.Rand) []byte {
+	out = append(strconv.AppendInt(append(out, '*'), int64(len(t)), 10), "\r\n"...)
+	var word []byte
+	for _, pieces := range t {
+		word = word[:0]
+		for _, p := range pieces {
+			number := i
+			switch p.kind {
+			case "":
+				word = append(word, p.text...)
+				continue
+			case "bytes":
+				for range p.n {
+					word = append(word, byte('a'+random.IntN(26)))
+				}
+				continue
+			case "mod":
+				number = i % p.n
+			case "div":
+				number = i / p.n
+			case "rand":
+				number = random.IntN(p.n)
+			case "next":
+				number = (i + 1) % w.clients
+			}
+			word = strconv.AppendInt(word, int64(number), 10)
+		}
+		out = append(strconv.AppendInt(append(out, '$'), int64(len(word)), 10), "\r\n"...)
+		out = append(append(out, word...), "\r\n"...)
+	}
+	return out
+}
+
+// batches encodes, for each client, the pipelines that it will send in a cycle.
+func (w *workload) batches() [][][]byte {
+	random := rand.New(rand.NewPCG(1, 2))
+	all := make([][][]byte, w.clients)
+	for client := range all {
+		for sent := 0; sent*w.clients < w.distinct || sent%len(w.run) != 0; {
+			var batch []byte
+			for range w.pipeline {
+				batch = w.encode(batch, w.run[sent%len(w.run)], client, random)
+				sent++
+			}
+			all[client] = append(all[client], batch)
+		}
+	}
+	return all
+}

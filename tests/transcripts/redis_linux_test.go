@@ -1,0 +1,69 @@
+package transcripts
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"path/filepath"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/understudy-db/understudy/tests/internal/process"
+	"github.com/understudy-db/understudy/tests/internal/wire"
+)
+
+// realRedis is the stage for recording. It learns that Redis has finished from the
+// kernel, because asking over a connection of its own would show in CLIENT LIST,
+// MONITOR and the statistics, and a fixed wait would be slow or wrong on a busy machine.
+type realRedis struct {
+	*process.Server
+	threads []string // their stat files
+}
+
+func startRedis(t *testing.T, config [][]string) stage {
+	var flags []string
+	for _, directive := range config {
+		flags = append(append(flags, "--"+directive[0]), directive[1:]...)
+	}
+	r := realRedis{Server: process.Redis(t, flags...)}
+	r.threads, _ = filepath.Glob(fmt.Sprintf("/proc/%d/task/*/stat", r.Pid()))
+	return r
+}
+
+func (r realRedis) dial(t *testing.T) *wire.Conn { return r.Dial(t) }
+
+func (r realRedis) advance(d time.Duration) { time.Sleep(d) }
+
+func (r realRedis) settle(sender *wire.Conn) {
+	if sender != nil {
+		sender.Ready(30 * time.Millisecond)
+	}
+	// A script that never ends keeps Redis awake, hence the limit.
+	for limit := time.Now().Add(2 * time.Second); !r.asleep() && time.Now().Before(limit); {
+		time.Sleep(100 * time.Microsecond)
+	}
+}
+
+// asleep looks at the main thread last, since the others hand their results to it.
+func (r realRedis) asleep() bool {
+	for _, path := range append(r.threads, fmt.Sprintf("/proc/%d/stat", r.Pid())) {
+		stat, _ := os.ReadFile(path) // a thread that has ended is not at work
+		if bytes.Contains(stat, []byte(") R ")) || bytes.Contains(stat, []byte(") D ")) {
+			return false
+		}
+	}
+	return true
+}
+
+func (r realRedis) ready(c *wire.Conn) bool {
+	raw, err := c.Conn.(syscall.Conn).SyscallConn()
+	if err != nil || c.Buffered() {
+		return true
+	}
+	var peeked error
+	err = raw.Control(func(fd uintptr) {
+		_, _, peeked = syscall.Recvfrom(int(fd), make([]byte, 1), syscall.MSG_PEEK|syscall.MSG_DONTWAIT)
+	})
+	return err != nil || peeked != syscall.EAGAIN
+}
