@@ -1,0 +1,141 @@
+// Package spec holds the facts that a row of the command table states: flags,
+// ACL categories, where the keys are, the syntax, and the Redis version that
+// added the command. It knows nothing of clients or data.
+package spec
+
+import (
+	"math/bits"
+	"strings"
+)
+
+// Flags say how the dispatcher treats a command. The bits from
+// FirstEngineFlag up are free for the engine.
+type Flags uint64
+
+// The flags that COMMAND INFO shows, in its order, and then those it hides.
+const (
+	Write           Flags = 1 << iota // may change data
+	ReadOnly                          // reads keys and changes none
+	DenyOOM                           // refused when over maxmemory
+	Admin                             // administers the server; hidden from MONITOR
+	PubSub                            // belongs to publish and subscribe
+	NoScript                          // refused inside scripts
+	Blocking                          // may block the client
+	Loading                           // allowed while data is loading
+	Stale                             // allowed on a replica with stale data
+	SkipMonitor                       // hidden from MONITOR
+	SkipSlowlog                       // hidden from SLOWLOG
+	Asking                            // implies ASKING in a cluster
+	Fast                              // constant or logarithmic time
+	NoAuth                            // allowed before authentication, and to every user
+	NoMandatoryKeys                   // valid with no keys
+	NoAsyncLoading                    // refused during a diskless load
+	NoMulti                           // refused inside MULTI
+	MovableKeys                       // never declared: see Keys.Movable
+	AllowBusy                         // allowed while a script overruns
+
+	MayReplicate         // no write, but may reach replicas, so CLIENT PAUSE WRITE holds it
+	Protected            // needs its enable-*-command setting
+	Sentinel             // also served by a sentinel
+	OnlySentinel         // served only by a sentinel
+	TouchesArbitraryKeys // reaches keys that its arguments do not name
+	Deprecated           // COMMAND DOCS calls it deprecated
+	SystemCommand        // COMMAND DOCS calls it internal
+
+	// FirstEngineFlag is the lowest of the twelve bits that this package never uses.
+	FirstEngineFlag Flags = 1 << 52
+)
+
+const flagNames = "write readonly denyoom admin pubsub noscript blocking loading stale skip_monitor " +
+	"skip_slowlog asking fast no_auth no_mandatory_keys no_async_loading no_multi movablekeys allow_busy"
+
+// Names lists the flags as COMMAND INFO does.
+func (f Flags) Names() []string { return bitNames(uint64(f), flagNames) }
+
+// Category is a set of ACL categories.
+type Category uint32
+
+// The categories, in the order of ACL CAT.
+const (
+	ACLKeyspace Category = 1 << iota
+	ACLRead
+	ACLWrite
+	ACLSet
+	ACLSortedSet
+	ACLList
+	ACLHash
+	ACLString
+	ACLArray
+	ACLBitmap
+	ACLHyperLogLog
+	ACLGeo
+	ACLStream
+	ACLPubSub
+	ACLAdmin
+	ACLFast
+	ACLSlow
+	ACLBlocking
+	ACLDangerous
+	ACLConnection
+	ACLTransaction
+	ACLScripting
+
+	// AllCategories holds every category.
+	AllCategories Category = 1<<iota - 1
+)
+
+const categoryNames = "keyspace read write set sortedset list hash string array bitmap hyperloglog geo " +
+	"stream pubsub admin fast slow blocking dangerous connection transaction scripting"
+
+// Names lists the categories, without their "@", in Redis's order.
+func (c Category) Names() []string { return bitNames(uint64(c), categoryNames) }
+
+// ParseCategory finds a category by its name, in any letter case.
+func ParseCategory(name string) (Category, bool) {
+	c := Category(1)
+	for known := range strings.FieldsSeq(categoryNames) {
+		if len(known) == len(name) && strings.EqualFold(known, name) {
+			return c, true
+		}
+		c <<= 1
+	}
+	return 0, false
+}
+
+// With adds to the declared categories those that follow from a command's flags.
+func (c Category) With(f Flags) Category {
+	if f&Write != 0 {
+		c |= ACLWrite
+	}
+	if f&ReadOnly != 0 && c&ACLScripting == 0 {
+		c |= ACLRead
+	}
+	if f&Admin != 0 {
+		c |= ACLAdmin | ACLDangerous
+	}
+	if f&PubSub != 0 {
+		c |= ACLPubSub
+	}
+	if f&Blocking != 0 {
+		c |= ACLBlocking
+	}
+	if f&Fast != 0 {
+		c |= ACLFast
+	}
+	if c&ACLFast == 0 {
+		c |= ACLSlow
+	}
+	return c
+}
+
+// bitNames picks from names, which has a word for each bit from the lowest, those in set.
+func bitNames(set uint64, names string) []string {
+	picked := make([]string, 0, bits.OnesCount64(set))
+	for name := range strings.FieldsSeq(names) {
+		if set&1 != 0 {
+			picked = append(picked, name)
+		}
+		set >>= 1
+	}
+	return picked
+}

@@ -1,0 +1,34 @@
+package spec
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// Version is a Redis release with two decimal digits a part, so that 6.2.0 is
+// written 6_02_00 and versions compare as numbers. Zero means "from the start".
+type Version uint32
+
+// Latest is the release that this server stands in for.
+const Latest Version = 8_08_00
+
+// ParseVersion reads "7", "7.2" or "7.2.4".
+func ParseVersion(s string) (Version, bool) {
+	var v Version
+	scale := Version(1_00_00)
+	for part := range strings.SplitSeq(s, ".") {
+		n, err := strconv.ParseUint(part, 10, 8)
+		if err != nil || n > 99 || scale == 0 {
+			return 0, false
+		}
+		v += Version(n) * scale
+		scale /= 100
+	}
+	return v, true
+}
+
+// String gives all three parts, as in "6.2.0".
+func (v Version) String() string {
+	return fmt.Sprintf("%d.%d.%d", v/1_00_00, v/100%100, v%100)
+}
