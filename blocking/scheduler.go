@@ -1,0 +1,216 @@
+// Package blocking schedules clients that wait for keys. It knows nothing of
+// commands, locks or clocks. It is not public API: use package server.
+//
+// Each key has a queue of waiters. Invariants:
+//  1. A waiter is in the queue of every key it named, or in none.
+//  2. Only Remove takes it out, so whichever of service, timeout and disconnect
+//     comes first is the only one to find it.
+//  3. Keys are served in the order they were signalled, and each key's waiters in
+//     the order they arrived.
+//
+// Waking everyone to race for the element would be shorter, but would lose arrival
+// order. Nothing polls: a waiter costs nothing until a key of its own is signalled.
+package blocking
+
+import (
+	"iter"
+	"time"
+
+	"github.com/google/btree"
+)
+
+// A Key is a name in a numbered database.
+type Key struct {
+	DB   int
+	Name string
+}
+
+// A Waiter is one Owner's place in the queues. It can be reused once removed.
+type Waiter[T any] struct {
+	Owner T
+
+	links    []link[T]
+	deadline time.Duration
+	arrival  uint64 // zero when not waiting
+}
+
+// Waiting reports whether w has been added and not yet removed.
+func (w *Waiter[T]) Waiting() bool { return w.arrival != 0 }
+
+// Keys yields the keys that w waits for.
+func (w *Waiter[T]) Keys(yield func(Key) bool) {
+	for _, l := range w.links {
+		if !yield(l.queue.key) {
+			return
+		}
+	}
+}
+
+type link[T any] struct {
+	waiter     *Waiter[T]
+	queue      *queue[T]
+	prev, next *link[T]
+}
+
+type queue[T any] struct {
+	key         Key
+	first, last *link[T]
+	count       int
+	signalled   bool
+}
+
+// A Scheduler holds the waiters of one server. The zero value is ready for use.
+type Scheduler[T any] struct {
+	queues    map[Key]*queue[T]
+	signalled []*queue[T]
+	deadlines *btree.BTreeG[*Waiter[T]]
+	arrivals  uint64
+	count     int
+	serving   *link[T] // the next that Serve will offer; Remove keeps it valid
+}
+
+// Len counts the waiters.
+func (s *Scheduler[T]) Len() int { return s.count }
+
+// Timed counts the waiters that have a deadline.
+func (s *Scheduler[T]) Timed() int {
+	if s.deadlines == nil {
+		return 0
+	}
+	return s.deadlines.Len()
+}
+
+// Keys yields each key that is waited for, with its number of waiters, in no order.
+func (s *Scheduler[T]) Keys() iter.Seq2[Key, int] {
+	return func(yield func(Key, int) bool) {
+		for key, q := range s.queues {
+			if !yield(key, q.count) {
+				return
+			}
+		}
+	}
+}
+
+// Count is the number of waiters for a key.
+func (s *Scheduler[T]) Count(db int, name []byte) int {
+	if q := s.queues[Key{db, string(name)}]; q != nil {
+		return q.count
+	}
+	return 0
+}
+
+// Add queues w behind the other waiters for each key. The deadline is on any
+// clock that the caller likes; zero means none. It costs O(keys + log waiters).
+func (s *Scheduler[T]) Add(w *Waiter[T], db int, names [][]byte, deadline time.Duration) {
+	s.count++
+	s.arrivals++
+	w.arrival, w.deadline = s.arrivals, deadline
+	if cap(w.links) < len(names) {
+		w.links = make([]link[T], 0, len(names)) // links point at each other, so they must never move
+	}
+	for _, name := range names {
+		if q := s.queue(db, name); q.last == nil || q.last.waiter != w {
+			w.links = append(w.links, link[T]{waiter: w, queue: q, prev: q.last})
+			l := &w.links[len(w.links)-1]
+			*q.after(l.prev), q.last = l, l
+			q.count++
+		}
+	}
+	if deadline != 0 {
+		if s.deadlines == nil {
+			s.deadlines = btree.NewG(16, func(a, b *Waiter[T]) bool {
+				return a.deadline < b.deadline || a.deadline == b.deadline && a.arrival < b.arrival
+			})
+		}
+		s.deadlines.ReplaceOrInsert(w)
+	}
+}
+
+func (s *Scheduler[T]) queue(db int, name []byte) *queue[T] {
+	q := s.queues[Key{db, string(name)}]
+	if q == nil {
+		if s.queues == nil {
+			s.queues = map[Key]*queue[T]{}
+		}
+		q = &queue[T]{key: Key{db, string(name)}}
+		s.queues[q.key] = q
+	}
+	return q
+}
+
+func (q *queue[T]) after(l *link[T]) **link[T] {
+	if l == nil {
+		return &q.first
+	}
+	return &l.next
+}
+
+func (q *queue[T]) before(l *link[T]) **link[T] {
+	if l == nil {
+		return &q.last
+	}
+	return &l.prev
+}
+
+// Remove takes w out of every queue, if it is waiting.
+func (s *Scheduler[T]) Remove(w *Waiter[T]) {
+	if !w.Waiting() {
+		return
+	}
+	for i := range w.links {
+		l := &w.links[i]
+		if s.serving == l {
+			s.serving = l.next
+		}
+		q := l.queue
+		*q.after(l.prev), *q.before(l.next) = l.next, l.prev
+		if q.count--; q.count == 0 {
+			delete(s.queues, q.key)
+		}
+	}
+	if w.deadline != 0 {
+		s.deadlines.Delete(w)
+	}
+	clear(w.links)
+	w.links, w.arrival = w.links[:0], 0
+	s.count--
+}
+
+// Signal notes that a key has changed, for the next Serve.
+func (s *Scheduler[T]) Signal(db int, name []byte) {
+	if q := s.queues[Key{db, string(name)}]; q != nil && !q.signalled {
+		q.signalled = true
+		s.signalled = append(s.signalled, q)
+	}
+}
+
+// Signalled reports whether Serve has work.
+func (s *Scheduler[T]) Signalled() bool { return len(s.signalled) > 0 }
+
+// Serve offers each signalled key to its waiters, oldest first, until offer reports
+// that the key has nothing left for anyone. A waiter keeps its place unless offer
+// removes it. Keys that offer signals are served too, after those already signalled.
+func (s *Scheduler[T]) Serve(offer func(w *Waiter[T], key Key) (more bool)) {
+	for i := 0; i < len(s.signalled); i++ {
+		q := s.signalled[i]
+		q.signalled = false
+		for s.serving = q.first; s.serving != nil; {
+			w := s.serving.waiter
+			s.serving = s.serving.next
+			if !offer(w, q.key) {
+				s.serving = nil
+			}
+		}
+	}
+	clear(s.signalled)
+	s.signalled = s.signalled[:0]
+}
+
+// Soonest returns the waiter whose deadline comes first, and that deadline; or nil.
+func (s *Scheduler[T]) Soonest() (*Waiter[T], time.Duration) {
+	if s.Timed() == 0 {
+		return nil, 0
+	}
+	w, _ := s.deadlines.Min()
+	return w, w.deadline
+}

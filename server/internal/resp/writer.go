@@ -1,0 +1,282 @@
+package resp
+
+import (
+	"slices"
+	"strconv"
+	"unsafe"
+
+	"github.com/tidwall/redcon"
+
+	"github.com/understudy-db/understudy/server/internal/number"
+)
+
+// A Writer builds replies by meaning; it alone knows RESP2 from RESP3. It copies
+// what it is given. Its methods return a nil error, so that a handler can end in
+// `return c.Reply.Int(n)`.
+type Writer struct {
+	Buffer []byte
+	RESP3  bool
+	Tape   *Tape // if set, it receives the reply in place of Buffer
+}
+
+// A Mark is a place in the reply so far.
+type Mark int
+
+// Mark returns the current place, to Rewind to or to insert a header at.
+func (w *Writer) Mark() Mark {
+	if w.Tape != nil {
+		return Mark(len(w.Tape.Tokens))
+	}
+	return Mark(len(w.Buffer))
+}
+
+// Rewind discards all that was written after m.
+func (w *Writer) Rewind(m Mark) {
+	if w.Tape != nil {
+		w.Tape.Tokens = w.Tape.Tokens[:m]
+	} else {
+		w.Buffer = w.Buffer[:m]
+	}
+}
+
+// Size is the number of bytes that the unsent replies take.
+func (w *Writer) Size() int {
+	if w.Tape != nil {
+		return len(w.Tape.text) + len(w.Tape.Tokens)*int(unsafe.Sizeof(Token{}))
+	}
+	return len(w.Buffer)
+}
+
+func (w *Writer) either(resp2, resp3 byte) byte {
+	if w.RESP3 {
+		return resp3
+	}
+	return resp2
+}
+
+func appendHeader(b []byte, kind byte, n int64) []byte {
+	start := len(b)
+	b = redcon.AppendInt(b, n)
+	b[start] = kind
+	return b
+}
+
+func (w *Writer) header(kind byte, n int64) error {
+	if w.Tape != nil {
+		w.Tape.add(kind, n)
+	} else {
+		w.Buffer = appendHeader(w.Buffer, kind, n)
+	}
+	return nil
+}
+
+// line writes a type that ends at the first line break; redcon turns any within it into spaces.
+func (w *Writer) line(kind byte, s string) error {
+	if w.Tape != nil {
+		addText(w.Tape, kind, s)
+		return nil
+	}
+	start := len(w.Buffer)
+	w.Buffer = redcon.AppendString(w.Buffer, s)
+	w.Buffer[start] = kind
+	return nil
+}
+
+func (w *Writer) sized(kind byte, b []byte) error {
+	if w.Tape != nil {
+		addText(w.Tape, kind, b)
+		return nil
+	}
+	start := len(w.Buffer)
+	w.Buffer = redcon.AppendBulk(w.Buffer, b)
+	w.Buffer[start] = kind
+	return nil
+}
+
+// fixed writes a reply that is always the same bytes.
+func (w *Writer) fixed(wire string, token Token) error {
+	if w.Tape != nil {
+		w.Tape.Tokens = append(w.Tape.Tokens, token)
+	} else {
+		w.Buffer = append(w.Buffer, wire...)
+	}
+	return nil
+}
+
+// OK writes the status OK.
+func (w *Writer) OK() error {
+	if w.Tape != nil {
+		return w.Status("OK")
+	}
+	w.Buffer = redcon.AppendOK(w.Buffer)
+	return nil
+}
+
+// Status writes a simple string.
+func (w *Writer) Status(s string) error { return w.line('+', s) }
+
+// Error writes an error as an element; s starts with its code. A handler that fails returns its error instead.
+func (w *Writer) Error(s string) error { return w.line('-', s) }
+
+// Int writes an integer.
+func (w *Writer) Int(n int) error { return w.header(':', int64(n)) }
+
+// Int64 writes an integer.
+func (w *Writer) Int64(n int64) error { return w.header(':', n) }
+
+// Flag writes the integer 1 or 0.
+func (w *Writer) Flag(b bool) error {
+	if b {
+		return w.Int(1)
+	}
+	return w.Int(0)
+}
+
+// Bool writes a boolean, which RESP2 spells as Flag does.
+func (w *Writer) Bool(b bool) error {
+	switch {
+	case !w.RESP3:
+		return w.Flag(b)
+	case b:
+		return w.fixed("#t\r\n", Token{Kind: '#', Int: 1})
+	}
+	return w.fixed("#f\r\n", Token{Kind: '#'})
+}
+
+// Bulk writes a binary-safe string.
+func (w *Writer) Bulk(b []byte) error {
+	if w.Tape != nil {
+		addText(w.Tape, '$', b)
+	} else {
+		w.Buffer = redcon.AppendBulk(w.Buffer, b)
+	}
+	return nil
+}
+
+// BulkOrNull writes b if found, and null otherwise.
+func (w *Writer) BulkOrNull(b []byte, found bool) error {
+	if !found {
+		return w.Null()
+	}
+	return w.Bulk(b)
+}
+
+// Text is Bulk for a string.
+func (w *Writer) Text(s string) error { return w.Bulk(unsafe.Slice(unsafe.StringData(s), len(s))) }
+
+// Texts writes an array of strings.
+func (w *Writer) Texts(all ...string) error {
+	w.Array(len(all))
+	for _, s := range all {
+		w.Text(s)
+	}
+	return nil
+}
+
+// BulkInt writes an integer as a string.
+func (w *Writer) BulkInt(n int64) error {
+	var room [20]byte
+	return w.Bulk(strconv.AppendInt(room[:0], n, 10))
+}
+
+// Double writes a number as Redis spells scores; RESP2 gets it as a string.
+func (w *Writer) Double(f float64) error {
+	if w.RESP3 && w.Tape != nil {
+		return w.fixed("", Token{Kind: ',', Float: f})
+	}
+	var room [32]byte
+	return w.SpelledDouble(number.AppendDouble(room[:0], f))
+}
+
+// SpelledDouble is Double for a number that the caller has spelled.
+func (w *Writer) SpelledDouble(text []byte) error {
+	switch {
+	case !w.RESP3:
+		return w.Bulk(text)
+	case w.Tape != nil:
+		f, _ := strconv.ParseFloat(string(text), 64) // out of range gives the infinity
+		return w.Double(f)
+	}
+	w.Buffer = append(append(append(w.Buffer, ','), text...), "\r\n"...)
+	return nil
+}
+
+// BigNumber writes an integer of any size; RESP2 gets it as a string.
+func (w *Writer) BigNumber(digits string) error {
+	if !w.RESP3 {
+		return w.Text(digits)
+	}
+	return w.line('(', digits)
+}
+
+// Verbatim writes text for display, in a three-letter format such as "txt"; RESP2 gets it as a string.
+func (w *Writer) Verbatim(format string, text []byte) error {
+	if !w.RESP3 {
+		return w.Bulk(text)
+	}
+	return w.sized('=', append([]byte(format+":"), text...))
+}
+
+func (w *Writer) null(resp2 string) error {
+	if w.RESP3 {
+		return w.fixed("_\r\n", Token{Kind: '_'})
+	}
+	return w.fixed(resp2, Token{Kind: '_'})
+}
+
+// Null writes the absence of a string.
+func (w *Writer) Null() error { return w.null("$-1\r\n") }
+
+// NullArray writes the absence of an array.
+func (w *Writer) NullArray() error { return w.null("*-1\r\n") }
+
+// Array begins an array of n elements.
+func (w *Writer) Array(n int) error { return w.header('*', int64(n)) }
+
+// Set begins a set of n elements.
+func (w *Writer) Set(n int) error { return w.header(w.either('*', '~'), int64(n)) }
+
+// Push begins an out-of-band message of n elements.
+func (w *Writer) Push(n int) error { return w.header(w.either('*', '>'), int64(n)) }
+
+// Map begins a map of n keys, each followed by its value.
+func (w *Writer) Map(n int) error {
+	if !w.RESP3 {
+		return w.Array(2 * n)
+	}
+	return w.header('%', int64(n))
+}
+
+// Attributes begins n pairs that annotate the next reply. They exist only in RESP3.
+func (w *Writer) Attributes(n int) error { return w.header('|', int64(n)) }
+
+// Pairs begins n pairs, each opened with Pair: nested arrays in RESP3, one flat array in RESP2.
+func (w *Writer) Pairs(n int) error {
+	if !w.RESP3 {
+		n *= 2
+	}
+	return w.Array(n)
+}
+
+// Pair begins one of the Pairs.
+func (w *Writer) Pair() {
+	if w.RESP3 {
+		w.Array(2)
+	}
+}
+
+// Enclose inserts a header at m, for elements that were written before they could be
+// counted: w.Enclose(m, (*Writer).Array, n). Later marks are no longer valid.
+func (w *Writer) Enclose(m Mark, begin func(*Writer, int) error, n int) error {
+	end := w.Mark()
+	_ = begin(w, n)
+	if w.Tape != nil {
+		w.Tape.Tokens = slices.Insert(w.Tape.Tokens[:end], int(m), w.Tape.Tokens[end])
+		return nil
+	}
+	var room [24]byte
+	size := copy(room[:], w.Buffer[end:])
+	copy(w.Buffer[int(m)+size:], w.Buffer[m:end])
+	copy(w.Buffer[m:], room[:size])
+	return nil
+}
