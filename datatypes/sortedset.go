@@ -1,0 +1,280 @@
+package datatypes
+
+import (
+	"bytes"
+	"iter"
+	"slices"
+)
+
+// A SortedSet holds distinct members in order of score, and then of their bytes.
+// Scores are never NaN. Costs are given for the large form; the small form is
+// bounded by Env, and is searched from end to end.
+type SortedSet struct {
+	small packedScores
+	large *rankedTable
+}
+
+// Kind is KindSortedSet.
+func (z *SortedSet) Kind() Kind { return KindSortedSet }
+
+// Len counts the members.
+func (z *SortedSet) Len() int {
+	if z.large != nil {
+		return z.large.table.Len()
+	}
+	return z.small.len() / 2
+}
+
+// Size estimates the bytes held.
+func (z *SortedSet) Size() int {
+	if z.large != nil {
+		return z.large.size()
+	}
+	return len(z.small.packed)
+}
+
+// Encoding is "listpack" or "skiplist".
+func (z *SortedSet) Encoding() string {
+	if z.large != nil {
+		return "skiplist"
+	}
+	return "listpack"
+}
+
+// Fork returns a writable copy and freezes z.
+func (z *SortedSet) Fork() Value {
+	if z.large != nil {
+		return &SortedSet{large: z.large.fork()}
+	}
+	return &SortedSet{small: packedScores{slices.Clone(z.small.packed)}}
+}
+
+// Packed returns the small form, if z is in it.
+func (z *SortedSet) Packed() ([]byte, bool) { return z.small.packed, z.large == nil }
+
+// Unpack makes z the sorted set that Packed described as b.
+func (z *SortedSet) Unpack(b []byte) { *z = SortedSet{small: packedScores{b}} }
+
+// Expect moves to the large form if n members, about to be added, would not fit the small one by themselves.
+func (z *SortedSet) Expect(env *Env, n int) {
+	if z.large == nil && n > env.ZsetMaxListpackEntries {
+		z.enlarge(env)
+	}
+}
+
+func (z *SortedSet) enlarge(env *Env) {
+	b := NewSortedSetBuilder(env, z.Len())
+	for member, score := range z.All() {
+		b.Add(member, score)
+	}
+	*z = SortedSet{large: b.ranked()}
+}
+
+// Score returns member's score in O(1).
+func (z *SortedSet) Score(member []byte) (float64, bool) {
+	if z.large != nil {
+		return z.large.score(member)
+	}
+	_, rank, score := z.small.locate(member)
+	return score, rank >= 0
+}
+
+// Rank returns the number of members before member, and its score, in O(log n).
+func (z *SortedSet) Rank(member []byte) (rank int, score float64, found bool) {
+	if z.large != nil {
+		return z.large.rank(member)
+	}
+	_, rank, score = z.small.locate(member)
+	return rank, score, rank >= 0
+}
+
+// Set gives member a score in O(log n), and reports whether the member is new.
+func (z *SortedSet) Set(env *Env, member []byte, score float64) (added bool) {
+	z.Update(env, member, func(_ float64, found bool) (float64, bool) {
+		added = !found
+		return score, true
+	})
+	return added
+}
+
+// Update shows decide the member's score, if it has one, and stores the score that decide returns with true.
+func (z *SortedSet) Update(env *Env, member []byte, decide func(old float64, found bool) (float64, bool)) {
+	if z.large != nil {
+		z.large.update(member, decide)
+		return
+	}
+	at, rank, old := z.small.locate(member)
+	score, store := decide(old, rank >= 0)
+	switch {
+	case !store || rank >= 0 && score == old:
+	case rank >= 0:
+		z.small.splice(at, 2)
+		z.small.insert(member, score)
+	case z.Len() < env.ZsetMaxListpackEntries && len(member) <= env.ZsetMaxListpackValue:
+		z.small.insert(member, score)
+	default:
+		z.enlarge(env)
+		z.large.update(member, func(float64, bool) (float64, bool) { return score, true })
+	}
+}
+
+// Remove deletes member in O(log n), and reports whether it was there.
+func (z *SortedSet) Remove(member []byte) bool {
+	if z.large != nil {
+		return z.large.remove(member)
+	}
+	at, rank := z.small.find(member, 2)
+	if rank >= 0 {
+		z.small.splice(at, 2)
+	}
+	return rank >= 0
+}
+
+// RemoveRange deletes the members of ranks from to to-1, in O(log n + to-from).
+func (z *SortedSet) RemoveRange(from, to int) {
+	switch {
+	case from >= to:
+	case z.large != nil:
+		z.large.removeRange(from, to)
+	default:
+		z.small.splice(z.small.seek(2*from), 2*(to-from))
+	}
+}
+
+// All yields every member in order.
+func (z *SortedSet) All() iter.Seq2[[]byte, float64] { return z.Range(0, z.Len(), false) }
+
+// Range yields the members of ranks from to to-1, the last first if reverse, in O(log n + to-from).
+func (z *SortedSet) Range(from, to int, reverse bool) iter.Seq2[[]byte, float64] {
+	return func(yield func([]byte, float64) bool) { z.walk(from, to, reverse, yield) }
+}
+
+func (z *SortedSet) walk(from, to int, reverse bool, yield func([]byte, float64) bool) {
+	switch {
+	case from >= to:
+	case z.large != nil:
+		z.large.walk(from, to, reverse, yield)
+	default:
+		z.small.walk(from, to, reverse, yield)
+	}
+}
+
+// Unordered yields every member in whatever order is fastest.
+func (z *SortedSet) Unordered() iter.Seq2[[]byte, float64] {
+	return func(yield func([]byte, float64) bool) {
+		if z.large == nil {
+			z.walk(0, z.Len(), false, yield)
+			return
+		}
+		for member, value := range z.large.table.Stored() {
+			if !yield(member, tableScore(value)) {
+				return
+			}
+		}
+	}
+}
+
+// At returns the member of the given rank, in O(log n).
+func (z *SortedSet) At(rank int) (member []byte, score float64) {
+	if z.large != nil {
+		leaf, i := z.large.tree.leafAt(rank)
+		return z.large.entry(leaf.refs[i])
+	}
+	member, score, _ = z.small.nextPair(z.small.seek(2 * rank))
+	return member, score
+}
+
+// Scan is Table.Scan. The small form is visited whole, in order.
+func (z *SortedSet) Scan(cursor uint64, count int, visit func(member []byte, score float64)) uint64 {
+	if z.large != nil {
+		return z.large.table.Scan(cursor, count, func(member, value []byte) { visit(member, tableScore(value)) })
+	}
+	for member, score := range z.All() {
+		visit(member, score)
+	}
+	return 0
+}
+
+// A ScoreBound is one end of a range of scores.
+type ScoreBound struct {
+	Score     float64
+	Exclusive bool
+}
+
+// ScoreRanks returns the ranks, from to to-1, of the members between two scores, in O(log n).
+func (z *SortedSet) ScoreRanks(low, high ScoreBound) (from, to int) {
+	start, end := sortKey(low.Score), sortKey(high.Score)
+	if low.Exclusive {
+		start++
+	}
+	if !high.Exclusive {
+		end++
+	}
+	if start >= end {
+		return 0, 0
+	}
+	if z.large != nil {
+		return z.large.countBelow(start), z.large.countBelow(end)
+	}
+	for _, score := range z.All() {
+		key := sortKey(score)
+		if key >= end {
+			break
+		}
+		if to++; key < start {
+			from++
+		}
+	}
+	return from, to
+}
+
+// A LexBound is one end of a range of members.
+type LexBound struct {
+	Member    []byte
+	Exclusive bool
+	Infinite  int // -1 before every member, 1 after every member, otherwise 0
+}
+
+// beyond reports whether member is outside the bound on the given side: -1 below it, or 1 above it.
+func (b LexBound) beyond(member []byte, side int) bool {
+	if b.Infinite != 0 {
+		return b.Infinite != side
+	}
+	order := bytes.Compare(member, b.Member)
+	return order == side || order == 0 && b.Exclusive
+}
+
+// LexRanks returns the ranks, from to to-1, of the members between two bounds, in
+// O(log n). That has a meaning only if all scores are equal; if they are not, the
+// small form gives what Redis finds when it reads in the given direction.
+func (z *SortedSet) LexRanks(low, high LexBound, reverse bool) (from, to int) {
+	n := z.Len()
+	if n == 0 {
+		return 0, 0
+	}
+	first, _ := z.At(0)
+	last, _ := z.At(n - 1)
+	if low.beyond(last, -1) || high.beyond(first, 1) {
+		return 0, 0
+	}
+	if z.large != nil {
+		from = z.large.countWhile(func(member []byte) bool { return low.beyond(member, -1) })
+		return from, max(from, z.large.countWhile(func(member []byte) bool { return !high.beyond(member, 1) }))
+	}
+	near, far, ahead := low, high, 1
+	if reverse {
+		near, far, ahead = high, low, -1
+	}
+	for member := range z.Range(0, n, reverse) {
+		if from == to && near.beyond(member, -ahead) {
+			from++
+		} else if far.beyond(member, ahead) {
+			break
+		}
+		to++
+	}
+	if reverse {
+		return n - to, n - from
+	}
+	return from, to
+}

@@ -1,0 +1,133 @@
+package datatypes
+
+import (
+	"bytes"
+	"cmp"
+	"iter"
+	"math/bits"
+	"slices"
+)
+
+// A SortedSetBuilder gathers members in any order and sorts them once, which is
+// several times faster than keeping them sorted.
+type SortedSetBuilder struct {
+	table   *Table
+	items   []rankItem // their keys are filled in by sort
+	longest int
+}
+
+// NewSortedSetBuilder returns a builder with room for about n members.
+func NewSortedSetBuilder(env *Env, n int) *SortedSetBuilder {
+	const mostTrusted = 1 << 16 // n may come from a damaged file
+	return &SortedSetBuilder{table: NewTable(env.Rand.Uint64()), items: make([]rankItem, 0, min(n, mostTrusted))}
+}
+
+// Len counts the members.
+func (b *SortedSetBuilder) Len() int { return len(b.items) }
+
+// Add adds a member, and reports false, changing nothing, if it is there already.
+func (b *SortedSetBuilder) Add(member []byte, score float64) bool {
+	n := b.Len()
+	b.Merge(member, score, func(old, _ float64) float64 { return old })
+	return b.Len() > n
+}
+
+// Merge adds a member, or combines its score with the one that it has.
+func (b *SortedSetBuilder) Merge(member []byte, score float64, combine func(old, score float64) float64) {
+	p, value := b.table.Find(member)
+	if p.Found() {
+		putTableScore(value, combine(tableScore(value), score)) // no fork shares this table
+		return
+	}
+	putTableScore(b.table.Resize(&p, member, scoreSize, 0), score)
+	b.items = append(b.items, rankItem{ref: p.ref})
+	b.longest = max(b.longest, len(member))
+}
+
+// Sorted yields the members in order.
+func (b *SortedSetBuilder) Sorted() iter.Seq2[[]byte, float64] {
+	return func(yield func([]byte, float64) bool) {
+		b.sort()
+		for _, it := range b.items {
+			if member, value := b.table.heap.entry(it.ref); !yield(member, tableScore(value)) {
+				return
+			}
+		}
+	}
+}
+
+// Build returns the sorted set, in the small form if it fits. The builder must not be used again.
+func (b *SortedSetBuilder) Build(env *Env) *SortedSet {
+	if b.Len() > env.ZsetMaxListpackEntries || b.longest > env.ZsetMaxListpackValue {
+		return &SortedSet{large: b.ranked()}
+	}
+	z := new(SortedSet)
+	for member, score := range b.Sorted() {
+		z.small.insert(member, score)
+	}
+	return z
+}
+
+func (b *SortedSetBuilder) ranked() *rankedTable {
+	b.sort()
+	r := &rankedTable{b.table, rankTree{members: &b.table.heap}}
+	r.tree.load(b.items)
+	return r
+}
+
+func (b *SortedSetBuilder) sort() {
+	members := &b.table.heap
+	for i, it := range b.items {
+		_, value := members.entry(it.ref)
+		b.items[i].key = sortKey(tableScore(value))
+	}
+	b.items = sortByKey(b.items)
+	for rest := b.items; len(rest) > 1; {
+		tied := 1
+		for tied < len(rest) && rest[tied].key == rest[0].key {
+			tied++
+		}
+		if tied > 1 {
+			slices.SortFunc(rest[:tied], func(x, y rankItem) int {
+				first, _ := members.entry(x.ref)
+				second, _ := members.entry(y.ref)
+				return bytes.Compare(first, second)
+			})
+		}
+		rest = rest[tied:]
+	}
+}
+
+// sortByKey is a stable radix sort that skips the bits on which all keys agree. It may return another slice.
+func sortByKey(items []rankItem) []rankItem {
+	const digitBits, digitMask = 10, 1<<10 - 1
+	byKey := func(x, y rankItem) int { return cmp.Compare(x.key, y.key) }
+	if len(items) < 128 || slices.IsSortedFunc(items, byKey) {
+		slices.SortStableFunc(items, byKey)
+		return items
+	}
+	var varying uint64
+	for _, it := range items {
+		varying |= it.key ^ items[0].key
+	}
+	spare := make([]rankItem, len(items))
+	for varying != 0 {
+		shift := bits.TrailingZeros64(varying) & 63
+		varying &^= digitMask << shift
+		var starts [digitMask + 1]uint32
+		for _, it := range items {
+			starts[it.key>>shift&digitMask]++
+		}
+		var sum uint32
+		for digit, count := range &starts {
+			starts[digit], sum = sum, sum+count
+		}
+		for _, it := range items {
+			at := &starts[it.key>>shift&digitMask]
+			spare[*at] = it
+			*at++
+		}
+		items, spare = spare, items
+	}
+	return items
+}

@@ -1,0 +1,156 @@
+package datatypes
+
+import (
+	"encoding/binary"
+	"math"
+	"runtime"
+	"sort"
+)
+
+// A rankedTable is the large form of a sorted set: a table from member to score,
+// and a tree over the table's entries. A score is always scoreSize bytes, so an
+// entry moves only when the table is compacted, and then the tree is rebuilt.
+type rankedTable struct {
+	table *Table
+	tree  rankTree
+}
+
+const scoreSize = 8
+
+func tableScore(value []byte) float64 {
+	return math.Float64frombits(binary.LittleEndian.Uint64(value))
+}
+
+func putTableScore(value []byte, score float64) {
+	binary.LittleEndian.PutUint64(value, math.Float64bits(score))
+}
+
+func (r *rankedTable) size() int {
+	const treeBytesPerMember = 18 // with leaves two thirds full
+	return r.table.Size() + r.table.Len()*treeBytesPerMember
+}
+
+func (r *rankedTable) fork() *rankedTable {
+	table := r.table.Fork()
+	return &rankedTable{table, rankTree{r.tree.root, &table.heap, r.tree.generation + 1}}
+}
+
+func (r *rankedTable) entry(at ref) ([]byte, float64) {
+	member, value := r.table.heap.entry(at)
+	return member, tableScore(value)
+}
+
+func (r *rankedTable) score(member []byte) (float64, bool) {
+	if value, found := r.table.Get(member); found {
+		return tableScore(value), true
+	}
+	return 0, false
+}
+
+func (r *rankedTable) rank(member []byte) (int, float64, bool) {
+	p, value := r.table.Find(member)
+	if !p.Found() {
+		return 0, 0, false
+	}
+	score := tableScore(value)
+	return r.tree.rank(rankItem{sortKey(score), p.ref}), score, true
+}
+
+func (r *rankedTable) update(member []byte, decide func(float64, bool) (float64, bool)) {
+	var old float64
+	p, value := r.table.Find(member)
+	if p.Found() {
+		old = tableScore(value)
+	}
+	score, store := decide(old, p.Found())
+	if !store || p.Found() && score == old {
+		return
+	}
+	if p.Found() {
+		r.tree.remove(rankItem{sortKey(old), p.ref})
+	}
+	putTableScore(r.table.Resize(&p, member, scoreSize, 0), score)
+	r.tree.insert(rankItem{sortKey(score), p.ref})
+}
+
+func (r *rankedTable) remove(member []byte) bool {
+	p, value := r.table.Find(member)
+	if p.Found() {
+		r.tree.remove(rankItem{sortKey(tableScore(value)), p.ref})
+		r.table.Remove(p)
+		r.compact()
+	}
+	return p.Found()
+}
+
+func (r *rankedTable) removeRange(from, to int) {
+	r.walk(from, to, false, func(member []byte, _ float64) bool {
+		p, _ := r.table.Find(member)
+		r.table.Remove(p)
+		return true
+	})
+	r.tree.removeRange(from, to)
+	r.compact()
+}
+
+func (r *rankedTable) compact() {
+	old := r.table.heap
+	if !r.table.Compact() {
+		return
+	}
+	items := make([]rankItem, 0, r.table.Len())
+	for len(items) < r.table.Len() {
+		leaf, _ := r.tree.leafAt(len(items))
+		for i, at := range leaf.refs[:leaf.n] {
+			member, _ := old.entry(at)
+			p, _ := r.table.Find(member)
+			items = append(items, rankItem{leaf.keys[i], p.ref})
+		}
+	}
+	r.tree.load(items)
+}
+
+// countBelow counts the members whose sort key is less than key.
+func (r *rankedTable) countBelow(key uint64) int {
+	return r.tree.countPrefix(func(row *rankRow) int { return row.below(key) })
+}
+
+// countWhile counts the members in the prefix for which holds is true.
+func (r *rankedTable) countWhile(holds func(member []byte) bool) int {
+	return r.tree.countPrefix(func(row *rankRow) int {
+		return sort.Search(int(row.n), func(i int) bool { return !holds(r.tree.member(row.refs[i])) })
+	})
+}
+
+func (r *rankedTable) walk(from, to int, reverse bool, yield func([]byte, float64) bool) {
+	for from < to {
+		var refs []ref
+		if reverse {
+			leaf, i := r.tree.leafAt(to - 1)
+			refs = leaf.refs[max(i+1-(to-from), 0) : i+1]
+			to -= len(refs)
+		} else {
+			leaf, i := r.tree.leafAt(from)
+			refs = leaf.refs[i:min(i+to-from, int(leaf.n))]
+			from += len(refs)
+		}
+		r.touch(refs)
+		for i := range refs {
+			if reverse {
+				i = len(refs) - 1 - i
+			}
+			if !yield(r.entry(refs[i])) {
+				return
+			}
+		}
+	}
+}
+
+// touch reads entries in a tight loop, so that their cache misses overlap.
+func (r *rankedTable) touch(refs []ref) {
+	var sum byte
+	for _, at := range refs {
+		sum += r.table.heap.block(at)[0]
+	}
+	runtime.KeepAlive(sum)
+}
