@@ -1,0 +1,197 @@
+package config
+
+import (
+	"fmt"
+	"iter"
+	"maps"
+	"slices"
+	"strings"
+	"sync"
+)
+
+// A parameter is one row of the table.
+type parameter struct {
+	name, alias string
+	initial     string // the default; if empty, the zero value is
+	traits      traits
+	set         func(*Config, string) error
+	get         func(*Config) string
+	spell       func(*Config) []string // the arguments of each line that a file needs
+	check       func(*Config) error    // holds a value just set against the other settings
+}
+
+type traits uint8
+
+const (
+	immutable traits = 1 << iota // set only at the start
+	hidden                       // matched by no CONFIG GET pattern
+	protected                    // guarded by enable-protected-configs
+	secret                       // kept out of SLOWLOG and the log
+	manyWords                    // a file may give the value as several arguments
+	inert                        // stored, and without effect
+)
+
+func (p parameter) is(t traits) parameter {
+	p.traits |= t
+	return p
+}
+
+func (p parameter) aka(alias string) parameter {
+	p.alias = alias
+	return p
+}
+
+func (p parameter) checked(check func(*Config) error) parameter {
+	p.check = check
+	return p
+}
+
+// assign sets p in c, which may be left half changed by an error.
+func (p *parameter) assign(c *Config, text string) error {
+	if err := p.set(c, text); err != nil || p.check == nil {
+		return err
+	}
+	return p.check(c)
+}
+
+// declare makes a parameter whose value has kind k and is kept by load and store.
+func declare[T any](name, initial string, k kind[T], load func(*Config) T, store func(*Config, T)) parameter {
+	p := parameter{
+		name:    name,
+		initial: initial,
+		get:     func(c *Config) string { return k.format(load(c)) },
+		set: func(c *Config, text string) error {
+			v, err := k.parse(text)
+			if err == nil {
+				store(c, v)
+			}
+			return err
+		},
+		spell: func(c *Config) []string {
+			if k.spell != nil {
+				return k.spell(load(c))
+			}
+			return []string{k.format(load(c))}
+		},
+	}
+	if k.words {
+		p.traits = manyWords
+	}
+	return p
+}
+
+// field declares a parameter that is a field of Config.
+func field[T any](name, initial string, k kind[T], at func(*Config) *T) parameter {
+	return declare(name, initial, k, func(c *Config) T { return *at(c) }, func(c *Config, v T) { *at(c) = v })
+}
+
+// stored declares a parameter that has no effect here.
+func stored[T any](name, initial string, k kind[T]) parameter {
+	load := func(c *Config) T {
+		text, ok := c.stored[name]
+		if !ok {
+			text = initial
+		}
+		v, _ := k.parse(text) // it was valid when stored
+		return v
+	}
+	store := func(c *Config, v T) {
+		next := make(map[string]string, len(c.stored)+1)
+		maps.Copy(next, c.stored)
+		next[name] = k.format(v)
+		c.stored = next
+	}
+	return declare(name, initial, k, load, store).is(inert)
+}
+
+// A table is every parameter, with the defaults that follow from them.
+type table struct {
+	rows                 []parameter
+	byName               map[string]*parameter // aliases too
+	standalone, embedded Config
+}
+
+// parameters returns the table, which is built on first use and never changed.
+var parameters = sync.OnceValue(func() *table {
+	t := &table{rows: slices.Concat(effectiveParameters(), storedParameters())}
+	t.byName = make(map[string]*parameter, 2*len(t.rows))
+	for i := range t.rows {
+		p := &t.rows[i]
+		t.byName[p.name] = p
+		if p.alias != "" {
+			t.byName[p.alias] = p
+		}
+		if p.initial != "" && p.traits&inert == 0 {
+			if err := p.set(&t.standalone, p.initial); err != nil {
+				panic("config: bad default for " + p.name)
+			}
+		}
+	}
+	t.embedded = t.standalone
+	t.embedded.Bind, t.embedded.Port, t.embedded.PortAuto, t.embedded.Save = []string{"127.0.0.1"}, 0, true, nil
+	t.standalone.Standalone = true
+	return t
+})
+
+func lookup(name string) *parameter { return parameters().byName[strings.ToLower(name)] }
+
+// Get returns the named parameter's value as CONFIG GET gives it.
+func (c *Config) Get(name string) (value string, ok bool) {
+	p := lookup(name)
+	if p == nil {
+		return "", false
+	}
+	return p.get(c), true
+}
+
+// Names yields the names and aliases that a CONFIG GET pattern can match.
+func Names() iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for _, p := range parameters().rows {
+			if p.traits&hidden == 0 && (!yield(p.name) || p.alias != "" && !yield(p.alias)) {
+				return
+			}
+		}
+	}
+}
+
+// Secret reports whether the named parameter's value must stay out of logs.
+func Secret(name string) bool {
+	p := lookup(name)
+	return p != nil && p.traits&secret != 0
+}
+
+// A Setting is one name and value of a CONFIG SET.
+type Setting struct{ Name, Value string }
+
+// SetFailed returns CONFIG SET's error for a parameter that could not be set.
+func SetFailed(name string, cause error) error {
+	return fmt.Errorf("CONFIG SET failed (possibly related to argument '%s') - %w", name, cause)
+}
+
+// With returns a copy of c with all the settings of one CONFIG SET, or that
+// command's error, less its code. local tells whether the client is.
+func (c *Config) With(settings []Setting, local bool) (*Config, error) {
+	seen := make(map[string]bool)
+	for _, s := range settings {
+		p, name := lookup(s.Name), strings.ToLower(s.Name)
+		switch {
+		case p == nil:
+			return nil, reason("Unknown option or number of arguments for CONFIG SET - '" + s.Name + "'")
+		case p.traits&immutable != 0:
+			return nil, SetFailed(s.Name, reason("can't set immutable config"))
+		case p.traits&protected != 0 && !c.EnableProtectedConfigs.Allows(local):
+			return nil, SetFailed(s.Name, reason("can't set protected config"))
+		case seen[name]:
+			return nil, SetFailed(s.Name, reason("duplicate parameter"))
+		}
+		seen[name] = true
+	}
+	next := c.Clone()
+	for _, s := range settings {
+		if err := lookup(s.Name).assign(next, s.Value); err != nil {
+			return nil, SetFailed(strings.ToLower(s.Name), err)
+		}
+	}
+	return next, nil
+}

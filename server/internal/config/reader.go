@@ -1,0 +1,184 @@
+package config
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"github.com/understudy-db/understudy/server/internal/resp"
+)
+
+// These limits end an include that loops or multiplies, and a file that is no configuration.
+const (
+	maxFileSize     = 16 << 20
+	maxFiles        = 1000
+	maxIncludeDepth = 16
+)
+
+// A reader applies files and directives to a Config.
+type reader struct {
+	config *Config
+	files  int // how many have been read
+	depth  int // how many are being read
+}
+
+// ApplyArgs takes redis-server's arguments, less the program's name:
+//
+//	[file] [--directive value ...] [-]
+//
+// The file is read first, then stdin if "-" is the first or last argument, and
+// then the directives. After an error, c should be thrown away.
+func (c *Config) ApplyArgs(args []string, stdin io.Reader) error {
+	r := reader{config: c}
+	fromStdin := false
+	if len(args) > 0 && !strings.HasPrefix(args[0], "-") {
+		var err error
+		if c.File, err = filepath.Abs(args[0]); err != nil {
+			return err
+		}
+		if err := r.file(args[0]); err != nil {
+			return err
+		}
+		args = args[1:]
+	} else if len(args) > 0 && args[0] == "-" {
+		fromStdin, args = true, args[1:]
+	}
+	if len(args) > 0 && args[len(args)-1] == "-" {
+		fromStdin, args = true, args[:len(args)-1]
+	}
+	if fromStdin {
+		if err := r.read("standard input", stdin); err != nil {
+			return err
+		}
+	}
+	lines, err := groupArgs(args)
+	if err != nil {
+		return err
+	}
+	for _, words := range lines {
+		if err := r.directive("command line", words); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// groupArgs sorts arguments into directives. One that starts with "--" begins
+// the next, unless it is a directive's first value; only save may have none.
+// A single argument may also hold a whole line, as in "--port 7000".
+func groupArgs(args []string) ([][]string, error) {
+	var lines [][]string
+	wantValue := false
+	for _, arg := range args {
+		line, isName := strings.CutPrefix(arg, "--")
+		switch {
+		case isName && !wantValue:
+			words, err := splitLine(line)
+			if err != nil {
+				return nil, fmt.Errorf("command line: %w", err)
+			}
+			if len(words) == 0 {
+				return nil, errors.New("command line: '--' must be followed by a directive's name")
+			}
+			lines = append(lines, words)
+			wantValue = len(words) == 1 && !strings.EqualFold(words[0], "save")
+		case len(lines) == 0:
+			lines = append(lines, []string{arg})
+		default:
+			lines[len(lines)-1] = append(lines[len(lines)-1], arg)
+			wantValue = false
+		}
+	}
+	return lines, nil
+}
+
+// include reads a file or, in order, all that match a pattern.
+func (r *reader) include(pattern string) error {
+	paths := []string{r.config.Path(pattern)}
+	if strings.ContainsAny(pattern, "*?[") {
+		var err error
+		if paths, err = filepath.Glob(paths[0]); err != nil {
+			return err
+		}
+	}
+	for _, path := range paths {
+		if err := r.file(path); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *reader) file(path string) error {
+	if r.files++; r.files > maxFiles {
+		return fmt.Errorf("more than %d files are included", maxFiles)
+	}
+	if r.depth == maxIncludeDepth {
+		return fmt.Errorf("includes nest more than %d deep: does a file include itself?", maxIncludeDepth)
+	}
+	f, err := os.Open(path)
+	if err != nil {
+		return fmt.Errorf("can't open config file '%s': %w", path, SystemReason(err))
+	}
+	defer func() { _ = f.Close() }() // it was only read
+	r.depth++
+	defer func() { r.depth-- }()
+	return r.read(path, f)
+}
+
+func (r *reader) read(name string, in io.Reader) error {
+	lines, err := readLines(in)
+	if err != nil {
+		return fmt.Errorf("%s: %w", name, err)
+	}
+	for i, line := range lines {
+		words, err := splitLine(line)
+		if err == nil && len(words) == 0 {
+			continue
+		}
+		where := fmt.Sprintf("%s, line %d", name, i+1)
+		if err != nil {
+			return fmt.Errorf("%s: %w", where, err)
+		}
+		if err := r.directive(where, words); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// readLines returns a file's lines, whatever its byte order mark and line ends.
+func readLines(in io.Reader) ([]string, error) {
+	text, err := io.ReadAll(io.LimitReader(transform.NewReader(in, unicode.BOMOverride(transform.Nop)), maxFileSize+1))
+	switch {
+	case err != nil:
+		return nil, err
+	case len(text) > maxFileSize:
+		return nil, fmt.Errorf("larger than %d MB", maxFileSize>>20)
+	case bytes.IndexByte(text, 0) >= 0:
+		return nil, errors.New("holds NUL bytes: save it as UTF-8 text")
+	case len(text) == 0:
+		return nil, nil
+	}
+	unix := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))
+	return strings.Split(strings.TrimSuffix(unix, "\n"), "\n"), nil
+}
+
+// splitLine returns a line's words, of which a comment has none.
+func splitLine(line string) ([]string, error) {
+	if line = strings.Trim(line, " \t"); isComment(line) {
+		return nil, nil
+	}
+	words, ok := resp.SplitLine([]byte(line))
+	if !ok {
+		return nil, reason("Unbalanced quotes in configuration line")
+	}
+	return mapped(words, func(word []byte) string { return string(word) }), nil
+}

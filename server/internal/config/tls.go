@@ -1,0 +1,151 @@
+package config
+
+import (
+	"crypto/tls"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+)
+
+// TLS holds the tls-* directives.
+type TLS struct {
+	Port              int
+	CertFile          string
+	KeyFile           string
+	KeyFilePass       string
+	ClientCertFile    string
+	ClientKeyFile     string
+	ClientKeyFilePass string
+	CACertFile        string
+	CACertDir         string
+	AuthClients       ClientAuth
+	AuthClientsUser   ClientUser
+	Protocols         string
+	Ciphers           string
+	Ciphersuites      string
+	SessionCaching    bool
+	Replication       bool
+	Cluster           bool
+}
+
+// Enabled reports whether anything uses TLS.
+func (t *TLS) Enabled() bool { return t.Port != 0 || t.Replication || t.Cluster }
+
+// ClientAuth says whether a TLS client must show a certificate.
+type ClientAuth uint8
+
+// The values of tls-auth-clients.
+const (
+	ClientAuthNo ClientAuth = iota
+	ClientAuthYes
+	ClientAuthOptional
+)
+
+// ClientUser says which part of a client's certificate names its ACL user.
+type ClientUser uint8
+
+// The values of tls-auth-clients-user.
+const (
+	ClientUserCN ClientUser = iota
+	ClientUserOff
+)
+
+// ServerTLS reads the files that the tls-* directives name, and returns the
+// settings for accepting connections.
+func (c *Config) ServerTLS() (*tls.Config, error) {
+	t := &c.TLS
+	conf, err := c.commonTLS(t.CertFile, t.KeyFile, t.KeyFilePass)
+	if err != nil {
+		return nil, err
+	}
+	conf.SessionTicketsDisabled = !t.SessionCaching
+	if t.AuthClients == ClientAuthNo {
+		return conf, nil
+	}
+	conf.ClientAuth = tls.RequireAndVerifyClientCert
+	if t.AuthClients == ClientAuthOptional {
+		conf.ClientAuth = tls.VerifyClientCertIfGiven
+	}
+	conf.ClientCAs, err = c.authorities()
+	return conf, err
+}
+
+// ClientTLS is like ServerTLS for connections that the server makes. The caller
+// sets ServerName.
+func (c *Config) ClientTLS() (*tls.Config, error) {
+	t := &c.TLS
+	certFile, keyFile, password := t.ClientCertFile, t.ClientKeyFile, t.ClientKeyFilePass
+	if certFile == "" {
+		certFile, keyFile, password = t.CertFile, t.KeyFile, t.KeyFilePass
+	}
+	conf, err := c.commonTLS(certFile, keyFile, password)
+	if err != nil {
+		return nil, err
+	}
+	conf.RootCAs, err = c.authorities()
+	return conf, err
+}
+
+func (c *Config) commonTLS(certFile, keyFile, password string) (*tls.Config, error) {
+	switch {
+	case certFile == "" || keyFile == "":
+		return nil, errors.New("TLS needs both tls-cert-file and tls-key-file")
+	case password != "":
+		return nil, errors.New("encrypted keys are not supported: decrypt the key with 'openssl pkey' and remove its tls-*-file-pass")
+	case c.TLS.Ciphers != "" || c.TLS.Ciphersuites != "":
+		return nil, errors.New("tls-ciphers and tls-ciphersuites are not supported: remove them to use Go's secure defaults")
+	}
+	cert, err := tls.LoadX509KeyPair(c.Path(certFile), c.Path(keyFile))
+	if err != nil {
+		return nil, fmt.Errorf("loading certificate %s with key %s: %w", certFile, keyFile, err)
+	}
+	conf := &tls.Config{Certificates: []tls.Certificate{cert}}
+	versions := map[string]uint16{
+		"tlsv1": tls.VersionTLS10, "tlsv1.1": tls.VersionTLS11, "tlsv1.2": tls.VersionTLS12, "tlsv1.3": tls.VersionTLS13,
+	}
+	for name := range strings.FieldsSeq(c.TLS.Protocols) {
+		v, ok := versions[strings.ToLower(name)]
+		if !ok {
+			return nil, fmt.Errorf("tls-protocols: %q is not one of TLSv1, TLSv1.1, TLSv1.2 and TLSv1.3", name)
+		}
+		if conf.MinVersion == 0 || v < conf.MinVersion {
+			conf.MinVersion = v
+		}
+		conf.MaxVersion = max(conf.MaxVersion, v)
+	}
+	return conf, nil
+}
+
+// authorities returns the certificates that a peer's must be signed by.
+func (c *Config) authorities() (*x509.CertPool, error) {
+	var paths []string
+	if file := c.TLS.CACertFile; file != "" {
+		paths = append(paths, c.Path(file))
+	}
+	if dir := c.TLS.CACertDir; dir != "" {
+		entries, err := os.ReadDir(c.Path(dir))
+		if err != nil {
+			return nil, fmt.Errorf("tls-ca-cert-dir: %w", err)
+		}
+		for _, entry := range entries {
+			if !entry.IsDir() {
+				paths = append(paths, filepath.Join(c.Path(dir), entry.Name()))
+			}
+		}
+	}
+	pool, found := x509.NewCertPool(), false
+	for _, path := range paths {
+		pem, err := os.ReadFile(path)
+		if err != nil {
+			return nil, fmt.Errorf("loading CA certificates: %w", err)
+		}
+		found = pool.AppendCertsFromPEM(pem) || found
+	}
+	if !found {
+		return nil, errors.New("checking peers needs a certificate in tls-ca-cert-file or tls-ca-cert-dir; tls-auth-clients no accepts any client")
+	}
+	return pool, nil
+}
