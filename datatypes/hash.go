@@ -1,0 +1,180 @@
+package datatypes
+
+import (
+	"iter"
+	"math/rand/v2"
+	"slices"
+)
+
+// A Hash maps fields to values. While small it is a sequence in order of arrival,
+// searched in O(n); then it is a table. Fields may have deadlines, but the hash has
+// no clock: a field stays until ExpireFields or Delete removes it. New fields and
+// values must not point into the hash.
+type Hash struct {
+	small     packed
+	table     *Table          // if set, small is unused
+	deadlines *fieldDeadlines // nil until deadlines are first asked for
+}
+
+// Kind is KindHash.
+func (*Hash) Kind() Kind { return KindHash }
+
+// Len counts the fields.
+func (h *Hash) Len() int {
+	if h.table != nil {
+		return h.table.Len()
+	}
+	return h.small.len() / 2
+}
+
+// Size estimates the bytes held.
+func (h *Hash) Size() int {
+	if h.table != nil {
+		return h.table.Size() + h.deadlines.size()
+	}
+	return len(h.small) + h.deadlines.size()
+}
+
+// Encoding is listpack, listpackex or hashtable.
+func (h *Hash) Encoding() string {
+	switch {
+	case h.table != nil:
+		return "hashtable"
+	case h.deadlines != nil:
+		return "listpackex"
+	}
+	return "listpack"
+}
+
+// Fork returns a writable copy and freezes h.
+func (h *Hash) Fork() Value {
+	f := &Hash{small: slices.Clone(h.small), deadlines: h.deadlines.fork()}
+	if h.table != nil {
+		f.table = h.table.Fork()
+	}
+	return f
+}
+
+// Packed returns the bytes of a small hash that has had no deadlines.
+func (h *Hash) Packed() ([]byte, bool) { return h.small, h.table == nil && h.deadlines == nil }
+
+// Unpack makes h the small hash that b describes.
+func (h *Hash) Unpack(b []byte) { *h = Hash{small: b} }
+
+// Get returns field's value.
+func (h *Hash) Get(field []byte) ([]byte, bool) {
+	if h.table != nil {
+		return h.table.Get(field)
+	}
+	at, i := h.small.find(field, 2)
+	if i < 0 {
+		return nil, false
+	}
+	_, at = h.small.next(at)
+	value, _ := h.small.next(at)
+	return value, true
+}
+
+// Reserve chooses the form for a batch of n fields. Like Redis, it takes no account of duplicates.
+func (h *Hash) Reserve(env *Env, n int) {
+	if h.table == nil && n > env.HashMaxListpackEntries {
+		h.toTable(env)
+	}
+}
+
+// Set gives field a value and no deadline, and reports whether the field is new.
+func (h *Hash) Set(env *Env, field, value []byte) bool {
+	if h.deadlines != nil {
+		h.Persist(field)
+	}
+	return h.Update(env, field, value)
+}
+
+// Update is Set, except that the field keeps its deadline.
+func (h *Hash) Update(env *Env, field, value []byte) bool {
+	if h.table == nil && max(len(field), len(value)) > env.HashMaxListpackValue {
+		h.toTable(env)
+	}
+	if h.table != nil {
+		return h.table.Set(field, value)
+	}
+	at, i := h.small.find(field, 2)
+	if i < 0 {
+		h.small.splice(at, 0, field, value)
+	} else {
+		_, at = h.small.next(at)
+		if old, _ := h.small.next(at); len(old) == len(value) {
+			copy(old, value)
+		} else {
+			h.small.splice(at, 1, value)
+		}
+	}
+	h.Reserve(env, h.Len())
+	return i < 0
+}
+
+func (h *Hash) toTable(env *Env) {
+	small, old := h.small, h.deadlines
+	*h = Hash{table: NewTable(env.Rand.Uint64())}
+	i := 0
+	for field, value := range small.pairs() {
+		h.table.Set(field, value)
+		if old != nil && i < len(old.leading) {
+			h.SetDeadline(field, old.leading[i])
+		}
+		i++
+	}
+}
+
+// Delete removes field, and reports whether it was there.
+func (h *Hash) Delete(field []byte) bool {
+	if h.table != nil {
+		h.Persist(field)
+		return h.table.Delete(field)
+	}
+	at, i := h.small.find(field, 2)
+	if i >= 0 {
+		h.small.splice(at, 2)
+		h.deadlines.forget(i)
+	}
+	return i >= 0
+}
+
+// All yields the fields and values in the order that clients see.
+func (h *Hash) All() iter.Seq2[[]byte, []byte] { return h.each }
+
+func (h *Hash) each(yield func(field, value []byte) bool) {
+	if h.table != nil {
+		h.table.All()(yield)
+	} else {
+		h.small.pairs()(yield)
+	}
+}
+
+// Scan visits about count fields from cursor on, as Table.Scan does. A small hash is visited whole.
+func (h *Hash) Scan(cursor uint64, count int, visit func(field, value []byte)) uint64 {
+	if h.table != nil {
+		return h.table.Scan(cursor, count, visit)
+	}
+	for field, value := range h.small.pairs() {
+		visit(field, value)
+	}
+	return 0
+}
+
+// Random draws a field. The hash must not be empty.
+func (h *Hash) Random(random *rand.Rand) (field, value []byte) {
+	if h.table != nil {
+		return h.table.Random(random)
+	}
+	field, at := h.small.next(h.small.seek(2 * random.IntN(h.Len())))
+	value, _ = h.small.next(at)
+	return field, value
+}
+
+// Sample yields n distinct random fields, or all if there are no more than n.
+func (h *Hash) Sample(random *rand.Rand, n int) iter.Seq2[[]byte, []byte] {
+	return func(yield func(field, value []byte) bool) {
+		sampleEntries(random, n, h.Len(), h.table, h.each, yield)
+	}
+}

@@ -1,0 +1,175 @@
+package datatypes
+
+import (
+	"bytes"
+	"fmt"
+	"math/rand/v2"
+	"runtime"
+	"slices"
+	"testing"
+)
+
+// collectionEnv has Redis's default thresholds for lists, sets and hashes.
+func collectionEnv(seed uint64) *Env {
+	return &Env{
+		Rand: rand.New(rand.NewPCG(seed, 0)), ListMaxListpackSize: -2,
+		SetMaxIntsetEntries: 512, SetMaxListpackEntries: 128, SetMaxListpackValue: 64,
+		HashMaxListpackEntries: 512, HashMaxListpackValue: 64,
+	}
+}
+
+// checkList compares l with its model, and its ledger and counters with its elements.
+func checkList(l *List, model [][]byte) error {
+	if l.Len() != len(model) || !slices.EqualFunc(slices.Collect(l.All()), model, bytes.Equal) {
+		return fmt.Errorf("%d elements differ from the model's %d", l.Len(), len(model))
+	}
+	for i, e := range l.From(Back) {
+		if !bytes.Equal(e, model[i]) {
+			return fmt.Errorf("element %d differs going backwards", i)
+		}
+	}
+	if l.large == nil {
+		return nil
+	}
+	used := 0
+	for _, node := range l.large.nodes.items() {
+		want := listNode{size: emptyListpack}
+		for _, e := range model[:node.count] {
+			want.add(e)
+			used += entrySize(len(e))
+		}
+		if node.count == 0 || node != want && node != (listNode{1, plainNode}) {
+			return fmt.Errorf("node is %v, want %v", node, want)
+		}
+		model = model[node.count:]
+	}
+	if len(model) > 0 || used != l.large.chunks.bytes {
+		return fmt.Errorf("%d elements are in no node; %d bytes are counted as %d", len(model), used, l.large.chunks.bytes)
+	}
+	return nil
+}
+
+func removeFromModel(model [][]byte, elem []byte, from End, limit int) [][]byte {
+	if from == Back {
+		slices.Reverse(model)
+		defer func() { slices.Reverse(model) }()
+	}
+	removed := 0
+	model = slices.DeleteFunc(model, func(e []byte) bool {
+		if !bytes.Equal(e, elem) || limit > 0 && removed == limit {
+			return false
+		}
+		removed++
+		return true
+	})
+	return model
+}
+
+func TestListAgainstSlice(t *testing.T) {
+	for seed, limit := range []int{-2, -1, -5, 0, 1, 5, 128, -2} {
+		env := collectionEnv(uint64(seed))
+		env.ListMaxListpackSize = limit
+		r := env.Rand
+		l, model := new(List), [][]byte(nil)
+		frozen := map[*List][][]byte{}
+		for step := range 5000 {
+			elem, end, i := randomEntry(r), End(r.IntN(2) == 0), r.IntN(max(len(model), 1))
+			if seed == 7 || r.IntN(4) == 0 {
+				elem = fmt.Append(nil, r.Int64N(9)<<(r.IntN(5)*8))
+			} else if r.IntN(50) == 0 {
+				elem = make([]byte, 5000*(1+r.IntN(4)))
+			}
+			switch op := r.IntN(100); {
+			case op < 45 || len(model) == 0:
+				l.Push(env, end, elem, elem)
+				model = slices.Insert(model, map[End]int{Back: len(model)}[end], elem, elem)
+			case op < 65:
+				n := min(r.IntN(1<<r.IntN(6)), len(model))
+				if l.Drop(env, end, n); end == Front {
+					model = model[n:]
+				} else {
+					model = model[:len(model)-n]
+				}
+			case op < 80:
+				l.Insert(env, i, end, elem)
+				model = slices.Insert(model, i+map[End]int{Back: 1}[end], elem)
+			case op < 90:
+				l.Set(env, i, elem)
+				model[i] = elem
+			case op < 97:
+				before, limit := len(model), r.IntN(8)
+				model = removeFromModel(model, elem, end, limit)
+				if n := l.Remove(env, elem, end, limit); n != before-len(model) {
+					t.Fatalf("seed %d, step %d: removed %d, want %d", seed, step, n, before-len(model))
+				}
+			case op < 99:
+				frozen[l], l = slices.Clone(model), l.Fork().(*List)
+			case r.IntN(10) == 0:
+				l, model = new(List), nil
+			}
+			if err := checkList(l, model); err != nil {
+				t.Fatalf("seed %d, step %d: %v", seed, step, err)
+			}
+			if i < len(model) && (!bytes.Equal(l.At(i), model[i]) || !bytes.Equal(l.Peek(Back), model[len(model)-1])) {
+				t.Fatalf("seed %d, step %d: element %d or the last is wrong", seed, step, i)
+			}
+		}
+		for l, model := range frozen {
+			if err := checkList(l, model); err != nil {
+				t.Fatalf("seed %d: a frozen list changed: %v", seed, err)
+			}
+		}
+	}
+}
+
+func TestListSteadyQueueMakesNoGarbage(t *testing.T) {
+	for _, length := range []int{3, 100, 10_000} {
+		env, l, elem := collectionEnv(1), new(List), make([]byte, 32)
+		for range length {
+			l.Push(env, Back, elem)
+		}
+		cycle := func() {
+			for range 50_000 {
+				l.Push(env, Back, elem)
+				l.Drop(env, Front, 1)
+			}
+		}
+		if n := testing.AllocsPerRun(1, cycle); n > 0 {
+			t.Errorf("a queue of %d allocated %v times", length, n)
+		}
+	}
+}
+
+func TestListOverheadIsUnderTwoBytes(t *testing.T) {
+	const n, size = 200_000, 32
+	var before, after runtime.MemStats
+	env, l, elem := collectionEnv(1), new(List), make([]byte, size)
+	runtime.ReadMemStats(&before)
+	for range n {
+		l.Push(env, Back, elem)
+	}
+	runtime.ReadMemStats(&after)
+	if each := float64(after.TotalAlloc-before.TotalAlloc) / n; each > size+2 {
+		t.Errorf("each element took %.2f bytes", each)
+	}
+}
+
+func BenchmarkListQueue(b *testing.B) {
+	env, l, elem := collectionEnv(1), new(List), bytes.Repeat([]byte("x"), 32)
+	l.Push(env, Back, slices.Repeat([][]byte{elem}, 10_000)...)
+	for b.Loop() {
+		l.Push(env, Back, elem)
+		l.Drop(env, Front, 1)
+	}
+}
+
+func BenchmarkListRange(b *testing.B) {
+	l, out := new(List), []byte(nil)
+	l.Push(collectionEnv(1), Back, slices.Repeat([][]byte{make([]byte, 16)}, 10_000)...)
+	for b.Loop() {
+		out = out[:0]
+		for e := range l.Range(5000, 5500) {
+			out = append(out, e...)
+		}
+	}
+}

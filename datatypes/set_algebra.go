@@ -1,0 +1,91 @@
+package datatypes
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+)
+
+// The operands of these functions may be nil, which is the empty set, and may repeat.
+
+// SetIntersection yields the members common to all sets, in the order of the smallest. It sorts sets by size.
+func SetIntersection(sets []*Set) iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) {
+		if slices.Contains(sets, nil) {
+			return
+		}
+		slices.SortStableFunc(sets, func(a, b *Set) int { return cmp.Compare(a.Len(), b.Len()) })
+		sets[0].each(func(member []byte) bool {
+			for _, other := range sets[1:] {
+				if !other.Has(member) {
+					return true
+				}
+			}
+			return yield(member)
+		})
+	}
+}
+
+// IntersectSets returns the intersection as a set, which is an intset if it can be.
+func IntersectSets(env *Env, sets []*Set) *Set {
+	result, allInts := new(Set), true
+	result.toPacked()
+	for member := range SetIntersection(sets) {
+		if allInts {
+			_, allInts = ParseInt(member)
+		}
+		result.Add(env, member)
+	}
+	if allInts && result.Len() <= env.SetMaxIntsetEntries {
+		ints := new(Set)
+		ints.addAll(env, result)
+		return ints
+	}
+	return result
+}
+
+// UniteSets returns the union of sets.
+func UniteSets(env *Env, sets []*Set) *Set {
+	result := new(Set)
+	for _, s := range sets {
+		result.addAll(env, s)
+	}
+	return result
+}
+
+// SubtractSets returns the members of the first set that are in none of the others.
+func SubtractSets(env *Env, sets []*Set) *Set {
+	result := new(Set)
+	if sets[0] == nil {
+		return result
+	}
+	first, others := sets[0], slices.DeleteFunc(slices.Clone(sets[1:]), func(s *Set) bool { return s == nil })
+	total := first.Len()
+	for _, s := range others {
+		total += s.Len()
+	}
+	// Either probe the others for each member of the first, or strike their members from a copy of it.
+	if first.Len()*(len(others)+1)/2 <= total {
+		for member := range first.All() {
+			if !slices.ContainsFunc(others, func(s *Set) bool { return s.Has(member) }) {
+				result.Add(env, member)
+			}
+		}
+		return result
+	}
+	result.addAll(env, first)
+	for _, s := range others {
+		for member := range s.All() {
+			result.Remove(member)
+		}
+	}
+	return result
+}
+
+func (s *Set) addAll(env *Env, from *Set) {
+	if from != nil {
+		for member := range from.All() {
+			s.Add(env, member)
+		}
+	}
+}

@@ -1,0 +1,79 @@
+package datatypes
+
+import (
+	"encoding/binary"
+	"math/bits"
+	"slices"
+)
+
+// An intset is a sorted array of integers of one width, after a header that gives
+// the width. The header has a bit set that a packed's count never has, so the two
+// can be told apart. Nil is the empty intset.
+type intset []byte
+
+const (
+	intsetHeader = packedHeader
+	intsetMark   = 0x80 // in the header's last byte
+)
+
+func isIntset(b []byte) bool { return len(b) == 0 || b[intsetHeader-1] == intsetMark }
+
+func (s intset) width() int { return int(s[0]) }
+
+func (s intset) len() int {
+	if len(s) == 0 {
+		return 0
+	}
+	return (len(s) - intsetHeader) >> bits.TrailingZeros8(s[0])
+}
+
+func (s intset) at(i int) int64 {
+	switch b := s[intsetHeader+i*s.width():]; s.width() {
+	case 2:
+		return int64(int16(binary.LittleEndian.Uint16(b)))
+	case 4:
+		return int64(int32(binary.LittleEndian.Uint32(b)))
+	default:
+		return int64(binary.LittleEndian.Uint64(b))
+	}
+}
+
+// search returns where v is or would go.
+func (s intset) search(v int64) (int, bool) {
+	low, n := 0, s.len()
+	for high := n; low < high; {
+		if middle := (low + high) / 2; s.at(middle) < v {
+			low = middle + 1
+		} else {
+			high = middle
+		}
+	}
+	return low, low < n && s.at(low) == v
+}
+
+// insert puts v at index i, widening the array if v needs it.
+func (s intset) insert(i int, v int64) intset {
+	width := 8
+	if v == int64(int16(v)) {
+		width = 2
+	} else if v == int64(int32(v)) {
+		width = 4
+	}
+	if len(s) == 0 {
+		s = append(s, byte(width), 0, 0, intsetMark)
+	} else if width > s.width() {
+		wider := append(make(intset, 0, intsetHeader+(s.len()+1)*width), byte(width), 0, 0, intsetMark)
+		for k := range s.len() {
+			wider = wider.insert(k, s.at(k))
+		}
+		s = wider
+	}
+	var b [8]byte
+	binary.LittleEndian.PutUint64(b[:], uint64(v))
+	return slices.Insert(s, intsetHeader+i*s.width(), b[:s.width()]...)
+}
+
+func (s intset) delete(i int) intset {
+	off := intsetHeader + i*s.width()
+	return append(s[:off], s[off+s.width():]...)
+}

@@ -1,0 +1,118 @@
+package datatypes
+
+import (
+	"fmt"
+	"iter"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func setMembers(members iter.Seq[[]byte]) (list []string) {
+	for m := range members {
+		list = append(list, string(m))
+	}
+	return list
+}
+
+func setOf(env *Env, members string) *Set {
+	s := new(Set)
+	for _, m := range strings.Fields(members) {
+		s.Add(env, []byte(m))
+	}
+	return s
+}
+
+func TestSetAgainstMap(t *testing.T) {
+	for seed := range uint64(30) {
+		env := collectionEnv(seed)
+		env.SetMaxIntsetEntries, env.SetMaxListpackEntries = 40, 60
+		r := env.Rand
+		s, model := new(Set), map[string]bool{}
+		frozen := map[*Set]map[string]bool{}
+		for step := range 600 {
+			member := fmt.Sprint((r.IntN(int(seed)*3+4) - 5) << (r.IntN(step/100+1) * 8))
+			if seed%2 == 1 && r.IntN(40) == 0 {
+				member = "0" + member
+			}
+			var got, want bool
+			switch op := r.IntN(100); {
+			case op < 50:
+				got, want = s.Add(env, []byte(member)), !model[member]
+				model[member] = true
+			case op < 75:
+				got, want = s.Remove([]byte(member)), model[member]
+				delete(model, member)
+			case op < 77 && len(model) > 1:
+				s.Pop(env, 1+r.IntN(len(model)-1)>>r.IntN(4), func(m []byte) { delete(model, string(m)) })
+			case op < 80:
+				frozen[s], s = maps.Clone(model), s.Fork().(*Set)
+			case op < 90 && len(model) > 0:
+				got, want = model[string(s.AppendRandom(nil, r))], true
+			default:
+				got, want = s.Has([]byte(member)), model[member]
+			}
+			if got != want || s.Len() != len(model) {
+				t.Fatalf("seed %d, step %d, %q: got %v and %d members, want %v and %d", seed, step, member, got, s.Len(), want, len(model))
+			}
+		}
+		frozen[s] = model
+		for s, model := range frozen {
+			if got := setMembers(s.All()); !slices.Equal(slices.Sorted(slices.Values(got)), slices.Sorted(maps.Keys(model))) {
+				t.Fatalf("seed %d: members are %v, want %v", seed, got, model)
+			}
+		}
+	}
+}
+
+func TestSetSampleIsDistinctAndFair(t *testing.T) {
+	for _, c := range []struct{ size, n int }{{10, 3}, {200, 10}, {200, 150}, {5, 9}} {
+		env, s := collectionEnv(1), new(Set)
+		for i := range c.size {
+			s.Add(env, fmt.Append(nil, "m", i))
+		}
+		want, drawn := min(c.n, c.size), map[string]int{}
+		for range 200 * c.size / want {
+			sample := slices.Compact(slices.Sorted(slices.Values(setMembers(s.Sample(env.Rand, c.n)))))
+			if len(sample) != want {
+				t.Fatalf("%+v: %d distinct members", c, len(sample))
+			}
+			for _, m := range sample {
+				drawn[m]++
+			}
+		}
+		for m := range s.All() {
+			if n := drawn[string(m)]; n < 130 || n > 270 {
+				t.Errorf("%+v: %s was drawn %d times, want about 200", c, m, n)
+			}
+		}
+	}
+}
+
+func TestSetAlgebra(t *testing.T) {
+	env := collectionEnv(1)
+	a, b, c := setOf(env, "b a 3 2 1"), setOf(env, "x 3 2 1"), setOf(env, "2")
+	for want, got := range map[string]*Set{
+		"intset [1 2 3]":         IntersectSets(env, []*Set{a, b}),
+		"intset []":              IntersectSets(env, []*Set{a, nil}),
+		"listpack [2 b a 3 1 x]": UniteSets(env, []*Set{c, nil, a, b}),
+		"listpack [b a]":         SubtractSets(env, []*Set{a, nil, b}),
+		"listpack [b a 3 1]":     SubtractSets(env, []*Set{a, c, c, c, c, c}),
+	} {
+		if got := fmt.Sprint(got.Encoding(), " ", setMembers(got.All())); got != want {
+			t.Errorf("got %s, want %s", got, want)
+		}
+	}
+}
+
+func BenchmarkSetIntersection(b *testing.B) {
+	env, sets := collectionEnv(1), []*Set{{}, {}}
+	for i := range 40_000 {
+		sets[i%2].Add(env, fmt.Append(nil, "m", env.Rand.IntN(200_000)))
+	}
+	for b.Loop() {
+		for range SetIntersection(sets) {
+		}
+	}
+}
