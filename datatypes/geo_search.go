@@ -1,0 +1,118 @@
+package datatypes
+
+import (
+	"iter"
+	"math"
+)
+
+// A GeoArea is a circle or a box around a valid point. Lengths are in metres.
+type GeoArea struct {
+	Centre        GeoPoint
+	Radius        float64
+	Width, Height float64
+	Box           bool
+}
+
+// A GeoMatch is a place found in an area.
+type GeoMatch struct {
+	Member   []byte
+	Score    float64
+	Distance float64 // from the centre, in metres
+}
+
+// Within yields the places in an area, reading only the nine cells around its
+// centre. Clients see the order, so it is Redis's: by cell, and then by score.
+func (z *SortedSet) Within(a GeoArea) iter.Seq[GeoMatch] {
+	return func(yield func(GeoMatch) bool) {
+		var room [9]geoCell
+		for _, cell := range a.cells(room[:0]) {
+			shift := 2 * (finestStep - cell.step)
+			from, to := z.ScoreRanks(ScoreBound{float64(cell.hash() << shift), false}, ScoreBound{float64((cell.hash() + 1) << shift), true})
+			for member, score := range z.Range(from, to, false) {
+				if distance, inside := a.measure(GeoPointOf(score)); inside && !yield(GeoMatch{member, score, distance}) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (a *GeoArea) measure(p GeoPoint) (distance float64, inside bool) {
+	if !a.Box {
+		// Most of the nine cells is too far north or south, which takes no trigonometry to see.
+		if a.Centre.northSouth(p) > a.Radius*1.001 {
+			return 0, false
+		}
+		distance = a.Centre.Distance(p)
+		return distance, distance <= a.Radius
+	}
+	if a.Centre.northSouth(p) > a.Height/2 || p.Distance(GeoPoint{a.Centre.Lon, p.Lat}) > a.Width/2 {
+		return 0, false
+	}
+	return a.Centre.Distance(p), true
+}
+
+// bounds returns the south-west and north-east corners of a box around the area.
+func (a *GeoArea) bounds() (low, high GeoPoint) {
+	across, up := a.Radius, a.Radius
+	if a.Box {
+		across, up = a.Width/2, a.Height/2
+	}
+	lat := up / earthRadius / radian
+	lon := across / earthRadius / math.Cos(radians(math.Abs(a.Centre.Lat)+lat)) / radian
+	return GeoPoint{a.Centre.Lon - lon, a.Centre.Lat - lat}, GeoPoint{a.Centre.Lon + lon, a.Centre.Lat + lat}
+}
+
+// step guesses the finest grid on which nine cells cover the area.
+func (a *GeoArea) step() int {
+	const halfEquator = 20037726.37
+	reach := a.Radius
+	if a.Box {
+		reach = math.Hypot(a.Width/2, a.Height/2)
+	}
+	if reach == 0 {
+		return finestStep
+	}
+	step := -1
+	for ; reach < halfEquator; reach *= 2 {
+		step++
+	}
+	for _, polar := range [...]float64{66, 80} {
+		if math.Abs(a.Centre.Lat) > polar {
+			step--
+		}
+	}
+	return min(max(step, 1), finestStep)
+}
+
+// cells appends the distinct cells to search.
+func (a *GeoArea) cells(dst []geoCell) []geoCell {
+	low, high := a.bounds()
+	centre := a.Centre.cell(a.step(), maxLat)
+	blockLow, _ := centre.moved(-1, -1).corners()
+	_, blockHigh := centre.moved(1, 1).corners()
+	if centre.step > 1 && (blockLow.Lon > low.Lon || blockLow.Lat > low.Lat || blockHigh.Lon < high.Lon || blockHigh.Lat < high.Lat) {
+		centre = a.Centre.cell(centre.step-1, maxLat)
+	}
+	ownLow, ownHigh := centre.corners()
+	for _, d := range [...]struct{ east, north int }{{0, 0}, {0, 1}, {0, -1}, {1, 0}, {-1, 0}, {1, 1}, {-1, 1}, {1, -1}, {-1, -1}} {
+		needless := d.east < 0 && ownLow.Lon < low.Lon || d.east > 0 && ownHigh.Lon > high.Lon ||
+			d.north < 0 && ownLow.Lat < low.Lat || d.north > 0 && ownHigh.Lat > high.Lat
+		cell := centre.moved(d.east, d.north)
+		if (centre.step == 1 || !needless) && (len(dst) == 0 || cell != dst[len(dst)-1]) {
+			dst = append(dst, cell)
+		}
+	}
+	return dst
+}
+
+// moved returns a neighbouring cell, wrapping round the edges of the map.
+func (c geoCell) moved(east, north int) geoCell {
+	if east != 0 {
+		c.x = (c.x + uint32(east)) & (1<<c.step - 1)
+	}
+	if north != 0 {
+		c.y = (c.y + uint32(north)) & (1<<c.step - 1)
+	}
+	return c
+}

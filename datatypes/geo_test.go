@@ -1,0 +1,49 @@
+package datatypes
+
+import (
+	"math"
+	"slices"
+	"strconv"
+	"testing"
+)
+
+func TestGeoPointsMatchRedis(t *testing.T) {
+	score := GeoPoint{13.361389, 38.115556}.Score()
+	palermo := GeoPointOf(score)
+	hash := palermo.Geohash()
+	if score != 3479099956230698 || palermo != (GeoPoint{13.361389338970184, 38.1155563954963}) || string(hash[:]) != "sqc8b49rny0" {
+		t.Errorf("Palermo has score %.0f, position %v and geohash %s", score, palermo, hash)
+	}
+	if km := (GeoPoint{15, 37}).PreciseDistance(palermo) / 1000; km != 190.44242984775784 {
+		t.Errorf("distance is %v km", km)
+	}
+}
+
+func TestGeoSearchAgainstScan(t *testing.T) {
+	env, z := sortedSetEnv(1, 128), new(SortedSet)
+	r := env.Rand
+	point := func() GeoPoint {
+		spread := math.Pow(0.1, float64(r.IntN(5)))
+		return GeoPoint{(r.Float64()*360 - 180) * spread, (r.Float64()*120 - 60) * spread}
+	}
+	for i := range 2000 {
+		z.Set(env, []byte(strconv.Itoa(i)), point().Score())
+	}
+	for range 300 {
+		size := math.Pow(10, 2+4*r.Float64())
+		area := GeoArea{point(), size, size * r.Float64(), size * r.Float64(), r.IntN(2) == 0}
+		var got, want []string
+		for match := range z.Within(area) {
+			got = append(got, string(match.Member))
+		}
+		for member, score := range z.All() {
+			if _, inside := area.measure(GeoPointOf(score)); inside {
+				want = append(want, string(member))
+			}
+		}
+		slices.Sort(got)
+		if slices.Sort(want); !slices.Equal(got, want) {
+			t.Fatalf("%+v: found %d places, want %d", area, len(got), len(want))
+		}
+	}
+}

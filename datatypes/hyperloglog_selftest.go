@@ -1,0 +1,41 @@
+package datatypes
+
+import (
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"math"
+	"math/rand/v2"
+)
+
+// CheckHyperLogLog tests on random data that registers keep their values, that
+// the two forms agree, and that estimates are within six standard errors.
+func CheckHyperLogLog(random *rand.Rand) error {
+	sparse, dense := AppendEmptyHLL(nil), AppendEmptyHLL(nil)
+	var want, got HLLRegisters
+	for i := range want {
+		want[i] = byte(random.IntN(64))
+	}
+	probe := AppendEmptyHLL(nil)
+	if err := errors.Join(dense.ToDense(), probe.Store(&want, 0), got.Merge(probe)); err != nil || got != want {
+		return errors.Join(err, errors.New("registers do not keep their values"))
+	}
+	element, salt := make([]byte, 8), random.Uint64()
+	for n, checkpoint := uint64(1), uint64(1); n <= 1e6; n++ {
+		binary.LittleEndian.PutUint64(element, n^salt)
+		_, sparseErr := sparse.Add(element, 3000)
+		if _, err := dense.Add(element, 0); err != nil || sparseErr != nil {
+			return ErrCorruptHLL
+		}
+		if n < checkpoint {
+			continue
+		}
+		checkpoint *= 10
+		a, sparseErr := sparse.Count()
+		b, err := dense.Count()
+		if tolerance := 2 + 6*1.04/math.Sqrt(hllRegisters)*float64(n); err != nil || sparseErr != nil || a != b || math.Abs(float64(a)-float64(n)) > tolerance {
+			return fmt.Errorf("%d elements are counted as %d and as %d", n, a, b)
+		}
+	}
+	return nil
+}
