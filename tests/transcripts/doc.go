@@ -57,6 +57,7 @@
 //	~type              only the reply's outermost type
 //	~mask 'id=\d+'     what matches the pattern in any string or number is shown as *
 //	~grep 'db0:\S+'    only what matches the pattern in a string is kept
+//	~omit id,idle      the values of these fields, at any depth, are shown as *
 //	~anyorder          the lines themselves may come in any order
 //	~as id             save the reply as $id, and compare only its type
 //	~times 200         send the command this often, with % counting from 1; show the last reply

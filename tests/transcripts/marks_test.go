@@ -25,7 +25,7 @@ type marks struct {
 }
 
 var (
-	markWord = regexp.MustCompile(`^~(?:(unordered|pairs)(?:=(\d))?|(shape|type|anyorder)|(approx|mask|grep|as|times))$`)
+	markWord = regexp.MustCompile(`^~(?:(unordered|pairs)(?:=(\d))?|(shape|type|anyorder)|(approx|mask|grep|omit|as|times))$`)
 	number   = regexp.MustCompile(`-?\d+(\.\d+)?(e[-+]?\d+)?`)
 )
 
@@ -81,6 +81,8 @@ func (m *marks) add(name, arg string) (err error) {
 			}
 			return v.Text
 		})
+	case "omit":
+		m.rewrites = append(m.rewrites, func(v wire.Value) wire.Value { return v.Omit(strings.Split(arg, ",")...) })
 	case "type", "as":
 		m.typeOnly = true
 		m.saveAs += arg

@@ -13,17 +13,18 @@ import (
 	"time"
 )
 
-// patience bounds every read, so that a missing reply fails a test instead of hanging it.
-const patience = 30 * time.Second
-
 // A Conn is a connection to a server. One goroutine may send while another reads.
 type Conn struct {
 	net.Conn
-	in *bufio.Reader
+	// Patience bounds every read, so that a missing reply fails a test instead of hanging it.
+	Patience time.Duration
+	in       *bufio.Reader
 }
 
 // NewConn speaks RESP over c, which may be a socket or an in-memory connection.
-func NewConn(c net.Conn) *Conn { return &Conn{Conn: c, in: bufio.NewReaderSize(c, 64<<10)} }
+func NewConn(c net.Conn) *Conn {
+	return &Conn{Conn: c, Patience: 30 * time.Second, in: bufio.NewReaderSize(c, 64<<10)}
+}
 
 // Dial connects over TCP, and closes the connection when the test ends.
 func Dial(t testing.TB, addr string) *Conn {
@@ -82,14 +83,14 @@ func (c *Conn) Ready(d time.Duration) bool {
 		return true
 	}
 	_, err := c.in.Peek(1)
-	_ = c.SetReadDeadline(time.Now().Add(patience)) // Receive reports a dead connection
+	_ = c.SetReadDeadline(time.Now().Add(c.Patience)) // Receive reports a dead connection
 	return !errors.Is(err, os.ErrDeadlineExceeded)
 }
 
 // Receive reads the next reply or pushed message.
 func (c *Conn) Receive() (Value, error) {
 	if !c.Buffered() {
-		_ = c.SetReadDeadline(time.Now().Add(patience)) // the read reports a dead connection
+		_ = c.SetReadDeadline(time.Now().Add(c.Patience)) // the read reports a dead connection
 	}
 	return c.receive()
 }

@@ -103,6 +103,20 @@ func compare(a, b Value) int {
 	return slices.CompareFunc(a.Elems, b.Elems, compare)
 }
 
+// Omit returns a copy of v in which the values of the named fields, in maps or flat
+// arrays at any depth, are replaced by a star.
+func (v Value) Omit(names ...string) Value {
+	v.Elems = slices.Clone(v.Elems)
+	for i, e := range v.Elems {
+		if i%2 == 1 && slices.Contains(names, v.Elems[i-1].Text) {
+			v.Elems[i] = Value{Kind: Integer, Text: "*"}
+		} else {
+			v.Elems[i] = e.Omit(names...)
+		}
+	}
+	return v
+}
+
 // MapScalars returns a copy of v with f applied to every value that is not an aggregate.
 func (v Value) MapScalars(f func(Value) Value) Value {
 	if !v.Kind.IsAggregate() {
