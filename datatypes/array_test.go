@@ -1,0 +1,139 @@
+package datatypes
+
+import (
+	"fmt"
+	"maps"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+)
+
+type arrayModel map[uint64]string
+
+func (m arrayModel) between(from, to uint64) (out []string) {
+	for _, i := range slices.Sorted(maps.Keys(m)) {
+		if min(from, to) <= i && i <= max(from, to) {
+			out = append(out, fmt.Sprint(i, "=", m[i]))
+		}
+	}
+	if from > to {
+		slices.Reverse(out)
+	}
+	return out
+}
+
+func arrayBetween(a *Array, from, to uint64) (out []string) {
+	for i, value := range a.Range(from, to) {
+		out = append(out, fmt.Sprint(i, "=", string(value)))
+	}
+	return out
+}
+
+func checkArray(t *testing.T, a *Array, m arrayModel) {
+	t.Helper()
+	if got, want := arrayBetween(a, 0, MaxArrayIndex), m.between(0, MaxArrayIndex); !slices.Equal(got, want) {
+		t.Fatalf("got %q, want %q", got, want)
+	}
+	var span uint64
+	for i := range m {
+		span = max(span, i+1)
+	}
+	size, sliced := 0, 0
+	for ref := range a.pages.all() {
+		size += ref.page.size()
+	}
+	for s := range a.Slices(256) {
+		sliced += s.Count
+	}
+	if a.Len() != len(m) || sliced != len(m) || a.Span() != span || a.bytes != size {
+		t.Fatalf("len %d and %d, span %d, bytes %d; want %d, %d, %d", a.Len(), sliced, a.Span(), a.bytes, len(m), span, size)
+	}
+}
+
+func TestArrayAgainstModel(t *testing.T) {
+	for seed := range uint64(4) {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			r := rand.New(rand.NewPCG(seed, 0))
+			index := func() uint64 { return []uint64{0, 1 << 40, MaxArrayIndex - 299}[r.IntN(3)] + r.Uint64N(300) }
+			a, m := new(Array), arrayModel{}
+			frozen := map[*Array]arrayModel{}
+			for step := range 4000 {
+				switch i, op := index(), r.IntN(100); {
+				case op < 70:
+					value := strings.Repeat(string(rune('a'+step%26)), r.IntN(1+r.IntN(2*arrayInlineMax)))
+					_, used := m[i]
+					if m[i] = value; a.Set(i, []byte(value)) == used {
+						t.Fatalf("step %d: Set(%d) with used = %v", step, i, used)
+					}
+				case op < 80:
+					hi := i + min(r.Uint64N(1+r.Uint64N(1+r.Uint64N(150))), MaxArrayIndex-i)
+					want := len(m.between(i, hi))
+					maps.DeleteFunc(m, func(k uint64, _ string) bool { return i <= k && k <= hi })
+					if got := a.Delete(i, hi); got != want {
+						t.Fatalf("step %d: Delete(%d, %d) = %d, want %d", step, i, hi, got, want)
+					}
+				case op < 94:
+					want, used := m[i]
+					if got, ok := a.Get(i); ok != used || string(got) != want {
+						t.Fatalf("step %d: Get(%d) = %q, want %q", step, i, got, want)
+					}
+				case op < 99:
+					to := index()
+					if got, want := arrayBetween(a, i, to), m.between(i, to); !slices.Equal(got, want) {
+						t.Fatalf("step %d: Range(%d, %d) = %q, want %q", step, i, to, got, want)
+					}
+				default:
+					frozen[a] = maps.Clone(m)
+					a = a.Fork().(*Array)
+				}
+			}
+			frozen[a] = m
+			for a, m := range frozen {
+				checkArray(t, a, m)
+			}
+		})
+	}
+}
+
+func TestArrayFitRing(t *testing.T) {
+	for _, c := range []struct {
+		slots      string // a dot is a gap
+		next, size uint64
+		want       string
+		wantNext   uint64
+	}{
+		{"fgcde", 2, 5, "fgcde", 2},
+		{"fgcde", 2, 3, "efg", 3},
+		{"fgcde", 2, 8, "cdefg", 5},
+		{"fgc.e", 2, 8, "efg", 3},
+		{"f.cde", 2, 3, "", 0},
+		{"abcde", 0, 3, "cde", 3},
+		{"abc", 9, 5, "abc", 9},
+	} {
+		model := func(slots string) arrayModel {
+			m := arrayModel{}
+			for i, letter := range slots {
+				if letter != '.' {
+					m[uint64(i)] = string(letter)
+				}
+			}
+			return m
+		}
+		a := &Array{Next: c.next}
+		for i, value := range model(c.slots) {
+			a.Set(i, []byte(value))
+		}
+		a.FitRing(c.size)
+		if checkArray(t, a, model(c.want)); a.Next != c.wantNext {
+			t.Errorf("%+v: Next = %d", c, a.Next)
+		}
+	}
+}
+
+func BenchmarkArraySet(b *testing.B) {
+	a, value := new(Array), []byte("a small value")
+	for i := uint64(0); b.Loop(); i++ {
+		a.Set(i*7919%100_000, value)
+	}
+}

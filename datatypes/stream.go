@@ -1,0 +1,310 @@
+package datatypes
+
+import (
+	"iter"
+	"math/bits"
+)
+
+// MaxStreamEntryBytes is the most that the names and values of one entry may add up to.
+const MaxStreamEntryBytes = 1 << 30
+
+// A Stream is a log of entries in the order of their IDs, with the consumer
+// groups that read it. Unlike other collections, it lives on when it is empty.
+//
+// To read out all of its state, use the exported fields, Blocks, Groups and
+// Producers. To rebuild it, call Restore for each entry, then set the fields,
+// then use CreateGroup and its editor, and Remember.
+type Stream struct {
+	LastID       StreamID // no new entry may have this ID or a lesser one
+	MaxDeletedID StreamID // the greatest that Delete has removed
+	EntriesAdded int64    // ever
+	Idempotency  StreamIdempotency
+
+	mark       *forkMark
+	length     int
+	bytes      int
+	blocks     ordered[blockRef]
+	head, tail *StreamBlock // the ends of blocks, where nearly all work is done
+	spare      *StreamBlock // the last one trimmed, whose buffers the next one takes
+	groups     ordered[byName[*StreamGroup]]
+	producers  ordered[byName[*StreamProducer]]
+	sweptAt    int64 // when producers was last cleared of what had expired
+}
+
+type blockRef struct {
+	first StreamID
+	block *StreamBlock
+}
+
+func (r blockRef) before(other blockRef) bool { return r.first.Less(other.first) }
+
+// Kind returns KindStream.
+func (*Stream) Kind() Kind { return KindStream }
+
+// Len counts the entries.
+func (s *Stream) Len() int { return s.length }
+
+// Size estimates the bytes held.
+func (s *Stream) Size() int {
+	const header = 256
+	if s.spare != nil {
+		return header + s.bytes + s.spare.size()
+	}
+	return header + s.bytes
+}
+
+// Encoding returns "stream".
+func (*Stream) Encoding() string { return "stream" }
+
+// Fork returns a writable copy in O(1).
+func (s *Stream) Fork() Value {
+	f := *s
+	f.mark, f.spare = new(forkMark), nil
+	f.blocks, f.groups, f.producers = s.blocks.fork(), s.groups.fork(), s.producers.fork()
+	return &f
+}
+
+// NextID returns the ID for an entry added at the time now, in Unix
+// milliseconds, or false if the stream has used the greatest.
+func (s *Stream) NextID(now int64) (StreamID, bool) {
+	if now > 0 && uint64(now) > s.LastID.Ms {
+		return StreamID{Ms: uint64(now)}, true
+	}
+	return s.LastID.Next()
+}
+
+// Add appends an entry in amortised O(1). Its ID must be after LastID, and fields
+// must be pairs of names and values, of at most MaxStreamEntryBytes in all.
+func (s *Stream) Add(env *Env, id StreamID, fields [][]byte) {
+	size := 0
+	for _, f := range fields {
+		size += len(f)
+	}
+	s.add(id, fields, s.tail == nil || s.tail.full(env, size))
+}
+
+// Restore appends an entry as StreamBlock.Entries yielded it, in a new block if
+// startsBlock is set, and leaves LastID and EntriesAdded as Add would. It reports
+// false, and does nothing, if id is not after LastID or fields are not pairs.
+// Each block must be given at least one entry that is not deleted.
+func (s *Stream) Restore(id StreamID, fields [][]byte, deleted, startsBlock bool) bool {
+	if !s.LastID.Less(id) || len(fields)%2 != 0 {
+		return false
+	}
+	s.add(id, fields, startsBlock || s.tail == nil)
+	if deleted {
+		s.tail.remove(len(s.tail.offsets) - 1)
+		s.length--
+	}
+	return true
+}
+
+func (s *Stream) add(id StreamID, fields [][]byte, startsBlock bool) {
+	if startsBlock {
+		s.startBlock(id, fields)
+	}
+	b := s.writable(s.tail)
+	s.bytes -= b.size()
+	b.add(id, fields)
+	s.bytes += b.size()
+	s.length++
+	s.EntriesAdded++
+	s.LastID = id
+}
+
+func (s *Stream) startBlock(id StreamID, fields [][]byte) {
+	b := s.spare
+	if s.spare = nil; b == nil {
+		b = new(StreamBlock)
+		if t := s.tail; t != nil {
+			// A block is much like the one before it, which saves growing by doubling.
+			const most = 16 << 10
+			b.offsets = make([]uint32, 0, min(len(t.offsets), most))
+			b.data = make([]byte, 0, min(len(t.data)+len(t.data)/16, most))
+		}
+	}
+	b.reset(s.mark, id, fields)
+	s.blocks.put(blockRef{id, b})
+	s.bytes += b.size()
+	if s.tail = b; s.head == nil {
+		s.head = b
+	}
+}
+
+// writable returns b, or the copy that takes its place if b is shared with another fork.
+func (s *Stream) writable(b *StreamBlock) *StreamBlock {
+	if b.mark == s.mark {
+		return b
+	}
+	c := b.clone(s.mark)
+	s.bytes += c.size() - b.size()
+	s.blocks.put(blockRef{c.first, c})
+	s.findEnds()
+	return c
+}
+
+func (s *Stream) findEnds() {
+	head, _ := s.blocks.min()
+	tail, _ := s.blocks.max()
+	s.head, s.tail = head.block, tail.block
+}
+
+func (s *Stream) dropBlock(b *StreamBlock) {
+	s.blocks.delete(blockRef{first: b.first})
+	s.findEnds()
+	s.length -= b.live
+	s.bytes -= b.size()
+	const mostSpare = 64 << 10
+	if b.mark == s.mark && b.size() <= mostSpare {
+		s.spare = b
+	}
+}
+
+// blockOf returns the only block that could hold id, or nil if id is before them all.
+func (s *Stream) blockOf(id StreamID) *StreamBlock {
+	if s.tail != nil && !id.Less(s.tail.first) {
+		return s.tail
+	}
+	ref, _ := s.blocks.floor(blockRef{first: id})
+	return ref.block
+}
+
+// Get returns an entry in O(log n).
+func (s *Stream) Get(id StreamID) (StreamEntry, bool) {
+	if b := s.blockOf(id); b != nil {
+		if i, ok := b.search(id); ok {
+			return b.entry(i), true
+		}
+	}
+	return StreamEntry{}, false
+}
+
+// FirstID returns the ID of the first entry in O(1), or zero if there is none.
+func (s *Stream) FirstID() StreamID {
+	if s.length == 0 {
+		return StreamID{}
+	}
+	id, _ := s.head.id(s.head.skip)
+	return id
+}
+
+// Last returns the last entry, or false if there is none.
+func (s *Stream) Last() (StreamEntry, bool) {
+	if b := s.tail; b != nil {
+		for i := len(b.offsets) - 1; i >= b.skip; i-- {
+			if !b.deleted(i) {
+				return b.entry(i), true
+			}
+		}
+	}
+	return StreamEntry{}, false
+}
+
+// Range yields the entries from lo to hi inclusive, in O(log n) plus those
+// yielded. Groups may change meanwhile, but entries may not.
+func (s *Stream) Range(lo, hi StreamID) iter.Seq[StreamEntry] {
+	return func(yield func(StreamEntry) bool) {
+		start := blockRef{first: lo}
+		if b := s.blockOf(lo); b != nil {
+			start.first = b.first
+		}
+		for ref := range s.blocks.from(start) {
+			b, i := ref.block, ref.block.skip
+			if b.first.Less(lo) {
+				i, _ = b.search(lo)
+			}
+			for ; i < len(b.offsets); i++ {
+				if e := b.entry(i); hi.Less(e.ID) || !e.Deleted && !yield(e) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// ReverseRange is Range from hi down to lo.
+func (s *Stream) ReverseRange(lo, hi StreamID) iter.Seq[StreamEntry] {
+	return func(yield func(StreamEntry) bool) {
+		for ref := range s.blocks.downFrom(blockRef{first: hi}) {
+			b, end := ref.block, len(ref.block.offsets)
+			if hi.Less(b.last) {
+				after, _ := hi.Next()
+				end, _ = b.search(after)
+			}
+			for i := end - 1; i >= b.skip; i-- {
+				if e := b.entry(i); e.ID.Less(lo) || !e.Deleted && !yield(e) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Delete removes an entry in O(log n), and reports whether it was there.
+// Groups keep their references to it.
+func (s *Stream) Delete(id StreamID) bool {
+	b := s.blockOf(id)
+	if b == nil {
+		return false
+	}
+	i, ok := b.search(id)
+	if !ok {
+		return false
+	}
+	s.removeAt(b, i)
+	if s.MaxDeletedID.Less(id) {
+		s.MaxDeletedID = id
+	}
+	return true
+}
+
+// removeAt removes live entry i of b, and returns what is now that block, or nil if it is gone.
+func (s *Stream) removeAt(b *StreamBlock, i int) *StreamBlock {
+	if b.live == 1 {
+		s.dropBlock(b)
+		return nil
+	}
+	b = s.writable(b)
+	b.remove(i)
+	s.length--
+	return b
+}
+
+// BlockCount counts the blocks.
+func (s *Stream) BlockCount() int { return s.blocks.len() }
+
+// Blocks yields the blocks in order.
+func (s *Stream) Blocks() iter.Seq[*StreamBlock] {
+	return func(yield func(*StreamBlock) bool) {
+		for ref := range s.blocks.all() {
+			if !yield(ref.block) {
+				return
+			}
+		}
+	}
+}
+
+// RadixNodes counts, in O(blocks), the nodes of a compressed radix tree of the
+// blocks' 16-byte IDs, which is the index that Redis keeps and describes.
+func (s *Stream) RadixNodes() int {
+	const keyLen = 16
+	if s.head == nil {
+		return 1
+	}
+	// A bit of path is set for each depth at which a node starts on the way to the last key.
+	path, previous, nodes := uint32(1|1<<keyLen), s.head.first, 2
+	for ref := range s.blocks.all() {
+		if ref.first == previous {
+			continue
+		}
+		common := bits.LeadingZeros64(ref.first.Ms^previous.Ms) / 8
+		if common == 8 {
+			common += bits.LeadingZeros64(ref.first.Seq^previous.Seq) / 8
+		}
+		// The old path is cut on each side of the byte that differs, and a new one leaves it there.
+		fork, rest := uint32(3)<<common, uint32(2<<common|1<<keyLen)
+		nodes += bits.OnesCount32(fork&^path) + bits.OnesCount32(rest)
+		path, previous = path&(1<<common-1)|fork|rest, ref.first
+	}
+	return nodes
+}

@@ -1,0 +1,252 @@
+package datatypes
+
+import (
+	"encoding/binary"
+	"iter"
+	"slices"
+	"sort"
+)
+
+// A StreamBlock holds a run of entries. Blocks begin and end where the nodes of
+// Redis's streams do, because approximate trimming removes whole ones and so
+// shows where they are. As in Redis, a deleted entry stays in its block, marked,
+// until all of the block's entries are deleted.
+//
+// An entry is a byte of flags, then the milliseconds since the block's first ID
+// and the sequence number as varints, then its strings, each after its length.
+// If its field names are those of the block's first entry, only values follow.
+// Otherwise the count of pairs comes first, and names alternate with values.
+type StreamBlock struct {
+	mark        *forkMark
+	first, last StreamID
+	live        int
+	skip        int // every entry before this one is deleted, and this one is not
+	nodeBytes   int // the size of Redis's node for the same entries
+	pairs       int
+	names       []byte   // the first entry's field names
+	offsets     []uint32 // where each entry starts in data
+	data        []byte
+}
+
+const (
+	entryDeleted = 1 << iota
+	entrySharesNames
+)
+
+// A StreamEntry is a view of an entry, valid until its stream next changes.
+type StreamEntry struct {
+	ID      StreamID
+	Pairs   int  // how many fields it has
+	Deleted bool // only StreamBlock.Entries yields such entries
+	names   []byte
+	strings []byte
+}
+
+// Fields yields the names and values in the order in which they were given.
+func (e StreamEntry) Fields() iter.Seq2[[]byte, []byte] {
+	return func(yield func(name, value []byte) bool) {
+		names, strings := e.names, e.strings
+		for range e.Pairs {
+			var name, value []byte
+			if len(names) > 0 {
+				name, names = cutString(names)
+			} else {
+				name, strings = cutString(strings)
+			}
+			if value, strings = cutString(strings); !yield(name, value) {
+				return
+			}
+		}
+	}
+}
+
+func cutUvarint(b []byte) (uint64, []byte) {
+	if b[0] < 0x80 {
+		return uint64(b[0]), b[1:]
+	}
+	n, width := binary.Uvarint(b)
+	return n, b[width:]
+}
+
+func cutString(b []byte) (s, rest []byte) {
+	n, b := cutUvarint(b)
+	return b[:n:n], b[n:]
+}
+
+func appendString(dst, s []byte) []byte {
+	return append(binary.AppendUvarint(dst, uint64(len(s))), s...)
+}
+
+// Entries yields the block's entries in order, the deleted ones too. The first
+// gives the block its ID and its shared field names.
+func (b *StreamBlock) Entries() iter.Seq[StreamEntry] {
+	return func(yield func(StreamEntry) bool) {
+		for i := range b.offsets {
+			if !yield(b.entry(i)) {
+				return
+			}
+		}
+	}
+}
+
+// Counts returns how many of the block's entries are live, at least one, and how many deleted.
+func (b *StreamBlock) Counts() (live, deleted int) { return b.live, len(b.offsets) - b.live }
+
+func (b *StreamBlock) size() int {
+	const header = 176
+	return header + cap(b.names) + 4*cap(b.offsets) + cap(b.data)
+}
+
+func (b *StreamBlock) deleted(i int) bool { return b.data[b.offsets[i]]&entryDeleted != 0 }
+
+// id returns the ID of entry i, and the bytes that follow it.
+func (b *StreamBlock) id(i int) (StreamID, []byte) {
+	ms, rest := cutUvarint(b.data[b.offsets[i]+1:])
+	seq, rest := cutUvarint(rest)
+	return StreamID{b.first.Ms + ms, seq}, rest
+}
+
+func (b *StreamBlock) entry(i int) StreamEntry {
+	flags := b.data[b.offsets[i]]
+	id, rest := b.id(i)
+	if flags&entrySharesNames != 0 {
+		return StreamEntry{id, b.pairs, flags&entryDeleted != 0, b.names, rest}
+	}
+	pairs, rest := cutUvarint(rest)
+	return StreamEntry{id, int(pairs), flags&entryDeleted != 0, nil, rest}
+}
+
+// search returns the index of the first entry from skip on that is not before
+// id, and whether that entry is id and live.
+func (b *StreamBlock) search(id StreamID) (int, bool) {
+	i := b.skip + sort.Search(len(b.offsets)-b.skip, func(i int) bool {
+		at, _ := b.id(b.skip + i)
+		return !at.Less(id)
+	})
+	if i == len(b.offsets) {
+		return i, false
+	}
+	at, _ := b.id(i)
+	return i, at == id && !b.deleted(i)
+}
+
+// reset empties the block for a first entry, keeping its buffers.
+func (b *StreamBlock) reset(mark *forkMark, id StreamID, fields [][]byte) {
+	*b = StreamBlock{mark: mark, first: id, pairs: len(fields) / 2, names: b.names[:0], offsets: b.offsets[:0], data: b.data[:0]}
+	// Redis's node has a frame, counts of live and deleted entries, the names and a zero.
+	const frame, smallInt = 7, 2
+	b.nodeBytes = frame + 3*smallInt + nodeIntBytes(int64(b.pairs))
+	for i := 0; i < len(fields); i += 2 {
+		b.names = appendString(b.names, fields[i])
+		b.nodeBytes += nodeStringBytes(fields[i])
+	}
+}
+
+func (b *StreamBlock) sharesNames(fields [][]byte) bool {
+	if len(fields) != 2*b.pairs {
+		return false
+	}
+	var name []byte
+	for i, names := 0, b.names; i < len(fields); i += 2 {
+		if name, names = cutString(names); string(name) != string(fields[i]) {
+			return false
+		}
+	}
+	return true
+}
+
+func (b *StreamBlock) add(id StreamID, fields [][]byte) {
+	b.offsets = append(b.offsets, uint32(len(b.data)))
+	shares := b.sharesNames(fields)
+	data, from, step := b.data, 0, 1
+	if shares {
+		data, from, step = append(data, entrySharesNames), 1, 2
+	} else {
+		data = append(data, 0)
+	}
+	data = binary.AppendUvarint(binary.AppendUvarint(data, id.Ms-b.first.Ms), id.Seq)
+
+	// Redis's entry has flags, two differences from the first ID, the strings and a count of all these.
+	parts := 3 + len(fields)/step
+	size := nodeIntBytes(0) + nodeIntBytes(int64(id.Ms-b.first.Ms)) + nodeIntBytes(int64(id.Seq-b.first.Seq))
+	if !shares {
+		data = binary.AppendUvarint(data, uint64(len(fields)/2))
+		size += nodeIntBytes(int64(len(fields) / 2))
+		parts++
+	}
+	for i := from; i < len(fields); i += step {
+		data = appendString(data, fields[i])
+		size += nodeStringBytes(fields[i])
+	}
+	b.data, b.last = data, id
+	b.nodeBytes += size + nodeIntBytes(int64(parts))
+	b.live++
+}
+
+// remove marks entry i, which must be live, as deleted.
+func (b *StreamBlock) remove(i int) {
+	b.data[b.offsets[i]] |= entryDeleted
+	b.live--
+	for b.skip < len(b.offsets) && b.deleted(b.skip) {
+		b.skip++
+	}
+}
+
+// full reports whether Redis would start a new node for an entry of so many bytes.
+func (b *StreamBlock) full(env *Env, entryBytes int) bool {
+	limit := env.StreamNodeMaxBytes
+	if limit <= 0 || limit > MaxStreamEntryBytes {
+		limit = MaxStreamEntryBytes
+	}
+	live, deleted := b.Counts()
+	counts := nodeIntBytes(int64(live)) + nodeIntBytes(int64(deleted)) - 2*nodeIntBytes(0)
+	return b.nodeBytes+counts+entryBytes >= limit ||
+		env.StreamNodeMaxEntries > 0 && len(b.offsets) >= env.StreamNodeMaxEntries
+}
+
+func (b *StreamBlock) clone(mark *forkMark) *StreamBlock {
+	c := *b
+	c.mark, c.names, c.offsets, c.data = mark, slices.Clone(b.names), slices.Clone(b.offsets), slices.Clone(b.data)
+	return &c
+}
+
+// nodeIntBytes is the room that n takes in one of Redis's nodes.
+func nodeIntBytes(n int64) int {
+	switch magnitude := n ^ n>>63; {
+	case uint64(n) < 1<<7:
+		return 2
+	case magnitude < 1<<12:
+		return 3
+	case magnitude < 1<<15:
+		return 4
+	case magnitude < 1<<23:
+		return 5
+	case magnitude < 1<<31:
+		return 6
+	}
+	return 10
+}
+
+// nodeStringBytes is the room that s takes in one of Redis's nodes.
+func nodeStringBytes(s []byte) int {
+	if len(s) > 0 && s[0] <= '9' {
+		if n, ok := ParseInt(s); ok {
+			return nodeIntBytes(n)
+		}
+	}
+	size := len(s)
+	switch {
+	case size < 1<<6:
+		return size + 2
+	case size < 1<<12:
+		size += 2
+	default:
+		size += 5
+	}
+	// The size follows again, at seven bits a byte.
+	trailer := 1
+	for rest := size >> 7; rest > 0; rest >>= 7 {
+		trailer++
+	}
+	return size + trailer
+}
