@@ -1,0 +1,253 @@
+// Package crashfs is a file system in memory that fails and loses power when a
+// test tells it to. It is not public API.
+package crashfs
+
+import (
+	"bytes"
+	"errors"
+	"io"
+	"io/fs"
+	"maps"
+	"math/rand/v2"
+	"path/filepath"
+	"slices"
+	"sync"
+
+	"github.com/understudy-db/understudy/persistence"
+)
+
+// ErrInjected is the cause of every failure that a test asked for.
+var ErrInjected = errors.New("no space left on device")
+
+// An FS is a persistence.FS that knows which bytes and names have been synced.
+type FS struct {
+	mu      sync.Mutex
+	names   map[string]*inode
+	durable map[string]*inode // the names as of each folder's last sync
+	newDirs map[string]bool   // folders whose parent has not been synced since they were made
+
+	ops, failFrom, failTo int
+}
+
+type inode struct {
+	data   []byte
+	synced int
+	lost   bool // a sync failed: as on Linux, later ones succeed without saving those bytes
+}
+
+// New returns an empty file system.
+func New() *FS {
+	return &FS{names: map[string]*inode{}, durable: map[string]*inode{}, newDirs: map[string]bool{}}
+}
+
+// Fail lets skip more changes succeed and fails the count after them.
+func (m *FS) Fail(skip, count int) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.failFrom = m.ops + skip
+	m.failTo = m.failFrom + count
+}
+
+// Ops counts the changes tried so far.
+func (m *FS) Ops() int {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return m.ops
+}
+
+// Names lists the files in order.
+func (m *FS) Names() []string {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	return slices.Sorted(maps.Keys(m.names))
+}
+
+// Crash returns what a power cut would leave: the synced names and bytes, and,
+// unless luck is nil, a random part of the rest.
+func (m *FS) Crash(luck *rand.Rand) *FS {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	names := m.durable
+	lucky := luck != nil && luck.IntN(2) == 0
+	if lucky {
+		names = m.names
+	}
+	after := New()
+	for _, name := range slices.Sorted(maps.Keys(names)) {
+		if m.newDirs[filepath.Dir(name)] && !lucky {
+			continue
+		}
+		n := names[name]
+		keep := n.synced
+		if luck != nil {
+			keep += luck.IntN(len(n.data) - keep + 1)
+		}
+		after.names[name] = &inode{data: bytes.Clone(n.data[:keep]), synced: keep}
+	}
+	after.durable = maps.Clone(after.names)
+	return after
+}
+
+// change runs do as one operation, which is told whether it is to fail.
+func (m *FS) change(op, name string, do func(fail bool) error) error {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	fail := m.failFrom <= m.ops && m.ops < m.failTo
+	m.ops++
+	err := do(fail)
+	if fail {
+		err = ErrInjected
+	}
+	if err != nil {
+		return &fs.PathError{Op: op, Path: name, Err: err}
+	}
+	return nil
+}
+
+// atomic is change for an operation that does nothing when it fails.
+func (m *FS) atomic(op, name string, do func() error) error {
+	return m.change(op, name, func(fail bool) error {
+		if fail {
+			return nil
+		}
+		return do()
+	})
+}
+
+// Bytes returns a copy of a file.
+func (m *FS) Bytes(name string) ([]byte, error) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	n := m.names[name]
+	if n == nil {
+		return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrNotExist}
+	}
+	return bytes.Clone(n.data), nil
+}
+
+// Put makes a durable file.
+func (m *FS) Put(name string, data []byte) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	n := &inode{data: bytes.Clone(data), synced: len(data)}
+	m.names[name], m.durable[name] = n, n
+}
+
+// Open implements persistence.FS.
+func (m *FS) Open(name string) (io.ReadCloser, error) {
+	b, err := m.Bytes(name)
+	return io.NopCloser(bytes.NewReader(b)), err
+}
+
+// Size implements persistence.FS.
+func (m *FS) Size(name string) (int64, error) {
+	b, err := m.Bytes(name)
+	return int64(len(b)), err
+}
+
+// Create implements persistence.FS.
+func (m *FS) Create(name string) (persistence.File, error) {
+	f := &file{m, name, &inode{}}
+	return f, m.atomic("open", name, func() error {
+		if old := m.names[name]; old != nil {
+			*old = inode{}
+			f.inode = old
+		}
+		m.names[name] = f.inode
+		return nil
+	})
+}
+
+// existing is atomic for an operation on a file that must be there.
+func (m *FS) existing(op, name string, do func(*inode)) error {
+	return m.atomic(op, name, func() error {
+		if m.names[name] == nil {
+			return fs.ErrNotExist
+		}
+		do(m.names[name])
+		return nil
+	})
+}
+
+// Append implements persistence.FS.
+func (m *FS) Append(name string) (persistence.File, error) {
+	f := &file{fs: m, name: name}
+	return f, m.existing("open", name, func(n *inode) { f.inode = n })
+}
+
+// Rename implements persistence.FS.
+func (m *FS) Rename(from, to string) error {
+	return m.existing("rename", from, func(n *inode) {
+		delete(m.names, from)
+		m.names[to] = n
+	})
+}
+
+// Remove implements persistence.FS.
+func (m *FS) Remove(name string) error {
+	return m.existing("remove", name, func(*inode) { delete(m.names, name) })
+}
+
+// Mkdir implements persistence.FS.
+func (m *FS) Mkdir(dir string) error {
+	return m.atomic("mkdir", dir, func() error {
+		for name := range m.durable {
+			if filepath.Dir(name) == dir {
+				return nil
+			}
+		}
+		m.newDirs[dir] = true
+		return nil
+	})
+}
+
+// SyncDir implements persistence.FS.
+func (m *FS) SyncDir(dir string) error {
+	return m.atomic("sync", dir, func() error {
+		maps.DeleteFunc(m.newDirs, func(name string, _ bool) bool { return filepath.Dir(name) == dir })
+		maps.DeleteFunc(m.durable, func(name string, _ *inode) bool { return filepath.Dir(name) == dir })
+		for name, n := range m.names {
+			if filepath.Dir(name) == dir {
+				m.durable[name] = n
+			}
+		}
+		return nil
+	})
+}
+
+type file struct {
+	fs   *FS
+	name string
+	*inode
+}
+
+// Write writes half of p when it fails, as a disk that fills up does.
+func (f *file) Write(p []byte) (int, error) {
+	err := f.fs.change("write", f.name, func(fail bool) error {
+		if fail {
+			p = p[:len(p)/2]
+		}
+		f.data = append(f.data, p...)
+		return nil
+	})
+	return len(p), err
+}
+
+func (f *file) Sync() error {
+	return f.fs.change("sync", f.name, func(fail bool) error {
+		if f.lost = f.lost || fail; !f.lost {
+			f.synced = len(f.data)
+		}
+		return nil
+	})
+}
+
+func (f *file) Truncate(size int64) error {
+	return f.fs.atomic("truncate", f.name, func() error {
+		f.data = f.data[:size]
+		f.synced = min(f.synced, len(f.data))
+		return nil
+	})
+}
+
+func (f *file) Close() error { return nil }

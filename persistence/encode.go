@@ -1,0 +1,148 @@
+package persistence
+
+import "github.com/understudy-db/understudy/datatypes"
+
+// Needs returns the oldest version that can hold v, which is nil for a string.
+func (s *Settings) Needs(v datatypes.Value) Version {
+	switch v := v.(type) {
+	case *datatypes.Hash:
+		if _, expires := v.NextDeadline(); expires {
+			return VersionFieldTTL
+		}
+	case *datatypes.Stream:
+		for g := range v.Groups() {
+			if g.ReleasedCount() > 0 {
+				return VersionLatest
+			}
+		}
+		for range v.Producers(s.Now) {
+			return VersionIDMP
+		}
+		if v.Idempotency != s.Idempotency {
+			return VersionIDMP
+		}
+	case *datatypes.Array:
+		return VersionLatest
+	}
+	return VersionBase
+}
+
+// An encoder writes values. It prefers the plain layouts, which are the cheapest
+// to write, and from which Redis picks the encoding afresh. It packs only where
+// that would lose the order of the elements.
+type encoder struct {
+	output
+	Settings
+	pack listpackBuilder
+}
+
+func (e *encoder) typeOf(v datatypes.Value) byte {
+	switch v := v.(type) {
+	case *datatypes.List:
+		return typeList
+	case *datatypes.Set:
+		if v.Encoding() == "listpack" {
+			return typeSetListpack
+		}
+		return typeSet
+	case *datatypes.SortedSet:
+		return typeZset
+	case *datatypes.Hash:
+		if e.Needs(v) == VersionBase {
+			return typeHash
+		} else if v.Encoding() == "listpackex" {
+			return typeHashListpackTTL
+		}
+		return typeHashTTL
+	case *datatypes.Stream:
+		return [...]byte{VersionBase: typeStreamActive, VersionIDMP: typeStreamIDMP, VersionLatest: typeStreamNack}[e.Needs(v)]
+	case *datatypes.Array:
+		return typeArray
+	}
+	return typeString
+}
+
+// value writes text, or else v, as the kind that typeOf chose.
+func (e *encoder) value(kind byte, text []byte, v datatypes.Value) {
+	switch v := v.(type) {
+	case nil:
+		e.string(text)
+	case *datatypes.List:
+		e.count(v.Len())
+		for element := range v.All() {
+			e.string(element)
+		}
+	case *datatypes.Set:
+		e.writeSet(kind, v)
+	case *datatypes.SortedSet:
+		e.count(v.Len())
+		for member, score := range v.All() {
+			e.string(member)
+			e.float64(score)
+		}
+	case *datatypes.Hash:
+		e.writeHash(kind, v)
+	case *datatypes.Stream:
+		e.writeStream(kind, v)
+	case *datatypes.Array:
+		e.writeArray(v)
+	}
+}
+
+func (e *encoder) writeSet(kind byte, s *datatypes.Set) {
+	if kind == typeSet {
+		e.count(s.Len())
+		for member := range s.All() {
+			e.string(member)
+		}
+		return
+	}
+	e.pack.reset()
+	for member := range s.All() {
+		e.pack.string(member)
+	}
+	e.string(e.pack.finish())
+}
+
+func (e *encoder) writeHash(kind byte, h *datatypes.Hash) {
+	soonest, expires := h.NextDeadline()
+	if expires {
+		e.int64(soonest)
+	}
+	if kind == typeHashListpackTTL {
+		e.pack.reset()
+		for field, value := range h.All() {
+			at, _ := h.Deadline(field)
+			e.pack.string(field)
+			e.pack.string(value)
+			e.pack.int(at)
+		}
+		e.string(e.pack.finish())
+		return
+	}
+	e.count(h.Len())
+	for field, value := range h.All() {
+		if expires {
+			at, ok := h.Deadline(field)
+			if ok {
+				at -= soonest - 1
+			}
+			e.length(uint64(at))
+		}
+		e.string(field)
+		e.string(value)
+	}
+}
+
+func (e *encoder) writeArray(a *datatypes.Array) {
+	e.count(a.Len())
+	e.length(min(a.Next, 1))
+	if a.Next > 0 {
+		e.length(a.Next - 1)
+	}
+	for index, element := range a.All() {
+		e.length(index)
+		e.length(arrayString) // Redis finds the numbers among them as it loads
+		e.string(element)
+	}
+}

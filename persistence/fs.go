@@ -1,0 +1,111 @@
+package persistence
+
+import (
+	"errors"
+	"io"
+	"os"
+	"path/filepath"
+	"runtime"
+)
+
+// An FS is as much of a file system as persistence needs. A file's bytes are
+// durable after its Sync, and its name after the SyncDir of its folder.
+type FS interface {
+	Open(name string) (io.ReadCloser, error)
+	// Create opens an empty file for appending, in place of any old one.
+	Create(name string) (File, error)
+	// Append opens an existing file for appending.
+	Append(name string) (File, error)
+	Size(name string) (int64, error)
+	Rename(from, to string) error
+	Remove(name string) error
+	// Mkdir succeeds if the folder is already there.
+	Mkdir(dir string) error
+	SyncDir(dir string) error
+}
+
+// A File is open for appending. Sync may run alongside Write.
+type File interface {
+	io.WriteCloser
+	Sync() error
+	Truncate(size int64) error
+}
+
+// Disk is the operating system's FS.
+type Disk struct{}
+
+// Open implements FS.
+func (Disk) Open(name string) (io.ReadCloser, error) { return os.Open(name) }
+
+// Create implements FS.
+func (Disk) Create(name string) (File, error) {
+	return os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o644)
+}
+
+// Append implements FS.
+func (Disk) Append(name string) (File, error) {
+	return os.OpenFile(name, os.O_WRONLY|os.O_APPEND, 0)
+}
+
+// Size implements FS.
+func (Disk) Size(name string) (int64, error) {
+	info, err := os.Stat(name)
+	if err != nil {
+		return 0, err
+	}
+	return info.Size(), nil
+}
+
+// Rename implements FS.
+func (Disk) Rename(from, to string) error { return os.Rename(from, to) }
+
+// Remove implements FS.
+func (Disk) Remove(name string) error { return os.Remove(name) }
+
+// Mkdir implements FS.
+func (Disk) Mkdir(dir string) error { return os.MkdirAll(dir, 0o755) }
+
+// SyncDir implements FS.
+func (Disk) SyncDir(dir string) error {
+	if runtime.GOOS == "windows" {
+		return nil // folders cannot be synced there
+	}
+	f, err := os.Open(dir)
+	if err != nil {
+		return err
+	}
+	return errors.Join(f.Sync(), f.Close())
+}
+
+// Replace makes name hold what write produces, durably. Whatever fails, and
+// whenever the machine stops, name holds all of the old or all of the new.
+// The bytes pass through temp, which must be in the same folder.
+func Replace(fs FS, name, temp string, write func(io.Writer) error) error {
+	if err := writeAndRename(fs, name, temp, write); err != nil {
+		return err
+	}
+	return fs.SyncDir(filepath.Dir(name))
+}
+
+// writeAndRename is Replace up to the folder's sync: if it fails, name is as it was.
+func writeAndRename(fs FS, name, temp string, write func(io.Writer) error) error {
+	err := writeSynced(fs, temp, write)
+	if err == nil {
+		err = fs.Rename(temp, name)
+	}
+	if err != nil {
+		_ = fs.Remove(temp) // a leftover only wastes space
+	}
+	return err
+}
+
+func writeSynced(fs FS, name string, write func(io.Writer) error) error {
+	f, err := fs.Create(name)
+	if err != nil {
+		return err
+	}
+	if err = write(f); err == nil {
+		err = f.Sync()
+	}
+	return errors.Join(err, f.Close())
+}

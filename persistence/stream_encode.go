@@ -1,0 +1,163 @@
+package persistence
+
+import (
+	"bytes"
+	"encoding/binary"
+	"iter"
+
+	"github.com/understudy-db/understudy/datatypes"
+)
+
+// A stream's entries are held in nodes, each an ID and a listpack:
+//
+//	live count, deleted count, number of names, names..., 0, entries...
+//
+// An entry is its flags, its ID less the node's (two numbers), then its values if
+// it has the node's names, or else its number of fields and each name and value,
+// and last the number of elements that it took, for walking backwards.
+const (
+	entryDeleted   = 1
+	entrySameNames = 2
+	rawIDSize      = 16
+)
+
+func (e *encoder) id(id datatypes.StreamID) {
+	e.length(id.Ms)
+	e.length(id.Seq)
+}
+
+func (e *encoder) rawID(id datatypes.StreamID) {
+	e.buf = binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(e.buf, id.Ms), id.Seq)
+	e.spill()
+}
+
+func (e *encoder) writeStream(kind byte, s *datatypes.Stream) {
+	e.count(s.BlockCount())
+	var names [][]byte
+	for block := range s.Blocks() {
+		names = e.writeNode(block, names[:0])
+	}
+	e.count(s.Len())
+	e.id(s.LastID)
+	e.id(s.FirstID())
+	e.id(s.MaxDeletedID)
+	e.length(uint64(s.EntriesAdded))
+	e.count(s.GroupCount())
+	for g := range s.Groups() {
+		e.writeGroup(g)
+		if kind == typeStreamNack {
+			e.writeIDs(g.ReleasedCount(), g.Released())
+		}
+	}
+	if kind >= typeStreamIDMP {
+		e.writeProducers(s)
+	}
+}
+
+// writeNode returns names, which it uses as scratch space.
+func (e *encoder) writeNode(block *datatypes.StreamBlock, names [][]byte) [][]byte {
+	var first datatypes.StreamID
+	e.pack.reset()
+	for entry := range block.Entries() {
+		if first.IsZero() {
+			first = entry.ID
+			live, deleted := block.Counts()
+			e.pack.int(int64(live))
+			e.pack.int(int64(deleted))
+			e.pack.int(int64(entry.Pairs))
+			for name := range entry.Fields() {
+				names = append(names, name)
+				e.pack.string(name)
+			}
+			e.pack.int(0)
+		}
+		e.packEntry(entry, first, hasNames(entry, names))
+	}
+	e.count(rawIDSize)
+	e.rawID(first)
+	e.string(e.pack.finish())
+	return names
+}
+
+func hasNames(entry datatypes.StreamEntry, names [][]byte) bool {
+	if entry.Pairs != len(names) {
+		return false
+	}
+	for name := range entry.Fields() {
+		if !bytes.Equal(name, names[0]) {
+			return false
+		}
+		names = names[1:]
+	}
+	return true
+}
+
+func (e *encoder) packEntry(entry datatypes.StreamEntry, first datatypes.StreamID, sameNames bool) {
+	var flags int64
+	if entry.Deleted {
+		flags |= entryDeleted
+	}
+	if sameNames {
+		flags |= entrySameNames
+	}
+	before := e.pack.count
+	e.pack.int(flags)
+	e.pack.int(int64(entry.ID.Ms - first.Ms))
+	e.pack.int(int64(entry.ID.Seq - first.Seq))
+	if !sameNames {
+		e.pack.int(int64(entry.Pairs))
+	}
+	for name, value := range entry.Fields() {
+		if !sameNames {
+			e.pack.string(name)
+		}
+		e.pack.string(value)
+	}
+	e.pack.int(int64(e.pack.count - before))
+}
+
+func (e *encoder) writeGroup(g *datatypes.StreamGroup) {
+	e.string(g.Name)
+	e.id(g.LastID)
+	e.length(uint64(g.EntriesRead))
+	e.count(g.PendingCount())
+	for p := range g.PendingFrom(datatypes.StreamID{}, nil) {
+		e.rawID(p.ID)
+		e.int64(p.DeliveryTime)
+		e.length(uint64(p.DeliveryCount))
+	}
+	e.count(g.ConsumerCount())
+	for c := range g.Consumers() {
+		e.string(c.Name)
+		e.int64(c.SeenTime)
+		e.int64(c.ActiveTime)
+		e.writeIDs(c.PendingCount(), g.PendingFrom(datatypes.StreamID{}, c))
+	}
+}
+
+func (e *encoder) writeIDs(n int, pending iter.Seq[datatypes.StreamPending]) {
+	e.count(n)
+	for p := range pending {
+		e.rawID(p.ID)
+	}
+}
+
+func (e *encoder) writeProducers(s *datatypes.Stream) {
+	e.length(uint64(s.Idempotency.Duration))
+	e.length(uint64(s.Idempotency.MaxSize))
+	n := 0
+	for range s.Producers(e.Now) {
+		n++
+	}
+	e.count(n)
+	for p := range s.Producers(e.Now) {
+		e.string(p.Name)
+		e.count(p.Len(e.Now))
+		for message, id := range p.Messages(e.Now) {
+			e.string([]byte(message))
+			e.id(id)
+		}
+	}
+	e.length(uint64(s.Idempotency.Added))
+	e.length(uint64(s.Idempotency.Duplicates))
+}
