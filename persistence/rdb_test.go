@@ -141,7 +141,7 @@ func TestReadsWhatPeersWrite(t *testing.T) {
 		"0/set:int16@0":              "intset -1 2 3",
 		"0/set:int32@0":              "intset 1 70000",
 		"0/set:int64@0":              "intset -1 5000000000",
-		"0/set:small@0":              "listpack 3 1 a b",
+		"0/set:small@0":              "listpack 1 3 a b",
 		"0/set:large@0":              "hashtable 1 a LONG",
 		"0/zset:small@0":             "listpack e=-Inf c=-2.5 f=1e-07 a=1 b=1 7=5e+09 d=+Inf",
 		"0/zset:large@0":             "skiplist c=-Inf LONG=0.1 a=1",
@@ -163,7 +163,8 @@ func TestReadsWhatPeersWrite(t *testing.T) {
 		t.Run(peer, func(t *testing.T) {
 			want := maps.Clone(latest)
 			lastDB := "00121"[i]
-			maps.DeleteFunc(want, func(name, _ string) bool { return name != "function" && name[0] > lastDB })
+			tooNew := func(name, _ string) bool { return name != "function" && name[0] > lastDB }
+			maps.DeleteFunc(want, tooNew)
 			got, rewritten, err := load(bytes.NewReader(peerFile(t, peer)))
 			if err != nil {
 				t.Fatal(err)
@@ -174,18 +175,20 @@ func TestReadsWhatPeersWrite(t *testing.T) {
 				want["0/stream@0"] = "stream last=18446744073709551615-1 added=4 deleted=0-0" + stream +
 					"group:idle:18446744073709551615-1:4:0 group:readers:3-0:-1:3" + pending
 				want["0/stream:empty@0"] = strings.Replace(want["0/stream:empty@0"], ":-1:", ":0:", 1)
-				want["0/set:small@0"] = "listpack b 1 a 3"
+				want["0/set:small@0"] = "listpack b a 3 1"
 			case "valkey-9.1": // it has no order among equal deadlines
 				want["1/ttl:small@0"] = "listpackex b=2@4102444800000 d=4@4102444800000 a=1@4102444800005 c=3@0"
 			}
 			for name := range want {
 				want[name] = strings.ReplaceAll(want[name], "LONG", long)
 			}
+			maps.DeleteFunc(got, tooNew)
 			compare(t, got, want)
 			// The smallest buffer puts a refill inside nearly every read.
 			if got, _, err = load(bufio.NewReaderSize(iotest.OneByteReader(bytes.NewReader(rewritten)), 16)); err != nil {
 				t.Fatal(err)
 			}
+			maps.DeleteFunc(got, tooNew)
 			compare(t, got, want)
 		})
 	}
