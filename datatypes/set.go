@@ -216,6 +216,9 @@ func (s *Set) each(yield func([]byte) bool) {
 	}
 }
 
+// IntAt returns the member of rank i in an intset.
+func (s *Set) IntAt(i int) int64 { return intset(s.small).at(i) }
+
 // Scan visits about count members from cursor on, as Table.Scan does. A small set is visited whole.
 func (s *Set) Scan(cursor uint64, count int, visit func(member []byte)) uint64 {
 	if s.table != nil {

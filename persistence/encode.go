@@ -10,19 +10,24 @@ func (s *Settings) Needs(v datatypes.Value) Version {
 			return VersionFieldTTL
 		}
 	case *datatypes.Stream:
-		for g := range v.Groups() {
-			if g.ReleasedCount() > 0 {
-				return VersionLatest
-			}
-		}
-		for range v.Producers(s.Now) {
-			return VersionIDMP
-		}
-		if v.Idempotency != s.Idempotency {
-			return VersionIDMP
-		}
+		return s.streamNeeds(v)
 	case *datatypes.Array:
 		return VersionLatest
+	}
+	return VersionBase
+}
+
+func (s *Settings) streamNeeds(v *datatypes.Stream) Version {
+	for g := range v.Groups() {
+		if g.ReleasedCount() > 0 {
+			return VersionLatest
+		}
+	}
+	for range v.Producers(s.Now) {
+		return VersionIDMP
+	}
+	if v.Idempotency != s.Idempotency {
+		return VersionIDMP
 	}
 	return VersionBase
 }
@@ -33,7 +38,8 @@ func (s *Settings) Needs(v datatypes.Value) Version {
 type encoder struct {
 	output
 	Settings
-	pack listpackBuilder
+	pack       listpackBuilder
+	packMember func([]byte) bool // made once, since a loop's body would be allocated for each set
 }
 
 func (e *encoder) typeOf(v datatypes.Value) byte {
@@ -73,7 +79,7 @@ func (e *encoder) value(kind byte, text []byte, v datatypes.Value) {
 			e.string(element)
 		}
 	case *datatypes.Set:
-		e.writeSet(kind, v)
+		e.writeSet(v)
 	case *datatypes.SortedSet:
 		e.count(v.Len())
 		for member, score := range v.All() {
@@ -89,45 +95,66 @@ func (e *encoder) value(kind byte, text []byte, v datatypes.Value) {
 	}
 }
 
-func (e *encoder) writeSet(kind byte, s *datatypes.Set) {
-	if kind == typeSet {
+func (e *encoder) writeSet(s *datatypes.Set) {
+	switch s.Encoding() {
+	case "listpack":
+		e.pack.reset()
+		if e.packMember == nil {
+			e.packMember = func(member []byte) bool {
+				e.pack.string(member)
+				return true
+			}
+		}
+		s.All()(e.packMember)
+		e.string(e.pack.finish())
+	case "intset":
+		e.count(s.Len())
+		for i := range s.Len() {
+			e.integer(s.IntAt(i))
+		}
+	default:
 		e.count(s.Len())
 		for member := range s.All() {
 			e.string(member)
 		}
-		return
 	}
-	e.pack.reset()
-	for member := range s.All() {
-		e.pack.string(member)
-	}
-	e.string(e.pack.finish())
 }
 
+// writeHash walks a small hash with Scan, which unlike All makes no garbage.
 func (e *encoder) writeHash(kind byte, h *datatypes.Hash) {
 	soonest, expires := h.NextDeadline()
 	if expires {
 		e.int64(soonest)
 	}
-	if kind == typeHashListpackTTL {
+	switch {
+	case kind == typeHashListpackTTL:
 		e.pack.reset()
-		for field, value := range h.All() {
+		h.Scan(0, 1, func(field, value []byte) {
 			at, _ := h.Deadline(field)
 			e.pack.string(field)
 			e.pack.string(value)
 			e.pack.int(at)
-		}
+		})
 		e.string(e.pack.finish())
-		return
+	case h.Encoding() != "hashtable":
+		e.count(h.Len())
+		h.Scan(0, 1, func(field, value []byte) {
+			e.string(field)
+			e.string(value)
+		})
+	default:
+		e.writeFields(h, soonest)
 	}
+}
+
+// writeFields gives each field its deadline's distance from soonest, plus one, unless soonest is zero.
+func (e *encoder) writeFields(h *datatypes.Hash, soonest int64) {
 	e.count(h.Len())
 	for field, value := range h.All() {
-		if expires {
-			at, ok := h.Deadline(field)
-			if ok {
-				at -= soonest - 1
-			}
-			e.length(uint64(at))
+		if at, ok := h.Deadline(field); ok {
+			e.length(uint64(at - soonest + 1))
+		} else if soonest != 0 {
+			e.length(0)
 		}
 		e.string(field)
 		e.string(value)
