@@ -81,7 +81,7 @@ func (c *Config) applyParameter(p *parameter, values []string) error {
 		return errArgumentCount
 	}
 	earlier := c.Save
-	if err := p.assign(c, strings.Join(values, " ")); err != nil {
+	if err := p.set(c, strings.Join(values, " ")); err != nil {
 		return err
 	}
 	if p.name == "save" {
@@ -103,5 +103,5 @@ func (c *Config) Check() error {
 	case c.Standalone && c.UnixSocket == "" && (len(c.Bind) == 0 || c.Port == 0 && !c.PortAuto && c.TLS.Port == 0):
 		return reason("configured to not listen anywhere: give a port, tls-port or unixsocket ('port auto' picks a free port)")
 	}
-	return nil
+	return checkSparseKmax(c)
 }

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/encoding/unicode"
@@ -15,18 +16,17 @@ import (
 	"github.com/understudy-db/understudy/server/internal/resp"
 )
 
-// These limits end an include that loops or multiplies, and a file that is no configuration.
+// These limits end an include that multiplies, and a file that is no configuration.
 const (
-	maxFileSize     = 16 << 20
-	maxFiles        = 1000
-	maxIncludeDepth = 16
+	maxFileSize = 16 << 20
+	maxFiles    = 1000
 )
 
 // A reader applies files and directives to a Config.
 type reader struct {
 	config *Config
-	files  int // how many have been read
-	depth  int // how many are being read
+	files  int      // how many have been read
+	open   []string // those being read, outermost first
 }
 
 // ApplyArgs takes redis-server's arguments, less the program's name:
@@ -120,16 +120,16 @@ func (r *reader) file(path string) error {
 	if r.files++; r.files > maxFiles {
 		return fmt.Errorf("more than %d files are included", maxFiles)
 	}
-	if r.depth == maxIncludeDepth {
-		return fmt.Errorf("includes nest more than %d deep: does a file include itself?", maxIncludeDepth)
+	if slices.Contains(r.open, path) {
+		return fmt.Errorf("%s includes itself", path)
 	}
 	f, err := os.Open(path)
 	if err != nil {
 		return fmt.Errorf("can't open config file '%s': %w", path, SystemReason(err))
 	}
 	defer func() { _ = f.Close() }() // it was only read
-	r.depth++
-	defer func() { r.depth-- }()
+	r.open = append(r.open, path)
+	defer func() { r.open = r.open[:len(r.open)-1] }()
 	return r.read(path, f)
 }
 
