@@ -17,6 +17,11 @@ type Writer struct {
 	Buffer []byte
 	RESP3  bool
 	Tape   *Tape // if set, it receives the reply in place of Buffer
+
+	// Once a string would take the unsent replies past Limit, if that is set, strings
+	// are dropped and Overflowed is set: the reply is ruined, but memory is not.
+	Limit      int
+	Overflowed bool
 }
 
 // A Mark is a place in the reply so far.
@@ -145,9 +150,12 @@ func (w *Writer) Bool(b bool) error {
 
 // Bulk writes a binary-safe string.
 func (w *Writer) Bulk(b []byte) error {
-	if w.Tape != nil {
+	switch {
+	case w.Size()+len(b) > w.Limit && w.Limit != 0:
+		w.Overflowed = true
+	case w.Tape != nil:
 		addText(w.Tape, '$', b)
-	} else {
+	default:
 		w.Buffer = redcon.AppendBulk(w.Buffer, b)
 	}
 	return nil
@@ -274,7 +282,7 @@ func (w *Writer) Enclose(m Mark, begin func(*Writer, int) error, n int) error {
 		w.Tape.Tokens = slices.Insert(w.Tape.Tokens[:end], int(m), w.Tape.Tokens[end])
 		return nil
 	}
-	var room [24]byte
+	var room [32]byte
 	size := copy(room[:], w.Buffer[end:])
 	copy(w.Buffer[int(m)+size:], w.Buffer[m:end])
 	copy(w.Buffer[m:], room[:size])

@@ -1,0 +1,113 @@
+package server
+
+import (
+	"errors"
+	"fmt"
+	"reflect"
+	"strconv"
+	"sync"
+
+	"github.com/understudy-db/understudy/server/internal/engine"
+	"github.com/understudy-db/understudy/server/internal/resp"
+)
+
+// Do runs one command with every permission, and waits if it blocks. Arguments may be
+// strings, byte slices, numbers or booleans. The reply is a string, an int64, nil or a []any
+// of those, as under RESP2; an error reply is an error with Redis's text.
+//
+// Calls made one after another share a connection, so SELECT and MULTI carry over.
+// Subscriptions need a real client.
+func (s *Server) Do(args ...any) (any, error) {
+	if len(args) == 0 {
+		return nil, errors.New("understudy: Do needs a command")
+	}
+	request := make([][]byte, len(args))
+	for i, arg := range args {
+		if request[i] = spell(arg); request[i] == nil {
+			return nil, fmt.Errorf("understudy: argument %d is a %T, not a string, bytes, a number or a boolean", i, arg)
+		}
+	}
+	session := s.sessions.take(s.engine)
+	tokens, db, err := session.Do(request)
+	defer s.sessions.give(session, db)
+	if err != nil || len(tokens) == 0 {
+		return nil, err
+	}
+	reply, _ := decode(tokens)
+	if err, failed := reply.(error); failed {
+		return nil, err
+	}
+	return reply, nil
+}
+
+// spell returns an argument's bytes, or nil if it has none.
+func spell(arg any) []byte {
+	switch v := reflect.ValueOf(arg); {
+	case v.Kind() == reflect.String:
+		return append([]byte{}, v.String()...)
+	case v.Kind() == reflect.Slice && v.Type().Elem().Kind() == reflect.Uint8:
+		return append([]byte{}, v.Bytes()...)
+	case v.CanInt():
+		return strconv.AppendInt(nil, v.Int(), 10)
+	case v.CanUint():
+		return strconv.AppendUint(nil, v.Uint(), 10)
+	case v.CanFloat():
+		return strconv.AppendFloat(nil, v.Float(), 'f', -1, v.Type().Bits())
+	case v.Kind() == reflect.Bool && v.Bool():
+		return []byte("1")
+	case v.Kind() == reflect.Bool:
+		return []byte("0")
+	}
+	return nil
+}
+
+// decode turns the first reply on a tape into a Go value.
+func decode(tokens []resp.Token) (reply any, rest []resp.Token) {
+	token, rest := tokens[0], tokens[1:]
+	switch token.Kind {
+	case '_':
+		return nil, rest
+	case ':', '#':
+		return token.Int, rest
+	case ',':
+		return token.Float, rest
+	case '-':
+		return errors.New(string(token.Text)), rest
+	case '%', '|':
+		token.Int *= 2
+	case '*', '~', '>':
+	default:
+		return string(token.Text), rest
+	}
+	elements := make([]any, token.Int)
+	for i := range elements {
+		elements[i], rest = decode(rest)
+	}
+	return elements, rest
+}
+
+// sessions lends each Do a connection: the same one to calls that follow each other,
+// and another while that one is busy or blocked.
+type sessions struct {
+	mu   sync.Mutex
+	idle []*engine.Session
+	db   int
+}
+
+func (p *sessions) take(e *engine.Engine) *engine.Session {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for len(p.idle) > 0 {
+		session := p.idle[len(p.idle)-1]
+		if p.idle = p.idle[:len(p.idle)-1]; session.Enter(p.db) {
+			return session
+		}
+	}
+	return e.NewSession(p.db)
+}
+
+func (p *sessions) give(session *engine.Session, db int) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.idle, p.db = append(p.idle, session), db
+}

@@ -1,0 +1,32 @@
+package command
+
+import (
+	"strings"
+
+	"github.com/understudy-db/understudy/server/internal/spec"
+)
+
+// help is the HELP of every command that has subcommands, written from their rows.
+func help(c *call) error {
+	parent := c.Command.Parent
+	lines := []string{strings.ToUpper(parent.Name) + " <subcommand> [<arg> [value] [opt] ...]. Subcommands are:"}
+	for i := range parent.Subcommands {
+		sub := &parent.Subcommands[i]
+		args, err := spec.ParseSyntax(sub.Syntax)
+		if err != nil {
+			return err
+		}
+		if c.Engine.Serves(sub) {
+			lines = append(lines, strings.TrimSpace(strings.ToUpper(sub.Name)+" "+spec.Usage(args)), "    "+sub.Summary)
+		}
+	}
+	return replyLines(c, lines)
+}
+
+func replyLines(c *call, lines []string) error {
+	c.Reply.Array(len(lines))
+	for _, line := range lines {
+		c.Reply.Status(line)
+	}
+	return nil
+}

@@ -1,0 +1,126 @@
+package command
+
+import (
+	"bytes"
+	"cmp"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/server/internal/engine"
+	"github.com/understudy-db/understudy/server/internal/glob"
+	"github.com/understudy-db/understudy/server/internal/keyspace"
+	"github.com/understudy-db/understudy/server/internal/resp"
+	"github.com/understudy-db/understudy/server/internal/spec"
+)
+
+var scanCommands = engine.Family{Group: "generic", ACL: spec.ACLKeyspace, Commands: []engine.Command{
+	{Name: "keys", Arity: 2, Flags: spec.ReadOnly, ACL: spec.ACLDangerous, Since: 1_00_00, Run: listKeys,
+		Tips: "request_policy:all_shards nondeterministic_output_order", Syntax: "pattern:pattern",
+		Summary: "Lists every key that matches a pattern."},
+	{Name: "scan", Arity: -2, Flags: spec.ReadOnly | spec.TouchesArbitraryKeys, Since: 2_08_00, Run: scan,
+		Tips: "nondeterministic_output request_policy:special response_policy:special", Syntax: "cursor:int [MATCH=pattern:pattern] [COUNT=count:int] [TYPE=type@6.0]",
+		Summary: "Lists some keys, and gives a cursor for the rest."},
+}}
+
+// KEYS pattern
+func listKeys(c *call) error {
+	type match struct {
+		rank uint32
+		key  []byte
+	}
+	// Memory order is the fast way through, but it would let a test lean on the order of insertion.
+	var matches []match
+	filter := glob.NewFilter(c.Args.Bytes())
+	for key, record := range c.DB.Keys() {
+		if filter.Match(key) && !record.Expired(c.Now) {
+			matches = append(matches, match{c.DB.Rank(key), key})
+		}
+	}
+	slices.SortFunc(matches, func(a, b match) int { return cmp.Compare(a.rank, b.rank) })
+	c.Reply.Array(len(matches))
+	for _, m := range matches {
+		c.Reply.Bulk(m.key)
+	}
+	return nil
+}
+
+// scanCursor takes a cursor, which C's strtoull would read.
+func scanCursor(c *call) uint64 {
+	text := strings.TrimLeft(string(engine.Quote(c.Args.Bytes(), math.MaxInt)), " \t\n\v\f\r")
+	cursor, err := strconv.ParseUint(strings.TrimPrefix(text, "+"), 10, 64)
+	if err != nil {
+		c.Args.Fail(engine.Error("ERR invalid cursor"))
+	}
+	return cursor
+}
+
+// scanOptions are those of SCAN, SSCAN, HSCAN and ZSCAN.
+type scanOptions struct {
+	filter   glob.Filter
+	count    int
+	kind     []byte // nil for any
+	noValues bool
+}
+
+// takeScanOptions reads the options of a scan of a collection of the given kind, or of keys for KindNone.
+func takeScanOptions(c *call, of datatypes.Kind) (scanOptions, error) {
+	o := scanOptions{count: 10}
+	for c.Args.More() {
+		switch {
+		case c.Args.Option("COUNT", 1):
+			if o.count = c.Args.Int(); o.count < 1 {
+				c.Args.Fail(engine.ErrSyntax)
+			}
+		case c.Args.Option("MATCH", 1):
+			o.filter = glob.NewFilter(c.Args.Bytes())
+		case of == datatypes.KindNone && c.Args.Option("TYPE", 1):
+			o.kind = c.Args.Bytes()
+		case c.Args.Flag("NOVALUES"):
+			if o.noValues = true; of != datatypes.KindHash {
+				return o, engine.Error("ERR NOVALUES option can only be used in HSCAN")
+			}
+		default:
+			return o, engine.ErrSyntax
+		}
+	}
+	return o, c.Args.Err()
+}
+
+// replyScan replies to any scan. page writes the elements, and returns the next cursor and their number.
+func replyScan(c *call, page func() (next uint64, elements int)) error {
+	c.Reply.Array(2)
+	mark := c.Reply.Mark()
+	next, elements := page()
+	c.Reply.Enclose(mark, (*resp.Writer).Array, elements)
+	return c.Reply.Enclose(mark, func(w *resp.Writer, _ int) error { return w.BulkInt(int64(next)) }, 0)
+}
+
+// SCAN cursor [MATCH pattern] [COUNT count] [TYPE type]
+func scan(c *call) error {
+	cursor := scanCursor(c)
+	o, err := takeScanOptions(c, datatypes.KindNone)
+	if err != nil {
+		return err
+	}
+	return replyScan(c, func() (next uint64, n int) {
+		var expired [][]byte
+		next = c.DB.Scan(cursor, o.count, func(key []byte, record keyspace.Record) {
+			switch {
+			case !o.filter.Match(key):
+			case record.Expired(c.Now):
+				expired = append(expired, bytes.Clone(key))
+			case o.kind == nil || engine.EqualFold(o.kind, record.Kind().String()):
+				c.Reply.Bulk(key)
+				n++
+			}
+		})
+		var e entry
+		for _, key := range expired {
+			c.Find(&e, key, engine.Quietly)
+		}
+		return next, n
+	})
+}

@@ -1,0 +1,24 @@
+package command
+
+import (
+	"sync"
+
+	"github.com/understudy-db/understudy/server/internal/engine"
+)
+
+// Table returns the one table that all servers share.
+var Table = sync.OnceValue(func() *engine.Table {
+	return engine.NewTable(
+		connectionCommands,
+		counterCommands,
+		databaseCommands,
+		expireCommands,
+		keyCommands,
+		lcsCommands,
+		objectCommands,
+		scanCommands,
+		setStringCommands,
+		stringCommands,
+		transactionCommands,
+	)
+})

@@ -1,0 +1,43 @@
+package command
+
+import (
+	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/server/internal/config"
+	"github.com/understudy-db/understudy/server/internal/engine"
+	"github.com/understudy-db/understudy/server/internal/keyspace"
+)
+
+type (
+	call  = engine.Call
+	entry = keyspace.Entry
+)
+
+// The typed lookups, which own WRONGTYPE.
+var (
+	lists      = engine.Type[*datatypes.List]{Kind: datatypes.KindList}
+	sets       = engine.Type[*datatypes.Set]{Kind: datatypes.KindSet}
+	sortedSets = engine.Type[*datatypes.SortedSet]{Kind: datatypes.KindSortedSet}
+	hashes     = engine.Type[*datatypes.Hash]{Kind: datatypes.KindHash}
+	streams    = engine.Type[*datatypes.Stream]{Kind: datatypes.KindStream}
+	arrays     = engine.Type[*datatypes.Array]{Kind: datatypes.KindArray}
+)
+
+// findString points e at key, which must be missing or a string.
+func findString(c *call, e *entry, key []byte, mode engine.Mode) error {
+	return c.FindKind(e, key, datatypes.KindString, mode)
+}
+
+func keyEvent(name string) engine.Event { return engine.Event{Class: config.EventGeneric, Name: name} }
+func stringEvent(name string) engine.Event {
+	return engine.Event{Class: config.EventString, Name: name}
+}
+func listEvent(name string) engine.Event { return engine.Event{Class: config.EventList, Name: name} }
+func setEvent(name string) engine.Event  { return engine.Event{Class: config.EventSet, Name: name} }
+func sortedSetEvent(name string) engine.Event {
+	return engine.Event{Class: config.EventZset, Name: name}
+}
+func hashEvent(name string) engine.Event { return engine.Event{Class: config.EventHash, Name: name} }
+func streamEvent(name string) engine.Event {
+	return engine.Event{Class: config.EventStream, Name: name}
+}
+func arrayEvent(name string) engine.Event { return engine.Event{Class: config.EventArray, Name: name} }

@@ -1,0 +1,171 @@
+package engine
+
+import (
+	"time"
+
+	"github.com/understudy-db/understudy/blocking"
+	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/server/internal/resp"
+)
+
+// wait is what a blocked client waits for.
+type wait struct {
+	waiter  blocking.Waiter[*Client]
+	request resp.Queue // the one command to run again
+	Wait
+	finish func(*Call) error // set by Suspend
+}
+
+// A Wait describes what a command blocks on.
+type Wait struct {
+	Keys    [][]byte
+	Kind    datatypes.Kind // the command runs again when one of the keys changes and is of this kind
+	Timeout Timeout
+	// AnyChange also runs it again when a key is removed or becomes of another kind.
+	AnyChange bool
+}
+
+// CanBlock reports whether the command may block; inside a transaction or a script it may not.
+func (c *Call) CanBlock() bool {
+	return c.Origin&(InExec|InScript) == 0 && c.Client.Flags&Authoritative == 0
+}
+
+// Block is returned by a handler that has nothing to answer yet. The request, as Args.All
+// then has it, is run again when a key is ready, and keeps its place and its timeout if it
+// blocks again. The reply at the timeout, or at once if it cannot block, is a null array.
+func (c *Call) Block(w Wait) error {
+	if !c.CanBlock() {
+		return c.Reply.NullArray()
+	}
+	if cl := c.Client; c.Origin&Retry == 0 {
+		cl.startWaiting(c, w, nil)
+	}
+	c.Blocked = true
+	return errBlocked
+}
+
+// Suspend is returned by a handler that waits for something other than keys, and needs CanBlock.
+// finish writes the reply when Client.Unblock is called or the timeout ends.
+func (c *Call) Suspend(timeout Timeout, finish func(*Call) error) error {
+	c.Client.startWaiting(c, Wait{Timeout: timeout}, finish)
+	c.Blocked = true
+	return errBlocked
+}
+
+func (cl *Client) startWaiting(c *Call, w Wait, finish func(*Call) error) {
+	e := cl.Engine
+	var deadline time.Duration
+	if w.Timeout > 0 {
+		deadline = e.waitClock() + time.Duration(min(w.Timeout, maxMillis))*time.Millisecond
+	}
+	e.waiters.Add(&cl.wait.waiter, c.Index, w.Keys, deadline)
+	if w.AnyChange {
+		e.impatient++
+	}
+	w.Keys = nil
+	cl.wait.Wait, cl.wait.finish, cl.parked = w, finish, true
+	cl.wait.request.Clear()
+	cl.wait.request.Push(c.Args.all)
+	if deadline != 0 {
+		e.armWaits()
+	}
+}
+
+func (cl *Client) stopWaiting() {
+	if cl.Blocked() {
+		cl.Engine.waiters.Remove(&cl.wait.waiter)
+		if cl.wait.AnyChange {
+			cl.Engine.impatient--
+		}
+	}
+}
+
+// Blocked reports whether the client is waiting in Block or Suspend.
+func (cl *Client) Blocked() bool { return cl.wait.waiter.Waiting() }
+
+// BlockedKeys yields the keys that the client waits for.
+func (cl *Client) BlockedKeys(yield func(blocking.Key) bool) { cl.wait.waiter.Keys(yield) }
+
+// Waiters is the scheduler, for counting. It must not be changed.
+func (e *Engine) Waiters() *blocking.Scheduler[*Client] { return &e.waiters }
+
+// Unblock ends a blocked client's wait with err, or if that is nil as its timeout would.
+// It reports whether the client was blocked.
+func (cl *Client) Unblock(err error) bool {
+	if !cl.Blocked() {
+		return false
+	}
+	cl.stopWaiting()
+	c, out := cl.retry(), cl.Out()
+	mark := out.Mark()
+	if err == nil && cl.wait.finish != nil {
+		err = cl.wait.finish(c)
+	} else if err == nil {
+		out.NullArray()
+	}
+	if err != nil {
+		out.Rewind(mark)
+		c.Fail(err)
+	}
+	if cl.Flags&(ReplyOff|Silent) != 0 {
+		out.Rewind(mark)
+	}
+	c.record(err, false)
+	cl.LastActive = cl.Engine.uptime
+	cl.Resume()
+	return true
+}
+
+func (cl *Client) retry() *Call {
+	c := cl.begin(Retry)
+	command := c.Command
+	if c.Resolve(cl.wait.request.Front()) != nil {
+		c.Command = command // it was resolved once, and has since been hidden
+	}
+	return c
+}
+
+// serveWaiters reruns the commands whose keys have changed, each as a unit of its own.
+func (e *Engine) serveWaiters() {
+	if e.occupant == nil && e.waiters.Signalled() {
+		e.waiters.Serve(e.offer)
+	}
+}
+
+func (e *Engine) offer(w *blocking.Waiter[*Client], key blocking.Key) bool {
+	cl, kind := w.Owner, e.Data.DB(key.DB).Record([]byte(key.Name)).Kind()
+	if kind != cl.wait.Kind && !cl.wait.AnyChange {
+		return kind != datatypes.KindNone || e.impatient > 0
+	}
+	c := cl.retry()
+	refusal := c.admit()
+	if refusal == ErrPostponed {
+		refusal = nil
+	}
+	if cl.answer(c, refusal); !c.Blocked {
+		cl.stopWaiting()
+		cl.LastActive = e.uptime
+		cl.Resume()
+	}
+	return true
+}
+
+// Wake has the clients that are blocked on key look at it again. Changed does this by itself.
+func (c *Call) Wake(key []byte) {
+	if c.Engine.waiters.Len() > 0 {
+		c.Engine.waiters.Signal(c.Index, key)
+	}
+}
+
+func (e *Engine) armWaits() {
+	if w, deadline := e.waiters.Soonest(); w != nil {
+		e.waitTimer.ringBy(e, deadline-e.advanced, (*Engine).timeOutWaiters)
+	}
+}
+
+func (e *Engine) timeOutWaiters() {
+	for w, deadline := e.waiters.Soonest(); w != nil && deadline <= e.waitClock(); w, deadline = e.waiters.Soonest() {
+		w.Owner.Unblock(nil)
+	}
+	e.armWaits()
+}

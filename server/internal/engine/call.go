@@ -1,0 +1,199 @@
+package engine
+
+import (
+	"bytes"
+	"fmt"
+	"runtime/debug"
+	"slices"
+	"time"
+
+	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/server/internal/keyspace"
+	"github.com/understudy-db/understudy/server/internal/resp"
+	"github.com/understudy-db/understudy/server/internal/spec"
+)
+
+// A Call is one command being run: all that a handler sees.
+type Call struct {
+	Engine  *Engine
+	Client  *Client // for a nested call, the client that began it all
+	Command *Command
+	Args    Args
+	Reply   *resp.Writer
+	Env     *datatypes.Env
+	DB      *keyspace.DB // change it with Use or Select
+	Index   int          // of DB
+	Now     int64        // the data clock in unix ms, the same for a whole transaction or script
+	Origin  Origin
+	Blocked bool // set once the handler has blocked
+
+	changed  bool // it is to be propagated
+	explicit bool // it has spelled out its own effects
+	redacted []int
+	started  time.Duration
+	child    *Call
+}
+
+// An Origin is the ways in which a call is not a client's plain request.
+type Origin uint8
+
+// The origins. A script inside a transaction has both.
+const (
+	InExec Origin = 1 << iota
+	InScript
+	Retry // run again for a blocked client
+)
+
+func (c *Call) init(client *Client, reply *resp.Writer) {
+	*c = Call{Engine: client.Engine, Client: client, Reply: reply, Env: &client.Engine.Env}
+	c.Args.call = c
+}
+
+// Nested returns the call on which c runs other commands, each with Resolve, any Check, and Run.
+// It starts in c's database, and is reused by the next Nested.
+func (c *Call) Nested(origin Origin, reply *resp.Writer) *Call {
+	if c.child == nil {
+		c.child = new(Call)
+		c.child.init(c.Client, reply)
+	}
+	n := c.child
+	n.Reply, n.Origin, n.Now, n.DB, n.Index = reply, c.Origin&^Retry|origin, c.Now, c.DB, c.Index
+	return n
+}
+
+// System returns the call through which the server itself changes database db.
+func (e *Engine) System(db int) *Call {
+	c := &e.system.call
+	c.Now = e.now
+	c.Use(db)
+	return c
+}
+
+// Use points this call, but not its client, at another database, and returns the one it had.
+func (c *Call) Use(db int) (previous int) {
+	previous, c.Index, c.DB = c.Index, db, c.Engine.Data.DB(db)
+	return previous
+}
+
+// Select changes database for the rest of the script, or else of the connection.
+func (c *Call) Select(db int) {
+	if c.Use(db); c.Origin&InScript == 0 {
+		c.Client.DB = db
+	}
+}
+
+// Resolve finds the row for a request and checks its arity. If that is wrong, Command is still set.
+func (c *Call) Resolve(args [][]byte) error {
+	c.Args.all, c.Args.next, c.Args.err, c.redacted = args, 1, nil, nil
+	cmd := c.Engine.Lookup(args[0])
+	if c.Command = cmd; cmd == nil {
+		return unknownCommand(args)
+	}
+	if cmd.Subcommands != nil && len(args) > 1 {
+		if cmd = cmd.Subcommand(args[1]); cmd == nil || !c.Engine.Serves(cmd) {
+			c.Command = nil
+			return Errorf("ERR unknown subcommand '%s'. Try %s HELP.", Quote(args[1], 128), bytes.ToUpper(args[0]))
+		}
+		c.Command, c.Args.next = cmd, 2
+	}
+	if !cmd.Accepts(len(args)) {
+		return c.ArityError()
+	}
+	return nil
+}
+
+// Flags are the command's flags as gates should see them: EXEC has those of its queue, and a script those it declares.
+func (c *Call) Flags() spec.Flags {
+	if c.Command.Refine != nil {
+		return c.Command.Refine(c)
+	}
+	return c.Command.Flags
+}
+
+// Run runs a resolved call. If that fails it has written no reply, and the caller passes the error to Fail.
+func (c *Call) Run() error {
+	e := c.Engine
+	timed := c.Command.Flags&Quick == 0 || len(c.Args.all) > quickArgs || e.timeEach || e.alone
+	if timed {
+		c.started = e.lap(c.Origin&InScript != 0)
+	}
+	e.alone, c.changed, c.explicit, c.Blocked = false, false, false, false
+	mark := c.Reply.Mark()
+	err := c.invoke()
+	e.Data.Release()
+	if len(e.Hooks.Effects) > 0 && c.changed && !c.explicit {
+		c.Effect(c.Args.all[0]).All(c.Args.all[1:])
+	}
+	if err != nil {
+		c.Reply.Rewind(mark)
+	}
+	if c.Blocked {
+		if c.Origin&Retry != 0 {
+			return nil
+		}
+		err = nil
+	} else {
+		c.record(err, timed)
+	}
+	for _, l := range e.Hooks.Ran {
+		l.f(c, err)
+	}
+	return err
+}
+
+func (c *Call) invoke() (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			c.Engine.Panicked(c.Command.FullName, fmt.Sprint(cause))
+			err = Errorf("ERR internal error in '%s'; see the server log", c.Command.FullName)
+		}
+	}()
+	return c.Command.Run(c)
+}
+
+// Panicked reports a panic that its caller has just recovered from.
+func (e *Engine) Panicked(where, cause string) {
+	report := fmt.Sprintf("panic in %s: %s\n%s", where, cause, debug.Stack())
+	e.Damaged = true
+	e.Log.Warningf("%s", report)
+	e.Hooks.Panicked.each(func(f func(string)) { f(report) })
+}
+
+// Fail writes err as the reply, and counts it.
+func (c *Call) Fail(err error) {
+	text := ErrorText(err)
+	c.Engine.Stats.CountError(text)
+	c.Reply.Error(text)
+}
+
+// Refuse counts a request that will not reach its handler. The caller passes err to Fail.
+func (c *Call) Refuse(err error) {
+	if c.Command != nil {
+		c.Engine.Stats.Of(c.Command).Rejected++
+	}
+	c.Engine.Hooks.Refused.each(func(f func(*Call, error)) { f(c, err) })
+}
+
+// Redact keeps the argument at an index in Args.All out of MONITOR, SLOWLOG and logs.
+func (c *Call) Redact(pos int) { c.redacted = append(c.redacted, pos) }
+
+// Shown is the request without its secrets.
+func (c *Call) Shown() [][]byte {
+	if c.redacted == nil {
+		return c.Args.all
+	}
+	shown := slices.Clone(c.Args.all)
+	for _, pos := range c.redacted {
+		shown[pos] = []byte("(redacted)")
+	}
+	return shown
+}
+
+// Afford refuses a reply of count elements of at least size bytes each that could never be sent.
+// A handler whose arguments alone decide how long it loops asks first.
+func (c *Call) Afford(count, size int) error {
+	if count > c.Engine.outputLimit()/max(size, 1) {
+		return ErrTooLarge
+	}
+	return nil
+}

@@ -1,0 +1,124 @@
+package engine
+
+import "github.com/understudy-db/understudy/server/internal/spec"
+
+// dispatch runs, queues or refuses one top-level request. It reports false if the request
+// must be offered again: it is postponed, or has to run on a goroutine of its own.
+func (cl *Client) dispatch(args [][]byte) bool {
+	e, c := cl.Engine, cl.begin(0)
+	err := c.Resolve(args)
+	if err == nil {
+		if e.aside == nil && e.occupant == nil && cl.runsLong(c.Command) {
+			e.wantsAside = true
+			return false
+		}
+		if err = c.admit(); err == ErrPostponed {
+			cl.parked = true
+			return false
+		}
+	} else if c.Command == nil && cl.speaksHTTP(args[0]) {
+		return true
+	}
+	cl.LastCommand = c.Command
+	cl.answer(c, err)
+	cl.Commands++
+	if e.waiters.Signalled() {
+		e.serveWaiters()
+	}
+	return true
+}
+
+// begin readies the client's top-level call.
+func (cl *Client) begin(origin Origin) *Call {
+	c := &cl.call
+	c.Origin, c.Now, c.Blocked = origin, cl.Engine.now, false
+	if c.DB == nil || c.Index != cl.DB {
+		c.Use(cl.DB)
+	}
+	return c
+}
+
+// answer takes an admitted or refused call through to the end of its unit.
+func (cl *Client) answer(c *Call, refusal error) {
+	e, out := cl.Engine, cl.Out()
+	mark, silent := out.Mark(), cl.Flags&(ReplySkip|ReplyOff) != 0
+	cl.Flags &^= ReplySkip
+	outer := e.current
+	e.current = cl
+	switch {
+	case refusal != nil:
+		c.Refuse(refusal)
+		c.Fail(cl.spoil(c.Command, refusal))
+	case cl.Flags&InMulti != 0 && c.Command.Flags&Immediate == 0:
+		cl.enqueue(c)
+	default:
+		if err := c.Run(); err != nil {
+			c.Fail(err)
+		}
+	}
+	e.current = outer
+	if silent || cl.Flags&(ReplyOff|ReplySkip|Silent) != 0 {
+		cl.discardReply(mark)
+	}
+	if e.occupant == cl {
+		e.vacate()
+	}
+	if e.occupant == nil {
+		e.endUnit()
+	}
+	if cl.pushes != nil || len(out.Buffer) > smallOutput || out.Overflowed || cl.Flags&doomed != 0 {
+		cl.afterReply()
+	}
+}
+
+// endUnit hands on what an atomic unit did.
+func (e *Engine) endUnit() {
+	if len(e.effects.commands) > 0 {
+		e.emitEffects()
+	}
+	for _, l := range e.Hooks.UnitEnded {
+		l.f()
+	}
+}
+
+// admit finds the first reason, in Redis's order, not to run a resolved request now.
+func (c *Call) admit() error {
+	e, cl, flags := c.Engine, c.Client, c.Command.Flags
+	switch {
+	case e.occupant != nil && e.busy == "":
+		return e.postpone(cl)
+	case flags&spec.Protected != 0 && !e.Config.EnableDebugCommand.Allows(cl.Local()):
+		return Error(`ERR DEBUG command not allowed. If the enable-debug-command option is set to "local", you can run it from a local connection, otherwise you need to set this option in the configuration file, and then restart the server.`)
+	case cl.Guest() && flags&spec.NoAuth == 0:
+		return ErrNoAuth
+	case flags&spec.NoMulti != 0 && cl.Flags&InMulti != 0:
+		return Error("ERR Command not allowed inside a transaction")
+	}
+	for _, g := range e.gates {
+		if err := g.check(c); err != nil {
+			return err
+		}
+	}
+	switch {
+	case cl.Flags&Subscribed != 0 && !cl.out.RESP3 && flags&WhileSubscribed == 0:
+		return Errorf("ERR Can't execute '%s': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET are allowed in this context", c.Command.FullName)
+	case e.occupant != nil && flags&spec.AllowBusy == 0:
+		return e.busy
+	case e.pauses.mode != NotPaused && c.paused():
+		return e.postpone(cl)
+	}
+	return nil
+}
+
+// Local reports whether the client is on this machine.
+func (cl *Client) Local() bool { return cl.Peer == nil || cl.Peer.Local() }
+
+// speaksHTTP drops a connection that a web page may have been made to open.
+func (cl *Client) speaksHTTP(name []byte) bool {
+	if !EqualFold(name, "POST") && !EqualFold(name, "HOST:") {
+		return false
+	}
+	cl.Engine.Log.Warningf("Dropped a connection that spoke HTTP, which may be a cross-protocol attack")
+	cl.Kill()
+	return true
+}

@@ -1,0 +1,130 @@
+package engine
+
+import (
+	"strconv"
+
+	"github.com/tidwall/redcon"
+
+	"github.com/understudy-db/understudy/server/internal/number"
+)
+
+// Effects are the commands that repeat what one atomic unit did, whenever and wherever they
+// are replayed. A command that called Changed is its own effect, unless it states others.
+// They are valid only during the hook that gets them.
+type Effects struct {
+	commands []effectCommand
+	args     []byte // the arguments of all of them, as RESP
+}
+
+type effectCommand struct {
+	db, args, end int
+}
+
+// An Effect is a command being spelled out. Finish one before starting another or looking up a key.
+// While nothing follows the effects, its methods do nothing.
+type Effect struct{ unit *Effects }
+
+// Following reports whether anything follows the effects.
+func (c *Call) Following() bool { return len(c.Engine.Hooks.Effects) > 0 }
+
+// NoEffect keeps the request itself out of the effects.
+func (c *Call) NoEffect() { c.explicit = true }
+
+// As begins a command that stands for this one, or for part of it, among the effects:
+// c.As("PEXPIREAT").Bytes(key).Int(deadline).
+func (c *Call) As(name string) Effect {
+	if c.explicit = true; !c.Following() {
+		return Effect{}
+	}
+	return c.Effect([]byte(name))
+}
+
+// Effect begins an effect that comes before the request's own, and does not replace it.
+func (c *Call) Effect(name []byte) Effect {
+	if !c.Following() {
+		return Effect{}
+	}
+	unit := &c.Engine.effects
+	unit.commands = append(unit.commands, effectCommand{db: c.Index})
+	return Effect{unit}.Bytes(name)
+}
+
+// Bytes adds an argument.
+func (f Effect) Bytes(arg []byte) Effect {
+	if f.unit != nil {
+		f.unit.add(arg)
+	}
+	return f
+}
+
+func (u *Effects) add(arg []byte) {
+	u.args = redcon.AppendBulk(u.args, arg)
+	last := &u.commands[len(u.commands)-1]
+	last.args, last.end = last.args+1, len(u.args)
+}
+
+// Text adds an argument.
+func (f Effect) Text(arg string) Effect {
+	if f.unit != nil {
+		f.unit.add([]byte(arg))
+	}
+	return f
+}
+
+// All adds several arguments.
+func (f Effect) All(args [][]byte) Effect {
+	for i := 0; f.unit != nil && i < len(args); i++ {
+		f.unit.add(args[i])
+	}
+	return f
+}
+
+// Int adds an integer.
+func (f Effect) Int(n int64) Effect {
+	if f.unit != nil {
+		var room [20]byte
+		f.unit.add(strconv.AppendInt(room[:0], n, 10))
+	}
+	return f
+}
+
+// Double adds a number that reads back exactly.
+func (f Effect) Double(x float64) Effect {
+	if f.unit != nil {
+		var room [32]byte
+		f.unit.add(number.AppendDouble(room[:0], x))
+	}
+	return f
+}
+
+func (e *Engine) emitEffects() {
+	unit := &e.effects
+	for _, l := range e.Hooks.Effects {
+		l.f(unit)
+	}
+	unit.commands, unit.args = unit.commands[:0], unit.args[:0]
+	if cap(unit.args) > pooledBytes {
+		*unit = Effects{}
+	}
+}
+
+// Append encodes the unit for a stream, as a transaction if it has several commands. selected
+// is the database that the stream's reader is in, or -1 if unknown, and is kept up to date.
+func (u *Effects) Append(dst []byte, selected *int) []byte {
+	start := 0
+	for i, command := range u.commands {
+		if command.db != *selected {
+			*selected = command.db
+			dst = redcon.AppendBulkInt(append(dst, "*2\r\n$6\r\nSELECT\r\n"...), int64(command.db))
+		}
+		if i == 0 && len(u.commands) > 1 {
+			dst = append(dst, "*1\r\n$5\r\nMULTI\r\n"...)
+		}
+		dst = append(redcon.AppendArray(dst, command.args), u.args[start:command.end]...)
+		start = command.end
+	}
+	if len(u.commands) > 1 {
+		dst = append(dst, "*1\r\n$4\r\nEXEC\r\n"...)
+	}
+	return dst
+}

@@ -1,0 +1,187 @@
+// Package engine runs commands, one at a time, for clients that own no socket and
+// no goroutine. It holds the dispatcher, transactions, blocking, expiry, and the one
+// path that every change takes. Handlers and features live above it, and reach it
+// through Call, Hooks, gates and Part.
+//
+// Unless its comment says otherwise, everything here needs the engine's lock, which
+// handlers, hooks, timers and the function given to Do already hold.
+package engine
+
+import (
+	"math/rand/v2"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/understudy-db/understudy/blocking"
+	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/server/internal/config"
+	"github.com/understudy-db/understudy/server/internal/keyspace"
+	"github.com/understudy-db/understudy/server/internal/logging"
+	"github.com/understudy-db/understudy/server/internal/spec"
+)
+
+// An Engine is one server, apart from its sockets.
+type Engine struct {
+	Commands *Table
+	Config   *config.Config // call Reconfigure after changing it
+	Log      *logging.Logger
+	Data     *keyspace.Keyspace
+	Env      datatypes.Env
+	Hooks    Hooks
+	Stats    Stats
+	Started  time.Time
+
+	// Follower is set on a replica, which hides expired keys but waits to be told to remove them.
+	Follower bool
+	// Sentinel is set on a server that has only a sentinel's commands.
+	Sentinel bool
+	// Damaged is set once a handler has panicked, after which the data may be half changed.
+	Damaged bool
+
+	mu     sync.Mutex
+	idle   sync.Cond // signalled when an occupation ends
+	work   sync.WaitGroup
+	done   chan struct{}
+	closed bool
+
+	clock
+	timing
+	turn
+	effects Effects
+	expiry  expiry
+	pauses  pauses
+	access  accessPolicy
+	gates   []gate
+	parts   []any
+
+	clients   map[int64]*Client
+	lastID    int64
+	system    Client // the author of changes that no client asked for
+	waiters   blocking.Scheduler[*Client]
+	impatient int // waiters that any change to their keys wakes
+	waitTimer alarm
+	watchers  map[blocking.Key][]*watch
+	buffers   bufferPool
+	timers    map[*Timer]struct{}
+
+	version spec.Version
+	aliases map[string]*Command
+
+	// Requests are parsed outside the lock.
+	maxBulk, maxQuery atomic.Int64
+}
+
+// New returns an engine that takes over cfg. It starts no goroutine and no timer.
+func New(commands *Table, cfg *config.Config, log *logging.Logger) *Engine {
+	e := &Engine{Commands: commands, Config: cfg, Log: log, Started: time.Now()}
+	e.idle.L = &e.mu
+	e.Env.Rand = rand.New(rand.NewPCG(cfg.Seed, 0))
+	e.Data = keyspace.New(e.Env.Rand)
+	e.system.init(e, nil, Hidden)
+	e.readClock()
+	for _, setup := range commands.setups {
+		setup(e)
+	}
+	e.Reconfigure()
+	return e
+}
+
+// Reconfigure makes changes to Config take effect.
+func (e *Engine) Reconfigure() {
+	cfg, env := e.Config, &e.Env
+	env.ListMaxListpackSize, env.SetMaxIntsetEntries = cfg.ListMaxListpackSize, cfg.SetMaxIntsetEntries
+	env.SetMaxListpackEntries, env.SetMaxListpackValue = cfg.SetMaxListpackEntries, cfg.SetMaxListpackValue
+	env.HashMaxListpackEntries, env.HashMaxListpackValue = cfg.HashMaxListpackEntries, cfg.HashMaxListpackValue
+	env.ZsetMaxListpackEntries, env.ZsetMaxListpackValue = cfg.ZsetMaxListpackEntries, cfg.ZsetMaxListpackValue
+	env.StreamNodeMaxEntries, env.StreamNodeMaxBytes = cfg.StreamNodeMaxEntries, cfg.StreamNodeMaxBytes
+	e.maxBulk.Store(cfg.ProtoMaxBulkLen)
+	e.maxQuery.Store(cfg.ClientQueryBufferLimit)
+	e.version = cfg.RedisVersion
+	e.configureTiming()
+	e.configureAccess()
+	e.Hooks.Reconfigured.each(func(f func()) { f() })
+}
+
+// Do runs f as one atomic step, as a command would run, once no script occupies the
+// engine. It takes the lock itself, and reports false if the engine has closed.
+func (e *Engine) Do(f func()) bool {
+	e.mu.Lock()
+	for e.occupant != nil && !e.closed {
+		e.idle.Wait()
+	}
+	if e.closed {
+		e.mu.Unlock()
+		return false
+	}
+	defer e.leave()
+	e.readClock()
+	f()
+	e.endUnit()
+	e.serveWaiters()
+	return true
+}
+
+// Go runs f on a goroutine that Close waits for, without the lock. f must end once Done is closed.
+func (e *Engine) Go(f func()) { e.work.Go(f) }
+
+// Done returns a channel that is closed when the engine closes. The channel may be used without the lock.
+func (e *Engine) Done() <-chan struct{} {
+	if e.done == nil {
+		e.done = make(chan struct{})
+		if e.closed {
+			close(e.done)
+		}
+	}
+	return e.done
+}
+
+// Close stops any script, ends every client and timer, and waits for the engine's
+// goroutines. It takes the lock itself, and may be called more than once.
+func (e *Engine) Close() {
+	e.mu.Lock()
+	if !e.closed {
+		e.closed = true
+		if e.done != nil {
+			close(e.done)
+		}
+		e.idle.Broadcast()
+		for e.occupant != nil {
+			e.idle.Wait()
+		}
+		e.Hooks.Closing.each(func(f func()) { f() })
+		for _, client := range e.clients {
+			client.Quit()
+			client.release()
+		}
+		for t := range e.timers {
+			t.Stop()
+		}
+	}
+	e.leave()
+	e.work.Wait()
+}
+
+// Part returns the engine's one T, in which a feature keeps its state. It is made, zero,
+// on first use, and then its Init(*Engine) is called if it has one.
+func Part[T any](e *Engine) *T {
+	if part := FindPart[T](e); part != nil {
+		return part
+	}
+	part := new(T)
+	e.parts = append(e.parts, part)
+	if p, ok := e.parts[len(e.parts)-1].(interface{ Init(*Engine) }); ok {
+		p.Init(e)
+	}
+	return part
+}
+
+// FindPart is Part, but returns nil if nothing has used T yet.
+func FindPart[T any](e *Engine) *T {
+	for _, part := range e.parts {
+		if p, ok := part.(*T); ok {
+			return p
+		}
+	}
+	return nil
+}

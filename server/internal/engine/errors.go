@@ -1,0 +1,71 @@
+package engine
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+)
+
+// An Error is an error reply, starting with its code. Any other error that a handler returns is sent after "ERR ".
+type Error string
+
+func (e Error) Error() string { return string(e) }
+
+// Errorf formats an Error.
+func Errorf(format string, args ...any) error { return Error(fmt.Sprintf(format, args...)) }
+
+// Errors that many commands share.
+const (
+	ErrSyntax      Error = "ERR syntax error"
+	ErrWrongType   Error = "WRONGTYPE Operation against a key holding the wrong kind of value"
+	ErrNotInteger  Error = "ERR value is not an integer or out of range"
+	ErrNotFloat    Error = "ERR value is not a valid float"
+	ErrNotPositive Error = "ERR value is out of range, must be positive"
+	ErrNoSuchKey   Error = "ERR no such key"
+	ErrNoSuchDB    Error = "ERR DB index is out of range"
+	ErrNoAuth      Error = "NOAUTH Authentication required."
+	ErrTooLarge    Error = "ERR reply is larger than the output limit"
+)
+
+// ErrPostponed, from a gate, keeps the request at the head of its client's input until Client.Resume.
+var ErrPostponed = errors.New("postponed")
+
+// errBlocked is how a handler that has called Block or Suspend returns.
+var errBlocked = errors.New("blocked")
+
+// ErrorText is err as it is sent.
+func ErrorText(err error) string {
+	if reply, ok := errors.AsType[Error](err); ok {
+		return string(reply)
+	}
+	return "ERR " + err.Error()
+}
+
+// ArityError is the reply to a wrong number of arguments.
+func (c *Call) ArityError() error {
+	return Errorf("ERR wrong number of arguments for '%s' command", c.Command.FullName)
+}
+
+// SubcommandError is the reply to a subcommand whose arguments make no sense.
+func (c *Call) SubcommandError() error {
+	args := c.Args.All()
+	return Errorf("ERR unknown subcommand or wrong number of arguments for '%s'. Try %s HELP.", Quote(args[1], 128), bytes.ToUpper(args[0]))
+}
+
+// Quote cuts an argument as Redis does when it puts one in an error: at a NUL, or at limit bytes.
+func Quote(arg []byte, limit int) []byte {
+	arg, _, _ = bytes.Cut(arg[:min(len(arg), limit)], []byte{0})
+	return arg
+}
+
+func unknownCommand(args [][]byte) error {
+	const room = 128
+	text := fmt.Appendf(nil, "ERR unknown command '%s'", Quote(args[0], room))
+	if len(args) > 1 {
+		text = append(text, ", with args beginning with: "...)
+	}
+	for start, i := len(text), 1; i < len(args) && len(text)-start < room; i++ {
+		text = fmt.Appendf(text, "'%s' ", Quote(args[i], room-(len(text)-start)))
+	}
+	return Error(text)
+}

@@ -1,0 +1,121 @@
+package engine
+
+import (
+	"math"
+	"time"
+
+	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/server/internal/config"
+	"github.com/understudy-db/understudy/server/internal/keyspace"
+)
+
+const (
+	sweepPages = 16                   // read in one hold of the lock
+	sweepRest  = time.Millisecond / 4 // between the slices of a long sweep
+	sweepGap   = 5 * time.Millisecond // between sweeps, so that each finds several keys in a page
+)
+
+// expiry removes keys on time although nobody touches them. With no deadline there is no timer.
+type expiry struct {
+	alarm     alarm
+	armedFor  int64 // the deadline that the alarm was last set for, or 0
+	notBefore time.Duration
+	off       bool
+}
+
+// SetActiveExpiry turns the removal of untouched keys on or off.
+func (e *Engine) SetActiveExpiry(on bool) { e.expiry.off = !on }
+
+// Expires reports whether the server may now remove keys of its own accord.
+func (e *Engine) Expires() bool { return !e.Follower && e.pauses.mode == NotPaused }
+
+func (e *Engine) armExpiry() {
+	x, soonest := &e.expiry, e.Data.Soonest()
+	if soonest == x.armedFor || soonest == math.MaxInt64 || x.off || !e.Expires() || e.frozen && soonest >= e.now {
+		return
+	}
+	x.armedFor = soonest
+	wait := time.Duration(min(soonest-e.now, maxMillis)+1) * time.Millisecond
+	x.alarm.ringBy(e, max(e.uptime+wait, x.notBefore), (*Engine).sweep)
+}
+
+func (e *Engine) sweep() {
+	e.expireDue(sweepPages)
+	e.expiry.armedFor, e.expiry.notBefore = 0, e.lap(true)+sweepGap
+	if e.Data.Soonest() < e.now {
+		e.expiry.notBefore = e.uptime + sweepRest
+	}
+}
+
+// expireDue removes what is due in so many pages, or in all for -1.
+func (e *Engine) expireDue(pages int) {
+	if e.expiry.off || !e.Expires() {
+		return
+	}
+	for _, due := range e.Data.Due(e.now, pages) {
+		c := e.System(due.DB)
+		var entry keyspace.Entry
+		if c.DB.Find(&entry, due.Key); entry.Expired(c.Now) {
+			c.expire(&entry)
+			e.Stats.ExpiredActively++
+		} else {
+			e.Stats.ExpiredFieldsActively += int64(c.ExpireFields(&entry))
+		}
+		e.Data.Release()
+		if e.current == nil {
+			e.endUnit()
+		}
+	}
+}
+
+// reap deals with an expired key that a lookup found.
+func (c *Call) reap(entry *keyspace.Entry, writing bool) {
+	switch {
+	case c.Client.Flags&Authoritative != 0:
+	case writing || c.Engine.Expires():
+		c.expire(entry)
+	default:
+		entry.Record = nil
+	}
+}
+
+func (c *Call) expire(entry *keyspace.Entry) {
+	c.Engine.Stats.Expired++
+	c.Drop(entry, Event{config.EventExpired, "expired"})
+}
+
+// Drop removes a key on the server's own account: the removal is an effect by itself, and is no client's change.
+func (c *Call) Drop(entry *keyspace.Entry, event Event) {
+	entry.Delete()
+	s := c.asSystem()
+	s.Notify(entry.Key, event)
+	s.touch(entry.Key)
+	s.Effect([]byte("DEL")).Bytes(entry.Key)
+}
+
+func (c *Call) asSystem() *Call {
+	s := c.Engine.System(c.Index)
+	s.Now = c.Now
+	return s
+}
+
+// ExpireFields removes the fields of a hash whose deadlines have passed, and counts them.
+// The entry must be looked up again afterwards.
+func (c *Call) ExpireFields(entry *keyspace.Entry) int {
+	s := c.asSystem()
+	var effect Effect
+	n := 0
+	entry.Edit(datatypes.KindHash).(*datatypes.Hash).ExpireFields(c.Now, func(field []byte) {
+		if n++; n == 1 {
+			effect = s.Effect([]byte("HDEL")).Bytes(entry.Key)
+		}
+		effect.Bytes(field)
+	})
+	if n == 0 {
+		c.DB.Commit(entry.Key)
+		return 0
+	}
+	c.Engine.Stats.ExpiredFields += int64(n)
+	s.Changed(entry.Key, Event{config.EventHash, "hexpired"})
+	return n
+}

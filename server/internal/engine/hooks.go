@@ -1,0 +1,108 @@
+package engine
+
+import (
+	"slices"
+	"time"
+)
+
+// Hooks are where features listen to the engine. A feature sets its hook only while
+// it is in use, so that an unused one costs a test of an empty slice.
+type Hooks struct {
+	// Ran follows each handler, nested ones too, with its error. A command that blocks is
+	// reported with Call.Blocked set, and again with Call.Origin&Retry once it is served.
+	Ran Hook[func(*Call, error)]
+	// Refused follows a request that never reached its handler. Call.Command may be nil.
+	Refused Hook[func(*Call, error)]
+	// Slow follows a command that reached the SLOWLOG or latency-monitor threshold.
+	Slow Hook[func(*Call, time.Duration)]
+	// Touched follows each change to a key.
+	Touched Hook[func(c *Call, key []byte)]
+	// Event gets the keyspace events of the classes that are configured.
+	Event Hook[func(c *Call, key []byte, event Event)]
+	// Flushed follows the loss of a database's keys, or of all of them for db -1.
+	Flushed Hook[func(db int)]
+	// Effects gets what each atomic unit changed, for the AOF and replicas.
+	Effects Hook[func(*Effects)]
+	// UnitEnded follows each atomic unit: a top-level command, a served waiter or a Do.
+	UnitEnded Hook[func()]
+	// Replying precedes the release of a client's new output to its transport; see Client.Hold.
+	Replying Hook[func(*Client)]
+	// Connected follows the making of a client.
+	Connected Hook[func(*Client)]
+	// Cleared follows RESET and precedes the end of a client: forget what it had set up.
+	Cleared Hook[func(*Client)]
+	// Reconfigured follows start-up and each change to Config.
+	Reconfigured Hook[func()]
+	// Panicked gets the report of a panic in a handler.
+	Panicked Hook[func(report string)]
+	// Closing precedes the end of the clients in Close.
+	Closing Hook[func()]
+}
+
+// A Hook is a list of named functions, called in the order they were set. It may be changed while it is being called.
+type Hook[F any] []listener[F]
+
+type listener[F any] struct {
+	name string
+	f    F
+}
+
+// Set adds f, in place of any function of that name.
+func (h *Hook[F]) Set(name string, f F) {
+	h.Unset(name)
+	*h = append(*h, listener[F]{name, f})
+}
+
+// Unset removes the function of that name, if there is one.
+func (h *Hook[F]) Unset(name string) {
+	if i := slices.IndexFunc(*h, func(l listener[F]) bool { return l.name == name }); i >= 0 {
+		*h = slices.Concat((*h)[:i], (*h)[i+1:])
+	}
+}
+
+func (h Hook[F]) each(call func(F)) {
+	for _, l := range h {
+		call(l.f)
+	}
+}
+
+// A Stage is a place in the order in which Redis finds reasons to refuse a command.
+type Stage uint8
+
+// The stages, each with at most one gate.
+const (
+	StageFault    Stage = iota // failures that a test asked for
+	StageAccess                // ACL
+	StageCluster               // redirection
+	StageMemory                // eviction, and OOM
+	StageDisk                  // MISCONF
+	StageReplicas              // NOREPLICAS, READONLY and MASTERDOWN
+	StageLoading
+)
+
+type gate struct {
+	stage Stage
+	check func(*Call) error
+}
+
+// SetGate installs the check of one stage, or removes it if nil. A check returns the
+// error to refuse the command with, or ErrPostponed.
+func (e *Engine) SetGate(stage Stage, check func(*Call) error) {
+	gates := slices.DeleteFunc(slices.Clone(e.gates), func(g gate) bool { return g.stage == stage })
+	if check != nil {
+		gates = append(gates, gate{stage, check})
+		slices.SortFunc(gates, func(a, b gate) int { return int(a.stage) - int(b.stage) })
+	}
+	e.gates = gates
+}
+
+// Check asks one stage's gate about a resolved call. Top-level commands pass every
+// gate by themselves; nested ones pass only those that their caller asks.
+func (c *Call) Check(stage Stage) error {
+	for _, g := range c.Engine.gates {
+		if g.stage == stage {
+			return g.check(c)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,92 @@
+package engine
+
+import (
+	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/server/internal/config"
+	"github.com/understudy-db/understudy/server/internal/keyspace"
+)
+
+// A Mode is what a lookup counts as. Every lookup treats an expired key as missing.
+type Mode uint8
+
+// The modes.
+const (
+	Quietly   Mode = 0
+	counted   Mode = 1 // as a hit or a miss
+	used      Mode = 2 // for eviction and OBJECT IDLETIME
+	writing   Mode = 4
+	announced Mode = 8 // a miss is a keymiss event
+
+	ToInspect = counted             // as OBJECT does
+	ToPeek    = counted | announced // as EXISTS, TYPE and TTL do
+	ToRead    = ToPeek | used
+	ToWrite   = used | writing
+)
+
+// Find points entry at key.
+func (c *Call) Find(entry *keyspace.Entry, key []byte, mode Mode) {
+	c.DB.Find(entry, key)
+	if entry.Expired(c.Now) {
+		c.reap(entry, mode&writing != 0 || c.Command != nil && c.Command.writes())
+	}
+	if !entry.Found() {
+		if c.Engine.Stats.Misses += int64(mode & counted); mode&announced != 0 {
+			c.Notify(key, Event{config.EventKeyMiss, "keymiss"})
+		}
+		return
+	}
+	c.Engine.Stats.Hits += int64(mode & counted)
+	if mode&used != 0 {
+		c.use(entry, mode&writing != 0)
+	}
+}
+
+// FindKind is Find, but an existing key of another kind is an error.
+func (c *Call) FindKind(entry *keyspace.Entry, key []byte, kind datatypes.Kind, mode Mode) error {
+	if c.Find(entry, key, mode); entry.Found() && entry.Kind() != kind {
+		return ErrWrongType
+	}
+	return nil
+}
+
+// A Type looks up collections of one kind. What it returns is valid until that key is
+// replaced or removed, or the handler returns.
+type Type[T datatypes.Value] struct{ Kind datatypes.Kind }
+
+// Read returns the collection at key, which must not be changed, or nil if there is none.
+func (t Type[T]) Read(c *Call, key []byte) (T, error) { return t.Look(c, key, ToRead) }
+
+// Look is Read in another mode.
+func (t Type[T]) Look(c *Call, key []byte, mode Mode) (none T, err error) {
+	var entry keyspace.Entry
+	if err := c.FindKind(&entry, key, t.Kind, mode); err != nil || !entry.Found() {
+		return none, err
+	}
+	return entry.Value().(T), nil
+}
+
+// Edit returns the collection at key to be changed, or nil if there is none. Call Changed
+// after the last change: until then, other lookups may not see it.
+func (t Type[T]) Edit(c *Call, key []byte) (none T, err error) {
+	var entry keyspace.Entry
+	if err := c.FindKind(&entry, key, t.Kind, ToWrite); err != nil || !entry.Found() {
+		return none, err
+	}
+	return entry.Edit(t.Kind).(T), nil
+}
+
+// Create is Edit, but gives an empty collection for a missing key. Only Changed makes that key exist.
+func (t Type[T]) Create(c *Call, key []byte) (none T, err error) {
+	var entry keyspace.Entry
+	if err := c.FindKind(&entry, key, t.Kind, ToWrite); err != nil {
+		return none, err
+	}
+	return entry.Edit(t.Kind).(T), nil
+}
+
+// Prefetch overlaps the cache misses of keys that the command is about to look up.
+func (c *Call) Prefetch(keys [][]byte) {
+	if len(keys) >= prefetchFrom {
+		c.Engine.warmth += c.DB.Touch(keys)
+	}
+}

@@ -1,0 +1,131 @@
+package engine
+
+import "time"
+
+// A Long command may outlast the patience of whoever fed it: an event loop with other
+// sockets to serve, or a Write with a deadline. So it runs aside, on a goroutine that
+// borrows the feeder's hold of the lock. Usually it ends soon and gives the lock back.
+// If it overruns, it gives the lock back all the same and occupies the engine instead:
+//  1. It holds the lock only between its calls of Yield.
+//  2. Nothing that reads or changes data runs meanwhile. Requests are postponed, or
+//     after busy-reply-threshold refused with BUSY; Do and timers wait.
+//  3. Its goroutine ends the turn itself.
+type occupation struct {
+	aside      *aside // set while the lock's holder is a goroutine that may overrun
+	wantsAside bool
+	occupant   *Client
+	busy       Error // the reply to others, once they are no longer postponed
+}
+
+type aside struct {
+	feeder    chan struct{} // closing it returns the lock; nil once that is done
+	lastYield time.Duration
+	stalls    int
+}
+
+const (
+	patience      = 2 * time.Millisecond
+	patientStalls = 20
+	stalledStep   = 50 * time.Millisecond
+)
+
+func (cl *Client) runsLong(cmd *Command) bool {
+	flags := cmd.Flags
+	if cl.Flags&InMulti != 0 {
+		if flags&Commits == 0 {
+			return false
+		}
+		flags = cl.tx.flags
+	}
+	return flags&Long != 0
+}
+
+func (e *Engine) runAside() {
+	feeder := make(chan struct{})
+	a := &aside{feeder: feeder}
+	e.work.Go(func() {
+		e.aside = a
+		e.runBacklogs()
+		e.aside = nil
+		if a.feeder != nil {
+			close(a.feeder)
+		} else {
+			e.leave()
+		}
+	})
+	<-feeder
+}
+
+// Yield is called by a Long handler every few hundred microseconds of work. Once the
+// command has run for busy-reply-threshold, other clients get the busy error, and may run
+// commands flagged spec.AllowBusy, such as the one that tells this handler to stop.
+// It reports false when the server is closing, and the handler must return.
+func (c *Call) Yield(busy Error) bool {
+	e, a := c.Engine, c.Engine.aside
+	if a == nil {
+		return true
+	}
+	now := e.lap(true)
+	var nap time.Duration
+	// Inside testing/synctest, time passes only while every goroutine sleeps.
+	if now != a.lastYield {
+		a.lastYield, a.stalls = now, 0
+	} else if a.stalls++; a.stalls > patientStalls {
+		nap, a.lastYield = stalledStep, now+stalledStep
+	}
+	threshold := e.Config.BusyReplyThreshold.Duration()
+	if ran := now - c.started; ran < patience && nap == 0 {
+		return true
+	} else if threshold > 0 && ran >= threshold && e.busy == "" {
+		e.Log.Warningf("A script has run for %d ms and is still going; other clients now get BUSY", ran.Milliseconds())
+		e.busy = busy
+		e.resumePostponed()
+	}
+	return c.standAside(func() { time.Sleep(nap) })
+}
+
+// Sleep keeps every other command waiting for d, without holding the lock. The handler
+// must be Long. It reports false if the server closed first.
+func (c *Call) Sleep(d time.Duration) bool {
+	done := c.Engine.Done()
+	return c.Outside(func() {
+		select {
+		case <-time.After(d):
+		case <-done:
+		}
+	})
+}
+
+// Outside runs f without the lock while every other command waits, as for network I/O
+// that must be atomic. The handler must be Long, and f must end once Done is closed.
+func (c *Call) Outside(f func()) bool {
+	if c.Engine.aside == nil {
+		f()
+		return true
+	}
+	return c.standAside(f)
+}
+
+func (c *Call) standAside(meanwhile func()) bool {
+	e, a, current := c.Engine, c.Engine.aside, c.Engine.current
+	e.occupant, e.aside, e.current = current, nil, nil
+	if a.feeder != nil {
+		close(a.feeder)
+		a.feeder = nil
+	} else {
+		e.leave()
+	}
+	meanwhile()
+	e.enter()
+	e.aside, e.current = a, current
+	return !e.closed
+}
+
+// Busy reports whether a script has overrun, so that only spec.AllowBusy commands run.
+func (e *Engine) Busy() bool { return e.busy != "" }
+
+func (e *Engine) vacate() {
+	e.occupant, e.busy = nil, ""
+	e.resumePostponed()
+	e.idle.Broadcast()
+}

@@ -1,0 +1,199 @@
+package engine
+
+import (
+	"time"
+
+	"github.com/understudy-db/understudy/server/internal/config"
+	"github.com/understudy-db/understudy/server/internal/resp"
+)
+
+const (
+	smallOutput = 64 << 10 // checked against its limits once a turn, not once a command
+	maxOutput   = 1 << 30  // the least that one client may have unsent, whatever the settings
+	pooledBytes = 4 << 20
+)
+
+// output is a client's unsent replies. The engine appends, and the transport takes the
+// first ready bytes whenever it can write, so a slow reader holds up nobody.
+type output struct {
+	out       resp.Writer
+	pushes    *resp.Writer // messages that wait for the end of the running command's reply
+	ready     int
+	holds     int
+	written   bool          // it is in Engine.written
+	overSince time.Duration // when it passed its soft limit, or 0
+}
+
+// A bufferPool lends buffers to the clients that have something to send, so that an
+// idle one holds none and a busy server reuses the few that are in its cache.
+type bufferPool struct {
+	free  [][]byte
+	bytes int
+}
+
+func (p *bufferPool) get() []byte {
+	if len(p.free) == 0 {
+		return nil
+	}
+	last := len(p.free) - 1
+	b := p.free[last]
+	p.free[last], p.free = nil, p.free[:last]
+	p.bytes -= cap(b)
+	return b
+}
+
+func (p *bufferPool) put(b []byte) {
+	if cap(b) > 0 && p.bytes+cap(b) <= pooledBytes {
+		p.free = append(p.free, b[:0])
+		p.bytes += cap(b)
+	}
+}
+
+func (e *Engine) outputLimit() int { return max(maxOutput, 2*int(min(e.maxBulk.Load(), 1<<40))) }
+
+// Out returns the writer of the client's replies, to be sent at the end of the turn.
+func (cl *Client) Out() *resp.Writer {
+	if !cl.written {
+		cl.startWriting()
+	}
+	return &cl.out
+}
+
+func (cl *Client) startWriting() {
+	e := cl.Engine
+	cl.written, cl.out.Limit = true, e.outputLimit()
+	e.written = append(e.written, cl)
+	if cl.out.Buffer == nil {
+		cl.out.Buffer = e.buffers.get()
+	}
+}
+
+// Push returns the writer for a message that answers no request. It is sent even under
+// CLIENT REPLY OFF, and never lands inside the reply to the client's own running command.
+func (cl *Client) Push() *resp.Writer {
+	if e := cl.Engine; cl != e.current && cl != e.occupant && cl.out.Tape == nil {
+		return cl.Out()
+	}
+	if cl.pushes == nil {
+		cl.pushes = &resp.Writer{Limit: cl.Engine.outputLimit()}
+	}
+	cl.pushes.RESP3 = cl.out.RESP3
+	return cl.pushes
+}
+
+// RESP3 reports whether the client speaks RESP3.
+func (cl *Client) RESP3() bool { return cl.out.RESP3 }
+
+// Buffered is the size of the replies that have not been sent.
+func (cl *Client) Buffered() int { return len(cl.out.Buffer) + int(cl.Unsent.Load()) }
+
+func (cl *Client) discardReply(mark resp.Mark) {
+	// CLIENT REPLY ON and RESET answer, although replies were off when they began.
+	if cl.Flags&(ReplyOff|ReplySkip|Silent) != 0 || cl.call.Command == nil || cl.call.Command.Flags&Unmutes == 0 {
+		cl.out.Rewind(mark)
+	}
+}
+
+func (cl *Client) afterReply() {
+	if cl.pushes != nil && cl.out.Tape == nil {
+		cl.out.Buffer = append(cl.out.Buffer, cl.pushes.Buffer...)
+		cl.out.Overflowed = cl.out.Overflowed || cl.pushes.Overflowed
+	}
+	cl.pushes = nil
+	if cl.Flags&doomed != 0 {
+		cl.Kill()
+	} else {
+		cl.checkOutput()
+	}
+}
+
+// checkOutput ends a client that is past client-output-buffer-limit, or past our own limit.
+func (cl *Client) checkOutput() {
+	e := cl.Engine
+	limit := e.Config.ClientOutputBufferLimit[config.ClassNormal]
+	if cl.Flags&Replica != 0 {
+		limit = e.Config.ClientOutputBufferLimit[config.ClassReplica]
+	} else if cl.Flags&Subscribed != 0 {
+		limit = e.Config.ClientOutputBufferLimit[config.ClassPubsub]
+	}
+	size := int64(cl.Buffered())
+	over := cl.out.Overflowed || len(cl.out.Buffer) > cl.out.Limit || limit.Hard > 0 && size >= limit.Hard
+	if limit.Soft == 0 || size < limit.Soft {
+		cl.overSince = 0
+	} else if cl.overSince == 0 {
+		cl.overSince = max(e.uptime, 1)
+	} else if (e.uptime - cl.overSince).Truncate(time.Second) > limit.SoftSeconds.Duration() {
+		over = true
+	}
+	if over && !cl.ended {
+		e.Log.Warningf("Client id=%d closed for overcoming of output buffer limits.", cl.ID)
+		e.Stats.OutputLimitKills++
+		cl.Kill()
+	}
+}
+
+func (cl *Client) dropOutput() {
+	cl.out.Buffer, cl.pushes, cl.ready, cl.holds = nil, nil, 0, 0
+}
+
+// Hold keeps back all that has not been released to the transport, until a matching Unhold.
+func (cl *Client) Hold() { cl.holds++ }
+
+// Unhold undoes one Hold.
+func (cl *Client) Unhold() {
+	if cl.holds > 0 {
+		cl.holds--
+		cl.Out()
+	}
+}
+
+// publish releases the turn's output. Hooks may add to the list meanwhile.
+func (e *Engine) publish() {
+	for i := 0; i < len(e.written); i++ {
+		cl := e.written[i]
+		e.written[i] = nil
+		if cl != e.occupant {
+			cl.publish()
+		}
+		cl.written = false
+	}
+	e.written = e.written[:0]
+}
+
+func (cl *Client) publish() {
+	if len(cl.out.Buffer) > cl.ready {
+		cl.checkOutput()
+		for _, l := range cl.Engine.Hooks.Replying {
+			l.f(cl)
+		}
+	}
+	if cl.holds > 0 && !cl.ended {
+		return
+	}
+	if cl.holds == 0 {
+		cl.ready = len(cl.out.Buffer)
+	}
+	if cl.Flags&Closing != 0 {
+		cl.release()
+	}
+	if cl.Peer != nil && (cl.ready > 0 || cl.ended || cl.out.Tape != nil && !cl.Blocked()) {
+		cl.Peer.Wake()
+	}
+}
+
+// Take returns the bytes that are ready to send, and false if the connection is to end
+// after them. It takes the lock itself. The caller passes back a buffer that it is done with.
+func (cl *Client) Take(done []byte) (out []byte, open bool) {
+	e := cl.Engine
+	e.mu.Lock()
+	e.buffers.put(done)
+	if cl.ready > 0 && cl != e.occupant {
+		out, cl.out.Buffer = cl.out.Buffer[:cl.ready], append([]byte(nil), cl.out.Buffer[cl.ready:]...)
+		cl.Sent += int64(cl.ready)
+		e.Stats.Sent += int64(cl.ready)
+		cl.ready = 0
+	}
+	open = !cl.ended
+	e.mu.Unlock()
+	return out, open
+}

@@ -1,0 +1,68 @@
+package engine
+
+import (
+	"net"
+
+	"github.com/understudy-db/understudy/server/internal/resp"
+)
+
+// A Session is a hidden client for Go code, which gets replies as values. Its methods
+// take the lock themselves; only one goroutine may call them at a time.
+type Session struct {
+	client *Client
+	tape   resp.Tape
+	woken  chan struct{}
+}
+
+// NewSession connects a session that starts in database db.
+func (e *Engine) NewSession(db int) *Session {
+	s := &Session{woken: make(chan struct{}, 1)}
+	e.enter()
+	defer e.leave()
+	s.client = e.NewClient((*sessionPeer)(s), Hidden)
+	s.client.DB, s.client.out.Tape = db, &s.tape
+	return s
+}
+
+// Do runs a request, waiting if it blocks, and returns its reply, valid until the next
+// Do, and the database that the session is in. A request that ends the session still has its reply.
+func (s *Session) Do(args [][]byte) (reply []resp.Token, db int, err error) {
+	cl, e := s.client, s.client.Engine
+	s.tape.Reset()
+	cl.Submit([][][]byte{args})
+	for {
+		e.mu.Lock()
+		ended, finished := cl.ended, !cl.parked && cl.backlog.Len() == 0 && cl.holds == 0
+		db = cl.DB
+		e.mu.Unlock()
+		switch {
+		case ended && (len(s.tape.Tokens) == 0 || cl.out.Overflowed):
+			return nil, db, net.ErrClosed
+		case ended || finished:
+			return s.tape.Tokens, db, nil
+		}
+		<-s.woken
+	}
+}
+
+// Enter moves the session to a database, and reports false if it can run nothing more.
+func (s *Session) Enter(db int) bool {
+	e := s.client.Engine
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	s.client.DB = db
+	return !s.client.ended
+}
+
+type sessionPeer Session
+
+func (p *sessionPeer) Wake() {
+	select {
+	case p.woken <- struct{}{}:
+	default:
+	}
+}
+
+func (p *sessionPeer) Abort()                      { p.Wake() }
+func (*sessionPeer) Addrs() (remote, local string) { return "go:0", "go:0" }
+func (*sessionPeer) Local() bool                   { return true }

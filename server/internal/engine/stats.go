@@ -1,0 +1,159 @@
+package engine
+
+import (
+	"math"
+	"math/bits"
+	"strings"
+	"sync/atomic"
+	"time"
+)
+
+// maxErrorCodes bounds Errors, whose keys a script can choose.
+const maxErrorCodes = 128
+
+// Stats are the figures of INFO.
+type Stats struct {
+	Counters
+	Clients  int          // connected now
+	Changes  int64        // to the data, ever
+	Received atomic.Int64 // bytes; needs no lock
+}
+
+// Counters are the figures that CONFIG RESETSTAT clears.
+type Counters struct {
+	Connections, Processed, Sent         int64
+	Hits, Misses                         int64
+	Expired, ExpiredActively             int64
+	ExpiredFields, ExpiredFieldsActively int64
+	Evicted                              int64
+	QueryLimitKills, OutputLimitKills    int64
+	ErrorReplies                         int64
+	Errors                               map[string]int64 // by code
+	Commands                             []*CommandStats  // by ID; short, or nil, for those never called
+}
+
+// CommandStats are the figures of one command.
+type CommandStats struct {
+	Calls, Failed, Rejected int64
+	Time                    time.Duration
+	// Latencies counts calls by duration; see LatencyBound.
+	Latencies [latencyBuckets]uint32
+}
+
+const latencyBuckets = 29 * 8
+
+func latencyBucket(d time.Duration) int {
+	shift := max(bits.Len64(uint64(d))-4, 0)
+	return min(shift*8+int(d>>shift), latencyBuckets-1)
+}
+
+// LatencyBound is the longest duration that a bucket of Latencies counts; each is within an eighth of the last.
+func LatencyBound(bucket int) time.Duration {
+	shift := max(bucket/8-1, 0)
+	return time.Duration(bucket-shift*8+1)<<shift - 1
+}
+
+// Reset clears the counters.
+func (s *Stats) Reset() {
+	s.Counters = Counters{}
+	s.Received.Store(0)
+}
+
+// Of returns a command's figures.
+func (s *Stats) Of(cmd *Command) *CommandStats {
+	if cmd.ID < len(s.Commands) && s.Commands[cmd.ID] != nil {
+		return s.Commands[cmd.ID]
+	}
+	return s.add(cmd.ID)
+}
+
+func (s *Stats) add(id int) *CommandStats {
+	s.Commands = append(s.Commands, make([]*CommandStats, max(0, id+1-len(s.Commands)))...)
+	s.Commands[id] = new(CommandStats)
+	return s.Commands[id]
+}
+
+// CountError counts an error reply under its code.
+func (s *Stats) CountError(text string) {
+	code, _, spaced := strings.Cut(text[:min(len(text), 32)], " ")
+	if !spaced {
+		code = "ERR"
+	}
+	if s.Errors == nil {
+		s.Errors = map[string]int64{}
+	}
+	if _, known := s.Errors[code]; known || len(s.Errors) < maxErrorCodes {
+		s.Errors[strings.Clone(code)]++
+	}
+	s.ErrorReplies++
+}
+
+// Reading the clock costs as much as a GET. So a run of Quick commands in one batch is timed as
+// a whole and shares the time equally, unless SLOWLOG's threshold is low enough to catch one.
+type timing struct {
+	untimed  []*CommandStats
+	timeEach bool
+	alone    bool // the next command is its whole batch, so timing it costs nothing more
+	slowFrom time.Duration
+}
+
+const (
+	quickArgs     = 16               // more than this and no command is quick
+	quickBound    = time.Millisecond // what no Quick command is expected to reach
+	quickInScript = time.Microsecond // the most that one is charged of the time it shared with Lua
+)
+
+func (e *Engine) configureTiming() {
+	e.slowFrom = math.MaxInt64
+	if threshold := e.Config.SlowlogLogSlowerThan; threshold >= 0 {
+		e.slowFrom = threshold.Duration()
+	}
+	if threshold := e.Config.LatencyMonitorThreshold; threshold > 0 {
+		e.slowFrom = min(e.slowFrom, threshold.Duration())
+	}
+	e.timeEach = e.slowFrom < quickBound
+}
+
+// lap returns the uptime, and charges what has passed to the untimed commands. If there are none,
+// the last reading will do, unless other work may have come between.
+func (e *Engine) lap(otherWork bool) time.Duration {
+	if len(e.untimed) == 0 && !otherWork {
+		return e.uptime
+	}
+	before := e.uptime
+	e.setUptime(time.Since(e.Started))
+	if len(e.untimed) > 0 {
+		share := (e.uptime - before) / time.Duration(len(e.untimed))
+		if otherWork {
+			share = min(share, quickInScript)
+		}
+		bucket := latencyBucket(share)
+		for _, stats := range e.untimed {
+			stats.Time += share
+			stats.Latencies[bucket]++
+		}
+		e.untimed = e.untimed[:0]
+	}
+	return e.uptime
+}
+
+func (c *Call) record(err error, timed bool) {
+	e := c.Engine
+	stats := e.Stats.Of(c.Command)
+	e.Stats.Processed++
+	if stats.Calls++; err != nil {
+		stats.Failed++
+	}
+	if !timed {
+		if e.untimed = append(e.untimed, stats); len(e.untimed) > 1024 {
+			e.lap(true)
+		}
+		return
+	}
+	took := e.lap(true) - c.started
+	stats.Time += took
+	stats.Latencies[latencyBucket(took)]++
+	if took >= e.slowFrom {
+		e.Hooks.Slow.each(func(f func(*Call, time.Duration)) { f(c, took) })
+	}
+}

@@ -1,0 +1,210 @@
+package engine
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/understudy-db/understudy/server/internal/spec"
+)
+
+// The flags that only the engine reads.
+const (
+	// Quick commands take constant time, and are timed in groups; spec.Fast implies it.
+	Quick spec.Flags = spec.FirstEngineFlag << iota
+	// Long commands may call Yield or Sleep.
+	Long
+	// Immediate commands run inside MULTI instead of being queued.
+	Immediate
+	// Commits marks EXEC.
+	Commits
+	// WhileSubscribed commands are allowed to a RESP2 subscriber.
+	WhileSubscribed
+	// Unmutes marks the commands that answer if they turn replies back on.
+	Unmutes
+	// External commands dial, listen, choose files or end the process. No fuzzer draws their arguments.
+	External
+	// Own commands are Understudy's, not Redis's.
+	Own
+)
+
+// A Command is the one row that declares a command.
+type Command struct {
+	Name    string
+	Arity   int // the number of arguments with the name; negative for "at least"
+	Flags   spec.Flags
+	ACL     spec.Category // beyond the family's and those that follow from Flags
+	Keys    spec.Keys
+	Since   spec.Version
+	Tips    string
+	Syntax  string // see spec.ParseSyntax
+	Summary string
+	Run     func(*Call) error
+	// Refine, if set, gives the flags that depend on the arguments, as a script's do.
+	Refine      func(*Call) spec.Flags
+	Subcommands []Command
+
+	// NewTable fills these in, and completes ACL.
+	ID       int
+	FullName string // "config|get"
+	Group    string
+	Parent   *Command
+}
+
+// A Family is the commands of one subject.
+type Family struct {
+	Group    string // as COMMAND DOCS names it
+	ACL      spec.Category
+	Commands []Command
+	// Setup, if set, runs for each new engine, and must cost next to nothing.
+	Setup func(*Engine)
+}
+
+// A Table is every command. It never changes, so all servers share one.
+type Table struct {
+	// All is indexed by ID, with each subcommand after its parent.
+	All []*Command
+
+	byName [1024]*Command
+	setups []func(*Engine)
+}
+
+// NewTable indexes the families' rows. Rows of one name in several families pool their subcommands.
+func NewTable(families ...Family) *Table {
+	t := new(Table)
+	var top []*Command
+	for _, family := range families {
+		if family.Setup != nil {
+			t.setups = append(t.setups, family.Setup)
+		}
+		rows := slices.Clone(family.Commands)
+		for i := range rows {
+			row := &rows[i]
+			row.complete(family, row.Name)
+			if slot := slotOf(t, row.Name); *slot != nil {
+				(*slot).Subcommands = append((*slot).Subcommands, row.Subcommands...)
+			} else {
+				*slot, top = row, append(top, row)
+			}
+		}
+	}
+	for _, row := range top {
+		row.ID, t.All = len(t.All), append(t.All, row)
+		for i := range row.Subcommands {
+			sub := &row.Subcommands[i]
+			sub.Parent, sub.ID, t.All = row, len(t.All), append(t.All, sub)
+		}
+	}
+	return t
+}
+
+func (cmd *Command) complete(family Family, fullName string) {
+	cmd.FullName, cmd.Group = fullName, family.Group
+	if cmd.Subcommands == nil {
+		cmd.ACL |= family.ACL
+	}
+	cmd.ACL = cmd.ACL.With(cmd.Flags)
+	if cmd.Flags&spec.Fast != 0 {
+		cmd.Flags |= Quick
+	}
+	cmd.Subcommands = slices.Clone(cmd.Subcommands)
+	for i := range cmd.Subcommands {
+		cmd.Subcommands[i].complete(family, fullName+"|"+cmd.Subcommands[i].Name)
+	}
+}
+
+func slotOf[S string | []byte](t *Table, name S) **Command {
+	var hash uint32
+	for i := range min(len(name), 32) {
+		hash = hash*61 + uint32(name[i]|0x20)
+	}
+	for i := hash * 0x9e3779b1 >> 22; ; i++ {
+		if slot := &t.byName[i%uint32(len(t.byName))]; *slot == nil || EqualFold(name, (*slot).Name) {
+			return slot
+		}
+	}
+}
+
+// EqualFold reports whether an argument is the given ASCII word, in any letter case.
+func EqualFold[S string | []byte](arg S, word string) bool {
+	if len(arg) != len(word) {
+		return false
+	}
+	for i := range len(word) {
+		if a, w := arg[i], word[i]; a != w && (a^w != 0x20 || (w|0x20)-'a' > 'z'-'a') {
+			return false
+		}
+	}
+	return true
+}
+
+// Find returns the row of a name such as "get" or "config|get", or nil. It needs no lock.
+func (t *Table) Find(fullName string) *Command {
+	name, sub, nested := strings.Cut(fullName, "|")
+	cmd := *slotOf(t, name)
+	if cmd == nil || !nested {
+		return cmd
+	}
+	return cmd.Subcommand([]byte(sub))
+}
+
+// Subcommand returns the subcommand of that name, or nil.
+func (cmd *Command) Subcommand(name []byte) *Command {
+	for i := range cmd.Subcommands {
+		if EqualFold(name, cmd.Subcommands[i].Name) {
+			return &cmd.Subcommands[i]
+		}
+	}
+	return nil
+}
+
+// Accepts reports whether n arguments, counting the name, fit the arity.
+func (cmd *Command) Accepts(n int) bool { return n == cmd.Arity || cmd.Arity < 0 && n >= -cmd.Arity }
+
+// Lookup returns the command that this server's clients reach by name, or nil.
+func (e *Engine) Lookup(name []byte) *Command {
+	cmd := *slotOf(e.Commands, name)
+	if e.aliases != nil {
+		if alias, ok := e.aliases[strings.ToLower(string(name))]; ok {
+			cmd = alias
+		}
+	}
+	if cmd == nil || !e.Serves(cmd) {
+		return nil
+	}
+	return cmd
+}
+
+// Serves reports whether cmd exists in the version and the mode that this server stands in for.
+func (e *Engine) Serves(cmd *Command) bool {
+	if e.Sentinel {
+		return cmd.Flags&(spec.Sentinel|spec.OnlySentinel|Own) != 0 && !e.predates(cmd.Since)
+	}
+	return cmd.Flags&spec.OnlySentinel == 0 && !e.predates(cmd.Since)
+}
+
+func (e *Engine) predates(v spec.Version) bool { return e.version != 0 && e.version < v }
+
+// Alias makes a name mean cmd, or nothing if cmd is nil.
+func (e *Engine) Alias(name string, cmd *Command) {
+	if e.aliases == nil {
+		e.aliases = map[string]*Command{}
+	}
+	e.aliases[strings.ToLower(name)] = cmd
+}
+
+func (cmd *Command) writes() bool { return cmd.Flags&spec.Write != 0 }
+
+// Version is the Redis release that this server reports.
+func (e *Engine) Version() spec.Version { return cmp.Or(e.version, spec.Latest) }
+
+// Mode is "standalone", "cluster" or "sentinel".
+func (e *Engine) Mode() string {
+	switch {
+	case e.Sentinel:
+		return "sentinel"
+	case e.Config.ClusterEnabled:
+		return "cluster"
+	}
+	return "standalone"
+}

@@ -1,0 +1,148 @@
+package engine
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/understudy-db/understudy/blocking"
+	"github.com/understudy-db/understudy/server/internal/resp"
+	"github.com/understudy-db/understudy/server/internal/spec"
+)
+
+type transaction struct {
+	queue   resp.Queue
+	flags   spec.Flags // that some queued command has
+	lacks   spec.Flags // that some queued command lacks
+	spoiled bool       // a command was refused while queueing
+	stale   bool       // a watched key has changed
+	watches []*watch
+}
+
+type watch struct {
+	client  *Client
+	key     blocking.Key
+	expired bool // already so when watched, so its removal is no change
+}
+
+func (cl *Client) enqueue(c *Call) {
+	tx, flags := &cl.tx, c.Flags()
+	tx.queue.Push(c.Args.all)
+	tx.flags, tx.lacks = tx.flags|flags, tx.lacks|^flags
+	c.Reply.Status("QUEUED")
+	if int64(tx.queue.Size()) > cl.Engine.maxQuery.Load() {
+		cl.abort(resp.ErrQueryTooLarge)
+	}
+}
+
+// spoil records a refusal against any open transaction, and returns the error to send.
+func (cl *Client) spoil(cmd *Command, refusal error) error {
+	commits := cmd != nil && cmd.Flags&Commits != 0
+	if commits {
+		cl.Discard()
+	}
+	cl.tx.spoiled = cl.Flags&InMulti != 0
+	if redirection, ok := refusal.(Redirection); ok {
+		return Error(redirection)
+	}
+	if commits {
+		return Error("EXECABORT Transaction discarded because of: " + strings.TrimPrefix(ErrorText(refusal), "ERR "))
+	}
+	return refusal
+}
+
+// A Redirection is a gate's refusal that is sent as it is even in reply to EXEC.
+type Redirection string
+
+func (r Redirection) Error() string { return string(r) }
+
+// Queued is the requests of the open transaction.
+func (cl *Client) Queued() *resp.Queue { return &cl.tx.queue }
+
+// Watching counts the keys that the client watches, and reports whether one has changed.
+func (cl *Client) Watching() (keys int, stale bool) { return len(cl.tx.watches), cl.tx.stale }
+
+// WatchedKeys counts the keys that any client watches.
+func (e *Engine) WatchedKeys() int { return len(e.watchers) }
+
+// ExecFlags is EXEC's Refine: it writes if any queued command does, and is allowed in a state only if all are.
+func ExecFlags(c *Call) spec.Flags {
+	const some, all = spec.Write | spec.ReadOnly | spec.DenyOOM | spec.MayReplicate | spec.NoAsyncLoading, spec.Loading | spec.Stale
+	return (c.Command.Flags | c.Client.tx.flags&some) &^ (c.Client.tx.lacks & all)
+}
+
+// Discard ends any transaction, and all watches.
+func (cl *Client) Discard() {
+	cl.Flags &^= InMulti
+	cl.tx.queue.Clear()
+	cl.tx.flags, cl.tx.lacks, cl.tx.spoiled = 0, 0, false
+	cl.Unwatch()
+}
+
+// Exec runs the open transaction and writes its reply.
+func (c *Call) Exec() error {
+	cl, tx := c.Client, &c.Client.tx
+	defer cl.Discard()
+	if tx.spoiled {
+		return Error("EXECABORT Transaction discarded because of previous errors.")
+	}
+	if tx.stale || slices.ContainsFunc(tx.watches, func(w *watch) bool { return !w.expired && c.lapsed(w.key) }) {
+		return c.Reply.NullArray()
+	}
+	cl.Unwatch()
+	c.Reply.Array(tx.queue.Len())
+	for n := c.Nested(InExec, c.Reply); tx.queue.Len() > 0; tx.queue.Pop() {
+		err := n.Resolve(tx.queue.Front())
+		if err == nil {
+			err = n.Check(StageAccess)
+		}
+		if err == nil {
+			err = n.Run()
+		}
+		if err != nil {
+			n.Fail(err)
+		}
+	}
+	return nil
+}
+
+func (c *Call) lapsed(key blocking.Key) bool {
+	return c.Engine.Data.DB(key.DB).Record([]byte(key.Name)).Expired(c.Now)
+}
+
+// Watch makes the client's next EXEC fail if key changes first.
+func (c *Call) Watch(name []byte) {
+	e, cl, key := c.Engine, c.Client, blocking.Key{DB: c.Index, Name: string(name)}
+	if cl.tx.stale || slices.ContainsFunc(e.watchers[key], func(w *watch) bool { return w.client == cl }) {
+		return
+	}
+	if e.watchers == nil {
+		e.watchers = map[blocking.Key][]*watch{}
+	}
+	w := &watch{cl, key, c.lapsed(key)}
+	e.watchers[key], cl.tx.watches = append(e.watchers[key], w), append(cl.tx.watches, w)
+}
+
+// Unwatch ends all of the client's watches.
+func (cl *Client) Unwatch() {
+	watchers := cl.Engine.watchers
+	for _, w := range cl.tx.watches {
+		if others := slices.DeleteFunc(watchers[w.key], func(other *watch) bool { return other == w }); len(others) > 0 {
+			watchers[w.key] = others
+		} else {
+			delete(watchers, w.key)
+		}
+	}
+	cl.tx.watches, cl.tx.stale = nil, false
+}
+
+// disturb tells a key's watchers that it has changed.
+func (c *Call) disturb(key blocking.Key, watches []*watch) {
+	for _, w := range slices.Clone(watches) {
+		if record := c.Engine.Data.DB(key.DB).Record([]byte(key.Name)); w.expired && (!record.Found() || record.Expired(c.Now)) {
+			w.expired = record.Found()
+			continue
+		}
+		w.client.Unwatch()
+		w.client.tx.stale = true
+	}
+}

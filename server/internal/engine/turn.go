@@ -1,0 +1,213 @@
+package engine
+
+import (
+	"errors"
+
+	"github.com/understudy-db/understudy/server/internal/resp"
+)
+
+// A turn is one hold of the lock. Whoever holds it runs its own batch, then the
+// backlog of every client that this set going, and only then releases replies. So the
+// engine needs no goroutine, and a push and all that it wakes finish together.
+type turn struct {
+	current   *Client   // whose top-level command is running
+	runnable  []*Client // from index ran on, they have a backlog to run
+	ran       int
+	postponed []*Client // waiting for a pause or an occupation to end
+	written   []*Client // they have new output
+	keys      [][]byte
+	warmth    byte
+
+	occupation
+}
+
+// prefetchFrom is the batch size at which overlapping cache misses pays for hashing twice.
+const prefetchFrom = 4
+
+func (e *Engine) enter() {
+	e.mu.Lock()
+	e.readClock()
+}
+
+// leave ends a turn and releases the lock.
+func (e *Engine) leave() {
+	for e.ran < len(e.runnable) || len(e.written) > 0 {
+		if e.runBacklogs(); e.wantsAside {
+			e.runAside()
+			continue
+		}
+		e.publish()
+	}
+	if len(e.untimed) > 0 {
+		e.lap(false)
+	}
+	e.armExpiry()
+	e.mu.Unlock()
+}
+
+// Feed runs the requests in the next bytes of the client's stream, or keeps them until
+// they can run. It takes the lock itself, keeps no reference to in, and never waits for
+// a blocked command or a script that overruns. Only one goroutine may call it at a time.
+func (cl *Client) Feed(in []byte) {
+	e := cl.Engine
+	cl.Received.Add(int64(len(in)))
+	e.Stats.Received.Add(int64(len(in)))
+	cl.reader.Push(in)
+	for {
+		batch, err := cl.reader.Next(resp.Limits{Bulk: e.maxBulk.Load(), Query: e.maxQuery.Load(), Guest: cl.Guest()})
+		if err != nil {
+			cl.reader = resp.Reader{}
+			cl.fail(err)
+		}
+		if len(batch) == 0 {
+			break
+		}
+		cl.Submit(batch)
+	}
+	if held := int64(cl.reader.Held()); held != cl.partial.Load() {
+		cl.partial.Store(held)
+	}
+}
+
+// Submit is Feed for requests that are already split.
+func (cl *Client) Submit(batch [][][]byte) {
+	e := cl.Engine
+	e.enter()
+	defer e.leave()
+	if cl.Flags&Closing != 0 || cl.failure != nil {
+		return
+	}
+	cl.LastActive = e.uptime
+	if cl.backlog.Len() == 0 {
+		if e.alone = len(batch) == 1; len(batch) >= prefetchFrom {
+			e.prefetch(cl.DB, batch)
+		}
+		for len(batch) > 0 && !cl.parked && cl.dispatch(batch[0]) {
+			batch = batch[1:]
+		}
+		e.alone = false
+	}
+	if len(batch) == 0 || cl.Flags&Closing != 0 {
+		return
+	}
+	for _, args := range batch {
+		cl.backlog.Push(args)
+	}
+	if int64(cl.backlog.Size()+cl.tx.queue.Size()) > e.maxQuery.Load() {
+		cl.abort(resp.ErrQueryTooLarge)
+	}
+	cl.schedule()
+}
+
+// Apply runs one request at once for a client that has no peer, and returns its error. It passes
+// no gate, and must not be Long. The caller is a handler or Do, whose unit it becomes part of.
+func (cl *Client) Apply(args [][]byte) error {
+	c := cl.begin(InExec)
+	mark := cl.out.Mark()
+	defer cl.out.Rewind(mark)
+	if err := c.Resolve(args); err != nil {
+		return err
+	}
+	return c.Run()
+}
+
+// prefetch guesses that each request's first argument is a key.
+func (e *Engine) prefetch(db int, batch [][][]byte) {
+	e.keys = e.keys[:0]
+	for _, args := range batch {
+		if len(args) > 1 {
+			e.keys = append(e.keys, args[1])
+		}
+	}
+	e.warmth += e.Data.DB(db).Touch(e.keys)
+}
+
+// fail ends the connection for bad input, after the requests that came before it.
+func (cl *Client) fail(err error) {
+	cl.Engine.enter()
+	defer cl.Engine.leave()
+	if cl.failure == nil {
+		cl.failure = err
+		cl.schedule()
+	}
+	if errors.Is(err, resp.ErrQueryTooLarge) {
+		cl.abort(err)
+	}
+}
+
+func (cl *Client) abort(err error) {
+	if cl.Flags&Closing != 0 {
+		return
+	}
+	if protocol, ok := errors.AsType[resp.ProtocolError](err); ok {
+		cl.Out()
+		cl.call.Fail(Error(protocol.Error()))
+		cl.Quit()
+		return
+	}
+	cl.Engine.Log.Warningf("Closing client id=%d: %v", cl.ID, err)
+	cl.Engine.Stats.QueryLimitKills++
+	cl.Kill()
+}
+
+// Park stops the client's next requests from running until Resume.
+func (cl *Client) Park() { cl.parked = true }
+
+// Resume lets a parked or postponed client go on, before this turn ends.
+func (cl *Client) Resume() {
+	if cl.Flags&Closing == 0 && !cl.Blocked() {
+		cl.parked = false
+		cl.schedule()
+	}
+}
+
+func (cl *Client) schedule() {
+	if !cl.scheduled && !cl.parked && (cl.backlog.Len() > 0 || cl.failure != nil) {
+		cl.scheduled = true
+		cl.Engine.runnable = append(cl.Engine.runnable, cl)
+	}
+}
+
+func (e *Engine) postpone(cl *Client) error {
+	e.postponed = append(e.postponed, cl)
+	return ErrPostponed
+}
+
+// Postponed counts the clients that wait for a pause or a script to end.
+func (e *Engine) Postponed() (n int) {
+	for _, cl := range e.postponed {
+		if !cl.ended {
+			n++
+		}
+	}
+	return n
+}
+
+func (e *Engine) resumePostponed() {
+	for _, cl := range e.postponed {
+		cl.Resume()
+	}
+	e.postponed = nil
+}
+
+// runBacklogs stops early, with the client still at the head, if a request has to run aside.
+func (e *Engine) runBacklogs() {
+	for e.wantsAside = false; e.ran < len(e.runnable); {
+		cl := e.runnable[e.ran]
+		e.runnable[e.ran] = nil
+		e.ran++
+		for !cl.parked && cl.backlog.Len() > 0 && cl.dispatch(cl.backlog.Front()) {
+			cl.backlog.Pop()
+		}
+		if e.wantsAside {
+			e.ran--
+			e.runnable[e.ran] = cl
+			return
+		}
+		cl.scheduled = false
+		if !cl.parked && cl.failure != nil {
+			cl.abort(cl.failure)
+		}
+	}
+	e.runnable, e.ran = e.runnable[:0], 0
+}

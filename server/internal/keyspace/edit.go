@@ -1,0 +1,203 @@
+package keyspace
+
+import (
+	"slices"
+
+	"github.com/understudy-db/understudy/datatypes"
+)
+
+// An edit is a collection that the running command is changing. A boxed one
+// changes in place. An inline or new one changes in a view's buffer, and reaches
+// the table only through Commit.
+type edit struct {
+	entry Entry
+	value datatypes.Value
+	view  *view // set while value is a view's
+	boxed bool
+	clean bool // committed since it was last handed out
+}
+
+// An Outcome is what Commit did to the key itself.
+type Outcome uint8
+
+// The outcomes.
+const (
+	Kept Outcome = iota
+	Created
+	Emptied // the key was removed with its last element
+)
+
+// Edit returns the collection at the key to be changed, or a new empty one of
+// the given kind if the key is missing. Asking twice gives the same value.
+func (e *Entry) Edit(kind datatypes.Kind) datatypes.Value {
+	s := e.db.space
+	if ed := s.editOf(e.db, e.Key); ed != nil {
+		ed.clean = false
+		return ed.value
+	}
+	s.edits = append(s.edits, edit{entry: *e})
+	ed := &s.edits[len(s.edits)-1]
+	switch {
+	case e.Found() && e.boxed():
+		ed.value, ed.boxed = e.db.boxes.own(e.box()), true
+	case packs(kind):
+		ed.view = s.views.take(kind)
+		ed.view.load(e.Record)
+		ed.value = ed.view.value
+	default:
+		ed.value = newValue(kind)
+	}
+	return ed.value
+}
+
+func (s *Keyspace) editOf(db *DB, key []byte) *edit {
+	for i := len(s.edits) - 1; i >= 0; i-- {
+		if ed := &s.edits[i]; ed.entry.db == db && string(ed.entry.Key) == string(key) {
+			return ed
+		}
+	}
+	return nil
+}
+
+func (s *Keyspace) abandon(db *DB, key []byte) {
+	if ed := s.editOf(db, key); ed != nil {
+		*ed = edit{}
+	}
+}
+
+// Commit stores the changes to a key that Edit opened, and does nothing for any other.
+func (db *DB) Commit(key []byte) Outcome {
+	if ed := db.space.editOf(db, key); ed != nil {
+		return ed.commit()
+	}
+	return Kept
+}
+
+func (ed *edit) commit() Outcome {
+	e, v := &ed.entry, ed.value
+	e.refresh()
+	existed := e.Found()
+	ed.clean = true
+	if ed.boxed && v.Len() > 0 {
+		ed.settle()
+		return Kept
+	}
+	if existed && e.boxed() {
+		e.db.boxes.remove(e.box())
+	}
+	ed.boxed = false
+	switch {
+	case v.Len() == 0 && v.Kind() != datatypes.KindStream:
+		if e.remove() {
+			return Emptied
+		}
+		return Kept
+	case ed.view != nil && e.pack(ed.view.value, e.Deadline()):
+	case ed.view != nil && v.Size() < viewBuffer:
+		// A copy, so that a small value does not keep the view's whole buffer alive.
+		v = v.Fork()
+		e.point(e.db.boxes.add(v, true), v, e.Deadline())
+	default:
+		if ed.view != nil {
+			*ed.view = view{value: newValue(v.Kind()).(datatypes.Packer)}
+		}
+		ed.view, ed.boxed = nil, true
+		e.point(e.db.boxes.add(v, true), v, e.Deadline())
+	}
+	if existed {
+		return Kept
+	}
+	return Created
+}
+
+// settle brings the accounts and the entry up to date with a boxed value.
+func (ed *edit) settle() {
+	e := &ed.entry
+	e.db.boxes.measure(e.box())
+	e.point(e.box(), ed.value, e.Deadline())
+}
+
+// Release ends a command: the values that it looked at are no longer valid.
+func (s *Keyspace) Release() {
+	if s.views.lent {
+		s.views.release()
+	}
+	if len(s.edits) > 0 {
+		s.endEdits()
+	}
+}
+
+func (s *Keyspace) endEdits() {
+	for i := range s.edits {
+		ed := &s.edits[i]
+		if ed.boxed && !ed.clean {
+			ed.entry.refresh()
+			ed.settle()
+		}
+		*ed = edit{}
+	}
+	s.edits = s.edits[:0]
+}
+
+// viewBuffer is the room in which an inline collection can grow without allocating.
+const (
+	viewBuffer = 4096
+	keptViews  = 8
+)
+
+// A view lends an object to an inline collection for the length of a command.
+type view struct {
+	value  datatypes.Packer
+	buffer []byte
+}
+
+func (v *view) load(r Record) {
+	v.buffer = slices.Grow(v.buffer[:0], viewBuffer)
+	if r.Found() {
+		v.buffer = append(v.buffer, r.Bytes()[1:]...)
+	}
+	v.value.Unpack(v.buffer)
+}
+
+type views struct {
+	all  [datatypes.KindHash + 1][]*view
+	used [datatypes.KindHash + 1]int32
+	lent bool
+}
+
+func (p *views) take(kind datatypes.Kind) *view {
+	if int(p.used[kind]) == len(p.all[kind]) {
+		p.all[kind] = append(p.all[kind], &view{value: newValue(kind).(datatypes.Packer)})
+	}
+	p.used[kind]++
+	p.lent = true
+	return p.all[kind][p.used[kind]-1]
+}
+
+func (p *views) release() {
+	for kind, used := range p.used {
+		if used > keptViews {
+			p.all[kind] = slices.Clone(p.all[kind][:keptViews])
+		}
+		p.used[kind] = 0
+	}
+	p.lent = false
+}
+
+func packs(kind datatypes.Kind) bool { return kind <= datatypes.KindHash }
+
+func newValue(kind datatypes.Kind) datatypes.Value {
+	switch kind {
+	case datatypes.KindList:
+		return new(datatypes.List)
+	case datatypes.KindSet:
+		return new(datatypes.Set)
+	case datatypes.KindSortedSet:
+		return new(datatypes.SortedSet)
+	case datatypes.KindHash:
+		return new(datatypes.Hash)
+	case datatypes.KindStream:
+		return new(datatypes.Stream)
+	}
+	return new(datatypes.Array)
+}

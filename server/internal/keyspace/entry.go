@@ -1,0 +1,252 @@
+package keyspace
+
+import (
+	"encoding/binary"
+	"math"
+
+	"github.com/understudy-db/understudy/datatypes"
+)
+
+// maxInline is the most packed bytes that stay in a key's entry, where each change copies them twice.
+const maxInline = 896
+
+// An Entry is a key that has been looked up, found or not, and the handle for
+// changing it. It stays usable while other keys change, until Release.
+type Entry struct {
+	Record
+	Key []byte
+
+	db      *DB
+	pos     datatypes.Pos
+	version uint32
+}
+
+// Find points e at key, which it keeps a reference to.
+func (db *DB) Find(e *Entry, key []byte) {
+	e.Key, e.db, e.version = key, db, db.version
+	e.pos, e.Record = db.table.Find(key)
+}
+
+// Record looks a key up only to read it.
+func (db *DB) Record(key []byte) Record {
+	_, r := db.table.Find(key)
+	return r
+}
+
+func (e *Entry) refresh() {
+	if e.version != e.db.version {
+		e.db.Find(e, e.Key)
+	}
+}
+
+// Value is the collection at an existing key, to read until this key changes or Release.
+func (e *Entry) Value() datatypes.Value { return e.db.value(e.Record, &e.db.space.views) }
+
+// Item is the value at an existing key, valid as Value is. To Put it elsewhere, either
+// Delete this key or call Share first.
+func (e *Entry) Item() Item {
+	e.refresh()
+	return e.db.item(e.Record, &e.db.space.views)
+}
+
+// Share freezes the value at an existing key in O(1), so that another key may hold it too.
+func (e *Entry) Share() {
+	if e.refresh(); e.boxed() {
+		e.db.boxes.edit(e.box()).owned = false
+	}
+}
+
+// Size is the number of bytes that an existing key and its value take.
+func (e *Entry) Size() int {
+	const slotAndHeader = 16
+	size := slotAndHeader + len(e.Key) + len(e.Record)
+	if e.boxed() {
+		size += e.db.boxes.get(e.box()).size
+	}
+	return size
+}
+
+// Encoding is what OBJECT ENCODING reports for an existing key.
+func (e *Entry) Encoding() string {
+	const embeddable = 41 // Redis embeds a value that fits a cache line with its key
+	if e.Kind() != datatypes.KindString {
+		return e.Value().Encoding()
+	}
+	if _, ok := datatypes.ParseInt(e.Bytes()); ok && e.form() == Plain {
+		return "int"
+	}
+	if e.form() != Edited && len(e.Key)+len(e.Bytes()) <= embeddable {
+		return "embstr"
+	}
+	return "raw"
+}
+
+// SetStamp records an access to an existing key.
+func (e *Entry) SetStamp(stamp uint32) {
+	e.refresh()
+	page := e.pos.Page()
+	e.resize(len(e.Record), len(e.Record))
+	binary.LittleEndian.PutUint32(e.Record, uint32(e.Record[0])|stamp<<8)
+	if e.pos.Page() != page {
+		e.index()
+	}
+}
+
+// index files the entry's page under its first deadline, its fields' included.
+func (e *Entry) index() {
+	if at := e.db.soonestIn(e.Record); at != math.MaxInt64 {
+		e.db.index(e.pos.Page(), at)
+	}
+}
+
+func (e *Entry) resize(n, keep int) {
+	e.Record = e.db.table.Resize(&e.pos, e.Key, n, keep)
+	e.db.version++
+	e.version = e.db.version
+}
+
+// write gives the key new flags and a payload of n bytes that starts with keep of the old ones.
+func (e *Entry) write(flags, class byte, n, keep int, deadline int64) []byte {
+	db := e.db
+	db.compact()
+	e.refresh()
+	stamp := db.space.Stamp
+	if e.Found() {
+		stamp = e.Stamp()
+		db.count(e.Record[0], e.lengthClass(), e.Deadline(), -1)
+	}
+	if deadline != 0 {
+		flags |= flagDeadline
+	}
+	db.count(flags, class, deadline, +1)
+	e.resize(recordHeader+n+int(flags&flagDeadline), recordHeader+keep)
+	binary.LittleEndian.PutUint32(e.Record, uint32(flags)|stamp<<8)
+	if deadline != 0 {
+		binary.LittleEndian.PutUint64(e.Record[recordHeader+n:], uint64(deadline))
+		db.index(e.pos.Page(), deadline)
+	}
+	return e.Record[recordHeader : recordHeader+n : recordHeader+n]
+}
+
+func (db *DB) count(flags, class byte, deadline int64, by int) {
+	db.lengths[flags&kindMask][class] += int32(by)
+	if deadline != 0 {
+		db.due += float64(by) * float64(deadline)
+		if db.expiring += by; db.expiring == 0 {
+			db.due = 0
+		}
+	}
+	if flags&flagFields != 0 {
+		db.withField += by
+	}
+}
+
+// vacate lets go of the collection at the key, if there is one.
+func (e *Entry) vacate() {
+	if len(e.db.space.edits) > 0 {
+		e.db.space.abandon(e.db, e.Key)
+	}
+	if e.refresh(); e.Found() && e.boxed() {
+		e.db.boxes.remove(e.box())
+	}
+}
+
+// SetString makes the key a string with the given deadline, whatever it was before.
+func (e *Entry) SetString(value []byte, form Form, deadline int64) {
+	e.vacate()
+	flags := byte(datatypes.KindString) | byte(form)<<formShift
+	copy(e.write(flags, lengthClass(len(value)), len(value), 0, deadline), value)
+}
+
+// EditString resizes the string at the key, or makes one, and returns it to be
+// written to. New bytes are zero. It costs O(growth), amortised.
+func (e *Entry) EditString(n int) []byte {
+	e.refresh()
+	keep := min(n, len(e.Bytes()))
+	b := e.write(byte(datatypes.KindString)|byte(Edited)<<formShift, lengthClass(n), n, keep, e.Deadline())
+	clear(b[keep:])
+	return b
+}
+
+// Put stores an item at the key, whatever it was before. A collection must not be empty, unless it is a stream.
+func (e *Entry) Put(it Item) {
+	if it.Value == nil {
+		e.SetString(it.Bytes, it.Form, it.Deadline)
+		return
+	}
+	e.vacate()
+	if !e.inline(it.Value, it.Deadline) {
+		e.point(e.db.boxes.add(it.Value, !it.Shared), it.Value, it.Deadline)
+	}
+}
+
+// inline stores v in the entry itself, if it is small enough.
+func (e *Entry) inline(v datatypes.Value, deadline int64) bool {
+	packer, ok := v.(datatypes.Packer)
+	return ok && e.pack(packer, deadline)
+}
+
+func (e *Entry) pack(v datatypes.Packer, deadline int64) bool {
+	packed, ok := v.Packed()
+	if !ok || len(packed) > maxInline {
+		return false
+	}
+	class := lengthClass(v.Len())
+	payload := e.write(byte(v.Kind()), class, 1+len(packed), 0, deadline)
+	payload[0] = class
+	copy(payload[1:], packed)
+	return true
+}
+
+// point makes the entry refer to box, which holds v.
+func (e *Entry) point(box uint32, v datatypes.Value, deadline int64) {
+	flags, class := byte(v.Kind())|flagBoxed, lengthClass(v.Len())
+	fieldDeadline, fields := nextFieldDeadline(v)
+	if fields {
+		flags |= flagFields
+	}
+	if !e.Found() || e.Record[0]&^flagDeadline != flags || e.lengthClass() != class || e.box() != box || e.Deadline() != deadline {
+		payload := e.write(flags, class, 5, 0, deadline)
+		payload[0] = class
+		binary.LittleEndian.PutUint32(payload[1:], box)
+	}
+	if fields {
+		e.db.index(e.pos.Page(), fieldDeadline)
+	}
+}
+
+// SetDeadline changes an existing key's deadline; 0 removes it.
+func (e *Entry) SetDeadline(deadline int64) {
+	e.refresh()
+	n := len(e.Bytes())
+	e.write(e.Record[0]&^flagDeadline, e.lengthClass(), n, n, deadline)
+	if e.Record[0]&flagFields != 0 {
+		e.index()
+	}
+}
+
+// Delete removes the key, and reports whether it existed.
+func (e *Entry) Delete() bool {
+	e.vacate()
+	return e.remove()
+}
+
+func (e *Entry) remove() bool {
+	if !e.Found() {
+		return false
+	}
+	db := e.db
+	db.count(e.Record[0], e.lengthClass(), e.Deadline(), -1)
+	db.table.Remove(e.pos)
+	db.version++
+	db.compact()
+	e.Record = nil
+	return true
+}
+
+func (db *DB) compact() {
+	if db.table.Compact() {
+		db.version++
+		db.reindex()
+	}
+}

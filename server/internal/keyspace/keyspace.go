@@ -1,0 +1,155 @@
+// Package keyspace stores the numbered databases: keys, values, deadlines and
+// snapshots. It reads no clock and tells nobody of changes; the engine does both.
+//
+// A key's value and metadata are one entry of a datatypes.Table. Strings and small
+// collections lie inline in that entry, so the collector sees no object for them;
+// larger collections are boxed in a paged array that the entry indexes.
+package keyspace
+
+import (
+	"iter"
+	"math"
+	"math/bits"
+	"math/rand/v2"
+
+	"github.com/understudy-db/understudy/datatypes"
+)
+
+// A Keyspace is one server's databases. It is not safe for concurrent use.
+type Keyspace struct {
+	// Stamp is the access stamp that new keys get.
+	Stamp uint32
+
+	dbs     []*DB // nil until first used
+	random  *rand.Rand
+	soonest int64
+	views   views
+	edits   []edit
+}
+
+// A DB is one database.
+type DB struct {
+	space   *Keyspace
+	version uint32 // changes whenever a position in the table may have
+	contents
+}
+
+// contents is what a snapshot, SWAPDB or a flush takes whole.
+type contents struct {
+	table     *datatypes.Table
+	boxes     boxes
+	deadlines deadlines
+	expiring  int
+	due       float64 // the sum of their deadlines
+	withField int     // hashes that have field deadlines
+	lengths   *Lengths
+}
+
+// Lengths counts keys by kind and by bits.Len of their length.
+type Lengths [datatypes.KindArray + 1][lengthClasses]int32
+
+const lengthClasses = 40
+
+func lengthClass(n int) byte { return byte(min(bits.Len(uint(n)), lengthClasses-1)) }
+
+// New returns an empty keyspace that draws its tables' seeds from random.
+func New(random *rand.Rand) *Keyspace {
+	return &Keyspace{random: random, soonest: math.MaxInt64}
+}
+
+// DB returns database i, making it if this is its first use. The pointer stays valid.
+func (s *Keyspace) DB(i int) *DB {
+	if i < len(s.dbs) && s.dbs[i] != nil {
+		return s.dbs[i]
+	}
+	return s.add(i)
+}
+
+func (s *Keyspace) add(i int) *DB {
+	s.dbs = append(s.dbs, make([]*DB, max(0, i+1-len(s.dbs)))...)
+	s.dbs[i] = &DB{space: s}
+	s.dbs[i].Clear()
+	return s.dbs[i]
+}
+
+// All yields the databases that hold keys, in order.
+func (s *Keyspace) All() iter.Seq2[int, *DB] {
+	return func(yield func(int, *DB) bool) {
+		for i, db := range s.dbs {
+			if db != nil && db.Len() > 0 && !yield(i, db) {
+				return
+			}
+		}
+	}
+}
+
+// Size is the number of bytes that keys and values take in all databases.
+func (s *Keyspace) Size() (bytes int) {
+	for _, db := range s.All() {
+		bytes += db.Size()
+	}
+	return bytes
+}
+
+// Swap exchanges the contents of two databases.
+func (s *Keyspace) Swap(i, j int) {
+	a, b := s.DB(i), s.DB(j)
+	held := a.contents
+	a.replace(b.contents)
+	b.replace(held)
+}
+
+// Clear removes every key in O(1).
+func (db *DB) Clear() {
+	db.replace(contents{table: datatypes.NewTable(db.space.random.Uint64()), lengths: new(Lengths)})
+}
+
+func (db *DB) replace(c contents) {
+	db.contents = c
+	db.version++
+}
+
+// Len counts the keys, including expired ones that have not been removed.
+func (c *contents) Len() int { return c.table.Len() }
+
+// Expiring counts the keys that have a deadline, and gives their mean deadline.
+func (c *contents) Expiring() (count int, mean int64) {
+	if c.expiring == 0 {
+		return 0, 0
+	}
+	return c.expiring, int64(min(c.due/float64(c.expiring), 1<<63-1024))
+}
+
+// ExpiringHashes counts the hashes in which some field has a deadline.
+func (c *contents) ExpiringHashes() int { return c.withField }
+
+// Lengths is the live histogram of value lengths. It must not be changed.
+func (c *contents) Lengths() *Lengths { return c.lengths }
+
+// Size is the number of bytes that keys and values take.
+func (c *contents) Size() int { return c.table.Size() + c.boxes.bytes }
+
+// Touch warms the cache for keys that are about to be looked up; see datatypes.Table.Touch.
+func (db *DB) Touch(keys [][]byte) byte { return db.table.Touch(keys) }
+
+// Keys yields every key in the order of memory. The database must not change meanwhile.
+func (db *DB) Keys() iter.Seq2[[]byte, Record] {
+	return func(yield func([]byte, Record) bool) {
+		for key, value := range db.table.Stored() {
+			if !yield(key, value) {
+				return
+			}
+		}
+	}
+}
+
+// Rank is key's place in the order of Scan.
+func (db *DB) Rank(key []byte) uint32 { return db.table.Rank(key) }
+
+// Scan visits about count keys from cursor on; see datatypes.Table.Scan.
+func (db *DB) Scan(cursor uint64, count int, visit func([]byte, Record)) uint64 {
+	return db.table.Scan(cursor, count, func(key, value []byte) { visit(key, value) })
+}
+
+// Random draws a key, valid until the database next changes. It must not be empty.
+func (db *DB) Random() ([]byte, Record) { return db.table.Random(db.space.random) }

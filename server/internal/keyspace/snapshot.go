@@ -1,0 +1,81 @@
+package keyspace
+
+import (
+	"iter"
+	"math"
+)
+
+// A Snapshot is the keyspace at one instant. It never changes, so any number of
+// goroutines and servers may read and restore it without a lock.
+type Snapshot struct {
+	dbs []*Frozen // nil where empty
+}
+
+// A Frozen is one database of a Snapshot.
+type Frozen struct{ contents }
+
+// Snapshot freezes the present contents in O(pages); later writes copy the pages that they touch.
+func (s *Keyspace) Snapshot() *Snapshot {
+	snapshot := &Snapshot{dbs: make([]*Frozen, len(s.dbs))}
+	for i, db := range s.All() {
+		snapshot.dbs[i] = &Frozen{db.contents}
+		db.replace(snapshot.dbs[i].fork())
+	}
+	return snapshot
+}
+
+// Restore replaces all contents with a snapshot's, in O(pages).
+func (s *Keyspace) Restore(snapshot *Snapshot) {
+	for _, db := range s.All() {
+		db.Clear()
+	}
+	s.soonest = math.MaxInt64
+	for i, frozen := range snapshot.All() {
+		s.DB(i).replace(frozen.fork())
+		if first, ok := frozen.deadlines.soonest(); ok {
+			s.soonest = min(s.soonest, first.at)
+		}
+	}
+}
+
+func (c *contents) fork() contents {
+	f, lengths := *c, *c.lengths
+	f.table, f.boxes, f.deadlines, f.lengths = c.table.Fork(), c.boxes.fork(), c.deadlines.fork(), &lengths
+	return f
+}
+
+// All yields the databases that hold keys, in order.
+func (s *Snapshot) All() iter.Seq2[int, *Frozen] {
+	return func(yield func(int, *Frozen) bool) {
+		for i, db := range s.dbs {
+			if db != nil && !yield(i, db) {
+				return
+			}
+		}
+	}
+}
+
+// Record looks a key up in database db.
+func (s *Snapshot) Record(db int, key []byte) Record {
+	if db >= len(s.dbs) || s.dbs[db] == nil {
+		return nil
+	}
+	_, r := s.dbs[db].table.Find(key)
+	return r
+}
+
+// Items yields every key with its value, expired or not, in the order of memory.
+// Each is to be read only, and is valid until the next.
+func (c *contents) Items() iter.Seq2[[]byte, Item] {
+	return func(yield func([]byte, Item) bool) {
+		var views views
+		for key, r := range c.table.Stored() {
+			if !yield(key, c.item(r, &views)) {
+				return
+			}
+			if views.lent {
+				views.release()
+			}
+		}
+	}
+}

@@ -1,0 +1,168 @@
+package transport
+
+import (
+	"io"
+	"math"
+	"net"
+	"os"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/understudy-db/understudy/server/internal/engine"
+)
+
+// memoryConn is the user's end of an in-memory connection. There is no other end and no
+// goroutine: Write runs the commands, and Read takes their replies from the engine.
+type memoryConn struct {
+	client *engine.Client
+	signal
+	local, remote net.TCPAddr
+	opened        time.Time
+	closed        atomic.Bool
+	aborted       atomic.Bool
+
+	// Deadlines are durations since opened.
+	readBy, writeBy atomic.Int64
+
+	writing sync.Mutex
+	reading sync.Mutex
+	taken   []byte
+	unread  []byte // the end of taken
+}
+
+// firstMemoryPort is where the made-up client ports start. CLIENT LIST and CLIENT KILL need each connection to have its own.
+const firstMemoryPort = 1024
+
+// Dial opens an in-memory connection that claims to be to the given port.
+func (t *Transport) Dial(port int) (net.Conn, error) {
+	if t.refusing.Load() {
+		return nil, &net.OpError{Op: "dial", Net: "memory", Err: net.ErrClosed}
+	}
+	n := t.dialled.Add(1)
+	c := &memoryConn{signal: newSignal(), opened: time.Now()}
+	c.local = net.TCPAddr{IP: net.IPv4(127, 1, byte(n>>23), byte(n>>15)), Port: firstMemoryPort + int(n&(1<<15-1))}
+	c.remote = net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: port}
+	c.readBy.Store(math.MaxInt64)
+	c.writeBy.Store(math.MaxInt64)
+	c.client = t.engine.Connect((*memoryPeer)(c), 0)
+	return c, nil
+}
+
+// left is the time until a deadline, or the error that ends an operation now.
+func (c *memoryConn) left(op string, deadline *atomic.Int64) (time.Duration, error) {
+	left := time.Duration(deadline.Load())
+	if left != math.MaxInt64 {
+		left -= time.Since(c.opened)
+	}
+	switch {
+	case c.closed.Load():
+		return 0, c.failure(op, net.ErrClosed)
+	case left <= 0:
+		return 0, c.failure(op, os.ErrDeadlineExceeded)
+	}
+	return left, nil
+}
+
+func (c *memoryConn) failure(op string, err error) error {
+	return &net.OpError{Op: op, Net: "memory", Source: &c.local, Addr: &c.remote, Err: err}
+}
+
+// Write succeeds even after the server has closed the connection, as it does on a socket; Read then says so.
+func (c *memoryConn) Write(b []byte) (int, error) {
+	c.writing.Lock()
+	defer c.writing.Unlock()
+	if _, err := c.left("write", &c.writeBy); err != nil {
+		return 0, err
+	}
+	c.client.Feed(b)
+	return len(b), nil
+}
+
+func (c *memoryConn) Read(b []byte) (int, error) {
+	c.reading.Lock()
+	defer c.reading.Unlock()
+	for {
+		left, err := c.left("read", &c.readBy)
+		if err != nil || len(b) == 0 {
+			return 0, err
+		}
+		open := true
+		if len(c.unread) == 0 || c.aborted.Load() {
+			c.taken, open = c.client.Take(c.taken)
+			c.unread = c.taken
+		}
+		if n := copy(b, c.unread); n > 0 {
+			if c.unread = c.unread[n:]; len(c.taken) > n {
+				c.client.Unsent.Store(int64(len(c.unread)))
+			}
+			return n, nil
+		}
+		if !open {
+			return 0, io.EOF
+		}
+		c.await(left)
+	}
+}
+
+func (c *memoryConn) await(left time.Duration) {
+	if left == math.MaxInt64 {
+		<-c.signal
+		return
+	}
+	timer := time.NewTimer(left)
+	defer timer.Stop()
+	select {
+	case <-c.signal:
+	case <-timer.C:
+	}
+}
+
+func (c *memoryConn) Close() error {
+	if c.closed.Swap(true) {
+		return c.failure("close", net.ErrClosed)
+	}
+	c.client.Close()
+	c.raise()
+	return nil
+}
+
+func (c *memoryConn) LocalAddr() net.Addr  { return &c.local }
+func (c *memoryConn) RemoteAddr() net.Addr { return &c.remote }
+
+func (c *memoryConn) SetDeadline(t time.Time) error {
+	c.setDeadline(&c.writeBy, t)
+	return c.SetReadDeadline(t)
+}
+
+func (c *memoryConn) SetReadDeadline(t time.Time) error {
+	c.setDeadline(&c.readBy, t)
+	c.raise()
+	return nil
+}
+
+func (c *memoryConn) SetWriteDeadline(t time.Time) error {
+	c.setDeadline(&c.writeBy, t)
+	return nil
+}
+
+func (c *memoryConn) setDeadline(deadline *atomic.Int64, t time.Time) {
+	if t.IsZero() {
+		deadline.Store(math.MaxInt64)
+	} else {
+		deadline.Store(int64(max(t.Sub(c.opened), 0)))
+	}
+}
+
+// memoryPeer is a memoryConn as the engine sees it.
+type memoryPeer memoryConn
+
+func (p *memoryPeer) Wake()       { p.raise() }
+func (p *memoryPeer) Local() bool { return true }
+
+func (p *memoryPeer) Abort() {
+	p.aborted.Store(true)
+	p.raise()
+}
+
+func (p *memoryPeer) Addrs() (remote, local string) { return p.local.String(), p.remote.String() }

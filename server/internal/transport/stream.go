@@ -1,0 +1,87 @@
+package transport
+
+import (
+	"net"
+	"time"
+
+	"github.com/understudy-db/understudy/server/internal/engine"
+)
+
+const streamBuffer = 16 << 10
+
+// A stream drives any net.Conn with two goroutines. Reading never waits for writing, so a client
+// may send a pipeline of any length before it reads, and a blocked one is seen to disconnect.
+type stream struct {
+	endpoints
+	signal
+	conn   net.Conn
+	client *engine.Client
+}
+
+func (t *Transport) startStream(conn net.Conn) {
+	s := &stream{endpoints: endpoints{conn.RemoteAddr(), conn.LocalAddr()}, signal: newSignal(), conn: conn}
+	t.mu.Lock()
+	if t.closed {
+		t.mu.Unlock()
+		_ = conn.Close()
+		return
+	}
+	if t.streams == nil {
+		t.streams = map[*stream]struct{}{}
+	}
+	t.streams[s] = struct{}{}
+	t.work.Add(1)
+	t.mu.Unlock()
+
+	s.client = t.engine.Connect(s, 0)
+	t.work.Go(s.read)
+	go func() {
+		defer t.work.Done()
+		s.write()
+		s.client.Close()
+		_ = conn.Close()
+		t.mu.Lock()
+		delete(t.streams, s)
+		t.mu.Unlock()
+	}()
+}
+
+func (s *stream) read() {
+	buffer := make([]byte, streamBuffer)
+	for {
+		n, err := s.conn.Read(buffer)
+		if n > 0 {
+			s.client.Feed(buffer[:n])
+		}
+		if err != nil {
+			s.client.Hangup()
+			return
+		}
+	}
+}
+
+func (s *stream) write() {
+	var out []byte
+	for {
+		var open bool
+		if out, open = s.client.Take(out); len(out) > 0 {
+			s.client.Unsent.Store(int64(len(out)))
+			if _, err := s.conn.Write(out); err != nil {
+				return
+			}
+			s.client.Unsent.Store(0)
+		} else if open {
+			<-s.signal
+		}
+		if !open {
+			return
+		}
+	}
+}
+
+func (s *stream) Wake() { s.raise() }
+
+func (s *stream) Abort() {
+	_ = s.conn.SetDeadline(time.Unix(1, 0))
+	s.raise()
+}

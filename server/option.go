@@ -1,0 +1,28 @@
+package server
+
+import (
+	"os"
+
+	"github.com/understudy-db/understudy/server/internal/config"
+)
+
+// An Option configures a server as it starts. Later options override earlier ones.
+type Option func(*settings) error
+
+type settings struct {
+	config *config.Config
+}
+
+// Config sets any directive of redis.conf, such as Config("requirepass", "secret").
+// Config("port", "0") opens no socket, which leaves [Server.Dial] and [Server.Do].
+func Config(directive string, values ...string) Option {
+	return func(s *settings) error { return s.config.Apply(directive, values...) }
+}
+
+// Args configures the server from redis-server's command line, less the program's name.
+func Args(args ...string) Option {
+	return func(s *settings) error {
+		s.config = config.Standalone()
+		return s.config.ApplyArgs(args, os.Stdin)
+	}
+}

@@ -1,0 +1,114 @@
+package server
+
+import (
+	"context"
+	"math/rand/v2"
+	"net"
+	"net/url"
+	"sync"
+	"time"
+
+	"github.com/understudy-db/understudy/server/internal/command"
+	"github.com/understudy-db/understudy/server/internal/config"
+	"github.com/understudy-db/understudy/server/internal/engine"
+	"github.com/understudy-db/understudy/server/internal/transport"
+)
+
+// A Server is one running server. Its methods are safe for concurrent use.
+type Server struct {
+	engine    *engine.Engine
+	transport *transport.Transport
+	addr      net.TCPAddr
+	sessions  sessions
+	closing   sync.Once
+}
+
+// TB is the part of testing.TB that [Run] needs.
+type TB interface {
+	Helper()
+	Cleanup(func())
+	Errorf(format string, args ...any)
+	Fatalf(format string, args ...any)
+}
+
+// Run starts a server for a test, and closes it when the test ends. The test
+// fails if the server cannot start, or if it meets a fault of its own.
+func Run(t TB, opts ...Option) *Server {
+	t.Helper()
+	s, err := Start(opts...)
+	if err != nil {
+		t.Fatalf("understudy: %v", err)
+	}
+	var panics []string
+	s.engine.Do(func() {
+		s.engine.Hooks.Panicked.Set("test", func(report string) { panics = append(panics, report) })
+	})
+	t.Cleanup(func() {
+		s.Close()
+		for _, report := range panics {
+			t.Errorf("understudy: %s", report)
+		}
+	})
+	return s
+}
+
+// Start starts a server, by default on a free port of 127.0.0.1. The caller must Close it.
+func Start(opts ...Option) (*Server, error) {
+	set := settings{config: config.Default()}
+	for _, opt := range opts {
+		if err := opt(&set); err != nil {
+			return nil, err
+		}
+	}
+	cfg := set.config
+	if err := cfg.Check(); err != nil {
+		return nil, err
+	}
+	if !cfg.SeedGiven {
+		cfg.Seed = rand.Uint64()
+	}
+	s := &Server{engine: engine.New(command.Table(), cfg, nil)}
+	s.transport = transport.New(s.engine)
+	if err := s.listen(cfg); err != nil {
+		s.Close()
+		return nil, err
+	}
+	return s, nil
+}
+
+// Addr is the server's host and port, such as "127.0.0.1:49152". The port is 0 if it has none.
+func (s *Server) Addr() string { return s.addr.String() }
+
+// URL is the server's address as a redis:// URL, with the password if requirepass is set.
+func (s *Server) URL() string {
+	u := url.URL{Scheme: "redis", Host: s.Addr()}
+	s.engine.Do(func() {
+		if password := s.engine.Config.RequirePass; password != "" {
+			u.User = url.UserPassword("", password)
+		}
+	})
+	return u.String()
+}
+
+// Dial opens an in-memory connection, whatever the network and address. It fits go-redis's
+// Options.Dialer. A Write runs its commands on the caller's goroutine.
+func (s *Server) Dial(ctx context.Context, network, addr string) (net.Conn, error) {
+	if err := ctx.Err(); err != nil {
+		return nil, err
+	}
+	return s.transport.Dial(s.addr.Port)
+}
+
+// Advance moves the server's clock forward by d. When it returns, the keys that fell due
+// have expired and blocked clients have timed out. The clock also runs by itself.
+func (s *Server) Advance(d time.Duration) {
+	s.engine.Do(func() { s.engine.Advance(d) })
+}
+
+// Close ends every connection and waits until the server has no goroutine left. It may be called more than once.
+func (s *Server) Close() {
+	s.closing.Do(func() {
+		s.engine.Close()
+		s.transport.Close()
+	})
+}
