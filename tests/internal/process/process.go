@@ -60,11 +60,20 @@ func Redis(t testing.TB, flags ...string) *Server {
 }
 
 // Build compiles cmd/understudy and returns the binary's path, for Start.
-// Linking takes about a second, so subtests should share one.
+// Linking takes about a second, so subtests should share one. If UNDERSTUDY_BINARY
+// names a program, that is used instead: real Redis, say, to test a test.
 func Build(t testing.TB) string {
 	t.Helper()
+	if path := os.Getenv("UNDERSTUDY_BINARY"); path != "" {
+		return path
+	}
 	path := filepath.Join(t.TempDir(), "understudy.exe")
-	out, err := exec.Command("go", "build", "-o", path, "github.com/understudy-db/understudy/cmd/understudy").CombinedOutput()
+	// The caller may be in a module of its own, which lacks the server's dependencies.
+	root, err := exec.Command("go", "list", "-m", "-f", "{{.Dir}}", "github.com/understudy-db/understudy").Output()
+	if err != nil {
+		t.Fatalf("go list: %v", err)
+	}
+	out, err := exec.Command("go", "build", "-C", string(bytes.TrimSpace(root)), "-o", path, "./cmd/understudy").CombinedOutput()
 	if err != nil {
 		t.Fatalf("go build: %v\n%s", err, out)
 	}

@@ -1,0 +1,275 @@
+package differential
+
+import (
+	"math/rand/v2"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// A generator draws one episode.
+type generator struct {
+	*rand.Rand
+	table    []*command
+	payloads []string // for FUNCTION RESTORE, and then for RESTORE
+
+	focus   []string // the families that this episode dwells on
+	compact bool     // every collection stays small, so its order is specified
+	numeric bool     // members are integers
+
+	streamClock int    // the highest stream ID drawn so far
+	rangeKind   string // BYSCORE, BYLEX or neither, for the call being drawn
+	count       int    // how long the call's last list was, or its next one must be
+	counted     bool
+}
+
+func (g *generator) oneIn(n int) bool { return g.IntN(n) == 0 }
+
+func (g *generator) pick(words ...string) string { return words[g.IntN(len(words))] }
+
+// call draws a command's arguments from its grammar, and now and then spoils them.
+func (g *generator) call(c *command) call {
+	g.rangeKind, g.counted = g.pick("", "BYSCORE", "BYLEX"), false
+	var args []string
+	if strings.HasPrefix(c.name, "command|getkeys") {
+		args = g.call(g.table[g.IntN(len(g.table))]).args
+	} else {
+		args = g.sequence(c, c.params)
+	}
+	for g.oneIn(7) {
+		args = g.spoil(c, args)
+	}
+	tame(c, args)
+	return call{c.name, append(strings.Split(strings.ToUpper(c.name), "|"), args...)}
+}
+
+func (g *generator) sequence(c *command, params []param) (args []string) {
+	for _, p := range params {
+		if p.name == "sortby" && g.rangeKind != "" {
+			args = append(args, g.rangeKind)
+		} else if !p.optional || p.name != "sortby" && g.oneIn(3) || g.counted && p.kind == "key" {
+			args = append(args, g.repeated(c, p)...)
+		}
+	}
+	return args
+}
+
+func (g *generator) repeated(c *command, p param) (args []string) {
+	times := 1
+	if p.multiple {
+		// Weights, and the IDs after STREAMS, are as many as the keys before them.
+		matchesKeys := p.name == "weight" || strings.HasPrefix(c.name, "xread") && p.kind != "key"
+		if !g.counted && !matchesKeys {
+			g.count = 1 + g.IntN(2)*g.IntN(4)
+		}
+		times, g.counted = g.count, false
+	}
+	for i := range times {
+		if p.token != "" && (i == 0 || p.tokenRepeats) {
+			args = append(args, p.token)
+		}
+		switch p.kind {
+		case "pure-token":
+		case "oneof":
+			choice := p.children[g.IntN(len(p.children))]
+			if choice.token == "*" && !g.oneIn(8) { // an automatic ID puts the stream out of the others' reach
+				choice = p.children[len(p.children)-1]
+			}
+			args = append(args, g.repeated(c, choice)...)
+		case "block":
+			args = append(args, g.sequence(c, p.children)...)
+		default:
+			args = append(args, g.value(c, p))
+		}
+	}
+	return args
+}
+
+func (g *generator) spoil(c *command, args []string) []string {
+	if len(args) == 0 {
+		return []string{g.pick(junk...)}
+	}
+	i, j := g.IntN(len(args)), g.IntN(len(args))
+	switch g.IntN(9) {
+	case 0:
+		return slices.Delete(args, i, i+1)
+	case 1:
+		return append(args, args[i:min(i+2, len(args))]...)
+	case 2:
+		args[i], args[j] = args[j], args[i]
+	case 3:
+		args[i] = g.pick(boundary...)
+	case 4:
+		args[i] = strings.ToLower(args[i])
+	case 5:
+		return slices.Insert(args, i+1, g.pick(append(junk[:2:2], c.tokens...)...))
+	case 6:
+		if len(c.params) > 0 {
+			return append(args, g.repeated(c, c.params[g.IntN(len(c.params))])...)
+		}
+	default:
+		args[i] = g.pick(junk...)
+	}
+	return args
+}
+
+// tame replaces the numbers whose outcome is a race against the clock, or a reply of gigabytes.
+func tame(c *command, args []string) {
+	for i, arg := range args {
+		if c.name == "hello" && strings.EqualFold(arg, "AUTH") { // see undrawn
+			args[i] = "SETNAME"
+		}
+		n, err := strconv.ParseInt(arg, 10, 64)
+		if err != nil || i == 0 {
+			continue
+		}
+		before := strings.ToUpper(args[i-1])
+		brief := before == "PX" || before == "BLOCK" || before == "CLAIM" || before == "IDLE" ||
+			i == 1 && slices.Contains([]string{"pexpire", "hpexpire", "psetex", "restore", "restore-asking"}, c.name) ||
+			i == 3 && (c.name == "xclaim" || c.name == "xautoclaim")
+		if brief && n > 0 && n < 10000 {
+			args[i] = "7000000"
+		} else if strings.Contains(c.name, "rand") && n < -1000 && n > -1<<63 {
+			args[i] = "-1000"
+		}
+	}
+}
+
+// fill returns calls that give one of a family's keys some content, at times on
+// either side of the size at which Redis changes its encoding.
+func (g *generator) fill(family string) []call {
+	if family == "scripting" {
+		calls := []call{{"function|load", []string{"FUNCTION", "LOAD", g.pick(libraries[:2]...)}}}
+		for range 4 {
+			calls = append(calls, call{"script|load", []string{"SCRIPT", "LOAD", g.pick(scripts...)}})
+		}
+		return calls
+	} else if keysOf[family] == nil {
+		family = "string"
+	}
+	key, size := g.pick(keysOf[family]...), 1+g.IntN(7)
+	if !g.compact && g.oneIn(6) {
+		size = []int{126, 128, 129, 511, 513}[g.IntN(5)]
+	}
+	many := func(name string, each func(member string) []string) []call {
+		args := []string{name, key}
+		for i := range size {
+			member := g.member()
+			if size > 100 && g.numeric {
+				member = strconv.Itoa(i)
+			} else if size > 100 {
+				member = "m" + strconv.Itoa(i)
+			}
+			args = append(args, each(member)...)
+		}
+		return []call{fixed(args...)}
+	}
+	alone := func(member string) []string { return []string{member} }
+	switch family {
+	case "list":
+		return many("RPUSH", alone)
+	case "set":
+		return many("SADD", alone)
+	case "hyperloglog":
+		return many("PFADD", alone)
+	case "array":
+		return many("ARINSERT", alone)
+	case "hash":
+		return many("HSET", func(m string) []string { return []string{m, g.member()} })
+	case "sorted-set":
+		level := g.oneIn(3)
+		return many("ZADD", func(m string) []string {
+			if level {
+				return []string{"0", m}
+			}
+			return []string{strconv.Itoa(g.IntN(6)), m}
+		})
+	case "geo":
+		return many("GEOADD", func(m string) []string {
+			return []string{"13." + strconv.Itoa(g.IntN(9999)), "14." + strconv.Itoa(g.IntN(9999)), m}
+		})
+	case "stream":
+		calls := []call{{"xgroup|create", []string{"XGROUP", "CREATE", key, "g", "0", "MKSTREAM"}}}
+		for range min(size, 110) {
+			g.streamClock += g.IntN(2)
+			calls = append(calls, fixed("XADD", key, strconv.Itoa(g.streamClock)+"-*", g.pick("f", "f", "g"), g.member()))
+		}
+		return append(calls, fixed("XREADGROUP", "GROUP", "g", "c1", "COUNT", "3", "STREAMS", key, ">"))
+	}
+	if key[0] == 'n' {
+		return []call{fixed("SET", key, g.pick(numerals...))}
+	}
+	return []call{fixed("SET", key, g.member())}
+}
+
+const stepsPerEpisode = 150
+
+// episode draws from the given commands, dwelling on a few of their families.
+func (g *generator) episode(from []*command) episode {
+	g.compact, g.numeric, g.streamClock = g.oneIn(3), g.oneIn(5), 1
+	for range 1 + g.IntN(3) {
+		g.focus = append(g.focus, from[g.IntN(len(from))].family)
+	}
+	var focused, listening []*command
+	for _, c := range from {
+		if slices.Contains(g.focus, c.family) {
+			focused = append(focused, c)
+		}
+		if c.listens() {
+			listening = append(listening, c)
+		}
+	}
+	draw := func() *command {
+		for {
+			c := focused[g.IntN(len(focused))]
+			if g.oneIn(8) {
+				c = from[g.IntN(len(from))]
+			}
+			if !strings.Contains(c.name, "flush") || g.oneIn(5) {
+				return c
+			}
+		}
+	}
+	e := episode{compact: g.compact, tiny: !g.compact && g.oneIn(2), crossRestore: g.oneIn(8)}
+	for i := range e.resp3 {
+		e.resp3[i] = g.oneIn(2)
+	}
+	worker := worker1
+	for len(e.steps) < stepsPerEpisode {
+		if g.oneIn(25) {
+			worker = worker1 + worker2 - worker
+		}
+		c := draw()
+		s := step{conn: worker, calls: []call{g.call(c)}}
+		switch {
+		case len(e.steps) < 5 || g.oneIn(15):
+			s.calls = g.fill(g.pick(g.focus...))
+		case c.listens():
+			s.conn = listener
+		case g.oneIn(50) && len(listening) > 0 && c.has("readonly") && !c.blocks():
+			s.conn, s.calls = listener, append([]call{g.call(listening[g.IntN(len(listening))])}, s.calls...)
+		case c.blocks() && g.oneIn(2) && c.family != "generic":
+			s.conn = waiter1 + role(g.IntN(2))
+		case g.oneIn(15) && slices.ContainsFunc(from, func(c *command) bool { return c.name == "eval" }):
+			s.script = g.pick(relays...)
+			if keysOf[c.family] == nil || c.family == "stream" || slices.Contains([]string{"hgetall", "smembers", "lcs", "arinfo"}, c.name) {
+				s.script = g.pick(relays[:2]...) // RESP3's maps and sets lose their order in a Lua table
+			}
+		case c.blocks() || g.oneIn(20):
+			s.multi = true
+			if next := draw(); !next.listens() && next.name != "reset" {
+				s.calls = append(s.calls, g.call(next))
+			}
+		}
+		if s.multi && c.name == "reset" { // it would end the transaction and leave the next call free to block
+			continue
+		}
+		e.steps = append(e.steps, s)
+	}
+	return e
+}
+
+// relays are scripts that run their arguments as a command.
+var relays = []string{
+	"return redis.call(unpack(ARGV))", "return redis.pcall(unpack(ARGV))", "redis.setresp(3) return redis.pcall(unpack(ARGV))",
+}
