@@ -14,19 +14,21 @@ import (
 
 // A Transport is all the listeners and sockets of one engine. It is safe for concurrent use.
 type Transport struct {
-	engine   *engine.Engine
-	dialled  atomic.Uint32
-	refusing atomic.Bool
-	work     sync.WaitGroup
+	engine     *engine.Engine
+	standalone bool // the process is ours, so a thread may wait in the kernel
+	dialled    atomic.Uint32
+	refusing   atomic.Bool
+	work       sync.WaitGroup
 
 	mu        sync.Mutex
 	listeners map[net.Listener]struct{}
 	streams   map[*stream]struct{}
+	loop      *loop // made for the first socket
 	closed    bool
 }
 
 // New returns a transport with no listeners.
-func New(e *engine.Engine) *Transport { return &Transport{engine: e} }
+func New(e *engine.Engine) *Transport { return &Transport{engine: e, standalone: e.Config.Standalone} }
 
 // Serve accepts connections from l until either is closed.
 func (t *Transport) Serve(l net.Listener) {
@@ -68,7 +70,11 @@ func (t *Transport) accept(l net.Listener) {
 }
 
 // Adopt serves a connection that is already open. It must not be called with the engine's lock held.
-func (t *Transport) Adopt(conn net.Conn) { t.startStream(conn) }
+func (t *Transport) Adopt(conn net.Conn) {
+	if !t.startSocket(conn) {
+		t.startStream(conn)
+	}
+}
 
 // Refuse makes Dial fail, or work again.
 func (t *Transport) Refuse(refusing bool) { t.refusing.Store(refusing) }
@@ -84,6 +90,7 @@ func (t *Transport) Close() {
 	for s := range t.streams {
 		s.Abort()
 	}
+	t.loop.stop()
 	t.mu.Unlock()
 	t.work.Wait()
 }

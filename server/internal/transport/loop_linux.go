@@ -1,0 +1,167 @@
+package transport
+
+import (
+	"errors"
+	"os"
+	"runtime"
+	"sync"
+	"syscall"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// A loop serves every plain socket from one goroutine, with one read and one write for each
+// batch of requests; a goroutine for each socket would add a failed read and two switches.
+// It alone touches the descriptors. When idle it parks in Go's own poller, so it holds no thread.
+type loop struct {
+	transport *Transport
+	epoll     int
+	file      *os.File // epoll, for parking on
+	bell      int      // an eventfd, rung to end a wait
+	sockets   map[int32]*socket
+	input     []byte
+	spare     []byte // the last reply buffer, to give back
+	events    [128]unix.EpollEvent
+
+	mu      sync.Mutex
+	woken   []*socket
+	waiting bool
+	stopped bool
+}
+
+const (
+	firstInput = 4 << 10
+	maxInput   = 256 << 10
+	// lingerMillis is how long a standalone server waits in the kernel before it parks. Parking costs three system calls.
+	lingerMillis = 1
+)
+
+func newLoop(t *Transport) (*loop, error) {
+	epoll, err := unix.EpollCreate1(unix.EPOLL_CLOEXEC)
+	if err != nil {
+		return nil, err
+	}
+	l := &loop{transport: t, epoll: epoll, sockets: map[int32]*socket{}, input: make([]byte, firstInput)}
+	if l.bell, err = unix.Eventfd(0, unix.EFD_CLOEXEC|unix.EFD_NONBLOCK); err != nil {
+		return nil, errors.Join(err, unix.Close(epoll))
+	}
+	if err := errors.Join(l.watch(unix.EPOLL_CTL_ADD, l.bell, unix.EPOLLIN), unix.SetNonblock(epoll, true)); err != nil {
+		return nil, errors.Join(err, unix.Close(epoll), unix.Close(l.bell))
+	}
+	l.file = os.NewFile(uintptr(epoll), "epoll")
+	return l, nil
+}
+
+func (l *loop) watch(op, fd int, events uint32) error {
+	return unix.EpollCtl(l.epoll, op, fd, &unix.EpollEvent{Events: events, Fd: int32(fd)})
+}
+
+// wake has the loop look at s. It reports false if the loop has stopped.
+func (l *loop) wake(s *socket) bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if !s.woken && !l.stopped {
+		s.woken, l.woken = true, append(l.woken, s)
+		l.ring()
+	}
+	return !l.stopped
+}
+
+func (l *loop) ring() {
+	if l.waiting {
+		l.waiting = false
+		_, _ = unix.Write(l.bell, []byte{1, 0, 0, 0, 0, 0, 0, 0}) // fails only if it is already ringing
+	}
+}
+
+func (l *loop) stop() {
+	if l != nil {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		l.stopped = true
+		l.ring()
+	}
+}
+
+func (l *loop) run() {
+	parker, _ := l.file.SyscallConn() // fails only for a nil file
+	var ready int
+	look := func(uintptr) bool {
+		ready = l.poll(0)
+		return ready > 0
+	}
+	alone := runtime.GOMAXPROCS(0) == 1
+	var batch []*socket
+	for {
+		if alone {
+			runtime.Gosched() // timers and saves have no other processor to run on
+		}
+		if batch = l.attend(batch, true); l.ended() {
+			break
+		}
+		if ready = 0; l.transport.standalone {
+			ready = l.poll(lingerMillis)
+		}
+		if ready == 0 && parker.Read(look) != nil {
+			ready = l.poll(-1) // Go's poller had no room for us
+		}
+		l.mu.Lock()
+		l.waiting = false
+		l.mu.Unlock()
+		for _, event := range l.events[:ready] {
+			if s := l.sockets[event.Fd]; s != nil {
+				s.handle(event.Events)
+				batch = l.attend(batch, false)
+			} else if int(event.Fd) == l.bell {
+				_, _ = unix.Read(l.bell, l.input[:8])
+			}
+		}
+	}
+	for _, s := range l.sockets {
+		s.close()
+	}
+	_ = errors.Join(l.file.Close(), unix.Close(l.bell))
+}
+
+// ended reports whether the loop has stopped with nothing left to attend to.
+func (l *loop) ended() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.stopped && len(l.woken) == 0
+}
+
+// attend flushes woken sockets. If the loop is about to wait, it does so until there are none.
+func (l *loop) attend(batch []*socket, thenWait bool) []*socket {
+	for {
+		l.mu.Lock()
+		batch, l.woken = l.woken, batch[:0]
+		for _, s := range batch {
+			s.woken = false
+		}
+		l.waiting = thenWait && len(batch) == 0
+		l.mu.Unlock()
+		for i, s := range batch {
+			s.attend()
+			batch[i] = nil
+		}
+		if !thenWait || len(batch) == 0 {
+			return batch
+		}
+	}
+}
+
+func (l *loop) poll(millis int) int {
+	n, _ := unix.EpollWait(l.epoll, l.events[:], millis) // an interruption is no events
+	return max(n, 0)
+}
+
+// transfer is a read or write that cannot block, and so need not tell the scheduler.
+func transfer(trap uintptr, fd int, b []byte) (int, syscall.Errno) {
+	for {
+		n, _, errno := unix.RawSyscall6(trap, uintptr(fd), uintptr(unsafe.Pointer(unsafe.SliceData(b))), uintptr(len(b)), unix.MSG_NOSIGNAL, 0, 0)
+		if errno != unix.EINTR {
+			return max(int(n), 0), errno
+		}
+	}
+}

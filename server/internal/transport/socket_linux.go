@@ -1,0 +1,166 @@
+package transport
+
+import (
+	"cmp"
+	"net"
+	"sync/atomic"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/understudy-db/understudy/server/internal/engine"
+)
+
+// A socket is one connection of the loop.
+type socket struct {
+	endpoints
+	loop    *loop
+	fd      int            // -1 once closed
+	client  *engine.Client // nil until the loop has taken it on
+	events  uint32         // that epoll watches for
+	taken   []byte
+	unsent  []byte // the end of taken
+	last    bool   // close once unsent is written
+	woken   bool   // guarded by loop.mu
+	aborted atomic.Bool
+}
+
+// startSocket moves a plain socket from Go's poller to the loop, or reports false.
+func (t *Transport) startSocket(conn net.Conn) bool {
+	plain, ok := conn.(syscall.Conn)
+	if !ok {
+		return false
+	}
+	s := &socket{endpoints: endpoints{conn.RemoteAddr(), conn.LocalAddr()}, loop: t.startLoop()}
+	raw, err := plain.SyscallConn()
+	if s.loop == nil || err != nil {
+		return false
+	}
+	var dupErr error
+	if err := raw.Control(func(fd uintptr) { s.fd, dupErr = unix.FcntlInt(fd, unix.F_DUPFD_CLOEXEC, 0) }); cmp.Or(err, dupErr) != nil {
+		return false // out of descriptors, and a stream needs no more
+	}
+	_ = conn.Close()
+	if !s.loop.wake(s) {
+		_ = unix.Close(s.fd)
+	}
+	return true
+}
+
+func (t *Transport) startLoop() *loop {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.loop == nil && !t.closed {
+		if l, err := newLoop(t); err == nil {
+			t.loop = l
+			t.work.Go(l.run)
+		}
+	}
+	return t.loop
+}
+
+func (s *socket) Wake() { s.loop.wake(s) }
+
+func (s *socket) Abort() {
+	s.aborted.Store(true)
+	s.loop.wake(s)
+}
+
+func (s *socket) attend() {
+	l := s.loop
+	switch {
+	case s.fd < 0:
+	case s.client == nil:
+		s.events, l.sockets[int32(s.fd)] = unix.EPOLLIN, s
+		s.client = l.transport.engine.Connect(s, 0)
+		if l.watch(unix.EPOLL_CTL_ADD, s.fd, s.events) != nil {
+			s.close()
+		}
+	case s.aborted.Load():
+		s.close()
+	case s.unsent == nil:
+		s.flush()
+	}
+}
+
+func (s *socket) handle(events uint32) {
+	if s.events&unix.EPOLLIN != 0 && events&^unix.EPOLLOUT != 0 {
+		s.read()
+	} else if events&(unix.EPOLLERR|unix.EPOLLHUP) != 0 {
+		s.close()
+	}
+	if events&unix.EPOLLOUT != 0 && s.fd >= 0 {
+		s.flush()
+	}
+}
+
+func (s *socket) read() {
+	l := s.loop
+	n, errno := transfer(unix.SYS_RECVFROM, s.fd, l.input)
+	switch {
+	case n > 0:
+		s.client.Feed(l.input[:n])
+		if n == len(l.input) && n < maxInput {
+			l.input = make([]byte, 4*n)
+		}
+	case errno == 0:
+		s.client.Hangup()
+		s.expect(s.events &^ unix.EPOLLIN)
+	case errno != unix.EAGAIN:
+		s.close()
+	}
+}
+
+// flush writes until the engine has nothing more, or the kernel has no room.
+func (s *socket) flush() {
+	l := s.loop
+	for again := true; again && s.fd >= 0; {
+		// Wakes are ignored while a write is unfinished, so look again after it.
+		if again = s.unsent != nil; !again {
+			var open bool
+			s.taken, open = s.client.Take(l.spare)
+			s.unsent, s.last, l.spare = s.taken, !open, nil
+		}
+		if len(s.unsent) > 0 {
+			n, errno := transfer(unix.SYS_SENDTO, s.fd, s.unsent)
+			if errno != 0 && errno != unix.EAGAIN {
+				s.close()
+				return
+			}
+			if s.unsent = s.unsent[n:]; len(s.unsent) > 0 || again {
+				s.client.Unsent.Store(int64(len(s.unsent)))
+			}
+			if len(s.unsent) > 0 {
+				s.expect(s.events | unix.EPOLLOUT)
+				return
+			}
+		}
+		if cap(s.taken) <= 16*maxInput {
+			l.spare = s.taken
+		}
+		if s.taken, s.unsent = nil, nil; s.last {
+			s.close()
+		}
+	}
+	s.expect(s.events &^ unix.EPOLLOUT)
+}
+
+func (s *socket) expect(events uint32) {
+	if events != s.events && s.fd >= 0 {
+		if s.events = events; s.loop.watch(unix.EPOLL_CTL_MOD, s.fd, events) != nil {
+			s.close()
+		}
+	}
+}
+
+func (s *socket) close() {
+	if s.fd < 0 {
+		return
+	}
+	// Closing alone would not do: a child process that is being started holds a copy of the descriptor.
+	_ = s.loop.watch(unix.EPOLL_CTL_DEL, s.fd, 0)
+	_ = unix.Close(s.fd)
+	delete(s.loop.sockets, int32(s.fd))
+	s.fd, s.taken, s.unsent = -1, nil, nil
+	s.client.Close()
+}
