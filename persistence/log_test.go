@@ -15,7 +15,7 @@ import (
 	"testing"
 
 	"github.com/understudy-db/understudy/persistence"
-	"github.com/understudy-db/understudy/persistence/crashfs"
+	"github.com/understudy-db/understudy/persistence/memfs"
 )
 
 func aofIn(fs persistence.FS) persistence.AOF {
@@ -91,7 +91,7 @@ func checkPrefix(t *testing.T, fs persistence.FS, atLeast int, when string) {
 
 // A hookFS calls a function in the middle of a rewrite's last steps.
 type hookFS struct {
-	*crashfs.FS
+	*memfs.FS
 	hook func()
 }
 
@@ -105,7 +105,7 @@ func TestFailingAnyOperationLosesNothingSynced(t *testing.T) {
 	luck := rand.New(rand.NewPCG(5, 6))
 	for _, failures := range []int{1, 2, 1000} {
 		for n := 0; ; n++ {
-			fs := crashfs.New()
+			fs := memfs.New()
 			fs.Fail(n, failures)
 			c := new(counter)
 			check := func() {
@@ -123,7 +123,7 @@ func TestFailingAnyOperationLosesNothingSynced(t *testing.T) {
 			}
 			rewrite := func() error {
 				keys := len(c.ends)
-				r, err := c.log.BeginRewrite()
+				r, err := c.log.BeginRewrite(true)
 				if err != nil {
 					return err
 				}
@@ -155,7 +155,7 @@ func TestFailingAnyOperationLosesNothingSynced(t *testing.T) {
 func inFolder(path, name string) bool { return path == filepath.Join("data", "log", name) }
 
 func TestWritersShareALogThroughRewrites(t *testing.T) {
-	fs := crashfs.New()
+	fs := memfs.New()
 	c := new(counter)
 	c.log, _ = persistence.NewLog(aofIn(fs))
 	var engine sync.Mutex
@@ -175,7 +175,7 @@ func TestWritersShareALogThroughRewrites(t *testing.T) {
 	for range 20 {
 		engine.Lock()
 		keys := len(c.ends)
-		r, err := c.log.BeginRewrite()
+		r, err := c.log.BeginRewrite(true)
 		engine.Unlock()
 		if err = errors.Join(err, r.Finish(func(w io.Writer) error { return base(w, keys) })); err != nil {
 			t.Fatal(err)
@@ -192,13 +192,13 @@ func TestSingleFileIsAdoptedWhateverFails(t *testing.T) {
 	}
 	file.WriteString(command("2"))
 	for n, done := 0, false; !done; n++ {
-		fs := crashfs.New()
+		fs := memfs.New()
 		fs.Put(filepath.Join("data", "a.aof"), file.Bytes())
 		fs.Fail(n, 1000)
 		_, err := persistence.OpenLog(aofIn(fs))
 		done = err == nil
 		fs.Fail(0, 0)
-		for _, after := range []*crashfs.FS{fs.Crash(nil), fs} {
+		for _, after := range []*memfs.FS{fs.Crash(nil), fs} {
 			checkPrefix(t, after, 3, "after a failure")
 			log, err := persistence.OpenLog(aofIn(after))
 			if err != nil {
@@ -215,14 +215,14 @@ func TestSingleFileIsAdoptedWhateverFails(t *testing.T) {
 func TestReplaceKeepsTheOldOrTheNew(t *testing.T) {
 	luck := rand.New(rand.NewPCG(7, 8))
 	for n, done := 0, false; !done; n++ {
-		fs := crashfs.New()
+		fs := memfs.New()
 		fs.Put("dump", []byte("old"))
 		fs.Fail(n, 1)
 		done = persistence.Replace(fs, "dump", "temp", func(w io.Writer) error {
 			_, err := io.WriteString(w, "new")
 			return err
 		}) == nil
-		for _, after := range []*crashfs.FS{fs, fs.Crash(nil), fs.Crash(luck)} {
+		for _, after := range []*memfs.FS{fs, fs.Crash(nil), fs.Crash(luck)} {
 			if got, _ := after.Bytes("dump"); string(got) != "new" && (done || string(got) != "old") || len(fs.Names()) != 1 {
 				t.Errorf("failure %d: got %q among %v", n, got, fs.Names())
 			}
@@ -230,8 +230,8 @@ func TestReplaceKeepsTheOldOrTheNew(t *testing.T) {
 	}
 }
 
-func logWith(manifest string, files ...string) *crashfs.FS {
-	fs := crashfs.New()
+func logWith(manifest string, files ...string) *memfs.FS {
+	fs := memfs.New()
 	fs.Put(filepath.Join("data", "log", "a.aof.manifest"), []byte(manifest))
 	for i, text := range files {
 		fs.Put(filepath.Join("data", "log", strconv.Itoa(i+1)), []byte(text))
@@ -260,7 +260,7 @@ func TestTornTailIsCutToAWholeTransaction(t *testing.T) {
 
 func TestDamageIsReportedAndLeftAlone(t *testing.T) {
 	a := command("a")
-	for want, fs := range map[string]*crashfs.FS{
+	for want, fs := range map[string]*memfs.FS{
 		"1: offset 11: the file ends":                 logWith(twoFiles, a+"*1\r\n", a),
 		`1: offset 11: expected '*', found 'x'`:       logWith(oneFile, a+"x"+a),
 		"1: offset 0: an argument does not end":       logWith(oneFile, "*1\r\n$1\r\nab\r\n"),
@@ -299,7 +299,7 @@ func TestManifestAsPeopleSaveIt(t *testing.T) {
 func TestAwkwardFileNamesOnDisk(t *testing.T) {
 	a := persistence.AOF{FS: persistence.Disk{}, Dir: t.TempDir(), DirName: "log", FileName: "it's é .aof"}
 	log, _ := persistence.NewLog(a)
-	r, err := log.BeginRewrite()
+	r, err := log.BeginRewrite(true)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -17,10 +17,14 @@ type Rewrite struct {
 
 // BeginRewrite marks the instant that the new base will describe, so the caller must
 // take its snapshot before the next Append. It must then call Finish, just once,
-// before it begins another.
-func (l *Log) BeginRewrite() (*Rewrite, error) {
+// before it begins another. The base is to be an RDB file, or else commands.
+func (l *Log) BeginRewrite(rdb bool) (*Rewrite, error) {
+	suffix := "base.aof"
+	if rdb {
+		suffix = "base.rdb"
+	}
 	r := &Rewrite{log: l, files: manifest{
-		base:       l.newPart(l.listed.base.seq, "base.rdb"),
+		base:       l.newPart(l.listed.base.seq, suffix),
 		increments: []part{l.newPart(l.listed.lastSeq(), "incr.aof")},
 	}}
 	if err := l.aof.FS.Mkdir(l.aof.folder()); err != nil {

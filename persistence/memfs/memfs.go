@@ -1,6 +1,6 @@
-// Package crashfs is a file system in memory that fails and loses power when a
-// test tells it to. It is not public API.
-package crashfs
+// Package memfs is a file system in memory. A server that must touch no disk saves
+// to one, and tests make one fail and lose power. It is not public API.
+package memfs
 
 import (
 	"bytes"
