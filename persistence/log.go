@@ -147,6 +147,16 @@ func (l *Log) End() int64 {
 	return l.end
 }
 
+// Buffered counts the bytes that a Flush would try to write.
+func (l *Log) Buffered() int {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	if l.stalled != nil {
+		return int(l.end - l.Written())
+	}
+	return len(l.pending)
+}
+
 // Written is the offset up to which the log would survive the end of the process.
 func (l *Log) Written() int64 { return l.written.Load() }
 

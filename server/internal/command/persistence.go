@@ -1,0 +1,176 @@
+package command
+
+import (
+	"math"
+
+	"github.com/understudy-db/understudy/server/internal/config"
+	"github.com/understudy-db/understudy/server/internal/engine"
+	"github.com/understudy-db/understudy/server/internal/spec"
+	"github.com/understudy-db/understudy/server/internal/storage"
+)
+
+const savingFlags = spec.Admin | spec.NoScript | spec.NoAsyncLoading | engine.External
+
+var persistenceCommands = engine.Family{Group: "server", Commands: []engine.Command{
+	{Name: "save", Arity: 1, Flags: savingFlags | spec.NoMulti, Since: 1_00_00, Run: save,
+		Summary: "Writes the RDB file while every client waits."},
+	{Name: "bgsave", Arity: -1, Flags: savingFlags, Since: 1_00_00, Run: bgsave,
+		Syntax: "[SCHEDULE@3.2.2]", Summary: "Writes the RDB file while clients carry on."},
+	{Name: "bgrewriteaof", Arity: 1, Flags: savingFlags, Since: 1_00_00, Run: bgrewriteaof,
+		Summary: "Replaces the append-only file with a shorter one while clients carry on."},
+	{Name: "lastsave", Arity: 1, Flags: spec.Loading | spec.Stale | spec.Fast, ACL: spec.ACLAdmin | spec.ACLDangerous, Since: 1_00_00, Run: lastsave,
+		Tips: "nondeterministic_output", Summary: "Tells when the RDB file was last written."},
+	{Name: "shutdown", Arity: -1, Flags: spec.Admin | spec.NoScript | spec.Loading | spec.Stale | spec.NoMulti | spec.AllowBusy | engine.External, Since: 1_00_00, Run: shutdown,
+		Syntax: "[save-selector<NOSAVE|SAVE>] [NOW@7.0] [FORCE@7.0] [ABORT@7.0]", Summary: "Saves the data if there are save points, and stops the server."},
+	{Name: "restore-asking", Arity: -4, Flags: spec.Write | spec.DenyOOM | spec.Asking | spec.SystemCommand, ACL: spec.ACLKeyspace | spec.ACLDangerous, Keys: spec.KeyAt(1, spec.OW|spec.Update), Since: 3_00_00, Run: restore,
+		Syntax: restoreSyntax, Summary: "Restores a key that is moving between the nodes of a cluster."},
+}}
+
+var waitAOFCommands = engine.Family{Group: "generic", Commands: []engine.Command{
+	{Name: "waitaof", Arity: 4, Flags: spec.Blocking, ACL: spec.ACLConnection, Since: 7_02_00, Run: waitaof,
+		Tips: "request_policy:all_shards response_policy:agg_min", Syntax: "numlocal:int numreplicas:int timeout:int",
+		Summary: "Waits until the writes so far are synced to append-only files."},
+}}
+
+// SAVE
+func save(c *call) error {
+	store := storage.Of(c.Engine)
+	if store.Saving() {
+		return storage.ErrSaving
+	} else if store.Save() != nil {
+		return engine.Error("ERR")
+	}
+	return c.Reply.OK()
+}
+
+// BGSAVE [SCHEDULE]
+func bgsave(c *call) error {
+	store, inExec := storage.Of(c.Engine), c.Origin&engine.InExec != 0
+	mayWait := c.Args.Flag("SCHEDULE") || inExec
+	switch err := c.Args.Done(); {
+	case err != nil:
+		return err
+	case store.Saving():
+		return storage.ErrSaving
+	case store.Rewriting() && !mayWait:
+		return engine.Error("ERR Another child process is active (AOF?): can't BGSAVE right now. Use BGSAVE SCHEDULE in order to schedule a BGSAVE whenever possible.")
+	}
+	if store.ScheduleSave(); store.Rewriting() || inExec {
+		return c.Reply.Status("Background saving scheduled")
+	}
+	return c.Reply.Status("Background saving started")
+}
+
+// BGREWRITEAOF
+func bgrewriteaof(c *call) error {
+	switch store := storage.Of(c.Engine); {
+	case store.Rewriting():
+		return engine.Error("ERR Background append only file rewriting already in progress")
+	case store.Saving() || c.Origin&engine.InExec != 0:
+		store.ScheduleRewrite()
+		return c.Reply.Status("Background append only file rewriting scheduled")
+	case store.BeginRewrite() != nil:
+		return engine.Error("ERR Can't execute an AOF background rewriting. Please check the server logs for more information.")
+	}
+	return c.Reply.Status("Background append only file rewriting started")
+}
+
+// LASTSAVE
+func lastsave(c *call) error { return c.Reply.Int64(storage.Of(c.Engine).LastSave()) }
+
+// SHUTDOWN [NOSAVE | SAVE] [NOW] [FORCE] [ABORT]
+func shutdown(c *call) error {
+	const both = config.ShutdownSave | config.ShutdownNoSave
+	var flags config.ShutdownFlags
+	abort := false
+	for c.Args.More() {
+		switch {
+		case c.Args.Flag("SAVE"):
+			flags |= config.ShutdownSave
+		case c.Args.Flag("NOSAVE"):
+			flags |= config.ShutdownNoSave
+		case c.Args.Flag("NOW"):
+			flags |= config.ShutdownNow
+		case c.Args.Flag("FORCE"):
+			flags |= config.ShutdownForce
+		case c.Args.Flag("ABORT"):
+			abort = true
+		default:
+			return engine.ErrSyntax
+		}
+	}
+	switch e := c.Engine; {
+	case abort && flags != 0 || flags&both == both:
+		return engine.ErrSyntax
+	case abort:
+		return engine.Error("ERR No shutdown in progress.")
+	case e.Busy() && flags&config.ShutdownNoSave == 0:
+		return e.BusyError()
+	}
+	c.Engine.Log.Noticef("User requested shutdown...")
+	if storage.Of(c.Engine).Shutdown(flags) != nil {
+		return engine.Error("ERR Errors trying to SHUTDOWN. Check logs.")
+	}
+	c.Client.Quit()
+	return nil
+}
+
+// WAITAOF numlocal numreplicas timeout
+func waitaof(c *call) error {
+	local := c.Args.IntIn(0, 1, "")
+	replicas, timeout := c.Args.IntIn(0, math.MaxInt, engine.ErrNotPositive), c.Args.Millis()
+	if err := c.Args.Err(); err != nil {
+		return err
+	} else if local > 0 && !c.Engine.Config.AppendOnly {
+		return storage.ErrNoAOF
+	}
+	store, client := storage.Of(c.Engine), c.Client
+	synced, forget := store.Synced(c), func() {}
+	reply := func(c *call) error {
+		forget()
+		c.Reply.Array(2)
+		_ = c.Reply.Int(boolInt(synced))
+		return c.Reply.Int(0)
+	}
+	enough := func() bool { return (synced || local == 0) && replicas == 0 }
+	if enough() || !c.CanBlock() {
+		return reply(c)
+	}
+	if !synced && c.Engine.Config.AppendOnly {
+		forget = store.AwaitSync(client, func() {
+			if synced = true; enough() {
+				client.Unblock(nil)
+			}
+		})
+	}
+	return c.Suspend(timeout, reply)
+}
+
+// DEBUG RELOAD [MERGE] [NOFLUSH] [NOSAVE]
+func debugReload(c *call) error {
+	var o storage.ReloadOptions
+	for c.Args.More() {
+		switch {
+		case c.Args.Flag("MERGE"):
+			o.Merge = true
+		case c.Args.Flag("NOFLUSH"):
+			o.NoFlush = true
+		case c.Args.Flag("NOSAVE"):
+			o.NoSave = true
+		default:
+			return engine.Error("ERR DEBUG RELOAD only supports the MERGE, NOFLUSH and NOSAVE options.")
+		}
+	}
+	if err := storage.Of(c.Engine).Reload(o); err != nil {
+		return err
+	}
+	return c.Reply.OK()
+}
+
+// DEBUG LOADAOF
+func debugLoadAOF(c *call) error {
+	if err := storage.Of(c.Engine).ReloadAOF(); err != nil {
+		return err
+	}
+	return c.Reply.OK()
+}
