@@ -10,7 +10,8 @@ import (
 type Option func(*settings) error
 
 type settings struct {
-	config *config.Config
+	config  *config.Config
+	fixture string
 }
 
 // Config sets any directive of redis.conf, such as Config("requirepass", "secret").

@@ -1,6 +1,12 @@
 package server
 
-import "github.com/understudy-db/understudy/server/internal/storage"
+import (
+	"time"
+
+	"github.com/understudy-db/understudy/server/internal/config"
+	"github.com/understudy-db/understudy/server/internal/engine"
+	"github.com/understudy-db/understudy/server/internal/storage"
+)
 
 // Load starts the server with the keys and functions of an RDB file, such as a dump.rdb
 // that Redis or Valkey saved, in place of any files of its own. It never writes to that file.
@@ -11,12 +17,24 @@ func Load(path string) Option {
 	}
 }
 
-// load reads the fixture or the server's own files, and has later changes saved as the settings say.
-func (s *Server) load(fixture string) (err error) {
-	s.engine.Do(func() {
-		store := storage.Of(s.engine)
+// open listens, and then loads the data while early clients wait. In that order, a second
+// server started by mistake fails on the port before it can touch the first one's files.
+func (s *Server) open(cfg *config.Config, fixture string) error {
+	const reason = "loading"
+	e, loads := s.engine, fixture != "" || cfg.Persistent()
+	if loads {
+		e.Do(func() { e.Pause(reason, engine.PauseAll, time.Hour) })
+	}
+	err := s.listen(cfg)
+	if err != nil {
+		return err
+	}
+	e.Do(func() {
+		store := storage.Of(e)
 		store.Stop = func() { go s.Close() }
-		err = store.Start(fixture)
+		if err = store.Start(fixture); err == nil && loads {
+			e.Unpause(reason)
+		}
 	})
 	return err
 }

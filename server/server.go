@@ -69,7 +69,7 @@ func Start(opts ...Option) (*Server, error) {
 	}
 	s := &Server{engine: engine.New(command.Table(), cfg, nil)}
 	s.transport = transport.New(s.engine)
-	if err := s.listen(cfg); err != nil {
+	if err := s.open(cfg, set.fixture); err != nil {
 		s.Close()
 		return nil, err
 	}

@@ -12,13 +12,16 @@ var Table = sync.OnceValue(func() *engine.Table {
 		connectionCommands,
 		counterCommands,
 		databaseCommands,
+		dumpCommands,
 		expireCommands,
 		keyCommands,
 		lcsCommands,
 		objectCommands,
+		persistenceCommands,
 		scanCommands,
 		setStringCommands,
 		stringCommands,
 		transactionCommands,
+		waitAOFCommands,
 	)
 })

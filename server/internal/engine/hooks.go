@@ -27,6 +27,9 @@ type Hooks struct {
 	UnitEnded Hook[func()]
 	// Replying precedes the release of a client's new output to its transport; see Client.Hold.
 	Replying Hook[func(*Client)]
+	// Sending precedes the sending of replies, and alone is called without the lock. mayWait is set
+	// for a Session, which is never held, and which gets any error in place of its reply.
+	Sending Hook[func(mayWait bool) error]
 	// Connected follows the making of a client.
 	Connected Hook[func(*Client)]
 	// Cleared follows RESET and precedes the end of a client: forget what it had set up.

@@ -81,7 +81,9 @@ func (c *Call) Yield(busy Error) bool {
 		e.busy = busy
 		e.resumePostponed()
 	}
-	return c.standAside(func() { time.Sleep(nap) })
+	open := c.standAside(func() { time.Sleep(nap) })
+	e.Damaged = e.Damaged || !open // it stops half done, which must not be saved
+	return open
 }
 
 // Sleep keeps every other command waiting for d, without holding the lock. The handler
@@ -123,6 +125,12 @@ func (c *Call) standAside(meanwhile func()) bool {
 
 // Busy reports whether a script has overrun, so that only spec.AllowBusy commands run.
 func (e *Engine) Busy() bool { return e.busy != "" }
+
+// BusyError is the reply to other clients while Busy.
+func (e *Engine) BusyError() error { return e.busy }
+
+// Closed reports whether Close has begun.
+func (e *Engine) Closed() bool { return e.closed }
 
 func (e *Engine) vacate() {
 	e.occupant, e.busy = nil, ""

@@ -139,6 +139,17 @@ func (cl *Client) dropOutput() {
 // Hold keeps back all that has not been released to the transport, until a matching Unhold.
 func (cl *Client) Hold() { cl.holds++ }
 
+// Produced counts the bytes of output that the client has ever had.
+func (cl *Client) Produced() int64 { return cl.Sent + int64(len(cl.out.Buffer)) }
+
+// ReleaseTo lets through the output up to an earlier Produced, if the caller's Hold is the only one.
+func (cl *Client) ReleaseTo(produced int64) {
+	if n := int(produced - cl.Sent); cl.holds == 1 && n > cl.ready && !cl.ended {
+		cl.ready = n
+		cl.Peer.Wake()
+	}
+}
+
 // Unhold undoes one Hold.
 func (cl *Client) Unhold() {
 	if cl.holds > 0 {
@@ -194,6 +205,10 @@ func (cl *Client) Take(done []byte) (out []byte, open bool) {
 		cl.ready = 0
 	}
 	open = !cl.ended
+	sending := e.Hooks.Sending
 	e.mu.Unlock()
+	for i := 0; i < len(sending) && len(out) > 0; i++ {
+		_ = sending[i].f(false) // only a Session can be told
+	}
 	return out, open
 }

@@ -34,11 +34,17 @@ func (s *Session) Do(args [][]byte) (reply []resp.Token, db int, err error) {
 		e.mu.Lock()
 		ended, finished := cl.ended, !cl.parked && cl.backlog.Len() == 0 && cl.holds == 0
 		db = cl.DB
+		sending := e.Hooks.Sending
 		e.mu.Unlock()
 		switch {
 		case ended && (len(s.tape.Tokens) == 0 || cl.out.Overflowed):
 			return nil, db, net.ErrClosed
 		case ended || finished:
+			for _, l := range sending {
+				if err := l.f(true); err != nil {
+					return nil, db, err
+				}
+			}
 			return s.tape.Tokens, db, nil
 		}
 		<-s.woken

@@ -7,8 +7,8 @@ import (
 	"github.com/understudy-db/understudy/datatypes"
 )
 
-// maxInline is the most packed bytes that stay in a key's entry, where each change copies them twice.
-const maxInline = 896
+// MaxInline is the most packed bytes that stay in a key's entry, where each change copies them twice.
+const MaxInline = 896
 
 // An Entry is a key that has been looked up, found or not, and the handle for
 // changing it. It stays usable while other keys change, until Release.
@@ -188,7 +188,7 @@ func (e *Entry) inline(v datatypes.Value, deadline int64) bool {
 
 func (e *Entry) pack(v datatypes.Packer, deadline int64) bool {
 	packed, ok := v.Packed()
-	if !ok || len(packed) > maxInline {
+	if !ok || len(packed) > MaxInline {
 		return false
 	}
 	class := lengthClass(v.Len())

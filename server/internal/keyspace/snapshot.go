@@ -3,6 +3,8 @@ package keyspace
 import (
 	"iter"
 	"math"
+
+	"github.com/understudy-db/understudy/datatypes"
 )
 
 // A Snapshot is the keyspace at one instant. It never changes, so any number of
@@ -75,6 +77,19 @@ func (c *contents) Items() iter.Seq2[[]byte, Item] {
 			}
 			if views.lent {
 				views.release()
+			}
+		}
+	}
+}
+
+// Boxed yields the collections that do not lie inline, to be read only.
+func (c *contents) Boxed() iter.Seq[datatypes.Value] {
+	return func(yield func(datatypes.Value) bool) {
+		for _, page := range c.boxes.pages {
+			for _, box := range page.boxes {
+				if box.value != nil && !yield(box.value) {
+					return
+				}
 			}
 		}
 	}
