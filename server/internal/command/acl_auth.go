@@ -1,12 +1,113 @@
 package command
 
-import "github.com/understudy-db/understudy/server/internal/engine"
+import (
+	"fmt"
 
-// authenticate logs the client in. Until there are users, only the default one exists, and it has no password.
-func authenticate(c *call, user, _ []byte) error {
-	if string(user) != "default" {
+	"github.com/understudy-db/understudy/server/internal/acl"
+	"github.com/understudy-db/understudy/server/internal/engine"
+	"github.com/understudy-db/understudy/server/internal/spec"
+)
+
+var authCommands = engine.Family{Group: "connection", ACL: spec.ACLConnection, Setup: followAccessSettings, Commands: []engine.Command{
+	{Name: "auth", Arity: -2, Flags: spec.NoScript | spec.Loading | spec.Stale | spec.Fast | spec.NoAuth | spec.AllowBusy, Since: 1_00_00, Run: auth,
+		Syntax: "[username@6.0] password", Summary: "Logs this connection in."},
+}}
+
+func access(c *call) *engine.Access { return engine.Part[engine.Access](c.Engine) }
+
+// followAccessSettings applies requirepass when it changes, and only then, so that it does not undo ACL SETUSER.
+func followAccessSettings(e *engine.Engine) {
+	var applied string
+	e.Hooks.Reconfigured.Set("acl", func() {
+		if password := e.Config.RequirePass; password != applied {
+			a := engine.Part[engine.Access](e)
+			applied = password
+			a.SetRequirePass(password)
+			a.Changed()
+		}
+		if a := engine.FindPart[engine.Access](e); a != nil {
+			a.FollowChannelDefault()
+		}
+	})
+}
+
+// usersChanged follows a change of rules. Until the first, no request needs checking.
+func usersChanged(e *engine.Engine) {
+	e.SetGate(engine.StageAccess, checkAccess)
+	engine.Part[engine.Access](e).Changed()
+}
+
+// secretWords takes the remaining arguments, and keeps them out of MONITOR and the logs.
+func secretWords(c *call) []string {
+	words := make([]string, 0, c.Args.Len())
+	for c.Args.More() {
+		c.Redact(c.Args.Pos())
+		words = append(words, c.Args.Text())
+	}
+	return words
+}
+
+// AUTH [username] password
+func auth(c *call) error {
+	switch words := secretWords(c); {
+	case len(words) > 2:
+		return engine.ErrSyntax
+	case len(words) == 2:
+		c.Args.Fail(authenticate(c, []byte(words[0]), []byte(words[1])))
+	case access(c).Default().NoPassword():
+		return engine.Error("ERR AUTH <password> called without any password configured for the default user. Are you sure your configuration is correct?")
+	default:
+		c.Args.Fail(authenticate(c, []byte(acl.DefaultName), []byte(words[0])))
+	}
+	if err := c.Args.Err(); err != nil {
+		return err
+	}
+	return c.Reply.OK()
+}
+
+// authenticate logs the client in, or records its failure.
+func authenticate(c *call, name, password []byte) error {
+	u := access(c).Authenticate(string(name), password)
+	if u == nil {
+		logRefusal(c, acl.BadAuth, string(c.Args.All()[0]), string(name))
 		return engine.Error("WRONGPASS invalid username-password pair or user is disabled.")
 	}
-	c.Client.SetGuest(false)
+	c.Client.LogIn(u)
 	return nil
+}
+
+// checkAccess is the gate of engine.StageAccess. Its error is worded for where the call comes from.
+func checkAccess(c *call) error {
+	verdict := c.Verdict()
+	if verdict.Reason == acl.Allowed {
+		return nil
+	}
+	u, facts := c.Client.User(), c.Engine.Commands.Facts(c.Command)
+	logRefusal(c, verdict.Reason, verdict.Object(facts, c.Args.All()), u.Name())
+	switch {
+	case c.Origin&engine.InScript != 0:
+		return engine.Error("ERR ACL failure in script: " + verdict.Message(u, facts))
+	case c.Origin&engine.InExec != 0:
+		return engine.Error("NOPERM ACLs rules changed between the moment the transaction was accumulated and the EXEC call. " +
+			"This command is no longer allowed for the following reason: no permission to " + [...]string{
+			acl.BadCommand: "execute the command or subcommand",
+			acl.BadKey:     "touch the specified keys",
+			acl.BadChannel: "access one of the channels used as arguments",
+		}[verdict.Reason])
+	}
+	return engine.Error("NOPERM " + verdict.Message(u, facts))
+}
+
+func logRefusal(c *call, reason acl.Reason, object, user string) {
+	context := "toplevel"
+	if c.Origin&engine.InScript != 0 {
+		context = "lua"
+	} else if c.Client.Flags&engine.InMulti != 0 {
+		context = "multi"
+	}
+	if c.Origin&(engine.InScript|engine.InExec) == 0 {
+		c.Client.LastCommand = c.Command // a gate runs before the dispatcher notes it
+	}
+	refusal := acl.Refusal{Reason: reason, Context: context, Object: object, User: user}
+	access(c).Log.Add(refusal, fmt.Sprintf("id=%d", c.Client.ID), c.Now, c.Engine.Config.ACLLogMaxLen)
 }

@@ -1,0 +1,90 @@
+package command
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+
+	"github.com/understudy-db/understudy/server/internal/config"
+	"github.com/understudy-db/understudy/server/internal/engine"
+)
+
+const errNoACLFile engine.Error = "ERR This Redis instance is not configured to use an ACL file. You may want to specify users via the ACL SETUSER " +
+	"command and then issue a CONFIG REWRITE (assuming you have a Redis configuration file set) in order to store users in the Redis configuration."
+
+const maxACLFile = 64 << 20
+
+// LoadUsers gives a starting server the users of its user lines or its aclfile. It needs the engine's lock.
+func LoadUsers(e *engine.Engine) error {
+	if e.Config.ACLFile != "" {
+		if e.Config.RequirePass != "" {
+			e.Log.Warningf("requirepass is ignored because aclfile is set: give the default user a password there")
+		}
+		return loadACLFile(e)
+	}
+	for _, u := range e.Config.Users {
+		if _, err := engine.Part[engine.Access](e).Define(u.Name, u.Rules); err != nil {
+			return fmt.Errorf("%s: user %s: %w", u.Where, u.Name, err)
+		}
+	}
+	if len(e.Config.Users) > 0 {
+		usersChanged(e)
+	}
+	return nil
+}
+
+func loadACLFile(e *engine.Engine) error {
+	name := e.Config.ACLFile
+	text, err := readACLFile(e.Config.Path(name))
+	if err != nil {
+		if failed, ok := errors.AsType[*fs.PathError](err); ok {
+			err = failed.Err
+		}
+		cause := err.Error() // strerror's text, but for its capital
+		return fmt.Errorf("%s, opening file '%s': %s", "Error loading ACLs", name, strings.ToUpper(cause[:1])+cause[1:])
+	}
+	if err := engine.Part[engine.Access](e).Load(name, text); err != nil {
+		return err
+	}
+	usersChanged(e)
+	return nil
+}
+
+func readACLFile(path string) ([]byte, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	text, err := io.ReadAll(io.LimitReader(f, maxACLFile+1))
+	if len(text) > maxACLFile {
+		err = errors.New("larger than 64 MB")
+	}
+	return text, errors.Join(err, f.Close())
+}
+
+// ACL LOAD
+func aclLoad(c *call) error {
+	if c.Engine.Config.ACLFile == "" {
+		return errNoACLFile
+	}
+	if err := loadACLFile(c.Engine); err != nil {
+		return err
+	}
+	return c.Reply.OK()
+}
+
+// ACL SAVE
+func aclSave(c *call) error {
+	cfg := c.Engine.Config
+	if cfg.ACLFile == "" {
+		return errNoACLFile
+	}
+	if err := config.ReplaceFile(cfg.Path(cfg.ACLFile), access(c).File()); err != nil {
+		c.Engine.Log.Warningf("Saving the ACL file: %v", err)
+		return engine.Error("ERR There was an error trying to save the ACLs. Please check the server logs for more information")
+	}
+	return c.Reply.OK()
+}

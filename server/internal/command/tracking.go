@@ -1,0 +1,150 @@
+package command
+
+import (
+	"math"
+
+	"github.com/understudy-db/understudy/server/internal/engine"
+	"github.com/understudy-db/understudy/server/internal/spec"
+	"github.com/understudy-db/understudy/server/internal/tracking"
+)
+
+var trackingCommands = engine.Family{Group: "connection", ACL: spec.ACLConnection, Commands: []engine.Command{
+{Name: "client", Arity: -2, Since: 2_04_00, Summary: "Inspects and controls connections.", Subcommands: []engine.Command{
+	{Name: "tracking", Arity: -3, Flags: spec.NoScript | spec.Loading | spec.Stale, Since: 6_00_00, Run: clientTracking,
+		Syntax: "status<ON|OFF> [REDIRECT=client-id:int] [PREFIX=prefix...!] [BCAST] [OPTIN] [OPTOUT] [NOLOOP]",
+		Summary: "Turns on or off the news of changes to keys that this connection may have cached."},
+	{Name: "caching", Arity: 3, Flags: spec.NoScript | spec.Loading | spec.Stale, Since: 6_00_00, Run: clientCaching,
+		Syntax: "mode<YES|NO>", Summary: "Opts the next command in to tracking, or out of it."},
+	{Name: "trackinginfo", Arity: 2, Flags: spec.NoScript | spec.Loading | spec.Stale, Since: 6_02_00, Run: clientTrackinginfo,
+		Summary: "Describes this connection's tracking."},
+	{Name: "getredir", Arity: 2, Flags: spec.NoScript | spec.Loading | spec.Stale, Since: 6_00_00, Run: clientGetredir,
+		Summary: "Gives the ID of the client that gets this connection's invalidations."},
+}},
+}}
+
+// CLIENT TRACKING ON|OFF [REDIRECT client-id] [PREFIX prefix ...] [BCAST] [OPTIN] [OPTOUT] [NOLOOP]
+func clientTracking(c *call) error {
+	status := c.Args.Bytes()
+	var mode engine.Tracking
+	var prefixes []string
+	for c.Args.More() {
+		switch {
+		case c.Args.Option("REDIRECT", 1):
+			if mode.Redirect != 0 {
+				return engine.Error("ERR A client can only redirect to a single other client")
+			}
+			if mode.Redirect = c.Args.Int64(); c.Engine.Client(mode.Redirect) == nil {
+				c.Args.Fail(engine.Error("ERR The client ID you want redirect to does not exist"))
+			}
+		case c.Args.Option("PREFIX", 1):
+			prefixes = append(prefixes, c.Args.Text())
+		case c.Args.Flag("BCAST"):
+			mode.Broadcast = true
+		case c.Args.Flag("OPTIN"):
+			mode.OptIn = true
+		case c.Args.Flag("OPTOUT"):
+			mode.OptOut = true
+		case c.Args.Flag("NOLOOP"):
+			mode.NoLoop = true
+		default:
+			return engine.ErrSyntax
+		}
+	}
+	if err := c.Args.Err(); err != nil {
+		return err
+	}
+	switch tracker := engine.Part[engine.Tracker](c.Engine); {
+	case engine.EqualFold(status, "OFF"):
+		tracker.Stop(c.Client)
+	case engine.EqualFold(status, "ON"):
+		if err := checkTrackingMode(c.Client.Tracking, mode, len(prefixes) > 0); err != nil {
+			return err
+		}
+		if err := checkPrefixes(tracker.Broadcasts.Followed(c.Client.ID), prefixes); err != nil {
+			return err
+		}
+		tracker.Start(c.Client, mode, prefixes)
+	default:
+		return engine.ErrSyntax
+	}
+	return c.Reply.OK()
+}
+
+func checkTrackingMode(old, mode engine.Tracking, prefixed bool) error {
+	const first = " before disabling tracking for this client, and then re-enabling it with a different mode."
+	switch {
+	case prefixed && !mode.Broadcast:
+		return engine.Error("ERR PREFIX option requires BCAST mode to be enabled")
+	case old.On && old.Broadcast != mode.Broadcast:
+		return engine.Error("ERR You can't switch BCAST mode on/off" + first)
+	case mode.Broadcast && (mode.OptIn || mode.OptOut):
+		return engine.Error("ERR OPTIN and OPTOUT are not compatible with BCAST")
+	case mode.OptIn && mode.OptOut:
+		return engine.Error("ERR You can't specify both OPTIN mode and OPTOUT mode")
+	case mode.OptIn && old.OptOut || mode.OptOut && old.OptIn:
+		return engine.Error("ERR You can't switch OPTIN/OPTOUT mode" + first)
+	}
+	return nil
+}
+
+// maxPrefixes bounds one client's prefixes, since each is compared with all the others.
+const maxPrefixes = 10_000
+
+func checkPrefixes(existing, added []string) error {
+	if len(existing)+len(added) > maxPrefixes {
+		return engine.Errorf("ERR a client can track at most %d prefixes", maxPrefixes)
+	}
+	for i, prefix := range added {
+		which := "an existing"
+		other, found := tracking.Overlap(prefix, existing)
+		if !found {
+			which = "another provided"
+			other, found = tracking.Overlap(prefix, added[i+1:])
+		}
+		if found {
+			return engine.Errorf("ERR Prefix '%s' overlaps with %s prefix '%s'. Prefixes for a single client must not overlap.",
+				engine.Quote([]byte(prefix), math.MaxInt), which, engine.Quote([]byte(other), math.MaxInt))
+		}
+	}
+	return nil
+}
+
+// CLIENT CACHING YES|NO
+func clientCaching(c *call) error {
+	mode := &c.Client.Tracking
+	switch {
+	case !mode.On:
+		return engine.Error("ERR CLIENT CACHING can be called only when the client is in tracking mode with OPTIN or OPTOUT mode enabled")
+	case c.Args.Flag("YES"):
+		if !mode.OptIn {
+			return engine.Error("ERR CLIENT CACHING YES is only valid when tracking is enabled in OPTIN mode.")
+		}
+	case c.Args.Flag("NO"):
+		if !mode.OptOut {
+			return engine.Error("ERR CLIENT CACHING NO is only valid when tracking is enabled in OPTOUT mode.")
+		}
+	default:
+		return engine.ErrSyntax
+	}
+	mode.Caching = true
+	return c.Reply.OK()
+}
+
+// CLIENT TRACKINGINFO
+func clientTrackinginfo(c *call) error {
+	mode := c.Client.Tracking
+	c.Reply.Map(3)
+	c.Reply.Text("flags")
+	replySet(c, c.Reply.Text, chosen(
+		choice{"on", mode.On}, choice{"off", !mode.On}, choice{"bcast", mode.Broadcast},
+		choice{"optin", mode.OptIn}, choice{"caching-yes", mode.OptIn && mode.Caching},
+		choice{"optout", mode.OptOut}, choice{"caching-no", mode.OptOut && mode.Caching},
+		choice{"noloop", mode.NoLoop}, choice{"broken_redirect", mode.Broken}))
+	c.Reply.Text("redirect")
+	c.Reply.Int64(mode.RedirectID())
+	c.Reply.Text("prefixes")
+	return c.Reply.Texts(engine.Part[engine.Tracker](c.Engine).Broadcasts.Followed(c.Client.ID)...)
+}
+
+// CLIENT GETREDIR
+func clientGetredir(c *call) error { return c.Reply.Int64(c.Client.Tracking.RedirectID()) }
