@@ -69,7 +69,11 @@ func Start(opts ...Option) (*Server, error) {
 	}
 	s := &Server{engine: engine.New(command.Table(), cfg, nil)}
 	s.transport = transport.New(s.engine)
-	if err := s.open(cfg, set.fixture); err != nil {
+	var err error
+	if s.engine.Do(func() { err = command.LoadUsers(s.engine) }); err == nil {
+		err = s.open(cfg, set.fixture)
+	}
+	if err != nil {
 		s.Close()
 		return nil, err
 	}

@@ -9,6 +9,9 @@ import (
 // Table returns the one table that all servers share.
 var Table = sync.OnceValue(func() *engine.Table {
 	return engine.NewTable(
+		aclCommands,
+		authCommands,
+		commandCommands,
 		connectionCommands,
 		counterCommands,
 		databaseCommands,
@@ -18,9 +21,11 @@ var Table = sync.OnceValue(func() *engine.Table {
 		lcsCommands,
 		objectCommands,
 		persistenceCommands,
+		pubsubCommands,
 		scanCommands,
 		setStringCommands,
 		stringCommands,
+		trackingCommands,
 		transactionCommands,
 		waitAOFCommands,
 	)

@@ -7,6 +7,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/understudy-db/understudy/server/internal/pubsub"
 	"github.com/understudy-db/understudy/server/internal/resp"
 )
 
@@ -32,6 +33,8 @@ type Client struct {
 	Flags  ClientFlags
 
 	Name, LibName, LibVersion string
+	Subscriptions             *pubsub.Subscriptions[*Client] // nil while it has none
+	Tracking                  Tracking
 	LastCommand               *Command
 	Created, LastActive       time.Duration // on the clock of Engine.Uptime
 	Commands, Sent            int64
@@ -50,8 +53,9 @@ type Client struct {
 	ended     bool
 
 	output
-	wait wait
-	tx   transaction
+	wait  wait
+	tx    transaction
+	login login
 }
 
 // ClientFlags are a client's modes.

@@ -53,6 +53,7 @@ type Engine struct {
 	pauses  pauses
 	access  accessPolicy
 	gates   []gate
+	tracker *Tracker // nil until CLIENT TRACKING is used
 	parts   []any
 
 	clients   map[int64]*Client

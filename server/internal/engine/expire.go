@@ -110,6 +110,7 @@ func (c *Call) ExpireFields(entry *keyspace.Entry) int {
 			effect = s.Effect([]byte("HDEL")).Bytes(entry.Key)
 		}
 		effect.Bytes(field)
+		s.Subkey(field)
 	})
 	if n == 0 {
 		c.DB.Commit(entry.Key)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/understudy-db/understudy/server/internal/acl"
 	"github.com/understudy-db/understudy/server/internal/spec"
 )
 
@@ -66,6 +67,7 @@ type Table struct {
 	All []*Command
 
 	byName [1024]*Command
+	facts  []acl.Command
 	setups []func(*Engine)
 }
 
@@ -95,6 +97,7 @@ func NewTable(families ...Family) *Table {
 			sub.Parent, sub.ID, t.All = row, len(t.All), append(t.All, sub)
 		}
 	}
+	t.gatherFacts()
 	return t
 }
 

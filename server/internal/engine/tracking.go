@@ -178,17 +178,21 @@ func (t *Tracker) begin(cl *Client, writer func(*Client) *resp.Writer) *resp.Wri
 	return nil
 }
 
+// due reports whether endTurn has work. A nil tracker has none.
+func (t *Tracker) due() bool {
+	return t != nil && t.engine.occupant == nil && (t.Broadcasts.Pending() || t.overfull())
+}
+
+func (t *Tracker) overfull() bool {
+	limit := t.engine.Config.TrackingTableMaxKeys
+	return limit > 0 && t.Table.Keys() > limit
+}
+
 // endTurn keeps the table within tracking-table-max-keys, and sends the broadcasts.
 func (t *Tracker) endTurn() {
 	e := t.engine
-	if e.occupant != nil {
-		return
-	}
-	if limit := e.Config.TrackingTableMaxKeys; limit > 0 && t.Table.Keys() > limit {
-		t.Table.Trim(limit, t.invalidate)
-	}
-	if !t.Broadcasts.Pending() {
-		return
+	if t.overfull() {
+		t.Table.Trim(e.Config.TrackingTableMaxKeys, t.invalidate)
 	}
 	t.Broadcasts.Flush(func(id int64) bool { return e.clients[id].Tracking.NoLoop }, func(id int64, keys []string) {
 		if w := t.begin(e.clients[id], (*Client).Push); w != nil {

@@ -31,10 +31,13 @@ func (e *Engine) enter() {
 
 // leave ends a turn and releases the lock.
 func (e *Engine) leave() {
-	for e.ran < len(e.runnable) || len(e.written) > 0 {
+	for e.ran < len(e.runnable) || len(e.written) > 0 || e.tracker.due() {
 		if e.runBacklogs(); e.wantsAside {
 			e.runAside()
 			continue
+		}
+		if e.tracker.due() {
+			e.tracker.endTurn()
 		}
 		e.publish()
 	}
