@@ -5,6 +5,7 @@ package process
 
 import (
 	"bytes"
+	"cmp"
 	"net"
 	"os"
 	"os/exec"
@@ -28,15 +29,16 @@ type Server struct {
 	exited chan struct{}
 }
 
+// Cache returns the folder in which the tests' install scripts leave programs.
+func Cache() string {
+	return filepath.Join(cmp.Or(os.Getenv("XDG_CACHE_HOME"), filepath.Join(os.Getenv("HOME"), ".cache")), "understudy")
+}
+
 // RedisTool returns the path of redis-server, redis-cli or another of Redis's programs.
 // It skips the test if they are not installed, unless UNDERSTUDY_NEED_PEERS is set.
 func RedisTool(t testing.TB, name string) string {
 	t.Helper()
-	cache := os.Getenv("XDG_CACHE_HOME")
-	if cache == "" {
-		cache = filepath.Join(os.Getenv("HOME"), ".cache")
-	}
-	path := filepath.Join(cache, "understudy", "peers", "redis", "bin", name)
+	path := filepath.Join(Cache(), "peers", "redis", "bin", name)
 	if _, err := os.Stat(path); err != nil {
 		Missing(t, "real Redis is not installed; tests/peers installs it")
 	}
