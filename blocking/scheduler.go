@@ -104,7 +104,7 @@ func (s *Scheduler[T]) Count(db int, name []byte) int {
 func (s *Scheduler[T]) Add(w *Waiter[T], db int, names [][]byte, deadline time.Duration) {
 	s.count++
 	s.arrivals++
-	w.arrival, w.deadline = s.arrivals, deadline
+	w.arrival, w.deadline = s.arrivals, 0
 	if cap(w.links) < len(names) {
 		w.links = make([]link[T], 0, len(names)) // links point at each other, so they must never move
 	}
@@ -116,7 +116,15 @@ func (s *Scheduler[T]) Add(w *Waiter[T], db int, names [][]byte, deadline time.D
 			q.count++
 		}
 	}
-	if deadline != 0 {
+	s.SetDeadline(w, deadline)
+}
+
+// SetDeadline changes the deadline of w, which is waiting and keeps its place.
+func (s *Scheduler[T]) SetDeadline(w *Waiter[T], deadline time.Duration) {
+	if w.deadline != 0 {
+		s.deadlines.Delete(w)
+	}
+	if w.deadline = deadline; deadline != 0 {
 		if s.deadlines == nil {
 			s.deadlines = btree.NewG(16, func(a, b *Waiter[T]) bool {
 				return a.deadline < b.deadline || a.deadline == b.deadline && a.arrival < b.arrival
@@ -168,9 +176,7 @@ func (s *Scheduler[T]) Remove(w *Waiter[T]) {
 			delete(s.queues, q.key)
 		}
 	}
-	if w.deadline != 0 {
-		s.deadlines.Delete(w)
-	}
+	s.SetDeadline(w, 0)
 	clear(w.links)
 	w.links, w.arrival = w.links[:0], 0
 	s.count--

@@ -13,7 +13,8 @@ type wait struct {
 	waiter  blocking.Waiter[*Client]
 	request resp.Queue // the one command to run again
 	Wait
-	finish func(*Call) error // set by Suspend
+	finish   func(*Call) error // set by Suspend
+	deadline time.Duration     // of the timeout, or zero; the waiter's own is earlier if a retry comes first
 }
 
 // A Wait describes what a command blocks on.
@@ -23,6 +24,8 @@ type Wait struct {
 	Timeout Timeout
 	// AnyChange also runs it again when a key is removed or becomes of another kind.
 	AnyChange bool
+	// RetryIn, if not zero, also runs it again after that long, for what time alone makes ready.
+	RetryIn Timeout
 }
 
 // CanBlock reports whether the command may block; inside a transaction or a script it may not.
@@ -39,6 +42,9 @@ func (c *Call) Block(w Wait) error {
 	}
 	if cl := c.Client; c.Origin&Retry == 0 {
 		cl.startWaiting(c, w, nil)
+	}
+	if w.RetryIn > 0 {
+		c.Client.retryIn(w.RetryIn)
 	}
 	c.Blocked = true
 	return errBlocked
@@ -64,9 +70,19 @@ func (cl *Client) startWaiting(c *Call, w Wait, finish func(*Call) error) {
 	}
 	w.Keys = nil
 	cl.wait.Wait, cl.wait.finish, cl.parked = w, finish, true
+	cl.wait.deadline = deadline
 	cl.wait.request.Clear()
 	cl.wait.request.Push(c.Args.all)
 	if deadline != 0 {
+		e.armWaits()
+	}
+}
+
+func (cl *Client) retryIn(delay Timeout) {
+	e := cl.Engine
+	at := e.waitClock() + time.Duration(min(delay, maxMillis))*time.Millisecond
+	if cl.wait.deadline == 0 || at < cl.wait.deadline {
+		e.waiters.SetDeadline(&cl.wait.waiter, at)
 		e.armWaits()
 	}
 }
@@ -165,7 +181,15 @@ func (e *Engine) armWaits() {
 
 func (e *Engine) timeOutWaiters() {
 	for w, deadline := e.waiters.Soonest(); w != nil && deadline <= e.waitClock(); w, deadline = e.waiters.Soonest() {
-		w.Owner.Unblock(nil)
+		if cl := w.Owner; deadline == cl.wait.deadline {
+			cl.Unblock(nil)
+		} else {
+			e.waiters.SetDeadline(w, cl.wait.deadline)
+			for key := range cl.BlockedKeys {
+				e.waiters.Signal(key.DB, []byte(key.Name))
+			}
+			e.serveWaiters()
+		}
 	}
 	e.armWaits()
 }
