@@ -100,6 +100,10 @@ func (s *Stream) Restore(id StreamID, fields [][]byte, deleted, startsBlock bool
 }
 
 func (s *Stream) add(id StreamID, fields [][]byte, startsBlock bool) {
+	if s.tail != nil && !s.tail.last.Less(id) {
+		// LastID was moved back, over deleted entries that would now be out of order.
+		s.writable(s.tail).dropDeletedEnd()
+	}
 	if startsBlock {
 		s.startBlock(id, fields)
 	}

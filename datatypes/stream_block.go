@@ -192,6 +192,14 @@ func (b *StreamBlock) remove(i int) {
 	}
 }
 
+// dropDeletedEnd removes for good the deleted entries after the last live one.
+func (b *StreamBlock) dropDeletedEnd() {
+	for i := len(b.offsets) - 1; b.deleted(i); i-- {
+		b.data, b.offsets = b.data[:b.offsets[i]], b.offsets[:i]
+	}
+	b.last, _ = b.id(len(b.offsets) - 1)
+}
+
 // full reports whether Redis would start a new node for an entry of so many bytes.
 func (b *StreamBlock) full(env *Env, entryBytes int) bool {
 	limit := env.StreamNodeMaxBytes

@@ -205,6 +205,9 @@ func (g *StreamGroup) PendingFrom(id StreamID, c *StreamConsumer) iter.Seq[Strea
 	}
 }
 
+// KeepsAges reports whether the group's entries have ever been released or asked for by age.
+func (g *StreamGroup) KeepsAges() bool { return g.byAgeKept }
+
 // ReleasedCount counts the pending entries that have no consumer.
 func (g *StreamGroup) ReleasedCount() int { return g.released }
 

@@ -114,6 +114,10 @@ func changeEntries(t *testing.T, r *rand.Rand, s *Stream, m *streamModel, id Str
 		id, _ = s.NextID(int64(s.LastID.Ms) + r.Int64N(2))
 		s.Add(&Env{StreamNodeMaxEntries: 6, StreamNodeMaxBytes: 700}, id, fields)
 		m.entries = append(m.entries, modelEntry{id, fmt.Sprintf("%q", fields)})
+	case op < 67:
+		if last, ok := s.Last(); ok {
+			s.LastID = last.ID
+		}
 	case op < 85:
 		before := len(m.entries)
 		m.entries = slices.DeleteFunc(m.entries, func(e modelEntry) bool { return e.id == id })

@@ -1,0 +1,302 @@
+package command
+
+import (
+	"math"
+	"strconv"
+
+	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/server/internal/engine"
+	"github.com/understudy-db/understudy/server/internal/resp"
+)
+
+const errArrayIndex engine.Error = "ERR invalid array index"
+
+func takeArrayIndex(a *engine.Args) uint64 {
+	index, ok := parseUnsigned(a.Bytes())
+	if !ok || index > datatypes.MaxArrayIndex {
+		a.Fail(errArrayIndex)
+	}
+	return index
+}
+
+// checkArrayIndexes checks that every step-th argument that is left is an index, and takes none.
+func checkArrayIndexes(a *engine.Args, step int) error {
+	start := a.Pos()
+	for a.More() {
+		takeArrayIndex(a)
+		a.Take(step - 1)
+	}
+	a.Seek(start)
+	return a.Err()
+}
+
+// replyUnsigned writes an integer, or a string if it is too great for one.
+func replyUnsigned(w *resp.Writer, n uint64) error {
+	if n > math.MaxInt64 {
+		return w.Text(strconv.FormatUint(n, 10))
+	}
+	return w.Int64(int64(n))
+}
+
+// readArray gives an empty array for a missing key. It fails first with any error in the arguments taken so far.
+func readArray(c *call, key []byte) (*datatypes.Array, error) {
+	if err := c.Args.Err(); err != nil {
+		return nil, err
+	}
+	array, err := arrays.Read(c, key)
+	if array == nil {
+		array = new(datatypes.Array)
+	}
+	return array, err
+}
+
+// ARSET key index value [value ...]
+func arset(c *call) error {
+	key, index, values := c.Args.Key(), takeArrayIndex(&c.Args), c.Args.Rest()
+	if err := c.Args.Err(); err != nil {
+		return err
+	}
+	if uint64(len(values)-1) > datatypes.MaxArrayIndex-index {
+		return engine.Error("ERR array index overflow")
+	}
+	array, err := arrays.Create(c, key)
+	if err != nil {
+		return err
+	}
+	before := array.Len()
+	for i, value := range values {
+		array.Set(index+uint64(i), value)
+	}
+	c.ChangedN(key, arrayEvent("arset"), len(values))
+	return c.Reply.Int(array.Len() - before)
+}
+
+// ARMSET key index value [index value ...]
+func armset(c *call) error {
+	a := &c.Args
+	key := a.Key()
+	if a.Len()%2 != 0 {
+		return c.ArityError()
+	}
+	if err := checkArrayIndexes(a, 2); err != nil {
+		return err
+	}
+	array, err := arrays.Create(c, key)
+	if err != nil {
+		return err
+	}
+	before, pairs := array.Len(), a.Len()/2
+	for a.More() {
+		array.Set(takeArrayIndex(a), a.Bytes())
+	}
+	c.ChangedN(key, arrayEvent("armset"), pairs)
+	return c.Reply.Int(array.Len() - before)
+}
+
+// ARGET key index
+func arget(c *call) error {
+	array, err := readArray(c, c.Args.Key())
+	if err != nil {
+		return err
+	}
+	if err := checkArrayIndexes(&c.Args, 1); err != nil {
+		return err
+	}
+	return c.Reply.BulkOrNull(array.Get(takeArrayIndex(&c.Args)))
+}
+
+// ARMGET key index [index ...]
+func armget(c *call) error {
+	array, err := readArray(c, c.Args.Key())
+	if err != nil {
+		return err
+	}
+	if err := checkArrayIndexes(&c.Args, 1); err != nil {
+		return err
+	}
+	for c.Reply.Array(c.Args.Len()); c.Args.More(); {
+		c.Reply.BulkOrNull(array.Get(takeArrayIndex(&c.Args)))
+	}
+	return nil
+}
+
+// ARGETRANGE key start end
+func argetrange(c *call) error {
+	const most = 1_000_000
+	key, from, to := c.Args.Key(), takeArrayIndex(&c.Args), takeArrayIndex(&c.Args)
+	array, err := readArray(c, key)
+	if err != nil {
+		return err
+	}
+	distance := func(index uint64) uint64 { return max(from, index) - min(from, index) }
+	if distance(to) >= most {
+		return engine.Errorf("ERR range exceeds maximum of %d items", most)
+	}
+	c.Reply.Array(int(distance(to)) + 1)
+	var written uint64
+	for index, value := range array.Range(from, to) {
+		for ; written < distance(index); written++ {
+			c.Reply.Null()
+		}
+		c.Reply.Bulk(value)
+		written++
+	}
+	for ; written <= distance(to); written++ {
+		c.Reply.Null()
+	}
+	return nil
+}
+
+// ARDEL key index [index ...]
+func ardel(c *call) error { return deleteFromArray(c, "ardel", 1) }
+
+// ARDELRANGE key start end [start end ...]
+func ardelrange(c *call) error { return deleteFromArray(c, "ardelrange", 2) }
+
+// deleteFromArray removes ranges, each given by one index or by two.
+func deleteFromArray(c *call, event string, indexes int) error {
+	a := &c.Args
+	key := a.Key()
+	if a.Len()%indexes != 0 {
+		return c.ArityError()
+	}
+	if err := checkArrayIndexes(a, 1); err != nil {
+		return err
+	}
+	array, err := arrays.Edit(c, key)
+	if array == nil {
+		return replyZeroUnless(c, err)
+	}
+	deleted := 0
+	for a.More() {
+		from := takeArrayIndex(a)
+		to := from
+		if indexes == 2 {
+			to = takeArrayIndex(a)
+		}
+		deleted += array.Delete(min(from, to), max(from, to))
+	}
+	if deleted > 0 {
+		c.ChangedN(key, arrayEvent(event), deleted)
+	}
+	return c.Reply.Int(deleted)
+}
+
+// ARLEN key
+func arlen(c *call) error {
+	array, err := readArray(c, c.Args.Key())
+	if err != nil {
+		return err
+	}
+	return replyUnsigned(c.Reply, array.Span())
+}
+
+// ARCOUNT key
+func arcount(c *call) error {
+	array, err := readArray(c, c.Args.Key())
+	if err != nil {
+		return err
+	}
+	return c.Reply.Int(array.Len())
+}
+
+// ARINSERT key value [value ...]
+func arinsert(c *call) error {
+	key, values := c.Args.Key(), c.Args.Rest()
+	array, err := arrays.Create(c, key)
+	if err != nil {
+		return err
+	}
+	if uint64(len(values)) > math.MaxUint64-array.Next {
+		return engine.Error("ERR insert index overflow")
+	}
+	for _, value := range values {
+		array.Set(array.Next, value)
+		array.Next++
+	}
+	c.ChangedN(key, arrayEvent("arinsert"), len(values))
+	return replyUnsigned(c.Reply, array.Next-1)
+}
+
+// ARRING key size value [value ...]
+func arring(c *call) error {
+	key, size, values := c.Args.Key(), c.Args.Int64Or("ERR invalid size"), c.Args.Rest()
+	if size <= 0 {
+		c.Args.Fail(engine.Error("ERR size must be positive"))
+		return c.Args.Err()
+	}
+	array, err := arrays.Create(c, key)
+	if err != nil {
+		return err
+	}
+	array.FitRing(uint64(size))
+	for _, value := range values {
+		index := array.Next % uint64(size)
+		array.Set(index, value)
+		array.Next = index + 1
+	}
+	c.ChangedN(key, arrayEvent("arring"), len(values))
+	return replyUnsigned(c.Reply, array.Next-1)
+}
+
+// ARNEXT key
+func arnext(c *call) error {
+	array, err := readArray(c, c.Args.Key())
+	if err != nil {
+		return err
+	}
+	if array.Next > datatypes.MaxArrayIndex {
+		return c.Reply.Null()
+	}
+	return replyUnsigned(c.Reply, array.Next)
+}
+
+// ARSEEK key index
+func arseek(c *call) error {
+	key := c.Args.Key()
+	next, ok := parseUnsigned(c.Args.Bytes())
+	if !ok {
+		return errArrayIndex
+	}
+	array, err := arrays.Edit(c, key)
+	if array == nil {
+		return replyZeroUnless(c, err)
+	}
+	array.Next = next
+	c.Changed(key, arrayEvent("arseek"))
+	return c.Reply.Int(1)
+}
+
+// ARLASTITEMS key count [REV]
+func arlastitems(c *call) error {
+	a := &c.Args
+	if a.Len() > 3 {
+		return c.ArityError()
+	}
+	key, count := a.Key(), a.Int64Or("ERR invalid COUNT")
+	if count <= 0 && a.Err() == nil {
+		return c.Reply.Array(0)
+	}
+	newestFirst := a.Flag("REV")
+	a.Fail(a.Done())
+	array, err := readArray(c, key)
+	if err != nil {
+		return err
+	}
+	// The slots run back from the cursor, and on from the end of the array.
+	span := array.Span()
+	n, next := min(uint64(count), uint64(array.Len())), array.Next
+	c.Reply.Array(int(n))
+	for i := range n {
+		back := n - i
+		if newestFirst {
+			back = i + 1
+		}
+		index := next - back
+		if back > next {
+			index += span
+		}
+		c.Reply.BulkOrNull(array.Get(index))
+	}
+	return nil
+}

@@ -1,0 +1,90 @@
+package command
+
+import (
+	"math/bits"
+
+	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/server/internal/engine"
+)
+
+// arrayLayout describes how Redis would lay out the same elements, had they been set in order.
+// Its own figures also depend on what the array once held.
+type arrayLayout struct {
+	denseSlices, denseRoom, denseUsed int
+	sparseSlices, sparseRoom          int
+	directory, superEntries           int
+}
+
+func roundUpToPowerOfTwo(n, least int) int { return max(1<<bits.Len(uint(max(n, 1)-1)), least) }
+
+func layOutArray(array *datatypes.Array, sliceSize uint64, mostSparse int) arrayLayout {
+	const slicesPerBlock, leastSparse, leastDense, leastSuper = 2048, 4, 8, 4
+	var l arrayLayout
+	var blocks int
+	var lastSlice uint64
+	for s := range array.Slices(sliceSize) {
+		if s.Count <= mostSparse {
+			l.sparseSlices++
+			l.sparseRoom += min(roundUpToPowerOfTwo(s.Count, leastSparse), mostSparse)
+		} else {
+			l.denseSlices++
+			l.denseRoom += roundUpToPowerOfTwo(int(s.Last-s.First)+1, leastDense)
+			l.denseUsed += s.Count
+		}
+		slice := s.First / sliceSize
+		if blocks == 0 || slice/slicesPerBlock != lastSlice/slicesPerBlock {
+			blocks++
+		}
+		lastSlice = slice
+	}
+	if lastSlice < slicesPerBlock {
+		l.directory = roundUpToPowerOfTwo(int(lastSlice)+1, 1)
+	} else {
+		l.directory, l.superEntries = roundUpToPowerOfTwo(blocks, leastSuper), blocks
+	}
+	return l
+}
+
+// ARINFO key [FULL]
+func arinfo(c *call) error {
+	key, full := c.Args.Key(), c.Args.Flag("FULL")
+	c.Args.Fail(c.Args.Done())
+	array, err := readArray(c, key)
+	if err != nil {
+		return err
+	} else if array.Len() == 0 {
+		return engine.ErrNoSuchKey
+	}
+	settings, w, next := c.Engine.Config, infoFields{c.Reply}, array.Next
+	if next > datatypes.MaxArrayIndex {
+		next = 0
+	}
+	l := layOutArray(array, uint64(settings.ArraySliceSize), settings.ArraySparseKmax)
+	if full {
+		w.Map(12)
+	} else {
+		w.Map(7)
+	}
+	w.count("count", array.Len())
+	w.Text("len")
+	replyUnsigned(c.Reply, array.Span())
+	w.Text("next-insert-index")
+	replyUnsigned(c.Reply, next)
+	w.count("slices", l.denseSlices+l.sparseSlices)
+	w.count("directory-size", l.directory)
+	w.count("super-dir-entries", l.superEntries)
+	w.count("slice-size", settings.ArraySliceSize)
+	if full {
+		w.count("dense-slices", l.denseSlices)
+		w.count("sparse-slices", l.sparseSlices)
+		w.average("avg-dense-size", l.denseRoom, l.denseSlices)
+		w.average("avg-dense-fill", l.denseUsed, l.denseRoom)
+		w.average("avg-sparse-size", l.sparseRoom, l.sparseSlices)
+	}
+	return nil
+}
+
+func (w infoFields) average(name string, total, n int) {
+	w.Text(name)
+	w.Double(float64(total) / float64(max(n, 1)))
+}

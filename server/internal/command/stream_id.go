@@ -1,0 +1,122 @@
+package command
+
+import (
+	"bytes"
+	"math"
+	"strconv"
+
+	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/server/internal/engine"
+	"github.com/understudy-db/understudy/server/internal/resp"
+)
+
+const errStreamID engine.Error = "ERR Invalid stream ID specified as stream command argument"
+
+// parseUnsigned reads half of a stream ID, or an array index. Like Redis, it refuses a plain
+// negative number, and otherwise takes what C's strtoull does: spaces, a sign, leading zeros.
+func parseUnsigned(text []byte) (uint64, bool) {
+	if n, ok := datatypes.ParseInt(text); ok {
+		return uint64(n), n >= 0
+	}
+	text = bytes.TrimLeft(engine.Quote(text, len(text)), " \t\n\v\f\r")
+	text, negative := bytes.CutPrefix(text, []byte("-"))
+	if !negative {
+		text = bytes.TrimPrefix(text, []byte("+"))
+	}
+	n, err := strconv.ParseUint(string(text), 10, 64)
+	if negative {
+		n = -n
+	}
+	return n, err == nil
+}
+
+// parseStreamID reads "ms-seq", or "ms" alone, which then has the given sequence number.
+func parseStreamID(text []byte, seq uint64) (datatypes.StreamID, bool) {
+	const longest = 127
+	if len(text) > longest {
+		return datatypes.StreamID{}, false
+	}
+	msText, seqText, hasSeq := bytes.Cut(engine.Quote(text, longest), []byte("-"))
+	ms, ok := parseUnsigned(msText)
+	if ok && hasSeq {
+		seq, ok = parseUnsigned(seqText)
+	}
+	return datatypes.StreamID{Ms: ms, Seq: seq}, ok
+}
+
+func streamIDOf(a *engine.Args, text []byte, seq uint64) datatypes.StreamID {
+	id, ok := parseStreamID(text, seq)
+	if !ok {
+		a.Fail(errStreamID)
+	}
+	return id
+}
+
+// takeStreamID takes the ID of an entry.
+func takeStreamID(a *engine.Args) datatypes.StreamID { return streamIDOf(a, a.Bytes(), 0) }
+
+// streamBoundOf is streamIDOf, but also reads "-" and "+" as the least and greatest IDs.
+func streamBoundOf(a *engine.Args, text []byte, seq uint64) datatypes.StreamID {
+	switch string(text) {
+	case "-":
+		return datatypes.StreamID{}
+	case "+":
+		return datatypes.MaxStreamID()
+	}
+	return streamIDOf(a, text, seq)
+}
+
+// streamStartOf reads the start of a range, which "(" makes exclusive.
+func streamStartOf(a *engine.Args, text []byte) datatypes.StreamID {
+	if len(text) < 2 || text[0] != '(' {
+		return streamBoundOf(a, text, 0)
+	}
+	id, ok := streamIDOf(a, text[1:], 0).Next()
+	if !ok {
+		a.Fail(engine.Error("ERR invalid start ID for the interval"))
+	}
+	return id
+}
+
+// streamEndOf reads the end of a range, which "(" makes exclusive.
+func streamEndOf(a *engine.Args, text []byte) datatypes.StreamID {
+	if len(text) < 2 || text[0] != '(' {
+		return streamBoundOf(a, text, math.MaxUint64)
+	}
+	id, ok := streamIDOf(a, text[1:], math.MaxUint64).Prev()
+	if !ok {
+		a.Fail(engine.Error("ERR invalid end ID for the interval"))
+	}
+	return id
+}
+
+// streamIDs are arguments that name entries. A command checks them all before it acts on any.
+type streamIDs [][]byte
+
+func (ids streamIDs) check() error {
+	for _, text := range ids {
+		if _, ok := parseStreamID(text, 0); !ok {
+			return errStreamID
+		}
+	}
+	return nil
+}
+
+func (ids streamIDs) all(yield func(datatypes.StreamID) bool) {
+	for _, text := range ids {
+		if id, _ := parseStreamID(text, 0); !yield(id) {
+			return
+		}
+	}
+}
+
+func replyStreamID(w *resp.Writer, id datatypes.StreamID) error {
+	var room [datatypes.MaxStreamIDLen]byte
+	return w.Bulk(id.Append(room[:0]))
+}
+
+// withStreamID adds an ID to an effect.
+func withStreamID(f engine.Effect, id datatypes.StreamID) engine.Effect {
+	var room [datatypes.MaxStreamIDLen]byte
+	return f.Bytes(id.Append(room[:0]))
+}
