@@ -1,8 +1,6 @@
 package command
 
 import (
-	"fmt"
-
 	"github.com/understudy-db/understudy/server/internal/acl"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/spec"
@@ -109,5 +107,5 @@ func logRefusal(c *call, reason acl.Reason, object, user string) {
 		c.Client.LastCommand = c.Command // a gate runs before the dispatcher notes it
 	}
 	refusal := acl.Refusal{Reason: reason, Context: context, Object: object, User: user}
-	access(c).Log.Add(refusal, fmt.Sprintf("id=%d", c.Client.ID), c.Now, c.Engine.Config.ACLLogMaxLen)
+	access(c).Log.Add(refusal, string(describeClient(nil, c.Client)), c.Now, c.Engine.Config.ACLLogMaxLen)
 }

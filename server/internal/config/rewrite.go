@@ -56,7 +56,8 @@ func ReplaceFile(path string, text []byte) error {
 // rewritten returns the text that takes the place of a file's old lines.
 func (c *Config) rewritten(old, users []string) string {
 	t := parameters()
-	pending := map[string][]string{"user": users} // by directive, the lines still to be placed
+	spellUser := func(rules string) string { return spellWords(splitWords(rules)) }
+	pending := map[string][]string{"user": mapped(users, spellUser)} // by directive, the lines still to be placed
 	for _, p := range t.rows {
 		pending[p.name] = p.spell(c)
 	}

@@ -102,6 +102,9 @@ func (cl *Client) Blocked() bool { return cl.wait.waiter.Waiting() }
 // BlockedKeys yields the keys that the client waits for.
 func (cl *Client) BlockedKeys(yield func(blocking.Key) bool) { cl.wait.waiter.Keys(yield) }
 
+// WakesOnAnyChange reports whether a blocked client's Wait has AnyChange.
+func (cl *Client) WakesOnAnyChange() bool { return cl.wait.AnyChange }
+
 // Waiters is the scheduler, for counting. It must not be changed.
 func (e *Engine) Waiters() *blocking.Scheduler[*Client] { return &e.waiters }
 

@@ -17,6 +17,7 @@ import (
 type Call struct {
 	Engine  *Engine
 	Client  *Client // for a nested call, the client that began it all
+	Parent  *Call   // of a nested call
 	Command *Command
 	Args    Args
 	Reply   *resp.Writer
@@ -55,6 +56,7 @@ func (c *Call) Nested(origin Origin, reply *resp.Writer) *Call {
 	if c.child == nil {
 		c.child = new(Call)
 		c.child.init(c.Client, reply)
+		c.child.Parent = c
 	}
 	n := c.child
 	n.Reply, n.Origin, n.Now, n.DB, n.Index = reply, c.Origin&^Retry|origin, c.Now, c.DB, c.Index

@@ -37,6 +37,7 @@ type Client struct {
 	Tracking                  Tracking
 	LastCommand               *Command
 	Created, LastActive       time.Duration // on the clock of Engine.Uptime
+	Batches, Batched          int64         // turns that it has begun, and the requests in them
 	Commands, Sent            int64
 	// Received counts bytes, and Unsent those that the transport took and could not write. Neither needs the lock.
 	Received, Unsent atomic.Int64
@@ -48,6 +49,7 @@ type Client struct {
 	call      Call
 	backlog   resp.Queue // requests that could not run when they arrived
 	parked    bool       // nothing of the backlog may run
+	postponed bool       // it is in Engine.postponed
 	scheduled bool       // it is in Engine.runnable, or being run from there
 	failure   error      // a protocol error that waits behind the backlog
 	ended     bool

@@ -1,6 +1,10 @@
 package engine
 
-import "github.com/understudy-db/understudy/server/internal/spec"
+import (
+	"strings"
+
+	"github.com/understudy-db/understudy/server/internal/spec"
+)
 
 // dispatch runs, queues or refuses one top-level request. It reports false if the request
 // must be offered again: it is postponed, or has to run on a goroutine of its own.
@@ -13,7 +17,7 @@ func (cl *Client) dispatch(args [][]byte) bool {
 			return false
 		}
 		if err = c.admit(); err == ErrPostponed {
-			cl.parked = true
+			cl.parked, cl.LastCommand = true, c.Command
 			return false
 		}
 	} else if c.Command == nil && cl.speaksHTTP(args[0]) {
@@ -87,8 +91,8 @@ func (c *Call) admit() error {
 	switch {
 	case e.occupant != nil && e.busy == "":
 		return e.postpone(cl)
-	case flags&spec.Protected != 0 && !e.Config.EnableDebugCommand.Allows(cl.Local()):
-		return Error(`ERR DEBUG command not allowed. If the enable-debug-command option is set to "local", you can run it from a local connection, otherwise you need to set this option in the configuration file, and then restart the server.`)
+	case flags&spec.Protected != 0 && c.forbidden() != nil:
+		return c.forbidden()
 	case cl.Guest() && flags&spec.NoAuth == 0:
 		return ErrNoAuth
 	case flags&spec.NoMulti != 0 && cl.Flags&InMulti != 0:
@@ -104,10 +108,25 @@ func (c *Call) admit() error {
 		return Errorf("ERR Can't execute '%s': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET are allowed in this context", c.Command.FullName)
 	case e.occupant != nil && flags&spec.AllowBusy == 0:
 		return e.busy
+	case cl.Flags&(Monitoring|Replica) != 0 && c.Flags()&(spec.ReadOnly|spec.Write|spec.MayReplicate) != 0:
+		return Error("ERR Replica can't interact with the keyspace")
 	case e.pauses.mode != NotPaused && c.paused():
 		return e.postpone(cl)
 	}
 	return nil
+}
+
+// forbidden returns the refusal of a Protected command, unless the settings allow it to this client.
+func (c *Call) forbidden() error {
+	name, access := "debug", c.Engine.Config.EnableDebugCommand
+	if parent := c.Command.Parent; parent != nil && parent.Name == "module" {
+		name, access = parent.Name, c.Engine.Config.EnableModuleCommand
+	}
+	if access.Allows(c.Client.Local()) {
+		return nil
+	}
+	return Errorf(`ERR %s command not allowed. If the enable-%s-command option is set to "local", you can run it from a local connection, `+
+		"otherwise you need to set this option in the configuration file, and then restart the server.", strings.ToUpper(name), name)
 }
 
 // Local reports whether the client is on this machine.

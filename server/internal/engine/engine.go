@@ -32,6 +32,9 @@ type Engine struct {
 	Stats    Stats
 	Started  time.Time
 
+	// Relisten, if set, moves the listeners to the settings that CONFIG SET is about to make. If it fails, they are as they were.
+	Relisten func(next *config.Config, changes []config.Setting) error
+
 	// Follower is set on a replica, which hides expired keys but waits to be told to remove them.
 	Follower bool
 	// Sentinel is set on a server that has only a sentinel's commands.

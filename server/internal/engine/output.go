@@ -201,6 +201,7 @@ func (cl *Client) Take(done []byte) (out []byte, open bool) {
 	if cl.ready > 0 && cl != e.occupant {
 		out, cl.out.Buffer = cl.out.Buffer[:cl.ready], append([]byte(nil), cl.out.Buffer[cl.ready:]...)
 		cl.Sent += int64(cl.ready)
+		e.Stats.Writes++
 		e.Stats.Sent += int64(cl.ready)
 		cl.ready = 0
 	}

@@ -21,6 +21,10 @@ type Stats struct {
 
 // Counters are the figures that CONFIG RESETSTAT clears.
 type Counters struct {
+	Since                                time.Duration // the uptime at which they were last cleared
+	Batches, Batched, Writes             int64
+	RejectedConnections, EvictedClients  int64
+	Slow                                 SlowStats
 	Connections, Processed, Sent         int64
 	Hits, Misses                         int64
 	Expired, ExpiredActively             int64
@@ -36,8 +40,20 @@ type Counters struct {
 type CommandStats struct {
 	Calls, Failed, Rejected int64
 	Time                    time.Duration
+	Slow                    SlowStats
 	// Latencies counts calls by duration; see LatencyBound.
 	Latencies [latencyBuckets]uint32
+}
+
+// SlowStats sum up the commands that reached SLOWLOG.
+type SlowStats struct {
+	Count         int64
+	Time, Longest time.Duration
+}
+
+// Add counts one command.
+func (s *SlowStats) Add(took time.Duration) {
+	s.Count, s.Time, s.Longest = s.Count+1, s.Time+took, max(s.Longest, took)
 }
 
 const latencyBuckets = 29 * 8

@@ -81,6 +81,8 @@ func (cl *Client) Submit(batch [][][]byte) {
 		return
 	}
 	cl.LastActive = e.uptime
+	cl.Batches, cl.Batched = cl.Batches+1, cl.Batched+int64(len(batch))
+	e.Stats.Batches, e.Stats.Batched = e.Stats.Batches+1, e.Stats.Batched+int64(len(batch))
 	if cl.backlog.Len() == 0 {
 		if e.alone = len(batch) == 1; len(batch) >= prefetchFrom {
 			e.prefetch(cl.DB, batch)
@@ -172,9 +174,12 @@ func (cl *Client) schedule() {
 }
 
 func (e *Engine) postpone(cl *Client) error {
-	e.postponed = append(e.postponed, cl)
+	e.postponed, cl.postponed = append(e.postponed, cl), true
 	return ErrPostponed
 }
+
+// Postponed reports whether the client waits for a pause or a script to end.
+func (cl *Client) Postponed() bool { return cl.postponed }
 
 // Postponed counts the clients that wait for a pause or a script to end.
 func (e *Engine) Postponed() (n int) {
@@ -188,6 +193,7 @@ func (e *Engine) Postponed() (n int) {
 
 func (e *Engine) resumePostponed() {
 	for _, cl := range e.postponed {
+		cl.postponed, cl.LastActive = false, e.uptime
 		cl.Resume()
 	}
 	e.postponed = nil

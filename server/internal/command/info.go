@@ -1,0 +1,134 @@
+package command
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/understudy-db/understudy/server/internal/engine"
+	"github.com/understudy-db/understudy/server/internal/spec"
+	"github.com/understudy-db/understudy/server/internal/storage"
+)
+
+var infoCommands = engine.Family{Group: "server", Commands: []engine.Command{
+	{Name: "info", Arity: -1, Flags: spec.Loading | spec.Stale, ACL: spec.ACLDangerous, Since: 1_00_00, Run: info,
+		Tips: "nondeterministic_output request_policy:all_shards response_policy:special", Syntax: "[section...]",
+		Summary: "Reports the server's state and counters."},
+}}
+
+// An infoSection is one heading of INFO and the function that writes its lines.
+type infoSection struct {
+	title   string
+	write   func(*infoReport)
+	onlyAll bool // left out of the default set
+}
+
+func infoSections() []infoSection {
+	return []infoSection{
+		{title: "Server", write: infoServer},
+		{title: "Clients", write: infoClients},
+		{title: "Memory", write: infoMemory},
+		{title: "Persistence", write: func(r *infoReport) { r.lines = storage.Of(r.engine).AppendInfo(r.lines) }},
+		{title: "Threads", write: infoThreads},
+		{title: "Stats", write: infoStats},
+		{title: "Replication", write: infoReplication},
+		{title: "CPU", write: infoCPU},
+		{title: "Hotkeys"},
+		{title: "Modules"},
+		{title: "Commandstats", write: infoCommandstats, onlyAll: true},
+		{title: "Errorstats", write: infoErrorstats},
+		{title: "Latencystats", write: infoLatencystats, onlyAll: true},
+		{title: "Cluster", write: func(r *infoReport) { r.flag("cluster_enabled", r.engine.Config.ClusterEnabled) }},
+		{title: "Keyspace", write: infoKeyspace},
+		{title: "Keysizes", write: infoKeysizes},
+	}
+}
+
+// INFO [section ...]
+func info(c *call) error {
+	names := c.Args.Rest()
+	asked := func(name string) bool {
+		return slices.ContainsFunc(names, func(arg []byte) bool { return engine.EqualFold(arg, name) })
+	}
+	all, usual := asked("all") || asked("everything"), len(names) == 0 || asked("default")
+	r := infoReport{engine: c.Engine}
+	for _, section := range infoSections() {
+		if wanted := all || usual && !section.onlyAll || asked(section.title); !wanted {
+			continue
+		}
+		if len(r.lines) > 0 {
+			r.linef("")
+		}
+		if r.linef("# %s", section.title); section.write != nil {
+			section.write(&r)
+		}
+	}
+	return c.Reply.Verbatim("txt", r.lines)
+}
+
+// An infoReport is INFO's reply, as far as it has been written.
+type infoReport struct {
+	engine *engine.Engine
+	lines  []byte
+}
+
+func (r *infoReport) linef(format string, args ...any) {
+	r.lines = append(fmt.Appendf(r.lines, format, args...), "\r\n"...)
+}
+
+// text writes a field whose value may be anybody's text, and keeps it to one line.
+func (r *infoReport) text(name, value string) {
+	r.linef("%s:%s", name, strings.Map(func(c rune) rune {
+		if c == '\r' || c == '\n' {
+			return '_'
+		}
+		return c
+	}, value))
+}
+
+func (r *infoReport) count(name string, n int64) {
+	r.lines = append(strconv.AppendInt(append(append(r.lines, name...), ':'), n, 10), "\r\n"...)
+}
+
+func (r *infoReport) int(name string, n int) { r.count(name, int64(n)) }
+
+func (r *infoReport) flag(name string, set bool) {
+	if set {
+		r.count(name, 1)
+	} else {
+		r.count(name, 0)
+	}
+}
+
+// zero writes the fields, separated by spaces, that count something which never happens here.
+func (r *infoReport) zero(names string) {
+	for name := range strings.FieldsSeq(names) {
+		r.count(name, 0)
+	}
+}
+
+// size writes a number of bytes, and then the same for people to read.
+func (r *infoReport) size(name string, bytes uint64) {
+	r.linef("%s:%d", name, bytes)
+	r.linef("%s_human:%s", name, humanSize(bytes))
+}
+
+func humanSize(bytes uint64) string {
+	if bytes < 1<<10 || bytes >= 1<<60 {
+		return fmt.Sprintf("%dB", bytes)
+	}
+	scaled, unit := float64(bytes)/1024, 0
+	for ; scaled >= 1024; unit++ {
+		scaled /= 1024
+	}
+	return fmt.Sprintf("%.2f%c", scaled, "KMGTP"[unit])
+}
+
+// ratio is a/b, or 0 if b is.
+func ratio[T int | int64 | uint64 | float64](a, b T) float64 {
+	if b == 0 {
+		return 0
+	}
+	return float64(a) / float64(b)
+}

@@ -1,0 +1,85 @@
+package command
+
+import (
+	"unsafe"
+
+	"github.com/understudy-db/understudy/server/internal/engine"
+	"github.com/understudy-db/understudy/server/internal/host"
+)
+
+// memoryPeak is the most that INFO has seen used.
+type memoryPeak struct {
+	bytes uint64
+	at    int64
+}
+
+func infoMemory(r *infoReport) {
+	e := r.engine
+	var clients, replicas int
+	for _, cl := range e.Clients() {
+		if cl.Flags&engine.Replica != 0 {
+			replicas += clientMemory(cl)
+		} else {
+			clients += clientMemory(cl)
+		}
+	}
+	startup := uint64(unsafe.Sizeof(*e) + unsafe.Sizeof(*e.Config))
+	dataset := uint64(e.Data.Size())
+	used, resident := startup+dataset, host.Resident()
+	peak := engine.Part[memoryPeak](e)
+	if used > peak.bytes {
+		*peak = memoryPeak{used, e.Time().Unix()}
+	}
+	heap := host.ThisHeap()
+
+	r.size("used_memory", used)
+	r.size("used_memory_rss", resident)
+	r.size("used_memory_peak", peak.bytes)
+	r.count("used_memory_peak_time", peak.at)
+	r.linef("used_memory_peak_perc:%.2f%%", 100*ratio(used, peak.bytes))
+	r.linef("used_memory_overhead:%d", used-dataset)
+	r.linef("used_memory_startup:%d", startup)
+	r.linef("used_memory_dataset:%d", dataset)
+	r.linef("used_memory_dataset_perc:%.2f%%", 100*ratio(dataset, used-startup))
+	r.linef("allocator_allocated:%d", heap.Allocated)
+	r.linef("allocator_active:%d", heap.Active)
+	r.linef("allocator_resident:%d", heap.Resident)
+	r.zero("allocator_muzzy")
+	r.size("total_system_memory", host.TotalMemory())
+	infoScriptMemory(r)
+	r.size("maxmemory", e.Config.Maxmemory)
+	r.text("maxmemory_policy", e.Config.MaxmemoryPolicy.String())
+	excess := func(ratioName, bytesName string, outer, inner uint64) {
+		r.linef("%s:%.2f", ratioName, ratio(outer, inner))
+		r.count(bytesName, int64(outer-inner))
+	}
+	excess("allocator_frag_ratio", "allocator_frag_bytes", heap.Active, heap.Allocated)
+	excess("allocator_rss_ratio", "allocator_rss_bytes", heap.Resident, heap.Active)
+	excess("rss_overhead_ratio", "rss_overhead_bytes", resident, heap.Resident)
+	excess("mem_fragmentation_ratio", "mem_fragmentation_bytes", resident, heap.Allocated)
+	r.zero("mem_not_counted_for_evict mem_replication_backlog mem_total_replication_buffers mem_replica_full_sync_buffer")
+	r.int("mem_clients_slaves", replicas)
+	r.int("mem_clients_normal", clients)
+	r.zero("mem_clients_normal_shared")
+	r.int("mem_clients_normal_unshared", clients)
+	r.zero(`mem_cluster_slot_migration_output_buffer mem_cluster_slot_migration_input_buffer
+		mem_cluster_slot_migration_input_buffer_peak mem_cluster_links mem_aof_buffer`)
+	r.text("mem_allocator", "go")
+	r.zero("mem_overhead_db_hashtable_rehashing active_defrag_running lazyfree_pending_objects lazyfreed_objects")
+}
+
+func infoScriptMemory(r *infoReport) {
+	var evalVM, functionVM, scriptBytes, functionBytes uint64
+	var scripts, functions, libraries int
+	r.linef("used_memory_lua:%d", evalVM)
+	r.linef("used_memory_vm_eval:%d", evalVM)
+	r.text("used_memory_lua_human", humanSize(evalVM))
+	r.linef("used_memory_scripts_eval:%d", scriptBytes)
+	r.int("number_of_cached_scripts", scripts)
+	r.int("number_of_functions", functions)
+	r.int("number_of_libraries", libraries)
+	r.linef("used_memory_vm_functions:%d", functionVM)
+	r.size("used_memory_vm_total", evalVM+functionVM)
+	r.linef("used_memory_functions:%d", functionBytes)
+	r.size("used_memory_scripts", scriptBytes+functionBytes)
+}

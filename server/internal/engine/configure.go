@@ -1,0 +1,29 @@
+package engine
+
+import "github.com/understudy-db/understudy/server/internal/config"
+
+// Configure applies the settings of one CONFIG SET, all of them or none. local tells whether the client is.
+func (e *Engine) Configure(settings []config.Setting, local bool) error {
+	next, err := e.Config.With(settings, local)
+	if err != nil {
+		return err
+	}
+	if e.Relisten != nil {
+		if err := e.Relisten(next, settings); err != nil {
+			return err
+		}
+	}
+	*e.Config = *next
+	e.Log.SetLevel(next.LogLevel)
+	e.Reconfigure()
+	return nil
+}
+
+// ResetStats clears the counters of INFO.
+func (e *Engine) ResetStats() {
+	e.Stats.Reset()
+	e.Stats.Since = e.uptime
+	if a := FindPart[Access](e); a != nil {
+		clear(a.Log.Denied[:])
+	}
+}

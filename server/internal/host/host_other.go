@@ -1,0 +1,14 @@
+//go:build !linux
+
+package host
+
+import "runtime"
+
+// System names the operating system and the processor.
+func System() string { return runtime.GOOS + " " + runtime.GOARCH }
+
+// TotalMemory is zero, for unknown.
+func TotalMemory() uint64 { return 0 }
+
+// Resident is the bytes that the Go runtime holds.
+func Resident() uint64 { return ThisHeap().Resident }
