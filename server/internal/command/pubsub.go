@@ -104,7 +104,11 @@ func confirmSubscription(c *call, kind pubsub.Kind, name []byte, named bool) {
 // PUBLISH or SPUBLISH channel message
 func publish(kind pubsub.Kind) func(*call) error {
 	return func(c *call) error {
-		return c.Reply.Int(broker(c).Publish(kind, c.Args.Bytes(), c.Args.Bytes()))
+		b := engine.FindPart[engine.Broker](c.Engine)
+		if b == nil {
+			return c.Reply.Int(0)
+		}
+		return c.Reply.Int(b.Publish(kind, c.Args.Bytes(), c.Args.Bytes()))
 	}
 }
 
