@@ -18,6 +18,7 @@ type GeoMatch struct {
 	Member   []byte
 	Score    float64
 	Distance float64 // from the centre, in metres
+	Order    int     // in which it was found
 }
 
 // Within yields the places in an area, reading only the nine cells around its
@@ -25,12 +26,15 @@ type GeoMatch struct {
 func (z *SortedSet) Within(a GeoArea) iter.Seq[GeoMatch] {
 	return func(yield func(GeoMatch) bool) {
 		var room [9]geoCell
+		found := 0
 		for _, cell := range a.cells(room[:0]) {
 			shift := 2 * (finestStep - cell.step)
 			from, to := z.ScoreRanks(ScoreBound{float64(cell.hash() << shift), false}, ScoreBound{float64((cell.hash() + 1) << shift), true})
 			for member, score := range z.Range(from, to, false) {
-				if distance, inside := a.measure(GeoPointOf(score)); inside && !yield(GeoMatch{member, score, distance}) {
-					return
+				if distance, inside := a.measure(GeoPointOf(score)); inside {
+					if found++; !yield(GeoMatch{member, score, distance, found}) {
+						return
+					}
 				}
 			}
 		}

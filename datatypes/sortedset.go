@@ -3,6 +3,7 @@ package datatypes
 import (
 	"bytes"
 	"iter"
+	"math/rand/v2"
 	"slices"
 )
 
@@ -182,6 +183,21 @@ func (z *SortedSet) At(rank int) (member []byte, score float64) {
 	}
 	member, score, _ = z.small.nextPair(z.small.seek(2 * rank))
 	return member, score
+}
+
+// Sample yields n distinct random members, or all, the last first, if there are no more than n.
+func (z *SortedSet) Sample(random *rand.Rand, n int) iter.Seq2[[]byte, float64] {
+	return func(yield func([]byte, float64) bool) {
+		switch {
+		case n >= z.Len():
+			z.walk(0, z.Len(), true, yield)
+		case z.large != nil:
+			table := z.large.table
+			sampleEntries(random, n, z.Len(), table, table.All(), func(member, value []byte) bool { return yield(member, tableScore(value)) })
+		default:
+			sampleEntries(random, n, z.Len(), nil, z.small.pairs(), func(member, entry []byte) bool { return yield(member, unpackScore(entry)) })
+		}
+	}
 }
 
 // Scan is Table.Scan. The small form is visited whole, in order.

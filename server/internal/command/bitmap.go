@@ -1,0 +1,202 @@
+package command
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/server/internal/engine"
+	"github.com/understudy-db/understudy/server/internal/keyspace"
+	"github.com/understudy-db/understudy/server/internal/spec"
+)
+
+var bitmapCommands = engine.Family{Group: "bitmap", ACL: spec.ACLBitmap, Commands: []engine.Command{
+	{Name: "getbit", Arity: 3, Flags: spec.ReadOnly | spec.Fast, Keys: spec.KeyAt(1, spec.RO|spec.Access), Since: 2_02_00, Run: getbit,
+		Syntax: "key offset:int", Summary: "Reads one bit of a string."},
+	{Name: "setbit", Arity: 4, Flags: spec.Write | spec.DenyOOM | engine.Quick, Keys: spec.KeyAt(1, spec.RW|spec.Access|spec.Update), Since: 2_02_00, Run: setbit,
+		Syntax: "key offset:int value:int", Summary: "Sets or clears one bit of a string, growing it if need be."},
+	{Name: "bitcount", Arity: -2, Flags: spec.ReadOnly, Keys: spec.KeyAt(1, spec.RO|spec.Access), Since: 2_06_00, Run: bitcount,
+		Syntax: "key [range(start:int end:int [unit<BYTE|BIT>@7.0])]", Summary: "Counts the set bits in a string, or in part of it."},
+	{Name: "bitpos", Arity: -3, Flags: spec.ReadOnly, Keys: spec.KeyAt(1, spec.RO|spec.Access), Since: 2_08_07, Run: bitpos,
+		Syntax:  "key bit:int [range(start:int [end-unit-block(end:int [unit<BYTE|BIT>@7.0])])]",
+		Summary: "Finds the first set or clear bit in a string, or in part of it."},
+	{Name: "bitop", Arity: -4, Flags: spec.Write | spec.DenyOOM, Keys: spec.KeyAt(2, spec.OW|spec.Update).And(spec.KeyRange(3, -1, spec.RO|spec.Access)), Since: 2_06_00, Run: bitop,
+		Syntax:  "operation<AND|OR|XOR|NOT|DIFF@8.2|DIFF1@8.2|ANDOR@8.2|ONE@8.2> destkey:key key:key1...",
+		Summary: "Combines strings bit by bit, and stores the result."},
+	{Name: "bitfield", Arity: -2, Flags: spec.Write | spec.DenyOOM, Keys: spec.BitfieldKeys(), Since: 3_02_00, Run: bitfield,
+		Syntax:  "key [operation<GET=get-block(encoding offset:int)|write([OVERFLOW=overflow-block<WRAP|SAT|FAIL>] write-operation<SET=set-block(encoding offset:int value:int)|INCRBY=incrby-block(encoding offset:int increment:int)>)>...]",
+		Summary: "Reads and changes integers of any width within a string."},
+	{Name: "bitfield_ro", Arity: -2, Flags: spec.ReadOnly | spec.Fast, Keys: spec.KeyAt(1, spec.RO|spec.Access), Since: 6_00_00, Run: bitfield,
+		Syntax: "key [GET=get-block(encoding offset:int)...!]", Summary: "Reads integers of any width within a string."},
+}}
+
+// bitOffset reads a count of units, each of width bits, that stays within the longest string allowed.
+func bitOffset(c *call, text []byte, width int64) int64 {
+	n, ok := datatypes.ParseInt(text)
+	if !ok || n < 0 || n > math.MaxInt64/width || n*width/8 >= c.Engine.Config.ProtoMaxBulkLen && c.Client.Flags&engine.Authoritative == 0 {
+		c.Args.Fail(engine.Error("ERR bit offset is not an integer or out of range"))
+	}
+	return n * width
+}
+
+// findBitmap is findString for a handler that has read its arguments, whose errors come first.
+func findBitmap(c *call, e *entry, key []byte, mode engine.Mode) (datatypes.Bitmap, error) {
+	if err := c.Args.Done(); err != nil {
+		return nil, err
+	}
+	if err := findString(c, e, key, mode); err != nil {
+		return nil, err
+	}
+	return e.Bytes(), nil
+}
+
+// GETBIT key offset
+func getbit(c *call) error {
+	key, offset := c.Args.Key(), bitOffset(c, c.Args.Bytes(), 1)
+	var e entry
+	b, err := findBitmap(c, &e, key, engine.ToRead)
+	if err != nil {
+		return err
+	}
+	return c.Reply.Int(int(b.Bit(offset)))
+}
+
+// SETBIT key offset value
+func setbit(c *call) error {
+	key, offset := c.Args.Key(), bitOffset(c, c.Args.Bytes(), 1)
+	bit := byte(c.Args.IntIn(0, 1, "ERR bit is not an integer or out of range"))
+	var e entry
+	b, err := findBitmap(c, &e, key, engine.ToWrite)
+	if err != nil {
+		return err
+	}
+	old, size := b.Bit(offset), len(b)
+	if b = growString(c, &e, int(offset/8)+1); old != bit {
+		b.Flip(offset)
+	}
+	if old != bit || len(b) > size {
+		c.Changed(key, stringEvent("setbit"))
+	}
+	return c.Reply.Int(int(old))
+}
+
+// A bitRange is part of a string, from start to end inclusive. Negative places count from the string's end.
+type bitRange struct {
+	start, end int64
+	inBits     bool
+}
+
+func (r *bitRange) takeUnit(c *call) {
+	if r.inBits = c.Args.Flag("BIT"); !r.inBits && c.Args.More() && !c.Args.Flag("BYTE") {
+		c.Args.Fail(engine.ErrSyntax)
+	}
+}
+
+// within gives the first and last bit of the range in b. It is empty if first > last.
+func (r *bitRange) within(b datatypes.Bitmap) (first, last int64) {
+	n, unit := int64(len(b)), int64(8)
+	if r.inBits {
+		n, unit = 8*n, 1
+	}
+	place := func(i int64) int64 {
+		if i < 0 {
+			return max(n+i, 0)
+		}
+		return min(i, n)
+	}
+	return place(r.start) * unit, min(place(r.end)+1, n)*unit - 1
+}
+
+// BITCOUNT key [start end [BYTE | BIT]]
+func bitcount(c *call) error {
+	key, r := c.Args.Key(), bitRange{end: -1}
+	if n := c.Args.Len(); n == 2 || n == 3 {
+		r.start, r.end = c.Args.Int64(), c.Args.Int64()
+		r.takeUnit(c)
+	}
+	var e entry
+	b, err := findBitmap(c, &e, key, engine.ToRead)
+	if err != nil {
+		return err
+	}
+	first, last := r.within(b)
+	if first > last || r.end < r.start && r.start < 0 {
+		return c.Reply.Int(0)
+	}
+	return c.Reply.Int64(b.Count(first, last))
+}
+
+// BITPOS key bit [start [end [BYTE | BIT]]]
+func bitpos(c *call) error {
+	key, bit, r := c.Args.Key(), c.Args.Int64(), bitRange{end: -1}
+	if bit != 0 && bit != 1 {
+		c.Args.Fail(engine.Error("ERR The bit argument must be 1 or 0."))
+	}
+	given := c.Args.Len()
+	if given == 1 {
+		r.start = c.Args.Int64()
+	} else if given == 2 || given == 3 {
+		// A bad unit is reported before a bad end.
+		start, end := c.Args.Int64(), c.Args.Bytes()
+		r.takeUnit(c)
+		var ok bool
+		r.start = start
+		if r.end, ok = datatypes.ParseInt(end); !ok {
+			c.Args.Fail(engine.ErrNotInteger)
+		}
+	}
+	var e entry
+	b, err := findBitmap(c, &e, key, engine.ToRead)
+	if err != nil || !e.Found() {
+		return cmp.Or(err, c.Reply.Int64(-bit))
+	}
+	first, last := r.within(b)
+	if first > last {
+		return c.Reply.Int(-1)
+	}
+	at := b.Index(byte(bit), first, last)
+	if at < 0 && bit == 0 && given < 2 {
+		at = last + 1 // with no end given, the string goes on with zeros
+	}
+	return c.Reply.Int64(at)
+}
+
+var bitOpNames = [...]string{
+	datatypes.BitAnd: "AND", datatypes.BitOr: "OR", datatypes.BitXor: "XOR", datatypes.BitNot: "NOT",
+	datatypes.BitDiff: "DIFF", datatypes.BitDiff1: "DIFF1", datatypes.BitAndOr: "ANDOR", datatypes.BitOne: "ONE",
+}
+
+// BITOP AND | OR | XOR | NOT | DIFF | DIFF1 | ANDOR | ONE destination key [key ...]
+func bitop(c *call) error {
+	named := slices.IndexFunc(bitOpNames[:], c.Args.Flag)
+	op, destination, keys := datatypes.BitOp(named), c.Args.Key(), c.Args.Rest()
+	switch {
+	case named < 0 || op >= datatypes.BitDiff && c.Engine.Version() < 8_02_00:
+		return engine.ErrSyntax
+	case op == datatypes.BitNot && len(keys) > 1:
+		return engine.Error("ERR BITOP NOT must be called with a single source key.")
+	case (op == datatypes.BitDiff || op == datatypes.BitDiff1 || op == datatypes.BitAndOr) && len(keys) < 2:
+		return engine.Errorf("ERR BITOP %s must be called with at least two source keys.", bitOpNames[op])
+	}
+	var e entry
+	size := 0
+	for _, key := range keys {
+		b, err := findBitmap(c, &e, key, engine.ToRead)
+		if err != nil {
+			return err
+		}
+		size = max(size, len(b))
+	}
+	// Only now that every expired source is gone do the others stay where they are.
+	sources := make([]datatypes.Bitmap, len(keys))
+	for i, key := range keys {
+		if c.Find(&e, key, engine.Quietly); e.Found() {
+			sources[i] = e.Bytes()
+		}
+	}
+	result := make(datatypes.Bitmap, size)
+	result.Combine(op, sources)
+	c.Store(destination, keyspace.Item{Bytes: result, Form: keyspace.Edited}, stringEvent("set"))
+	return c.Reply.Int(size)
+}

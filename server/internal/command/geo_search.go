@@ -1,0 +1,239 @@
+package command
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/server/internal/engine"
+	"github.com/understudy-db/understudy/server/internal/spec"
+)
+
+// A geoSearch is a request of GEOSEARCH, GEORADIUS or one of their relatives.
+type geoSearch struct {
+	places *datatypes.SortedSet // nil if the key is missing
+	area   datatypes.GeoArea
+	unit   float64 // in metres
+	origin geoOrigin
+	shaped bool
+
+	order    int // 1 for nearest first, -1 for farthest first
+	count    int // 0 for all
+	anyCount bool
+
+	withDistance, withHash, withPosition bool
+
+	storing, storeDistance bool
+	destination            []byte
+}
+
+// A geoOrigin is how the centre of a search is given.
+type geoOrigin uint8
+
+const (
+	aroundPoint geoOrigin = iota + 1
+	aroundMember
+)
+
+func (s *geoSearch) takeCentre(c *call, origin geoOrigin) {
+	if s.origin = origin; origin == aroundPoint {
+		s.area.Centre = takeGeoPoint(c)
+	} else if member := c.Args.Bytes(); s.places != nil {
+		score, found := s.places.Score(member)
+		if s.area.Centre = datatypes.GeoPointOf(score); !found {
+			c.Args.Fail(engine.Error("ERR could not decode requested zset member"))
+		}
+	}
+}
+
+func (s *geoSearch) takeRadius(c *call) {
+	radius := c.Args.FloatOr("ERR need numeric radius")
+	if radius < 0 {
+		c.Args.Fail(engine.Error("ERR radius cannot be negative"))
+	}
+	s.unit, s.shaped = takeGeoUnit(c), true
+	s.area.Radius = radius * s.unit
+}
+
+func (s *geoSearch) takeBox(c *call) {
+	width, height := c.Args.FloatOr("ERR need numeric width"), c.Args.FloatOr("ERR need numeric height")
+	if width < 0 || height < 0 {
+		c.Args.Fail(engine.Error("ERR height or width cannot be negative"))
+	}
+	s.unit, s.shaped = takeGeoUnit(c), true
+	s.area.Box, s.area.Width, s.area.Height = true, width*s.unit, height*s.unit
+}
+
+// takeShared takes one of the options that every search has.
+func (s *geoSearch) takeShared(c *call) bool {
+	switch {
+	case c.Args.Flag("WITHDIST"):
+		s.withDistance = true
+	case c.Args.Flag("WITHHASH"):
+		s.withHash = true
+	case c.Args.Flag("WITHCOORD"):
+		s.withPosition = true
+	case c.Args.Flag("ANY"):
+		s.anyCount = true
+	case c.Args.Flag("ASC"):
+		s.order = 1
+	case c.Args.Flag("DESC"):
+		s.order = -1
+	case c.Args.Option("COUNT", 1):
+		if s.count = c.Args.Int(); s.count <= 0 {
+			c.Args.Fail(engine.Error("ERR COUNT must be > 0"))
+		}
+	default:
+		return false
+	}
+	return true
+}
+
+// details counts what is listed with each member.
+func (s *geoSearch) details() (n int) {
+	for _, asked := range [...]bool{s.withDistance, s.withHash, s.withPosition} {
+		if asked {
+			n++
+		}
+	}
+	return n
+}
+
+func (s *geoSearch) checkStoring(c *call, subject string) {
+	if s.storing && s.details() > 0 {
+		c.Args.Fail(engine.Error("ERR " + subject + " is not compatible with WITHDIST, WITHHASH and WITHCOORD options"))
+	}
+}
+
+// GEORADIUS key longitude latitude radius unit [option ...], and GEORADIUSBYMEMBER key member radius unit [option ...]
+func searchAround(origin geoOrigin) func(*call) error {
+	return func(c *call) (err error) {
+		var s geoSearch
+		if s.places, err = sortedSets.Read(c, c.Args.Key()); err != nil {
+			return err
+		}
+		if s.takeCentre(c, origin); origin == aroundMember && s.places == nil {
+			c.Args.Take(2)
+		} else {
+			s.takeRadius(c)
+		}
+		for mayStore := c.Command.Flags&spec.Write != 0; c.Args.More(); {
+			switch {
+			case s.takeShared(c):
+			case mayStore && c.Args.Option("STORE", 1):
+				s.storing, s.storeDistance, s.destination = true, false, c.Args.Key()
+			case mayStore && c.Args.Option("STOREDIST", 1):
+				s.storing, s.storeDistance, s.destination = true, true, c.Args.Key()
+			default:
+				return engine.ErrSyntax
+			}
+		}
+		s.checkStoring(c, "STORE option in GEORADIUS")
+		return s.run(c, "georadiusstore")
+	}
+}
+
+// GEOSEARCH key FROMMEMBER member | FROMLONLAT longitude latitude BYRADIUS radius unit | BYBOX width height unit [option ...]
+func geosearch(c *call) error { return searchArea(c, geoSearch{}) }
+
+// GEOSEARCHSTORE destination source ... [STOREDIST]
+func geosearchstore(c *call) error {
+	return searchArea(c, geoSearch{storing: true, destination: c.Args.Key()})
+}
+
+func searchArea(c *call, s geoSearch) (err error) {
+	if s.places, err = sortedSets.Read(c, c.Args.Key()); err != nil {
+		return err
+	}
+	for c.Args.More() {
+		switch {
+		case s.takeShared(c):
+		case s.storing && c.Args.Flag("STOREDIST"):
+			s.storeDistance = true
+		case s.origin != aroundPoint && c.Args.Option("FROMMEMBER", 1):
+			s.takeCentre(c, aroundMember)
+		case s.origin != aroundMember && c.Args.Option("FROMLONLAT", 2):
+			s.takeCentre(c, aroundPoint)
+		case !s.area.Box && c.Args.Option("BYRADIUS", 2):
+			s.takeRadius(c)
+		case (s.area.Box || !s.shaped) && c.Args.Option("BYBOX", 3):
+			s.takeBox(c)
+		default:
+			return engine.ErrSyntax
+		}
+	}
+	if s.checkStoring(c, "GEOSEARCHSTORE"); s.origin == 0 {
+		c.Args.Fail(engine.Errorf("ERR exactly one of FROMMEMBER or FROMLONLAT can be specified for %s", c.Args.All()[0]))
+	} else if !s.shaped {
+		c.Args.Fail(engine.Errorf("ERR exactly one of BYRADIUS and BYBOX can be specified for %s", c.Args.All()[0]))
+	}
+	return s.run(c, "geosearchstore")
+}
+
+func (s *geoSearch) run(c *call, event string) error {
+	if s.anyCount && s.count == 0 {
+		c.Args.Fail(engine.Error("ERR the ANY argument requires COUNT argument"))
+	}
+	if err := c.Args.Err(); err != nil {
+		return err
+	}
+	matches := s.find(make([]datatypes.GeoMatch, 0, 64))
+	if !s.storing {
+		return s.reply(c, matches)
+	}
+	b := datatypes.NewSortedSetBuilder(c.Env, len(matches))
+	for _, m := range matches {
+		if s.storeDistance {
+			m.Score = s.area.Centre.PreciseDistance(datatypes.GeoPointOf(m.Score)) / s.unit
+		}
+		b.Add(m.Member, m.Score)
+	}
+	return storeSortedSet(c, s.destination, b, event)
+}
+
+func (s *geoSearch) find(matches []datatypes.GeoMatch) []datatypes.GeoMatch {
+	if s.places == nil {
+		return nil
+	}
+	for m := range s.places.Within(s.area) {
+		if matches = append(matches, m); s.anyCount && len(matches) == s.count {
+			break
+		}
+	}
+	if s.order == 0 && s.count > 0 && !s.anyCount {
+		s.order = 1
+	}
+	if s.order != 0 {
+		slices.SortFunc(matches, func(a, b datatypes.GeoMatch) int {
+			if a.Distance != b.Distance {
+				return s.order * cmp.Compare(a.Distance, b.Distance)
+			}
+			return cmp.Compare(a.Order, b.Order)
+		})
+	}
+	if s.count > 0 {
+		return matches[:min(s.count, len(matches))]
+	}
+	return matches
+}
+
+func (s *geoSearch) reply(c *call, matches []datatypes.GeoMatch) error {
+	details := s.details()
+	c.Reply.Array(len(matches))
+	for _, m := range matches {
+		if details > 0 {
+			c.Reply.Array(1 + details)
+		}
+		c.Reply.Bulk(m.Member)
+		if s.withDistance {
+			_ = replyDistance(c, m.Distance/s.unit)
+		}
+		if s.withHash {
+			c.Reply.Int64(int64(m.Score))
+		}
+		if s.withPosition {
+			_ = replyPosition(c, m.Score, true)
+		}
+	}
+	return nil
+}
