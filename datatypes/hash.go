@@ -75,6 +75,12 @@ func (h *Hash) Get(field []byte) ([]byte, bool) {
 	return value, true
 }
 
+// Has reports whether field is in the hash.
+func (h *Hash) Has(field []byte) bool {
+	_, ok := h.Get(field)
+	return ok
+}
+
 // Reserve chooses the form for a batch of n fields. Like Redis, it takes no account of duplicates.
 func (h *Hash) Reserve(env *Env, n int) {
 	if h.table == nil && n > env.HashMaxListpackEntries {
@@ -176,5 +182,24 @@ func (h *Hash) Random(random *rand.Rand) (field, value []byte) {
 func (h *Hash) Sample(random *rand.Rand, n int) iter.Seq2[[]byte, []byte] {
 	return func(yield func(field, value []byte) bool) {
 		sampleEntries(random, n, h.Len(), h.table, h.each, yield)
+	}
+}
+
+// Draws yields n random fields, which may repeat, in O(1) each. The hash must not be empty.
+func (h *Hash) Draws(random *rand.Rand, n int) iter.Seq2[[]byte, []byte] {
+	return func(yield func(field, value []byte) bool) {
+		draw := h.Random
+		if h.table == nil && n > 8 {
+			entries := slices.AppendSeq(make([][]byte, 0, h.small.len()), h.small.all())
+			draw = func(random *rand.Rand) (field, value []byte) {
+				i := 2 * random.IntN(h.Len())
+				return entries[i], entries[i+1]
+			}
+		}
+		for range n {
+			if !yield(draw(random)) {
+				return
+			}
+		}
 	}
 }

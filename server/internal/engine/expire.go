@@ -99,19 +99,29 @@ func (c *Call) asSystem() *Call {
 	return s
 }
 
-// ExpireFields removes the fields of a hash whose deadlines have passed, and counts them.
-// The entry must be looked up again afterwards.
-func (c *Call) ExpireFields(entry *keyspace.Entry) int {
+// ExpireFields removes the fields of a hash whose deadlines have passed, and counts them. If any
+// are named, it looks only at those. The entry must be looked up again afterwards.
+func (c *Call) ExpireFields(entry *keyspace.Entry, named ...[]byte) int {
 	s := c.asSystem()
 	var effect Effect
 	n := 0
-	entry.Edit(datatypes.KindHash).(*datatypes.Hash).ExpireFields(c.Now, func(field []byte) {
+	expired := func(field []byte) {
 		if n++; n == 1 {
 			effect = s.Effect([]byte("HDEL")).Bytes(entry.Key)
 		}
 		effect.Bytes(field)
 		s.Subkey(field)
-	})
+	}
+	h := entry.Edit(datatypes.KindHash).(*datatypes.Hash)
+	if len(named) == 0 {
+		h.ExpireFields(c.Now, expired)
+	}
+	for _, field := range named {
+		if deadline, ok := h.Deadline(field); ok && deadline < c.Now {
+			expired(field)
+			h.Delete(field)
+		}
+	}
 	if n == 0 {
 		c.DB.Commit(entry.Key)
 		return 0

@@ -1,0 +1,444 @@
+package command
+
+import (
+	"math"
+
+	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/server/internal/engine"
+	"github.com/understudy-db/understudy/server/internal/spec"
+)
+
+var hashExpireCommands = engine.Family{Group: "hash", ACL: spec.ACLHash, Commands: []engine.Command{
+	{Name: "hexpire", Arity: -6, Flags: spec.Write | spec.Fast, Keys: spec.KeyAt(1, spec.RW|spec.Update), Since: 7_04_00, Run: hexpireIn(seconds),
+		Syntax: "key seconds:int [condition<NX|XX|GT|LT>] FIELDS=fields(numfields:int field...)",
+		Summary: "Gives fields a lifetime in seconds."},
+	{Name: "hpexpire", Arity: -6, Flags: spec.Write | spec.Fast, Keys: spec.KeyAt(1, spec.RW|spec.Update), Since: 7_04_00, Run: hexpireIn(milliseconds),
+		Syntax: "key milliseconds:int [condition<NX|XX|GT|LT>] FIELDS=fields(numfields:int field...)",
+		Summary: "Gives fields a lifetime in milliseconds."},
+	{Name: "hexpireat", Arity: -6, Flags: spec.Write | spec.Fast, Keys: spec.KeyAt(1, spec.RW|spec.Update), Since: 7_04_00, Run: hexpireIn(unixSeconds),
+		Syntax: "key unix-time-seconds:time [condition<NX|XX|GT|LT>] FIELDS=fields(numfields:int field...)",
+		Summary: "Gives fields a deadline in Unix seconds."},
+	{Name: "hpexpireat", Arity: -6, Flags: spec.Write | spec.Fast, Keys: spec.KeyAt(1, spec.RW|spec.Update), Since: 7_04_00, Run: hexpireIn(unixMilliseconds),
+		Syntax: "key unix-time-milliseconds:time [condition<NX|XX|GT|LT>] FIELDS=fields(numfields:int field...)",
+		Summary: "Gives fields a deadline in Unix milliseconds."},
+	{Name: "httl", Arity: -5, Flags: spec.ReadOnly | spec.Fast, Keys: spec.KeyAt(1, spec.RO|spec.Access), Since: 7_04_00, Run: httlIn(seconds),
+		Tips: "nondeterministic_output", Syntax: "key FIELDS=fields(numfields:int field...)",
+		Summary: "Gives the seconds that fields have left."},
+	{Name: "hpttl", Arity: -5, Flags: spec.ReadOnly | spec.Fast, Keys: spec.KeyAt(1, spec.RO|spec.Access), Since: 7_04_00, Run: httlIn(milliseconds),
+		Tips: "nondeterministic_output", Syntax: "key FIELDS=fields(numfields:int field...)",
+		Summary: "Gives the milliseconds that fields have left."},
+	{Name: "hexpiretime", Arity: -5, Flags: spec.ReadOnly | spec.Fast, Keys: spec.KeyAt(1, spec.RO|spec.Access), Since: 7_04_00, Run: httlIn(unixSeconds),
+		Syntax: "key FIELDS=fields(numfields:int field...)", Summary: "Gives fields' deadlines in Unix seconds."},
+	{Name: "hpexpiretime", Arity: -5, Flags: spec.ReadOnly | spec.Fast, Keys: spec.KeyAt(1, spec.RO|spec.Access), Since: 7_04_00, Run: httlIn(unixMilliseconds),
+		Syntax: "key FIELDS=fields(numfields:int field...)", Summary: "Gives fields' deadlines in Unix milliseconds."},
+	{Name: "hpersist", Arity: -5, Flags: spec.Write | spec.Fast, Keys: spec.KeyAt(1, spec.RW|spec.Update), Since: 7_04_00, Run: hpersist,
+		Syntax: "key FIELDS=fields(numfields:int field...)", Summary: "Removes fields' deadlines."},
+	{Name: "hgetex", Arity: -5, Flags: spec.Write | spec.Fast, Keys: spec.KeyAt(1, spec.RW|spec.Access|spec.Update), Since: 8_00_00, Run: hgetex,
+		Syntax: "key [expiration<EX=seconds:int|PX=milliseconds:int|EXAT=unix-time-seconds:time|PXAT=unix-time-milliseconds:time|PERSIST>] FIELDS=fields(numfields:int field...)",
+		Summary: "Gives fields' values, and changes their lifetime."},
+	{Name: "hsetex", Arity: -6, Flags: spec.Write | spec.DenyOOM | spec.Fast, Keys: spec.KeyAt(1, spec.RW|spec.Update), Since: 8_00_00, Run: hsetex,
+		Syntax: "key [condition<FNX|FXX>] [expiration<EX=seconds:int|PX=milliseconds:int|EXAT=unix-time-seconds:time|PXAT=unix-time-milliseconds:time|KEEPTTL>] FIELDS=fields(numfields:int data(field value)...)",
+		Summary: "Sets fields together with their lifetime."},
+}}
+
+// What these commands answer for each field.
+const (
+	fieldMissing    = -2
+	fieldPersistent = -1
+	fieldRefused    = 0
+	fieldUpdated    = 1
+	fieldDeleted    = 2
+)
+
+const maxFieldDeadline = 1<<46 - 1
+
+// takeFields takes "FIELDS numfields field ...", which must end the request.
+func takeFields(c *call) [][]byte {
+	if !c.Args.Flag("FIELDS") {
+		c.Args.Fail(engine.Error("ERR Mandatory argument FIELDS is missing or not at the right position"))
+	}
+	if c.Args.IntIn(1, math.MaxInt, "ERR Number of fields must be a positive integer") != c.Args.Len() {
+		c.Args.Fail(engine.Error("ERR The `numfields` parameter must match the number of arguments"))
+	}
+	return c.Args.Rest()
+}
+
+// A fieldList is "FIELDS numfields ..." where it may come among other options.
+type fieldList struct {
+	args [][]byte
+	pos  int // of args in the request
+}
+
+// take consumes what follows the word FIELDS, with width arguments a field.
+func (l *fieldList) take(c *call, width int, badCount engine.Error) {
+	n := c.Args.IntIn(1, math.MaxInt32, badCount)
+	if n > c.Args.Len()/width {
+		c.Args.Fail(engine.Error("ERR wrong number of arguments"))
+		return
+	}
+	l.pos, l.args = c.Args.Pos(), c.Args.Take(n*width)
+}
+
+// begins consumes the word FIELDS, and reports whether it was next.
+func (l *fieldList) begins(c *call) bool {
+	found := c.Args.Flag("FIELDS")
+	if found && l.args != nil {
+		c.Args.Fail(engine.Error("ERR FIELDS keyword specified multiple times"))
+	}
+	return found
+}
+
+func (l *fieldList) require(c *call) {
+	if l.args == nil {
+		c.Args.Fail(engine.Error("ERR missing FIELDS argument"))
+	}
+}
+
+func failUnknownArgument(c *call) {
+	c.Args.Fail(engine.Errorf("ERR unknown argument: %s", engine.Quote(c.Args.Bytes(), math.MaxInt)))
+}
+
+// takeFieldDeadline takes a time, and gives it in unix milliseconds.
+func takeFieldDeadline(c *call, unit *timeUnit) int64 {
+	n := c.Args.Int64()
+	if n < 0 {
+		c.Args.Fail(engine.Error("ERR invalid expire time, must be >= 0"))
+	}
+	deadline, err := unit.deadline(c, n)
+	if err != nil || deadline > maxFieldDeadline {
+		c.Args.Fail(errExpireTime(c))
+	}
+	return deadline
+}
+
+// expireField gives an existing field a deadline, or deletes it if that has passed.
+func expireField(c *call, key []byte, h *datatypes.Hash, field []byte, deadline int64) int {
+	if !hasPassed(c, deadline) {
+		h.SetDeadline(field, deadline)
+		return fieldUpdated
+	}
+	h.Delete(field)
+	c.Engine.Stats.ExpiredFields++
+	c.As("HDEL").Bytes(key).Bytes(field)
+	return fieldDeleted
+}
+
+// deadlineEvent names what expireField does with a deadline.
+func deadlineEvent(c *call, deadline int64) string {
+	if hasPassed(c, deadline) {
+		return "hdel"
+	}
+	return "hexpire"
+}
+
+// A fieldCondition is a set of NX, XX, GT and LT.
+type fieldCondition uint8
+
+const (
+	ifPersistent fieldCondition = 1 << iota
+	ifExpiring
+	ifLater
+	ifSooner
+)
+
+func (f fieldCondition) allows(h *datatypes.Hash, field []byte, deadline int64) bool {
+	if f == 0 {
+		return true
+	}
+	old, set := h.Deadline(field)
+	switch f {
+	case ifPersistent:
+		return !set
+	case ifExpiring:
+		return set
+	case ifLater:
+		return set && deadline > old
+	}
+	return !set || deadline < old
+}
+
+func takeHexpireOptions(c *call) (fields fieldList, condition fieldCondition) {
+	for c.Args.More() {
+		switch {
+		case fields.begins(c):
+			if c.Args.Len() < 2 {
+				c.Args.Fail(engine.Error("ERR FIELDS requires at least numfields and one field argument"))
+			}
+			fields.take(c, 1, "ERR Parameter `numFields` should be greater than 0")
+		case c.Args.Flag("NX"):
+			condition |= ifPersistent
+		case c.Args.Flag("XX"):
+			condition |= ifExpiring
+		case c.Args.Flag("GT"):
+			condition |= ifLater
+		case c.Args.Flag("LT"):
+			condition |= ifSooner
+		default:
+			failUnknownArgument(c)
+		}
+	}
+	if fields.require(c); condition&(condition-1) != 0 {
+		c.Args.Fail(engine.Error("ERR Multiple condition flags specified"))
+	}
+	return fields, condition
+}
+
+// HEXPIRE, HPEXPIRE, HEXPIREAT or HPEXPIREAT key time [NX | XX | GT | LT] FIELDS numfields field [field ...]
+func hexpireIn(unit *timeUnit) func(*call) error {
+	return func(c *call) error {
+		key := c.Args.Key()
+		h, err := hashes.Edit(c, key)
+		if err != nil {
+			return err
+		}
+		deadline := takeFieldDeadline(c, unit)
+		fields, condition := takeHexpireOptions(c)
+		if err := c.Args.Err(); err != nil {
+			return err
+		}
+		changed := make([][]byte, 0, fewFields)
+		c.Reply.Array(len(fields.args))
+		for _, field := range fields.args {
+			switch {
+			case h == nil || !h.Has(field):
+				c.Reply.Int(fieldMissing)
+			case !condition.allows(h, field, deadline):
+				c.Reply.Int(fieldRefused)
+			default:
+				c.Reply.Int(expireField(c, key, h, field, deadline))
+				changed = append(changed, field)
+			}
+		}
+		if all := c.Args.All(); len(changed) > 0 && !hasPassed(c, deadline) {
+			c.As("HPEXPIREAT").Bytes(key).Int(deadline).All(all[3 : fields.pos-1]).
+				Int(int64(len(changed))).All(changed).All(all[fields.pos+len(fields.args):])
+		}
+		deadlinesChanged(c, key, h, deadlineEvent(c, deadline), changed)
+		return nil
+	}
+}
+
+// deadlinesChanged is fieldsChanged for a command that might have changed deadlines, which
+// is enough to change a small hash's encoding. The hash may be nil.
+func deadlinesChanged(c *call, key []byte, h *datatypes.Hash, event string, fields [][]byte) {
+	if h == nil {
+		return
+	}
+	if h.AllowDeadlines(); len(fields) == 0 {
+		c.DB.Commit(key)
+	}
+	fieldsChanged(c, key, event, fields...)
+}
+
+// fieldDeadline returns a field's deadline, or else fieldMissing or fieldPersistent.
+func fieldDeadline(c *call, h *datatypes.Hash, field []byte) int64 {
+	if _, ok := fieldValue(c, h, field); !ok {
+		return fieldMissing
+	}
+	if deadline, ok := h.Deadline(field); ok {
+		return deadline
+	}
+	return fieldPersistent
+}
+
+// HTTL, HPTTL, HEXPIRETIME or HPEXPIRETIME key FIELDS numfields field [field ...]
+func httlIn(unit *timeUnit) func(*call) error {
+	return func(c *call) error {
+		h, err := hashes.Read(c, c.Args.Key())
+		c.Args.Fail(err)
+		fields := takeFields(c)
+		if err := c.Args.Err(); err != nil {
+			return err
+		}
+		c.Reply.Array(len(fields))
+		for _, field := range fields {
+			left := fieldDeadline(c, h, field)
+			if left >= 0 {
+				if !unit.absolute {
+					left -= c.Now
+				}
+				left = (left + unit.millis - 1) / unit.millis
+			}
+			c.Reply.Int64(left)
+		}
+		return nil
+	}
+}
+
+// HPERSIST key FIELDS numfields field [field ...]
+func hpersist(c *call) error {
+	key := c.Args.Key()
+	h, err := hashes.Edit(c, key)
+	c.Args.Fail(err)
+	fields := takeFields(c)
+	if err := c.Args.Err(); err != nil {
+		return err
+	}
+	changed := make([][]byte, 0, fewFields)
+	c.Reply.Array(len(fields))
+	for _, field := range fields {
+		result := fieldDeadline(c, h, field)
+		if result >= 0 {
+			h.Persist(field)
+			result, changed = fieldUpdated, append(changed, field)
+		}
+		c.Reply.Int64(result)
+	}
+	fieldsChanged(c, key, "hpersist", changed...)
+	return nil
+}
+
+// fieldOptions are those of HGETEX and HSETEX.
+type fieldOptions struct {
+	fields   fieldList
+	deadline int64
+	timePos  int  // of EX or its kin in the request, or 0
+	other    bool // PERSIST or KEEPTTL
+	fnx, fxx bool
+}
+
+// takeFieldOptions takes HGETEX's options if width is 1, and HSETEX's if it is 2. other is the alternative to a time.
+func takeFieldOptions(c *call, width int, other string) (o fieldOptions) {
+	for c.Args.More() {
+		timed, conditional := o.timePos != 0 || o.other, o.fnx || o.fxx
+		switch unit := takeTimeUnit(c); {
+		case unit != nil || c.Args.Flag(other):
+			if timed {
+				c.Args.Fail(engine.Errorf("ERR Only one of EX, PX, EXAT, PXAT or %s arguments can be specified", other))
+			}
+			if o.other = unit == nil; o.other {
+				continue
+			}
+			if c.Args.Len() == 0 {
+				c.Args.Fail(engine.Error("ERR missing expire time"))
+			}
+			o.timePos = c.Args.Pos() - 1
+			o.deadline = takeFieldDeadline(c, unit)
+		case o.fields.begins(c):
+			if c.Args.Len() == 0 {
+				c.Args.Fail(c.ArityError())
+			}
+			o.fields.take(c, width, "ERR invalid number of fields")
+		case width == 2 && c.Args.Flag("FNX"):
+			o.fnx = true
+			failSecondCondition(c, conditional)
+		case width == 2 && c.Args.Flag("FXX"):
+			o.fxx = true
+			failSecondCondition(c, conditional)
+		default:
+			failUnknownArgument(c)
+		}
+	}
+	o.fields.require(c)
+	return o
+}
+
+func failSecondCondition(c *call, second bool) {
+	if second {
+		c.Args.Fail(engine.Error("ERR Only one of FXX or FNX arguments can be specified"))
+	}
+}
+
+func takeTimeUnit(c *call) *timeUnit {
+	for _, unit := range timeUnits {
+		if c.Args.Flag(unit.option) {
+			return unit
+		}
+	}
+	return nil
+}
+
+// HGETEX key [EX seconds | PX milliseconds | EXAT time | PXAT time | PERSIST] FIELDS numfields field [field ...]
+func hgetex(c *call) error {
+	key, o := c.Args.Key(), takeFieldOptions(c, 1, "PERSIST")
+	fields := o.fields.args
+	h, err := editHash(c, key, fields)
+	if err != nil {
+		return err
+	}
+	changed := make([][]byte, 0, fewFields)
+	c.Reply.Array(len(fields))
+	for _, field := range fields {
+		value, ok := fieldValue(c, h, field)
+		if c.Reply.BulkOrNull(value, ok); ok && o.timePos != 0 {
+			expireField(c, key, h, field, o.deadline)
+			changed = append(changed, field)
+		} else if ok && o.other && h.Persist(field) {
+			changed = append(changed, field)
+		}
+	}
+	event := deadlineEvent(c, o.deadline)
+	switch {
+	case o.timePos == 0 && !o.other:
+		return nil
+	case len(changed) == 0:
+	case o.other:
+		event = "hpersist"
+		c.As("HPERSIST").Bytes(key).Text("FIELDS").Int(int64(len(fields))).All(fields)
+	case !hasPassed(c, o.deadline):
+		c.As("HPEXPIREAT").Bytes(key).Int(o.deadline).Text("FIELDS").Int(int64(len(fields))).All(fields)
+	}
+	deadlinesChanged(c, key, h, event, changed)
+	return nil
+}
+
+// HSETEX key [FNX | FXX] [EX seconds | PX milliseconds | EXAT time | PXAT time | KEEPTTL] FIELDS numfields field value [field value ...]
+func hsetex(c *call) error {
+	key, o := c.Args.Key(), takeFieldOptions(c, 2, "KEEPTTL")
+	if err := c.Args.Err(); err != nil {
+		return err
+	}
+	pairs, fields := o.fields.args, make([][]byte, 0, fewFields)
+	for i := 0; i < len(pairs); i += 2 {
+		fields = append(fields, pairs[i])
+	}
+	h, err := hashForHsetex(c, key, fields, &o)
+	if h == nil {
+		return zeroUnless(c, err)
+	}
+	h.Reserve(c.Env, len(fields))
+	for i, field := range fields {
+		if o.timePos == 0 && !o.other {
+			h.Set(c.Env, field, pairs[2*i+1])
+		} else {
+			h.Update(c.Env, field, pairs[2*i+1])
+		}
+	}
+	if o.other {
+		h.AllowDeadlines()
+	}
+	if o.timePos == 0 {
+		fieldsChanged(c, key, "hset", fields...)
+		return c.Reply.Int(1)
+	}
+	for _, field := range fields {
+		c.Subkey(field)
+	}
+	c.ChangedN(key, hashEvent("hset"), 0)
+	for _, field := range fields {
+		expireField(c, key, h, field, o.deadline)
+	}
+	if all := c.Args.All(); !hasPassed(c, o.deadline) {
+		c.NoEffect()
+		c.Effect(all[0]).All(all[1:o.timePos]).Text("PXAT").Int(o.deadline).All(all[o.timePos+2:])
+	}
+	deadlinesChanged(c, key, h, deadlineEvent(c, o.deadline), fields)
+	return c.Reply.Int(1)
+}
+
+// hashForHsetex opens the hash at key, or returns nil if FNX or FXX forbids the change.
+func hashForHsetex(c *call, key []byte, fields [][]byte, o *fieldOptions) (*datatypes.Hash, error) {
+	if !o.fnx && !o.fxx {
+		return hashes.Create(c, key)
+	}
+	h, err := createHash(c, key, fields)
+	if err != nil {
+		return nil, err
+	}
+	for _, field := range fields {
+		if h.Has(field) != o.fxx {
+			return nil, nil
+		}
+	}
+	return h, nil
+}

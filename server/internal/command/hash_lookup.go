@@ -1,0 +1,83 @@
+package command
+
+import (
+	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/server/internal/engine"
+)
+
+// A field whose deadline has passed has lapsed. The engine soon removes it, unless
+// this is a replica or expiry is paused. Until then, as in Redis, a command that
+// asks for its value removes it, one that lists fields skips it, and HLEN counts it.
+
+// fewFields is how many fields a command can list without allocating.
+const fewFields = 8
+
+func hasLapsed(c *call, deadline int64, set bool) bool {
+	return set && deadline < c.Now && c.Client.Flags&engine.Authoritative == 0
+}
+
+func anyLapsed(c *call, h *datatypes.Hash) bool {
+	deadline, set := h.NextDeadline()
+	return hasLapsed(c, deadline, set)
+}
+
+func fieldLapsed(c *call, h *datatypes.Hash, field []byte) bool {
+	if !anyLapsed(c, h) {
+		return false
+	}
+	deadline, set := h.Deadline(field)
+	return hasLapsed(c, deadline, set)
+}
+
+// fieldValue returns the value of a field that has not lapsed. The hash may be nil.
+func fieldValue(c *call, h *datatypes.Hash, field []byte) ([]byte, bool) {
+	if h == nil || fieldLapsed(c, h, field) {
+		return nil, false
+	}
+	return h.Get(field)
+}
+
+// findHash points e at the hash at key and returns it to be read, having removed those of
+// fields that have lapsed, or all that have if none is named. It is nil if missing.
+func findHash(c *call, e *entry, key []byte, fields [][]byte, mode engine.Mode) (*datatypes.Hash, error) {
+	if err := c.FindKind(e, key, datatypes.KindHash, mode); err != nil {
+		return nil, err
+	}
+	// The commands that list fields report a wrong type before a mistake in their arguments.
+	if err := c.Args.Err(); err != nil || !e.Found() {
+		return nil, err
+	}
+	h := e.Value().(*datatypes.Hash)
+	if !anyLapsed(c, h) || mode != engine.ToWrite && !c.Engine.Expires() {
+		return h, nil
+	}
+	c.ExpireFields(e, fields...)
+	if c.Find(e, key, engine.Quietly); !e.Found() {
+		return nil, nil
+	}
+	return e.Value().(*datatypes.Hash), nil
+}
+
+// readHash is hashes.Read for a command that asks for the values of fields.
+func readHash(c *call, key []byte, fields [][]byte) (*datatypes.Hash, error) {
+	var e entry
+	return findHash(c, &e, key, fields, engine.ToRead)
+}
+
+// editHash is hashes.Edit for such a command.
+func editHash(c *call, key []byte, fields [][]byte) (*datatypes.Hash, error) {
+	var e entry
+	if h, err := findHash(c, &e, key, fields, engine.ToWrite); h == nil {
+		return nil, err
+	}
+	return e.Edit(datatypes.KindHash).(*datatypes.Hash), nil
+}
+
+// createHash is hashes.Create for such a command.
+func createHash(c *call, key []byte, fields [][]byte) (*datatypes.Hash, error) {
+	var e entry
+	if _, err := findHash(c, &e, key, fields, engine.ToWrite); err != nil {
+		return nil, err
+	}
+	return e.Edit(datatypes.KindHash).(*datatypes.Hash), nil
+}

@@ -1,0 +1,308 @@
+package command
+
+import (
+	"math"
+
+	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/server/internal/engine"
+	"github.com/understudy-db/understudy/server/internal/resp"
+	"github.com/understudy-db/understudy/server/internal/spec"
+)
+
+var listCommands = engine.Family{Group: "list", ACL: spec.ACLList, Commands: []engine.Command{
+	{Name: "lpush", Arity: -3, Flags: spec.Write | spec.DenyOOM | spec.Fast, Keys: spec.KeyAt(1, spec.RW|spec.Insert), Since: 1_00_00, Run: lpush,
+		Syntax: "key element...", Summary: "Adds elements at the front of a list."},
+	{Name: "rpush", Arity: -3, Flags: spec.Write | spec.DenyOOM | spec.Fast, Keys: spec.KeyAt(1, spec.RW|spec.Insert), Since: 1_00_00, Run: rpush,
+		Syntax: "key element...", Summary: "Adds elements at the back of a list."},
+	{Name: "lpushx", Arity: -3, Flags: spec.Write | spec.DenyOOM | spec.Fast, Keys: spec.KeyAt(1, spec.RW|spec.Insert), Since: 2_02_00, Run: lpushx,
+		Syntax: "key element...", Summary: "Adds elements at the front of a list, if it exists."},
+	{Name: "rpushx", Arity: -3, Flags: spec.Write | spec.DenyOOM | spec.Fast, Keys: spec.KeyAt(1, spec.RW|spec.Insert), Since: 2_02_00, Run: rpushx,
+		Syntax: "key element...", Summary: "Adds elements at the back of a list, if it exists."},
+	{Name: "llen", Arity: 2, Flags: spec.ReadOnly | spec.Fast, Keys: spec.KeyAt(1, spec.RO), Since: 1_00_00, Run: llen,
+		Syntax: "key", Summary: "Counts a list's elements."},
+	{Name: "lindex", Arity: 3, Flags: spec.ReadOnly, Keys: spec.KeyAt(1, spec.RO|spec.Access), Since: 1_00_00, Run: lindex,
+		Syntax: "key index:int", Summary: "Gives the element at an index."},
+	{Name: "lrange", Arity: 4, Flags: spec.ReadOnly, Keys: spec.KeyAt(1, spec.RO|spec.Access), Since: 1_00_00, Run: lrange,
+		Syntax: "key start:int stop:int", Summary: "Gives the elements between two indexes."},
+	{Name: "lpos", Arity: -3, Flags: spec.ReadOnly, Keys: spec.KeyAt(1, spec.RO|spec.Access), Since: 6_00_06, Run: lpos,
+		Syntax: "key element [RANK=rank:int] [COUNT=num-matches:int] [MAXLEN=len:int]",
+		Summary: "Finds where an element is in a list."},
+	{Name: "lset", Arity: 4, Flags: spec.Write | spec.DenyOOM, Keys: spec.KeyAt(1, spec.RW|spec.Update), Since: 1_00_00, Run: lset,
+		Syntax: "key index:int element", Summary: "Replaces the element at an index."},
+	{Name: "linsert", Arity: 5, Flags: spec.Write | spec.DenyOOM, Keys: spec.KeyAt(1, spec.RW|spec.Insert), Since: 2_02_00, Run: linsert,
+		Syntax: "key where<BEFORE|AFTER> pivot element", Summary: "Adds an element beside another."},
+	{Name: "lrem", Arity: 4, Flags: spec.Write, Keys: spec.KeyAt(1, spec.RW|spec.Delete), Since: 1_00_00, Run: lrem,
+		Syntax: "key count:int element", Summary: "Removes the elements that equal a value."},
+	{Name: "ltrim", Arity: 4, Flags: spec.Write, Keys: spec.KeyAt(1, spec.RW|spec.Delete), Since: 1_00_00, Run: ltrim,
+		Syntax: "key start:int stop:int", Summary: "Keeps only the elements between two indexes."},
+}}
+
+func pushEvent(end datatypes.End) engine.Event {
+	if end == datatypes.Front {
+		return listEvent("lpush")
+	}
+	return listEvent("rpush")
+}
+
+// LPUSH key element [element ...]
+func lpush(c *call) error { return pushElements(c, datatypes.Front, lists.Create) }
+
+// RPUSH key element [element ...]
+func rpush(c *call) error { return pushElements(c, datatypes.Back, lists.Create) }
+
+// LPUSHX key element [element ...]
+func lpushx(c *call) error { return pushElements(c, datatypes.Front, lists.Edit) }
+
+// RPUSHX key element [element ...]
+func rpushx(c *call) error { return pushElements(c, datatypes.Back, lists.Edit) }
+
+func pushElements(c *call, end datatypes.End, open func(*call, []byte) (*datatypes.List, error)) error {
+	key, elems := c.Args.Key(), c.Args.Rest()
+	l, err := open(c, key)
+	if l == nil {
+		return zeroUnless(c, err)
+	}
+	l.Push(c.Env, end, elems...)
+	c.ChangedN(key, pushEvent(end), len(elems))
+	return c.Reply.Int(l.Len())
+}
+
+// zeroUnless ends a command whose lookup gave nothing: with the lookup's error, or else with 0.
+func zeroUnless(c *call, err error) error {
+	if err != nil {
+		return err
+	}
+	return c.Reply.Int(0)
+}
+
+// nullUnless is zeroUnless for a reply of null.
+func nullUnless(c *call, err error) error {
+	if err != nil {
+		return err
+	}
+	return c.Reply.Null()
+}
+
+// LLEN key
+func llen(c *call) error {
+	l, err := lists.Read(c, c.Args.Key())
+	if l == nil {
+		return zeroUnless(c, err)
+	}
+	return c.Reply.Int(l.Len())
+}
+
+// takeListIndex takes an index, which counts from the back if negative, and reports whether l has it.
+func takeListIndex(c *call, l *datatypes.List) (int, bool) {
+	i := c.Args.Int()
+	if i < 0 {
+		i += l.Len()
+	}
+	return i, c.Args.Err() == nil && 0 <= i && i < l.Len()
+}
+
+// LINDEX key index
+func lindex(c *call) error {
+	l, err := lists.Read(c, c.Args.Key())
+	if l == nil {
+		return nullUnless(c, err)
+	}
+	i, ok := takeListIndex(c, l)
+	if !ok {
+		return nullUnless(c, c.Args.Err())
+	}
+	return c.Reply.Bulk(l.At(i))
+}
+
+// LSET key index element
+func lset(c *call) error {
+	key := c.Args.Key()
+	l, err := lists.Edit(c, key)
+	if err != nil {
+		return err
+	}
+	if l == nil {
+		return engine.ErrNoSuchKey
+	}
+	i, ok := takeListIndex(c, l)
+	if !ok {
+		c.Args.Fail(engine.Error("ERR index out of range"))
+		return c.Args.Err()
+	}
+	l.Set(c.Env, i, c.Args.Bytes())
+	c.Changed(key, listEvent("lset"))
+	return c.Reply.OK()
+}
+
+// indexSpan turns inclusive indexes, which count from the back if negative, into the span from to to-1 of n elements.
+func indexSpan(start, stop, n int) (from, to int) {
+	if start < 0 {
+		start = max(start+n, 0)
+	}
+	if stop < 0 {
+		stop += n
+	}
+	if start > stop || start >= n {
+		return 0, 0
+	}
+	return start, min(stop, n-1) + 1
+}
+
+// LRANGE key start stop
+func lrange(c *call) error {
+	key, start, stop := c.Args.Key(), c.Args.Int(), c.Args.Int()
+	if err := c.Args.Err(); err != nil {
+		return err
+	}
+	l, err := lists.Read(c, key)
+	if err != nil {
+		return err
+	}
+	if l == nil {
+		return c.Reply.Array(0)
+	}
+	from, to := indexSpan(start, stop, l.Len())
+	c.Reply.Array(to - from)
+	for elem := range l.Range(from, to) {
+		c.Reply.Bulk(elem)
+	}
+	return nil
+}
+
+// LTRIM key start stop
+func ltrim(c *call) error {
+	key, start, stop := c.Args.Key(), c.Args.Int(), c.Args.Int()
+	if err := c.Args.Err(); err != nil {
+		return err
+	}
+	l, err := lists.Edit(c, key)
+	if err != nil {
+		return err
+	}
+	if l == nil {
+		return c.Reply.OK()
+	}
+	n := l.Len()
+	from, to := indexSpan(start, stop, n)
+	l.Drop(c.Env, datatypes.Front, from)
+	l.Drop(c.Env, datatypes.Back, n-to)
+	if l.Len() == n {
+		c.NoEffect()
+	}
+	c.ChangedN(key, listEvent("ltrim"), n-l.Len())
+	return c.Reply.OK()
+}
+
+// LPOS key element [RANK rank] [COUNT num-matches] [MAXLEN len]
+func lpos(c *call) error {
+	key, elem := c.Args.Key(), c.Args.Bytes()
+	rank, count, maxLen := 1, -1, 0
+	for c.Args.More() {
+		switch {
+		case c.Args.Option("RANK", 1):
+			if rank = takeSignedCount(c); rank == 0 {
+				c.Args.Fail(engine.Error("ERR RANK can't be zero: use 1 to start from the first match, 2 from the second ... or use negative to start from the end of the list"))
+			}
+		case c.Args.Option("COUNT", 1):
+			count = c.Args.IntIn(0, math.MaxInt, "ERR COUNT can't be negative")
+		case c.Args.Option("MAXLEN", 1):
+			maxLen = c.Args.IntIn(0, math.MaxInt, "ERR MAXLEN can't be negative")
+		default:
+			return engine.ErrSyntax
+		}
+	}
+	if err := c.Args.Err(); err != nil {
+		return err
+	}
+	l, err := lists.Read(c, key)
+	if err != nil {
+		return err
+	}
+	mark, found := c.Reply.Mark(), 0
+	if l != nil {
+		from, skip := countedFrom(rank)
+		for i, e := range l.From(from) {
+			if string(e) == string(elem) {
+				if skip--; skip <= 0 {
+					c.Reply.Int(i)
+					if found++; count < 0 || found == count {
+						break
+					}
+				}
+			}
+			if maxLen--; maxLen == 0 {
+				break
+			}
+		}
+	}
+	switch {
+	case count >= 0:
+		return c.Reply.Enclose(mark, (*resp.Writer).Array, found)
+	case found == 0:
+		return c.Reply.Null()
+	}
+	return nil
+}
+
+// takeSignedCount takes an integer that can be negated.
+func takeSignedCount(c *call) int { return c.Args.IntIn(-math.MaxInt, math.MaxInt, "") }
+
+// countedFrom splits a count that starts from the back if it is negative.
+func countedFrom(count int) (datatypes.End, int) {
+	if count < 0 {
+		return datatypes.Back, -count
+	}
+	return datatypes.Front, count
+}
+
+// LINSERT key <BEFORE | AFTER> pivot element
+func linsert(c *call) error {
+	key, side, pivot, elem := c.Args.Key(), takeEnd(c, "BEFORE", "AFTER"), c.Args.Bytes(), c.Args.Bytes()
+	if err := c.Args.Err(); err != nil {
+		return err
+	}
+	l, err := lists.Edit(c, key)
+	if l == nil {
+		return zeroUnless(c, err)
+	}
+	for i, e := range l.From(datatypes.Front) {
+		if string(e) == string(pivot) {
+			l.Insert(c.Env, i, side, elem)
+			c.Changed(key, listEvent("linsert"))
+			return c.Reply.Int(l.Len())
+		}
+	}
+	// Redis has made room by now, which OBJECT ENCODING shows.
+	l.Reserve(c.Env, elem)
+	c.DB.Commit(key)
+	return c.Reply.Int(-1)
+}
+
+// takeEnd takes one of the two words that name a list's ends.
+func takeEnd(c *call, front, back string) datatypes.End {
+	if c.Args.Flag(front) {
+		return datatypes.Front
+	}
+	if !c.Args.Flag(back) {
+		c.Args.Fail(engine.ErrSyntax)
+	}
+	return datatypes.Back
+}
+
+// LREM key count element
+func lrem(c *call) error {
+	key, count, elem := c.Args.Key(), takeSignedCount(c), c.Args.Bytes()
+	if err := c.Args.Err(); err != nil {
+		return err
+	}
+	l, err := lists.Edit(c, key)
+	if l == nil {
+		return zeroUnless(c, err)
+	}
+	from, limit := countedFrom(count)
+	removed := l.Remove(c.Env, elem, from, limit)
+	if removed > 0 {
+		c.ChangedN(key, listEvent("lrem"), removed)
+	}
+	return c.Reply.Int(removed)
+}

@@ -1,0 +1,287 @@
+package command
+
+import (
+	"bytes"
+	"iter"
+
+	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/server/internal/engine"
+	"github.com/understudy-db/understudy/server/internal/spec"
+)
+
+var setCommands = engine.Family{Group: "set", ACL: spec.ACLSet, Commands: []engine.Command{
+	{Name: "sadd", Arity: -3, Flags: spec.Write | spec.DenyOOM | spec.Fast, Keys: spec.KeyAt(1, spec.RW|spec.Insert), Since: 1_00_00, Run: sadd,
+		Syntax: "key member...", Summary: "Adds members to a set."},
+	{Name: "srem", Arity: -3, Flags: spec.Write | spec.Fast, Keys: spec.KeyAt(1, spec.RW|spec.Delete), Since: 1_00_00, Run: srem,
+		Syntax: "key member...", Summary: "Removes members from a set."},
+	{Name: "smove", Arity: 4, Flags: spec.Write | spec.Fast, Keys: spec.KeyAt(1, spec.RW|spec.Access|spec.Delete).And(spec.KeyAt(2, spec.RW|spec.Insert)), Since: 1_00_00, Run: smove,
+		Syntax: "source:key destination:key1 member", Summary: "Moves a member from one set to another."},
+	{Name: "scard", Arity: 2, Flags: spec.ReadOnly | spec.Fast, Keys: spec.KeyAt(1, spec.RO), Since: 1_00_00, Run: scard,
+		Syntax: "key", Summary: "Counts a set's members."},
+	{Name: "sismember", Arity: 3, Flags: spec.ReadOnly | spec.Fast, Keys: spec.KeyAt(1, spec.RO), Since: 1_00_00, Run: sismember,
+		Syntax: "key member", Summary: "Tells whether a value is in a set."},
+	{Name: "smismember", Arity: -3, Flags: spec.ReadOnly | spec.Fast, Keys: spec.KeyAt(1, spec.RO|spec.Access), Since: 6_02_00, Run: smismember,
+		Syntax: "key member...", Summary: "Tells which of several values are in a set."},
+	{Name: "smembers", Arity: 2, Flags: spec.ReadOnly, Keys: spec.KeyAt(1, spec.RO|spec.Access), Since: 1_00_00, Run: smembers,
+		Tips: "nondeterministic_output_order", Syntax: "key", Summary: "Lists a set's members."},
+	{Name: "sscan", Arity: -3, Flags: spec.ReadOnly, Keys: spec.KeyAt(1, spec.RO|spec.Access), Since: 2_08_00, Run: sscan,
+		Tips: "nondeterministic_output", Syntax: "key cursor:int [MATCH=pattern:pattern] [COUNT=count:int]",
+		Summary: "Lists some of a set's members, and gives a cursor for the rest."},
+	{Name: "spop", Arity: -2, Flags: spec.Write | spec.Fast, Keys: spec.KeyAt(1, spec.RW|spec.Access|spec.Delete), Since: 1_00_00, Run: spop,
+		Tips: "nondeterministic_output", Syntax: "key [count:int@3.2]", Summary: "Takes random members out of a set."},
+	{Name: "srandmember", Arity: -2, Flags: spec.ReadOnly, Keys: spec.KeyAt(1, spec.RO|spec.Access), Since: 1_00_00, Run: srandmember,
+		Tips: "nondeterministic_output", Syntax: "key [count:int@2.6]", Summary: "Draws random members from a set, and leaves them in it."},
+}}
+
+// SADD key member [member ...]
+func sadd(c *call) error {
+	key, members := c.Args.Key(), c.Args.Rest()
+	s, err := sets.Create(c, key)
+	if err != nil {
+		return err
+	}
+	s.Reserve(c.Env, len(members), members[0])
+	added := 0
+	for _, member := range members {
+		if s.Add(c.Env, member) {
+			added++
+		}
+	}
+	if added > 0 {
+		c.ChangedN(key, setEvent("sadd"), added)
+	} else if len(members) > 1 {
+		c.DB.Commit(key) // Reserve may have changed the encoding
+	}
+	return c.Reply.Int(added)
+}
+
+// SREM key member [member ...]
+func srem(c *call) error {
+	key := c.Args.Key()
+	s, err := sets.Edit(c, key)
+	if s == nil {
+		return zeroUnless(c, err)
+	}
+	removed := 0
+	for _, member := range c.Args.Rest() {
+		if s.Remove(member) {
+			removed++
+		}
+	}
+	if removed > 0 {
+		c.ChangedN(key, setEvent("srem"), removed)
+	}
+	return c.Reply.Int(removed)
+}
+
+// SMOVE source destination member
+func smove(c *call) error {
+	sourceKey, targetKey, member := c.Args.Key(), c.Args.Key(), c.Args.Bytes()
+	source, err := sets.Edit(c, sourceKey)
+	if source == nil {
+		return zeroUnless(c, err)
+	}
+	target, err := sets.Create(c, targetKey)
+	switch {
+	case err != nil:
+		return err
+	case bytes.Equal(sourceKey, targetKey):
+		return c.Reply.Flag(source.Has(member))
+	case !source.Remove(member):
+		return c.Reply.Int(0)
+	}
+	c.Changed(sourceKey, setEvent("srem"))
+	if target.Len() == 0 {
+		target.Reserve(c.Env, 1, member)
+	}
+	if target.Add(c.Env, member) {
+		c.Changed(targetKey, setEvent("sadd"))
+	}
+	return c.Reply.Int(1)
+}
+
+// SCARD key
+func scard(c *call) error {
+	s, err := sets.Read(c, c.Args.Key())
+	if s == nil {
+		return zeroUnless(c, err)
+	}
+	return c.Reply.Int(s.Len())
+}
+
+// SISMEMBER key member
+func sismember(c *call) error {
+	s, err := sets.Read(c, c.Args.Key())
+	if s == nil {
+		return zeroUnless(c, err)
+	}
+	return c.Reply.Flag(s.Has(c.Args.Bytes()))
+}
+
+// SMISMEMBER key member [member ...]
+func smismember(c *call) error {
+	s, err := sets.Read(c, c.Args.Key())
+	if err != nil {
+		return err
+	}
+	c.Reply.Array(c.Args.Len())
+	for _, member := range c.Args.Rest() {
+		c.Reply.Flag(s != nil && s.Has(member))
+	}
+	return nil
+}
+
+// SMEMBERS key
+func smembers(c *call) error {
+	s, err := sets.Read(c, c.Args.Key())
+	if err != nil {
+		return err
+	}
+	return replyMembers(c, s)
+}
+
+// replyMembers writes a set, which may be nil.
+func replyMembers(c *call, s *datatypes.Set) error {
+	if s == nil {
+		return c.Reply.Set(0)
+	}
+	c.Reply.Set(s.Len())
+	replyEach(c, s.All())
+	return nil
+}
+
+// replyEach writes strings with no header, and counts them.
+func replyEach(c *call, all iter.Seq[[]byte]) (n int) {
+	for s := range all {
+		c.Reply.Bulk(s)
+		n++
+	}
+	return n
+}
+
+// scanCollection serves SSCAN and its kin. page writes the elements of an existing collection, as for replyScan.
+func scanCollection[T datatypes.Value](c *call, of engine.Type[T], page func(v T, cursor uint64, o *scanOptions) (uint64, int)) error {
+	key, cursor := c.Args.Key(), scanCursor(c)
+	if err := c.Args.Err(); err != nil {
+		return err
+	}
+	var e entry
+	if err := c.FindKind(&e, key, of.Kind, engine.ToRead); err != nil {
+		return err
+	}
+	if !e.Found() {
+		return replyScan(c, func() (uint64, int) { return 0, 0 })
+	}
+	o, err := takeScanOptions(c, of.Kind)
+	if err != nil {
+		return err
+	}
+	return replyScan(c, func() (uint64, int) { return page(e.Value().(T), cursor, &o) })
+}
+
+// SSCAN key cursor [MATCH pattern] [COUNT count]
+func sscan(c *call) error {
+	return scanCollection(c, sets, func(s *datatypes.Set, cursor uint64, o *scanOptions) (next uint64, n int) {
+		next = s.Scan(cursor, o.count, func(member []byte) {
+			if o.filter.Match(member) {
+				c.Reply.Bulk(member)
+				n++
+			}
+		})
+		return next, n
+	})
+}
+
+// takeOptionalCount takes the last argument of SPOP or SRANDMEMBER with take, and reports whether it was there.
+func takeOptionalCount(c *call, take func(*call) int) (int, bool) {
+	if c.Args.Len() != 1 {
+		return 0, false
+	}
+	return take(c), true
+}
+
+// SPOP key [count]
+func spop(c *call) error {
+	key := c.Args.Key()
+	count, many := takeOptionalCount(c, func(c *call) int { return c.Args.Count() })
+	if err := c.Args.Done(); err != nil {
+		return err
+	}
+	s, err := sets.Edit(c, key)
+	switch {
+	case err != nil || s == nil && !many:
+		return nullUnless(c, err)
+	case !many:
+		var room [64]byte
+		member := s.AppendRandom(room[:0], c.Env.Rand)
+		s.Remove(member)
+		c.As("SREM").Bytes(key).Bytes(member)
+		c.Changed(key, setEvent("spop"))
+		return c.Reply.Bulk(member)
+	case s == nil || count == 0:
+		return c.Reply.Set(0)
+	case count >= s.Len():
+		count = s.Len()
+		c.As("DEL").Bytes(key)
+		err = replyMembers(c, s)
+		s.Unpack(nil)
+	default:
+		popMembers(c, key, s, count)
+	}
+	c.ChangedN(key, setEvent("spop"), count)
+	return err
+}
+
+// popMembers removes and writes n random members, fewer than s has.
+func popMembers(c *call, key []byte, s *datatypes.Set, n int) {
+	const batch = 1024 // members in one effect
+	var effect engine.Effect
+	popped := 0
+	c.Reply.Set(n)
+	s.Pop(c.Env, n, func(member []byte) {
+		if popped%batch == 0 {
+			effect = c.As("SREM").Bytes(key)
+		}
+		popped++
+		effect.Bytes(member)
+		c.Reply.Bulk(member)
+	})
+}
+
+// affordDraws refuses n draws, with repeats, from a collection if the reply could never be sent.
+func affordDraws(c *call, n int, from datatypes.Value) error {
+	const framing = len("$0\r\n\r\n")
+	return c.Afford(n, framing+from.Size()/from.Len())
+}
+
+// SRANDMEMBER key [count]
+func srandmember(c *call) error {
+	key := c.Args.Key()
+	count, many := takeOptionalCount(c, takeSignedCount)
+	if err := c.Args.Done(); err != nil {
+		return err
+	}
+	s, err := sets.Read(c, key)
+	var room [64]byte
+	switch {
+	case err != nil || s == nil && !many:
+		return nullUnless(c, err)
+	case !many:
+		return c.Reply.Bulk(s.AppendRandom(room[:0], c.Env.Rand))
+	case s == nil || count == 0:
+		return c.Reply.Array(0)
+	case count > 0:
+		c.Reply.Array(min(count, s.Len()))
+		replyEach(c, s.Sample(c.Env.Rand, count))
+		return nil
+	}
+	if err := affordDraws(c, -count, s); err != nil {
+		return err
+	}
+	c.Reply.Array(-count)
+	for member := room[:0]; count < 0; count++ {
+		member = s.AppendRandom(member[:0], c.Env.Rand)
+		c.Reply.Bulk(member)
+	}
+	return nil
+}

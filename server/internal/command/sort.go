@@ -1,0 +1,274 @@
+package command
+
+import (
+	"bytes"
+	"cmp"
+	"slices"
+
+	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/server/internal/engine"
+	"github.com/understudy-db/understudy/server/internal/keyspace"
+	"github.com/understudy-db/understudy/server/internal/number"
+	"github.com/understudy-db/understudy/server/internal/spec"
+)
+
+var sortCommands = engine.Family{Group: "generic", Commands: []engine.Command{
+	{Name: "sort", Arity: -2, Flags: spec.Write | spec.DenyOOM, ACL: spec.ACLSet | spec.ACLSortedSet | spec.ACLList | spec.ACLDangerous, Keys: spec.SortKeys(), Since: 1_00_00, Run: sortCommand,
+		Syntax: "key [BY=by-pattern/pattern:pattern] [LIMIT=limit(offset:int count:int)] [GET=get-pattern/pattern:pattern...!] [order<ASC|DESC>] [ALPHA/sorting] [STORE=destination:key2]",
+		Summary: "Sorts a list, set or sorted set, by its elements or by other keys, and may store the result."},
+	{Name: "sort_ro", Arity: -2, Flags: spec.ReadOnly, ACL: spec.ACLSet | spec.ACLSortedSet | spec.ACLList | spec.ACLDangerous, Keys: spec.SortROKeys(), Since: 7_00_00, Run: sortCommand,
+		Syntax: "key [BY=by-pattern/pattern:pattern] [LIMIT=limit(offset:int count:int)] [GET=get-pattern/pattern:pattern...!] [order<ASC|DESC>] [ALPHA/sorting]",
+		Summary: "Sorts a list, set or sorted set, and never writes."},
+}}
+
+// A sorter is one run of SORT.
+type sorter struct {
+	c             *call
+	by            []byte // nil to sort by the elements themselves
+	gets          [][]byte
+	offset, count int
+	desc, alpha   bool
+	unsorted      bool // BY has no star
+	store         bool
+	target        []byte
+
+	arena []byte // holds the items' strings, which must outlast lookups
+	key   []byte
+}
+
+type sortItem struct {
+	elem, text []byte // text is what ALPHA compares; nil if BY found nothing
+	score      float64
+	arrival    int
+}
+
+// SORT key [BY pattern] [LIMIT offset count] [GET pattern ...] [ASC | DESC] [ALPHA] [STORE destination]
+//
+// SORT_RO is the same without STORE.
+func sortCommand(c *call) error {
+	key, s := c.Args.Key(), sorter{c: c, count: -1, arena: make([]byte, 0, 256)}
+	if err := s.takeOptions(); err != nil {
+		return err
+	}
+	var e entry
+	c.Find(&e, key, engine.ToRead)
+	items, err := s.collect(&e)
+	if err != nil {
+		return err
+	}
+	if !s.unsorted {
+		if err := s.weigh(items); err != nil {
+			return err
+		}
+		slices.SortFunc(items, s.compare)
+		from, to := s.limit(len(items))
+		items = items[from:to]
+	}
+	if len(s.gets) == 0 {
+		s.gets = [][]byte{{'#'}}
+	}
+	n := len(items) * len(s.gets)
+	if err := c.Afford(n, len("$-1\r\n")); err != nil {
+		return err
+	}
+	if s.store {
+		return s.storeResult(items)
+	}
+	c.Reply.Array(n)
+	for _, item := range items {
+		for _, pattern := range s.gets {
+			c.Reply.BulkOrNull(s.lookUp(pattern, item.elem))
+		}
+	}
+	return nil
+}
+
+func (s *sorter) takeOptions() error {
+	for args := &s.c.Args; args.More(); {
+		switch {
+		case args.Flag("ASC"):
+			s.desc = false
+		case args.Flag("DESC"):
+			s.desc = true
+		case args.Flag("ALPHA"):
+			s.alpha = true
+		case args.Option("LIMIT", 2):
+			s.offset, s.count = args.Int(), args.Int()
+		case s.c.Command.Flags&spec.Write != 0 && args.Option("STORE", 1):
+			s.store, s.target = true, args.Key()
+		case args.Option("BY", 1):
+			s.by = args.Bytes()
+			if !bytes.Contains(s.by, []byte("*")) {
+				s.unsorted = true
+			} else if !s.c.MayReadAnyKey() {
+				return engine.Error("ERR BY option of SORT denied due to insufficient ACL permissions.")
+			}
+		case args.Option("GET", 1):
+			if s.gets = append(s.gets, args.Bytes()); !s.c.MayReadAnyKey() {
+				return engine.Error("ERR GET option of SORT denied due to insufficient ACL permissions.")
+			}
+		default:
+			return engine.ErrSyntax
+		}
+	}
+	return s.c.Args.Err()
+}
+
+// limit applies LIMIT to n items.
+func (s *sorter) limit(n int) (from, to int) {
+	from = min(max(s.offset, 0), n)
+	if s.count < 0 {
+		return from, n
+	}
+	return from, from + min(s.count, n-from)
+}
+
+func (s *sorter) keep(b []byte) []byte {
+	if len(b) > cap(s.arena)-len(s.arena) {
+		s.arena = make([]byte, 0, max(len(b), min(2*cap(s.arena), 64<<10)))
+	}
+	s.arena = append(s.arena, b...)
+	return s.arena[len(s.arena)-len(b):]
+}
+
+// collect returns the elements at e. If they are not to be sorted, it also applies DESC and LIMIT.
+func (s *sorter) collect(e *entry) ([]sortItem, error) {
+	kind := e.Kind()
+	switch kind {
+	case datatypes.KindNone:
+		return nil, nil
+	case datatypes.KindList, datatypes.KindSortedSet:
+	case datatypes.KindSet:
+		// A set's own order would differ when the command is replayed.
+		if s.unsorted && (s.store || s.c.Origin&engine.InScript != 0) {
+			s.unsorted, s.alpha, s.by = false, true, nil
+		}
+	default:
+		return nil, engine.ErrWrongType
+	}
+	v := e.Value()
+	from, to := 0, v.Len()
+	backwards := s.unsorted && s.desc && kind != datatypes.KindSet
+	if s.unsorted {
+		from, to = s.limit(v.Len())
+	}
+	if backwards {
+		from, to = v.Len()-to, v.Len()-from
+	}
+	items := make([]sortItem, 0, to-from)
+	add := func(elem []byte) { items = append(items, sortItem{elem: s.keep(elem), arrival: len(items)}) }
+	switch v := v.(type) {
+	case *datatypes.List:
+		for elem := range v.Range(from, to) {
+			add(elem)
+		}
+	case *datatypes.SortedSet:
+		for member := range v.Range(from, to, false) {
+			add(member)
+		}
+	case *datatypes.Set:
+		i := 0
+		for member := range v.All() {
+			if i++; i > to {
+				break
+			} else if i > from {
+				add(member)
+			}
+		}
+	}
+	if backwards {
+		slices.Reverse(items)
+	}
+	return items, nil
+}
+
+// weigh gives each item its score or its text.
+func (s *sorter) weigh(items []sortItem) (err error) {
+	for i := range items {
+		item := &items[i]
+		weight, ok := item.elem, true
+		if s.by != nil {
+			weight, ok = s.lookUp(s.by, item.elem)
+		}
+		switch {
+		case !ok:
+		case s.alpha && s.by == nil:
+			item.text = weight
+		case s.alpha:
+			item.text = s.keep(weight)
+		default:
+			if item.score, ok = number.ParseDouble(weight); !ok {
+				err = engine.Error("ERR One or more scores can't be converted into double")
+			}
+		}
+	}
+	return err
+}
+
+// compare orders text by its bytes, as Redis does in the C locale.
+func (s *sorter) compare(a, b sortItem) (order int) {
+	switch {
+	case !s.alpha:
+		if order = cmp.Compare(a.score, b.score); order == 0 {
+			order = bytes.Compare(a.elem, b.elem)
+		}
+	case a.text == nil && b.text != nil:
+		order = -1
+	case a.text != nil && b.text == nil:
+		order = 1
+	default:
+		order = bytes.Compare(a.text, b.text)
+	}
+	if s.desc {
+		order = -order
+	}
+	if order == 0 {
+		return a.arrival - b.arrival
+	}
+	return order
+}
+
+// lookUp gives what a pattern names for elem: "#" is elem itself, the first star
+// stands for elem in a key's name, and "->field" after it picks a field of a hash.
+func (s *sorter) lookUp(pattern, elem []byte) ([]byte, bool) {
+	if string(pattern) == "#" {
+		return elem, true
+	}
+	prefix, suffix, starred := bytes.Cut(pattern, []byte("*"))
+	if !starred {
+		return nil, false
+	}
+	rest, field, _ := bytes.Cut(suffix, []byte("->"))
+	if len(field) > 0 {
+		suffix = rest
+	}
+	s.key = append(append(append(s.key[:0], prefix...), elem...), suffix...)
+	defer s.c.Engine.Data.Release() // or every small hash would keep a view until the command ends
+	if len(field) > 0 {
+		value, ok, _ := readField(s.c, s.key, [][]byte{field})
+		return value, ok
+	}
+	var e entry
+	if s.c.Find(&e, s.key, engine.ToRead); e.Kind() != datatypes.KindString {
+		return nil, false
+	}
+	return e.Bytes(), true
+}
+
+func (s *sorter) storeResult(items []sortItem) error {
+	c, result := s.c, new(datatypes.List)
+	for _, item := range items {
+		for _, pattern := range s.gets {
+			value, _ := s.lookUp(pattern, item.elem)
+			result.Push(c.Env, datatypes.Back, value)
+		}
+		// Patterns multiply the data, so a short request could ask for any amount.
+		if err := c.Afford(result.Size(), 1); err != nil {
+			return err
+		}
+	}
+	if c.Store(s.target, keyspace.Item{Value: result}, listEvent("sortstore")); result.Len() > 1 {
+		c.Dirty(result.Len() - 1)
+	}
+	return c.Reply.Int(result.Len())
+}
