@@ -27,13 +27,13 @@ type param struct {
 
 // undrawn commands would wreck the conversation itself. Episodes use MULTI and EXEC in
 // their own way, and transcripts cover the rest. Redis 8.8 does not answer a failed AUTH
-// in the middle of a pipeline.
-var undrawn = []string{"multi", "exec", "discard", "quit", "auth", "client|reply", "script|debug"}
+// in the middle of a pipeline. MIGRATE dials out: it is the one row marked External that
+// is no admin command, as a test beside the table checks.
+var undrawn = []string{"multi", "exec", "discard", "quit", "auth", "client|reply", "script|debug", "migrate"}
 
 // readTable returns the commands that ours declares and that may be given drawn arguments.
 func readTable(t *testing.T, ours, redis *wire.Conn) []*command {
 	declared := ours.Must(t, "COMMAND", "LIST").Strings()
-	external := externalCommands(t)
 	var table []*command
 	var add func(docs wire.Value)
 	add = func(docs wire.Value) {
@@ -46,9 +46,7 @@ func readTable(t *testing.T, ours, redis *wire.Conn) []*command {
 			c := &command{name: strings.ToLower(name), family: doc.Get("group").Text}
 			c.flags = redis.Must(t, "COMMAND", "INFO", name).Elems[0].Elems[2].Strings()
 			c.params = c.readParams(doc.Get("arguments"))
-			container, _, _ := strings.Cut(c.name, "|")
-			if slices.Contains(declared, name) && !c.has("admin") && !slices.Contains(undrawn, c.name) &&
-				!slices.Contains(external, c.name) && !slices.Contains(external, container) {
+			if slices.Contains(declared, name) && !c.has("admin") && !slices.Contains(undrawn, c.name) {
 				table = append(table, c)
 			}
 		}
@@ -57,9 +55,6 @@ func readTable(t *testing.T, ours, redis *wire.Conn) []*command {
 	slices.SortFunc(table, func(a, b *command) int { return cmp.Compare(a.name, b.name) })
 	return table
 }
-
-// externalCommands names the rows that dial, listen, choose files or end the process.
-func externalCommands(*testing.T) []string { return []string{"migrate"} }
 
 func (c *command) readParams(list wire.Value) (params []param) {
 	for _, doc := range list.Elems {
