@@ -146,18 +146,23 @@ func hscan(c *call) error {
 	})
 }
 
+// takeDrawOptions reads the "[count [with]]" of HRANDFIELD and ZRANDMEMBER.
+func takeDrawOptions(c *call, with string) (count int, pairs bool, err error) {
+	if c.Args.More() {
+		count, pairs = takeSignedCount(c), c.Args.Flag(with)
+	}
+	if err = c.Args.Done(); err == nil && pairs && max(count, -count) > math.MaxInt/2 {
+		err = engine.Error("ERR value is out of range")
+	}
+	return count, pairs, err
+}
+
 // HRANDFIELD key [count [WITHVALUES]]
 func hrandfield(c *call) error {
-	key, many, count := c.Args.Key(), c.Args.More(), 0
-	if many {
-		count = takeSignedCount(c)
-	}
-	withValues := c.Args.Flag("WITHVALUES")
-	if err := c.Args.Done(); err != nil {
+	key, many := c.Args.Key(), c.Args.More()
+	count, withValues, err := takeDrawOptions(c, "WITHVALUES")
+	if err != nil {
 		return err
-	}
-	if withValues && max(count, -count) > math.MaxInt/2 {
-		return engine.Error("ERR value is out of range")
 	}
 	h, err := readHash(c, key, nil)
 	switch {

@@ -122,7 +122,7 @@ func pfcount(c *call) error {
 	var e entry
 	h, err := findHLL(c, &e, c.Args.Key(), engine.ToRead)
 	if h == nil {
-		return cmp.Or(err, c.Reply.Int(0))
+		return zeroUnless(c, err)
 	}
 	count, fresh := h.Cached()
 	if !fresh {

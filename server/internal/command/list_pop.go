@@ -147,16 +147,16 @@ func popOrWait(c *call, end datatypes.End) error {
 	return popElement(c, key, l, end)
 }
 
-// A listMultiPop is the arguments that LMPOP and BLMPOP share.
-type listMultiPop struct {
+// A multiPop is the arguments that LMPOP, ZMPOP and their blocking twins share.
+type multiPop struct {
 	keys  [][]byte
 	end   datatypes.End
 	count int
 }
 
-func takeListMultiPop(c *call) listMultiPop {
+func takeMultiPop(c *call, front, back string) multiPop {
 	keys := c.Args.Take(c.Args.IntIn(1, math.MaxInt, "ERR numkeys should be greater than 0"))
-	p := listMultiPop{keys, takeEnd(c, "LEFT", "RIGHT"), 1}
+	p := multiPop{keys, takeEnd(c, front, back), 1}
 	if c.Args.Option("COUNT", 1) {
 		p.count = c.Args.IntIn(1, math.MaxInt, "ERR count should be greater than 0")
 	}
@@ -164,8 +164,15 @@ func takeListMultiPop(c *call) listMultiPop {
 	return p
 }
 
-// try reports whether the command is over, with a reply or an error.
-func (p listMultiPop) try(c *call) (bool, error) {
+func takeBlockingMultiPop(c *call, front, back string) (multiPop, engine.Timeout) {
+	c.Args.Seek(2) // Redis checks the timeout last
+	p := takeMultiPop(c, front, back)
+	c.Args.Seek(1)
+	return p, c.Args.Seconds()
+}
+
+// tryLists reports whether the command is over, with a reply or an error.
+func (p multiPop) tryLists(c *call) (bool, error) {
 	key, l, err := firstList(c, p.keys)
 	if l == nil {
 		return err != nil, err
@@ -177,7 +184,7 @@ func (p listMultiPop) try(c *call) (bool, error) {
 
 // LMPOP numkeys key [key ...] <LEFT | RIGHT> [COUNT count]
 func lmpop(c *call) error {
-	if done, err := takeListMultiPop(c).try(c); done {
+	if done, err := takeMultiPop(c, "LEFT", "RIGHT").tryLists(c); done {
 		return err
 	}
 	return c.Reply.NullArray()
@@ -185,11 +192,8 @@ func lmpop(c *call) error {
 
 // BLMPOP timeout numkeys key [key ...] <LEFT | RIGHT> [COUNT count]
 func blmpop(c *call) error {
-	c.Args.Seek(2) // Redis checks the timeout last
-	p := takeListMultiPop(c)
-	c.Args.Seek(1)
-	timeout := c.Args.Seconds()
-	if done, err := p.try(c); done {
+	p, timeout := takeBlockingMultiPop(c, "LEFT", "RIGHT")
+	if done, err := p.tryLists(c); done {
 		return err
 	}
 	return awaitList(c, p.keys, timeout)

@@ -174,7 +174,7 @@ func zrem(c *call) error {
 	key := c.Args.Key()
 	z, err := sortedSets.Edit(c, key)
 	if z == nil {
-		return cmp.Or(err, c.Reply.Int(0))
+		return zeroUnless(c, err)
 	}
 	removed := 0
 	for _, member := range c.Args.Rest() {
@@ -302,57 +302,40 @@ func (l memberList) add(member []byte, score float64) {
 
 // ZRANDMEMBER key [count [WITHSCORES]]
 func zrandmember(c *call) error {
-	key := c.Args.Key()
-	if !c.Args.More() {
-		z, err := sortedSets.Read(c, key)
-		if z == nil {
-			return cmp.Or(err, c.Reply.Null())
-		}
-		member, _ := z.At(c.Env.Rand.IntN(z.Len()))
-		return c.Reply.Bulk(member)
-	}
-	count, withScores := c.Args.IntIn(-math.MaxInt, math.MaxInt, ""), c.Args.Flag("WITHSCORES")
-	if err := c.Args.Done(); err != nil {
+	key, many := c.Args.Key(), c.Args.More()
+	count, withScores, err := takeDrawOptions(c, "WITHSCORES")
+	if err != nil {
 		return err
 	}
-	if withScores && max(count, -count) > math.MaxInt/2 {
-		return engine.Error("ERR value is out of range")
-	}
 	z, err := sortedSets.Read(c, key)
-	if z == nil || count == 0 {
-		return cmp.Or(err, c.Reply.Array(0))
-	}
-	if count > 0 {
+	switch {
+	case err != nil || z == nil && !many:
+		return nullUnless(c, err)
+	case z == nil:
+		return c.Reply.Array(0)
+	case !many:
+		member, _ := z.At(c.Env.Rand.IntN(z.Len()))
+		return c.Reply.Bulk(member)
+	case count > 0:
 		out := beginMembers(c, min(count, z.Len()), withScores)
 		for member, score := range z.Sample(c.Env.Rand, count) {
 			out.add(member, score)
 		}
 		return nil
 	}
-	err = c.Afford(-count, len("$0\r\n\r\n"))
-	for out := beginMembers(c, -count, withScores); count < 0 && err == nil; count++ {
-		out.add(z.At(c.Env.Rand.IntN(z.Len())))
-		err = c.Afford(1, c.Reply.Size())
+	if err := affordDraws(c, -count, z); err != nil {
+		return err
 	}
-	return err
+	for out := beginMembers(c, -count, withScores); count < 0; count++ {
+		out.add(z.At(c.Env.Rand.IntN(z.Len())))
+	}
+	return nil
 }
 
 // ZSCAN key cursor [MATCH pattern] [COUNT count]
 func zscan(c *call) error {
-	key, cursor := c.Args.Key(), scanCursor(c)
-	if err := c.Args.Err(); err != nil {
-		return err
-	}
-	z, err := sortedSets.Read(c, key)
-	if z == nil {
-		return cmp.Or(err, replyScan(c, func() (uint64, int) { return 0, 0 }))
-	}
-	o, err := takeScanOptions(c, datatypes.KindSortedSet)
-	if err != nil {
-		return err
-	}
-	_, packed := z.Packed()
-	return replyScan(c, func() (next uint64, n int) {
+	return scanCollection(c, sortedSets, func(z *datatypes.SortedSet, cursor uint64, o *scanOptions) (next uint64, n int) {
+		_, packed := z.Packed()
 		next = z.Scan(cursor, o.count, func(member []byte, score float64) {
 			if !o.filter.Match(member) {
 				return

@@ -1,8 +1,6 @@
 package command
 
 import (
-	"math"
-
 	"github.com/understudy-db/understudy/datatypes"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/spec"
@@ -144,10 +142,7 @@ func zintercard(c *call) error {
 	if err != nil {
 		return err
 	}
-	limit, n := 0, 0
-	for c.Args.Option("LIMIT", 1) {
-		limit = c.Args.IntIn(0, math.MaxInt, "ERR LIMIT can't be negative")
-	}
+	limit, n := takeCardinalityLimit(c), 0
 	if err := c.Args.Done(); err != nil {
 		return err
 	}

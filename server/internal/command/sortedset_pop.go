@@ -2,7 +2,6 @@ package command
 
 import (
 	"cmp"
-	"math"
 
 	"github.com/understudy-db/understudy/datatypes"
 	"github.com/understudy-db/understudy/server/internal/engine"
@@ -72,8 +71,11 @@ func popScored(end scoreEnd) func(*call) error {
 	}
 }
 
-// firstSortedSet opens the first of keys that exists, if any does.
+// firstSortedSet opens the first of keys that exists, unless an argument was bad.
 func firstSortedSet(c *call, keys [][]byte) (key []byte, z *datatypes.SortedSet, err error) {
+	if err := c.Args.Err(); err != nil {
+		return nil, nil, err
+	}
 	for _, key := range keys {
 		if z, err := sortedSets.Edit(c, key); z != nil || err != nil {
 			return key, z, err
@@ -86,9 +88,6 @@ func firstSortedSet(c *call, keys [][]byte) (key []byte, z *datatypes.SortedSet,
 func awaitScored(end scoreEnd) func(*call) error {
 	return func(c *call) error {
 		keys, timeout := c.Args.Take(c.Args.Len()-1), c.Args.Seconds()
-		if err := c.Args.Err(); err != nil {
-			return err
-		}
 		key, z, err := firstSortedSet(c, keys)
 		if err != nil {
 			return err
@@ -105,49 +104,35 @@ func awaitScored(end scoreEnd) func(*call) error {
 	}
 }
 
-// ZMPOP numkeys key [key ...] MIN | MAX [COUNT count]
-func zmpop(c *call) error { return popFirstScored(c, false) }
-
-// BZMPOP timeout numkeys key [key ...] MIN | MAX [COUNT count]
-func bzmpop(c *call) error { return popFirstScored(c, true) }
-
-func popFirstScored(c *call, blocks bool) error {
-	if blocks {
-		c.Args.Bytes()
+// trySortedSets reports whether the command is over, with a reply or an error.
+func (p multiPop) trySortedSets(c *call) (bool, error) {
+	key, z, err := firstSortedSet(c, p.keys)
+	if z == nil {
+		return err != nil, err
 	}
-	keys, count := c.Args.Take(c.Args.IntIn(1, math.MaxInt, "ERR numkeys should be greater than 0")), 1
-	end := scoreEnd(c.Args.Flag("MAX"))
-	if end == lowest && !c.Args.Flag("MIN") {
-		c.Args.Fail(engine.ErrSyntax)
-	}
-	if c.Args.Option("COUNT", 1) {
-		count = c.Args.IntIn(1, math.MaxInt, "ERR count should be greater than 0")
-	}
-	if err := c.Args.Done(); err != nil {
-		return err
-	}
-	var timeout engine.Timeout
-	if blocks {
-		c.Args.Seek(1)
-		if timeout = c.Args.Seconds(); c.Args.Err() != nil {
-			return c.Args.Err()
-		}
-	}
-	key, z, err := firstSortedSet(c, keys)
-	switch {
-	case err != nil:
-		return err
-	case z == nil && blocks:
-		return c.Block(engine.Wait{Keys: keys, Kind: datatypes.KindSortedSet, Timeout: timeout})
-	case z == nil:
-		return c.Reply.NullArray()
-	}
-	count = min(count, z.Len())
+	end, n := scoreEnd(p.end == datatypes.Back), min(p.count, z.Len())
 	c.Reply.Array(2)
 	c.Reply.Bulk(key)
-	c.Reply.Array(count)
-	end.pop(c, key, z, count, true)
+	c.Reply.Array(n)
+	end.pop(c, key, z, n, true)
 	command, _ := end.popName()
-	c.As(command).Bytes(key).Int(int64(count))
-	return nil
+	c.As(command).Bytes(key).Int(int64(n))
+	return true, nil
+}
+
+// ZMPOP numkeys key [key ...] <MIN | MAX> [COUNT count]
+func zmpop(c *call) error {
+	if done, err := takeMultiPop(c, "MIN", "MAX").trySortedSets(c); done {
+		return err
+	}
+	return c.Reply.NullArray()
+}
+
+// BZMPOP timeout numkeys key [key ...] <MIN | MAX> [COUNT count]
+func bzmpop(c *call) error {
+	p, timeout := takeBlockingMultiPop(c, "MIN", "MAX")
+	if done, err := p.trySortedSets(c); done {
+		return err
+	}
+	return c.Block(engine.Wait{Keys: p.keys, Kind: datatypes.KindSortedSet, Timeout: timeout})
 }

@@ -2,7 +2,6 @@ package command
 
 import (
 	"bytes"
-	"cmp"
 
 	"github.com/understudy-db/understudy/datatypes"
 	"github.com/understudy-db/understudy/server/internal/engine"
@@ -144,7 +143,7 @@ func (r *memberRange) ranks(z *datatypes.SortedSet) (from, to int) {
 	case byLex:
 		from, to = z.LexRanks(r.names[0], r.names[1], r.from == highest)
 	default:
-		from, to = rankSpan(r.start, r.stop, z.Len())
+		from, to = indexSpan(r.start, r.stop, z.Len())
 		return r.from.within(0, z.Len(), from, to-from)
 	}
 	switch {
@@ -156,19 +155,6 @@ func (r *memberRange) ranks(z *datatypes.SortedSet) (from, to int) {
 		return r.from.within(from, to, r.offset, to)
 	}
 	return r.from.within(from, to, r.offset, r.limit)
-}
-
-func rankSpan(start, stop, n int) (from, to int) {
-	if start < 0 {
-		start = max(start+n, 0)
-	}
-	if stop < 0 {
-		stop += n
-	}
-	if stop = min(stop, n-1); start > stop {
-		return 0, 0
-	}
-	return start, stop + 1
 }
 
 // within narrows the ranks from to to-1 to at most n of them, after skipping some at this end.
@@ -252,7 +238,7 @@ func removeRange(by rangeMeasure) func(*call) error {
 		}
 		z, err := sortedSets.Edit(c, key)
 		if z == nil {
-			return cmp.Or(err, c.Reply.Int(0))
+			return zeroUnless(c, err)
 		}
 		from, to := r.ranks(z)
 		if from < to {
