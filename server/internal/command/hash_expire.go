@@ -10,16 +10,16 @@ import (
 
 var hashExpireCommands = engine.Family{Group: "hash", ACL: spec.ACLHash, Commands: []engine.Command{
 	{Name: "hexpire", Arity: -6, Flags: spec.Write | spec.Fast, Keys: spec.KeyAt(1, spec.RW|spec.Update), Since: 7_04_00, Run: hexpireIn(seconds),
-		Syntax: "key seconds:int [condition<NX|XX|GT|LT>] FIELDS=fields(numfields:int field...)",
+		Syntax:  "key seconds:int [condition<NX|XX|GT|LT>] FIELDS=fields(numfields:int field...)",
 		Summary: "Gives fields a lifetime in seconds."},
 	{Name: "hpexpire", Arity: -6, Flags: spec.Write | spec.Fast, Keys: spec.KeyAt(1, spec.RW|spec.Update), Since: 7_04_00, Run: hexpireIn(milliseconds),
-		Syntax: "key milliseconds:int [condition<NX|XX|GT|LT>] FIELDS=fields(numfields:int field...)",
+		Syntax:  "key milliseconds:int [condition<NX|XX|GT|LT>] FIELDS=fields(numfields:int field...)",
 		Summary: "Gives fields a lifetime in milliseconds."},
 	{Name: "hexpireat", Arity: -6, Flags: spec.Write | spec.Fast, Keys: spec.KeyAt(1, spec.RW|spec.Update), Since: 7_04_00, Run: hexpireIn(unixSeconds),
-		Syntax: "key unix-time-seconds:time [condition<NX|XX|GT|LT>] FIELDS=fields(numfields:int field...)",
+		Syntax:  "key unix-time-seconds:time [condition<NX|XX|GT|LT>] FIELDS=fields(numfields:int field...)",
 		Summary: "Gives fields a deadline in Unix seconds."},
 	{Name: "hpexpireat", Arity: -6, Flags: spec.Write | spec.Fast, Keys: spec.KeyAt(1, spec.RW|spec.Update), Since: 7_04_00, Run: hexpireIn(unixMilliseconds),
-		Syntax: "key unix-time-milliseconds:time [condition<NX|XX|GT|LT>] FIELDS=fields(numfields:int field...)",
+		Syntax:  "key unix-time-milliseconds:time [condition<NX|XX|GT|LT>] FIELDS=fields(numfields:int field...)",
 		Summary: "Gives fields a deadline in Unix milliseconds."},
 	{Name: "httl", Arity: -5, Flags: spec.ReadOnly | spec.Fast, Keys: spec.KeyAt(1, spec.RO|spec.Access), Since: 7_04_00, Run: httlIn(seconds),
 		Tips: "nondeterministic_output", Syntax: "key FIELDS=fields(numfields:int field...)",
@@ -34,10 +34,10 @@ var hashExpireCommands = engine.Family{Group: "hash", ACL: spec.ACLHash, Command
 	{Name: "hpersist", Arity: -5, Flags: spec.Write | spec.Fast, Keys: spec.KeyAt(1, spec.RW|spec.Update), Since: 7_04_00, Run: hpersist,
 		Syntax: "key FIELDS=fields(numfields:int field...)", Summary: "Removes fields' deadlines."},
 	{Name: "hgetex", Arity: -5, Flags: spec.Write | spec.Fast, Keys: spec.KeyAt(1, spec.RW|spec.Access|spec.Update), Since: 8_00_00, Run: hgetex,
-		Syntax: "key [expiration<EX=seconds:int|PX=milliseconds:int|EXAT=unix-time-seconds:time|PXAT=unix-time-milliseconds:time|PERSIST>] FIELDS=fields(numfields:int field...)",
+		Syntax:  "key [expiration<EX=seconds:int|PX=milliseconds:int|EXAT=unix-time-seconds:time|PXAT=unix-time-milliseconds:time|PERSIST>] FIELDS=fields(numfields:int field...)",
 		Summary: "Gives fields' values, and changes their lifetime."},
 	{Name: "hsetex", Arity: -6, Flags: spec.Write | spec.DenyOOM | spec.Fast, Keys: spec.KeyAt(1, spec.RW|spec.Update), Since: 8_00_00, Run: hsetex,
-		Syntax: "key [condition<FNX|FXX>] [expiration<EX=seconds:int|PX=milliseconds:int|EXAT=unix-time-seconds:time|PXAT=unix-time-milliseconds:time|KEEPTTL>] FIELDS=fields(numfields:int data(field value)...)",
+		Syntax:  "key [condition<FNX|FXX>] [expiration<EX=seconds:int|PX=milliseconds:int|EXAT=unix-time-seconds:time|PXAT=unix-time-milliseconds:time|KEEPTTL>] FIELDS=fields(numfields:int data(field value)...)",
 		Summary: "Sets fields together with their lifetime."},
 }}
 

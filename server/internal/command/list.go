@@ -25,7 +25,7 @@ var listCommands = engine.Family{Group: "list", ACL: spec.ACLList, Commands: []e
 	{Name: "lrange", Arity: 4, Flags: spec.ReadOnly, Keys: spec.KeyAt(1, spec.RO|spec.Access), Since: 1_00_00, Run: lrange,
 		Syntax: "key start:int stop:int", Summary: "Gives the elements between two indexes."},
 	{Name: "lpos", Arity: -3, Flags: spec.ReadOnly, Keys: spec.KeyAt(1, spec.RO|spec.Access), Since: 6_00_06, Run: lpos,
-		Syntax: "key element [RANK=rank:int] [COUNT=num-matches:int] [MAXLEN=len:int]",
+		Syntax:  "key element [RANK=rank:int] [COUNT=num-matches:int] [MAXLEN=len:int]",
 		Summary: "Finds where an element is in a list."},
 	{Name: "lset", Arity: 4, Flags: spec.Write | spec.DenyOOM, Keys: spec.KeyAt(1, spec.RW|spec.Update), Since: 1_00_00, Run: lset,
 		Syntax: "key index:int element", Summary: "Replaces the element at an index."},

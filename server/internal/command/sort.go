@@ -14,10 +14,10 @@ import (
 
 var sortCommands = engine.Family{Group: "generic", Commands: []engine.Command{
 	{Name: "sort", Arity: -2, Flags: spec.Write | spec.DenyOOM, ACL: spec.ACLSet | spec.ACLSortedSet | spec.ACLList | spec.ACLDangerous, Keys: spec.SortKeys(), Since: 1_00_00, Run: sortCommand,
-		Syntax: "key [BY=by-pattern/pattern:pattern] [LIMIT=limit(offset:int count:int)] [GET=get-pattern/pattern:pattern...!] [order<ASC|DESC>] [ALPHA/sorting] [STORE=destination:key2]",
+		Syntax:  "key [BY=by-pattern/pattern:pattern] [LIMIT=limit(offset:int count:int)] [GET=get-pattern/pattern:pattern...!] [order<ASC|DESC>] [ALPHA/sorting] [STORE=destination:key2]",
 		Summary: "Sorts a list, set or sorted set, by its elements or by other keys, and may store the result."},
 	{Name: "sort_ro", Arity: -2, Flags: spec.ReadOnly, ACL: spec.ACLSet | spec.ACLSortedSet | spec.ACLList | spec.ACLDangerous, Keys: spec.SortROKeys(), Since: 7_00_00, Run: sortCommand,
-		Syntax: "key [BY=by-pattern/pattern:pattern] [LIMIT=limit(offset:int count:int)] [GET=get-pattern/pattern:pattern...!] [order<ASC|DESC>] [ALPHA/sorting]",
+		Syntax:  "key [BY=by-pattern/pattern:pattern] [LIMIT=limit(offset:int count:int)] [GET=get-pattern/pattern:pattern...!] [order<ASC|DESC>] [ALPHA/sorting]",
 		Summary: "Sorts a list, set or sorted set, and never writes."},
 }}
 
