@@ -201,6 +201,26 @@ func (l *List) Push(env *Env, end End, elems ...[]byte) {
 
 // Drop removes n elements from an end.
 func (l *List) Drop(env *Env, end End, n int) {
+	l.drop(end, n)
+	l.shrink(env)
+}
+
+// Rotate takes the element at one end and adds it at another, or the same.
+func (l *List) Rotate(env *Env, from, to End) {
+	var room [128]byte
+	elem := append(room[:0], l.Peek(from)...)
+	l.drop(from, 1)
+	l.Push(env, to, elem)
+	l.shrink(env)
+}
+
+func (l *List) shrink(env *Env) {
+	if l.large != nil {
+		l.large.nodes.shrink(nodeLimit(env.ListMaxListpackSize))
+	}
+}
+
+func (l *List) drop(end End, n int) {
 	if l.large == nil {
 		if end == Front {
 			l.small.splice(l.small.start(), n)
@@ -221,7 +241,6 @@ func (l *List) Drop(env *Env, end End, n int) {
 		chunks.drop(end, dropped)
 		n -= dropped
 	}
-	nodes.shrink(nodeLimit(env.ListMaxListpackSize))
 }
 
 // Insert adds elem on one side of element i: Front is before it, and Back after.
@@ -248,10 +267,9 @@ func (l *List) Set(env *Env, i int, elem []byte) {
 		l.small.splice(l.small.seek(i), 1, elem)
 		return
 	}
-	limit := nodeLimit(env.ListMaxListpackSize)
-	l.large.noteSet(limit, i, l.At(i), elem)
+	l.large.noteSet(nodeLimit(env.ListMaxListpackSize), i, l.At(i), elem)
 	l.large.chunks.splice(i, 1, elem)
-	l.large.nodes.shrink(limit)
+	l.shrink(env)
 }
 
 // Remove deletes the limit elements equal to elem that are nearest to an end, or
@@ -274,7 +292,7 @@ func (l *List) Remove(env *Env, elem []byte, from End, limit int) int {
 	before := l.Len()
 	if l.large != nil {
 		l.large.remove(elem, first, limit)
-		l.large.nodes.shrink(nodeLimit(env.ListMaxListpackSize))
+		l.shrink(env)
 		return before - l.Len()
 	}
 	for at := l.small.seek(first); at != l.small.end() && before-l.Len() < limit; {

@@ -125,9 +125,12 @@ func lset(c *call) error {
 		return engine.ErrNoSuchKey
 	}
 	i, ok := takeListIndex(c, l)
+	if err := c.Args.Err(); err != nil {
+		return err
+	}
 	if !ok {
-		c.Args.Fail(engine.Error("ERR index out of range"))
-		return c.Args.Err()
+		reserveInVain(c, key, l, c.Args.Bytes())
+		return engine.Error("ERR index out of range")
 	}
 	l.Set(c.Env, i, c.Args.Bytes())
 	c.Changed(key, listEvent("lset"))
@@ -272,10 +275,14 @@ func linsert(c *call) error {
 			return c.Reply.Int(l.Len())
 		}
 	}
-	// Redis has made room by now, which OBJECT ENCODING shows.
+	reserveInVain(c, key, l, elem)
+	return c.Reply.Int(-1)
+}
+
+// reserveInVain makes room for an element that has no place to go. Redis makes room first, and OBJECT ENCODING shows it.
+func reserveInVain(c *call, key []byte, l *datatypes.List, elem []byte) {
 	l.Reserve(c.Env, elem)
 	c.DB.Commit(key)
-	return c.Reply.Int(-1)
 }
 
 // takeEnd takes one of the two words that name a list's ends.

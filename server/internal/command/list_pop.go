@@ -216,10 +216,7 @@ func moveElement(c *call, from, to datatypes.End) (bool, error) {
 	elem := source.Peek(from)
 	c.Reply.Bulk(elem)
 	if source == target {
-		var room [128]byte
-		kept := append(room[:0], elem...)
-		source.Drop(c.Env, from, 1)
-		target.Push(c.Env, to, kept)
+		source.Rotate(c.Env, from, to)
 	} else {
 		target.Push(c.Env, to, elem)
 		source.Drop(c.Env, from, 1)
