@@ -1,8 +1,6 @@
 package server
 
 import (
-	"os"
-
 	"github.com/understudy-db/understudy/server/internal/config"
 )
 
@@ -18,12 +16,4 @@ type settings struct {
 // Config("port", "0") opens no socket, which leaves [Server.Dial] and [Server.Do].
 func Config(directive string, values ...string) Option {
 	return func(s *settings) error { return s.config.Apply(directive, values...) }
-}
-
-// Args configures the server from redis-server's command line, less the program's name.
-func Args(args ...string) Option {
-	return func(s *settings) error {
-		s.config = config.Standalone()
-		return s.config.ApplyArgs(args, os.Stdin)
-	}
 }

@@ -22,10 +22,13 @@ func Load(path string) Option {
 func (s *Server) open(cfg *config.Config, fixture string) error {
 	const reason = "loading"
 	e, loads := s.engine, fixture != "" || cfg.Persistent()
-	if loads {
-		e.Do(func() { e.Pause(reason, engine.PauseAll, time.Hour) })
-	}
-	err := s.listen(cfg)
+	var err error
+	e.Do(func() {
+		if loads {
+			e.Pause(reason, engine.PauseAll, time.Hour)
+		}
+		err = s.listen(cfg)
+	})
 	if err != nil {
 		return err
 	}

@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"errors"
 	"math/rand/v2"
 	"net"
 	"net/url"
@@ -18,9 +19,12 @@ import (
 type Server struct {
 	engine    *engine.Engine
 	transport *transport.Transport
-	addr      net.TCPAddr
+	sockets   sockets
 	sessions  sessions
 	closing   sync.Once
+	done      chan struct{}
+	announced bool
+	pidFile   string // to be removed at the end
 }
 
 // TB is the part of testing.TB that [Run] needs.
@@ -67,26 +71,36 @@ func Start(opts ...Option) (*Server, error) {
 	if !cfg.SeedGiven {
 		cfg.Seed = rand.Uint64()
 	}
-	s := &Server{engine: engine.New(command.Table(), cfg, nil)}
+	log, err := openLog(cfg)
+	if err != nil {
+		return nil, err
+	}
+	s := &Server{engine: engine.New(command.Table(), cfg, log), done: make(chan struct{})}
 	s.transport = transport.New(s.engine)
-	var err error
-	if s.engine.Do(func() { err = command.LoadUsers(s.engine) }); err == nil {
+	if s.engine.Do(func() { err = errors.Join(command.LoadUsers(s.engine), renameCommands(s.engine)) }); err == nil {
 		err = s.open(cfg, set.fixture)
 	}
 	if err != nil {
+		if cfg.LogFile != "" {
+			log.Warningf("%v", err)
+		}
 		s.Close()
 		return nil, err
 	}
+	s.engine.Do(s.announce)
 	return s, nil
 }
 
 // Addr is the server's host and port, such as "127.0.0.1:49152". The port is 0 if it has none.
-func (s *Server) Addr() string { return s.addr.String() }
+func (s *Server) Addr() string { return s.sockets.addr.Load().String() }
 
 // URL is the server's address as a redis:// URL, with the password if requirepass is set.
 func (s *Server) URL() string {
 	u := url.URL{Scheme: "redis", Host: s.Addr()}
 	s.engine.Do(func() {
+		if cfg := s.engine.Config; cfg.Port == 0 && cfg.TLS.Port != 0 {
+			u.Scheme = "rediss"
+		}
 		if password := s.engine.Config.RequirePass; password != "" {
 			u.User = url.UserPassword("", password)
 		}
@@ -100,7 +114,7 @@ func (s *Server) Dial(ctx context.Context, network, addr string) (net.Conn, erro
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	return s.transport.Dial(s.addr.Port)
+	return s.transport.Dial(s.sockets.addr.Load().Port)
 }
 
 // Advance moves the server's clock forward by d. When it returns, the keys that fell due
@@ -114,5 +128,6 @@ func (s *Server) Close() {
 	s.closing.Do(func() {
 		s.engine.Close()
 		s.transport.Close()
+		s.signOff()
 	})
 }

@@ -109,7 +109,7 @@ func describeClient(dst []byte, cl *engine.Client) []byte {
 	// A client owns no descriptor, so fd is only a number that tells it from the others.
 	dst = fmt.Appendf(dst, "id=%d addr=%s laddr=%s fd=%d name=%s age=%d idle=%d flags=%s db=%d sub=%d psub=%d ssub=%d multi=%d watch=%d",
 		cl.ID, remote, local, cl.ID, cl.Name, secondsSince(e, cl.Created), secondsSince(e, cl.LastActive),
-		clientLetters(cl, local, stale), cl.DB,
+		clientLetters(cl, stale), cl.DB,
 		cl.Subscriptions.Len(pubsub.Channel), cl.Subscriptions.Len(pubsub.Pattern), cl.Subscriptions.Len(pubsub.Shard), queued, watching)
 	dst = fmt.Appendf(dst, " qbuf=%d qbuf-free=0 argv-mem=0 multi-mem=%d rbs=0 rbp=0 obl=0 oll=0 omem=%d omem-shared=0 omem-unshared=%[3]d tot-mem=%d",
 		cl.Pending(), cl.Queued().Size(), cl.Buffered(), clientMemory(cl))
@@ -119,7 +119,7 @@ func describeClient(dst []byte, cl *engine.Client) []byte {
 		cl.Received.Load(), cl.Sent, cl.Commands, cl.Batches, cl.Batched)
 }
 
-func clientLetters(cl *engine.Client, localAddress string, stale bool) string {
+func clientLetters(cl *engine.Client, stale bool) string {
 	has := func(flag engine.ClientFlags) bool { return cl.Flags&flag != 0 }
 	letters := chosen(
 		choice{"O", has(engine.Monitoring)},
@@ -133,7 +133,7 @@ func clientLetters(cl *engine.Client, localAddress string, stale bool) string {
 		choice{"B", cl.Tracking.Broadcast},
 		choice{"d", stale},
 		choice{"c", has(engine.Closing)},
-		choice{"U", isUnixAddress(localAddress)},
+		choice{"U", socketPathOf(cl) != ""},
 		choice{"r", has(engine.ReadOnly)},
 		choice{"e", has(engine.NoEvict)},
 		choice{"T", has(engine.NoTouch)},
@@ -141,7 +141,11 @@ func clientLetters(cl *engine.Client, localAddress string, stale bool) string {
 	return cmp.Or(strings.Join(letters, ""), "N")
 }
 
-// isUnixAddress reports whether an address from addressesOf is a socket's path, which has port 0.
-func isUnixAddress(address string) bool {
-	return strings.HasSuffix(address, ":0") && strings.ContainsAny(address, `/\`)
+// socketPathOf returns the path that a client connected to, or "" unless it is on the Unix socket.
+func socketPathOf(cl *engine.Client) string {
+	remote, _ := addressesOf(cl)
+	if path, portless := strings.CutSuffix(remote, ":0"); portless && cl.Flags&engine.Hidden == 0 {
+		return path
+	}
+	return ""
 }

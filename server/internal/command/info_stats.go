@@ -106,7 +106,7 @@ func infoStats(r *infoReport) {
 	r.count("acl_access_denied_cmd", denied[acl.BadCommand])
 	r.count("acl_access_denied_key", denied[acl.BadKey])
 	r.count("acl_access_denied_channel", denied[acl.BadChannel])
-	r.zero("acl_access_denied_tls_cert")
+	r.count("acl_access_denied_tls_cert", stats.UnknownCertificates)
 }
 
 func infoCommandstats(r *infoReport) {

@@ -3,7 +3,6 @@ package command
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/resp"
@@ -67,14 +66,11 @@ func (m *monitors) send(c *call) {
 		return
 	}
 	source, _ := addressesOf(c.Client)
-	if c.Origin&engine.InScript != 0 {
-		source = "lua"
-	} else if isUnixAddress(source) {
-		source = "unix:" + strings.TrimSuffix(source, ":0")
-	}
 	db, now := c.Client.DB, c.Engine.Time()
 	if c.Origin&engine.InScript != 0 {
-		db = c.Index
+		db, source = c.Index, "lua"
+	} else if path := socketPathOf(c.Client); path != "" {
+		source = "unix:" + path
 	}
 	m.line = fmt.Appendf(m.line[:0], "%d.%06d [%d %s]", now.Unix(), now.Nanosecond()/1000, db, source)
 	for _, arg := range c.Shown() {

@@ -53,7 +53,7 @@ func (c *Config) apply(where, name string, values []string) error {
 			return errArgumentCount
 		}
 		if slices.ContainsFunc(c.Users, func(u User) bool { return u.Name == values[0] }) {
-			return reason("Duplicate user found. A user can only be defined once in config files")
+			return Reason("Duplicate user found. A user can only be defined once in config files")
 		}
 		c.Users = append(slices.Clip(c.Users), User{Name: values[0], Rules: values[1:], Where: where})
 	case "rename-command":
@@ -64,11 +64,11 @@ func (c *Config) apply(where, name string, values []string) error {
 	case "list-max-ziplist-entries", "list-max-ziplist-value", "lua-replicate-commands", "io-threads-do-reads":
 		// Redis still reads these from old files, and ignores them.
 	case "loadmodule":
-		return reason("modules are not supported")
+		return Reason("modules are not supported")
 	case "sentinel":
-		return reason("Sentinel mode is not supported")
+		return Reason("Sentinel mode is not supported")
 	default:
-		return reason("Bad directive or wrong number of arguments")
+		return Reason("Bad directive or wrong number of arguments")
 	}
 	return nil
 }
@@ -97,11 +97,11 @@ func (c *Config) applyParameter(p *parameter, values []string) error {
 func (c *Config) Check() error {
 	switch {
 	case c.ACLFile != "" && len(c.Users) > 0:
-		return reason("users are declared both by user lines and by aclfile: keep one of the two")
+		return Reason("users are declared both by user lines and by aclfile: keep one of the two")
 	case c.ClusterEnabled && c.ReplicaOf.Host != "":
-		return reason("replicaof directive not allowed in cluster mode")
+		return Reason("replicaof directive not allowed in cluster mode")
 	case c.Standalone && c.UnixSocket == "" && (len(c.Bind) == 0 || c.Port == 0 && !c.PortAuto && c.TLS.Port == 0):
-		return reason("configured to not listen anywhere: give a port, tls-port or unixsocket ('port auto' picks a free port)")
+		return Reason("configured to not listen anywhere: give a port, tls-port or unixsocket ('port auto' picks a free port)")
 	}
 	return checkSparseKmax(c)
 }

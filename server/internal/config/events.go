@@ -46,7 +46,7 @@ func parseEvents(text string) (Events, error) {
 		case bit >= 0:
 			events |= 1 << bit
 		default:
-			return 0, reason("Invalid event class character. Use 'Ag$lshzxeKEtmdnocaSTIV'.")
+			return 0, Reason("Invalid event class character. Use 'Ag$lshzxeKEtmdnocaSTIV'.")
 		}
 	}
 	return events, nil

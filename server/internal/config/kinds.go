@@ -10,15 +10,15 @@ import (
 	"github.com/understudy-db/understudy/server/internal/resp"
 )
 
-// A reason says why a value was refused, in the words that Redis uses.
-type reason string
+// A Reason says why a value was refused, in the words that Redis uses.
+type Reason string
 
-func (r reason) Error() string { return string(r) }
+func (r Reason) Error() string { return string(r) }
 
 const (
-	errNotInteger    reason = "argument couldn't be parsed into an integer"
-	errNotMemory     reason = "argument must be a memory value"
-	errArgumentCount reason = "wrong number of arguments"
+	errNotInteger    Reason = "argument couldn't be parsed into an integer"
+	errNotMemory     Reason = "argument must be a memory value"
+	errArgumentCount Reason = "wrong number of arguments"
 )
 
 // A kind is the syntax of one type of value.
@@ -43,7 +43,7 @@ func (k kind[T]) where(check func(T) error) kind[T] {
 }
 
 // only returns k restricted to the values that ok accepts.
-func (k kind[T]) only(ok func(T) bool, otherwise reason) kind[T] {
+func (k kind[T]) only(ok func(T) bool, otherwise Reason) kind[T] {
 	return k.where(func(v T) error {
 		if !ok(v) {
 			return otherwise
@@ -53,7 +53,7 @@ func (k kind[T]) only(ok func(T) bool, otherwise reason) kind[T] {
 }
 
 // except returns k without one value.
-func except[T comparable](k kind[T], refused T, why reason) kind[T] {
+func except[T comparable](k kind[T], refused T, why Reason) kind[T] {
 	return k.only(func(v T) bool { return v != refused }, why)
 }
 
@@ -72,7 +72,7 @@ func yesNo() kind[bool] {
 		parse: func(text string) (bool, error) {
 			yes := strings.EqualFold(text, "yes")
 			if !yes && !strings.EqualFold(text, "no") {
-				return false, reason("argument must be 'yes' or 'no'")
+				return false, Reason("argument must be 'yes' or 'no'")
 			}
 			return yes, nil
 		},
@@ -112,7 +112,7 @@ func enum[T ~uint8](names ...string) kind[T] {
 		parse: func(text string) (T, error) {
 			i := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, text) })
 			if i < 0 {
-				return 0, reason("argument(s) must be one of the following: " + strings.Join(names, ", "))
+				return 0, Reason("argument(s) must be one of the following: " + strings.Join(names, ", "))
 			}
 			return T(i), nil
 		},
@@ -133,7 +133,7 @@ func formatInt[T number](n T) string { return strconv.FormatInt(int64(n), 10) }
 // inRange converts n to T, whose largest value stands for any that is larger.
 func inRange[T number](n, least, most int64) (T, error) {
 	if n < least || n > most {
-		return 0, reason(fmt.Sprintf("argument must be between %d and %d inclusive", least, most))
+		return 0, Reason(fmt.Sprintf("argument must be between %d and %d inclusive", least, most))
 	}
 	if int64(T(n)) != n {
 		return math.MaxInt32, nil

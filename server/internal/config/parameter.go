@@ -177,13 +177,13 @@ func (c *Config) With(settings []Setting, local bool) (*Config, error) {
 		p, name := lookup(s.Name), strings.ToLower(s.Name)
 		switch {
 		case p == nil:
-			return nil, reason("Unknown option or number of arguments for CONFIG SET - '" + s.Name + "'")
+			return nil, Reason("Unknown option or number of arguments for CONFIG SET - '" + s.Name + "'")
 		case p.traits&immutable != 0:
-			return nil, SetFailed(s.Name, reason("can't set immutable config"))
+			return nil, SetFailed(s.Name, Reason("can't set immutable config"))
 		case p.traits&protected != 0 && !c.EnableProtectedConfigs.Allows(local):
-			return nil, SetFailed(s.Name, reason("can't set protected config"))
+			return nil, SetFailed(s.Name, Reason("can't set protected config"))
 		case seen[name]:
-			return nil, SetFailed(s.Name, reason("duplicate parameter"))
+			return nil, SetFailed(s.Name, Reason("duplicate parameter"))
 		}
 		seen[name] = true
 	}

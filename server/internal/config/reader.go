@@ -178,7 +178,7 @@ func splitLine(line string) ([]string, error) {
 	}
 	words, ok := resp.SplitLine([]byte(line))
 	if !ok {
-		return nil, reason("Unbalanced quotes in configuration line")
+		return nil, Reason("Unbalanced quotes in configuration line")
 	}
 	return mapped(words, func(word []byte) string { return string(word) }), nil
 }

@@ -25,7 +25,7 @@ func bindAddresses() kind[[]string] {
 		parse: func(text string) ([]string, error) {
 			addrs := strings.Fields(text)
 			if len(addrs) > maxBindAddresses {
-				return nil, reason("Too many bind addresses specified.")
+				return nil, Reason("Too many bind addresses specified.")
 			}
 			return addrs, nil
 		},
@@ -53,10 +53,10 @@ func permissions() kind[fs.FileMode] {
 		parse: func(text string) (fs.FileMode, error) {
 			n, err := strconv.ParseInt(text, 8, 64)
 			if err != nil {
-				return 0, reason("argument couldn't be parsed as an octal number")
+				return 0, Reason("argument couldn't be parsed as an octal number")
 			}
 			if n < 0 || n > 0o777 {
-				return 0, reason("argument must be between 0 and 777 inclusive")
+				return 0, Reason("argument must be between 0 and 777 inclusive")
 			}
 			return fs.FileMode(n), nil
 		},
@@ -74,12 +74,12 @@ func memoryOrPercent() kind[int64] {
 				digits, isPercent := strings.CutSuffix(text, "%")
 				percent, ok := parseInt(digits)
 				if !isPercent || !ok || percent < 0 {
-					return 0, reason("argument must be a memory or percent value")
+					return 0, Reason("argument must be a memory or percent value")
 				}
 				n = -percent
 			}
 			if n < -100 {
-				return 0, reason("percentage argument must be less or equal to 100")
+				return 0, Reason("percentage argument must be less or equal to 100")
 			}
 			return n, nil
 		},
@@ -106,7 +106,7 @@ func events() kind[Events] {
 }
 
 func savePoints() kind[[]SavePoint] {
-	const errInvalid reason = "Invalid save parameters"
+	const errInvalid Reason = "Invalid save parameters"
 	format := func(p SavePoint) string { return fmt.Sprint(p.Seconds, p.Changes) }
 	return kind[[]SavePoint]{
 		words: true,
@@ -144,10 +144,10 @@ func percentiles() kind[[]float64] {
 			for _, word := range splitWords(text) {
 				p, err := strconv.ParseFloat(word, 64)
 				if err != nil || math.IsNaN(p) {
-					return nil, reason("Invalid latency-tracking-info-percentiles parameters")
+					return nil, Reason("Invalid latency-tracking-info-percentiles parameters")
 				}
 				if p < 0 || p > 100 {
-					return nil, reason("latency-tracking-info-percentiles parameters should sit between [0.0,100.0]")
+					return nil, Reason("latency-tracking-info-percentiles parameters should sit between [0.0,100.0]")
 				}
 				list = append(list, p)
 			}
@@ -176,7 +176,7 @@ func endpoint() kind[Endpoint] {
 			}
 			port, err := strconv.ParseUint(words[1], 10, 16)
 			if err != nil {
-				return Endpoint{}, reason("Invalid master port")
+				return Endpoint{}, Reason("Invalid master port")
 			}
 			return Endpoint{words[0], int(port)}, nil
 		},
@@ -209,7 +209,7 @@ func version() kind[spec.Version] {
 			if v, ok := spec.ParseVersion(text); ok && slices.Contains(known, v) {
 				return v, nil
 			}
-			return 0, reason("argument must be one of the following: " + strings.Join(mapped(known, short), ", "))
+			return 0, Reason("argument must be one of the following: " + strings.Join(mapped(known, short), ", "))
 		},
 		format: short,
 	}
@@ -219,7 +219,7 @@ func version() kind[spec.Version] {
 func baseName(directive, noun string) kind[string] {
 	return plainText().only(
 		func(name string) bool { return !strings.ContainsAny(name, `/\`) },
-		reason(directive+" can't be a path, just a "+noun))
+		Reason(directive+" can't be a path, just a "+noun))
 }
 
 func isAlphanumeric(r rune) bool {
@@ -228,17 +228,17 @@ func isAlphanumeric(r rune) bool {
 
 func checkHostname(name string) error {
 	if len(name) >= 256 {
-		return reason("Hostnames must be less than 256 characters")
+		return Reason("Hostnames must be less than 256 characters")
 	}
 	if strings.ContainsFunc(name, func(r rune) bool { return !isAlphanumeric(r) && r != '-' && r != '.' }) {
-		return reason("Hostnames may only contain alphanumeric characters, hyphens or dots")
+		return Reason("Hostnames may only contain alphanumeric characters, hyphens or dots")
 	}
 	return nil
 }
 
 func checkAnnouncedIP(text string) error {
 	if len(text) >= 46 {
-		return reason("Hostnames for cluster-announce-ip must be less than 46 characters")
+		return Reason("Hostnames for cluster-announce-ip must be less than 46 characters")
 	}
 	if _, err := netip.ParseAddr(text); err == nil {
 		return nil
@@ -271,7 +271,7 @@ func oomScores() kind[string] {
 		}
 		for _, word := range words {
 			if n, ok := parseInt(word); !ok || n < -2000 || n > 2000 {
-				return reason("Invalid oom-score-adj-values, elements must be between -2000 and 2000.")
+				return Reason("Invalid oom-score-adj-values, elements must be between -2000 and 2000.")
 			}
 		}
 		return nil
@@ -332,7 +332,7 @@ func dirParameter() parameter {
 		get:  get,
 		set: func(c *Config, text string) error {
 			if text == "" {
-				return reason("No such file or directory")
+				return Reason("No such file or directory")
 			}
 			dir, err := filepath.Abs(c.Path(text))
 			if err != nil {
@@ -343,7 +343,7 @@ func dirParameter() parameter {
 				return SystemReason(err)
 			}
 			if !info.IsDir() {
-				return reason("Not a directory")
+				return Reason("Not a directory")
 			}
 			c.Dir = dir
 			return nil
@@ -358,7 +358,7 @@ func SystemReason(err error) error {
 		err = cause
 	}
 	text := err.Error()
-	return reason(strings.ToUpper(text[:1]) + text[1:])
+	return Reason(strings.ToUpper(text[:1]) + text[1:])
 }
 
 // bufferLimitParameter changes only the classes that a value names.
@@ -384,7 +384,7 @@ func bufferLimitParameter() parameter {
 func setBufferLimits(c *Config, text string) error {
 	words := splitWords(text)
 	if len(words)%4 != 0 {
-		return reason("Wrong number of arguments in buffer limit configuration.")
+		return Reason("Wrong number of arguments in buffer limit configuration.")
 	}
 	for group := range slices.Chunk(words, 4) {
 		var class ClientClass
@@ -396,13 +396,13 @@ func setBufferLimits(c *Config, text string) error {
 		case "pubsub":
 			class = ClassPubsub
 		default:
-			return reason("Invalid client class specified in buffer limit configuration.")
+			return Reason("Invalid client class specified in buffer limit configuration.")
 		}
 		hard, err1 := parseMemory(group[1])
 		soft, err2 := parseMemory(group[2])
 		seconds, err3 := strconv.ParseInt(group[3], 10, 64)
 		if err1 != nil || err2 != nil || err3 != nil || seconds < 0 {
-			return reason("Error in hard, soft or soft_seconds setting in buffer limit configuration.")
+			return Reason("Error in hard, soft or soft_seconds setting in buffer limit configuration.")
 		}
 		c.ClientOutputBufferLimit[class] = BufferLimit{int64(min(hard, math.MaxInt64)), int64(min(soft, math.MaxInt64)), Seconds(seconds)}
 	}
@@ -411,14 +411,14 @@ func setBufferLimits(c *Config, text string) error {
 
 func checkSparseKmax(c *Config) error {
 	if c.ArraySparseKmax != 0 && c.ArraySparseKmax <= c.ArraySparseKmin {
-		return reason("array-sparse-kmax must be greater than array-sparse-kmin when non-zero")
+		return Reason("array-sparse-kmax must be greater than array-sparse-kmin when non-zero")
 	}
 	return nil
 }
 
 func checkSparseKmin(c *Config) error {
 	if checkSparseKmax(c) != nil {
-		return reason("array-sparse-kmin must be less than array-sparse-kmax")
+		return Reason("array-sparse-kmin must be less than array-sparse-kmax")
 	}
 	return nil
 }

@@ -1,6 +1,10 @@
 package engine
 
-import "github.com/understudy-db/understudy/server/internal/config"
+import (
+	"slices"
+
+	"github.com/understudy-db/understudy/server/internal/config"
+)
 
 // Configure applies the settings of one CONFIG SET, all of them or none. local tells whether the client is.
 func (e *Engine) Configure(settings []config.Setting, local bool) error {
@@ -25,5 +29,21 @@ func (e *Engine) ResetStats() {
 	e.Stats.Since = e.uptime
 	if a := FindPart[Access](e); a != nil {
 		clear(a.Log.Denied[:])
+	}
+}
+
+// PresentCertificate logs the client in as the user that its verified certificate
+// names, if tls-auth-clients-user asks for that. It takes the lock itself.
+func (cl *Client) PresentCertificate(commonName string) {
+	e := cl.Engine
+	e.enter()
+	defer e.leave()
+	if e.Config.TLS.AuthClientsUser != config.ClientUserCN {
+		return
+	}
+	if u := Part[Access](e).Get(commonName); u != nil && slices.Contains(u.Flags(), "on") {
+		cl.LogIn(u)
+	} else {
+		e.Stats.UnknownCertificates++
 	}
 }

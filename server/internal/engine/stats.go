@@ -23,6 +23,7 @@ type Stats struct {
 type Counters struct {
 	Since                                time.Duration // the uptime at which they were last cleared
 	Batches, Batched, Writes             int64
+	UnknownCertificates                  int64
 	RejectedConnections, EvictedClients  int64
 	Slow                                 SlowStats
 	Connections, Processed, Sent         int64

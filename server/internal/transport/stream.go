@@ -1,6 +1,7 @@
 package transport
 
 import (
+	"crypto/tls"
 	"net"
 	"time"
 
@@ -46,7 +47,20 @@ func (t *Transport) startStream(conn net.Conn) {
 	}()
 }
 
+// greet completes a TLS handshake, and logs the client in if its certificate names a user.
+func (s *stream) greet(conn *tls.Conn) {
+	e := s.client.Engine
+	if err := conn.Handshake(); err != nil {
+		e.Log.Warningf("Error accepting a client connection: %v (addr=%v)", err, conn.RemoteAddr())
+	} else if certs := conn.ConnectionState().PeerCertificates; len(certs) > 0 {
+		s.client.PresentCertificate(certs[0].Subject.CommonName)
+	}
+}
+
 func (s *stream) read() {
+	if conn, ok := s.conn.(*tls.Conn); ok {
+		s.greet(conn)
+	}
 	buffer := make([]byte, streamBuffer)
 	for {
 		n, err := s.conn.Read(buffer)

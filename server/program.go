@@ -1,0 +1,152 @@
+package server
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strconv"
+
+	"github.com/understudy-db/understudy/server/internal/config"
+	"github.com/understudy-db/understudy/server/internal/engine"
+	"github.com/understudy-db/understudy/server/internal/host"
+	"github.com/understudy-db/understudy/server/internal/logging"
+	"github.com/understudy-db/understudy/server/internal/spec"
+	"github.com/understudy-db/understudy/server/internal/storage"
+)
+
+// A Program is what redis-server's command line asks for: a server, and what
+// only the owner of the process can do for it. Tests have no need of one.
+type Program struct {
+	// Option replaces all settings with the command line's, on top of redis-server's defaults:
+	// port 6379 of loopback, dump.rdb with save points, and a log on standard output.
+	Option Option
+
+	Daemonize  bool // go into the background
+	Supervised bool // tell systemd when the server is ready, if systemd is listening
+	PortAuto   bool // the port is not known until the server has started
+}
+
+// ParseArgs reads redis-server's arguments, less the program's name, and the files
+// that they name. It reads stdin only for the argument "-".
+func ParseArgs(args []string, stdin io.Reader) (Program, error) {
+	cfg := config.Standalone()
+	if err := cfg.ApplyArgs(args, stdin); err != nil {
+		return Program{}, err
+	}
+	if cfg.Daemonize && cfg.PidFile == "" {
+		cfg.PidFile = "/var/run/redis.pid"
+	}
+	return Program{
+		Option: func(s *settings) error {
+			s.config = cfg.Clone()
+			return nil
+		},
+		Daemonize:  cfg.Daemonize,
+		Supervised: cfg.Supervised != config.SupervisedNo,
+		PortAuto:   cfg.PortAuto,
+	}, nil
+}
+
+// Version describes this build in the shape of redis-server --version.
+func Version() string {
+	b, modified := host.ThisBuild(), 0
+	if b.Modified {
+		modified = 1
+	}
+	return fmt.Sprintf("Redis server v=%s sha=%s:%d malloc=go bits=%d build=%s understudy=%s",
+		spec.Latest, b.Commit, modified, strconv.IntSize, b.ID, b.Version)
+}
+
+// Shutdown does what a signal does to redis-server: it saves as the settings say, and
+// begins to close the server. If saving fails, the server carries on.
+func (s *Server) Shutdown(signal os.Signal) (err error) {
+	e := s.engine
+	e.Do(func() {
+		name, flags := "SIGTERM", e.Config.ShutdownOnSigterm
+		if signal == os.Interrupt {
+			name, flags = "SIGINT", e.Config.ShutdownOnSigint
+		}
+		e.Log.Warningf("Received %s scheduling shutdown...", name)
+		err = storage.Of(e).Shutdown(flags)
+	})
+	return err
+}
+
+// Done is closed once the server has closed, as it also does when a client sends SHUTDOWN.
+func (s *Server) Done() <-chan struct{} { return s.done }
+
+// openLog returns nil for an embedded server that has no logfile.
+func openLog(cfg *config.Config) (log *logging.Logger, err error) {
+	switch {
+	case cfg.LogFile != "":
+		if log, err = logging.Open(cfg.Path(cfg.LogFile), cfg.LogLevel); err != nil {
+			return nil, err
+		}
+	case cfg.Standalone:
+		log = logging.New(os.Stdout, cfg.LogLevel)
+	default:
+		return nil, nil
+	}
+	log.Noticef("Understudy %s is starting: Redis version=%s, bits=%d, pid=%d, just started",
+		host.ThisBuild().Version, cfg.RedisVersion, strconv.IntSize, os.Getpid())
+	return log, nil
+}
+
+// renameCommands applies the rename-command lines. It needs the engine's lock.
+func renameCommands(e *engine.Engine) error {
+	for _, r := range e.Config.RenameCommands {
+		cmd := e.Lookup([]byte(r.From))
+		if cmd == nil {
+			return fmt.Errorf("%s: 'rename-command %q': No such command in rename-command", r.Where, r.From)
+		}
+		if e.Alias(r.From, nil); r.To == "" {
+			continue
+		}
+		if e.Lookup([]byte(r.To)) != nil {
+			return fmt.Errorf("%s: 'rename-command %q': Target command name already exists", r.Where, r.From)
+		}
+		e.Alias(r.To, cmd)
+	}
+	return nil
+}
+
+// announce writes the pidfile and the lines that harnesses wait for. It needs the engine's lock.
+func (s *Server) announce() {
+	cfg, log := s.engine.Config, s.engine.Log
+	if cfg.PidFile != "" {
+		// As in Redis, a server runs on without one: stock files name folders that only root can write to.
+		s.pidFile = cfg.Path(cfg.PidFile)
+		if err := os.WriteFile(s.pidFile, fmt.Appendln(nil, os.Getpid()), 0o644); err != nil {
+			log.Warningf("Failed to write PID file: %v", err)
+			s.pidFile = ""
+		}
+	}
+	if log == nil {
+		return
+	}
+	log.Noticef("Running mode=%s, port=%d.", s.engine.Mode(), s.sockets.addr.Load().Port)
+	log.Noticef("Server initialized")
+	if len(s.sockets.plain) > 0 {
+		log.Noticef("Ready to accept connections tcp")
+	}
+	if len(s.sockets.unix) > 0 {
+		log.Noticef("Ready to accept connections unix")
+	}
+	if len(s.sockets.secure) > 0 {
+		log.Noticef("Ready to accept connections tls")
+	}
+	s.announced = true
+}
+
+// signOff undoes announce, once all else has closed.
+func (s *Server) signOff() {
+	if s.pidFile != "" {
+		if err := os.Remove(s.pidFile); err != nil {
+			s.engine.Log.Warningf("Failed to remove PID file: %v", err)
+		}
+	}
+	if s.announced {
+		s.engine.Log.Warningf("Redis is now ready to exit, bye bye...")
+	}
+	close(s.done)
+}
