@@ -30,10 +30,10 @@ func checkArrayIndexes(a *engine.Args, step int) error {
 	return a.Err()
 }
 
-// replyUnsigned writes an integer, or a string if it is too great for one.
+// replyUnsigned writes an integer, or a big number if it is too great for one.
 func replyUnsigned(w *resp.Writer, n uint64) error {
 	if n > math.MaxInt64 {
-		return w.Text(strconv.FormatUint(n, 10))
+		return w.BigNumber(strconv.FormatUint(n, 10))
 	}
 	return w.Int64(int64(n))
 }
@@ -270,12 +270,11 @@ func arseek(c *call) error {
 // ARLASTITEMS key count [REV]
 func arlastitems(c *call) error {
 	a := &c.Args
-	if a.Len() > 3 {
-		return c.ArityError()
-	}
 	key, count := a.Key(), a.Int64Or("ERR invalid COUNT")
 	if count <= 0 && a.Err() == nil {
 		return c.Reply.Array(0)
+	} else if a.Len() > 1 {
+		a.Fail(c.ArityError())
 	}
 	newestFirst := a.Flag("REV")
 	a.Fail(a.Done())

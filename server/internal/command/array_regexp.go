@@ -197,8 +197,10 @@ func (t *regexpTranslator) escape() {
 		return
 	}
 	switch b := t.next(); b {
-	case 'w', 'W', 'd', 'D', 'b', 'B', 't', 'n', 'r', 'f', 'a':
+	case 'w', 'W', 'd', 'D', 'B', 't', 'n', 'r', 'f', 'a':
 		t.emit(`\` + string(b))
+	case 'b':
+		t.emit(`(?:^|$|\b)`) // in Redis the ends of the text always count
 	case 's':
 		t.emit("[[:space:]]")
 	case 'S':
