@@ -200,7 +200,7 @@ func xdelex(c *call) error {
 			c.Reply.Int(entryDeleted)
 		default:
 			if c.Reply.Int(entryMissing); dropped {
-				c.Dirty(1)
+				c.Dirty(0) // Redis does not count this, but replicas must see it
 			}
 		}
 	}

@@ -122,6 +122,10 @@ func xautoclaim(c *call) error {
 	const looksPerClaim, mostClaims = 10, math.MaxInt / 16
 	a, w := &c.Args, c.Reply
 	key, group, name := a.Key(), a.Bytes(), a.Bytes()
+	s, g, err := editGroup(c, key, group, engine.ToRead)
+	if err != nil {
+		return err
+	}
 	terms := streamClaim{minIdle: a.Int64Or("ERR Invalid min-idle-time argument for XAUTOCLAIM"), time: c.Now, count: -1}
 	from, limit := streamStartOf(a, a.Bytes()), 100
 	for a.More() {
@@ -136,10 +140,8 @@ func xautoclaim(c *call) error {
 	}
 	if err := a.Err(); err != nil {
 		return err
-	}
-	s, g, err := editExistingGroup(c, key, group, engine.ToRead)
-	if err != nil {
-		return err
+	} else if s == nil {
+		return errNoKeyOrGroup(key, group)
 	}
 	c.NoEffect()
 	m := joinGroup(c, key, s, g, name)
