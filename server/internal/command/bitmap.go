@@ -134,14 +134,13 @@ func bitpos(c *call) error {
 		c.Args.Fail(engine.Error("ERR The bit argument must be 1 or 0."))
 	}
 	given := c.Args.Len()
-	if given == 1 {
+	switch given {
+	case 1:
 		r.start = c.Args.Int64()
-	} else if given == 2 || given == 3 {
-		// A bad unit is reported before a bad end.
-		start, end := c.Args.Int64(), c.Args.Bytes()
-		r.takeUnit(c)
-		var ok bool
-		r.start = start
+	case 2, 3:
+		r.start = c.Args.Int64()
+		end, ok := c.Args.Bytes(), false
+		r.takeUnit(c) // a bad unit is reported before a bad end
 		if r.end, ok = datatypes.ParseInt(end); !ok {
 			c.Args.Fail(engine.ErrNotInteger)
 		}
