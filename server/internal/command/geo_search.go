@@ -106,31 +106,29 @@ func (s *geoSearch) checkStoring(c *call, subject string) {
 }
 
 // GEORADIUS key longitude latitude radius unit [option ...], and GEORADIUSBYMEMBER key member radius unit [option ...]
-func searchAround(origin geoOrigin) func(*call) error {
-	return func(c *call) (err error) {
-		var s geoSearch
-		if s.places, err = sortedSets.Read(c, c.Args.Key()); err != nil {
-			return err
-		}
-		if s.takeCentre(c, origin); origin == aroundMember && s.places == nil {
-			c.Args.Take(2)
-		} else {
-			s.takeRadius(c)
-		}
-		for mayStore := c.Command.Flags&spec.Write != 0; c.Args.More(); {
-			switch {
-			case s.takeShared(c):
-			case mayStore && c.Args.Option("STORE", 1):
-				s.storing, s.storeDistance, s.destination = true, false, c.Args.Key()
-			case mayStore && c.Args.Option("STOREDIST", 1):
-				s.storing, s.storeDistance, s.destination = true, true, c.Args.Key()
-			default:
-				return engine.ErrSyntax
-			}
-		}
-		s.checkStoring(c, "STORE option in GEORADIUS")
-		return s.run(c, "georadiusstore")
+func searchAround(c *call, origin geoOrigin) (err error) {
+	var s geoSearch
+	if s.places, err = sortedSets.Read(c, c.Args.Key()); err != nil {
+		return err
 	}
+	if s.takeCentre(c, origin); origin == aroundMember && s.places == nil {
+		c.Args.Take(2)
+	} else {
+		s.takeRadius(c)
+	}
+	for mayStore := c.Command.Flags&spec.Write != 0; c.Args.More(); {
+		switch {
+		case s.takeShared(c):
+		case mayStore && c.Args.Option("STORE", 1):
+			s.storing, s.storeDistance, s.destination = true, false, c.Args.Key()
+		case mayStore && c.Args.Option("STOREDIST", 1):
+			s.storing, s.storeDistance, s.destination = true, true, c.Args.Key()
+		default:
+			return engine.ErrSyntax
+		}
+	}
+	s.checkStoring(c, "STORE option in GEORADIUS")
+	return s.run(c, "georadiusstore")
 }
 
 // GEOSEARCH key FROMMEMBER member | FROMLONLAT longitude latitude BYRADIUS radius unit | BYBOX width height unit [option ...]

@@ -26,9 +26,9 @@ var sortedSetCommands = engine.Family{Group: "sorted-set", ACL: spec.ACLSortedSe
 		Syntax: "key member", Summary: "Tells a member's score."},
 	{Name: "zmscore", Arity: -3, Flags: spec.ReadOnly | spec.Fast, Keys: spec.KeyAt(1, spec.RO|spec.Access), Since: 6_02_00, Run: zmscore,
 		Syntax: "key member...", Summary: "Tells the scores of several members."},
-	{Name: "zrank", Arity: -3, Flags: spec.ReadOnly | spec.Fast, Keys: spec.KeyAt(1, spec.RO|spec.Access), Since: 2_00_00, Run: rankFrom(lowest),
+	{Name: "zrank", Arity: -3, Flags: spec.ReadOnly | spec.Fast, Keys: spec.KeyAt(1, spec.RO|spec.Access), Since: 2_00_00, Run: runWith(rankFrom, lowest),
 		Syntax: "key member [WITHSCORE@7.2]", Summary: "Tells a member's place, counting from the lowest score."},
-	{Name: "zrevrank", Arity: -3, Flags: spec.ReadOnly | spec.Fast, Keys: spec.KeyAt(1, spec.RO|spec.Access), Since: 2_00_00, Run: rankFrom(highest),
+	{Name: "zrevrank", Arity: -3, Flags: spec.ReadOnly | spec.Fast, Keys: spec.KeyAt(1, spec.RO|spec.Access), Since: 2_00_00, Run: runWith(rankFrom, highest),
 		Syntax: "key member [WITHSCORE@7.2]", Summary: "Tells a member's place, counting from the highest score."},
 	{Name: "zrandmember", Arity: -2, Flags: spec.ReadOnly, Keys: spec.KeyAt(1, spec.RO|spec.Access), Since: 6_02_00, Run: zrandmember,
 		Tips: "nondeterministic_output", Syntax: "key [options(count:int [WITHSCORES])]",
@@ -37,6 +37,12 @@ var sortedSetCommands = engine.Family{Group: "sorted-set", ACL: spec.ACLSortedSe
 		Tips: "nondeterministic_output", Syntax: "key cursor:int [MATCH=pattern:pattern] [COUNT=count:int]",
 		Summary: "Lists some of a sorted set's members and scores, and gives a cursor for the rest."},
 }}
+
+// runWith makes a handler of one that takes a parameter. A closure built in a row is
+// compiled without inlining, and its iterators would allocate, so this one only calls.
+func runWith[T any](run func(*call, T) error, parameter T) func(*call) error {
+	return func(c *call) error { return run(c, parameter) }
+}
 
 // A scoreEnd is the end of a sorted set that a command starts from.
 type scoreEnd bool
@@ -243,36 +249,34 @@ func replyForEachScore(c *call, reply func(c *call, score float64, found bool) e
 }
 
 // ZRANK and ZREVRANK key member [WITHSCORE]
-func rankFrom(end scoreEnd) func(*call) error {
-	return func(c *call) error {
-		key, member := c.Args.Key(), c.Args.Bytes()
-		if c.Args.Len() > 1 {
-			return c.ArityError()
-		}
-		withScore := c.Args.Flag("WITHSCORE")
-		if err := c.Args.Done(); err != nil {
-			return err
-		}
-		z, err := readSortedSet(c, key)
-		if err != nil {
-			return err
-		}
-		rank, score, found := z.Rank(member)
-		if end == highest {
-			rank = z.Len() - 1 - rank
-		}
-		switch {
-		case !found && withScore:
-			return c.Reply.NullArray()
-		case !found:
-			return c.Reply.Null()
-		case !withScore:
-			return c.Reply.Int(rank)
-		}
-		c.Reply.Array(2)
-		c.Reply.Int(rank)
-		return c.Reply.Double(score)
+func rankFrom(c *call, end scoreEnd) error {
+	key, member := c.Args.Key(), c.Args.Bytes()
+	if c.Args.Len() > 1 {
+		return c.ArityError()
 	}
+	withScore := c.Args.Flag("WITHSCORE")
+	if err := c.Args.Done(); err != nil {
+		return err
+	}
+	z, err := readSortedSet(c, key)
+	if err != nil {
+		return err
+	}
+	rank, score, found := z.Rank(member)
+	if end == highest {
+		rank = z.Len() - 1 - rank
+	}
+	switch {
+	case !found && withScore:
+		return c.Reply.NullArray()
+	case !found:
+		return c.Reply.Null()
+	case !withScore:
+		return c.Reply.Int(rank)
+	}
+	c.Reply.Array(2)
+	c.Reply.Int(rank)
+	return c.Reply.Double(score)
 }
 
 // A memberList writes an array of members, with their scores or without.

@@ -7,21 +7,21 @@ import (
 )
 
 var sortedSetAlgebraCommands = engine.Family{Group: "sorted-set", ACL: spec.ACLSortedSet, Commands: []engine.Command{
-	{Name: "zunion", Arity: -3, Flags: spec.ReadOnly, Keys: spec.KeyCount(1, spec.RO|spec.Access), Since: 6_02_00, Run: listCombined(scoredUnion),
+	{Name: "zunion", Arity: -3, Flags: spec.ReadOnly, Keys: spec.KeyCount(1, spec.RO|spec.Access), Since: 6_02_00, Run: runWith(listCombined, scoredUnion),
 		Syntax:  "numkeys:int key... [WEIGHTS=weight:int...] [AGGREGATE=aggregate<SUM|MIN|MAX|COUNT@8.8>] [WITHSCORES]",
 		Summary: "Lists the members of any of several sorted sets."},
-	{Name: "zinter", Arity: -3, Flags: spec.ReadOnly, Keys: spec.KeyCount(1, spec.RO|spec.Access), Since: 6_02_00, Run: listCombined(scoredIntersection),
+	{Name: "zinter", Arity: -3, Flags: spec.ReadOnly, Keys: spec.KeyCount(1, spec.RO|spec.Access), Since: 6_02_00, Run: runWith(listCombined, scoredIntersection),
 		Syntax:  "numkeys:int key... [WEIGHTS=weight:int...] [AGGREGATE=aggregate<SUM|MIN|MAX|COUNT@8.8>] [WITHSCORES]",
 		Summary: "Lists the members common to several sorted sets."},
-	{Name: "zdiff", Arity: -3, Flags: spec.ReadOnly, Keys: spec.KeyCount(1, spec.RO|spec.Access), Since: 6_02_00, Run: listCombined(scoredDifference),
+	{Name: "zdiff", Arity: -3, Flags: spec.ReadOnly, Keys: spec.KeyCount(1, spec.RO|spec.Access), Since: 6_02_00, Run: runWith(listCombined, scoredDifference),
 		Syntax: "numkeys:int key... [WITHSCORES]", Summary: "Lists the members of one sorted set that the others lack."},
-	{Name: "zunionstore", Arity: -4, Flags: spec.Write | spec.DenyOOM, Keys: spec.KeyAt(1, spec.OW|spec.Update).And(spec.KeyCount(2, spec.RO|spec.Access)), Since: 2_00_00, Run: storeCombined(scoredUnion),
+	{Name: "zunionstore", Arity: -4, Flags: spec.Write | spec.DenyOOM, Keys: spec.KeyAt(1, spec.OW|spec.Update).And(spec.KeyCount(2, spec.RO|spec.Access)), Since: 2_00_00, Run: runWith(storeCombined, scoredUnion),
 		Syntax:  "destination:key numkeys:int key:key1... [WEIGHTS=weight:int...] [AGGREGATE=aggregate<SUM|MIN|MAX|COUNT@8.8>]",
 		Summary: "Stores the union of sorted sets."},
-	{Name: "zinterstore", Arity: -4, Flags: spec.Write | spec.DenyOOM, Keys: spec.KeyAt(1, spec.OW|spec.Update).And(spec.KeyCount(2, spec.RO|spec.Access)), Since: 2_00_00, Run: storeCombined(scoredIntersection),
+	{Name: "zinterstore", Arity: -4, Flags: spec.Write | spec.DenyOOM, Keys: spec.KeyAt(1, spec.OW|spec.Update).And(spec.KeyCount(2, spec.RO|spec.Access)), Since: 2_00_00, Run: runWith(storeCombined, scoredIntersection),
 		Syntax:  "destination:key numkeys:int key:key1... [WEIGHTS=weight:int...] [AGGREGATE=aggregate<SUM|MIN|MAX|COUNT@8.8>]",
 		Summary: "Stores the intersection of sorted sets."},
-	{Name: "zdiffstore", Arity: -4, Flags: spec.Write | spec.DenyOOM, Keys: spec.KeyAt(1, spec.OW|spec.Update).And(spec.KeyCount(2, spec.RO|spec.Access)), Since: 6_02_00, Run: storeCombined(scoredDifference),
+	{Name: "zdiffstore", Arity: -4, Flags: spec.Write | spec.DenyOOM, Keys: spec.KeyAt(1, spec.OW|spec.Update).And(spec.KeyCount(2, spec.RO|spec.Access)), Since: 6_02_00, Run: runWith(storeCombined, scoredDifference),
 		Syntax: "destination:key numkeys:int key:key1...", Summary: "Stores the members of one sorted set that the others lack."},
 	{Name: "zintercard", Arity: -3, Flags: spec.ReadOnly, Keys: spec.KeyCount(1, spec.RO|spec.Access), Since: 7_00_00, Run: zintercard,
 		Syntax: "numkeys:int key... [LIMIT=limit:int]", Summary: "Counts the members common to several sorted sets."},
@@ -110,30 +110,26 @@ func (op scoredOperation) run(c *call, storing bool) (result *datatypes.SortedSe
 }
 
 // ZUNION, ZINTER and ZDIFF numkeys key [key ...] [WEIGHTS weight ...] [AGGREGATE how] [WITHSCORES]
-func listCombined(op scoredOperation) func(*call) error {
-	return func(c *call) error {
-		result, withScores, err := op.run(c, false)
-		if err != nil {
-			return err
-		}
-		out := beginMembers(c, result.Len(), withScores)
-		for member, score := range result.Sorted() {
-			out.add(member, score)
-		}
-		return nil
+func listCombined(c *call, op scoredOperation) error {
+	result, withScores, err := op.run(c, false)
+	if err != nil {
+		return err
 	}
+	out := beginMembers(c, result.Len(), withScores)
+	for member, score := range result.Sorted() {
+		out.add(member, score)
+	}
+	return nil
 }
 
 // ZUNIONSTORE, ZINTERSTORE and ZDIFFSTORE destination numkeys key [key ...] [WEIGHTS weight ...] [AGGREGATE how]
-func storeCombined(op scoredOperation) func(*call) error {
-	return func(c *call) error {
-		destination := c.Args.Key()
-		result, _, err := op.run(c, true)
-		if err != nil {
-			return err
-		}
-		return storeSortedSet(c, destination, result, c.Command.Name)
+func storeCombined(c *call, op scoredOperation) error {
+	destination := c.Args.Key()
+	result, _, err := op.run(c, true)
+	if err != nil {
+		return err
 	}
+	return storeSortedSet(c, destination, result, c.Command.Name)
 }
 
 // ZINTERCARD numkeys key [key ...] [LIMIT limit]

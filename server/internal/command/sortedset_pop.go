@@ -9,13 +9,13 @@ import (
 )
 
 var sortedSetPopCommands = engine.Family{Group: "sorted-set", ACL: spec.ACLSortedSet, Commands: []engine.Command{
-	{Name: "zpopmin", Arity: -2, Flags: spec.Write | spec.Fast, Keys: spec.KeyAt(1, spec.RW|spec.Access|spec.Delete), Since: 5_00_00, Run: popScored(lowest),
+	{Name: "zpopmin", Arity: -2, Flags: spec.Write | spec.Fast, Keys: spec.KeyAt(1, spec.RW|spec.Access|spec.Delete), Since: 5_00_00, Run: runWith(popScored, lowest),
 		Syntax: "key [count:int]", Summary: "Removes and gives the members with the lowest scores."},
-	{Name: "zpopmax", Arity: -2, Flags: spec.Write | spec.Fast, Keys: spec.KeyAt(1, spec.RW|spec.Access|spec.Delete), Since: 5_00_00, Run: popScored(highest),
+	{Name: "zpopmax", Arity: -2, Flags: spec.Write | spec.Fast, Keys: spec.KeyAt(1, spec.RW|spec.Access|spec.Delete), Since: 5_00_00, Run: runWith(popScored, highest),
 		Syntax: "key [count:int]", Summary: "Removes and gives the members with the highest scores."},
-	{Name: "bzpopmin", Arity: -3, Flags: spec.Write | spec.Blocking | spec.Fast, Keys: spec.KeyRange(1, -2, spec.RW|spec.Access|spec.Delete), Since: 5_00_00, Run: awaitScored(lowest),
+	{Name: "bzpopmin", Arity: -3, Flags: spec.Write | spec.Blocking | spec.Fast, Keys: spec.KeyRange(1, -2, spec.RW|spec.Access|spec.Delete), Since: 5_00_00, Run: runWith(awaitScored, lowest),
 		Syntax: "key... timeout:float", Summary: "Removes and gives the member with the lowest score, waiting for one if need be."},
-	{Name: "bzpopmax", Arity: -3, Flags: spec.Write | spec.Blocking | spec.Fast, Keys: spec.KeyRange(1, -2, spec.RW|spec.Access|spec.Delete), Since: 5_00_00, Run: awaitScored(highest),
+	{Name: "bzpopmax", Arity: -3, Flags: spec.Write | spec.Blocking | spec.Fast, Keys: spec.KeyRange(1, -2, spec.RW|spec.Access|spec.Delete), Since: 5_00_00, Run: runWith(awaitScored, highest),
 		Syntax: "key... timeout:float", Summary: "Removes and gives the member with the highest score, waiting for one if need be."},
 	{Name: "zmpop", Arity: -4, Flags: spec.Write, Keys: spec.KeyCount(1, spec.RW|spec.Access|spec.Delete), Since: 7_00_00, Run: zmpop,
 		Syntax: "numkeys:int key... where<MIN|MAX> [COUNT=count:int]", Summary: "Removes and gives members from one end of the first sorted set that exists."},
@@ -48,27 +48,25 @@ func (end scoreEnd) pop(c *call, key []byte, z *datatypes.SortedSet, n int, nest
 }
 
 // ZPOPMIN and ZPOPMAX key [count]
-func popScored(end scoreEnd) func(*call) error {
-	return func(c *call) error {
-		key, count, counted := c.Args.Key(), 1, c.Args.More()
-		if c.Args.Len() == 1 {
-			count = c.Args.Count()
-		}
-		if err := c.Args.Done(); err != nil {
-			return err
-		}
-		z, err := sortedSets.Edit(c, key)
-		if z == nil || count == 0 {
-			return cmp.Or(err, c.Reply.Array(0))
-		}
-		if count = min(count, z.Len()); counted {
-			c.Reply.Pairs(count)
-		} else {
-			c.Reply.Array(2)
-		}
-		end.pop(c, key, z, count, counted && c.Reply.RESP3)
-		return nil
+func popScored(c *call, end scoreEnd) error {
+	key, count, counted := c.Args.Key(), 1, c.Args.More()
+	if c.Args.Len() == 1 {
+		count = c.Args.Count()
 	}
+	if err := c.Args.Done(); err != nil {
+		return err
+	}
+	z, err := sortedSets.Edit(c, key)
+	if z == nil || count == 0 {
+		return cmp.Or(err, c.Reply.Array(0))
+	}
+	if count = min(count, z.Len()); counted {
+		c.Reply.Pairs(count)
+	} else {
+		c.Reply.Array(2)
+	}
+	end.pop(c, key, z, count, counted && c.Reply.RESP3)
+	return nil
 }
 
 // firstSortedSet opens the first of keys that exists, unless an argument was bad.
@@ -85,23 +83,21 @@ func firstSortedSet(c *call, keys [][]byte) (key []byte, z *datatypes.SortedSet,
 }
 
 // BZPOPMIN and BZPOPMAX key [key ...] timeout
-func awaitScored(end scoreEnd) func(*call) error {
-	return func(c *call) error {
-		keys, timeout := c.Args.Take(c.Args.Len()-1), c.Args.Seconds()
-		key, z, err := firstSortedSet(c, keys)
-		if err != nil {
-			return err
-		}
-		if z == nil {
-			return c.Block(engine.Wait{Keys: keys, Kind: datatypes.KindSortedSet, Timeout: timeout})
-		}
-		c.Reply.Array(3)
-		c.Reply.Bulk(key)
-		end.pop(c, key, z, 1, false)
-		command, _ := end.popName()
-		c.As(command).Bytes(key)
-		return nil
+func awaitScored(c *call, end scoreEnd) error {
+	keys, timeout := c.Args.Take(c.Args.Len()-1), c.Args.Seconds()
+	key, z, err := firstSortedSet(c, keys)
+	if err != nil {
+		return err
 	}
+	if z == nil {
+		return c.Block(engine.Wait{Keys: keys, Kind: datatypes.KindSortedSet, Timeout: timeout})
+	}
+	c.Reply.Array(3)
+	c.Reply.Bulk(key)
+	end.pop(c, key, z, 1, false)
+	command, _ := end.popName()
+	c.As(command).Bytes(key)
+	return nil
 }
 
 // trySortedSets reports whether the command is over, with a reply or an error.

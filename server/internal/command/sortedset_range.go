@@ -11,33 +11,33 @@ import (
 )
 
 var sortedSetRangeCommands = engine.Family{Group: "sorted-set", ACL: spec.ACLSortedSet, Commands: []engine.Command{
-	{Name: "zrange", Arity: -4, Flags: spec.ReadOnly, Keys: spec.KeyAt(1, spec.RO|spec.Access), Since: 1_02_00, Run: listRange(anyMeasure, lowest),
+	{Name: "zrange", Arity: -4, Flags: spec.ReadOnly, Keys: spec.KeyAt(1, spec.RO|spec.Access), Since: 1_02_00, Run: runWith(listRange, memberRange{by: anyMeasure}),
 		Syntax:  "key start stop [sortby<BYSCORE|BYLEX>@6.2] [REV@6.2] [LIMIT=limit(offset:int count:int)@6.2] [WITHSCORES]",
 		Summary: "Lists members in a range of ranks, scores or names."},
-	{Name: "zrevrange", Arity: -4, Flags: spec.ReadOnly | spec.Deprecated, Keys: spec.KeyAt(1, spec.RO|spec.Access), Since: 1_02_00, Run: listRange(byRank, highest),
+	{Name: "zrevrange", Arity: -4, Flags: spec.ReadOnly | spec.Deprecated, Keys: spec.KeyAt(1, spec.RO|spec.Access), Since: 1_02_00, Run: runWith(listRange, memberRange{by: byRank, from: highest}),
 		Syntax: "key start:int stop:int [WITHSCORES]", Summary: "Lists members in a range of ranks, highest score first."},
-	{Name: "zrangebyscore", Arity: -4, Flags: spec.ReadOnly | spec.Deprecated, Keys: spec.KeyAt(1, spec.RO|spec.Access), Since: 1_00_05, Run: listRange(byScore, lowest),
+	{Name: "zrangebyscore", Arity: -4, Flags: spec.ReadOnly | spec.Deprecated, Keys: spec.KeyAt(1, spec.RO|spec.Access), Since: 1_00_05, Run: runWith(listRange, memberRange{by: byScore}),
 		Syntax:  "key min:float max:float [WITHSCORES@2.0] [LIMIT=limit(offset:int count:int)]",
 		Summary: "Lists members in a range of scores."},
-	{Name: "zrevrangebyscore", Arity: -4, Flags: spec.ReadOnly | spec.Deprecated, Keys: spec.KeyAt(1, spec.RO|spec.Access), Since: 2_02_00, Run: listRange(byScore, highest),
+	{Name: "zrevrangebyscore", Arity: -4, Flags: spec.ReadOnly | spec.Deprecated, Keys: spec.KeyAt(1, spec.RO|spec.Access), Since: 2_02_00, Run: runWith(listRange, memberRange{by: byScore, from: highest}),
 		Syntax:  "key max:float min:float [WITHSCORES] [LIMIT=limit(offset:int count:int)]",
 		Summary: "Lists members in a range of scores, highest first."},
-	{Name: "zrangebylex", Arity: -4, Flags: spec.ReadOnly | spec.Deprecated, Keys: spec.KeyAt(1, spec.RO|spec.Access), Since: 2_08_09, Run: listRange(byLex, lowest),
+	{Name: "zrangebylex", Arity: -4, Flags: spec.ReadOnly | spec.Deprecated, Keys: spec.KeyAt(1, spec.RO|spec.Access), Since: 2_08_09, Run: runWith(listRange, memberRange{by: byLex}),
 		Syntax: "key min max [LIMIT=limit(offset:int count:int)]", Summary: "Lists members of equal score in a range of names."},
-	{Name: "zrevrangebylex", Arity: -4, Flags: spec.ReadOnly | spec.Deprecated, Keys: spec.KeyAt(1, spec.RO|spec.Access), Since: 2_08_09, Run: listRange(byLex, highest),
+	{Name: "zrevrangebylex", Arity: -4, Flags: spec.ReadOnly | spec.Deprecated, Keys: spec.KeyAt(1, spec.RO|spec.Access), Since: 2_08_09, Run: runWith(listRange, memberRange{by: byLex, from: highest}),
 		Syntax: "key max min [LIMIT=limit(offset:int count:int)]", Summary: "Lists members of equal score in a range of names, last first."},
 	{Name: "zrangestore", Arity: -5, Flags: spec.Write | spec.DenyOOM, Keys: spec.KeyAt(1, spec.OW|spec.Update).And(spec.KeyAt(2, spec.RO|spec.Access)), Since: 6_02_00, Run: zrangestore,
 		Syntax:  "dst:key src:key1 min max [sortby<BYSCORE|BYLEX>] [REV] [LIMIT=limit(offset:int count:int)]",
 		Summary: "Stores a range of one sorted set as another."},
-	{Name: "zcount", Arity: 4, Flags: spec.ReadOnly | spec.Fast, Keys: spec.KeyAt(1, spec.RO|spec.Access), Since: 2_00_00, Run: countRange(byScore),
+	{Name: "zcount", Arity: 4, Flags: spec.ReadOnly | spec.Fast, Keys: spec.KeyAt(1, spec.RO|spec.Access), Since: 2_00_00, Run: runWith(countRange, byScore),
 		Syntax: "key min:float max:float", Summary: "Counts the members in a range of scores."},
-	{Name: "zlexcount", Arity: 4, Flags: spec.ReadOnly | spec.Fast, Keys: spec.KeyAt(1, spec.RO|spec.Access), Since: 2_08_09, Run: countRange(byLex),
+	{Name: "zlexcount", Arity: 4, Flags: spec.ReadOnly | spec.Fast, Keys: spec.KeyAt(1, spec.RO|spec.Access), Since: 2_08_09, Run: runWith(countRange, byLex),
 		Syntax: "key min max", Summary: "Counts the members of equal score in a range of names."},
-	{Name: "zremrangebyrank", Arity: 4, Flags: spec.Write, Keys: spec.KeyAt(1, spec.RW|spec.Delete), Since: 2_00_00, Run: removeRange(byRank),
+	{Name: "zremrangebyrank", Arity: 4, Flags: spec.Write, Keys: spec.KeyAt(1, spec.RW|spec.Delete), Since: 2_00_00, Run: runWith(removeRange, byRank),
 		Syntax: "key start:int stop:int", Summary: "Removes the members in a range of ranks."},
-	{Name: "zremrangebyscore", Arity: 4, Flags: spec.Write, Keys: spec.KeyAt(1, spec.RW|spec.Delete), Since: 1_02_00, Run: removeRange(byScore),
+	{Name: "zremrangebyscore", Arity: 4, Flags: spec.Write, Keys: spec.KeyAt(1, spec.RW|spec.Delete), Since: 1_02_00, Run: runWith(removeRange, byScore),
 		Syntax: "key min:float max:float", Summary: "Removes the members in a range of scores."},
-	{Name: "zremrangebylex", Arity: 4, Flags: spec.Write, Keys: spec.KeyAt(1, spec.RW|spec.Delete), Since: 2_08_09, Run: removeRange(byLex),
+	{Name: "zremrangebylex", Arity: 4, Flags: spec.Write, Keys: spec.KeyAt(1, spec.RW|spec.Delete), Since: 2_08_09, Run: runWith(removeRange, byLex),
 		Syntax: "key min max", Summary: "Removes the members of equal score in a range of names."},
 }}
 
@@ -168,23 +168,21 @@ func (end scoreEnd) within(from, to, skip, n int) (int, int) {
 }
 
 // ZRANGE key start stop [BYSCORE | BYLEX] [REV] [LIMIT offset count] [WITHSCORES], and its older forms
-func listRange(by rangeMeasure, end scoreEnd) func(*call) error {
-	return func(c *call) error {
-		key, r := c.Args.Key(), memberRange{by: by, from: end}
-		if err := r.take(c, false); err != nil {
-			return err
-		}
-		z, err := readSortedSet(c, key)
-		if err != nil {
-			return err
-		}
-		from, to := r.ranks(z)
-		out := beginMembers(c, to-from, r.withScores)
-		for member, score := range z.Range(from, to, r.from == highest) {
-			out.add(member, score)
-		}
-		return nil
+func listRange(c *call, r memberRange) error {
+	key := c.Args.Key()
+	if err := r.take(c, false); err != nil {
+		return err
 	}
+	z, err := readSortedSet(c, key)
+	if err != nil {
+		return err
+	}
+	from, to := r.ranks(z)
+	out := beginMembers(c, to-from, r.withScores)
+	for member, score := range z.Range(from, to, r.from == highest) {
+		out.add(member, score)
+	}
+	return nil
 }
 
 // ZRANGESTORE destination source start stop [BYSCORE | BYLEX] [REV] [LIMIT offset count]
@@ -214,37 +212,33 @@ func storeSortedSet(c *call, key []byte, b *datatypes.SortedSetBuilder, event st
 }
 
 // ZCOUNT and ZLEXCOUNT key min max
-func countRange(by rangeMeasure) func(*call) error {
-	return func(c *call) error {
-		key, r := c.Args.Key(), memberRange{by: by}
-		if err := r.takeEnds(c); err != nil {
-			return err
-		}
-		z, err := readSortedSet(c, key)
-		if err != nil {
-			return err
-		}
-		from, to := r.ranks(z)
-		return c.Reply.Int(to - from)
+func countRange(c *call, by rangeMeasure) error {
+	key, r := c.Args.Key(), memberRange{by: by}
+	if err := r.takeEnds(c); err != nil {
+		return err
 	}
+	z, err := readSortedSet(c, key)
+	if err != nil {
+		return err
+	}
+	from, to := r.ranks(z)
+	return c.Reply.Int(to - from)
 }
 
 // ZREMRANGEBYRANK, ZREMRANGEBYSCORE and ZREMRANGEBYLEX key min max
-func removeRange(by rangeMeasure) func(*call) error {
-	return func(c *call) error {
-		key, r := c.Args.Key(), memberRange{by: by}
-		if err := r.takeEnds(c); err != nil {
-			return err
-		}
-		z, err := sortedSets.Edit(c, key)
-		if z == nil {
-			return zeroUnless(c, err)
-		}
-		from, to := r.ranks(z)
-		if from < to {
-			z.RemoveRange(from, to)
-			c.ChangedN(key, sortedSetEvent(c.Command.Name), to-from)
-		}
-		return c.Reply.Int(to - from)
+func removeRange(c *call, by rangeMeasure) error {
+	key, r := c.Args.Key(), memberRange{by: by}
+	if err := r.takeEnds(c); err != nil {
+		return err
 	}
+	z, err := sortedSets.Edit(c, key)
+	if z == nil {
+		return zeroUnless(c, err)
+	}
+	from, to := r.ranks(z)
+	if from < to {
+		z.RemoveRange(from, to)
+		c.ChangedN(key, sortedSetEvent(c.Command.Name), to-from)
+	}
+	return c.Reply.Int(to - from)
 }

@@ -44,7 +44,7 @@ func (b rankingBench) send(args [][]byte) []resp.Token {
 var steadyRankingRequests = []string{
 	"ZINCRBY large 77 m1", "ZINCRBY small 1 m1", "ZADD large GT 1 m2", "ZRANK large m3 WITHSCORE", "ZMSCORE large m3 m4",
 	"ZRANGE large 100 +inf BYSCORE LIMIT 0 100 WITHSCORES", "ZREVRANGE small 0 9", "ZLEXCOUNT small - [m5", "ZRANDMEMBER large -5",
-	"GEOADD places 13 38 p1", "GEODIST places p1 p2", "GEOHASH places p1", "GEOSEARCH places FROMMEMBER p9 BYRADIUS 2 km ASC WITHDIST",
+	"GEOADD places 13 38 p1", "GEODIST places p1 p2", "GEOHASH places p1", "GEOSEARCH places FROMMEMBER p9 BYRADIUS 1 km ASC WITHDIST",
 	"PFADD dense x", "PFADD sparse x", "PFCOUNT dense", "PFCOUNT dense sparse",
 	"SETBIT bits 9 1", "BITCOUNT bits", "BITPOS bits 1", "BITFIELD bits INCRBY u8 #3 1 GET i5 0",
 }
