@@ -2,6 +2,7 @@ package datatypes
 
 import (
 	"encoding/binary"
+	"math/bits"
 	"slices"
 
 	"github.com/google/btree"
@@ -65,7 +66,8 @@ func (h *Hash) AllowDeadlines() {
 	}
 	h.deadlines = new(fieldDeadlines)
 	if h.table != nil {
-		h.deadlines.byField = NewTable(h.table.seed)
+		// Fields often arrive in the hash's own order, and would crowd into one corner of a table with its seed.
+		h.deadlines.byField = NewTable(bits.Reverse64(^h.table.seed))
 		h.deadlines.byTime = btree.NewG(16, fieldDeadline.before)
 	}
 }

@@ -15,15 +15,53 @@ func SetIntersection(sets []*Set) iter.Seq[[]byte] {
 			return
 		}
 		slices.SortStableFunc(sets, func(a, b *Set) int { return cmp.Compare(a.Len(), b.Len()) })
-		sets[0].each(func(member []byte) bool {
+		check := func(member []byte) bool {
 			for _, other := range sets[1:] {
 				if !other.Has(member) {
 					return true
 				}
 			}
 			return yield(member)
-		})
+		}
+		if len(sets) > 1 && sets[0].table != nil && sets[1].table != nil {
+			sift(sets[0].table, sets[1].table, check)
+		} else {
+			sets[0].each(check)
+		}
 	}
+}
+
+// sift yields, in the order of All, the keys of t that may be in other. A plain walk
+// and lookup would mispredict two branches a key; this has few that depend on the data.
+func sift(t, other *Table, yield func(key []byte) bool) {
+	var refs [256]ref
+	for place := 0; place < len(t.directory); {
+		seg := t.directory[place]
+		for slots := range slices.Chunk(seg.slots, len(refs)) {
+			n := 0
+			for _, s := range slots {
+				refs[n] = s.ref()
+				n += int(-uint64(s.ref()) >> 63)
+			}
+			for _, r := range refs[:n] {
+				if key, _ := t.heap.entry(r); mayHold(other, key) && !yield(key) {
+					return
+				}
+			}
+		}
+		place += 1 << (t.depth - seg.depth)
+	}
+}
+
+// mayHold is never wrong when it says no. It takes a fixed number of a probe's steps.
+func mayHold(t *Table, key []byte) bool {
+	hash := t.hash(key)
+	seg := t.directory[t.place(hash)]
+	i := seg.home(hash)
+	for range 3 {
+		i += int((uint64(seg.slots[i].hash()) - uint64(hash)) >> 63)
+	}
+	return seg.slots[i].hash() <= hash
 }
 
 // IntersectSets returns the intersection as a set, which is an intset if it can be.

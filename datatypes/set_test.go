@@ -106,6 +106,17 @@ func TestSetAlgebra(t *testing.T) {
 	}
 }
 
+func TestLargeSetIntersection(t *testing.T) {
+	env, a, b := collectionEnv(1), new(Set), new(Set)
+	for i := range 30_000 {
+		[]*Set{a, b, b}[i%3].Add(env, fmt.Append(nil, "m", env.Rand.IntN(40_000)))
+	}
+	want := slices.DeleteFunc(setMembers(a.All()), func(m string) bool { return !b.Has([]byte(m)) })
+	if got := setMembers(SetIntersection([]*Set{b, a})); len(want) == 0 || !slices.Equal(got, want) {
+		t.Errorf("%d members, want %d in the smaller set's order", len(got), len(want))
+	}
+}
+
 func BenchmarkSetIntersection(b *testing.B) {
 	env, sets := collectionEnv(1), []*Set{{}, {}}
 	for i := range 40_000 {
