@@ -123,9 +123,6 @@ func xautoclaim(c *call) error {
 	a, w := &c.Args, c.Reply
 	key, group, name := a.Key(), a.Bytes(), a.Bytes()
 	s, g, err := editGroup(c, key, group, engine.ToRead)
-	if err != nil {
-		return err
-	}
 	terms := streamClaim{minIdle: a.Int64Or("ERR Invalid min-idle-time argument for XAUTOCLAIM"), time: c.Now, count: -1}
 	from, limit := streamStartOf(a, a.Bytes()), 100
 	for a.More() {
@@ -138,8 +135,8 @@ func xautoclaim(c *call) error {
 			return engine.ErrSyntax
 		}
 	}
-	if err := a.Err(); err != nil {
-		return err
+	if a.Fail(err); a.Err() != nil {
+		return a.Err()
 	} else if s == nil {
 		return errNoKeyOrGroup(key, group)
 	}
