@@ -31,7 +31,7 @@ const sweepPeriod = 250 * time.Millisecond
 func setUpClientLimits(e *engine.Engine) {
 	l := &clientLimits{engine: e}
 	e.Hooks.Connected.Set("limits", l.admit)
-	e.Hooks.Reconfigured.Set("limits", l.reconfigure)
+	e.Hooks.Reconfigured.Set("limits", l.arm)
 }
 
 func (l *clientLimits) admit(cl *engine.Client) {
@@ -52,19 +52,6 @@ func (l *clientLimits) admit(cl *engine.Client) {
 	e.Stats.RejectedConnections++
 	cl.Out().Error(string(refusal))
 	cl.Quit()
-}
-
-func (l *clientLimits) reconfigure() {
-	if hook := &l.engine.Hooks.Replying; l.memoryLimit() == 0 {
-		hook.Unset("limits")
-	} else {
-		hook.Set("limits", func(cl *engine.Client) {
-			if clientMemory(cl) > l.memoryLimit() {
-				l.evict()
-			}
-		})
-	}
-	l.arm()
 }
 
 func (l *clientLimits) arm() {

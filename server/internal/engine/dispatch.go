@@ -25,7 +25,6 @@ func (cl *Client) dispatch(args [][]byte) bool {
 	}
 	cl.LastCommand = c.Command
 	cl.answer(c, err)
-	cl.Commands++
 	if e.waiters.Signalled() {
 		e.serveWaiters()
 	}

@@ -158,6 +158,7 @@ func (c *Call) record(err error, timed bool) {
 	e := c.Engine
 	stats := e.Stats.Of(c.Command)
 	e.Stats.Processed++
+	c.Client.Commands++
 	if stats.Calls++; err != nil {
 		stats.Failed++
 	}
