@@ -86,12 +86,12 @@ func checkAccess(c *call) error {
 	case c.Origin&engine.InScript != 0:
 		return engine.Error("ERR ACL failure in script: " + verdict.Message(u, facts))
 	case c.Origin&engine.InExec != 0:
+		what := "execute the command or subcommand"
+		if verdict.Reason == acl.BadChannel {
+			what = "access one of the channels used as arguments"
+		}
 		return engine.Error("NOPERM ACLs rules changed between the moment the transaction was accumulated and the EXEC call. " +
-			"This command is no longer allowed for the following reason: no permission to " + [...]string{
-			acl.BadCommand: "execute the command or subcommand",
-			acl.BadKey:     "touch the specified keys",
-			acl.BadChannel: "access one of the channels used as arguments",
-		}[verdict.Reason])
+			"This command is no longer allowed for the following reason: no permission to " + what)
 	}
 	return engine.Error("NOPERM " + verdict.Message(u, facts))
 }

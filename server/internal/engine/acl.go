@@ -97,10 +97,15 @@ func (t *Table) gatherFacts() {
 
 // Verdict asks ACL about a resolved call, and neither logs nor counts a refusal. Hidden clients may do anything.
 func (c *Call) Verdict() acl.Verdict {
-	if u := c.Client.User(); !u.Unrestricted() && c.Client.Flags&(Hidden|Authoritative) == 0 {
-		return u.Check(c.Engine.Commands.Facts(c.Command), c.Args.all)
+	u := c.Client.User()
+	if u.Unrestricted() || c.Client.Flags&(Hidden|Authoritative) != 0 {
+		return acl.Verdict{}
 	}
-	return acl.Verdict{}
+	facts := *c.Engine.Commands.Facts(c.Command)
+	if c.Origin&(InExec|InScript) == InExec {
+		facts.Keys = nil // Redis 8.8 checks a transaction's keys only as they are queued
+	}
+	return u.Check(&facts, c.Args.all)
 }
 
 // MayReadAnyKey reports whether the call may read keys that its arguments do not name, as SORT's patterns do.
