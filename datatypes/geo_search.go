@@ -1,9 +1,6 @@
 package datatypes
 
-import (
-	"iter"
-	"math"
-)
+import "math"
 
 // A GeoArea is a circle or a box around a valid point. Lengths are in metres.
 type GeoArea struct {
@@ -21,24 +18,22 @@ type GeoMatch struct {
 	Order    int     // in which it was found
 }
 
-// Within yields the places in an area, reading only the nine cells around its
-// centre. Clients see the order, so it is Redis's: by cell, and then by score.
-func (z *SortedSet) Within(a GeoArea) iter.Seq[GeoMatch] {
-	return func(yield func(GeoMatch) bool) {
-		var room [9]geoCell
-		found := 0
-		for _, cell := range a.cells(room[:0]) {
-			shift := 2 * (finestStep - cell.step)
-			from, to := z.ScoreRanks(ScoreBound{float64(cell.hash() << shift), false}, ScoreBound{float64((cell.hash() + 1) << shift), true})
-			for member, score := range z.Range(from, to, false) {
-				if distance, inside := a.measure(GeoPointOf(score)); inside {
-					if found++; !yield(GeoMatch{member, score, distance, found}) {
-						return
-					}
+// AppendWithin appends the places in an area, stopping once dst has limit of them, unless that is 0.
+// It reads only the nine cells around the centre. Clients see the order, so it is Redis's: by cell, then by score.
+func (z *SortedSet) AppendWithin(dst []GeoMatch, a GeoArea, limit int) []GeoMatch {
+	var room [9]geoCell
+	for _, cell := range a.cells(room[:0]) {
+		shift := 2 * (finestStep - cell.step)
+		from, to := z.ScoreRanks(ScoreBound{float64(cell.hash() << shift), false}, ScoreBound{float64((cell.hash() + 1) << shift), true})
+		for member, score := range z.Range(from, to, false) {
+			if distance, inside := a.measure(GeoPointOf(score)); inside {
+				if dst = append(dst, GeoMatch{member, score, distance, len(dst)}); len(dst) == limit {
+					return dst
 				}
 			}
 		}
 	}
+	return dst
 }
 
 func (a *GeoArea) measure(p GeoPoint) (distance float64, inside bool) {

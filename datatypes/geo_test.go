@@ -33,7 +33,7 @@ func TestGeoSearchAgainstScan(t *testing.T) {
 		size := math.Pow(10, 2+4*r.Float64())
 		area := GeoArea{point(), size, size * r.Float64(), size * r.Float64(), r.IntN(2) == 0}
 		var got, want []string
-		for match := range z.Within(area) {
+		for _, match := range z.AppendWithin(nil, area, 0) {
 			got = append(got, string(match.Member))
 		}
 		for member, score := range z.All() {

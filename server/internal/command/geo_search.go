@@ -175,7 +175,9 @@ func (s *geoSearch) run(c *call, event string) error {
 	if err := c.Args.Err(); err != nil {
 		return err
 	}
-	matches := s.find(make([]datatypes.GeoMatch, 0, 64))
+	room := engine.Part[geoWorkspace](c.Engine)
+	defer clear(room[:]) // or it would keep the members' pages alive
+	matches := s.find(room)
 	if !s.storing {
 		return s.reply(c, matches)
 	}
@@ -189,15 +191,18 @@ func (s *geoSearch) run(c *call, event string) error {
 	return storeSortedSet(c, s.destination, b, event)
 }
 
-func (s *geoSearch) find(matches []datatypes.GeoMatch) []datatypes.GeoMatch {
+// geoWorkspace holds the results of most searches.
+type geoWorkspace [64]datatypes.GeoMatch
+
+func (s *geoSearch) find(room *geoWorkspace) []datatypes.GeoMatch {
 	if s.places == nil {
 		return nil
 	}
-	for m := range s.places.Within(s.area) {
-		if matches = append(matches, m); s.anyCount && len(matches) == s.count {
-			break
-		}
+	limit := 0
+	if s.anyCount {
+		limit = s.count
 	}
+	matches := s.places.AppendWithin(room[:0], s.area, limit)
 	if s.order == 0 && s.count > 0 && !s.anyCount {
 		s.order = 1
 	}
