@@ -105,9 +105,7 @@ func normal(c call, v wire.Value) wire.Value {
 	case "keys", "hkeys", "hvals", "smembers", "sunion", "sinter", "sdiff", "pubsub|channels", "pubsub|shardchannels", "function|list":
 		return v.Sorted(1)
 	case "command|info":
-		return eachAt(v, 1, func(row wire.Value) wire.Value {
-			return replaceAt(row, 9, func(v wire.Value) wire.Value { return v.Sorted(1) })
-		})
+		return eachAt(v, 1, withoutNotes)
 	case "hello":
 		return v.Omit("id", "modules")
 	case "xpending":
@@ -129,6 +127,19 @@ func normal(c call, v wire.Value) wire.Value {
 		})
 	}
 	return v
+}
+
+// withoutNotes drops the prose from the key specifications in a row of COMMAND INFO.
+func withoutNotes(row wire.Value) wire.Value {
+	row = replaceAt(row, 8, func(specs wire.Value) wire.Value {
+		return eachAt(specs, 1, func(spec wire.Value) wire.Value {
+			if len(spec.Elems) > 2 && spec.Elems[0].Text == "notes" {
+				spec.Elems = spec.Elems[2:]
+			}
+			return spec
+		})
+	})
+	return replaceAt(row, 9, func(subcommands wire.Value) wire.Value { return eachAt(subcommands, 1, withoutNotes).Sorted(1) })
 }
 
 // roughly rounds an idle time down to a multiple of 100 s, as the drawn ones are.

@@ -119,6 +119,9 @@ func tame(c *command, args []string) {
 		if c.name == "hello" && strings.EqualFold(arg, "AUTH") { // see undrawn
 			args[i] = "SETNAME"
 		}
+		if c.family == "connection" && c.name != "echo" { // Redis stops checking a client's name at a NUL; we refuse it
+			args[i] = strings.ReplaceAll(args[i], "\x00", "\x01")
+		}
 		n, err := strconv.ParseInt(arg, 10, 64)
 		if err != nil || i == 0 {
 			continue
@@ -127,7 +130,7 @@ func tame(c *command, args []string) {
 		brief := before == "PX" || before == "BLOCK" || before == "CLAIM" || before == "IDLE" ||
 			i == 1 && slices.Contains([]string{"pexpire", "hpexpire", "psetex", "restore", "restore-asking"}, c.name) ||
 			i == 3 && (c.name == "xclaim" || c.name == "xautoclaim")
-		if brief && n > 0 && n < 10000 {
+		if brief && n > 0 && n < 10000 || before == "IDLETIME" && n > 1e7 { // the idle clock wraps at 24 bits
 			args[i] = "7000000"
 		} else if strings.Contains(c.name, "rand") && n < -1000 && n > -1<<63 {
 			args[i] = "-1000"
