@@ -147,7 +147,9 @@ func (h *Hash) Delete(field []byte) bool {
 }
 
 // All yields the fields and values in the order that clients see.
-func (h *Hash) All() iter.Seq2[[]byte, []byte] { return h.each }
+func (h *Hash) All() iter.Seq2[[]byte, []byte] {
+	return func(yield func(field, value []byte) bool) { h.each(yield) }
+}
 
 func (h *Hash) each(yield func(field, value []byte) bool) {
 	if h.table != nil {

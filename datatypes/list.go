@@ -138,7 +138,7 @@ func (l *List) From(end End) iter.Seq2[int, []byte] {
 	return func(yield func(int, []byte) bool) {
 		if end == Front {
 			i := 0
-			for entry := range l.All() {
+			for entry := range l.Range(0, l.Len()) {
 				if !yield(i, entry) {
 					return
 				}

@@ -194,7 +194,9 @@ func (s *Set) spell(digits *[maxIntDigits]byte, i int) []byte {
 }
 
 // All yields the members in the order that clients see.
-func (s *Set) All() iter.Seq[[]byte] { return s.each }
+func (s *Set) All() iter.Seq[[]byte] {
+	return func(yield func([]byte) bool) { s.each(yield) }
+}
 
 func (s *Set) each(yield func([]byte) bool) {
 	switch {
