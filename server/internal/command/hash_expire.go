@@ -404,9 +404,6 @@ func hsetex(c *call) error {
 			h.Update(c.Env, field, pairs[2*i+1])
 		}
 	}
-	if o.other {
-		h.AllowDeadlines()
-	}
 	if o.timePos == 0 {
 		fieldsChanged(c, key, "hset", fields...)
 		return c.Reply.Int(1)

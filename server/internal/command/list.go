@@ -92,13 +92,12 @@ func llen(c *call) error {
 	return c.Reply.Int(l.Len())
 }
 
-// takeListIndex takes an index, which counts from the back if negative, and reports whether l has it.
-func takeListIndex(c *call, l *datatypes.List) (int, bool) {
-	i := c.Args.Int()
+// listIndex resolves an index, which counts from the back if negative, and reports whether l has it.
+func listIndex(l *datatypes.List, i int) (int, bool) {
 	if i < 0 {
 		i += l.Len()
 	}
-	return i, c.Args.Err() == nil && 0 <= i && i < l.Len()
+	return i, 0 <= i && i < l.Len()
 }
 
 // LINDEX key index
@@ -107,9 +106,9 @@ func lindex(c *call) error {
 	if l == nil {
 		return nullUnless(c, err)
 	}
-	i, ok := takeListIndex(c, l)
-	if !ok {
-		return nullUnless(c, c.Args.Err())
+	i, ok := listIndex(l, c.Args.Int())
+	if err := c.Args.Err(); err != nil || !ok {
+		return nullUnless(c, err)
 	}
 	return c.Reply.Bulk(l.At(i))
 }
@@ -124,7 +123,7 @@ func lset(c *call) error {
 	if l == nil {
 		return engine.ErrNoSuchKey
 	}
-	i, ok := takeListIndex(c, l)
+	i, ok := listIndex(l, int(int32(c.Args.Int64()))) // Redis keeps only these bits
 	if err := c.Args.Err(); err != nil {
 		return err
 	}

@@ -49,10 +49,18 @@ func listKeys(c *call) error {
 
 // scanCursor takes a cursor, which C's strtoull would read.
 func scanCursor(c *call) uint64 {
-	text := strings.TrimLeft(string(engine.Quote(c.Args.Bytes(), math.MaxInt)), " \t\n\v\f\r")
-	cursor, err := strconv.ParseUint(strings.TrimPrefix(text, "+"), 10, 64)
-	if err != nil {
+	arg := engine.Quote(c.Args.Bytes(), math.MaxInt)
+	text, negative := strings.CutPrefix(strings.TrimLeft(string(arg), " \t\n\v\f\r"), "-")
+	if !negative {
+		text = strings.TrimPrefix(text, "+")
+	}
+	cursor, err := strconv.ParseUint(text, 10, 64)
+	// Redis refuses a negative cursor only if it is a well-formed int64.
+	if _, plain := datatypes.ParseInt(arg); err != nil || negative && plain {
 		c.Args.Fail(engine.Error("ERR invalid cursor"))
+	}
+	if negative {
+		return -cursor
 	}
 	return cursor
 }
