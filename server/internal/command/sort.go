@@ -3,6 +3,7 @@ package command
 import (
 	"bytes"
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/understudy-db/understudy/datatypes"
@@ -55,6 +56,11 @@ func sortCommand(c *call) error {
 	items, err := s.collect(&e)
 	if err != nil {
 		return err
+	}
+	if e.Kind() == datatypes.KindSortedSet && e.Value().Encoding() == "listpack" {
+		// Redis leaves a sorted set in its large form, which OBJECT ENCODING shows.
+		e.Edit(datatypes.KindSortedSet).(*datatypes.SortedSet).Expect(c.Env, math.MaxInt)
+		c.DB.Commit(key)
 	}
 	if !s.unsorted {
 		if err := s.weigh(items); err != nil {
