@@ -158,7 +158,7 @@ func (k *sockets) bind(addresses []string, port int) ([]net.Listener, error) {
 			continue
 		}
 		inUse := errors.Is(err, syscall.EADDRINUSE)
-		skipped = &listenError{net.JoinHostPort(strings.TrimPrefix(address, "-"), strconv.Itoa(port)), err}
+		skipped = &listenError{address, port, err}
 		if inUse || !optional {
 			closeAll(listeners)
 			return nil, skipped
@@ -173,13 +173,14 @@ func (k *sockets) bind(addresses []string, port int) ([]net.Listener, error) {
 // A listenError has the words that harnesses written for Redis look for before they try another port.
 type listenError struct {
 	address string
+	port    int
 	err     error
 }
 
 func (e *listenError) Unwrap() error { return e.err }
 
 func (e *listenError) Error() string {
-	text := fmt.Sprintf("Failed listening on %s: %v", e.address, config.SystemReason(e.err))
+	text := fmt.Sprintf("Failed listening on port %d of %s: %v", e.port, strings.TrimPrefix(e.address, "-"), config.SystemReason(e.err))
 	if errors.Is(e.err, syscall.EADDRINUSE) {
 		text += " (stop the server that has it, or choose another port; 'port auto' finds a free one)"
 	}

@@ -2,6 +2,7 @@ package config
 
 import (
 	"math"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -107,6 +108,18 @@ func TestWhatCannotBeHonouredIsRefused(t *testing.T) {
 		words := strings.Fields(line)
 		if err := Default().Apply(words[0], words[1:]...); err == nil || !strings.Contains(err.Error(), "not supported") {
 			t.Errorf("%s: %v", line, err)
+		}
+	}
+}
+
+func TestTheManualListsWhatHasNoEffect(t *testing.T) {
+	manual, err := os.ReadFile("../../../docs/configuration.md")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, p := range parameters().rows {
+		if p.traits&inert != 0 && !strings.Contains(string(manual), "`"+p.name+"`") {
+			t.Errorf("%s is missing", p.name)
 		}
 	}
 }
