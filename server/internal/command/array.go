@@ -31,11 +31,12 @@ func checkArrayIndexes(a *engine.Args, step int) error {
 }
 
 // replyUnsigned writes an integer, or a big number if it is too great for one.
-func replyUnsigned(w *resp.Writer, n uint64) error {
+func replyUnsigned(w *resp.Writer, n uint64) {
 	if n > math.MaxInt64 {
-		return w.BigNumber(strconv.FormatUint(n, 10))
+		w.BigNumber(strconv.FormatUint(n, 10))
+	} else {
+		w.Int64(int64(n))
 	}
-	return w.Int64(int64(n))
 }
 
 // readArray gives an empty array for a missing key. It fails first with any error in the arguments taken so far.
@@ -188,7 +189,8 @@ func arlen(c *call) error {
 	if err != nil {
 		return err
 	}
-	return replyUnsigned(c.Reply, array.Span())
+	replyUnsigned(c.Reply, array.Span())
+	return nil
 }
 
 // ARCOUNT key
@@ -215,7 +217,8 @@ func arinsert(c *call) error {
 		array.Next++
 	}
 	c.ChangedN(key, arrayEvent("arinsert"), len(values))
-	return replyUnsigned(c.Reply, array.Next-1)
+	replyUnsigned(c.Reply, array.Next-1)
+	return nil
 }
 
 // ARRING key size value [value ...]
@@ -236,7 +239,8 @@ func arring(c *call) error {
 		array.Next = index + 1
 	}
 	c.ChangedN(key, arrayEvent("arring"), len(values))
-	return replyUnsigned(c.Reply, array.Next-1)
+	replyUnsigned(c.Reply, array.Next-1)
+	return nil
 }
 
 // ARNEXT key
@@ -248,7 +252,8 @@ func arnext(c *call) error {
 	if array.Next > datatypes.MaxArrayIndex {
 		return c.Reply.Null()
 	}
-	return replyUnsigned(c.Reply, array.Next)
+	replyUnsigned(c.Reply, array.Next)
+	return nil
 }
 
 // ARSEEK key index

@@ -47,7 +47,7 @@ func replyStreamEntry(w *resp.Writer, e datatypes.StreamEntry, extra int) {
 }
 
 // replyStreamEntries writes an array of at most limit entries, which is at least one.
-func replyStreamEntries(w *resp.Writer, entries iter.Seq[datatypes.StreamEntry], limit int) error {
+func replyStreamEntries(w *resp.Writer, entries iter.Seq[datatypes.StreamEntry], limit int) {
 	start, n := w.Mark(), 0
 	for e := range entries {
 		replyStreamEntry(w, e, 0)
@@ -55,7 +55,7 @@ func replyStreamEntries(w *resp.Writer, entries iter.Seq[datatypes.StreamEntry],
 			break
 		}
 	}
-	return w.Enclose(start, (*resp.Writer).Array, n)
+	w.Enclose(start, (*resp.Writer).Array, n)
 }
 
 // XLEN key
@@ -95,9 +95,11 @@ func streamRange(c *call, reverse bool) error {
 	case limit <= 0:
 		return c.Reply.NullArray()
 	case reverse:
-		return replyStreamEntries(c.Reply, s.ReverseRange(lo, hi), limit)
+		replyStreamEntries(c.Reply, s.ReverseRange(lo, hi), limit)
+	default:
+		replyStreamEntries(c.Reply, s.Range(lo, hi), limit)
 	}
-	return replyStreamEntries(c.Reply, s.Range(lo, hi), limit)
+	return nil
 }
 
 // XDEL key id [id ...]

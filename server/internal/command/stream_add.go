@@ -231,7 +231,8 @@ func xadd(c *call) error {
 			s.Idempotency.Duplicates++
 			c.Dirty(1)
 			c.NoEffect()
-			return replyStreamID(c.Reply, id)
+			replyStreamID(c.Reply, id)
+			return nil
 		}
 	}
 	id, err := want.in(s, c.Now)
@@ -250,7 +251,8 @@ func xadd(c *call) error {
 	if c.Following() && (!want.hasSeq || o.trim.Approximate) {
 		withStreamID(o.asAdd(c, key, s, trimmed), id).All(fields)
 	}
-	return replyStreamID(c.Reply, id)
+	replyStreamID(c.Reply, id)
+	return nil
 }
 
 // asAdd begins XADD's effect, up to the ID.

@@ -110,9 +110,9 @@ func (ids streamIDs) all(yield func(datatypes.StreamID) bool) {
 	}
 }
 
-func replyStreamID(w *resp.Writer, id datatypes.StreamID) error {
+func replyStreamID(w *resp.Writer, id datatypes.StreamID) {
 	var room [datatypes.MaxStreamIDLen]byte
-	return w.Bulk(id.Append(room[:0]))
+	w.Bulk(id.Append(room[:0]))
 }
 
 // withStreamID adds an ID to an effect.
