@@ -118,6 +118,8 @@ func normal(c call, v wire.Value) wire.Value {
 		return eachAt(v, depth, func(entry wire.Value) wire.Value { return replaceAt(entry, 2, roughly) })
 	case "xinfo|consumers":
 		return eachAt(v, 1, func(consumer wire.Value) wire.Value { return replaceAt(replaceAt(consumer, 5, roughly), 7, roughly) })
+	case "arinfo": // Redis's layout depends on what the array once held
+		return v.Omit("directory-size", "super-dir-entries", "dense-slices", "sparse-slices", "avg-dense-size", "avg-dense-fill", "avg-sparse-size")
 	case "xinfo|stream":
 		return v.Omit("radix-tree-nodes").MapScalars(func(v wire.Value) wire.Value {
 			if ago := time.Now().UnixMilli() - v.Int(); v.Kind == wire.Integer && ago > -1e4 && ago < 1e12 {

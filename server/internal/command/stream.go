@@ -119,7 +119,7 @@ func xdel(c *call) error {
 		}
 	}
 	if deleted > 0 {
-		c.ChangedN(key, streamEvent("xdel"), deleted)
+		c.Shrank(key, streamEvent("xdel"), deleted)
 	}
 	return c.Reply.Int(deleted)
 }
@@ -207,7 +207,7 @@ func xdelex(c *call) error {
 		}
 	}
 	if deleted := before - s.Len(); deleted > 0 {
-		c.ChangedN(key, streamEvent("xdel"), deleted)
+		c.Shrank(key, streamEvent("xdel"), deleted)
 	}
 	return nil
 }

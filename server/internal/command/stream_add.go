@@ -126,7 +126,7 @@ func xtrim(c *call) error {
 	}
 	removed := s.Trim(&o.trim)
 	if removed > 0 {
-		c.ChangedN(key, streamEvent("xtrim"), removed)
+		c.Shrank(key, streamEvent("xtrim"), removed)
 		if o.trim.Approximate {
 			o.withTrim(c.As("XTRIM").Bytes(key), s)
 		}

@@ -63,7 +63,7 @@ func xackdel(c *call) error {
 		c.Reply.Int(entryDeleted)
 	}
 	if s.Len() < before {
-		c.ChangedN(key, streamEvent("xdel"), 0)
+		c.Shrank(key, streamEvent("xdel"), 0)
 	}
 	return nil
 }

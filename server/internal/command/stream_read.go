@@ -170,6 +170,7 @@ func xreadgroup(c *call) error {
 		m := joinGroup(c, key, s, s.Edit(s.Group(r.group)), r.consumer)
 		if after := groupPosition(r.ids[i]); after != datatypes.MaxStreamID() {
 			m.readHistory(after, r.limit)
+			r.claims = false // in Redis, for the streams after this one too
 			served++
 		} else if m.readNew(&r) {
 			served++

@@ -29,10 +29,19 @@ func (c *Call) ChangedN(key []byte, event Event, n int) {
 	}
 	c.Dirty(n)
 	c.touch(key)
+	c.Wake(key)
 	c.Notify(key, event)
 	if outcome == keyspace.Emptied {
 		c.Notify(key, Deleted)
 	}
+}
+
+// Shrank is ChangedN for a removal that leaves the key in place, and so has nothing for waiters.
+func (c *Call) Shrank(key []byte, event Event, n int) {
+	c.DB.Commit(key)
+	c.Dirty(n)
+	c.touch(key)
+	c.Notify(key, event)
 }
 
 // Dirty marks the command to be saved and replicated, for a change that no watcher or cache is told of.
@@ -61,7 +70,6 @@ func (c *Call) touch(key []byte) {
 			c.disturb(watches[0].key, watches)
 		}
 	}
-	c.Wake(key)
 	for _, l := range e.Hooks.Touched {
 		l.f(c, key)
 	}

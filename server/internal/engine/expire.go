@@ -90,6 +90,7 @@ func (c *Call) Drop(entry *keyspace.Entry, event Event) {
 	s := c.asSystem()
 	s.Notify(entry.Key, event)
 	s.touch(entry.Key)
+	s.Wake(entry.Key)
 	s.Effect([]byte("DEL")).Bytes(entry.Key)
 }
 
