@@ -69,9 +69,11 @@ func (p GeoPoint) Score() float64 { return float64(p.cell(finestStep, maxLat).ha
 
 // GeoPointOf returns the middle of the cell that score names. Any score gives a valid point.
 func GeoPointOf(score float64) GeoPoint {
-	var hash uint64
-	if math.Abs(score) < 1<<63 {
-		hash = uint64(int64(score))
+	var hash uint64 // converted as x86 does it, whatever the score
+	if score < 0 {
+		hash = uint64(int64(max(score, math.MinInt64)))
+	} else if score < 1<<64 {
+		hash = uint64(score)
 	}
 	low, high := geoCell{gatherBits(hash >> 1), gatherBits(hash), finestStep}.corners()
 	return GeoPoint{min((low.Lon+high.Lon)/2, maxLon), min((low.Lat+high.Lat)/2, maxLat)}

@@ -15,7 +15,7 @@ type GeoMatch struct {
 	Member   []byte
 	Score    float64
 	Distance float64 // from the centre, in metres
-	Order    int     // in which it was found
+	found    int     // how many were found before it
 }
 
 // AppendWithin appends the places in an area, stopping once dst has limit of them, unless that is 0.

@@ -47,3 +47,20 @@ func TestGeoSearchAgainstScan(t *testing.T) {
 		}
 	}
 }
+
+func TestGeoOrderFirst(t *testing.T) {
+	r := sortedSetEnv(2, 0).Rand
+	for range 500 {
+		matches, order := make([]GeoMatch, 1+r.IntN(200)), GeoOrder(r.IntN(2)*2-1)
+		var want []float64
+		for i := range matches {
+			matches[i].Distance = float64(r.IntN(50))
+			want = append(want, order.key(&matches[i]))
+		}
+		slices.Sort(want)
+		n := 1 + r.IntN(len(matches))
+		if got := order.First(matches, n); !slices.EqualFunc(got, want[:n], func(m GeoMatch, key float64) bool { return order.key(&m) == key }) {
+			t.Fatalf("the first %d of %d are %v", n, len(matches), got)
+		}
+	}
+}

@@ -2,7 +2,6 @@ package command
 
 import (
 	"cmp"
-	"slices"
 
 	"github.com/understudy-db/understudy/datatypes"
 	"github.com/understudy-db/understudy/server/internal/engine"
@@ -17,8 +16,8 @@ type geoSearch struct {
 	origin geoOrigin
 	shaped bool
 
-	order    int // 1 for nearest first, -1 for farthest first
-	count    int // 0 for all
+	order    datatypes.GeoOrder // 0 for none
+	count    int                // 0 for all
 	anyCount bool
 
 	withDistance, withHash, withPosition bool
@@ -76,9 +75,9 @@ func (s *geoSearch) takeShared(c *call) bool {
 	case c.Args.Flag("ANY"):
 		s.anyCount = true
 	case c.Args.Flag("ASC"):
-		s.order = 1
+		s.order = datatypes.NearestFirst
 	case c.Args.Flag("DESC"):
-		s.order = -1
+		s.order = datatypes.FarthestFirst
 	case c.Args.Option("COUNT", 1):
 		if s.count = c.Args.Int(); s.count <= 0 {
 			c.Args.Fail(engine.Error("ERR COUNT must be > 0"))
@@ -204,20 +203,12 @@ func (s *geoSearch) find(room *geoWorkspace) []datatypes.GeoMatch {
 	}
 	matches := s.places.AppendWithin(room[:0], s.area, limit)
 	if s.order == 0 && s.count > 0 && !s.anyCount {
-		s.order = 1
+		s.order = datatypes.NearestFirst
 	}
-	if s.order != 0 {
-		slices.SortFunc(matches, func(a, b datatypes.GeoMatch) int {
-			if a.Distance != b.Distance {
-				return s.order * cmp.Compare(a.Distance, b.Distance)
-			}
-			return cmp.Compare(a.Order, b.Order)
-		})
+	if s.order == 0 {
+		return matches
 	}
-	if s.count > 0 {
-		return matches[:min(s.count, len(matches))]
-	}
-	return matches
+	return s.order.First(matches, cmp.Or(s.count, len(matches)))
 }
 
 func (s *geoSearch) reply(c *call, matches []datatypes.GeoMatch) error {

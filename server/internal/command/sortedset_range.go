@@ -198,7 +198,13 @@ func zrangestore(c *call) error {
 	}
 	from, to := r.ranks(z)
 	b := datatypes.NewSortedSetBuilder(c.Env, to-from)
-	for member, score := range z.Range(from, to, false) {
+	// Redis starts in the small form, which has no negative zero, unless it counted first.
+	small := r.by > byRank || to-from <= c.Env.ZsetMaxListpackEntries
+	for member, score := range z.Range(from, to, r.from == highest) {
+		small = small && b.Len() < c.Env.ZsetMaxListpackEntries && len(member) <= c.Env.ZsetMaxListpackValue
+		if small && score == 0 {
+			score = 0
+		}
 		b.Add(member, score)
 	}
 	return storeSortedSet(c, destination, b, "zrangestore")
