@@ -1,7 +1,6 @@
 package command
 
 import (
-	"iter"
 	"math"
 
 	"github.com/understudy-db/understudy/datatypes"
@@ -47,13 +46,18 @@ func replyStreamEntry(w *resp.Writer, e datatypes.StreamEntry, extra int) {
 }
 
 // replyStreamEntries writes an array of at most limit entries, which is at least one.
-func replyStreamEntries(w *resp.Writer, entries iter.Seq[datatypes.StreamEntry], limit int) {
+func replyStreamEntries(w *resp.Writer, s *datatypes.Stream, lo, hi datatypes.StreamID, limit int, reverse bool) {
 	start, n := w.Mark(), 0
-	for e := range entries {
+	write := func(e datatypes.StreamEntry) bool {
 		replyStreamEntry(w, e, 0)
-		if n++; n == limit {
-			break
-		}
+		n++
+		return n < limit
+	}
+	// Choosing between the iterators as values would move all this to the heap.
+	if reverse {
+		s.ReverseRange(lo, hi)(write)
+	} else {
+		s.Range(lo, hi)(write)
 	}
 	w.Enclose(start, (*resp.Writer).Array, n)
 }
@@ -94,11 +98,8 @@ func streamRange(c *call, reverse bool) error {
 		return c.Reply.Array(0)
 	case limit <= 0:
 		return c.Reply.NullArray()
-	case reverse:
-		replyStreamEntries(c.Reply, s.ReverseRange(lo, hi), limit)
-	default:
-		replyStreamEntries(c.Reply, s.Range(lo, hi), limit)
 	}
+	replyStreamEntries(c.Reply, s, lo, hi, limit, reverse)
 	return nil
 }
 

@@ -159,7 +159,7 @@ func (w infoFields) stream(c *call, s *datatypes.Stream) {
 // contents writes the entries and groups, with at most limit in any list of entries.
 func (w infoFields) contents(s *datatypes.Stream, limit int) {
 	w.Text("entries")
-	replyStreamEntries(w.Writer, s.Range(datatypes.StreamID{}, datatypes.MaxStreamID()), limit)
+	replyStreamEntries(w.Writer, s, datatypes.StreamID{}, datatypes.MaxStreamID(), limit, false)
 	w.Text("groups")
 	w.Array(s.GroupCount())
 	for g := range s.Groups() {

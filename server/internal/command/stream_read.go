@@ -108,7 +108,7 @@ func xread(c *call) error {
 		if last, _ := s.Last(); positions[i].Less(last.ID) {
 			from, _ := positions[i].Next()
 			beginStream(c.Reply, key)
-			replyStreamEntries(c.Reply, s.Range(from, last.ID), r.limit)
+			replyStreamEntries(c.Reply, s, from, last.ID, r.limit, false)
 			served++
 		}
 	}
