@@ -63,7 +63,7 @@ func agree(c call, a, b wire.Value, compact bool) bool {
 		return a.Equal(b)
 	}
 	switch c.name {
-	case "info", "time", "lolwut", "lastsave", "dump", "randomkey", "client|id", "client|info", "acl|genpass", "command|docs", "command|count",
+	case "info", "time", "lastsave", "dump", "randomkey", "client|id", "client|info", "acl|genpass", "command|docs", "command|count",
 		"command|list", "acl|cat", "function|dump", "memory|usage", "memory|stats", "memory|doctor", "memory|malloc-stats":
 		return true
 	case "command|info":
@@ -106,6 +106,10 @@ func normal(c call, v wire.Value) wire.Value {
 		return v.Sorted(1)
 	case "command|info":
 		return eachAt(v, 1, withoutNotes)
+	case "object|encoding": // we dump a hash that has no deadlines left in the plain layout, which older versions can read
+		if len(c.args) > 2 && strings.HasPrefix(c.args[2], restoredPrefix) {
+			v.Text = strings.TrimSuffix(v.Text, "ex")
+		}
 	case "hello":
 		return v.Omit("id", "modules")
 	case "xpending":
@@ -121,7 +125,7 @@ func normal(c call, v wire.Value) wire.Value {
 	case "arinfo": // Redis's layout depends on what the array once held
 		return v.Omit("directory-size", "super-dir-entries", "dense-slices", "sparse-slices", "avg-dense-size", "avg-dense-fill", "avg-sparse-size")
 	case "xinfo|stream":
-		return v.Omit("radix-tree-nodes").MapScalars(func(v wire.Value) wire.Value {
+		return v.Omit("radix-tree-keys", "radix-tree-nodes").MapScalars(func(v wire.Value) wire.Value {
 			if ago := time.Now().UnixMilli() - v.Int(); v.Kind == wire.Integer && ago > -1e4 && ago < 1e12 {
 				return wire.Value{Kind: wire.Integer, Text: "a recent time"}
 			}

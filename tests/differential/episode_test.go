@@ -78,11 +78,27 @@ func (s step) requests() (all []request) {
 		if c.name == "spop" && len(c.args) > 1 { // what is left is a matter of chance
 			all = append(all, plain(fixed("SCARD", c.args[1])), plain(fixed("DEL", c.args[1])))
 		}
+		if key, ok := c.distancesKey(); ok { // their last digit depends on the C library's sine
+			all = append(all, plain(fixed("ZRANGE", key, "0", "-1")), plain(fixed("DEL", key)))
+		}
 	}
 	if s.multi {
 		all = append(all, plain(fixed("EXEC")))
 	}
 	return all
+}
+
+// distancesKey returns the key in which the call stores distances.
+func (c call) distancesKey() (string, bool) {
+	for i, arg := range slices.Backward(c.args) {
+		if strings.HasPrefix(c.name, "geo") && strings.EqualFold(arg, "STOREDIST") {
+			if c.name == "geosearchstore" || i == len(c.args)-1 {
+				return c.args[1], true
+			}
+			return c.args[i+1], true
+		}
+	}
+	return "", false
 }
 
 // lexicalKey returns the sorted set in which the call looks for a range of members.

@@ -30,17 +30,16 @@ func (g *generator) pick(words ...string) string { return words[g.IntN(len(words
 // call draws a command's arguments from its grammar, and now and then spoils them.
 func (g *generator) call(c *command) call {
 	g.rangeKind, g.counted = g.pick("", "BYSCORE", "BYLEX"), false
-	var args []string
 	if strings.HasPrefix(c.name, "command|getkeys") {
-		args = g.call(g.table[g.IntN(len(g.table))]).args
-	} else {
-		args = g.sequence(c, c.params)
+		other := g.table[g.IntN(len(g.table))]
+		return c.with(other.with(g.sequence(other, other.params)).args)
 	}
+	args := g.sequence(c, c.params)
 	for g.oneIn(7) {
 		args = g.spoil(c, args)
 	}
 	tame(c, args)
-	return call{c.name, append(strings.Split(strings.ToUpper(c.name), "|"), args...)}
+	return c.with(args)
 }
 
 func (g *generator) sequence(c *command, params []param) (args []string) {
@@ -113,7 +112,8 @@ func (g *generator) spoil(c *command, args []string) []string {
 	return args
 }
 
-// tame replaces the numbers whose outcome is a race against the clock, or a reply of gigabytes.
+// tame replaces arguments whose outcome is a race against the clock, a reply of gigabytes,
+// or one of the known differences in docs/compatibility.md.
 func tame(c *command, args []string) {
 	for i, arg := range args {
 		if c.name == "hello" && strings.EqualFold(arg, "AUTH") { // see undrawn
@@ -125,6 +125,9 @@ func tame(c *command, args []string) {
 		if strings.EqualFold(arg, "ALPHA") && slices.Contains(args, "BY") && slices.Contains(args, "LIMIT") {
 			args[i] = "ASC" // Redis's partial sort leaves equal weights in no stated order
 		}
+		if strings.EqualFold(arg, "ALPHA") && slices.Contains(args, "BY") && slices.Contains(args, "LIMIT") { // ties fall as Redis's quicksort leaves them
+			args[i] = "ASC"
+		}
 		n, err := strconv.ParseInt(arg, 10, 64)
 		if err != nil || i == 0 {
 			continue
@@ -133,9 +136,16 @@ func tame(c *command, args []string) {
 		brief := before == "PX" || before == "BLOCK" || before == "CLAIM" || before == "IDLE" ||
 			i == 1 && slices.Contains([]string{"pexpire", "hpexpire", "psetex", "restore", "restore-asking"}, c.name) ||
 			i == 3 && (c.name == "xclaim" || c.name == "xautoclaim")
-		if brief && n > 0 && n < 10000 || before == "IDLETIME" && n > 1e7 { // the idle clock wraps at 24 bits
+		switch {
+		case brief && n > 0 && n < 10000:
 			args[i] = "7000000"
-		} else if strings.Contains(c.name, "rand") && n < -1000 && n > -1<<63 {
+		case c.name == "msetex" && strings.HasSuffix(before, "XAT") && n > 0 && n < year2100*1000: // it stores keys that are past their time
+			args[i] = strconv.Itoa(year2100 * 1000)
+		case before == "IDLETIME" && n > 1e7: // Redis's idle clock wraps at 24 bits
+			args[i] = "7000000"
+		case strings.HasPrefix(before, "ENTRIES") && n > 1<<62: // and its count of a stream's entries at 63
+			args[i] = "7000000"
+		case strings.Contains(c.name, "rand") && n < -1000 && n > -1<<63:
 			args[i] = "-1000"
 		}
 	}

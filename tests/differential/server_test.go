@@ -13,10 +13,11 @@ import (
 )
 
 const (
-	eventClasses = "EAnmoc"
-	eventPattern = "__keyevent@*"
-	lost         = "(connection lost)"
-	marker       = "end-of-step"
+	eventClasses   = "EAnmoc"
+	eventPattern   = "__keyevent@*"
+	lost           = "(connection lost)"
+	restoredPrefix = "restored"
+	marker         = "end-of-step"
 )
 
 // An observation is something that a server said, and what it was asked.
@@ -274,7 +275,7 @@ func (s *server) restore(dumps []string) []observation {
 	s.seen = nil
 	calls := []call{fixed("FLUSHALL")}
 	for i, payload := range dumps {
-		calls = append(calls, fixed("RESTORE", "restored"+strconv.Itoa(i), "0", payload))
+		calls = append(calls, fixed("RESTORE", restoredPrefix+strconv.Itoa(i), "0", payload))
 	}
 	s.work(control, []step{{calls: calls}})
 	s.readBack(false)

@@ -29,7 +29,7 @@ type param struct {
 // their own way, and transcripts cover the rest. Redis 8.8 does not answer a failed AUTH
 // in the middle of a pipeline. MIGRATE dials out: it is the one row marked External that
 // is no admin command, as a test beside the table checks.
-var undrawn = []string{"multi", "exec", "discard", "quit", "auth", "client|reply", "script|debug", "migrate"}
+var undrawn = []string{"multi", "exec", "discard", "quit", "lolwut", "auth", "client|reply", "script|debug", "migrate"}
 
 // readTable returns the commands that ours declares and that may be given drawn arguments.
 func readTable(t *testing.T, ours, redis *wire.Conn) []*command {
@@ -86,6 +86,10 @@ func (c *command) listens() bool {
 type call struct {
 	name string
 	args []string
+}
+
+func (c *command) with(args []string) call {
+	return call{c.name, append(strings.Split(strings.ToUpper(c.name), "|"), args...)}
 }
 
 func fixed(args ...string) call { return call{strings.ToLower(args[0]), args} }

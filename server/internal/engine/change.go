@@ -36,7 +36,7 @@ func (c *Call) ChangedN(key []byte, event Event, n int) {
 	}
 }
 
-// Shrank is ChangedN for a removal that leaves the key in place, and so has nothing for waiters.
+// Shrank is ChangedN for a change that leaves the key in place and has nothing for waiters, such as a removal.
 func (c *Call) Shrank(key []byte, event Event, n int) {
 	c.DB.Commit(key)
 	c.Dirty(n)
@@ -98,7 +98,11 @@ func (c *Call) Store(key []byte, item keyspace.Item, event Event) {
 	if was := entry.Kind(); len(item.Bytes) > 0 || item.Value != nil && item.Value.Len() > 0 {
 		entry.Put(item)
 		c.Replaced(key, was, item.Kind())
-		c.Changed(key, event)
+		if was == datatypes.KindNone || was == datatypes.KindStream {
+			c.Changed(key, event)
+		} else {
+			c.Shrank(key, event, 1) // Redis tells waiters only of a new key, or of a stream that has gone
+		}
 	} else if entry.Delete() {
 		c.Changed(key, Deleted)
 	}

@@ -234,8 +234,11 @@ func (s *KeySpec) append(dst []Key, args [][]byte) ([]Key, bool) {
 func (r rule) append(dst []Key, args [][]byte) []Key {
 	switch r {
 	case setRule:
-		if hasWord(args[min(3, len(args)):], "GET") {
+		options := args[min(3, len(args)):]
+		if hasWord(options, "GET") {
 			return append(dst, Key{1, RW | Access | Update})
+		} else if hasWord(options, "IFEQ", "IFNE", "IFDEQ", "IFDNE") {
+			return append(dst, Key{1, RW | Update})
 		}
 		return append(dst, Key{1, OW | Update})
 	case delexRule:
