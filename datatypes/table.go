@@ -73,7 +73,10 @@ func (t *Table) newSegment(n int, depth uint8) *segment {
 func (t *Table) Len() int { return t.count }
 
 // Size is the number of bytes in entries and slots. Freed blocks do not count.
-func (t *Table) Size() int { return t.heap.live + t.slots*8 }
+func (t *Table) Size() int { return t.heap.live + t.Overhead() }
+
+// Overhead is the number of bytes in slots.
+func (t *Table) Overhead() int { return t.slots * 8 }
 
 // Fork returns a writable copy and freezes t, in O(pages).
 func (t *Table) Fork() *Table {

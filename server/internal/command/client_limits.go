@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/understudy-db/understudy/server/internal/engine"
+	"github.com/understudy-db/understudy/server/internal/memory"
 )
 
 const errProtectedMode engine.Error = "DENIED Redis is running in protected mode because protected mode is enabled and no password is set for the default user. " +
@@ -107,7 +108,7 @@ func (l *clientLimits) evict() {
 	total := 0
 	for _, cl := range e.Clients() {
 		if cl.Flags&(engine.NoEvict|engine.Replica|engine.Authoritative) == 0 {
-			usages = append(usages, usage{cl, clientMemory(cl)})
+			usages = append(usages, usage{cl, memory.OfClient(cl)})
 			total += usages[len(usages)-1].bytes
 		}
 	}

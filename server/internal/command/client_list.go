@@ -6,9 +6,9 @@ import (
 	"math"
 	"slices"
 	"strings"
-	"unsafe"
 
 	"github.com/understudy-db/understudy/server/internal/engine"
+	"github.com/understudy-db/understudy/server/internal/memory"
 	"github.com/understudy-db/understudy/server/internal/pubsub"
 )
 
@@ -81,12 +81,6 @@ func addressesOf(cl *engine.Client) (remote, local string) {
 	return cl.Peer.Addrs()
 }
 
-// clientMemory is the bytes that a client takes, with its buffers.
-func clientMemory(cl *engine.Client) int {
-	return int(unsafe.Sizeof(*cl)) + len(cl.Name) + len(cl.LibName) + len(cl.LibVersion) +
-		cl.Pending() + cl.Queued().Size() + cl.Buffered()
-}
-
 // describeClient appends a client's line of CLIENT LIST, without the line end.
 // The fields about parts of Redis's buffers that we do not have are zero.
 func describeClient(dst []byte, cl *engine.Client) []byte {
@@ -112,7 +106,7 @@ func describeClient(dst []byte, cl *engine.Client) []byte {
 		clientLetters(cl, stale), cl.DB,
 		cl.Subscriptions.Len(pubsub.Channel), cl.Subscriptions.Len(pubsub.Pattern), cl.Subscriptions.Len(pubsub.Shard), queued, watching)
 	dst = fmt.Appendf(dst, " qbuf=%d qbuf-free=0 argv-mem=0 multi-mem=%d rbs=0 rbp=0 obl=0 oll=0 omem=%d omem-shared=0 omem-unshared=%[3]d tot-mem=%d",
-		cl.Pending(), cl.Queued().Size(), cl.Buffered(), clientMemory(cl))
+		cl.Pending(), cl.Queued().Size(), cl.Buffered(), memory.OfClient(cl))
 	dst = fmt.Appendf(dst, " events=%s cmd=%s user=%s redir=%d resp=%d lib-name=%s lib-ver=%s io-thread=0",
 		events, command, cl.User().Name(), cl.Tracking.RedirectID(), protocol, cl.LibName, cl.LibVersion)
 	return fmt.Appendf(dst, " tot-net-in=%d tot-net-out=%d tot-cmds=%d read-events=%d avg-pipeline-len-sum=%d avg-pipeline-len-cnt=%[4]d",

@@ -34,7 +34,7 @@ func infoSections() []infoSection {
 		{title: "Stats", write: infoStats},
 		{title: "Replication", write: infoReplication},
 		{title: "CPU", write: infoCPU},
-		{title: "Hotkeys"},
+		{title: "Hotkeys", write: infoHotkeys},
 		{title: "Modules"},
 		{title: "Commandstats", write: infoCommandstats, onlyAll: true},
 		{title: "Errorstats", write: infoErrorstats},

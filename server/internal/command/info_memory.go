@@ -1,42 +1,22 @@
 package command
 
 import (
-	"unsafe"
-
-	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/host"
+	"github.com/understudy-db/understudy/server/internal/memory"
 )
-
-// memoryPeak is the most that INFO has seen used.
-type memoryPeak struct {
-	bytes uint64
-	at    int64
-}
 
 func infoMemory(r *infoReport) {
 	e := r.engine
-	var clients, replicas int
-	for _, cl := range e.Clients() {
-		if cl.Flags&engine.Replica != 0 {
-			replicas += clientMemory(cl)
-		} else {
-			clients += clientMemory(cl)
-		}
-	}
-	startup := uint64(unsafe.Sizeof(*e) + unsafe.Sizeof(*e.Config))
-	dataset := uint64(e.Data.Size())
-	used, resident := startup+dataset, host.Resident()
-	peak := engine.Part[memoryPeak](e)
-	if used > peak.bytes {
-		*peak = memoryPeak{used, e.Time().Unix()}
-	}
+	u := memory.Measure(e)
+	used, peak, dataset, startup := uint64(u.Used), uint64(u.Peak), uint64(u.Data), uint64(memory.Startup)
+	resident := host.Resident()
 	heap := host.ThisHeap()
 
 	r.size("used_memory", used)
 	r.size("used_memory_rss", resident)
-	r.size("used_memory_peak", peak.bytes)
-	r.count("used_memory_peak_time", peak.at)
-	r.linef("used_memory_peak_perc:%.2f%%", 100*ratio(used, peak.bytes))
+	r.size("used_memory_peak", peak)
+	r.count("used_memory_peak_time", u.PeakTime.Unix())
+	r.linef("used_memory_peak_perc:%.2f%%", 100*ratio(used, peak))
 	r.linef("used_memory_overhead:%d", used-dataset)
 	r.linef("used_memory_startup:%d", startup)
 	r.linef("used_memory_dataset:%d", dataset)
@@ -58,10 +38,10 @@ func infoMemory(r *infoReport) {
 	excess("rss_overhead_ratio", "rss_overhead_bytes", resident, heap.Resident)
 	excess("mem_fragmentation_ratio", "mem_fragmentation_bytes", resident, heap.Allocated)
 	r.zero("mem_not_counted_for_evict mem_replication_backlog mem_total_replication_buffers mem_replica_full_sync_buffer")
-	r.int("mem_clients_slaves", replicas)
-	r.int("mem_clients_normal", clients)
+	r.int("mem_clients_slaves", u.Replicas)
+	r.int("mem_clients_normal", u.Clients)
 	r.zero("mem_clients_normal_shared")
-	r.int("mem_clients_normal_unshared", clients)
+	r.int("mem_clients_normal_unshared", u.Clients)
 	r.zero(`mem_cluster_slot_migration_output_buffer mem_cluster_slot_migration_input_buffer
 		mem_cluster_slot_migration_input_buffer_peak mem_cluster_links mem_aof_buffer`)
 	r.text("mem_allocator", "go")

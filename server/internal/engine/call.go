@@ -32,6 +32,7 @@ type Call struct {
 	explicit bool // it has spelled out its own effects
 	redacted []int
 	started  time.Duration
+	mark     resp.Mark // where its reply begins
 	child    *Call
 }
 
@@ -120,14 +121,14 @@ func (c *Call) Run() error {
 		c.started = e.lap(c.Origin&InScript != 0)
 	}
 	e.alone, c.changed, c.explicit, c.Blocked = false, false, false, false
-	mark := c.Reply.Mark()
+	c.mark = c.Reply.Mark()
 	err := c.invoke()
 	e.Data.Release()
 	if len(e.Hooks.Effects) > 0 && c.changed && !c.explicit {
 		c.Effect(c.Args.all[0]).All(c.Args.all[1:])
 	}
 	if err != nil {
-		c.Reply.Rewind(mark)
+		c.Reply.Rewind(c.mark)
 	}
 	if c.Blocked {
 		if c.Origin&Retry != 0 {

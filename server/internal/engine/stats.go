@@ -110,6 +110,7 @@ func (s *Stats) CountError(text string) {
 type timing struct {
 	untimed  []*CommandStats
 	timeEach bool
+	costing  bool
 	alone    bool // the next command is its whole batch, so timing it costs nothing more
 	slowFrom time.Duration
 }
@@ -128,7 +129,18 @@ func (e *Engine) configureTiming() {
 	if threshold := e.Config.LatencyMonitorThreshold; threshold > 0 {
 		e.slowFrom = min(e.slowFrom, threshold.Duration())
 	}
-	e.timeEach = e.slowFrom < quickBound
+	e.timeEach = e.slowFrom < quickBound || e.costing
+}
+
+// TimeEach has every command timed by itself, for Cost.
+func (e *Engine) TimeEach(on bool) {
+	e.costing = on
+	e.configureTiming()
+}
+
+// Cost is the time that a command took and the size of its reply, for a Ran hook under TimeEach.
+func (c *Call) Cost() (took time.Duration, reply int) {
+	return c.Engine.uptime - c.started, int(c.Reply.Mark() - c.mark)
 }
 
 // lap returns the uptime, and charges what has passed to the untimed commands. If there are none,

@@ -129,6 +129,9 @@ func (c *contents) Lengths() *Lengths { return c.lengths }
 // Size is the number of bytes that keys and values take.
 func (c *contents) Size() int { return c.table.Size() + c.boxes.bytes }
 
+// Overhead is the part of Size that only serves to find keys.
+func (c *contents) Overhead() int { return c.table.Overhead() }
+
 // Touch warms the cache for keys that are about to be looked up; see datatypes.Table.Touch.
 func (db *DB) Touch(keys [][]byte) byte { return db.table.Touch(keys) }
 

@@ -1,0 +1,96 @@
+package command
+
+import (
+	"crypto/sha1"
+	"crypto/subtle"
+	"encoding/binary"
+	"encoding/hex"
+	"strconv"
+
+	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/server/internal/keyspace"
+	"github.com/understudy-db/understudy/server/internal/number"
+)
+
+// A fingerprint stands for data whatever its encoding and its order in memory. Equal data gives
+// equal fingerprints on any Understudy, and no data gives zeros, but they are not Redis's digests.
+type fingerprint [sha1.Size]byte
+
+// then takes in parts whose order matters.
+func (f *fingerprint) then(parts ...[]byte) {
+	h := sha1.New()
+	h.Write(f[:])
+	for _, part := range parts {
+		h.Write(binary.AppendUvarint(nil, uint64(len(part))))
+		h.Write(part)
+	}
+	h.Sum(f[:0])
+}
+
+// also takes in one element of a collection that has no order.
+func (f *fingerprint) also(parts ...[]byte) {
+	var element fingerprint
+	element.then(parts...)
+	subtle.XORBytes(f[:], f[:], element[:])
+}
+
+func fingerprintOf(item keyspace.Item) (f fingerprint) {
+	switch v := item.Value.(type) {
+	case *datatypes.List:
+		for element := range v.All() {
+			f.then(element)
+		}
+	case *datatypes.Set:
+		for member := range v.All() {
+			f.also(member)
+		}
+	case *datatypes.SortedSet:
+		for member, score := range v.All() {
+			f.also(member, number.AppendDouble(nil, score))
+		}
+	case *datatypes.Hash:
+		for field, value := range v.All() {
+			_, expiring := v.Deadline(field)
+			f.also(field, value, strconv.AppendBool(nil, expiring))
+		}
+	case *datatypes.Stream:
+		for message := range v.Range(datatypes.StreamID{}, datatypes.MaxStreamID()) {
+			f.then(message.ID.Append(nil))
+			for field, value := range message.Fields() {
+				f.then(field, value)
+			}
+		}
+	case *datatypes.Array:
+		for index, value := range v.All() {
+			f.then(strconv.AppendUint(nil, index, 10), value)
+		}
+	}
+	f.then([]byte(item.Kind().String()), item.Bytes, strconv.AppendBool(nil, item.Deadline != 0))
+	return f
+}
+
+// DEBUG DIGEST
+func debugDigest(c *call) error {
+	var all fingerprint
+	for i, db := range c.Engine.Data.All() {
+		for key, item := range db.Items() {
+			value := fingerprintOf(item)
+			all.also([]byte(strconv.Itoa(i)), key, value[:])
+		}
+	}
+	return c.Reply.Status(hex.EncodeToString(all[:]))
+}
+
+// DEBUG DIGEST-VALUE [key ...]
+func debugDigestValue(c *call) error {
+	c.Reply.Array(c.Args.Len())
+	for c.Args.More() {
+		var e entry
+		var f fingerprint
+		if debugKey(c, &e) == nil {
+			f = fingerprintOf(e.Item())
+		}
+		c.Reply.Status(hex.EncodeToString(f[:]))
+	}
+	return nil
+}
