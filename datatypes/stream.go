@@ -80,18 +80,17 @@ func (s *Stream) Add(env *Env, id StreamID, fields [][]byte) {
 	for _, f := range fields {
 		size += len(f)
 	}
-	s.add(id, fields, s.tail == nil || s.tail.full(env, size))
+	s.add(id, fields, s.tail != nil && s.tail.full(env, size))
 }
 
 // Restore appends an entry as StreamBlock.Entries yielded it, in a new block if
 // startsBlock is set, and leaves LastID and EntriesAdded as Add would. It reports
 // false, and does nothing, if id is not after LastID or fields are not pairs.
-// Each block must be given at least one entry that is not deleted.
 func (s *Stream) Restore(id StreamID, fields [][]byte, deleted, startsBlock bool) bool {
 	if !s.LastID.Less(id) || len(fields)%2 != 0 {
 		return false
 	}
-	s.add(id, fields, startsBlock || s.tail == nil)
+	s.add(id, fields, startsBlock)
 	if deleted {
 		s.tail.remove(len(s.tail.offsets) - 1)
 		s.length--
@@ -100,11 +99,15 @@ func (s *Stream) Restore(id StreamID, fields [][]byte, deleted, startsBlock bool
 }
 
 func (s *Stream) add(id StreamID, fields [][]byte, startsBlock bool) {
-	if s.tail != nil && !s.tail.last.Less(id) {
-		// LastID was moved back, over deleted entries that would now be out of order.
-		s.writable(s.tail).dropDeletedEnd()
+	// If LastID was moved back over deleted entries, they would now be out of order.
+	for s.tail != nil && !s.tail.last.Less(id) {
+		if s.tail.live == 0 {
+			s.dropBlock(s.tail)
+		} else {
+			s.writable(s.tail).dropDeletedEnd()
+		}
 	}
-	if startsBlock {
+	if startsBlock || s.tail == nil {
 		s.startBlock(id, fields)
 	}
 	b := s.writable(s.tail)
@@ -173,6 +176,16 @@ func (s *Stream) blockOf(id StreamID) *StreamBlock {
 	return ref.block
 }
 
+// blockAfter returns the block that follows b, or nil.
+func (s *Stream) blockAfter(b *StreamBlock) *StreamBlock {
+	if b == s.tail {
+		return nil
+	}
+	after, _ := b.last.Next()
+	next, _ := s.blocks.ceiling(blockRef{first: after})
+	return next.block
+}
+
 // Get returns an entry in O(log n).
 func (s *Stream) Get(id StreamID) (StreamEntry, bool) {
 	if b := s.blockOf(id); b != nil {
@@ -188,18 +201,21 @@ func (s *Stream) FirstID() StreamID {
 	if s.length == 0 {
 		return StreamID{}
 	}
-	id, _ := s.head.id(s.head.skip)
+	b := s.head
+	for b.live == 0 {
+		b = s.blockAfter(b)
+	}
+	id, _ := b.id(b.skip)
 	return id
 }
 
 // Last returns the last entry, or false if there is none.
 func (s *Stream) Last() (StreamEntry, bool) {
-	if b := s.tail; b != nil {
-		for i := len(b.offsets) - 1; i >= b.skip; i-- {
-			if !b.deleted(i) {
-				return b.entry(i), true
-			}
-		}
+	if b := s.tail; b != nil && !b.deleted(len(b.offsets)-1) {
+		return b.entry(len(b.offsets) - 1), true
+	}
+	for e := range s.ReverseRange(StreamID{}, MaxStreamID()) {
+		return e, true
 	}
 	return StreamEntry{}, false
 }
@@ -255,19 +271,19 @@ func (s *Stream) Delete(id StreamID) bool {
 	if !ok {
 		return false
 	}
-	s.removeAt(b, i)
+	if b.live == 1 {
+		s.dropBlock(b)
+	} else {
+		s.removeAt(b, i)
+	}
 	if s.MaxDeletedID.Less(id) {
 		s.MaxDeletedID = id
 	}
 	return true
 }
 
-// removeAt removes live entry i of b, and returns what is now that block, or nil if it is gone.
+// removeAt removes live entry i of b, and returns what is now that block.
 func (s *Stream) removeAt(b *StreamBlock, i int) *StreamBlock {
-	if b.live == 1 {
-		s.dropBlock(b)
-		return nil
-	}
 	b = s.writable(b)
 	b.remove(i)
 	s.length--

@@ -10,7 +10,7 @@ import (
 // A StreamBlock holds a run of entries. Blocks begin and end where the nodes of
 // Redis's streams do, because approximate trimming removes whole ones and so
 // shows where they are. As in Redis, a deleted entry stays in its block, marked,
-// until all of the block's entries are deleted.
+// until the block goes; and a trim that ends within a block keeps it, even empty.
 //
 // An entry is a byte of flags, then the milliseconds since the block's first ID
 // and the sequence number as varints, then its strings, each after its length.
@@ -20,7 +20,7 @@ type StreamBlock struct {
 	mark        *forkMark
 	first, last StreamID
 	live        int
-	skip        int // every entry before this one is deleted, and this one is not
+	skip        int // every entry before this one is deleted, and this one, if any, is not
 	nodeBytes   int // the size of Redis's node for the same entries
 	pairs       int
 	names       []byte   // the first entry's field names
@@ -89,7 +89,7 @@ func (b *StreamBlock) Entries() iter.Seq[StreamEntry] {
 	}
 }
 
-// Counts returns how many of the block's entries are live, at least one, and how many deleted.
+// Counts returns how many of the block's entries are live and how many deleted.
 func (b *StreamBlock) Counts() (live, deleted int) { return b.live, len(b.offsets) - b.live }
 
 func (b *StreamBlock) size() int {

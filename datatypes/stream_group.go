@@ -246,7 +246,7 @@ func (g StreamGroupEditor) Advance(id StreamID) {
 	s := g.stream
 	if g.EntriesRead != UnknownEntriesRead && !g.LastID.Less(s.FirstID()) && !s.deletedFrom(g.LastID) {
 		g.EntriesRead++
-	} else if s.EntriesAdded > 0 {
+	} else if s.EntriesAdded != 0 {
 		g.EntriesRead = s.addedUpTo(id)
 	}
 	g.LastID = id

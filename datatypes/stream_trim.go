@@ -34,7 +34,7 @@ func (t *StreamTrim) spares(id StreamID, length int) bool {
 // block, plus the entries of the last; otherwise it asks every group about each entry.
 func (s *Stream) Trim(t *StreamTrim) int {
 	before := s.length
-	for b := s.head; b != nil; {
+	for b := s.head; b != nil && (t.ByID || int64(s.length) > t.MaxLen); {
 		if t.Limit > 0 && int64(before-s.length+b.live) > t.Limit {
 			break
 		}
@@ -47,25 +47,24 @@ func (s *Stream) Trim(t *StreamTrim) int {
 		if t.Refs == KeepRefs && t.Approximate {
 			break
 		}
-		last := b.last
-		if s.trimBlock(t, b); !whole {
+		if b = s.trimBlock(t, b); !whole {
 			break
 		}
-		after, ok := last.Next()
-		if !ok {
-			break
+		next := s.blockAfter(b)
+		if b.live == 0 {
+			s.dropBlock(b)
 		}
-		next, _ := s.blocks.ceiling(blockRef{first: after})
-		b = next.block
+		b = next
 	}
 	return before - s.length
 }
 
-func (s *Stream) trimBlock(t *StreamTrim, b *StreamBlock) {
-	for i := b.skip; b != nil && i < len(b.offsets); i++ {
+// trimBlock returns what is now b.
+func (s *Stream) trimBlock(t *StreamTrim, b *StreamBlock) *StreamBlock {
+	for i := b.skip; i < len(b.offsets); i++ {
 		id, _ := b.id(i)
 		if t.spares(id, s.length) {
-			return
+			break
 		}
 		if b.deleted(i) || t.Refs == OnlyAcked && s.Referenced(id) {
 			continue
@@ -75,6 +74,7 @@ func (s *Stream) trimBlock(t *StreamTrim, b *StreamBlock) {
 		}
 		b = s.removeAt(b, i)
 	}
+	return b
 }
 
 // Referenced reports whether any group has yet to read or acknowledge id.

@@ -113,6 +113,14 @@ type groupOptions struct {
 	tooMany     bool // Redis says so only once it has found the key
 }
 
+// entriesReadOf caps the count at the entries ever added, which XSETID can have made wrap round.
+func (o groupOptions) entriesReadOf(s *datatypes.Stream) int64 {
+	if s.EntriesAdded < 0 {
+		return o.entriesRead
+	}
+	return min(o.entriesRead, s.EntriesAdded)
+}
+
 func takeGroupOptions(c *call, creating bool) (groupOptions, error) {
 	a := &c.Args
 	o := groupOptions{entriesRead: datatypes.UnknownEntriesRead, tooMany: a.Len() > 3}
@@ -181,7 +189,7 @@ func xgroupCreate(c *call) error {
 		settleIdempotency(c, s)
 		c.ChangedN(key, engine.Event{}, 0)
 	}
-	if _, ok := s.CreateGroup(name, id, min(o.entriesRead, s.EntriesAdded)); !ok {
+	if _, ok := s.CreateGroup(name, id, o.entriesReadOf(s)); !ok {
 		return engine.Error("BUSYGROUP Consumer Group name already exists")
 	}
 	groupChanged(c, key, "xgroup-create")
@@ -207,7 +215,7 @@ func xgroupSetid(c *call) error {
 			return c.Args.Err()
 		}
 	}
-	g.LastID, g.EntriesRead = id, min(o.entriesRead, s.EntriesAdded)
+	g.LastID, g.EntriesRead = id, o.entriesReadOf(s)
 	groupChanged(c, key, "xgroup-setid")
 	return c.Reply.OK()
 }

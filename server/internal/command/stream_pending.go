@@ -88,7 +88,7 @@ func (n *streamNack) take(a *engine.Args) error {
 	for a.More() {
 		switch {
 		case a.Option("IDS", 1):
-			count := a.IntIn(1, math.MaxInt, "ERR numids must be a positive integer")
+			count := a.IntIn(1, math.MaxInt32, "ERR numids must be a positive integer")
 			if count > a.Len() {
 				return engine.Error("ERR number of IDs doesn't match numids")
 			}
