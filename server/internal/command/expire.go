@@ -187,7 +187,7 @@ func ttlIn(unit *timeUnit) func(*call) error {
 			left = max(left-c.Now, 0)
 		}
 		if unit.millis > 1 {
-			left = (left + unit.millis/2) / unit.millis
+			left = int64((uint64(left) + uint64(unit.millis/2)) / uint64(unit.millis))
 		}
 		return c.Reply.Int64(left)
 	}

@@ -398,6 +398,9 @@ func hsetex(c *call) error {
 	}
 	h.Reserve(c.Env, len(fields))
 	for i, field := range fields {
+		if i > 0 && o.timePos != 0 && hasPassed(c, o.deadline) {
+			h.Delete(fields[i-1]) // each goes before the next comes, so they do not add up to a larger encoding
+		}
 		if o.timePos == 0 && !o.other {
 			h.Set(c.Env, field, pairs[2*i+1])
 		} else {

@@ -29,14 +29,17 @@ func (c *Call) ChangedN(key []byte, event Event, n int) {
 	}
 	c.Dirty(n)
 	c.touch(key)
-	c.Wake(key)
+	// As in Redis, those who wait for a list or a sorted set hear only of its creation.
+	if outcome == keyspace.Created || event.Class&(config.EventList|config.EventZset) == 0 {
+		c.Wake(key)
+	}
 	c.Notify(key, event)
 	if outcome == keyspace.Emptied {
 		c.Notify(key, Deleted)
 	}
 }
 
-// Shrank is ChangedN for a change that leaves the key in place and has nothing for waiters, such as a removal.
+// Shrank is ChangedN for a removal that leaves the key in place, and so has nothing for waiters.
 func (c *Call) Shrank(key []byte, event Event, n int) {
 	c.DB.Commit(key)
 	c.Dirty(n)
@@ -98,10 +101,8 @@ func (c *Call) Store(key []byte, item keyspace.Item, event Event) {
 	if was := entry.Kind(); len(item.Bytes) > 0 || item.Value != nil && item.Value.Len() > 0 {
 		entry.Put(item)
 		c.Replaced(key, was, item.Kind())
-		if was == datatypes.KindNone || was == datatypes.KindStream {
-			c.Changed(key, event)
-		} else {
-			c.Shrank(key, event, 1) // Redis tells waiters only of a new key, or of a stream that has gone
+		if c.Changed(key, event); was == datatypes.KindNone || was == datatypes.KindStream {
+			c.Wake(key)
 		}
 	} else if entry.Delete() {
 		c.Changed(key, Deleted)
