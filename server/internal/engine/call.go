@@ -27,6 +27,8 @@ type Call struct {
 	Now     int64        // the data clock in unix ms, the same for a whole transaction or script
 	Origin  Origin
 	Blocked bool // set once the handler has blocked
+	// Withhold is who must not get the effects of this call, as a script may ask.
+	Withhold Audience
 
 	changed  bool // it is to be propagated
 	explicit bool // it has spelled out its own effects

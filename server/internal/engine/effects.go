@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"slices"
 	"strconv"
 
 	"github.com/tidwall/redcon"
@@ -18,6 +19,32 @@ type Effects struct {
 
 type effectCommand struct {
 	db, args, end int
+	withheld      Audience
+}
+
+// An Audience is a set of those who follow the effects.
+type Audience uint8
+
+// The followers, with the values that scripts know them by.
+const (
+	ToLog Audience = 1 << iota
+	ToReplicas
+)
+
+// For returns the unit without the commands that are withheld from one follower. It may be empty.
+func (u *Effects) For(follower Audience) *Effects {
+	if !slices.ContainsFunc(u.commands, func(c effectCommand) bool { return c.withheld&follower != 0 }) {
+		return u
+	}
+	shown, start := new(Effects), 0
+	for _, command := range u.commands {
+		if command.withheld&follower == 0 {
+			shown.args = append(shown.args, u.args[start:command.end]...)
+			shown.commands = append(shown.commands, effectCommand{db: command.db, args: command.args, end: len(shown.args)})
+		}
+		start = command.end
+	}
+	return shown
 }
 
 // An Effect is a command being spelled out. Finish one before starting another or looking up a key.
@@ -45,7 +72,7 @@ func (c *Call) Effect(name []byte) Effect {
 		return Effect{}
 	}
 	unit := &c.Engine.effects
-	unit.commands = append(unit.commands, effectCommand{db: c.Index})
+	unit.commands = append(unit.commands, effectCommand{db: c.Index, withheld: c.Withhold})
 	return Effect{unit}.Bytes(name)
 }
 

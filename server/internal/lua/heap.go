@@ -116,21 +116,6 @@ func (l *State) Charge(bytes int) {
 	h.credit = max(free-bytes, h.limit/8)
 }
 
-// Keep makes audits count v, which the host holds between scripts, until Release.
-func (l *State) Keep(v Value) {
-	if l.kept == nil {
-		l.kept = map[Value]int{}
-	}
-	l.kept[v]++
-}
-
-// Release undoes one Keep.
-func (l *State) Release(v Value) {
-	if l.kept[v]--; l.kept[v] <= 0 {
-		delete(l.kept, v)
-	}
-}
-
 // MemoryInUse returns the bytes that scripts keep alive. It takes time in proportion to them.
 func (l *State) MemoryInUse() int {
 	h := &l.heap
@@ -141,7 +126,7 @@ func (l *State) MemoryInUse() int {
 	for t := l.running; t != nil; t = t.resumer {
 		a.visit(t.Value())
 	}
-	for v := range l.kept {
+	for _, v := range l.Kept {
 		a.visit(v)
 	}
 	// Dead objects in a region pin what they point at until it is recycled.

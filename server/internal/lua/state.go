@@ -29,13 +29,14 @@ type State struct {
 
 	// Interrupt, if set, is called every so many steps, in library functions too. It may call Abort.
 	Interrupt func()
+	// Kept is what the host holds between scripts, so that the memory budget counts it.
+	Kept []Value
 
 	globals    *Table
 	stringMeta *Table
 	running    *Thread // nil outside coroutines
 	order      order
 	heap       heap
-	kept       map[Value]int
 	recycling  bool
 }
 

@@ -48,6 +48,12 @@ func (l *State) NewTable(array, others int) *Table {
 	return t
 }
 
+// NewSequence returns a table whose array has the size that appending n values one by one would give.
+func (l *State) NewSequence(n int) *Table { return l.NewTable(ceilPow2(n), 0) }
+
+// HasFields reports whether t may have keys outside its array.
+func (t *Table) HasFields() bool { return len(t.nodes) > 0 }
+
 // Value returns t as a value.
 func (t *Table) Value() Value { return Value{unsafe.Pointer(t), tagTable} }
 

@@ -15,6 +15,9 @@ func (l *State) Shuffle(seed uint64) {
 	l.order = o
 }
 
+// Unshuffle returns to the order of insertion.
+func (l *State) Unshuffle() { l.order = order{} }
+
 // Next returns the first entry of t at or after a cursor, and the cursor that follows it.
 // A traversal starts at 0, and has ended when the key is nil.
 func (l *State) Next(t *Table, cursor int) (key, value Value, next int) {

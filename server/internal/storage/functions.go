@@ -1,16 +1,18 @@
 package storage
 
 import (
-	"errors"
-
 	"github.com/understudy-db/understudy/server/internal/engine"
+	"github.com/understudy-db/understudy/server/internal/script"
 )
 
-func functionSources(*engine.Engine) [][]byte { return nil }
+func functionSources(e *engine.Engine) [][]byte { return script.Sources(e) }
 
-func installFunctions(_ *engine.Engine, sources [][]byte, _ bool) error {
-	if len(sources) > 0 {
-		return errors.New("it holds function libraries, which this server cannot load")
+// installFunctions loads libraries in place of those there, or beside them if keep is set.
+func installFunctions(e *engine.Engine, sources [][]byte, keep bool) error {
+	policy := script.Flush
+	if keep {
+		policy = script.Replace
 	}
-	return nil
+	_, err := script.Of(e).Install(sources, policy)
+	return err
 }

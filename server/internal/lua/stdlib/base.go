@@ -10,12 +10,12 @@ import (
 	"github.com/understudy-db/understudy/server/internal/lua/number"
 )
 
-// Open adds the libraries to the globals of l.
-func Open(l *lua.State) {
+// Open adds the libraries to the globals of l. Its math.random draws from random.
+func Open(l *lua.State, random *Random) {
 	openBase(l)
 	openString(l)
 	openTable(l)
-	openMath(l)
+	openMath(l, random)
 	openCoroutine(l)
 	openBit(l)
 	openStruct(l)

@@ -9,8 +9,7 @@ import (
 
 const radiansPerDegree = math.Pi / 180
 
-func openMath(l *lua.State) {
-	r := &rand48{state: 0x1234ABCD330E}
+func openMath(l *lua.State, r *Random) {
 	library := l.NewLibrary("math", []lua.Export{
 		{Name: "floor", Native: func(l *lua.State) int { return l.Return(lua.Number(math.Floor(l.CheckNumber(1)))) }},
 		{Name: "ceil", Native: func(l *lua.State) int { return l.Return(lua.Number(math.Ceil(l.CheckNumber(1)))) }},
@@ -107,15 +106,18 @@ func ldexp(l *lua.State) int {
 	return l.Return(lua.Number(math.Ldexp(l.CheckNumber(1), exponent)))
 }
 
-// rand48 is the generator that POSIX specifies for lrand48, so scripts draw the same numbers everywhere.
-type rand48 struct{ state uint64 }
+// Random is the generator that POSIX specifies for lrand48, so scripts draw the same numbers everywhere.
+type Random struct{ state uint64 }
 
-func (r *rand48) randomseed(l *lua.State) int {
+// NewRandom returns a generator that has not been seeded.
+func NewRandom() Random { return Random{0x1234ABCD330E} }
+
+func (r *Random) randomseed(l *lua.State) int {
 	r.state = uint64(uint32(l.CheckInt(1)))<<16 | 0x330E
 	return 0
 }
 
-func (r *rand48) random(l *lua.State) int {
+func (r *Random) random(l *lua.State) int {
 	r.state = (r.state*0x5DEECE66D + 0xB) % (1 << 48)
 	x := float64(r.state>>17%math.MaxInt32) / math.MaxInt32
 	low := 1

@@ -1,0 +1,191 @@
+package command
+
+import (
+	"slices"
+
+	"github.com/understudy-db/understudy/server/internal/engine"
+	"github.com/understudy-db/understudy/server/internal/glob"
+	"github.com/understudy-db/understudy/server/internal/script"
+	"github.com/understudy-db/understudy/server/internal/spec"
+)
+
+var functionCommands = engine.Family{Group: "scripting", ACL: spec.ACLScripting, Commands: []engine.Command{
+	{Name: "fcall", Arity: -3, Flags: runsProgram | spec.MayReplicate, Keys: spec.KeyCount(2, spec.RW|spec.Access|spec.Update), Since: 7_00_00, Run: fcall, Refine: fcallFlags,
+		Syntax: "function numkeys:int [key...] [arg...]", Summary: "Runs a library's function atomically."},
+	{Name: "fcall_ro", Arity: -3, Flags: runsProgram | spec.ReadOnly, Keys: spec.KeyCount(2, spec.RO|spec.Access), Since: 7_00_00, Run: fcall, Refine: fcallFlags,
+		Syntax: "function numkeys:int [key...] [arg...]", Summary: "Runs a function that is flagged no-writes."},
+	{Name: "function", Arity: -2, Since: 7_00_00, Summary: "Manages libraries of Lua functions.", Subcommands: []engine.Command{
+		{Name: "delete", Arity: 3, Flags: spec.Write | spec.NoScript, Since: 7_00_00, Run: functionDelete,
+			Tips: "request_policy:all_shards response_policy:all_succeeded", Syntax: "library-name",
+			Summary: "Removes one library."},
+		{Name: "flush", Arity: -2, Flags: spec.Write | spec.NoScript, Since: 7_00_00, Run: functionFlush,
+			Tips: "request_policy:all_shards response_policy:all_succeeded", Syntax: "[flush-type<ASYNC|SYNC>]",
+			Summary: "Removes every library."},
+		{Name: "help", Arity: 2, Flags: spec.Loading | spec.Stale, Since: 7_00_00, Run: help,
+			Summary: "Lists these subcommands."},
+		{Name: "kill", Arity: 2, Flags: spec.NoScript | spec.AllowBusy, Since: 7_00_00, Run: scriptKill,
+			Tips: "request_policy:all_shards response_policy:one_succeeded", Summary: "Stops a function that has overrun, unless it has written."},
+		{Name: "list", Arity: -2, Flags: spec.NoScript, Since: 7_00_00, Run: functionList,
+			Tips: "nondeterministic_output_order", Syntax: "[LIBRARYNAME=library-name-pattern] [WITHCODE]",
+			Summary: "Describes the libraries and their functions."},
+		{Name: "load", Arity: -3, Flags: spec.Write | spec.DenyOOM | spec.NoScript, Since: 7_00_00, Run: functionLoad,
+			Tips: "request_policy:all_shards response_policy:all_succeeded", Syntax: "[REPLACE] function-code",
+			Summary: "Adds a library from its source, and gives its name."},
+		{Name: "stats", Arity: 2, Flags: spec.NoScript | spec.AllowBusy, Since: 7_00_00, Run: functionStats,
+			Tips:    "nondeterministic_output request_policy:all_shards response_policy:special",
+			Summary: "Shows the function that is running, and counts the libraries."},
+	}},
+}}
+
+func fcallFlags(c *call) spec.Flags {
+	if f := script.Of(c.Engine).Function(c.Args.All()[1]); f != nil {
+		return f.Flags.Refine(c.Command.Flags)
+	}
+	return c.Command.Flags
+}
+
+// FCALL function numkeys [key ...] [arg ...]
+func fcall(c *call) error {
+	runtime := script.Of(c.Engine)
+	f := runtime.Function(c.Args.Bytes())
+	if f == nil {
+		return engine.Error("ERR Function not found")
+	}
+	keys, args, err := programArguments(c, "ERR Bad number of keys provided")
+	if err != nil {
+		return err
+	}
+	return runtime.Call(c, f, keys, args, isReadOnlyForm(c))
+}
+
+// FUNCTION DELETE library-name
+func functionDelete(c *call) error {
+	if !script.Of(c.Engine).DeleteLibrary(c.Args.Text()) {
+		return engine.Error("ERR Library not found")
+	}
+	c.Dirty(1)
+	return c.Reply.OK()
+}
+
+// FUNCTION FLUSH [ASYNC | SYNC]
+func functionFlush(c *call) error {
+	if c.Args.Len() > 1 {
+		return c.SubcommandError()
+	}
+	if c.Args.More() && !c.Args.Flag("ASYNC") && !c.Args.Flag("SYNC") {
+		return engine.Error("ERR FUNCTION FLUSH only supports SYNC|ASYNC option")
+	}
+	if _, err := script.Of(c.Engine).Install(nil, script.Flush); err != nil {
+		return err
+	}
+	c.Dirty(1)
+	return c.Reply.OK()
+}
+
+// FUNCTION LIST [LIBRARYNAME pattern] [WITHCODE]
+func functionList(c *call) error {
+	libraries, withCode, filtered := script.Of(c.Engine).Libraries(), false, false
+	for c.Args.More() {
+		switch {
+		case !withCode && c.Args.Flag("WITHCODE"):
+			withCode = true
+		case !filtered && c.Args.Flag("LIBRARYNAME"):
+			if !c.Args.More() {
+				return engine.Error("ERR library name argument was not given")
+			}
+			pattern := c.Args.Bytes()
+			libraries = slices.DeleteFunc(libraries, func(l *script.Library) bool { return !glob.MatchFold(pattern, []byte(l.Name)) })
+			filtered = true
+		default:
+			return engine.Errorf("ERR Unknown argument %s", c.Args.Bytes())
+		}
+	}
+	c.Reply.Array(len(libraries))
+	for _, library := range libraries {
+		describeLibrary(c, library, withCode)
+	}
+	return nil
+}
+
+func describeLibrary(c *call, library *script.Library, withCode bool) {
+	w := c.Reply
+	if withCode {
+		w.Map(4)
+	} else {
+		w.Map(3)
+	}
+	for _, text := range []string{"library_name", library.Name, "engine", "LUA", "functions"} {
+		w.Text(text)
+	}
+	w.Array(len(library.Functions))
+	for _, f := range library.Functions {
+		w.Map(3)
+		w.Text("name")
+		w.Text(f.Name)
+		w.Text("description")
+		w.BulkOrNull([]byte(f.Description), f.HasDescription)
+		w.Text("flags")
+		names := f.Flags.Names()
+		w.Set(len(names))
+		for _, name := range names {
+			w.Status(name)
+		}
+	}
+	if withCode {
+		w.Text("library_code")
+		w.Bulk(library.Source)
+	}
+}
+
+// FUNCTION LOAD [REPLACE] function-code
+func functionLoad(c *call) error {
+	policy := script.Append
+	for c.Args.Len() > 1 {
+		if !c.Args.Flag("REPLACE") {
+			return engine.Errorf("ERR Unknown option given: %s", c.Args.Bytes())
+		}
+		policy = script.Replace
+	}
+	added, err := script.Of(c.Engine).Install(c.Args.Rest(), policy)
+	if err != nil {
+		return err
+	}
+	c.Dirty(1)
+	return c.Reply.Text(added[0].Name)
+}
+
+// FUNCTION STATS
+func functionStats(c *call) error {
+	runtime, w := script.Of(c.Engine), c.Reply
+	running, err := runtime.Progress()
+	if err != nil {
+		return err
+	}
+	w.Map(2)
+	if w.Text("running_script"); running == nil {
+		w.Null()
+	} else {
+		w.Map(3)
+		w.Text("name")
+		w.Text(running.Name)
+		w.Text("command")
+		w.Array(len(running.Request))
+		for _, arg := range running.Request {
+			w.Bulk(arg)
+		}
+		w.Text("duration_ms")
+		w.Int64(running.Elapsed.Milliseconds())
+	}
+	libraries, functions := runtime.Libraries(), 0
+	for _, library := range libraries {
+		functions += len(library.Functions)
+	}
+	w.Text("engines")
+	w.Map(1)
+	w.Text("LUA")
+	w.Map(2)
+	w.Text("libraries_count")
+	w.Int(len(libraries))
+	w.Text("functions_count")
+	return w.Int(functions)
+}
