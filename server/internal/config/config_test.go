@@ -67,6 +67,13 @@ func TestWithLeavesTheOriginalAlone(t *testing.T) {
 	}
 }
 
+func TestAHugeListIsRefused(t *testing.T) {
+	huge := Setting{"latency-tracking-info-percentiles", strings.Repeat("1 ", maxListSize) + "1"}
+	if _, err := Default().With([]Setting{huge}, true); err == nil || !strings.Contains(err.Error(), "64 KB") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestProtectedSettings(t *testing.T) {
 	for _, test := range []struct {
 		access         Access

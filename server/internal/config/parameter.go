@@ -46,8 +46,14 @@ func (p parameter) checked(check func(*Config) error) parameter {
 	return p
 }
 
-// assign sets p in c, which may be left half changed by an error.
+// maxListSize bounds a value that is split into words, each of which costs memory and, in INFO, time.
+const maxListSize = 64 << 10
+
+// assign sets p in a running server's c, which may be left half changed by an error.
 func (p *parameter) assign(c *Config, text string) error {
+	if p.traits&manyWords != 0 && len(text) > maxListSize {
+		return Reason("argument must not be longer than 64 KB")
+	}
 	if err := p.set(c, text); err != nil || p.check == nil {
 		return err
 	}
