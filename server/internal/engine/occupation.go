@@ -120,6 +120,7 @@ func (c *Call) standAside(meanwhile func()) bool {
 	meanwhile()
 	e.enter()
 	e.aside, e.current = a, current
+	current.Out() // the turn in which its reply began is over
 	return !e.closed
 }
 
