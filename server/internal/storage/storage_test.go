@@ -44,7 +44,7 @@ func start(t *testing.T, fs persistence.FS, directives ...string) *node {
 	t.Cleanup(n.e.Close)
 	var err error
 	n.e.Do(func() {
-		storage.Of(n.e).FS = fs
+		storage.Of(n.e).FS, storage.Of(n.e).Stop = fs, func() { t.Error("the server stopped") }
 		err = storage.Of(n.e).Start("")
 	})
 	if err != nil {
@@ -273,8 +273,8 @@ func TestFailingAnyOperationLosesNoAcknowledgedWrite(t *testing.T) {
 						n.do(command)
 					} else if reply := n.do(`EVAL "redis.call('INCR', 'a') return redis.call('INCR', 'b')" 0`); reply == "closed" {
 						n = n.dial()
-					} else if !strings.HasPrefix(reply, "-MISCONF") {
-						acknowledged, _ = strconv.Atoi(reply[1:])
+					} else if _, err := fmt.Sscanf(reply, ":%d", &acknowledged); err != nil && !strings.HasPrefix(reply, "-MISCONF") {
+						t.Fatal(reply)
 					}
 					wait(700 * time.Microsecond)
 					for _, after := range []*memfs.FS{fs.Crash(nil), fs.Crash(luck)} {
