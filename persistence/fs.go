@@ -104,8 +104,37 @@ func writeSynced(fs FS, name string, write func(io.Writer) error) error {
 	if err != nil {
 		return err
 	}
-	if err = write(f); err == nil {
+	w := &eagerWriter{file: f}
+	if err = errors.Join(write(w), w.wait()); err == nil {
 		err = f.Sync()
 	}
 	return errors.Join(err, f.Close())
+}
+
+// An eagerWriter syncs a long file while more of it is being made, so that the disk
+// works alongside the processor and little is left for the last sync.
+type eagerWriter struct {
+	file     File
+	unsynced int
+	syncing  chan error // nil unless a sync has begun whose result has not been taken
+}
+
+func (w *eagerWriter) Write(b []byte) (int, error) {
+	const step = 8 << 20
+	if w.unsynced += len(b); w.unsynced >= step && (w.syncing == nil || len(w.syncing) > 0) {
+		if err := w.wait(); err != nil {
+			return 0, err
+		}
+		result := make(chan error, 1)
+		w.unsynced, w.syncing = 0, result
+		go func() { result <- w.file.Sync() }()
+	}
+	return w.file.Write(b)
+}
+
+func (w *eagerWriter) wait() (err error) {
+	if w.syncing != nil {
+		err, w.syncing = <-w.syncing, nil
+	}
+	return err
 }

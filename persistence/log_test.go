@@ -230,6 +230,23 @@ func TestReplaceKeepsTheOldOrTheNew(t *testing.T) {
 	}
 }
 
+func TestReplaceNoticesAnyFailureInALongFile(t *testing.T) {
+	part := make([]byte, 4<<20)
+	for n, done := 0, false; !done; n++ {
+		fs := memfs.New()
+		fs.Fail(n, 1)
+		err := persistence.Replace(fs, "dump", "temp", func(w io.Writer) (err error) {
+			for i := 0; i < 3 && err == nil; i++ {
+				_, err = w.Write(part)
+			}
+			return err
+		})
+		if done = fs.Ops() <= n; done != (err == nil) {
+			t.Fatalf("failure %d of %d operations: got %v", n, fs.Ops(), err)
+		}
+	}
+}
+
 func logWith(manifest string, files ...string) *memfs.FS {
 	fs := memfs.New()
 	fs.Put(filepath.Join("data", "log", "a.aof.manifest"), []byte(manifest))
