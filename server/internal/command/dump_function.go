@@ -1,0 +1,44 @@
+package command
+
+import (
+	"errors"
+
+	"github.com/understudy-db/understudy/persistence"
+	"github.com/understudy-db/understudy/server/internal/engine"
+	"github.com/understudy-db/understudy/server/internal/script"
+	"github.com/understudy-db/understudy/server/internal/storage"
+)
+
+// FUNCTION DUMP
+func functionDump(c *call) error {
+	return c.Reply.Bulk(persistence.DumpFunctions(storage.Settings(c.Engine), script.Sources(c.Engine)))
+}
+
+// FUNCTION RESTORE serialized-value [FLUSH | APPEND | REPLACE]
+func functionRestore(c *call) error {
+	payload, policy := c.Args.Bytes(), script.Append
+	switch {
+	case c.Args.Len() > 1:
+		return c.SubcommandError()
+	case c.Args.Flag("FLUSH"):
+		policy = script.Flush
+	case c.Args.Flag("REPLACE"):
+		policy = script.Replace
+	case c.Args.More() && !c.Args.Flag("APPEND"):
+		return engine.Error("ERR Wrong restore policy given, value should be either FLUSH, APPEND or REPLACE.")
+	}
+	sources, err := persistence.RestoreFunctions(payload)
+	switch {
+	case errors.Is(err, persistence.ErrPayloadSeal):
+		return errPayloadSeal
+	case errors.Is(err, persistence.ErrNotFunctions):
+		return engine.Error("ERR given type is not a function")
+	case err != nil:
+		return engine.Error("ERR Failed loading library payload")
+	}
+	if _, err := script.Of(c.Engine).Install(sources, policy); err != nil {
+		return err
+	}
+	c.Dirty(1)
+	return c.Reply.OK()
+}
