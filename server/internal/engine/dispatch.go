@@ -65,6 +65,7 @@ func (cl *Client) answer(c *Call, refusal error) {
 	}
 	if e.occupant == cl {
 		e.vacate()
+		cl.Out() // the turn in which it began has ended, and sent nothing of its reply
 	}
 	if e.occupant == nil {
 		e.endUnit()
