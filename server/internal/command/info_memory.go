@@ -3,6 +3,7 @@ package command
 import (
 	"github.com/understudy-db/understudy/server/internal/host"
 	"github.com/understudy-db/understudy/server/internal/memory"
+	"github.com/understudy-db/understudy/server/internal/script"
 )
 
 func infoMemory(r *infoReport) {
@@ -49,15 +50,16 @@ func infoMemory(r *infoReport) {
 }
 
 func infoScriptMemory(r *infoReport) {
-	var evalVM, functionVM, scriptBytes, functionBytes uint64
-	var scripts, functions, libraries int
+	u := script.UsageOf(r.engine)
+	evalVM, functionVM := uint64(u.ScriptData), uint64(u.FunctionData)
+	scriptBytes, functionBytes := uint64(u.ScriptCode), uint64(u.FunctionCode)
 	r.linef("used_memory_lua:%d", evalVM)
 	r.linef("used_memory_vm_eval:%d", evalVM)
 	r.text("used_memory_lua_human", humanSize(evalVM))
 	r.linef("used_memory_scripts_eval:%d", scriptBytes)
-	r.int("number_of_cached_scripts", scripts)
-	r.int("number_of_functions", functions)
-	r.int("number_of_libraries", libraries)
+	r.int("number_of_cached_scripts", u.Scripts)
+	r.int("number_of_functions", u.Functions)
+	r.int("number_of_libraries", u.Libraries)
 	r.linef("used_memory_vm_functions:%d", functionVM)
 	r.size("used_memory_vm_total", evalVM+functionVM)
 	r.linef("used_memory_functions:%d", functionBytes)

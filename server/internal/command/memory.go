@@ -6,6 +6,7 @@ import (
 
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/memory"
+	"github.com/understudy-db/understudy/server/internal/script"
 	"github.com/understudy-db/understudy/server/internal/spec"
 )
 
@@ -77,7 +78,11 @@ func memoryStats(c *call) error {
 	zeros("replication.backlog", "replica.fullsync.buffer")
 	name("clients.slaves").Int(u.Replicas)
 	name("clients.normal").Int(u.Clients)
-	zeros("clients.normal.shared", "clients.normal.unshared", "cluster.links", "aof.buffer", "lua.caches", "functions.caches", "script.VMs")
+	zeros("clients.normal.shared", "clients.normal.unshared", "cluster.links", "aof.buffer")
+	scripts := script.UsageOf(c.Engine)
+	name("lua.caches").Int(scripts.ScriptCode)
+	name("functions.caches").Int(scripts.FunctionCode)
+	name("script.VMs").Int(scripts.ScriptData + scripts.FunctionData)
 	keys, slots := 0, 0
 	for i, db := range c.Engine.Data.All() {
 		keys, slots = keys+db.Len(), slots+db.Overhead()

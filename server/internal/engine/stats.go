@@ -30,6 +30,7 @@ type Counters struct {
 	Hits, Misses                         int64
 	Expired, ExpiredActively             int64
 	ExpiredFields, ExpiredFieldsActively int64
+	EvictedScripts                       int64
 	Evicted                              int64
 	QueryLimitKills, OutputLimitKills    int64
 	ErrorReplies                         int64

@@ -1,6 +1,9 @@
 package lua
 
-import "unsafe"
+import (
+	"encoding/binary"
+	"unsafe"
+)
 
 // instruction is one step of the register machine. It carries its constant, so there is no pool to index.
 type instruction struct {
@@ -90,6 +93,30 @@ type proto struct {
 	sites     []site // one for each instruction
 	origins   []origin
 	chunk     *chunk
+}
+
+// Dump returns the instructions of a Lua function as a binary string, after the signature of a
+// precompiled chunk. It is in this machine's format, and Load accepts only source.
+func (l *State) Dump(f *Function) Value {
+	b := l.NewBuffer()
+	b.Add("\x1bLuaQ")
+	f.proto.dump(&b)
+	return b.Finish()
+}
+
+func (p *proto) dump(b *Buffer) {
+	for _, in := range p.code {
+		b.Reserve(16)
+		b.Bytes = append(b.Bytes, byte(in.op), in.a, in.b, in.c)
+		if in.op >= opTest || in.op == opTable || in.op == opSetList { // elsewhere j is only a hint
+			b.Bytes = binary.LittleEndian.AppendUint32(b.Bytes, uint32(in.j))
+		}
+		b.Bytes = binary.LittleEndian.AppendUint64(b.Bytes, in.k.n)
+		b.Add(in.k.Str())
+	}
+	for _, inner := range p.inner {
+		inner.dump(b)
+	}
 }
 
 // chunk is what the functions compiled from one source share.

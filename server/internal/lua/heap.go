@@ -118,6 +118,12 @@ func (l *State) Charge(bytes int) {
 
 // MemoryInUse returns the bytes that scripts keep alive. It takes time in proportion to them.
 func (l *State) MemoryInUse() int {
+	data, code := l.Measure()
+	return data + code
+}
+
+// Measure is MemoryInUse in two parts: values, and compiled code.
+func (l *State) Measure() (data, code int) {
 	h := &l.heap
 	h.epoch++
 	a := audit{epoch: h.epoch, total: h.buffered, blocks: map[uintptr]struct{}{}}
@@ -126,8 +132,10 @@ func (l *State) MemoryInUse() int {
 	for t := l.running; t != nil; t = t.resumer {
 		a.visit(t.Value())
 	}
-	for _, v := range l.Kept {
-		a.visit(v)
+	if l.Kept != nil {
+		for v := range l.Kept {
+			a.visit(v)
+		}
 	}
 	// Dead objects in a region pin what they point at until it is recycled.
 	for i := range h.tables.used {
@@ -140,12 +148,13 @@ func (l *State) MemoryInUse() int {
 	a.nodes(h.nodes.block[:h.nodes.used])
 	a.drain()
 	l.fuel -= a.total >> 6
-	return a.total
+	return a.total, a.code
 }
 
 type audit struct {
 	epoch   uint32
 	total   int
+	code    int
 	pending []Value
 	blocks  map[uintptr]struct{} // long strings, and the pages of short ones
 }
@@ -231,7 +240,7 @@ func (a *audit) drain() {
 			a.values(f.up)
 			if f.proto != nil && f.proto.chunk.mark != a.epoch {
 				f.proto.chunk.mark = a.epoch
-				a.total += f.proto.chunk.size
+				a.code += f.proto.chunk.size
 			}
 		} else {
 			a.total += int(unsafe.Sizeof(Thread{}))

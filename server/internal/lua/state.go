@@ -1,13 +1,16 @@
 package lua
 
-import "unsafe"
+import (
+	"iter"
+	"unsafe"
+)
 
 // DefaultMemoryLimit is the budget of a State that is given none.
 const DefaultMemoryLimit = 1 << 30
 
 // Limits that scripts can observe, and so are the reference implementation's.
 const (
-	maxFrames = 19999 // calls in progress in one coroutine
+	maxFrames = 20000 // calls in progress in one coroutine
 	maxNested = 200   // calls from Go into Lua that are in progress
 	// MaxValues is how many arguments and results a native function may have in all.
 	MaxValues = 8000
@@ -29,8 +32,8 @@ type State struct {
 
 	// Interrupt, if set, is called every so many steps, in library functions too. It may call Abort.
 	Interrupt func()
-	// Kept is what the host holds between scripts, so that the memory budget counts it.
-	Kept []Value
+	// Kept, if set, yields what the host holds between scripts, so that the memory budget counts it.
+	Kept iter.Seq[Value]
 
 	globals    *Table
 	stringMeta *Table

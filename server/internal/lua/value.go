@@ -201,6 +201,9 @@ func (f *Function) Value() Value { return Value{unsafe.Pointer(f), tagFunction} 
 // IsNative reports whether f is written in Go.
 func (f *Function) IsNative() bool { return f.proto == nil }
 
+// CodeSize returns roughly how many bytes the compiled chunk of a Lua function takes.
+func (f *Function) CodeSize() int { return f.proto.chunk.size }
+
 // walker marks the iterators that a for loop runs without calling them.
 type walker uint8
 

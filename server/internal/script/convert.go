@@ -1,6 +1,8 @@
 package script
 
 import (
+	"strings"
+
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/lua"
 	"github.com/understudy-db/understudy/server/internal/lua/number"
@@ -93,7 +95,7 @@ const maxReplyDepth = lua.MaxValues - 5
 // reply writes what the program returned.
 func (r *run) reply(v lua.Value) error {
 	if message := v.Table().Field("err"); message.IsString() {
-		return r.errorReply(cString(message.Str()), isCounted(v.Table()))
+		return r.errorReply(errorText(message), isCounted(v.Table()))
 	}
 	r.write(v, 0)
 	return r.caller.Afford(r.caller.Reply.Size(), 1)
@@ -142,7 +144,7 @@ func (r *run) writeWrapped(t *lua.Table, depth int) bool {
 	w, verbatim := r.caller.Reply, t.Field("verbatim_string").Table()
 	switch {
 	case t.Field("err").IsString():
-		text := cString(t.Field("err").Str())
+		text := errorText(t.Field("err"))
 		if !isCounted(t) {
 			r.caller.Engine.Stats.CountError(text)
 		}
@@ -182,6 +184,8 @@ func (r *run) writeEntries(t *lua.Table, withValues bool, depth int) {
 		}
 	}
 }
+
+func errorText(v lua.Value) string { return strings.TrimRight(cString(v.Str()), "\r\n") }
 
 func oneLine(s string) string {
 	line := []byte(s)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/understudy-db/understudy/server/internal/engine"
+	"github.com/understudy-db/understudy/server/internal/lua"
 	"github.com/understudy-db/understudy/server/internal/resp"
 )
 
@@ -83,38 +84,48 @@ func (r *Runtime) Install(sources [][]byte, policy Policy) ([]*Library, error) {
 	if r.run.caller != nil {
 		return nil, errNotAllowed
 	}
-	next := shelf{libraries: map[string]*Library{}, functions: map[string]*Function{}}
-	if policy != Flush {
-		next.machine, next.loader = r.shelf.machine, r.shelf.loader
-		maps.Copy(next.libraries, r.shelf.libraries)
-		maps.Copy(next.functions, r.shelf.functions)
-	}
 	added, codes := make([]*Library, len(sources)), make([]string, len(sources))
 	for i, source := range sources {
 		var err error
 		if added[i], codes[i], err = parseLibrary(bytes.Clone(source)); err != nil {
 			return nil, err
 		}
-		if policy == Replace {
-			next.remove(added[i].Name)
+	}
+	s := r.shelf
+	if policy == Flush {
+		s = new(shelf)
+	}
+	var replaced []*Library
+	for _, library := range added {
+		if old := s.libraries[library.Name]; old != nil && policy == Replace {
+			s.remove(old)
+			replaced = append(replaced, old)
 		}
 	}
 	for i, library := range added {
-		if err := r.addLibrary(&next, library, codes[i]); err != nil {
+		if err := r.prepare(s, library, codes[i]); err != nil {
+			for _, library := range added[:i] {
+				s.remove(library)
+			}
+			for _, library := range replaced {
+				s.add(library)
+			}
 			return nil, err
 		}
+		s.add(library)
 	}
-	r.shelf = next
-	r.shelf.account()
+	r.shelf = s
 	return added, nil
 }
 
-func (r *Runtime) addLibrary(s *shelf, library *Library, code string) (err error) {
+// prepare runs a library's code, and checks that it can join the shelf.
+func (r *Runtime) prepare(s *shelf, library *Library, code string) (err error) {
 	if s.libraries[library.Name] != nil {
 		return engine.Errorf("ERR Library '%s' already exists", library.Name)
 	}
 	if s.machine == nil {
 		s.machine, s.loader = r.newFunctionMachine()
+		s.libraries, s.functions, s.machine.Kept = map[string]*Library{}, map[string]*Function{}, s.callbacks
 	}
 	if library.Functions, err = s.loader.load(s.machine, code); err != nil {
 		return err
@@ -124,40 +135,38 @@ func (r *Runtime) addLibrary(s *shelf, library *Library, code string) (err error
 			return engine.Errorf("ERR Function %s already exists", f.Name)
 		}
 	}
-	for _, f := range slices.Backward(library.Functions) { // of names that differ only in case, the first wins
-		s.functions[strings.ToLower(f.Name)] = f
-	}
-	s.libraries[library.Name] = library
 	return nil
 }
 
 // DeleteLibrary removes a library, and reports whether it was there.
 func (r *Runtime) DeleteLibrary(name string) bool {
-	found := r.shelf.remove(name)
-	r.shelf.account()
-	return found
+	library := r.shelf.libraries[name]
+	if library != nil {
+		r.shelf.remove(library)
+	}
+	return library != nil
 }
 
-func (s *shelf) remove(name string) bool {
-	library := s.libraries[name]
-	if library == nil {
-		return false
+func (s *shelf) add(library *Library) {
+	for _, f := range slices.Backward(library.Functions) { // of names that differ only in case, the first wins
+		s.functions[strings.ToLower(f.Name)] = f
 	}
+	s.libraries[library.Name] = library
+}
+
+func (s *shelf) remove(library *Library) {
 	for _, f := range library.Functions {
 		delete(s.functions, strings.ToLower(f.Name))
 	}
-	delete(s.libraries, name)
-	return true
+	delete(s.libraries, library.Name)
 }
 
-// account tells the memory budget what the functions keep alive between calls.
-func (s *shelf) account() {
-	if s.machine == nil {
-		return
-	}
-	s.machine.Kept = s.machine.Kept[:0:0]
+// callbacks yields all that is alive between calls.
+func (s *shelf) callbacks(yield func(lua.Value) bool) {
 	for _, f := range s.functions {
-		s.machine.Kept = append(s.machine.Kept, f.code)
+		if !yield(f.code) {
+			return
+		}
 	}
 }
 

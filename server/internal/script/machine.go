@@ -93,13 +93,6 @@ func (m *machine) tidy() {
 	}
 }
 
-func (m *machine) memory() int {
-	if m == nil {
-		return 0
-	}
-	return m.MemoryInUse()
-}
-
 // pcall is Lua's, but gives the message of an error table, as scripts older than those tables expect.
 func pcall(l *lua.State) int {
 	if l.Count() == 0 {

@@ -25,13 +25,11 @@ const DigestLen = 2 * sha1.Size
 type Runtime struct {
 	// AllowAll lets scripts run commands that are flagged spec.NoScript. It is for DEBUG.
 	AllowAll bool
-	// Evicted counts the scripts that were dropped to make room for newer ones.
-	Evicted int64
 
 	e      *engine.Engine
 	random stdlib.Random
 	cache  cache
-	shelf  shelf
+	shelf  *shelf
 	run    run
 }
 
@@ -47,7 +45,7 @@ type cache struct {
 func Of(e *engine.Engine) *Runtime { return engine.Part[Runtime](e) }
 
 // Init is called by the engine.
-func (r *Runtime) Init(e *engine.Engine) { r.e, r.random = e, stdlib.NewRandom() }
+func (r *Runtime) Init(e *engine.Engine) { r.e, r.random, r.shelf = e, stdlib.NewRandom(), new(shelf) }
 
 // A Program is what EVAL or FCALL runs.
 type Program struct {
@@ -62,6 +60,8 @@ type Script struct {
 	Body  string
 	place *list.Element
 }
+
+func (s *Script) size() int { return len(s.Body) + s.code.Function().CodeSize() }
 
 func digest(text string) string {
 	sum := sha1.Sum(bytesOf(text))
@@ -111,7 +111,7 @@ func (r *Runtime) Load(source []byte, evictable bool) (*Script, error) {
 		s.place = c.recent.PushBack(s)
 	}
 	c.byDigest[s.Name], c.byBody[body] = s, s
-	c.bytes += len(body)
+	c.bytes += s.size()
 	return s, nil
 }
 
@@ -120,8 +120,8 @@ func (r *Runtime) evictOldest() {
 	s := c.recent.Remove(c.recent.Front()).(*Script)
 	delete(c.byDigest, s.Name)
 	delete(c.byBody, s.Body)
-	c.bytes -= len(s.Body)
-	r.Evicted++
+	c.bytes -= s.size()
+	r.e.Stats.EvictedScripts++
 }
 
 // FlushScripts empties the cache, and forgets what scripts have configured in their libraries.
@@ -135,21 +135,29 @@ func (r *Runtime) Eval(c *engine.Call, s *Script, keys, args [][]byte, readOnly 
 	return r.run.start(c, r.cache.machine, &s.Program, keys, args, readOnly)
 }
 
-// Usage is what INFO reports about scripts and functions. Sizes are in bytes.
+// Usage is what INFO reports about scripts and functions.
 type Usage struct {
 	Scripts, Libraries, Functions int
-	ScriptSource, FunctionSource  int
-	ScriptHeap, FunctionHeap      int
+	ScriptCode, FunctionCode      int // bytes of source and of compiled code
+	ScriptData, FunctionData      int // bytes of Lua values
 }
 
-// Usage counts what the runtime holds, in time proportional to what libraries keep alive.
-func (r *Runtime) Usage() Usage {
-	u := Usage{
-		Scripts: len(r.cache.byDigest), Libraries: len(r.shelf.libraries), Functions: len(r.shelf.functions),
-		ScriptSource: r.cache.bytes, ScriptHeap: r.cache.machine.memory(), FunctionHeap: r.shelf.machine.memory(),
+// UsageOf counts what an engine holds, in time proportional to what its libraries keep alive.
+func UsageOf(e *engine.Engine) (u Usage) {
+	r := engine.FindPart[Runtime](e)
+	if r == nil {
+		return u
+	}
+	u.Scripts, u.Libraries, u.Functions = len(r.cache.byDigest), len(r.shelf.libraries), len(r.shelf.functions)
+	if m := r.cache.machine; m != nil {
+		u.ScriptData, _ = m.Measure()
+		u.ScriptCode = r.cache.bytes
+	}
+	if m := r.shelf.machine; m != nil {
+		u.FunctionData, u.FunctionCode = m.Measure()
 	}
 	for _, library := range r.shelf.libraries {
-		u.FunctionSource += len(library.Source)
+		u.FunctionCode += len(library.Source)
 	}
 	return u
 }

@@ -18,7 +18,7 @@ func openMath(l *lua.State, r *Random) {
 		{Name: "max", Native: func(l *lua.State) int { return extreme(l, -1) }},
 		{Name: "sqrt", Native: unary(math.Sqrt, true)},
 		{Name: "exp", Native: unary(number.Exp, false)},
-		{Name: "log", Native: unary(number.Log, true)},
+		{Name: "log", Native: unary(number.Log, false)},
 		{Name: "log10", Native: unary(number.Log10, false)},
 		{Name: "sin", Native: unary(math.Sin, true)},
 		{Name: "cos", Native: unary(math.Cos, true)},

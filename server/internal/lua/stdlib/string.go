@@ -113,9 +113,10 @@ func reverse(l *lua.State) int {
 	return l.Return(v)
 }
 
-// dump always fails: there is no bytecode format, and nothing could load it.
 func dump(l *lua.State) int {
-	l.CheckFunction(1)
-	l.Errorf("unable to dump given function")
-	return 0
+	f := l.CheckFunction(1).Function()
+	if f.IsNative() {
+		l.Errorf("unable to dump given function")
+	}
+	return l.Return(l.Dump(f))
 }
