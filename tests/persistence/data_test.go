@@ -33,7 +33,7 @@ var writes = map[int][]string{
 	14: {
 		"HSETEX k:fields EX ttl FIELDS 1 small text", "HSET k:fields pairs", "HEXPIRE k:fields ttl FIELDS 2 small small", "HPERSIST k:fields FIELDS 1 small",
 		"ARSET k:array small many", "ARSET k:array 99999999999 score", "ARINSERT k:array score int", "ARRING k:ring 5 text", "ARDEL k:array small",
-		"XNACK k:stream group FAIL IDS 1 id", "XADD k:stream IDMP group small * A 1", "XADD k:stream IDMPAUTO P * A small",
+		"XNACK k:stream group FAIL IDS 1 id", "XADD k:stream IDMP group small * A 1", "XADD k:stream IDMPAUTO P * A unique",
 	},
 }
 
@@ -53,6 +53,8 @@ func (s *scribbler) word(kind string) []string {
 		kind = []string{string(b), string(b), s.word("int")[0]}[s.IntN(3)]
 	case "int":
 		kind = strconv.FormatInt(int64(s.Uint64())>>s.IntN(64), 10)
+	case "unique":
+		kind = strconv.FormatUint(s.Uint64(), 36)
 	case "small":
 		kind = strconv.Itoa(s.IntN(20))
 	case "score":

@@ -2,6 +2,7 @@ package command
 
 import (
 	"errors"
+	"strings"
 
 	"github.com/understudy-db/understudy/persistence"
 	"github.com/understudy-db/understudy/server/internal/engine"
@@ -37,6 +38,9 @@ func functionRestore(c *call) error {
 		return engine.Error("ERR Failed loading library payload")
 	}
 	if _, err := script.Of(c.Engine).Install(sources, policy); err != nil {
+		if text := err.Error(); policy == script.Append && strings.HasPrefix(text, "ERR Library '") {
+			return engine.Error(strings.ReplaceAll(text, "'", "")) // only FUNCTION LOAD quotes the name
+		}
 		return err
 	}
 	c.Dirty(1)

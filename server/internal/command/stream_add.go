@@ -233,6 +233,9 @@ func xadd(c *call) error {
 			c.NoEffect()
 			replyStreamID(c.Reply, id)
 			return nil
+		} else if !want.hasMs && c.Client.Flags&engine.Authoritative != 0 {
+			// Redis logs only a duplicate without its ID. Adding it now would put every later entry out of order.
+			return c.Reply.Null()
 		}
 	}
 	id, err := want.in(s, c.Now)

@@ -329,6 +329,18 @@ func TestLogHoldsEffects(t *testing.T) {
 	})
 }
 
+func TestDuplicateThatRedisLoggedIsNotAdded(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		var file []byte
+		for _, words := range []string{"s 1-1 a 1", "s IDMPAUTO p * a 1", "s 1-2 a 2"} {
+			file = storage.AppendCommand(file, "XADD", bytes.Fields([]byte(words))...)
+		}
+		fs := memfs.New()
+		fs.Put("appendonly.aof", file)
+		start(t, fs, logged).expect("XRANGE s - +", "1-1 a 1 1-2 a 2")
+	})
+}
+
 func TestLogIsRewrittenOnceItDoubles(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		fs := memfs.New()
