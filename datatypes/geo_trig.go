@@ -2,7 +2,7 @@ package datatypes
 
 import "math"
 
-// The C library under Redis rounds sines correctly all but always, and package
+// The C library under Redis nearly always rounds sines correctly, and package
 // math is often one bit off. These functions work in twice the precision and
 // round once.
 
