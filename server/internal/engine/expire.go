@@ -128,6 +128,6 @@ func (c *Call) ExpireFields(entry *keyspace.Entry, named ...[]byte) int {
 		return 0
 	}
 	c.Engine.Stats.ExpiredFields += int64(n)
-	s.Changed(entry.Key, Event{config.EventHash, "hexpired"})
+	s.ChangedN(entry.Key, Event{config.EventHash, "hexpired"}, 0)
 	return n
 }

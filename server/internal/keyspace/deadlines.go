@@ -106,8 +106,8 @@ func (s *Keyspace) Due(now int64, pages int) []Due {
 	var due []Due
 	var names []byte
 	s.soonest = math.MaxInt64
-	for i, db := range s.All() {
-		for {
+	for i, db := range s.dbs {
+		for db != nil { // an empty one too: a bound left in it would hide later deadlines from soonest
 			first, ok := db.deadlines.soonest()
 			if !ok {
 				break
