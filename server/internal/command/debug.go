@@ -111,7 +111,11 @@ func debugEncoded(encoding string) func(*call) error {
 		if name := strings.ToLower(encoding); !strings.HasPrefix(e.Encoding(), name) {
 			return engine.Errorf("ERR Not a %s encoded object.", name)
 		}
-		c.Engine.Log.Noticef("%s %q: %d elements in %d bytes", encoding, e.Key, e.Value().Len(), e.Size())
+		key := e.Key
+		if c.Engine.Config.HideUserDataFromLog {
+			key = []byte("*redacted*")
+		}
+		c.Engine.Log.Noticef("%s %q: %d elements in %d bytes", encoding, key, e.Value().Len(), e.Size())
 		return c.Reply.Status(encoding + " structure printed on stdout")
 	}
 }

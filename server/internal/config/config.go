@@ -71,14 +71,13 @@ type Config struct {
 	Hz                  int
 
 	// Keys and memory.
-	Databases                     int
-	NotifyKeyspaceEvents          Events
-	LazyexpireNestedArbitraryKeys bool
-	Maxmemory                     uint64
-	MaxmemoryPolicy               Policy
-	MaxmemorySamples              int
-	LFULogFactor                  int
-	LFUDecayTime                  int // minutes
+	Databases            int
+	NotifyKeyspaceEvents Events
+	Maxmemory            uint64
+	MaxmemoryPolicy      Policy
+	MaxmemorySamples     int
+	LFULogFactor         int
+	LFUDecayTime         int // minutes
 
 	// Encodings.
 	HashMaxListpackEntries int
@@ -99,9 +98,8 @@ type Config struct {
 	ArraySparseKmin        int
 
 	// Scripts.
-	BusyReplyThreshold     Millis
-	LuaEnableDeprecatedAPI bool
-	LuaMemoryLimit         int64
+	BusyReplyThreshold Millis
+	LuaMemoryLimit     int64
 
 	// Watching the server.
 	SlowlogLogSlowerThan           Micros

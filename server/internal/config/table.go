@@ -87,7 +87,6 @@ func effectiveParameters() []parameter {
 
 		field("databases", "16", databases, func(c *Config) *int { return &c.Databases }).is(immutable),
 		field("notify-keyspace-events", "", events(), func(c *Config) *Events { return &c.NotifyKeyspaceEvents }),
-		field("lazyexpire-nested-arbitrary-keys", "yes", flag, func(c *Config) *bool { return &c.LazyexpireNestedArbitraryKeys }).is(hidden),
 		field("maxmemory", "0", anyMemory(), func(c *Config) *uint64 { return &c.Maxmemory }),
 		field("maxmemory-policy", "noeviction", enum[Policy](policyNames[:]...), func(c *Config) *Policy { return &c.MaxmemoryPolicy }),
 		field("maxmemory-samples", "5", integer[int](1, 64), func(c *Config) *int { return &c.MaxmemorySamples }),
@@ -112,7 +111,6 @@ func effectiveParameters() []parameter {
 		field("array-sparse-kmin", "5", integer[int](0, 256), func(c *Config) *int { return &c.ArraySparseKmin }).checked(checkSparseKmin),
 
 		field("busy-reply-threshold", "5000", millis, func(c *Config) *Millis { return &c.BusyReplyThreshold }).aka("lua-time-limit"),
-		field("lua-enable-deprecated-api", "no", flag, func(c *Config) *bool { return &c.LuaEnableDeprecatedAPI }).is(immutable | hidden),
 
 		field("slowlog-log-slower-than", "10000", integer[Micros](-1, math.MaxInt64), func(c *Config) *Micros { return &c.SlowlogLogSlowerThan }),
 		field("slowlog-max-len", "128", count, func(c *Config) *int { return &c.SlowlogMaxLen }),

@@ -48,6 +48,7 @@ func storedParameters() []parameter {
 		stored("active-defrag-threshold-lower", "10", integer[int64](0, 1000)),
 		stored("active-defrag-threshold-upper", "100", integer[int64](0, 1000)),
 		stored("active-expire-effort", "1", integer[int64](1, 10)),
+		stored("lazyexpire-nested-arbitrary-keys", "yes", flag).is(hidden),
 		stored("activerehashing", "yes", flag),
 		stored("lazyfree-lazy-eviction", "no", flag),
 		stored("lazyfree-lazy-expire", "no", flag),
@@ -106,6 +107,7 @@ func storedParameters() []parameter {
 		// These accept only the values that ask for what the server does anyway.
 		stored("locale-collate", "", text.only(isBytewiseLocale, "Invalid locale name")),
 		stored("syslog-enabled", "no", except(flag, true, "syslog is not supported: use logfile")).is(immutable),
+		stored("lua-enable-deprecated-api", "no", except(flag, true, "Lua's deprecated functions are not supported")).is(immutable | hidden),
 		stored("socket-mark-id", "0", integer[int64](0, math.MaxUint32).only(isZero, "marking sockets is not supported")).is(immutable),
 		stored("oom-score-adj", "no", enum[uint8]("no", "yes", "relative", "absolute").only(isZero, "adjusting the OOM score is not supported")),
 		stored("key-memory-histograms", "no", except(flag, true, "memory tracking cannot be enabled at runtime")),
