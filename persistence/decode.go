@@ -253,10 +253,19 @@ func (d *decoder) readSortedSet(kind byte) datatypes.Value {
 		}
 		return b.Build(d.Env)
 	}
+	var negativeZeros [][]byte // only the large form keeps their sign, and a long member may yet call for it
 	for d.zset.Unpack(d.packed); d.elements.more(); {
-		if !d.assembler.AddScore(d.Env, &d.zset, d.nextName(), d.score(kind)) {
+		member, score := d.nextName(), d.score(kind)
+		if score == 0 && math.Signbit(score) {
+			negativeZeros = append(negativeZeros, bytes.Clone(member))
+		}
+		if !d.assembler.AddScore(d.Env, &d.zset, member, score) {
 			d.fail(errDuplicate)
 		}
+	}
+	for _, member := range negativeZeros {
+		d.zset.Remove(member)
+		d.zset.Set(d.Env, member, math.Copysign(0, -1))
 	}
 	return finish(d, &d.zset)
 }

@@ -29,12 +29,25 @@ func (o observation) agrees(other wire.Value, compact bool) bool {
 	case o.reply.Equal(other):
 		return true
 	case o.conn == events:
-		return false
+		return missesSorted(o.reply).Equal(missesSorted(other))
 	case o.conn == listener:
 		a, b := heard(o.reply), heard(other)
 		return slices.EqualFunc(a, b, func(a, b wire.Value) bool { return agree(o.call, a, b, compact) })
 	}
 	return agree(o.call, o.reply, other, compact)
+}
+
+// missesSorted orders each run of keymiss events, since SORT looks weights up in hash order.
+func missesSorted(all wire.Value) wire.Value {
+	sorted, misses := wire.Value{}, wire.Value{}
+	for _, event := range append(slices.Clip(all.Elems), wire.Value{}) {
+		if len(event.Elems) == 4 && strings.HasSuffix(event.Elems[2].Text, ":keymiss") {
+			misses.Elems = append(misses.Elems, event)
+		} else {
+			sorted.Elems, misses.Elems = append(append(sorted.Elems, misses.Sorted(1).Elems...), event), nil
+		}
+	}
+	return sorted
 }
 
 // heard puts a listener's messages in a fixed order. Redis goes through patterns and

@@ -47,7 +47,7 @@ func TestSameAsRedis(t *testing.T) {
 		t: t, ours: startServer(t, ours), redis: startServer(t, redis),
 		succeeded: map[string]int{}, failed: map[string]int{}, differences: map[string]int{}, unspecified: map[string]int{},
 	}
-	for range 4 {
+	for range 9 {
 		f.witnesses = append(f.witnesses, startServer(t, redis))
 	}
 	table := readTable(t, f.ours.conns[control], f.redis.conns[control])

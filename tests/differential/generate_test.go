@@ -128,6 +128,10 @@ func tame(c *command, args []string) {
 		if strings.EqualFold(arg, "ALPHA") && slices.Contains(args, "BY") && slices.Contains(args, "LIMIT") { // ties fall as Redis's quicksort leaves them
 			args[i] = "ASC"
 		}
+		if c.name == "set" && i > 0 && strings.HasPrefix(strings.ToUpper(args[i-1]), "IFD") && len(arg) != 16 &&
+			slices.ContainsFunc(args, func(arg string) bool { return strings.EqualFold(arg, "GET") }) { // Redis sends two replies
+			args[i] = "0000000000000000"
+		}
 		n, err := strconv.ParseInt(arg, 10, 64)
 		if err != nil || i == 0 {
 			continue
@@ -145,6 +149,8 @@ func tame(c *command, args []string) {
 			args[i] = "7000000"
 		case strings.HasPrefix(before, "ENTRIES") && n > 1<<62: // and its count of a stream's entries at 63
 			args[i] = "7000000"
+		case c.name == "xautoclaim" && before == "COUNT" && n > 1e6 && n < 1<<59: // Redis allocates for them all at once
+			args[i] = "1000000"
 		case strings.Contains(c.name, "rand") && n < -1000 && n > -1<<63:
 			args[i] = "-1000"
 		}

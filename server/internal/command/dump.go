@@ -79,7 +79,7 @@ func restore(c *call) error {
 		return err
 	}
 	var e entry
-	if c.Find(&e, key, engine.Quietly); e.Found() && !o.replace {
+	if c.Find(&e, key, engine.ToWrite); e.Found() && !o.replace {
 		return engine.Error("BUSYKEY Target key name already exists.")
 	}
 	deadline, ok := datatypes.ParseInt(ttlText)

@@ -115,7 +115,7 @@ func setDeadline(c *call, e *entry, deadline int64) {
 	}
 	e.SetDeadline(max(deadline, 1))
 	c.As("PEXPIREAT").Bytes(e.Key).Int(deadline)
-	c.Changed(e.Key, keyEvent("expire"))
+	c.Shrank(e.Key, keyEvent("expire"), 1)
 }
 
 func clearDeadline(c *call, e *entry) bool {
@@ -124,7 +124,7 @@ func clearDeadline(c *call, e *entry) bool {
 	}
 	e.SetDeadline(0)
 	c.As("PERSIST").Bytes(e.Key)
-	c.Changed(e.Key, keyEvent("persist"))
+	c.Shrank(e.Key, keyEvent("persist"), 1)
 	return true
 }
 

@@ -57,7 +57,7 @@ func memoryDoctor(c *call) error {
 
 // MEMORY MALLOC-STATS
 func memoryMallocStats(c *call) error {
-	return c.Reply.Text("Stats not supported for the current allocator")
+	return c.Reply.Verbatim("txt", []byte("Stats not supported for the current allocator"))
 }
 
 // MEMORY PURGE

@@ -39,7 +39,7 @@ func (c *Call) ChangedN(key []byte, event Event, n int) {
 	}
 }
 
-// Shrank is ChangedN for a removal that leaves the key in place, and so has nothing for waiters.
+// Shrank is ChangedN for a removal or a new deadline, which leaves the key in place and so has nothing for waiters.
 func (c *Call) Shrank(key []byte, event Event, n int) {
 	c.DB.Commit(key)
 	c.Dirty(n)

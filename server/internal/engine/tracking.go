@@ -117,10 +117,8 @@ func (t *Tracker) invalidate(key []byte, readers []int64) {
 	}
 }
 
-func (t *Tracker) flushed(db int) {
-	if db < 0 {
-		t.Table = tracking.Table{}
-	}
+func (t *Tracker) flushed(int) {
+	t.Table = tracking.Table{} // clients drop their whole cache, whichever database it was
 	if t.Clients == 0 {
 		return
 	}

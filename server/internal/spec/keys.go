@@ -3,8 +3,6 @@ package spec
 import (
 	"bytes"
 	"slices"
-
-	"github.com/understudy-db/understudy/datatypes"
 )
 
 // KeyFlags say what a command does with a key: one of RO, RW, OW and RM, and any of the rest.
@@ -203,12 +201,12 @@ func (s *KeySpec) append(dst []Key, args [][]byte) ([]Key, bool) {
 		if first >= len(args) {
 			return dst, false
 		}
-		n, ok := datatypes.ParseInt(args[first])
-		if !ok || n < 1 || n > int64(len(args)) {
+		n := leadingCount(args[first], len(args))
+		if n < 1 {
 			return dst, false
 		}
 		first++
-		last = first + (int(n)-1)*step
+		last = first + (n-1)*step
 	case s.Limit > 0:
 		last += (len(args) - first) / int(s.Limit)
 	case s.Last < 0:
@@ -229,6 +227,20 @@ func (s *KeySpec) append(dst []Key, args [][]byte) ([]Key, bool) {
 		}
 	}
 	return dst, true
+}
+
+// leadingCount reads the digits that a count of keys starts with, as Redis does when it only
+// looks for keys; the command itself is stricter. It gives 0 for a count above limit.
+func leadingCount(text []byte, limit int) (n int) {
+	for _, b := range bytes.TrimPrefix(bytes.TrimLeft(text, " "), []byte("+")) {
+		if b < '0' || b > '9' {
+			break
+		}
+		if n = 10*n + int(b-'0'); n > limit {
+			return 0
+		}
+	}
+	return n
 }
 
 func (r rule) append(dst []Key, args [][]byte) []Key {
