@@ -13,6 +13,7 @@ import (
 	"github.com/understudy-db/understudy/persistence"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/number"
+	"github.com/understudy-db/understudy/server/internal/script"
 	"github.com/understudy-db/understudy/server/internal/spec"
 	"github.com/understudy-db/understudy/server/internal/storage"
 )
@@ -43,6 +44,7 @@ var debugTools = []debugTool{
 	{"QUICKLIST", "key [0|1]", 1, 2, "Logs the size of a list in that encoding.", debugEncoded("Quicklist")},
 	{"RELOAD", "[MERGE] [NOFLUSH] [NOSAVE]", 0, -1, "Saves the data and loads it again.", debugReload},
 	{"SET-ACTIVE-EXPIRE", "0|1", 1, 1, "Turns off or on the expiry of keys that nobody touches.", debugSetActiveExpire},
+	{"SET-DISABLE-DENY-SCRIPTS", "0|1", 1, 1, "Lets scripts run the commands that are normally denied to them.", debugSetDisableDenyScripts},
 	{"SLEEP", "seconds", 1, 1, "Keeps every client waiting.", debugSleep},
 
 	{"DICT-RESIZING", "0|1", 1, 1, tunesInternals, acceptTuning},
@@ -83,6 +85,13 @@ func debugLog(c *call) error {
 func debugSetActiveExpire(c *call) error {
 	on, _ := datatypes.ParseInt(c.Args.Bytes()) // anything else is 0, as in Redis
 	c.Engine.SetActiveExpiry(on != 0)
+	return c.Reply.OK()
+}
+
+// DEBUG SET-DISABLE-DENY-SCRIPTS 0|1
+func debugSetDisableDenyScripts(c *call) error {
+	on, _ := datatypes.ParseInt(c.Args.Bytes())
+	script.Of(c.Engine).AllowAll = on != 0
 	return c.Reply.OK()
 }
 

@@ -144,7 +144,7 @@ func describeLibrary(c *call, library *script.Library, withCode bool) {
 
 // FUNCTION LOAD [REPLACE] function-code
 func functionLoad(c *call) error {
-	policy := script.Append
+	policy := script.Create
 	for c.Args.Len() > 1 {
 		if !c.Args.Flag("REPLACE") {
 			return engine.Errorf("ERR Unknown option given: %s", c.Args.Bytes())

@@ -36,11 +36,12 @@ type shelf struct {
 // A Policy says what loading libraries does to those already there.
 type Policy uint8
 
-// The policies of FUNCTION RESTORE.
+// The policies.
 const (
 	Append  Policy = iota // a library of the same name is an error
 	Replace               // a library of the same name goes
 	Flush                 // they all go
+	Create                // Append, in the words of FUNCTION LOAD
 )
 
 // Libraries returns the libraries, ordered by name.
@@ -103,7 +104,7 @@ func (r *Runtime) Install(sources [][]byte, policy Policy) ([]*Library, error) {
 		}
 	}
 	for i, library := range added {
-		if err := r.prepare(s, library, codes[i]); err != nil {
+		if err := r.prepare(s, library, codes[i], policy); err != nil {
 			for _, library := range added[:i] {
 				s.remove(library)
 			}
@@ -119,8 +120,11 @@ func (r *Runtime) Install(sources [][]byte, policy Policy) ([]*Library, error) {
 }
 
 // prepare runs a library's code, and checks that it can join the shelf.
-func (r *Runtime) prepare(s *shelf, library *Library, code string) (err error) {
+func (r *Runtime) prepare(s *shelf, library *Library, code string, policy Policy) (err error) {
 	if s.libraries[library.Name] != nil {
+		if policy == Append {
+			return engine.Errorf("ERR Library %s already exists", library.Name)
+		}
 		return engine.Errorf("ERR Library '%s' already exists", library.Name)
 	}
 	if s.machine == nil {

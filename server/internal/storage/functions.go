@@ -8,10 +8,14 @@ import (
 func functionSources(e *engine.Engine) [][]byte { return script.Sources(e) }
 
 // installFunctions loads libraries in place of those there, or beside them if keep is set.
-func installFunctions(e *engine.Engine, sources [][]byte, keep bool) error {
+// Then only merge lets one replace another of its name.
+func installFunctions(e *engine.Engine, sources [][]byte, keep, merge bool) error {
 	policy := script.Flush
-	if keep {
+	switch {
+	case keep && merge:
 		policy = script.Replace
+	case keep:
+		policy = script.Append
 	}
 	_, err := script.Of(e).Install(sources, policy)
 	return err

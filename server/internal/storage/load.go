@@ -81,7 +81,7 @@ func (l *Loader) put(key *persistence.Key) error {
 // append-only file already describes, the caller must then call Replaced.
 func (s *Store) Install(l *Loader) error {
 	e := s.e
-	if err := installFunctions(e, l.functions, l.noFlush); err != nil {
+	if err := installFunctions(e, l.functions, l.noFlush, l.merge); err != nil {
 		return err
 	}
 	s.loading = true
