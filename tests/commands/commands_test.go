@@ -24,9 +24,6 @@ func TestRowsMatchRedis(t *testing.T) {
 	want := recorded(t)
 	got := describeAll(t, wire.Dial(t, server.Run(t).Addr()))
 	for _, name := range slices.Sorted(maps.Keys(want)) {
-		if got[name] == nil {
-			t.Errorf("%s is missing", name)
-		}
 		for i := range got[name] {
 			if got[name][i] != want[name][i] {
 				t.Errorf("%s has %s\n\t%s, but Redis has\n\t%s", name, columns[i], got[name][i], want[name][i])
@@ -37,6 +34,16 @@ func TestRowsMatchRedis(t *testing.T) {
 		if parent, _, _ := strings.Cut(name, "|"); want[name] == nil && parent != "test" {
 			t.Errorf("%s is not a command of Redis", name)
 		}
+	}
+}
+
+func TestEveryCommandIsServed(t *testing.T) {
+	missing := recorded(t)
+	for _, name := range wire.Dial(t, server.Run(t).Addr()).Must(t, "COMMAND", "LIST").Strings() {
+		delete(missing, name)
+	}
+	if len(missing) > 0 {
+		t.Errorf("Redis also has %v", slices.Sorted(maps.Keys(missing)))
 	}
 }
 
