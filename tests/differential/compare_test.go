@@ -138,6 +138,9 @@ func normal(c call, v wire.Value) wire.Value {
 	case "arinfo": // Redis's layout depends on what the array once held
 		return v.Omit("directory-size", "super-dir-entries", "dense-slices", "sparse-slices", "avg-dense-size", "avg-dense-fill", "avg-sparse-size")
 	case "xinfo|stream":
+		if strings.HasSuffix(v.Get("last-generated-id").Text, "615-18446744073709551615") { // Redis counts the producer of a refused entry
+			v = v.Omit("pids-tracked")
+		}
 		return v.Omit("radix-tree-keys", "radix-tree-nodes").MapScalars(func(v wire.Value) wire.Value {
 			if ago := time.Now().UnixMilli() - v.Int(); v.Kind == wire.Integer && ago > -1e4 && ago < 1e12 {
 				return wire.Value{Kind: wire.Integer, Text: "a recent time"}

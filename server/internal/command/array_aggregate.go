@@ -45,7 +45,7 @@ func arop(c *call) error {
 	if err != nil {
 		return err
 	}
-	return aggregate(c.Reply, array.Range(min(from, to), max(from, to)))
+	return aggregate(c.Reply, array.Range(from, to))
 }
 
 // An arrayAggregate replies with what it makes of some elements.

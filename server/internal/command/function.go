@@ -1,6 +1,7 @@
 package command
 
 import (
+	"math"
 	"slices"
 
 	"github.com/understudy-db/understudy/server/internal/engine"
@@ -102,7 +103,7 @@ func functionList(c *call) error {
 			libraries = slices.DeleteFunc(libraries, func(l *script.Library) bool { return !glob.MatchFold(pattern, []byte(l.Name)) })
 			filtered = true
 		default:
-			return engine.Errorf("ERR Unknown argument %s", c.Args.Bytes())
+			return engine.Errorf("ERR Unknown argument %s", engine.Quote(c.Args.Bytes(), math.MaxInt))
 		}
 	}
 	c.Reply.Array(len(libraries))
@@ -147,7 +148,7 @@ func functionLoad(c *call) error {
 	policy := script.Create
 	for c.Args.Len() > 1 {
 		if !c.Args.Flag("REPLACE") {
-			return engine.Errorf("ERR Unknown option given: %s", c.Args.Bytes())
+			return engine.Errorf("ERR Unknown option given: %s", engine.Quote(c.Args.Bytes(), math.MaxInt))
 		}
 		policy = script.Replace
 	}

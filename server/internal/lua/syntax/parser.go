@@ -70,7 +70,12 @@ func (p *parser) next() {
 	}
 }
 
-func (p *parser) reject(message string) { p.fail(message, p.shown()) }
+func (p *parser) reject(message string) {
+	if p.kind == "\x00" { // Lua takes token 0 to mean that there is none to quote
+		panic(&Error{p.line, message})
+	}
+	p.fail(message, p.shown())
+}
 
 func (p *parser) accept(kind string) bool {
 	if p.kind != kind {
