@@ -17,10 +17,22 @@ func (e *Engine) Configure(settings []config.Setting, local bool) error {
 			return err
 		}
 	}
-	*e.Config = *next
-	e.Log.SetLevel(next.LogLevel)
+	previous := *e.Config
+	if e.adopt(next); e.Config.AppendOnly == next.AppendOnly {
+		return nil
+	}
+	// Storage has turned appendonly off again, because it could not start the log.
+	if e.Relisten != nil {
+		_ = e.Relisten(&previous, settings) // the error below is the one to report
+	}
+	e.adopt(&previous)
+	return Error("ERR CONFIG SET failed (possibly related to argument 'appendonly') - Unable to turn on AOF. Check server logs.")
+}
+
+func (e *Engine) adopt(cfg *config.Config) {
+	*e.Config = *cfg
+	e.Log.SetLevel(cfg.LogLevel)
 	e.Reconfigure()
-	return nil
 }
 
 // ResetStats clears the counters of INFO.

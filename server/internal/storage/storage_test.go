@@ -341,6 +341,17 @@ func TestDuplicateThatRedisLoggedIsNotAdded(t *testing.T) {
 	})
 }
 
+func TestLogThatCannotStartFailsTheWholeConfigSet(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		fs := memfs.New()
+		n := start(t, fs)
+		fs.Fail(0, 1)
+		n.expect("CONFIG SET appendonly yes maxclients 7", "Unable to turn on AOF")
+		n.expect("CONFIG GET appendonly maxclients", "appendonly no maxclients 10000")
+		n.expect("SET a 1", "+OK")
+	})
+}
+
 func TestLogIsRewrittenOnceItDoubles(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		fs := memfs.New()
