@@ -48,6 +48,31 @@ func (a *Assembler) AddMember(env *Env, s *Set, member []byte) bool {
 	return true
 }
 
+// AddInts fills the empty s from what Ints returned. It reports false, and
+// leaves s empty, if they do not rise or are too many for an intset.
+func (*Assembler) AddInts(env *Env, s *Set, width int, members []byte) bool {
+	if len(members) == 0 || len(members)%width != 0 || len(members)/width > env.SetMaxIntsetEntries {
+		return false
+	}
+	ints := intset(append(append(s.small[:0], byte(width), 0, 0, intsetMark), members...))
+	for i := 1; i < ints.len(); i++ {
+		if ints.at(i-1) >= ints.at(i) {
+			return false
+		}
+	}
+	s.small = ints
+	return true
+}
+
+// AddElement is l.Push at the back.
+func (*Assembler) AddElement(env *Env, l *List, element []byte) {
+	if l.Reserve(env, element); l.large == nil {
+		l.small.push(element)
+	} else {
+		l.Push(env, Back, element)
+	}
+}
+
 // AddScore is z.Set. It is fastest when scores rise.
 func (a *Assembler) AddScore(env *Env, z *SortedSet, member []byte, score float64) bool {
 	if z.large != nil || !a.isNew(member) || z.Len() >= env.ZsetMaxListpackEntries || len(member) > env.ZsetMaxListpackValue {

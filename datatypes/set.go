@@ -218,8 +218,10 @@ func (s *Set) each(yield func([]byte) bool) {
 	}
 }
 
-// IntAt returns the member of rank i in an intset.
-func (s *Set) IntAt(i int) int64 { return intset(s.small).at(i) }
+// Ints returns the members of an intset that is not empty, rising, as little-endian integers of width bytes.
+func (s *Set) Ints() (width int, members []byte) {
+	return intset(s.small).width(), s.small[intsetHeader:]
+}
 
 // Scan visits about count members from cursor on, as Table.Scan does. A small set is visited whole.
 func (s *Set) Scan(cursor uint64, count int, visit func(member []byte)) uint64 {

@@ -161,15 +161,19 @@ func (d *decoder) readList(kind byte) datatypes.Value {
 
 func (d *decoder) pushAll(l layout) {
 	for d.elements.open(l, 1); d.elements.more(); {
-		d.list.Push(d.Env, datatypes.Back, d.elements.next())
+		d.assembler.AddElement(d.Env, &d.list, d.elements.next())
 	}
 }
 
 func (d *decoder) readSet(l layout) datatypes.Value {
 	d.set.Unpack(d.packed)
-	for d.elements.open(l, 1); d.elements.more(); {
+	e := &d.elements
+	if e.open(l, 1); l == intset && e.more() && uint64(len(e.rest)) == e.left*uint64(e.width) && d.assembler.AddInts(d.Env, &d.set, e.width, e.rest) {
+		return finish(d, &d.set)
+	}
+	for e.more() {
 		var added bool
-		if member := d.elements.next(); l == listpack {
+		if member := e.next(); l == listpack {
 			added = d.assembler.AddMember(d.Env, &d.set, member)
 		} else {
 			if d.set.Len() == 0 {

@@ -34,7 +34,7 @@ func (s *Settings) streamNeeds(v *datatypes.Stream) Version {
 
 // An encoder writes values. It prefers the plain layouts, which are the cheapest
 // to write, and from which Redis picks the encoding afresh. It packs only where
-// that would lose the order of the elements.
+// that would lose the order of the elements, or an intset can be copied whole.
 type encoder struct {
 	output
 	Settings
@@ -47,8 +47,11 @@ func (e *encoder) typeOf(v datatypes.Value) byte {
 	case *datatypes.List:
 		return typeList
 	case *datatypes.Set:
-		if v.Encoding() == "listpack" {
+		switch v.Encoding() {
+		case "listpack":
 			return typeSetListpack
+		case "intset":
+			return typeSetIntset
 		}
 		return typeSet
 	case *datatypes.SortedSet:
@@ -108,10 +111,10 @@ func (e *encoder) writeSet(s *datatypes.Set) {
 		s.All()(e.packMember)
 		e.string(e.pack.finish())
 	case "intset":
-		e.count(s.Len())
-		for i := range s.Len() {
-			e.integer(s.IntAt(i))
-		}
+		width, members := s.Ints()
+		e.count(8 + len(members))
+		e.int64(int64(s.Len())<<32 | int64(width)) // two 32-bit fields
+		e.raw(members)
 	default:
 		e.count(s.Len())
 		for member := range s.All() {

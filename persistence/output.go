@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"io"
 	"math"
-	"strconv"
 
 	"github.com/understudy-db/understudy/datatypes"
 )
@@ -77,8 +76,8 @@ const (
 func (out *output) string(b []byte) {
 	switch {
 	case len(b) > 0 && len(b) <= 11 && b[0] <= '9':
-		if n, ok := datatypes.ParseInt(b); ok {
-			out.integer(n)
+		if n, ok := datatypes.ParseInt(b); ok && n == int64(int32(n)) {
+			out.integer(int32(n))
 			return
 		}
 	case out.compress && len(b) >= minCompressed && len(b) <= maxCompressed:
@@ -97,18 +96,14 @@ func (out *output) string(b []byte) {
 	out.raw(b)
 }
 
-func (out *output) integer(n int64) {
+func (out *output) integer(n int32) {
 	switch n {
-	case int64(int8(n)):
+	case int32(int8(n)):
 		out.buf = append(out.buf, stringInt8, byte(n))
-	case int64(int16(n)):
+	case int32(int16(n)):
 		out.buf = append(out.buf, stringInt16, byte(n), byte(n>>8))
-	case int64(int32(n)):
-		out.buf = binary.LittleEndian.AppendUint32(append(out.buf, stringInt32), uint32(n))
 	default:
-		start := len(out.buf)
-		out.buf = strconv.AppendInt(append(out.buf, 0), n, 10)
-		out.buf[start] = byte(len(out.buf) - start - 1)
+		out.buf = binary.LittleEndian.AppendUint32(append(out.buf, stringInt32), uint32(n))
 	}
 	out.spill()
 }

@@ -242,6 +242,8 @@ func TestHandMadeValues(t *testing.T) {
 		{"twice in a hash", "\x04", "\x02\x01a\x01b\x01a\x01c", "same element twice"},
 		{"twice in a set", "\x14", "\x0d\x0d\x00\x00\x00\x02\x00\x81a\x02\x81a\x02\xff", "same element twice"},
 		{"twice in a sorted set", "\x03", "\x02\x01a\x011\x01a\x012", "same element twice"},
+		{"intset out of order", "\x0b", "\x0c\x02\x00\x00\x00\x02\x00\x00\x00\x02\x00\x01\x00", "intset 1 2"},
+		{"twice in an intset", "\x0b", "\x0c\x02\x00\x00\x00\x02\x00\x00\x00\x01\x00\x01\x00", "same element twice"},
 		{"NaN", "\x03", "\x01\x01a\xfd", "not a number"},
 		{"forged string", "\x00", huge + "abc", "unexpected EOF"},
 		{"forged compressed string", "\x00", "\xc3\x02" + huge + "\x00a", "compressed string is damaged"},

@@ -129,7 +129,7 @@ func waitaof(c *call) error {
 	reply := func(c *call) error {
 		forget()
 		c.Reply.Array(2)
-		_ = c.Reply.Flag(synced)
+		c.Reply.Flag(synced)
 		return c.Reply.Int(0)
 	}
 	enough := func() bool { return (synced || local == 0) && replicas == 0 }
