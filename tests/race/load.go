@@ -136,7 +136,7 @@ func drive(port int, w *workload, batches [][][]byte, window time.Duration) (don
 		if clients[i], err = dial(port); err != nil {
 			return 0, 0, err
 		}
-		defer syscall.Close(clients[i].fd)
+		defer func() { _ = syscall.Close(clients[i].fd) }()
 		event := syscall.EpollEvent{Events: syscall.EPOLLIN, Fd: int32(i)}
 		if err := syscall.EpollCtl(poller, syscall.EPOLL_CTL_ADD, clients[i].fd, &event); err != nil {
 			return 0, 0, err
