@@ -292,39 +292,37 @@ func (c *compiler) assignName(target syntax.Expr, from uint8, line int) {
 
 // assignMany evaluates everything from the left, then assigns from the right.
 func (c *compiler) assignMany(s *syntax.Assign) {
-	stores := make([]instruction, len(s.Targets))
+	places := make([]syntax.Index, len(s.Targets))
 	for i, target := range s.Targets {
-		t, ok := target.(*syntax.Index)
-		if !ok {
-			continue
-		}
-		stores[i] = instruction{op: opSetIndex, b: c.stable(t.Object, s.Targets)}
-		if name, ok := t.Key.(*syntax.String); ok {
-			stores[i].op, stores[i].k = opSetField, c.text(name.Value)
-		} else {
-			stores[i].c = c.stable(t.Key, s.Targets)
+		if t, ok := target.(*syntax.Index); ok {
+			places[i].Object = c.hold(t.Object, s.Targets[i+1:])
+			places[i].Key = c.hold(t.Key, s.Targets[i+1:])
 		}
 	}
 	first := c.free
 	c.pushExactly(s.Values, len(s.Targets))
-	for i, target := range slices.Backward(s.Targets) {
-		if t, ok := target.(*syntax.Index); ok {
-			stores[i].a = uint8(first + i)
-			c.emitAt(s.Line, stores[i], c.originOf(t.Object))
+	for i, place := range slices.Backward(places) {
+		c.free = first + len(places)
+		if value := uint8(first + i); place.Object != nil {
+			c.assignIndex(place.Object, place.Key, held{register: value}, s.Line)
 		} else {
-			c.assignName(target, uint8(first+i), s.Line)
+			c.assignName(s.Targets[i], value, s.Line)
 		}
 	}
 }
 
-// stable is operand, but copies a local that is among the targets of the assignment.
-func (c *compiler) stable(e syntax.Expr, targets []syntax.Expr) uint8 {
-	if local, ok := e.(*syntax.Local); ok {
-		for _, target := range targets {
-			if t, ok := target.(*syntax.Local); ok && t.Variable == local.Variable {
-				return c.push(e)
-			}
+// hold evaluates e now, unless it is a constant, or a local that none of the later targets changes.
+func (c *compiler) hold(e syntax.Expr, later []syntax.Expr) syntax.Expr {
+	switch e := e.(type) {
+	case *syntax.String, *syntax.Number:
+		return e
+	case *syntax.Local:
+		if e.Owner == c.tree && !slices.ContainsFunc(later, func(target syntax.Expr) bool {
+			local, ok := target.(*syntax.Local)
+			return ok && local.Variable == e.Variable
+		}) {
+			return e
 		}
 	}
-	return c.operand(e)
+	return held{e, c.push(e)}
 }

@@ -57,6 +57,8 @@ func (c *compiler) constant(e syntax.Expr) (Value, bool) {
 
 func (c *compiler) originOf(e syntax.Expr) origin {
 	switch e := e.(type) {
+	case held:
+		return c.originOf(e.Expr)
 	case *syntax.Global:
 		return origin{"global", e.Name}
 	case *syntax.Local:
@@ -69,8 +71,37 @@ func (c *compiler) originOf(e syntax.Expr) origin {
 			return origin{"field", key.Value}
 		}
 		return origin{"field", "?"}
+	case *syntax.Binary:
+		if isOr := e.Op == syntax.Or; (isOr || e.Op == syntax.And) && tracedTruth(e.Left, isOr) != isOr {
+			return c.originOf(e.Right)
+		}
 	}
 	return origin{}
+}
+
+// tracedTruth returns the truth that e has if every test in it jumps, the last one on the given truth.
+// Lua 5.1 looks for a value's origin along that path, so it blames c in "a and b or c", and nothing in "a or b".
+func tracedTruth(e syntax.Expr, jumpsOn bool) bool {
+	switch e := e.(type) {
+	case *syntax.Number, *syntax.String:
+		return true
+	case *syntax.Bool:
+		return e.Value
+	case *syntax.Nil:
+		return false
+	case *syntax.Unary:
+		if e.Op == syntax.Not {
+			return !tracedTruth(e.Operand, !jumpsOn)
+		}
+	case *syntax.Binary:
+		if isOr := e.Op == syntax.Or; isOr || e.Op == syntax.And {
+			if tracedTruth(e.Left, isOr) == isOr {
+				return isOr
+			}
+			return tracedTruth(e.Right, jumpsOn)
+		}
+	}
+	return jumpsOn
 }
 
 // held is a value that the compiler has already put in a register.

@@ -100,9 +100,11 @@ func pcall(l *lua.State) int {
 	}
 	n := stdlib.PCall(l)
 	if results := l.Args()[l.Count()-n:]; !results[0].IsTrue() && results[1].Table() != nil {
-		if message := l.Index(results[1], lua.String("err")); message.IsText() {
-			l.Args()[l.Count()-1] = message
+		message := l.Index(results[1], lua.String("err"))
+		if !message.IsText() {
+			return n + l.Return(message) // Redis leaves what it found as a third result
 		}
+		l.Args()[l.Count()-1] = message
 	}
 	return n
 }

@@ -105,7 +105,9 @@ func describe(l *lua.State, raised lua.Value) (text string, counted bool) {
 		counted = isCounted(raised.Table())
 	})
 	if failure != nil {
-		text = "ERR unknown error"
+		if text = "ERR unknown error"; failure.Value.IsString() {
+			text = "ERR " + failure.Value.Str()
+		}
 	}
 	return cString(text), counted
 }

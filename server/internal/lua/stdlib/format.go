@@ -89,7 +89,11 @@ func (d *directive) add(l *lua.State, b *lua.Buffer, arg int) {
 	case 'e', 'E', 'f', 'g', 'G':
 		b.Bytes, zerosAt = d.appendFloat(b.Bytes, l.CheckNumber(arg))
 	case 'c':
-		b.AddByte(byte(l.CheckInt(arg)))
+		code := l.CheckLong(arg)
+		if code != int64(int32(code)) {
+			code = math.MinInt32 // as the processor converts it
+		}
+		b.AddByte(byte(code))
 	case 'q':
 		addQuoted(b, l.CheckString(arg))
 		return

@@ -26,8 +26,9 @@ type layout struct {
 	bigEndian bool
 	alignment int
 
-	option byte // of the current field
-	size   int
+	option  byte // of the current field
+	size    int
+	unknown bool
 }
 
 func newLayout(l *lua.State) layout {
@@ -52,6 +53,7 @@ func (f *layout) next() bool {
 	for f.format != "" {
 		f.l.Spend(1)
 		f.option, f.format = f.format[0], f.format[1:]
+		f.unknown = false
 		switch f.option {
 		case ' ':
 			continue
@@ -80,11 +82,17 @@ func (f *layout) next() bool {
 				f.l.Errorf("integral size %d is larger than limit of %d", f.size, maxIntegerSize)
 			}
 		default:
-			f.l.ArgError(1, "invalid format option '"+string([]byte{f.option})+"'")
+			f.size, f.unknown = 0, true
 		}
 		return true
 	}
 	return false
+}
+
+func (f *layout) checkKnown() {
+	if f.unknown {
+		f.l.ArgError(1, "invalid format option '"+string([]byte{f.option})+"'")
+	}
 }
 
 // padding returns how many bytes align the current field, if it would start at an offset.
@@ -101,6 +109,7 @@ func structPack(l *lua.State) int {
 	l.Push(lua.Nil()) // a missing value is reported as nil
 	b := l.NewBuffer()
 	for f.next() {
+		f.checkKnown()
 		for range f.padding(len(b.Bytes)) {
 			b.AddByte(0)
 		}
@@ -183,6 +192,7 @@ func structUnpack(l *lua.State) int {
 		if !l.Fits(2) {
 			l.Errorf("stack overflow (too many results)")
 		}
+		f.checkKnown()
 		switch f.option {
 		case 'x':
 		case 's':
@@ -200,7 +210,7 @@ func structUnpack(l *lua.State) int {
 				}
 				l.Pop()
 				need(number.Uint64(length))
-				f.size = int(length)
+				f.size = int(number.Uint64(length))
 			}
 			l.Push(l.Substring(data, at, at+f.size))
 		default:
@@ -220,6 +230,9 @@ func structSize(l *lua.State) int {
 		}
 		if f.option == 'c' && f.size == 0 {
 			l.ArgError(1, "option 'c0' has no fixed size")
+		}
+		if (f.option|0x20)-'a' >= 26 && f.option-'0' >= 10 { // unknown letters and digits pass here
+			f.checkKnown()
 		}
 		size += f.padding(size) + f.size
 	}
