@@ -14,7 +14,8 @@ type occupation struct {
 	aside      *aside // set while the lock's holder is a goroutine that may overrun
 	wantsAside bool
 	occupant   *Client
-	busy       Error // the reply to others, once they are no longer postponed
+	busy       Error         // the reply to others, once they are no longer postponed
+	napping    chan struct{} // closing it ends the occupant's nap
 }
 
 type aside struct {
@@ -81,9 +82,30 @@ func (c *Call) Yield(busy Error) bool {
 		e.busy = busy
 		e.resumePostponed()
 	}
-	open := c.standAside(func() { time.Sleep(nap) })
+	var woken chan struct{}
+	if nap > 0 {
+		woken = make(chan struct{})
+	}
+	e.napping = woken
+	open := c.standAside(func() {
+		if nap > 0 {
+			select {
+			case <-time.After(nap):
+			case <-woken:
+			}
+		}
+	})
 	e.Damaged = e.Damaged || !open // it stops half done, which must not be saved
 	return open
+}
+
+// Dismiss follows telling the occupant to stop. Others wait for it from now on instead of getting BUSY,
+// so that whoever killed a script finds it gone.
+func (e *Engine) Dismiss() {
+	if e.busy = ""; e.napping != nil {
+		close(e.napping)
+		e.napping = nil
+	}
 }
 
 // Sleep keeps every other command waiting for d, without holding the lock. The handler

@@ -145,7 +145,7 @@ func (r *run) interrupt() {
 			r.shown[i] = slices.Clone(arg)
 		}
 	}
-	if !r.caller.Yield(r.busyError()) || r.killed {
+	if r.killed || !r.caller.Yield(r.busyError()) || r.killed {
 		r.machine.Abort(lua.String("Script killed by user with SCRIPT KILL..."))
 	}
 }
@@ -164,6 +164,7 @@ func (r *Runtime) Kill(function bool) error {
 		return run.busyError()
 	}
 	r.run.killed = true
+	r.e.Dismiss()
 	return nil
 }
 
