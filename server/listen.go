@@ -21,6 +21,7 @@ import (
 // sockets are a server's listeners. Once it has started, the slices need the engine's lock.
 type sockets struct {
 	plain, secure, unix []net.Listener
+	reserved            []func() // each lets go of a port that an outage keeps
 
 	addr      atomic.Pointer[net.TCPAddr]
 	tls       atomic.Pointer[tls.Config]
@@ -230,6 +231,22 @@ func (k *sockets) close() {
 	k.closeTCP()
 	closeAll(k.unix)
 	k.unix = nil
+}
+
+// suspend is close for an outage: the next listen gets the same ports.
+func (k *sockets) suspend() {
+	listeners := slices.Concat(k.plain, k.secure)
+	k.close()
+	for _, l := range listeners {
+		k.reserved = append(k.reserved, reserve(l.Addr().(*net.TCPAddr)))
+	}
+}
+
+func (k *sockets) unreserve() {
+	for _, release := range k.reserved {
+		release()
+	}
+	k.reserved = nil
 }
 
 func closeAll(listeners []net.Listener) {

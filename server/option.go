@@ -1,7 +1,10 @@
 package server
 
 import (
+	"os"
+
 	"github.com/understudy-db/understudy/server/internal/config"
+	"github.com/understudy-db/understudy/server/internal/control"
 )
 
 // An Option configures a server as it starts. Later options override earlier ones.
@@ -10,10 +13,18 @@ type Option func(*settings) error
 type settings struct {
 	config  *config.Config
 	fixture string
+	record  bool
+	parent  *Server
+	seed    *control.Seed
 }
 
 // Config sets any directive of redis.conf, such as Config("requirepass", "secret").
 // Config("port", "0") opens no socket, which leaves [Server.Dial] and [Server.Do].
 func Config(directive string, values ...string) Option {
 	return func(s *settings) error { return s.config.Apply(directive, values...) }
+}
+
+// Args sets directives as redis-server's command line would: [redis.conf] [--directive value ...].
+func Args(args ...string) Option {
+	return func(s *settings) error { return s.config.ApplyArgs(args, os.Stdin) }
 }

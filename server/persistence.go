@@ -3,7 +3,8 @@ package server
 import (
 	"time"
 
-	"github.com/understudy-db/understudy/server/internal/config"
+	"github.com/understudy-db/understudy/persistence/memfs"
+	"github.com/understudy-db/understudy/server/internal/control"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/storage"
 )
@@ -19,8 +20,9 @@ func Load(path string) Option {
 
 // open listens, and then loads the data while early clients wait. In that order, a second
 // server started by mistake fails on the port before it can touch the first one's files.
-func (s *Server) open(cfg *config.Config, fixture string) error {
+func (s *Server) open(set settings) error {
 	const reason = "loading"
+	cfg, fixture := set.config, set.fixture
 	e, loads := s.engine, fixture != "" || cfg.Persistent()
 	var err error
 	e.Do(func() {
@@ -34,8 +36,17 @@ func (s *Server) open(cfg *config.Config, fixture string) error {
 	}
 	e.Do(func() {
 		store := storage.Of(e)
+		if set.parent != nil {
+			store.FS = memfs.New() // whatever it is told later, a fork stays away from its parent's files
+		}
 		store.Stop = func() { go s.Close() }
-		if err = store.Start(fixture); err == nil && loads {
+		if err = store.Start(fixture); err != nil {
+			return
+		}
+		if set.seed == nil {
+			control.Of(e).Begin()
+		}
+		if loads {
 			e.Unpause(reason)
 		}
 	})

@@ -7,10 +7,10 @@ import (
 	"net"
 	"net/url"
 	"sync"
-	"time"
 
 	"github.com/understudy-db/understudy/server/internal/command"
 	"github.com/understudy-db/understudy/server/internal/config"
+	"github.com/understudy-db/understudy/server/internal/control"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/transport"
 )
@@ -24,6 +24,9 @@ type Server struct {
 	closing   sync.Once
 	done      chan struct{}
 	announced bool
+	lineage   *lineage
+	parent    *Server // that forked it
+	recording bool
 	pidFile   string // to be removed at the end
 }
 
@@ -31,6 +34,8 @@ type Server struct {
 type TB interface {
 	Helper()
 	Cleanup(func())
+	Failed() bool
+	Logf(format string, args ...any)
 	Errorf(format string, args ...any)
 	Fatalf(format string, args ...any)
 }
@@ -44,10 +49,13 @@ func Run(t TB, opts ...Option) *Server {
 		t.Fatalf("understudy: %v", err)
 	}
 	var panics []string
-	s.engine.Do(func() {
-		s.engine.Hooks.Panicked.Set("test", func(report string) { panics = append(panics, report) })
-	})
+	s.lineage.mu.Lock()
+	s.lineage.panicked = func(report string) { panics = append(panics, report) }
+	s.lineage.mu.Unlock()
 	t.Cleanup(func() {
+		if s.recording && t.Failed() {
+			s.explain(t)
+		}
 		s.Close()
 		for _, report := range panics {
 			t.Errorf("understudy: %s", report)
@@ -64,6 +72,10 @@ func Start(opts ...Option) (*Server, error) {
 			return nil, err
 		}
 	}
+	return start(set)
+}
+
+func start(set settings) (*Server, error) {
 	cfg := set.config
 	if err := cfg.Check(); err != nil {
 		return nil, err
@@ -75,10 +87,10 @@ func Start(opts ...Option) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{engine: engine.New(command.Table(), cfg, log), done: make(chan struct{})}
+	s := &Server{engine: engine.New(command.Table(), cfg, log), done: make(chan struct{}), parent: set.parent, recording: set.record}
 	s.transport = transport.New(s.engine)
-	if s.engine.Do(func() { err = errors.Join(command.LoadUsers(s.engine), renameCommands(s.engine)) }); err == nil {
-		err = s.open(cfg, set.fixture)
+	if s.engine.Do(func() { err = s.prepare(set) }); err == nil {
+		err = s.open(set)
 	}
 	if err != nil {
 		if cfg.LogFile != "" {
@@ -89,6 +101,23 @@ func Start(opts ...Option) (*Server, error) {
 	}
 	s.engine.Do(s.announce)
 	return s, nil
+}
+
+// prepare does all that must precede the first client. It needs the engine's lock.
+func (s *Server) prepare(set settings) error {
+	e, panel := s.engine, control.Of(s.engine)
+	if s.lineage = new(lineage); s.parent != nil {
+		s.lineage = s.parent.lineage
+	}
+	e.Hooks.Panicked.Set("lineage", s.lineage.notePanic)
+	e.Hooks.Refused.Set("lineage", s.lineage.noteRefusal)
+	if panel.Host = (*controlHost)(s); set.record {
+		panel.Log.Record(control.DefaultLogLimit)
+	}
+	if set.seed != nil {
+		return errors.Join(panel.Sprout(set.seed), renameCommands(e))
+	}
+	return errors.Join(command.LoadUsers(e), renameCommands(e))
 }
 
 // Addr is the server's host and port, such as "127.0.0.1:49152". The port is 0 if it has none.
@@ -117,17 +146,13 @@ func (s *Server) Dial(ctx context.Context, network, addr string) (net.Conn, erro
 	return s.transport.Dial(s.sockets.addr.Load().Port)
 }
 
-// Advance moves the server's clock forward by d. When it returns, the keys that fell due
-// have expired and blocked clients have timed out. The clock also runs by itself.
-func (s *Server) Advance(d time.Duration) {
-	s.engine.Do(func() { s.engine.Advance(d) })
-}
-
 // Close ends every connection and waits until the server has no goroutine left. It may be called more than once.
 func (s *Server) Close() {
 	s.closing.Do(func() {
 		s.engine.Close()
 		s.transport.Close()
+		s.sockets.unreserve()
+		s.closeForks()
 		s.signOff()
 	})
 }

@@ -18,6 +18,7 @@ import (
 const usage = `Understudy is an in-memory server that Redis clients cannot tell from Redis 8.8.
 
 Usage: understudy [redis.conf] [--directive value ...] [-]
+       understudy run [--directive value ...] -- command [argument ...]
        understudy --version | --help
 
 Any directive of redis.conf can be an option, and overrides the file.
@@ -27,6 +28,7 @@ Examples:
   understudy                            127.0.0.1:6379, saving to dump.rdb
   understudy --port auto --save ''      a free port, which it prints, and no saving
   understudy /etc/redis/redis.conf --loglevel verbose
+  understudy run -- npm test            a server for one command, at $REDIS_URL
   echo 'maxmemory 128mb' | understudy -
 
 Directives of its own:
@@ -41,7 +43,10 @@ Directives of its own:
 const errorPrefix = "understudy: "
 
 func main() {
-	if err := run(os.Args[1:]); err != nil {
+	err := run(os.Args[1:])
+	if status, ok := errors.AsType[exitStatus](err); ok {
+		os.Exit(int(status))
+	} else if err != nil {
 		fmt.Fprintln(os.Stderr, errorPrefix+err.Error())
 		os.Exit(1)
 	}
@@ -50,6 +55,8 @@ func main() {
 func run(args []string) error {
 	if len(args) > 0 {
 		switch args[0] {
+		case "run":
+			return runSubcommand(args[1:])
 		case "-v", "--version":
 			_, err := fmt.Println(server.Version())
 			return err

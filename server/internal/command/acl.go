@@ -37,7 +37,7 @@ var aclCommands = engine.Family{Group: "server", Commands: []engine.Command{
 				Syntax: "[operation<count:int|RESET>]", Summary: "Shows or clears the record of refusals."},
 			{Name: "save", Arity: 2, Flags: spec.Admin | aclFlags, Since: 6_00_00, Run: aclSave,
 				Tips: "request_policy:all_nodes response_policy:all_succeeded", Summary: "Writes the users to aclfile."},
-			{Name: "setuser", Arity: -3, Flags: spec.Admin | aclFlags, Since: 6_00_00, Run: aclSetuser,
+			{Name: "setuser", Arity: -3, Flags: spec.Admin | aclFlags | engine.Secret, Since: 6_00_00, Run: aclSetuser,
 				Tips: "request_policy:all_nodes response_policy:all_succeeded", Syntax: "username [rule...]",
 				Summary: "Creates a user, or changes its rules."},
 			{Name: "users", Arity: 2, Flags: spec.Admin | aclFlags, Since: 6_00_00, Run: aclUsers,

@@ -7,7 +7,7 @@ import (
 )
 
 var authCommands = engine.Family{Group: "connection", ACL: spec.ACLConnection, Setup: followAccessSettings, Commands: []engine.Command{
-	{Name: "auth", Arity: -2, Flags: spec.NoScript | spec.Loading | spec.Stale | spec.Fast | spec.NoAuth | spec.AllowBusy, Since: 1_00_00, Run: auth,
+	{Name: "auth", Arity: -2, Flags: spec.NoScript | spec.Loading | spec.Stale | spec.Fast | spec.NoAuth | spec.AllowBusy | engine.Secret, Since: 1_00_00, Run: auth,
 		Syntax: "[username@6.0] password", Summary: "Logs this connection in."},
 }}
 
@@ -16,6 +16,7 @@ func access(c *call) *engine.Access { return engine.Part[engine.Access](c.Engine
 // followAccessSettings applies requirepass when it changes, and only then, so that it does not undo ACL SETUSER.
 func followAccessSettings(e *engine.Engine) {
 	var applied string
+	e.Hooks.UsersReplaced.Set("acl", func() { usersChanged(e) })
 	e.Hooks.Reconfigured.Set("acl", func() {
 		if password := e.Config.RequirePass; password != applied {
 			a := engine.Part[engine.Access](e)

@@ -16,7 +16,7 @@ var connectionCommands = engine.Family{Group: "connection", ACL: spec.ACLConnect
 		Syntax: "message", Summary: "Answers with the message."},
 	{Name: "select", Arity: 2, Flags: spec.Loading | spec.Stale | spec.Fast, Since: 1_00_00, Run: selectDB,
 		Syntax: "index:int", Summary: "Changes this connection's database."},
-	{Name: "hello", Arity: -1, Flags: spec.NoScript | spec.Loading | spec.Stale | spec.Fast | spec.NoAuth | spec.AllowBusy, Since: 6_00_00, Run: hello,
+	{Name: "hello", Arity: -1, Flags: spec.NoScript | spec.Loading | spec.Stale | spec.Fast | spec.NoAuth | spec.AllowBusy | engine.Secret, Since: 6_00_00, Run: hello,
 		Syntax:  "[arguments(protover:int [AUTH=auth(username password)] [SETNAME=clientname])]",
 		Summary: "Chooses the protocol, and describes the server."},
 	{Name: "quit", Arity: -1, Flags: spec.NoScript | spec.Loading | spec.Stale | spec.Fast | spec.NoAuth | spec.AllowBusy | spec.Deprecated | engine.Immediate | engine.WhileSubscribed, Since: 1_00_00, Run: quit,

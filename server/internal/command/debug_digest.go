@@ -9,7 +9,6 @@ import (
 
 	"github.com/understudy-db/understudy/datatypes"
 	"github.com/understudy-db/understudy/server/internal/keyspace"
-	"github.com/understudy-db/understudy/server/internal/number"
 )
 
 // A fingerprint stands for data whatever its encoding and its order in memory. Equal data gives
@@ -35,34 +34,14 @@ func (f *fingerprint) also(parts ...[]byte) {
 }
 
 func fingerprintOf(item keyspace.Item) (f fingerprint) {
-	switch v := item.Value.(type) {
-	case *datatypes.List:
-		for element := range v.All() {
-			f.then(element)
-		}
-	case *datatypes.Set:
-		for member := range v.All() {
-			f.also(member)
-		}
-	case *datatypes.SortedSet:
-		for member, score := range v.All() {
-			f.also(member, number.AppendDouble(nil, score))
-		}
-	case *datatypes.Hash:
-		for field, value := range v.All() {
-			_, expiring := v.Deadline(field)
-			f.also(field, value, strconv.AppendBool(nil, expiring))
-		}
-	case *datatypes.Stream:
-		for message := range v.Range(datatypes.StreamID{}, datatypes.MaxStreamID()) {
-			f.then(message.ID.Append(nil))
-			for field, value := range message.Fields() {
-				f.then(field, value)
-			}
-		}
-	case *datatypes.Array:
-		for index, value := range v.All() {
-			f.then(strconv.AppendUint(nil, index, 10), value)
+	for words := range datatypes.Elements(item.Value) {
+		if hash, ok := item.Value.(*datatypes.Hash); ok {
+			_, expiring := hash.Deadline(words[0])
+			f.also(words[0], words[1], strconv.AppendBool(nil, expiring))
+		} else if item.Kind() == datatypes.KindSet {
+			f.also(words...)
+		} else {
+			f.then(words...)
 		}
 	}
 	f.then([]byte(item.Kind().String()), item.Bytes, strconv.AppendBool(nil, item.Deadline != 0))

@@ -21,7 +21,7 @@ var dumpCommands = engine.Family{Group: "generic", ACL: spec.ACLKeyspace, Comman
 		Tips: "nondeterministic_output", Syntax: "key", Summary: "Gives a key's value in the form that RESTORE takes."},
 	{Name: "restore", Arity: -4, Flags: spec.Write | spec.DenyOOM, ACL: spec.ACLDangerous, Keys: spec.KeyAt(1, spec.OW|spec.Update), Since: 2_06_00, Run: restore,
 		Syntax: restoreSyntax, Summary: "Makes a key from what DUMP gave."},
-	{Name: "migrate", Arity: -6, Flags: spec.Write | engine.Long | engine.External, ACL: spec.ACLDangerous, Keys: spec.MigrateKeys(), Since: 2_06_00, Run: migrate,
+	{Name: "migrate", Arity: -6, Flags: spec.Write | engine.Long | engine.External | engine.Secret, ACL: spec.ACLDangerous, Keys: spec.MigrateKeys(), Since: 2_06_00, Run: migrate,
 		Tips:    "nondeterministic_output",
 		Syntax:  "host port:int key-selector<key|''/empty-string> destination-db:int timeout:int [COPY@3.0] [REPLACE@3.0] [authentication<AUTH=auth/password@4.0.7|AUTH2=auth2(username password)@6.0>] [KEYS=keys/key:key1...@3.0.6]",
 		Summary: "Moves or copies keys to another server."},

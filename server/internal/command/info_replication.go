@@ -1,16 +1,12 @@
 package command
 
-import (
-	"strings"
-
-	"github.com/understudy-db/understudy/server/internal/engine"
-)
+import "strings"
 
 func infoReplication(r *infoReport) {
 	r.text("role", "master")
 	r.zero("connected_slaves")
 	r.text("master_failover_state", "no-failover")
-	r.text("master_replid", engine.Part[identity](r.engine).runID)
+	r.text("master_replid", runID(r.engine))
 	r.text("master_replid2", strings.Repeat("0", 40))
 	r.zero("master_repl_offset")
 	r.int("second_repl_offset", -1)

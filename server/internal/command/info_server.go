@@ -15,9 +15,18 @@ import (
 )
 
 // identity is what tells this run of a server from every other.
-type identity struct{ runID string }
+type identity struct {
+	runID    string
+	restarts int
+}
 
-func (id *identity) Init(*engine.Engine) { id.runID = randomID() }
+func runID(e *engine.Engine) string {
+	id := engine.Part[identity](e)
+	if id.runID == "" || id.restarts != e.Restarts {
+		*id = identity{randomID(), e.Restarts}
+	}
+	return id.runID
+}
 
 // randomID returns 40 hexadecimal digits that do not follow the seed, so that no two servers share them.
 func randomID() string {
@@ -46,7 +55,7 @@ func infoServer(r *infoReport) {
 	r.text("go_version", runtime.Version())
 	r.int("process_id", os.Getpid())
 	r.text("process_supervised", supervised)
-	r.text("run_id", engine.Part[identity](e).runID)
+	r.text("run_id", runID(e))
 	r.int("tcp_port", cmp.Or(cfg.Port, cfg.TLS.Port))
 	r.count("server_time_usec", e.Time().UnixMicro())
 	r.count("uptime_in_seconds", secondsSince(e, 0))

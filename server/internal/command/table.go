@@ -54,6 +54,7 @@ var Table = sync.OnceValue(func() *engine.Table {
 		sortedSetRangeCommands,
 		streamCommands,
 		stringCommands,
+		testCommands,
 		trackingCommands,
 		transactionCommands,
 		waitAOFCommands,

@@ -129,6 +129,9 @@ func (cl *Client) Unblock(err error) bool {
 	if cl.Flags&(ReplyOff|Silent) != 0 {
 		out.Rewind(mark)
 	}
+	if cl.Flags&Cut != 0 {
+		cl.Quit()
+	}
 	c.record(err, false)
 	cl.LastActive = cl.Engine.uptime
 	cl.Resume()

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"runtime/debug"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/understudy-db/understudy/datatypes"
@@ -33,6 +34,7 @@ type Call struct {
 	changed  bool // it is to be propagated
 	explicit bool // it has spelled out its own effects
 	redacted []int
+	failed   bool
 	started  time.Duration
 	mark     resp.Mark // where its reply begins
 	child    *Call
@@ -89,7 +91,7 @@ func (c *Call) Select(db int) {
 
 // Resolve finds the row for a request and checks its arity. If that is wrong, Command is still set.
 func (c *Call) Resolve(args [][]byte) error {
-	c.Args.all, c.Args.next, c.Args.err, c.redacted = args, 1, nil, nil
+	c.Args.all, c.Args.next, c.Args.err, c.redacted, c.failed = args, 1, nil, nil, false
 	cmd := c.Engine.Lookup(args[0])
 	if c.Command = cmd; cmd == nil {
 		return unknownCommand(args)
@@ -131,6 +133,7 @@ func (c *Call) Run() error {
 	}
 	if err != nil {
 		c.Reply.Rewind(c.mark)
+		c.failed = !c.Blocked
 	}
 	if c.Blocked {
 		if c.Origin&Retry != 0 {
@@ -173,6 +176,7 @@ func (c *Call) Fail(err error) {
 
 // Refuse counts a request that will not reach its handler. The caller passes err to Fail.
 func (c *Call) Refuse(err error) {
+	c.failed = true
 	if c.Command != nil {
 		c.Engine.Stats.Of(c.Command).Rejected++
 	}
@@ -184,11 +188,17 @@ func (c *Call) Redact(pos int) { c.redacted = append(c.redacted, pos) }
 
 // Shown is the request without its secrets.
 func (c *Call) Shown() [][]byte {
-	if c.redacted == nil {
+	hidden := c.redacted
+	if c.failed && hidden == nil && c.Command != nil && c.Command.Flags&Secret != 0 {
+		for pos := 1 + strings.Count(c.Command.FullName, "|"); pos < len(c.Args.all); pos++ {
+			hidden = append(hidden, pos)
+		}
+	}
+	if hidden == nil {
 		return c.Args.all
 	}
 	shown := slices.Clone(c.Args.all)
-	for _, pos := range c.redacted {
+	for _, pos := range hidden {
 		shown[pos] = []byte("(redacted)")
 	}
 	return shown

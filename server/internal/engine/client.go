@@ -38,6 +38,7 @@ type Client struct {
 	LastCommand               *Command
 	Created, LastActive       time.Duration // on the clock of Engine.Uptime
 	Batches, Batched          int64         // turns that it has begun, and the requests in them
+	Requests                  int64         // top-level ones that were run, queued or refused
 	Commands, Sent            int64
 	// Received counts bytes, and Unsent those that the transport took and could not write. Neither needs the lock.
 	Received, Unsent atomic.Int64
@@ -78,6 +79,7 @@ const (
 	Replica                   // it receives the effects stream
 	Authoritative             // it replays effects, so no key expires under it and it never blocks
 	Hidden                    // it is the server's own: unlisted, uncounted and trusted
+	Cut                       // with Silent, it ends in place of its next reply
 	Closing                   // it ends once its replies are sent
 	doomed                    // killed while it was running
 )

@@ -24,6 +24,7 @@ func (cl *Client) dispatch(args [][]byte) bool {
 		return true
 	}
 	cl.LastCommand = c.Command
+	cl.Requests++
 	cl.answer(c, err)
 	if e.waiters.Signalled() {
 		e.serveWaiters()
@@ -61,7 +62,9 @@ func (cl *Client) answer(c *Call, refusal error) {
 	}
 	e.current = outer
 	if silent || cl.Flags&(ReplyOff|ReplySkip|Silent) != 0 {
-		cl.discardReply(mark)
+		if cl.discardReply(mark); cl.Flags&Cut != 0 && !c.Blocked {
+			cl.Quit()
+		}
 	}
 	if e.occupant == cl {
 		e.vacate()
@@ -121,6 +124,8 @@ func (c *Call) forbidden() error {
 	name, access := "debug", c.Engine.Config.EnableDebugCommand
 	if parent := c.Command.Parent; parent != nil && parent.Name == "module" {
 		name, access = parent.Name, c.Engine.Config.EnableModuleCommand
+	} else if c.Command.Flags&Own != 0 {
+		name, access = "test", c.Engine.Config.EnableTestCommand
 	}
 	if access.Allows(c.Client.Local()) {
 		return nil

@@ -39,6 +39,8 @@ type Engine struct {
 	Follower bool
 	// Sentinel is set on a server that has only a sentinel's commands.
 	Sentinel bool
+	// Restarts counts the times that a test has had the server act as a new process.
+	Restarts int
 	// Damaged is set once a handler has panicked, after which the data may be half changed.
 	Damaged bool
 
@@ -58,6 +60,7 @@ type Engine struct {
 	gates   []gate
 	tracker *Tracker // nil until CLIENT TRACKING is used
 	parts   []any
+	source  rand.PCG
 
 	clients   map[int64]*Client
 	lastID    int64
@@ -80,7 +83,8 @@ type Engine struct {
 func New(commands *Table, cfg *config.Config, log *logging.Logger) *Engine {
 	e := &Engine{Commands: commands, Config: cfg, Log: log, Started: time.Now()}
 	e.idle.L = &e.mu
-	e.Env.Rand = rand.New(rand.NewPCG(cfg.Seed, 0))
+	e.Reseed()
+	e.Env.Rand = rand.New(&e.source)
 	e.Data = keyspace.New(e.Env.Rand)
 	e.system.init(e, nil, Hidden)
 	e.readClock()

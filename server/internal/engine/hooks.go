@@ -25,6 +25,10 @@ type Hooks struct {
 	Effects Hook[func(*Effects)]
 	// UnitEnded follows each atomic unit: a top-level command, a served waiter or a Do.
 	UnitEnded Hook[func()]
+	// TurnEnding precedes the release of the lock, and may unblock clients.
+	TurnEnding Hook[func()]
+	// UsersReplaced follows SetUsers.
+	UsersReplaced Hook[func()]
 	// Replying precedes the release of a client's new output to its transport; see Client.Hold.
 	Replying Hook[func(*Client)]
 	// Sending precedes the sending of replies, and alone is called without the lock. mayWait is set

@@ -57,7 +57,7 @@ func (e *Engine) Unpause(reason string) {
 func (e *Engine) Paused() PauseMode { return e.pauses.mode }
 
 func (c *Call) paused() bool {
-	if c.Client.Flags&(Replica|Hidden) != 0 || c.Origin&Retry != 0 {
+	if c.Client.Flags&(Replica|Hidden) != 0 || c.Origin&Retry != 0 || c.Command.Flags&Own != 0 {
 		return false
 	}
 	return c.Engine.pauses.mode == PauseAll || c.Flags()&(spec.Write|spec.MayReplicate) != 0

@@ -25,6 +25,8 @@ const (
 	Unmutes
 	// External commands dial, listen, choose files or end the process. No fuzzer draws their arguments.
 	External
+	// Secret commands may hold a password. If one fails, perhaps before its handler could Redact, no argument is shown.
+	Secret
 	// Own commands are Understudy's, not Redis's.
 	Own
 )

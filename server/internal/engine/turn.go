@@ -41,6 +41,12 @@ func (e *Engine) leave() {
 		}
 		e.publish()
 	}
+	if len(e.Hooks.TurnEnding) > 0 {
+		if e.Hooks.TurnEnding.each(func(f func()) { f() }); len(e.written) > 0 {
+			e.leave()
+			return
+		}
+	}
 	if len(e.untimed) > 0 {
 		e.lap(false)
 	}

@@ -72,6 +72,9 @@ func (s *Keyspace) add(i int) *DB {
 	return s.dbs[i]
 }
 
+// Count is one more than the highest database that has been used.
+func (s *Keyspace) Count() int { return len(s.dbs) }
+
 // All yields the databases that hold keys, in order.
 func (s *Keyspace) All() iter.Seq2[int, *DB] {
 	return func(yield func(int, *DB) bool) {

@@ -1,0 +1,132 @@
+// Package control is what lets a test steer a server: its clock, resets, snapshots,
+// faults, waits and the command log. The TEST command and the methods of server.Server
+// are two doors to the same Panel. A control that is not in use installs no hook.
+//
+// Unless its comment says otherwise, everything here needs the engine's lock.
+package control
+
+import (
+	"time"
+
+	"github.com/understudy-db/understudy/server/internal/engine"
+)
+
+// A Panel is the controls of one server.
+type Panel struct {
+	Host Host
+	// Group, if set, makes the clock, resets and snapshots cover several servers.
+	Group *Group
+	// Topology, if set, records what a snapshot must hold besides data, and returns the function that puts it back.
+	Topology func() (restore func())
+	Faults   Faults
+	Log      Log
+
+	engine    *engine.Engine
+	start     beginning
+	snapshots map[string]*Snapshot
+	awaiting  []*awaiter
+	down      outage
+}
+
+// A Host does what only the owner of the sockets can.
+type Host interface {
+	// Spawn starts a server from a seed, and returns its port.
+	Spawn(*Seed) (port int, err error)
+	// Stop begins to close the spawned server with that port, or for 0 this one, and returns a channel that is closed when it has.
+	Stop(port int) (stopped <-chan struct{}, err error)
+	// Listen stops taking connections, or takes them again at the same address.
+	Listen(on bool) error
+	// Unsupported lists the commands that clients have asked for in vain.
+	Unsupported() []string
+}
+
+// A Group is the servers of a cluster or of a replica set. Its functions are called without any lock.
+type Group struct {
+	Members func() []*engine.Engine
+	// Settle, if set, waits until the members agree again after a control has changed them.
+	Settle func()
+}
+
+// Of returns an engine's Panel.
+func Of(e *engine.Engine) *Panel { return engine.Part[Panel](e) }
+
+// Init is for engine.Part.
+func (p *Panel) Init(e *engine.Engine) {
+	p.engine, p.Faults.engine, p.Log.engine = e, e, e
+}
+
+// Everywhere applies a control to a server, or to each member of its group, and returns the
+// first error. It must be called without any lock, since it takes each member's in turn.
+func Everywhere(e *engine.Engine, control func(*Panel) error) error {
+	var group *Group
+	err := With(e, func(p *Panel) error {
+		if group = p.Group; group != nil {
+			return nil
+		}
+		return control(p)
+	})
+	if group == nil {
+		return err
+	}
+	for _, member := range group.Members() {
+		if failure := With(member, control); err == nil && failure != ErrClosed {
+			err = failure
+		}
+	}
+	if group.Settle != nil {
+		group.Settle()
+	}
+	return err
+}
+
+// ErrClosed is the result of any control on a server that has closed.
+const ErrClosed engine.Error = "ERR the server has closed"
+
+// With applies a control to one server. It takes the lock itself.
+func With(e *engine.Engine, control func(*Panel) error) error {
+	err := error(ErrClosed)
+	e.Do(func() { err = control(Of(e)) })
+	return err
+}
+
+// LastTime is the latest that the clock can be set or advanced to: the end of the year 9999.
+const LastTime = 253402300799999
+
+const errClockRange engine.Error = "ERR the clock must stay between the years 1970 and 9999"
+
+// Advance moves the clock forward; see engine.Engine.Advance.
+func (p *Panel) Advance(d time.Duration) error {
+	if d < 0 {
+		return engine.Error("ERR the clock cannot advance by a negative time; TEST CLOCK SET can turn it back")
+	}
+	if p.engine.Time().Add(d).UnixMilli() > LastTime {
+		return errClockRange
+	}
+	p.engine.Advance(d)
+	return nil
+}
+
+// SetTime sets the clock. Setting it later is advancing it.
+func (p *Panel) SetTime(t time.Time) error {
+	e := p.engine
+	if t.Before(time.UnixMilli(0)) || t.After(time.UnixMilli(LastTime)) {
+		return errClockRange
+	}
+	for t = t.Truncate(time.Microsecond); t.After(e.Time()); {
+		e.Advance(t.Sub(e.Time())) // Sub stops at some 290 years
+	}
+	e.SetClock(t, e.Frozen())
+	return nil
+}
+
+// Freeze stops the clock.
+func (p *Panel) Freeze() error {
+	p.engine.SetClock(p.engine.Time(), true)
+	return nil
+}
+
+// Resume lets the clock run on from where it stands.
+func (p *Panel) Resume() error {
+	p.engine.SetClock(p.engine.Time(), false)
+	return nil
+}

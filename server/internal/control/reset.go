@@ -1,0 +1,152 @@
+package control
+
+import (
+	"time"
+
+	"github.com/understudy-db/understudy/server/internal/acl"
+	"github.com/understudy-db/understudy/server/internal/config"
+	"github.com/understudy-db/understudy/server/internal/engine"
+	"github.com/understudy-db/understudy/server/internal/script"
+	"github.com/understudy-db/understudy/server/internal/storage"
+)
+
+// beginning is the server as it started.
+type beginning struct {
+	config   config.Config
+	users    *acl.Users // nil for just the default user
+	snapshot *Snapshot
+	logLimit int
+}
+
+// Begin records the server's present state as the one that Reset returns to.
+func (p *Panel) Begin() {
+	p.start = beginning{config: *p.engine.Config, users: p.engine.CopyUsers(), snapshot: p.capture(), logLimit: p.Log.limit}
+	p.start.snapshot.time, p.start.snapshot.frozen = time.Time{}, false
+}
+
+// A Seed is all that a spawned server takes from its parent.
+type Seed struct {
+	Config *config.Config
+
+	users     *acl.Users
+	snapshot  *Snapshot
+	snapshots map[string]*Snapshot
+}
+
+// Seed prepares a server that starts from a named snapshot, or for "" is empty.
+func (p *Panel) Seed(name string) (seed *Seed, err error) {
+	seed = &Seed{Config: p.engine.Config.Clone(), users: p.engine.CopyUsers(), snapshot: emptySnapshot(), snapshots: p.snapshots}
+	if name != "" {
+		seed.snapshot, err = p.named(name)
+	}
+	return seed, err
+}
+
+// Sprout is Begin for a spawned server, which first takes on its seed.
+func (p *Panel) Sprout(seed *Seed) error {
+	p.snapshots = seed.snapshots
+	p.engine.SetUsers(seed.users)
+	p.start = beginning{config: *p.engine.Config, users: seed.users, snapshot: seed.snapshot}
+	return p.restore(seed.snapshot)
+}
+
+// Reset makes the server as it started. Connections stay, with their own state; so do named snapshots and spawned servers.
+func (p *Panel) Reset() error {
+	e := p.engine
+	p.Faults.Clear()
+	e.UnblockAll()
+	p.reboot()
+	p.Log.Clear()
+	p.Log.Record(p.start.logLimit)
+	if err := p.restore(p.start.snapshot); err != nil {
+		return err
+	}
+	return p.EndOutage()
+}
+
+// reboot forgets what a restarted Redis would, apart from data and connections.
+func (p *Panel) reboot() {
+	e, cfg := p.engine, p.start.config
+	// Where it listens and whom it follows are not this panel's to change.
+	now := e.Config
+	cfg.Bind, cfg.Port, cfg.PortAuto, cfg.TLS, cfg.ReplicaOf = now.Bind, now.Port, now.PortAuto, now.TLS, now.ReplicaOf
+	*now = cfg
+	e.Log.SetLevel(cfg.LogLevel)
+	e.Reconfigure()
+	e.SetUsers(p.start.users)
+	if runtime := engine.FindPart[script.Runtime](e); runtime != nil {
+		runtime.FlushScripts()
+		runtime.AllowAll = false
+	}
+	e.Refresh()
+	storage.Of(e).ResetStats()
+}
+
+// outage is a time when the server takes no connections.
+type outage struct {
+	on    bool
+	timer *engine.Timer
+}
+
+const errDown engine.Error = "ERR the server is down; TEST OUTAGE END or TEST RESTART brings it back"
+
+// Outage drops every client and refuses new ones, for d of real time or for 0 until it is ended.
+// In that case the client that asked, if any, stays connected to end it, and can do nothing else.
+func (p *Panel) Outage(d time.Duration, asker *engine.Client) error {
+	if err := p.Host.Listen(false); err != nil {
+		return err
+	}
+	p.down.timer.Stop()
+	p.down = outage{on: true}
+	if d > 0 {
+		p.down.timer = p.engine.After(d, func() {
+			if err := p.EndOutage(); err != nil {
+				p.engine.Log.Warningf("The outage cannot end: %v", err)
+			}
+		})
+	}
+	p.dropClients(asker, d == 0)
+	p.Faults.setDown(true)
+	return nil
+}
+
+// Down reports whether there is an outage.
+func (p *Panel) Down() bool { return p.down.on }
+
+// EndOutage takes connections again, at the same address.
+func (p *Panel) EndOutage() error {
+	if !p.down.on {
+		return nil
+	}
+	if err := p.Host.Listen(true); err != nil {
+		return err
+	}
+	p.down.timer.Stop()
+	p.down = outage{}
+	p.Faults.setDown(false)
+	return nil
+}
+
+func (p *Panel) dropClients(asker *engine.Client, spare bool) {
+	for _, cl := range p.engine.Clients() {
+		if cl != asker {
+			cl.Kill()
+		} else if !spare {
+			cl.Quit()
+		}
+	}
+}
+
+// Restart is a new process on the same port: it has no clients, scripts or changes to settings and
+// users, and has the keys and functions only if keepData is set. The clock, faults and log carry on.
+func (p *Panel) Restart(keepData bool, asker *engine.Client) error {
+	p.dropClients(asker, false)
+	p.reboot()
+	p.engine.Restarts++
+	if !keepData {
+		if err := p.replaceData(emptySnapshot()); err != nil {
+			return err
+		}
+	}
+	return p.EndOutage()
+}

@@ -1,0 +1,88 @@
+package control
+
+import (
+	"bytes"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/server/internal/glob"
+	"github.com/understudy-db/understudy/server/internal/keyspace"
+	"github.com/understudy-db/understudy/server/internal/resp"
+)
+
+// The bounds of a listing, which is for people.
+const (
+	shownKeys     = 200
+	shownElements = 20
+	shownBytes    = 120
+)
+
+// Show lists the keys that match a pattern, with their values, in order of name.
+func (p *Panel) Show(pattern string) []byte {
+	var text []byte
+	e, filter := p.engine, glob.NewFilter([]byte(pattern))
+	now := e.Time().UnixMilli()
+	for i, db := range e.Data.All() {
+		var keys [][]byte
+		for key, record := range db.Keys() {
+			if filter.Match(key) && !record.Expired(now) {
+				keys = append(keys, key)
+			}
+		}
+		if slices.SortFunc(keys, bytes.Compare); len(keys) > 0 {
+			text = fmt.Appendf(text, "db %d\n", i)
+		}
+		for _, key := range keys[:min(len(keys), shownKeys)] {
+			var entry keyspace.Entry
+			db.Find(&entry, key)
+			text = appendItem(AppendWord(append(text, "  "...), key), entry.Item(), now)
+			e.Data.Release()
+		}
+		if len(keys) > shownKeys {
+			text = fmt.Appendf(text, "  ... and %d more keys\n", len(keys)-shownKeys)
+		}
+	}
+	if text == nil {
+		return []byte("no keys\n")
+	}
+	return text
+}
+
+func appendItem(text []byte, item keyspace.Item, now int64) []byte {
+	text = fmt.Appendf(text, " (%s", item.Kind())
+	if item.Deadline != 0 {
+		const century = 100 * 365 * 24 * time.Hour
+		text = fmt.Appendf(text, ", expires in %v", time.Duration(min(item.Deadline-now, century.Milliseconds()))*time.Millisecond)
+	}
+	if text = append(text, ')'); item.Value == nil {
+		return append(AppendWord(append(text, ' '), item.Bytes), '\n')
+	}
+	shown := 0
+	for parts := range datatypes.Elements(item.Value) {
+		if shown++; shown > shownElements {
+			text = fmt.Appendf(text, "\n    ... and %d more", item.Value.Len()-shownElements)
+			break
+		}
+		text = append(text, "\n   "...)
+		for _, part := range parts[:min(len(parts), shownElements)] {
+			text = AppendWord(append(text, ' '), part)
+		}
+	}
+	return append(text, '\n')
+}
+
+// AppendWord appends a value for people to read: bare if it is plain, and otherwise quoted as redis-cli takes it.
+func AppendWord(text, word []byte) []byte {
+	head := word[:min(len(word), shownBytes)]
+	if len(head) > 0 && !bytes.ContainsFunc(head, func(r rune) bool { return r <= ' ' || r > '~' || r == '"' || r == '\'' }) {
+		text = append(text, head...)
+	} else {
+		text = resp.AppendQuoted(text, head)
+	}
+	if len(word) > shownBytes {
+		text = fmt.Appendf(text, "... (%d bytes)", len(word))
+	}
+	return text
+}

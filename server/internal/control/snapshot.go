@@ -1,0 +1,120 @@
+package control
+
+import (
+	"bytes"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/understudy-db/understudy/persistence"
+	"github.com/understudy-db/understudy/server/internal/engine"
+	"github.com/understudy-db/understudy/server/internal/keyspace"
+	"github.com/understudy-db/understudy/server/internal/script"
+	"github.com/understudy-db/understudy/server/internal/storage"
+)
+
+// maxSnapshots bounds the named snapshots, each of which can come to hold a whole copy of the data.
+const maxSnapshots = 1024
+
+// A Snapshot is keys, functions and the clock at one instant. It never changes, so servers share it.
+type Snapshot struct {
+	data      *keyspace.Snapshot
+	libraries [][]byte
+	time      time.Time // zero for the real time
+	frozen    bool
+	topology  func()
+}
+
+func emptySnapshot() *Snapshot { return &Snapshot{data: new(keyspace.Snapshot)} }
+
+func (p *Panel) capture() *Snapshot {
+	e := p.engine
+	s := &Snapshot{data: e.Data.Snapshot(), libraries: script.Sources(e), time: e.Time(), frozen: e.Frozen()}
+	if p.Topology != nil {
+		s.topology = p.Topology()
+	}
+	return s
+}
+
+// Snapshot records the present under a name, in place of any snapshot of that name.
+func (p *Panel) Snapshot(name string) error {
+	if name == "" {
+		return engine.Error("ERR a snapshot needs a name")
+	}
+	if p.snapshots[name] == nil && len(p.snapshots) >= maxSnapshots {
+		return engine.Errorf("ERR there are %d snapshots already: reuse a name", maxSnapshots)
+	}
+	// Spawned servers share the map, so it is replaced and never changed.
+	all := make(map[string]*Snapshot, len(p.snapshots)+1)
+	maps.Copy(all, p.snapshots)
+	all[name], p.snapshots = p.capture(), all
+	return nil
+}
+
+func (p *Panel) named(name string) (*Snapshot, error) {
+	if s := p.snapshots[name]; s != nil {
+		return s, nil
+	}
+	return nil, engine.Errorf("ERR no snapshot is named '%s'", engine.Quote([]byte(name), 128))
+}
+
+// Restore goes back to a named snapshot, which stays for next time.
+func (p *Panel) Restore(name string) error {
+	s, err := p.named(name)
+	if err != nil {
+		return err
+	}
+	return p.restore(s)
+}
+
+func (p *Panel) restore(s *Snapshot) error {
+	e := p.engine
+	if s.time.IsZero() {
+		e.SetClock(time.Now(), false)
+	} else {
+		e.SetClock(s.time, s.frozen)
+	}
+	if s.topology != nil && p.Topology != nil {
+		s.topology()
+	}
+	err := p.replaceData(s)
+	if e.Config.SeedGiven {
+		e.Reseed()
+	}
+	return err
+}
+
+// replaceData takes a snapshot's keys and functions. A replica gets them from its primary instead.
+func (p *Panel) replaceData(s *Snapshot) error {
+	e := p.engine
+	if e.Follower {
+		return nil
+	}
+	c := e.System(0)
+	if !slices.EqualFunc(script.Sources(e), s.libraries, bytes.Equal) {
+		if _, err := script.Of(e).Install(s.libraries, script.Flush); err != nil {
+			return err
+		}
+		c.As("FUNCTION").Text("FLUSH")
+		for _, source := range s.libraries {
+			c.As("FUNCTION").Text("LOAD").Bytes(source)
+		}
+	}
+	c.Restore(s.data)
+	if c.Following() {
+		spellOut(c, s.data)
+	}
+	return nil
+}
+
+// spellOut states a restore as commands, which the AOF keeps as one transaction and any replica understands.
+func spellOut(c *engine.Call, data *keyspace.Snapshot) {
+	c.As("FLUSHALL")
+	settings := storage.Settings(c.Engine)
+	for i, db := range data.All() {
+		c.Use(i)
+		for key, item := range db.Items() {
+			c.As("RESTORE").Bytes(key).Int(item.Deadline).Bytes(persistence.Dump(settings, item.Bytes, item.Value)).Text("ABSTTL")
+		}
+	}
+}

@@ -1,0 +1,60 @@
+package engine
+
+import "github.com/understudy-db/understudy/server/internal/acl"
+
+// Refresh forgets what the server has gathered and been told while running: counters, pauses, debugging
+// switches, and whatever a Part forgets in its Refresh(*Engine) method. Data, settings and clients stay.
+func (e *Engine) Refresh() {
+	e.ResetStats()
+	e.SetActiveExpiry(true)
+	for reason := range e.pauses.reasons {
+		e.Unpause(reason)
+	}
+	for _, part := range e.parts {
+		if p, ok := part.(interface{ Refresh(*Engine) }); ok {
+			p.Refresh(e)
+		}
+	}
+}
+
+// Reseed starts the server's random draws again from its seed.
+func (e *Engine) Reseed() { e.source.Seed(e.Config.Seed, 0) }
+
+// UnblockAll ends the wait of every client as its timeout would, oldest connection first.
+func (e *Engine) UnblockAll() {
+	if e.waiters.Len() > 0 {
+		for _, cl := range e.clientsByArrival() {
+			if cl.Blocked() && cl.call.Command.Flags&Own == 0 {
+				cl.Unblock(nil)
+			}
+		}
+	}
+}
+
+// CopyUsers returns a copy of the users, or nil if nothing has yet needed more than the default one.
+func (e *Engine) CopyUsers() *acl.Users {
+	a := FindPart[Access](e)
+	if a == nil {
+		return nil
+	}
+	users := acl.NewUsers(e.Commands.facts)
+	users.CopyFrom(a.Users)
+	return users
+}
+
+// SetUsers puts back what CopyUsers gave. Clients of the users that this removes are dropped.
+func (e *Engine) SetUsers(users *acl.Users) {
+	if users == nil {
+		if FindPart[Access](e) == nil {
+			return
+		}
+		users = acl.NewUsers(e.Commands.facts)
+	}
+	a := Part[Access](e)
+	a.CopyFrom(users)
+	a.Log.Clear()
+	e.Hooks.UsersReplaced.each(func(f func()) { f() })
+}
+
+// ShuffleReply is resp.Writer.Shuffle on the reply of a call that has just run.
+func (c *Call) ShuffleReply(skip, width int) { c.Reply.Shuffle(c.mark, skip, width, c.Env.Rand) }
