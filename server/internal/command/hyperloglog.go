@@ -88,6 +88,8 @@ func pfadd(c *call) error {
 		h.Invalidate()
 		h.save(c, &e)
 		c.ChangedN(e.Key, stringEvent("pfadd"), changes)
+	} else if e.Encoding() != "raw" {
+		h.save(c, &e) // Redis readies the string for editing before it knows that nothing changes
 	}
 	return c.Reply.Flag(changes > 0)
 }
@@ -132,6 +134,8 @@ func pfcount(c *call) error {
 		// The cache is part of the string, so replicas and watchers hear of it.
 		datatypes.HyperLogLog(e.EditString(len(h))).Cache(count)
 		c.Changed(e.Key, engine.Event{})
+	} else if e.Encoding() != "raw" {
+		e.EditString(len(h)) // as in PFADD
 	}
 	return c.Reply.Int64(int64(count))
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/understudy-db/understudy/datatypes"
 	"github.com/understudy-db/understudy/server/internal/engine"
+	"github.com/understudy-db/understudy/server/internal/keyspace"
 	"github.com/understudy-db/understudy/server/internal/spec"
 )
 
@@ -116,9 +117,19 @@ func renameKey(c *call, replace bool) (bool, error) {
 	return true, nil
 }
 
+// carried is an entry's value on its way to another key. A string that was too long to
+// embed beside its old name stays "raw", however short the new one.
+func carried(from *entry) keyspace.Item {
+	item := from.Item()
+	if item.Value == nil && from.Encoding() == "raw" {
+		item.Form = keyspace.Edited
+	}
+	return item
+}
+
 // transfer moves a value with its deadline and its access stamp.
 func transfer(from, to *entry) {
-	item := from.Item()
+	item := carried(from)
 	to.Put(item)
 	to.SetStamp(item.Stamp)
 	from.Delete()
@@ -164,7 +175,7 @@ func copyKey(c *call) error {
 	}
 	was := to.Kind()
 	from.Share()
-	to.Put(from.Item())
+	to.Put(carried(&from))
 	c.Created(destination)
 	c.Changed(destination, keyEvent("copy_to"))
 	if was != datatypes.KindNone {

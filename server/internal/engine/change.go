@@ -101,7 +101,7 @@ func (c *Call) Store(key []byte, item keyspace.Item, event Event) {
 	if was := entry.Kind(); len(item.Bytes) > 0 || item.Value != nil && item.Value.Len() > 0 {
 		entry.Put(item)
 		c.Replaced(key, was, item.Kind())
-		if c.Changed(key, event); was == datatypes.KindNone || was == datatypes.KindStream {
+		if c.Changed(key, event); was == datatypes.KindNone || was == datatypes.KindStream && c.Engine.impatient > 0 {
 			c.Wake(key)
 		}
 	} else if entry.Delete() {
