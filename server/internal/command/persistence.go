@@ -128,8 +128,8 @@ func waitaof(c *call) error {
 	synced, forget := store.Synced(c), func() {}
 	reply := func(c *call) error {
 		forget()
-		c.Reply.Array(2)
-		c.Reply.Flag(synced)
+		_ = c.Reply.Array(2)
+		_ = c.Reply.Flag(synced)
 		return c.Reply.Int(0)
 	}
 	enough := func() bool { return (synced || local == 0) && replicas == 0 }
