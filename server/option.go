@@ -16,6 +16,9 @@ type settings struct {
 	record  bool
 	parent  *Server
 	seed    *control.Seed
+	group   *control.Group
+	// join, if set, runs with the engine's lock before the server listens.
+	join func(*Server)
 }
 
 // Config sets any directive of redis.conf, such as Config("requirepass", "secret").

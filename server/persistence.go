@@ -36,8 +36,8 @@ func (s *Server) open(set settings) error {
 	}
 	e.Do(func() {
 		store := storage.Of(e)
-		if set.parent != nil {
-			store.FS = memfs.New() // whatever it is told later, a fork stays away from its parent's files
+		if set.parent != nil || set.group != nil && !cfg.Persistent() {
+			store.FS = memfs.New() // whatever it is told later, a fork or a node stays away from the others' files
 		}
 		store.Stop = func() { go s.Close() }
 		if err = store.Start(fixture); err != nil {

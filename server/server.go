@@ -48,6 +48,11 @@ func Run(t TB, opts ...Option) *Server {
 	if err != nil {
 		t.Fatalf("understudy: %v", err)
 	}
+	s.serveTest(t)
+	return s
+}
+
+func (s *Server) serveTest(t TB) {
 	var panics []string
 	s.lineage.mu.Lock()
 	s.lineage.panicked = func(report string) { panics = append(panics, report) }
@@ -61,18 +66,25 @@ func Run(t TB, opts ...Option) *Server {
 			t.Errorf("understudy: %s", report)
 		}
 	})
-	return s
 }
 
 // Start starts a server, by default on a free port of 127.0.0.1. The caller must Close it.
 func Start(opts ...Option) (*Server, error) {
+	set, err := gather(opts)
+	if err != nil {
+		return nil, err
+	}
+	return start(set)
+}
+
+func gather(opts []Option) (settings, error) {
 	set := settings{config: config.Default()}
 	for _, opt := range opts {
 		if err := opt(&set); err != nil {
-			return nil, err
+			return set, err
 		}
 	}
-	return start(set)
+	return set, nil
 }
 
 func start(set settings) (*Server, error) {
@@ -113,6 +125,12 @@ func (s *Server) prepare(set settings) error {
 	e.Hooks.Refused.Set("lineage", s.lineage.noteRefusal)
 	if panel.Host = (*controlHost)(s); set.record {
 		panel.Log.Record(control.DefaultLogLimit)
+	}
+	if set.group != nil {
+		enlist(e, set.group)
+	}
+	if set.join != nil {
+		set.join(s)
 	}
 	if set.seed != nil {
 		return errors.Join(panel.Sprout(set.seed), renameCommands(e))

@@ -1,0 +1,175 @@
+package server
+
+import (
+	"fmt"
+	"math"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"time"
+
+	"github.com/understudy-db/understudy/server/internal/config"
+	"github.com/understudy-db/understudy/server/internal/control"
+	"github.com/understudy-db/understudy/server/internal/engine"
+)
+
+// maxGroup bounds the servers of a cluster or a replica set.
+const maxGroup = 256
+
+// A group is several servers that start and close together, and share a clock, resets and snapshots.
+// Its exported methods are promoted to the public types that embed it.
+type group struct {
+	members []*Server
+	control control.Group
+}
+
+// start starts n servers from the same options, each with ports and files of its own. adapt has the last word on
+// the settings of each. Their clients wait until open, so that none meets half a group. After an error none is running.
+func (g *group) start(n int, opts []Option, adapt func(i int, set *settings)) error {
+	if n < 1 || n > maxGroup {
+		return fmt.Errorf("a group has from 1 to %d servers", maxGroup)
+	}
+	common, err := gather(opts)
+	if err != nil {
+		return err
+	}
+	g.control.Members = g.engines
+	for i := range n {
+		set := common
+		set.config, set.group = common.config.Clone(), &g.control
+		var s *Server
+		if err = separate(set.config, i); err == nil {
+			adapt(i, &set)
+			s, err = start(set)
+		}
+		if err != nil {
+			g.Close()
+			return err
+		}
+		g.members = append(g.members, s)
+	}
+	return nil
+}
+
+const forming = "forming"
+
+// enlist makes a starting server wait for the rest of its group. It needs the engine's lock.
+func enlist(e *engine.Engine, g *control.Group) {
+	control.Of(e).Group = g
+	e.Pause(forming, engine.PauseAll, math.MaxInt64)
+}
+
+// open lets clients in.
+func (g *group) open() {
+	for _, e := range g.engines() {
+		e.Do(func() { e.Unpause(forming) })
+	}
+}
+
+// separate gives member i the i-th port after each given one, its own seed, and its own files.
+func separate(cfg *config.Config, i int) error {
+	for _, port := range []*int{&cfg.Port, &cfg.TLS.Port, &cfg.ClusterAnnouncePort, &cfg.ClusterAnnounceTLSPort} {
+		if *port == 0 {
+			continue
+		}
+		if *port += i; *port > math.MaxUint16 {
+			return fmt.Errorf("each server takes the next port, and there is no port %d", *port)
+		}
+	}
+	if i > 0 {
+		cfg.Seed, cfg.PidFile = rand.NewPCG(cfg.Seed, uint64(i)).Uint64(), ""
+	}
+	// Names that are relative to dir keep their meaning although dir changes.
+	tls := &cfg.TLS
+	for _, file := range []*string{&cfg.LogFile, &cfg.UnixSocket, &cfg.PidFile, &cfg.ACLFile,
+		&tls.CertFile, &tls.KeyFile, &tls.ClientCertFile, &tls.ClientKeyFile, &tls.CACertFile, &tls.CACertDir} {
+		if *file == "" {
+			continue
+		}
+		path, err := filepath.Abs(cfg.Path(*file))
+		if err != nil {
+			return err
+		}
+		if *file = path; i > 0 && (file == &cfg.LogFile || file == &cfg.UnixSocket) {
+			*file += "." + strconv.Itoa(i)
+		}
+	}
+	if cfg.File = ""; !cfg.Persistent() {
+		return nil
+	}
+	dir, err := filepath.Abs(cfg.Path("node-" + strconv.Itoa(i)))
+	if err != nil {
+		return err
+	}
+	cfg.Dir = dir
+	return os.MkdirAll(dir, 0o755)
+}
+
+func (g *group) engines() []*engine.Engine {
+	engines := make([]*engine.Engine, len(g.members))
+	for i, s := range g.members {
+		engines[i] = s.engine
+	}
+	return engines
+}
+
+// test closes the group when a test ends, and fails the test as Run does.
+func (g *group) test(t TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatalf("understudy: %v", err)
+	}
+	for _, s := range g.members {
+		s.serveTest(t)
+	}
+}
+
+// everywhere goes through any member that has not closed.
+func (g *group) everywhere(apply func(*control.Panel) error) error {
+	err := error(control.ErrClosed)
+	for i := 0; i < len(g.members) && err == control.ErrClosed; i++ {
+		err = g.members[i].everywhere(apply)
+	}
+	return err
+}
+
+// Nodes lists the servers, in an order that never changes.
+func (g *group) Nodes() []*Server { return slices.Clone(g.members) }
+
+// Advance is [Server.Advance] on every node.
+func (g *group) Advance(d time.Duration) {
+	must(g.everywhere(func(p *control.Panel) error { return p.Advance(d) }))
+}
+
+// SetTime is [Server.SetTime] on every node.
+func (g *group) SetTime(t time.Time) {
+	must(g.everywhere(func(p *control.Panel) error { return p.SetTime(t) }))
+}
+
+// Freeze is [Server.Freeze] on every node.
+func (g *group) Freeze() { must(g.everywhere((*control.Panel).Freeze)) }
+
+// Resume is [Server.Resume] on every node.
+func (g *group) Resume() { must(g.everywhere((*control.Panel).Resume)) }
+
+// Reset is [Server.Reset] on every node, and gives each the part that it started with.
+func (g *group) Reset() error { return g.everywhere((*control.Panel).Reset) }
+
+// Snapshot is [Server.Snapshot] on every node, and records the part that each has.
+func (g *group) Snapshot(name string) error {
+	return g.everywhere(func(p *control.Panel) error { return p.Snapshot(name) })
+}
+
+// Restore is [Server.Restore] on every node.
+func (g *group) Restore(name string) error {
+	return g.everywhere(func(p *control.Panel) error { return p.Restore(name) })
+}
+
+// Close closes every node. It may be called more than once.
+func (g *group) Close() {
+	for _, s := range slices.Backward(g.members) {
+		s.Close()
+	}
+}
