@@ -51,8 +51,8 @@ func goRedisTypes(t *testing.T, c *redis.Client) {
 		t.Errorf("INCR of a hash: %v", err)
 	}
 	scanned := map[string]bool{}
-	for keys := c.Scan(ctx, 0, "draw:*", 10).Iterator(); keys.Next(ctx); {
-		scanned[keys.Val()] = true
+	for key := range c.Scan(ctx, 0, "draw:*", 10).Iterator().Vals(ctx) {
+		scanned[key] = true
 	}
 	of(len(scanned), nil).is(t, 1000)
 }

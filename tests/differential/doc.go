@@ -9,8 +9,8 @@
 //
 // The commands are those that our server declares, so a new row is covered at once;
 // their arguments follow the grammar in COMMAND DOCS, and some are then spoiled.
-// Commands that dial, listen, choose files or end the process are never drawn, nor is
-// any other administrative one; CONFIG SET gets only fixed encoding thresholds.
+// Commands that dial, listen, choose files or end the process are never drawn, nor is any
+// other admin command but three of ACL's; CONFIG SET gets only fixed encoding thresholds.
 //
 // Work comes in episodes that start from empty servers. Two connections pipeline
 // commands, bare, in MULTI or through a script; two block; one subscribes and tracks

@@ -30,9 +30,15 @@ func (g *generator) pick(words ...string) string { return words[g.IntN(len(words
 // call draws a command's arguments from its grammar, and now and then spoils them.
 func (g *generator) call(c *command) call {
 	g.rangeKind, g.counted = g.pick("", "BYSCORE", "BYLEX"), false
-	if strings.HasPrefix(c.name, "command|getkeys") {
-		other := g.table[g.IntN(len(g.table))]
-		return c.with(other.with(g.sequence(other, other.params)).args)
+	switch c.name {
+	case "command|getkeys", "command|getkeysandflags":
+		return c.with(g.mention())
+	case "acl|dryrun":
+		return c.with(append([]string{drawnUser}, g.mention()...))
+	case "acl|getuser":
+		return c.with([]string{drawnUser})
+	case "acl|setuser":
+		return c.with([]string{drawnUser, g.rule(), g.rule(), g.rule()})
 	}
 	args := g.sequence(c, c.params)
 	for g.oneIn(7) {
@@ -40,6 +46,12 @@ func (g *generator) call(c *command) call {
 	}
 	tame(c, args)
 	return c.with(args)
+}
+
+// mention draws a call for a command that only looks at it.
+func (g *generator) mention() []string {
+	c := g.table[g.IntN(len(g.table))]
+	return c.with(g.sequence(c, c.params)).args
 }
 
 func (g *generator) sequence(c *command, params []param) (args []string) {

@@ -113,7 +113,7 @@ func (s *server) reset(e episode) {
 		}
 		s.receive(r)
 	}
-	commands := [][]string{{"FLUSHALL"}, {"SCRIPT", "FLUSH"}, {"FUNCTION", "FLUSH"}}
+	commands := [][]string{{"FLUSHALL"}, {"SCRIPT", "FLUSH"}, {"FUNCTION", "FLUSH"}, {"ACL", "DELUSER", drawnUser}}
 	for _, t := range thresholds {
 		value := t[1]
 		if e.tiny {

@@ -31,6 +31,11 @@ type param struct {
 // is no admin command, as a test beside the table checks.
 var undrawn = []string{"multi", "exec", "discard", "quit", "lolwut", "auth", "client|reply", "script|debug", "migrate"}
 
+// aboutUser are the only admin commands that are drawn, always for one user whom nobody logs in as.
+var aboutUser = []string{"acl|setuser", "acl|getuser", "acl|dryrun"}
+
+const drawnUser = "u"
+
 // readTable returns the commands that ours declares and that may be given drawn arguments.
 func readTable(t *testing.T, ours, redis *wire.Conn) []*command {
 	declared := ours.Must(t, "COMMAND", "LIST").Strings()
@@ -46,7 +51,8 @@ func readTable(t *testing.T, ours, redis *wire.Conn) []*command {
 			c := &command{name: strings.ToLower(name), family: doc.Get("group").Text}
 			c.flags = redis.Must(t, "COMMAND", "INFO", name).Elems[0].Elems[2].Strings()
 			c.params = c.readParams(doc.Get("arguments"))
-			if slices.Contains(declared, name) && !c.has("admin") && !slices.Contains(undrawn, c.name) {
+			safe := !c.has("admin") || slices.Contains(aboutUser, c.name)
+			if slices.Contains(declared, name) && safe && !slices.Contains(undrawn, c.name) {
 				table = append(table, c)
 			}
 		}

@@ -118,6 +118,21 @@ func (g *generator) key(family string) string {
 	return g.pick(keysOf[family]...)
 }
 
+// rule draws one rule for ACL SETUSER.
+func (g *generator) rule() string {
+	sign := g.pick("+", "+", "-")
+	switch g.IntN(6) {
+	case 0:
+		return sign + g.table[g.IntN(len(g.table))].name
+	case 1, 2:
+		return sign + "@" + g.pick("all", "all", "read", "write", "fast", "slow", "dangerous", "keyspace", "pubsub", "sortedset")
+	case 3, 4:
+		return g.pick("~", "%R~", "%W~", "%RW~", "&") + g.pick(patterns...)
+	}
+	return g.pick("on", "off", "nopass", ">secret", "<secret", "resetkeys", "resetchannels", "resetpass", "reset", "allkeys", "clearselectors",
+		"(+@read ~*)", "(+@write %W~*1)", "(+get", "+select|1", "+client", "-client", "skip-sanitize-payload", "%~a", "#0", "")
+}
+
 func (g *generator) member() string {
 	switch {
 	case !g.compact && g.oneIn(25):

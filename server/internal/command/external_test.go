@@ -8,7 +8,7 @@ import (
 )
 
 // The differential fuzzer sees the table only as a client does. It leaves out MIGRATE
-// and the admin commands, which must therefore cover every row marked External.
+// and the admin commands (but for three of ACL's), which must therefore cover every row marked External.
 func TestExternalRowsAreOutOfTheFuzzersReach(t *testing.T) {
 	for _, cmd := range Table().All {
 		if cmd.Flags&engine.External != 0 && cmd.Flags&spec.Admin == 0 && cmd.FullName != "migrate" && len(cmd.Subcommands) == 0 {
