@@ -85,7 +85,7 @@ func New(commands *Table, cfg *config.Config, log *logging.Logger) *Engine {
 	e.idle.L = &e.mu
 	e.Reseed()
 	e.Env.Rand = rand.New(&e.source)
-	e.Data = keyspace.New(e.Env.Rand)
+	e.Data = keyspace.New(cfg.Seed, e.Env.Rand)
 	e.system.init(e, nil, Hidden)
 	e.readClock()
 	for _, setup := range commands.setups {

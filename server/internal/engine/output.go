@@ -153,7 +153,10 @@ func (cl *Client) ReleaseTo(produced int64) {
 // Unhold undoes one Hold.
 func (cl *Client) Unhold() {
 	if cl.holds > 0 {
-		cl.holds--
+		// What has been through the Replying hooks is ready now, even if a new hold comes in this turn.
+		if cl.holds--; cl.holds == 0 && !cl.written && cl != cl.Engine.occupant {
+			cl.ready = len(cl.out.Buffer)
+		}
 		cl.Out()
 	}
 }
@@ -178,14 +181,10 @@ func (cl *Client) publish() {
 			l.f(cl)
 		}
 	}
-	if cl.holds > 0 && !cl.ended {
-		return
-	}
 	if cl.holds == 0 {
-		cl.ready = len(cl.out.Buffer)
-	}
-	if cl.Flags&Closing != 0 {
-		cl.release()
+		if cl.ready = len(cl.out.Buffer); cl.Flags&Closing != 0 {
+			cl.release()
+		}
 	}
 	if cl.Peer != nil && (cl.ready > 0 || cl.ended || cl.out.Tape != nil && !cl.Blocked()) {
 		cl.Peer.Wake()

@@ -21,6 +21,7 @@ type Keyspace struct {
 	Stamp uint32
 
 	dbs     []*DB // nil until first used
+	seed    uint64
 	random  *rand.Rand
 	soonest int64
 	views   views
@@ -30,6 +31,7 @@ type Keyspace struct {
 // A DB is one database.
 type DB struct {
 	space   *Keyspace
+	seed    uint64
 	version uint32 // changes whenever a position in the table may have
 	contents
 }
@@ -52,9 +54,9 @@ const lengthClasses = 40
 
 func lengthClass(n int) byte { return byte(min(bits.Len(uint(n)), lengthClasses-1)) }
 
-// New returns an empty keyspace that draws its tables' seeds from random.
-func New(random *rand.Rand) *Keyspace {
-	return &Keyspace{random: random, soonest: math.MaxInt64}
+// New returns an empty keyspace whose order of keys follows from seed alone.
+func New(seed uint64, random *rand.Rand) *Keyspace {
+	return &Keyspace{seed: seed, random: random, soonest: math.MaxInt64}
 }
 
 // DB returns database i, making it if this is its first use. The pointer stays valid.
@@ -67,7 +69,7 @@ func (s *Keyspace) DB(i int) *DB {
 
 func (s *Keyspace) add(i int) *DB {
 	s.dbs = append(s.dbs, make([]*DB, max(0, i+1-len(s.dbs)))...)
-	s.dbs[i] = &DB{space: s}
+	s.dbs[i] = &DB{space: s, seed: rand.NewPCG(s.seed, uint64(i)).Uint64()}
 	s.dbs[i].Clear()
 	return s.dbs[i]
 }
@@ -104,7 +106,7 @@ func (s *Keyspace) Swap(i, j int) {
 
 // Clear removes every key in O(1).
 func (db *DB) Clear() {
-	db.replace(contents{table: datatypes.NewTable(db.space.random.Uint64()), lengths: new(Lengths)})
+	db.replace(contents{table: datatypes.NewTable(db.seed), lengths: new(Lengths)})
 }
 
 func (db *DB) replace(c contents) {

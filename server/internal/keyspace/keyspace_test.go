@@ -125,7 +125,7 @@ func TestKeyspaceAgainstMap(t *testing.T) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			random := rand.New(rand.NewPCG(seed, 0))
 			env := &datatypes.Env{Rand: random, SetMaxListpackEntries: 128, SetMaxListpackValue: 64}
-			h := &harness{random: random, env: env, space: New(random), model: map[string]modelValue{}}
+			h := &harness{random: random, env: env, space: New(random.Uint64(), random), model: map[string]modelValue{}}
 			var snapshots []*Snapshot
 			var models []map[string]modelValue
 			for h.now = 1; h.now < 15_000; h.now++ {
@@ -163,7 +163,7 @@ func TestKeyspaceAgainstMap(t *testing.T) {
 
 func TestFirstWriteAfterSnapshotCopiesPages(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 0))
-	space, env := New(random), &datatypes.Env{Rand: random}
+	space, env := New(random.Uint64(), random), &datatypes.Env{Rand: random}
 	add := func(member []byte) {
 		var e Entry
 		space.DB(0).Find(&e, []byte("big"))

@@ -1,0 +1,45 @@
+package clients
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/understudy-db/understudy/tests/internal/process"
+)
+
+// TestRecipes runs the programs in docs/testing.md, as that page says to.
+func TestRecipes(t *testing.T) {
+	page, err := os.ReadFile("../../docs/testing.md")
+	check(t, err)
+	modules, err := filepath.Abs("bullmq/node_modules")
+	check(t, err)
+	binary, python := process.Build(t), filepath.Join(process.Cache(), "clients", "python", "bin", "python")
+	for _, recipe := range []struct {
+		language, file, needs string
+		command               []string
+	}{
+		{"go", "app_test.go", ".", []string{"go", "test"}},
+		{"python", "test_app.py", python, []string{binary, "run", "--", python, "-B", "-m", "pytest", "-q", "-p", "no:cacheprovider"}},
+		{"js", "app.test.mjs", modules, []string{binary, "run", "--", "node", "--test"}},
+	} {
+		t.Run(recipe.language, func(t *testing.T) {
+			if _, err := os.Stat(recipe.needs); err != nil {
+				process.Missing(t, "the libraries are not installed; tests/clients/install installs them")
+			}
+			_, program, found := strings.Cut(string(page), "```"+recipe.language+"\n")
+			if !found {
+				t.Fatal("the page has no such program")
+			}
+			program, _, _ = strings.Cut(program, "```")
+			path := filepath.Join(t.TempDir(), recipe.file)
+			check(t, os.WriteFile(path, []byte(program), 0o644))
+			check(t, os.Symlink(modules, filepath.Join(filepath.Dir(path), "node_modules")))
+			if out, err := exec.CommandContext(t.Context(), recipe.command[0], append(recipe.command[1:], path)...).CombinedOutput(); err != nil {
+				t.Errorf("%v\n%s", err, out)
+			}
+		})
+	}
+}
