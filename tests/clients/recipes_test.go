@@ -37,7 +37,9 @@ func TestRecipes(t *testing.T) {
 			path := filepath.Join(t.TempDir(), recipe.file)
 			check(t, os.WriteFile(path, []byte(program), 0o644))
 			check(t, os.Symlink(modules, filepath.Join(filepath.Dir(path), "node_modules")))
-			if out, err := exec.CommandContext(t.Context(), recipe.command[0], append(recipe.command[1:], path)...).CombinedOutput(); err != nil {
+			cmd := exec.CommandContext(t.Context(), recipe.command[0], append(recipe.command[1:], path)...)
+			cmd.Dir = "../.."
+			if out, err := cmd.CombinedOutput(); err != nil {
 				t.Errorf("%v\n%s", err, out)
 			}
 		})
