@@ -43,8 +43,10 @@ func (in *instruction) hinted(t *Table) *Value {
 	return nil
 }
 
-// race runs instructions from in, and returns the first that it cannot.
-func (l *State) race(in *instruction, r registers, up []Value) *instruction {
+// race runs instructions from in, and returns the first that it cannot, which may be in another frame.
+func (l *State) race(in *instruction) *instruction {
+	f := l.frame
+	r := l.registers(f)
 	for {
 		a := r.at(in.a)
 		switch in.op {
@@ -53,11 +55,11 @@ func (l *State) race(in *instruction, r registers, up []Value) *instruction {
 		case opConstant:
 			*a = in.k
 		case opUpvalue:
-			*a = up[in.b]
+			*a = f.function.up[in.b]
 		case opUnboxUp:
-			*a = *(*Value)(up[in.b].p)
+			*a = *(*Value)(f.function.up[in.b].p)
 		case opSetBoxUp:
-			*(*Value)(up[in.b].p) = *a
+			*(*Value)(f.function.up[in.b].p) = *a
 		case opUnbox:
 			*a = *(*Value)(r.at(in.b).p)
 		case opSetBox:
@@ -237,6 +239,26 @@ func (l *State) race(in *instruction, r registers, up []Value) *instruction {
 				in = in.plus(in.j)
 				continue
 			}
+
+		case opCall:
+			callee, next := a.Function(), f.next
+			if callee == nil || callee.proto == nil || next == nil {
+				return in
+			}
+			p, base := callee.proto, f.base+int(in.a)+1
+			if l.fuel--; l.fuel < 0 || int(in.b) <= p.params || p.variadic || base+p.registers > l.reached {
+				return in
+			}
+			next.function, next.base, next.result, next.want, next.tailCalls, next.entry = callee, base, base-1, int(in.c)-1, 0, false
+			f.pc, l.frame = in, next
+			f, r, in = next, registers{unsafe.Pointer(r.at(in.a + 1))}, &p.code[0]
+		case opReturn:
+			if f.entry || in.b != 2 && (in.b != 1 || f.want != 0) || f.want > 1 {
+				return in
+			}
+			l.stack[f.result], l.top = *a, f.result+1
+			f = f.previous
+			l.frame, r, in = f, l.registers(f), f.pc
 		default:
 			return in
 		}
@@ -256,11 +278,11 @@ func (v *Value) setNumber(f float64) bool {
 // execute runs the current frame from after its saved instruction, until a frame marked as an entry
 // returns or the coroutine yields. Code starts with a placeholder, so a new frame is no special case.
 func (l *State) execute() {
-	f := l.frame
-	in := f.pc.plus(1)
+	in := l.frame.pc.plus(1)
 	for {
+		in = l.race(in)
+		f := l.frame
 		r := l.registers(f)
-		in = l.race(in, r, f.function.up)
 		f.pc = in
 		a := f.base + int(in.a)
 		switch in.op {
@@ -276,8 +298,7 @@ func (l *State) execute() {
 				if in.op == opTailCall {
 					l.replaceCaller()
 				}
-				f = l.frame
-				in = f.pc
+				in = l.frame.pc
 			}
 		case opReturn:
 			count := int(in.b) - 1
@@ -288,8 +309,7 @@ func (l *State) execute() {
 			if f.entry {
 				return
 			}
-			f = l.frame
-			in = f.pc
+			in = l.frame.pc
 		case opSetList:
 			if in.b != 0 {
 				l.top = a + int(in.b)

@@ -168,7 +168,9 @@ func (l *State) reach(size int) {
 
 // Push puts a value on the stack.
 func (l *State) Push(v Value) {
-	l.reserve(l.top + 1)
+	if l.top >= l.reached {
+		l.reach(l.top + 1)
+	}
 	l.stack[l.top] = v
 	l.top++
 }

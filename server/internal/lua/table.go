@@ -3,6 +3,7 @@ package lua
 import (
 	"hash/maphash"
 	"math/bits"
+	"slices"
 	"unsafe"
 )
 
@@ -194,7 +195,9 @@ func (t *Table) Set(l *State, key, v Value) {
 	}
 	l.checkKey(key)
 	if len(t.nodes) == int(t.room) {
-		t.rehash(l, key)
+		if !t.double(l, key) {
+			t.rehash(l, key)
+		}
 		if isInteger && uint(i-1) < uint(len(t.array)) {
 			t.array[i-1] = v
 			return
@@ -266,6 +269,24 @@ func (c *census) arraySize() (size, used int) {
 		}
 	}
 	return size, used
+}
+
+// double does what rehash would, without its census, for a full list or a small record. It reports whether t is one.
+func (t *Table) double(l *State, key Value) bool {
+	if n := len(t.array); t.room == 0 && key == Int(n+1) && n&(n-1) == 0 && n < maxArray && !slices.ContainsFunc(t.array, Value.IsNil) {
+		t.growArray(l, max(2*n, 1))
+		return true
+	}
+	if len(t.array) > 0 || t.room >= scanLimit || key.IsNumber() ||
+		slices.ContainsFunc(t.nodes, func(n node) bool { return n.key.IsNumber() || n.value.IsNil() }) {
+		return false
+	}
+	room := max(2*int(t.room), 1)
+	if room > cap(t.nodes) {
+		t.nodes = append(l.heap.nodes.take(l, max(room, minAlloc))[:0], t.nodes...)
+	}
+	t.room = int32(room)
+	return true
 }
 
 // rehash resizes both parts to hold the present keys and one more.
