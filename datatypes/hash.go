@@ -10,11 +10,21 @@ import (
 // searched in O(n); then it is a table. Fields may have deadlines, but the hash has
 // no clock: a field stays until ExpireFields or Delete removes it. New fields and
 // values must not point into the hash.
+//
+// In Redis one long value makes a hash a hashtable. Records such as jobs have a few fields
+// and one long value, so here the sequence is then only marked: it reports that encoding
+// and has no set order, but becomes a table only once it is large.
 type Hash struct {
 	small     packed
 	table     *Table          // if set, small is unused
 	deadlines *fieldDeadlines // nil until deadlines are first asked for
 }
+
+// The most that a marked sequence holds.
+const (
+	markedFields = 32
+	markedBytes  = 2048
+)
 
 // Kind is KindHash.
 func (*Hash) Kind() Kind { return KindHash }
@@ -38,7 +48,7 @@ func (h *Hash) Size() int {
 // Encoding is listpack, listpackex or hashtable.
 func (h *Hash) Encoding() string {
 	switch {
-	case h.table != nil:
+	case h.table != nil || h.small.marked():
 		return "hashtable"
 	case h.deadlines != nil:
 		return "listpackex"
@@ -98,7 +108,8 @@ func (h *Hash) Set(env *Env, field, value []byte) bool {
 
 // Update is Set, except that the field keeps its deadline.
 func (h *Hash) Update(env *Env, field, value []byte) bool {
-	if h.table == nil && max(len(field), len(value)) > env.HashMaxListpackValue {
+	marked := h.small.marked() || max(len(field), len(value)) > env.HashMaxListpackValue
+	if h.table == nil && marked && (h.Len() >= markedFields || len(h.small)+len(field)+len(value) > markedBytes) {
 		h.toTable(env)
 	}
 	if h.table != nil {
@@ -106,6 +117,9 @@ func (h *Hash) Update(env *Env, field, value []byte) bool {
 	}
 	at, i := h.small.find(field, 2)
 	if i < 0 {
+		if marked && h.deadlines == nil {
+			at = h.small.seek(2 * env.Rand.IntN(h.Len()+1))
+		}
 		h.small.splice(at, 0, field, value)
 	} else {
 		_, at = h.small.next(at)
@@ -114,6 +128,9 @@ func (h *Hash) Update(env *Env, field, value []byte) bool {
 		} else {
 			h.small.splice(at, 1, value)
 		}
+	}
+	if marked {
+		h.small.mark()
 	}
 	h.Reserve(env, h.Len())
 	return i < 0

@@ -24,7 +24,7 @@ func hashContents(h *Hash) map[string]modelField {
 func TestHashAgainstMap(t *testing.T) {
 	for seed := range uint64(12) {
 		env := collectionEnv(seed)
-		env.HashMaxListpackEntries, env.HashMaxListpackValue = 30, 1000
+		env.HashMaxListpackEntries, env.HashMaxListpackValue = 30, []int{1000, 20}[seed%2]
 		r := env.Rand
 		h, model := new(Hash), map[string]modelField{}
 		frozen := map[*Hash]map[string]modelField{}
@@ -94,6 +94,18 @@ func TestSmallHashChangesInPlace(t *testing.T) {
 	h.Unpack(room[:len(b)])
 	if value, _ := h.Get([]byte("name")); string(value) != "second" || allocs > 0 {
 		t.Errorf("the buffer holds %q after %v allocations", value, allocs)
+	}
+}
+
+func TestHashWithALongValueStaysPackedButIsAHashtable(t *testing.T) {
+	env, h := collectionEnv(1), new(Hash)
+	env.HashMaxListpackEntries, env.HashMaxListpackValue = 128, 64
+	h.Set(env, []byte("name"), []byte("job"))
+	h.Set(env, []byte("data"), make([]byte, 100))
+	h.Delete([]byte("data"))
+	b, packed := h.Packed()
+	if h.Unpack(b); !packed || h.Encoding() != "hashtable" || h.Len() != 1 {
+		t.Errorf("packed %v, as a %s of %d fields", packed, h.Encoding(), h.Len())
 	}
 }
 

@@ -119,8 +119,16 @@ func (p packed) len() int {
 	if len(p) == 0 {
 		return 0
 	}
-	return int(binary.LittleEndian.Uint32(p))
+	return int(binary.LittleEndian.Uint32(p) &^ markBit)
 }
+
+// markBit, in the header, is a flag for the sequence's owner. It lasts through every splice.
+const markBit = 1 << 31
+
+func (p packed) marked() bool { return len(p) > 0 && binary.LittleEndian.Uint32(p)&markBit != 0 }
+
+// mark sets the flag of a sequence that is not nil.
+func (p packed) mark() { binary.LittleEndian.PutUint32(p, binary.LittleEndian.Uint32(p)|markBit) }
 
 // start is the gap before the first entry.
 func (packed) start() position { return position{off: packedHeader} }
@@ -196,7 +204,7 @@ func (p *packed) splice(at position, n int, entries ...[]byte) {
 	if len(*p) == 0 {
 		*p = append(*p, make([]byte, packedHeader+1)...)
 	}
-	count := p.len() + len(entries) - n
+	count := int(binary.LittleEndian.Uint32(*p)) + len(entries) - n // with any mark
 	r := run(*p)
 	*p = packed(r.splice(at, r.skip(at, n), entries...))
 	binary.LittleEndian.PutUint32(*p, uint32(count))

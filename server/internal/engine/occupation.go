@@ -1,6 +1,9 @@
 package engine
 
-import "time"
+import (
+	"runtime"
+	"time"
+)
 
 // A Long command may outlast the patience of whoever fed it: an event loop with other
 // sockets to serve, or a Write with a deadline. So it runs aside, on a goroutine that
@@ -45,6 +48,7 @@ func (e *Engine) runAside() {
 	feeder := make(chan struct{})
 	a := &aside{feeder: feeder}
 	e.work.Go(func() {
+		growStack()
 		e.aside = a
 		e.runBacklogs()
 		e.aside = nil
@@ -55,6 +59,15 @@ func (e *Engine) runAside() {
 		}
 	})
 	<-feeder
+}
+
+// growStack gives a new goroutine the stack that a script needs in one step, while there is
+// nothing on it to copy. Growing by doubling from inside the interpreter costs microseconds.
+//
+//go:noinline
+func growStack() {
+	var room [10 << 10]byte
+	runtime.KeepAlive(&room)
 }
 
 // Yield is called by a Long handler every few hundred microseconds of work. Once the
