@@ -12,6 +12,7 @@ type Option func(*settings) error
 
 type settings struct {
 	config  *config.Config
+	onFlush func()
 	fixture string
 	record  bool
 	parent  *Server

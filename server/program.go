@@ -47,6 +47,14 @@ func ParseArgs(args []string, stdin io.Reader) (Program, error) {
 	}, nil
 }
 
+// OnFlush is an option that calls f, which must return at once, whenever a database's keys have been dropped.
+func (Program) OnFlush(f func()) Option {
+	return func(s *settings) error {
+		s.onFlush = f
+		return nil
+	}
+}
+
 // Version describes this build in the shape of redis-server --version.
 func Version() string {
 	b, modified := host.ThisBuild(), 0

@@ -123,6 +123,9 @@ func (s *Server) prepare(set settings) error {
 	}
 	e.Hooks.Panicked.Set("lineage", s.lineage.notePanic)
 	e.Hooks.Refused.Set("lineage", s.lineage.noteRefusal)
+	if set.onFlush != nil {
+		e.Hooks.Flushed.Set("program", func(int) { set.onFlush() })
+	}
 	if panel.Host = (*controlHost)(s); set.record {
 		panel.Log.Record(control.DefaultLogLimit)
 	}

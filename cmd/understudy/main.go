@@ -43,6 +43,7 @@ Directives of its own:
 const errorPrefix = "understudy: "
 
 func main() {
+	tuneCollector()
 	err := run(os.Args[1:])
 	if status, ok := errors.AsType[exitStatus](err); ok {
 		os.Exit(int(status))
@@ -83,7 +84,7 @@ func serve(program server.Program, supervised bool) error {
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
 	signal.Ignore(syscall.SIGHUP, syscall.SIGPIPE) // losing the terminal or the log's reader loses no data
 
-	s, err := server.Start(program.Option)
+	s, err := server.Start(program.Option, program.OnFlush(memoryReturner()))
 	if err != nil {
 		return err
 	}
