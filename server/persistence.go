@@ -6,6 +6,7 @@ import (
 	"github.com/understudy-db/understudy/persistence/memfs"
 	"github.com/understudy-db/understudy/server/internal/control"
 	"github.com/understudy-db/understudy/server/internal/engine"
+	"github.com/understudy-db/understudy/server/internal/replication"
 	"github.com/understudy-db/understudy/server/internal/storage"
 )
 
@@ -40,7 +41,7 @@ func (s *Server) open(set settings) error {
 			store.FS = memfs.New() // whatever it is told later, a fork or a node stays away from the others' files
 		}
 		store.Stop = func() { go s.Close() }
-		if err = store.Start(fixture); err != nil {
+		if err = replication.Start(e, func() error { return store.Start(fixture) }); err != nil {
 			return
 		}
 		if set.seed == nil {

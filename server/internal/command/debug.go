@@ -32,6 +32,7 @@ type debugTool struct {
 }
 
 var debugTools = []debugTool{
+	{"CHANGE-REPL-ID", "", 0, 0, "Keeps replicas from resuming their stream.", debugChangeReplID},
 	{"DIGEST", "", 0, 0, "Gives a hash of all the data.", debugDigest},
 	{"DIGEST-VALUE", "key [key ...]", 0, -1, "Gives a hash of each key's value.", debugDigestValue},
 	{"ERROR", "text", 1, 1, "Answers with that error.", func(c *call) error { return engine.Error(c.Args.Text()) }},

@@ -1,16 +1,75 @@
 package command
 
-import "strings"
+import (
+	"fmt"
+	"time"
+
+	"github.com/understudy-db/understudy/server/internal/replication"
+)
 
 func infoReplication(r *infoReport) {
-	r.text("role", "master")
-	r.zero("connected_slaves")
-	r.text("master_failover_state", "no-failover")
-	r.text("master_replid", runID(r.engine))
-	r.text("master_replid2", strings.Repeat("0", 40))
-	r.zero("master_repl_offset")
-	r.int("second_repl_offset", -1)
-	r.zero("repl_backlog_active")
+	s := replication.Of(r.engine).Status()
+	if s.Link == nil {
+		r.text("role", "master")
+	} else {
+		infoLink(r, s.Link, s.Offset)
+	}
+	r.int("connected_slaves", len(s.Replicas))
+	if s.GoodReplicas >= 0 {
+		r.int("min_slaves_good_slaves", s.GoodReplicas)
+	}
+	for i, replica := range s.Replicas {
+		state := "send_bulk"
+		if replica.Online {
+			state = "online"
+		}
+		r.text(fmt.Sprint("slave", i), fmt.Sprintf("ip=%s,port=%d,state=%s,offset=%d,lag=%d,io-thread=0",
+			replica.Address.Host, replica.Address.Port, state, replica.Offset, replica.Lag/time.Second))
+	}
+	r.text("master_failover_state", s.Failover)
+	r.text("master_replid", s.ID)
+	r.text("master_replid2", s.FormerID)
+	r.count("master_repl_offset", s.Offset)
+	r.count("second_repl_offset", s.FormerEnd)
+	r.flag("repl_backlog_active", s.Backlog >= 0)
 	r.count("repl_backlog_size", r.engine.Config.ReplBacklogSize)
-	r.zero("repl_backlog_first_byte_offset repl_backlog_histlen")
+	if s.Backlog < 0 {
+		r.zero("repl_backlog_first_byte_offset repl_backlog_histlen")
+		return
+	}
+	r.count("repl_backlog_first_byte_offset", s.Offset-int64(s.Backlog)+1)
+	r.int("repl_backlog_histlen", s.Backlog)
+}
+
+func infoLink(r *infoReport, link *replication.LinkStatus, offset int64) {
+	cfg := r.engine.Config
+	seconds := func(name string, d time.Duration, known bool) {
+		if !known {
+			d = -time.Second
+		}
+		r.count(name, int64(d/time.Second))
+	}
+	status := "down"
+	if link.Up {
+		status = "up"
+	}
+	r.text("role", "slave")
+	r.text("master_host", link.Primary.Host)
+	r.int("master_port", link.Primary.Port)
+	r.text("master_link_status", status)
+	seconds("master_last_io_seconds_ago", link.Silent, link.Up)
+	r.flag("master_sync_in_progress", link.State == "sync")
+	r.count("slave_read_repl_offset", offset)
+	r.count("slave_repl_offset", offset)
+	r.zero("replica_full_sync_buffer_size replica_full_sync_buffer_peak")
+	r.int("master_current_sync_attempts", link.Attempts)
+	r.int("master_total_sync_attempts", link.TotalAttempts)
+	seconds("master_link_"+status+"_since_seconds", link.Since, link.WasUp)
+	if link.Up {
+		r.zero("master_client_io_thread")
+	}
+	seconds("total_disconnect_time_sec", link.TotalDown, true)
+	r.int("slave_priority", cfg.ReplicaPriority)
+	r.flag("slave_read_only", cfg.ReplicaReadOnly)
+	r.flag("replica_announced", cfg.ReplicaAnnounced)
 }

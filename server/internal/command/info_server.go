@@ -2,8 +2,6 @@ package command
 
 import (
 	"cmp"
-	"crypto/rand"
-	"encoding/hex"
 	"os"
 	"runtime"
 	"strconv"
@@ -12,6 +10,7 @@ import (
 	"github.com/understudy-db/understudy/blocking"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/host"
+	"github.com/understudy-db/understudy/server/internal/replication"
 )
 
 // identity is what tells this run of a server from every other.
@@ -23,16 +22,9 @@ type identity struct {
 func runID(e *engine.Engine) string {
 	id := engine.Part[identity](e)
 	if id.runID == "" || id.restarts != e.Restarts {
-		*id = identity{randomID(), e.Restarts}
+		*id = identity{replication.NewID(), e.Restarts}
 	}
 	return id.runID
-}
-
-// randomID returns 40 hexadecimal digits that do not follow the seed, so that no two servers share them.
-func randomID() string {
-	var id [20]byte
-	rand.Read(id[:])
-	return hex.EncodeToString(id[:])
 }
 
 func infoServer(r *infoReport) {

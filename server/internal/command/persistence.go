@@ -5,6 +5,7 @@ import (
 
 	"github.com/understudy-db/understudy/server/internal/config"
 	"github.com/understudy-db/understudy/server/internal/engine"
+	"github.com/understudy-db/understudy/server/internal/replication"
 	"github.com/understudy-db/understudy/server/internal/spec"
 	"github.com/understudy-db/understudy/server/internal/storage"
 )
@@ -121,18 +122,20 @@ func waitaof(c *call) error {
 	replicas, timeout := c.Args.IntIn(0, math.MaxInt, engine.ErrNotPositive), c.Args.Millis()
 	if err := c.Args.Err(); err != nil {
 		return err
+	} else if c.Engine.Follower {
+		return engine.Error("ERR WAITAOF cannot be used with replica instances. Please also note that writes to replicas are just local and are not propagated.")
 	} else if local > 0 && !c.Engine.Config.AppendOnly {
 		return storage.ErrNoAOF
 	}
-	store, client := storage.Of(c.Engine), c.Client
+	store, node, client := storage.Of(c.Engine), replication.Of(c.Engine), c.Client
 	synced, forget := store.Synced(c), func() {}
 	reply := func(c *call) error {
 		forget()
 		_ = c.Reply.Array(2)
 		_ = c.Reply.Flag(synced)
-		return c.Reply.Int(0)
+		return c.Reply.Int(node.Synced(client))
 	}
-	enough := func() bool { return (synced || local == 0) && replicas == 0 }
+	enough := func() bool { return (synced || local == 0) && node.Synced(client) >= replicas }
 	if enough() || !c.CanBlock() {
 		return reply(c)
 	}
@@ -142,6 +145,9 @@ func waitaof(c *call) error {
 				client.Unblock(nil)
 			}
 		})
+	}
+	if replicas > 0 {
+		node.Await(client, enough)
 	}
 	return c.Suspend(timeout, reply)
 }

@@ -104,6 +104,7 @@ func confirmSubscription(c *call, kind pubsub.Kind, name []byte, named bool) {
 // PUBLISH or SPUBLISH channel message
 func publish(kind pubsub.Kind) func(*call) error {
 	return func(c *call) error {
+		replicate(c)
 		b := engine.FindPart[engine.Broker](c.Engine)
 		if b == nil {
 			return c.Reply.Int(0)

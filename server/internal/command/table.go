@@ -41,6 +41,7 @@ var Table = sync.OnceValue(func() *engine.Table {
 		objectCommands,
 		persistenceCommands,
 		pubsubCommands,
+		replicationCommands,
 		scanCommands,
 		scriptCommands,
 		setAlgebraCommands,
@@ -58,5 +59,6 @@ var Table = sync.OnceValue(func() *engine.Table {
 		trackingCommands,
 		transactionCommands,
 		waitAOFCommands,
+		waitCommands,
 	)
 })

@@ -142,6 +142,7 @@ type Config struct {
 	ReplicaAnnounceIP      string
 	ReplicaAnnouncePort    int
 	ReplBacklogSize        int64
+	ReplBacklogTTL         Seconds
 	ReplPingReplicaPeriod  Seconds
 	ReplTimeout            Seconds
 	MinReplicasToWrite     int

@@ -150,6 +150,7 @@ func effectiveParameters() []parameter {
 		field("replica-announce-ip", "", text, func(c *Config) *string { return &c.ReplicaAnnounceIP }).aka("slave-announce-ip"),
 		field("replica-announce-port", "0", port, func(c *Config) *int { return &c.ReplicaAnnouncePort }).aka("slave-announce-port"),
 		field("repl-backlog-size", "1mb", clamped(memory[int64](1), 16<<10, math.MaxInt64), func(c *Config) *int64 { return &c.ReplBacklogSize }),
+		field("repl-backlog-ttl", "3600", integer[Seconds](0, math.MaxInt64), func(c *Config) *Seconds { return &c.ReplBacklogTTL }),
 		field("repl-ping-replica-period", "10", integer[Seconds](1, math.MaxInt32), func(c *Config) *Seconds { return &c.ReplPingReplicaPeriod }).aka("repl-ping-slave-period"),
 		field("repl-timeout", "60", integer[Seconds](1, math.MaxInt32), func(c *Config) *Seconds { return &c.ReplTimeout }),
 		field("min-replicas-to-write", "0", small, func(c *Config) *int { return &c.MinReplicasToWrite }).aka("min-slaves-to-write"),

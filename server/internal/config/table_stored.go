@@ -75,7 +75,6 @@ func storedParameters() []parameter {
 
 		// How a replica is fed.
 		stored("rdb-del-sync-files", "no", flag),
-		stored("repl-backlog-ttl", "3600", count),
 		stored("repl-disable-tcp-nodelay", "no", flag),
 		stored("repl-diskless-load", "disabled", enum[uint8]("disabled", "on-empty-db", "swapdb", "flushdb")),
 		stored("repl-diskless-sync", "yes", flag),

@@ -2,6 +2,8 @@ package config
 
 import (
 	"math"
+	"net"
+	"strconv"
 	"time"
 )
 
@@ -157,3 +159,5 @@ type Endpoint struct {
 	Host string
 	Port int
 }
+
+func (e Endpoint) String() string { return net.JoinHostPort(e.Host, strconv.Itoa(e.Port)) }

@@ -40,6 +40,7 @@ type Client struct {
 	Batches, Batched          int64         // turns that it has begun, and the requests in them
 	Requests                  int64         // top-level ones that were run, queued or refused
 	Commands, Sent            int64
+	Replicated                int64 // the replication offset after its last write
 	// Received counts bytes, and Unsent those that the transport took and could not write. Neither needs the lock.
 	Received, Unsent atomic.Int64
 

@@ -13,6 +13,8 @@ import (
 // are replayed. A command that called Changed is its own effect, unless it states others.
 // They are valid only during the hook that gets them.
 type Effects struct {
+	Author *Client // whose command began the unit, or the server's own client
+
 	commands []effectCommand
 	args     []byte // the arguments of all of them, as RESP
 }
@@ -72,6 +74,9 @@ func (c *Call) Effect(name []byte) Effect {
 		return Effect{}
 	}
 	unit := &c.Engine.effects
+	if unit.Author == nil || c.Client != &c.Engine.system {
+		unit.Author = c.Client
+	}
 	unit.commands = append(unit.commands, effectCommand{db: c.Index, withheld: c.Withhold})
 	return Effect{unit}.Bytes(name)
 }
@@ -129,7 +134,7 @@ func (e *Engine) emitEffects() {
 	for _, l := range e.Hooks.Effects {
 		l.f(unit)
 	}
-	unit.commands, unit.args = unit.commands[:0], unit.args[:0]
+	unit.Author, unit.commands, unit.args = nil, unit.commands[:0], unit.args[:0]
 	if cap(unit.args) > pooledBytes {
 		*unit = Effects{}
 	}

@@ -17,6 +17,8 @@ type Stats struct {
 	Clients  int          // connected now
 	Changes  int64        // to the data, ever
 	Received atomic.Int64 // bytes; needs no lock
+	// ReceivedFromPrimary counts the bytes of replication. It needs no lock.
+	ReceivedFromPrimary atomic.Int64
 }
 
 // Counters are the figures that CONFIG RESETSTAT clears.
@@ -33,6 +35,9 @@ type Counters struct {
 	EvictedScripts                       int64
 	Evicted                              int64
 	QueryLimitKills, OutputLimitKills    int64
+	FullSyncs, PartialSyncs              int64
+	RefusedPartialSyncs, SentToReplicas  int64
+	UnexpectedErrors                     int64 // in commands from a primary
 	ErrorReplies                         int64
 	Errors                               map[string]int64 // by code
 	Commands                             []*CommandStats  // by ID; short, or nil, for those never called
@@ -73,6 +78,7 @@ func LatencyBound(bucket int) time.Duration {
 
 // Reset clears the counters.
 func (s *Stats) Reset() {
+	s.ReceivedFromPrimary.Store(0)
 	s.Counters = Counters{}
 	s.Received.Store(0)
 }

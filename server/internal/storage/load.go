@@ -122,7 +122,12 @@ func (s *Store) loadAtStart() (err error) {
 	}
 	// Redis ignores its RDB file when appendonly is first turned on, and then overwrites it.
 	if !found && err == nil {
-		err = s.loadFile(s.NewLoader(), s.files(), cfg.Path(cfg.DBFilename))
+		l := s.NewLoader()
+		if e.Follower {
+			s.StartNotes = map[string]string{}
+			l.Aux = func(name, value []byte) { s.StartNotes[string(name)] = string(value) }
+		}
+		err = s.loadFile(l, s.files(), cfg.Path(cfg.DBFilename))
 		if found = err == nil; errors.Is(err, fs.ErrNotExist) {
 			err = nil
 		}

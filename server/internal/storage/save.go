@@ -32,6 +32,9 @@ func (s *Store) LastSave() int64 { return s.savedUnix }
 // dumper returns a function that needs no lock, and replaces the RDB file with the data as it is now.
 func (s *Store) dumper() (dump func(*Pace) error, keys int) {
 	cfg, fs, fixture, image := s.e.Config, s.files(), s.fixture, Capture(s.e)
+	if s.Notes != nil {
+		image.Aux = append(image.Aux, s.Notes()...)
+	}
 	image.Aux = append(image.Aux, [2]string{"aof-base", "0"})
 	// Servers in one process may share a folder, so the process ID would not do.
 	path, temp := cfg.Path(cfg.DBFilename), cfg.Path(fmt.Sprintf("temp-%d.rdb", rand.Uint32()))

@@ -26,6 +26,10 @@ type Store struct {
 	FS persistence.FS
 	// Stop ends the server once Shutdown has succeeded. It must not block.
 	Stop func()
+	// Notes, if set, gives more notes for the head of each RDB file that is saved.
+	Notes func() [][2]string
+	// StartNotes are those of the RDB file that a replica started from.
+	StartNotes map[string]string
 
 	e       *engine.Engine
 	memory  *memfs.FS // for a server that must touch no disk

@@ -36,8 +36,14 @@ const firstMemoryPort = 1024
 
 // Dial opens an in-memory connection that claims to be to the given port.
 func (t *Transport) Dial(port int) (net.Conn, error) {
+	conn, _, err := t.DialClient(port)
+	return conn, err
+}
+
+// DialClient is Dial, and also gives the connection's client.
+func (t *Transport) DialClient(port int) (net.Conn, *engine.Client, error) {
 	if t.refusing.Load() {
-		return nil, &net.OpError{Op: "dial", Net: "memory", Err: net.ErrClosed}
+		return nil, nil, &net.OpError{Op: "dial", Net: "memory", Err: net.ErrClosed}
 	}
 	n := t.dialled.Add(1)
 	c := &memoryConn{signal: newSignal(), opened: time.Now()}
@@ -46,7 +52,7 @@ func (t *Transport) Dial(port int) (net.Conn, error) {
 	c.readBy.Store(math.MaxInt64)
 	c.writeBy.Store(math.MaxInt64)
 	c.client = t.engine.Connect((*memoryPeer)(c), 0)
-	return c, nil
+	return c, c.client, nil
 }
 
 // left is the time until a deadline, or the error that ends an operation now.

@@ -1,0 +1,69 @@
+package replication
+
+import (
+	"time"
+
+	"github.com/understudy-db/understudy/server/internal/config"
+)
+
+// A Status is what INFO and ROLE tell of a node.
+type Status struct {
+	ID, FormerID      string
+	Offset, FormerEnd int64
+	Backlog           int // its length, or -1 if there is none
+	Failover          string
+	Held              bool
+	Replicas          []ReplicaStatus
+	GoodReplicas      int         // or -1 if writes need none
+	Link              *LinkStatus // nil on a primary
+}
+
+// A ReplicaStatus is a replica as its primary sees it.
+type ReplicaStatus struct {
+	Address config.Endpoint
+	Online  bool
+	Offset  int64
+	Lag     time.Duration
+}
+
+// A LinkStatus is a replica's view of its primary.
+type LinkStatus struct {
+	Primary                 config.Endpoint
+	State                   string // connect, connecting, sync or connected
+	Up, WasUp               bool
+	Attempts, TotalAttempts int
+	Silent                  time.Duration // since it last applied anything
+	Since                   time.Duration // since it came up or went down
+	TotalDown               time.Duration
+}
+
+// Status describes the node.
+func (n *Node) Status() Status {
+	s := Status{ID: n.id, FormerID: n.formerID, Offset: n.offset, FormerEnd: n.formerEnd, Backlog: -1, Failover: "no-failover", Held: n.held, GoodReplicas: -1}
+	if n.backlog != nil {
+		s.Backlog = len(n.backlog.ring)
+	}
+	if n.needsReplicas() {
+		s.GoodReplicas = n.goodReplicas()
+	}
+	if n.failover != nil {
+		if s.Failover = "waiting-for-sync"; n.link != nil {
+			s.Failover = "failover-in-progress"
+		}
+	}
+	for _, r := range n.replicas {
+		s.Replicas = append(s.Replicas, ReplicaStatus{Address: r.Address, Online: r.stage != receiving, Offset: r.acked, Lag: n.lag(r)})
+	}
+	if l, now := n.link, n.e.Uptime(); l != nil {
+		s.Link = &LinkStatus{
+			Primary: l.primary, State: l.state, Up: l.client != nil, WasUp: l.wasUp,
+			Attempts: l.attempts, TotalAttempts: l.total, Since: now - l.since, TotalDown: l.downFor,
+		}
+		if l.client != nil {
+			s.Link.Silent = now - l.client.LastActive
+		} else if l.wasUp {
+			s.Link.TotalDown += s.Link.Since
+		}
+	}
+	return s
+}
