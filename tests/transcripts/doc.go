@@ -35,7 +35,8 @@
 //
 //	resp 2 3           run the whole file under RESP2 and again under RESP3, whose replies
 //	                   are shown after "resp3:" where they differ; "resp 3" runs only RESP3
-//	config NAME VALUE  start the server with this redis.conf directive
+//	config NAME VALUE  start the server with this redis.conf directive; redis-version records
+//	                   from that release, which tests/older-peers installs
 //	---                go on with a new server, with no data and no config
 //	close a            hang up; the name's next use opens a new connection
 //	sleep 300ms        let time pass: Server.Advance in replay

@@ -23,10 +23,15 @@ type realRedis struct {
 
 func startRedis(t *testing.T, config [][]string) stage {
 	var flags []string
+	start := process.Redis
 	for _, directive := range config {
+		if directive[0] == "redis-version" {
+			start = func(t testing.TB, flags ...string) *process.Server { return process.Release(t, directive[1], flags...) }
+			continue
+		}
 		flags = append(append(flags, "--"+directive[0]), directive[1:]...)
 	}
-	r := realRedis{Server: process.Redis(t, flags...)}
+	r := realRedis{Server: start(t, flags...)}
 	r.threads, _ = filepath.Glob(fmt.Sprintf("/proc/%d/task/*/stat", r.Pid()))
 	return r
 }

@@ -57,7 +57,7 @@ func (s *Selector) apply(us *Users, rule string) error {
 		s.rules, s.grants, s.startsWithAll, s.allCommands = nil, nil, true, true
 	case is(rule, "-@all"), is(rule, "nocommands"):
 		s.rules, s.grants, s.startsWithAll, s.allCommands = nil, nil, false, false
-	case rule[0] == '~', rule[0] == '%':
+	case rule[0] == '~', rule[0] == '%' && us.hasSelectors():
 		return s.addKeyPattern(rule)
 	case rule[0] == '&':
 		return s.addChannel(rule[1:])
@@ -114,7 +114,7 @@ func (s *Selector) addCommandRule(us *Users, rule string) error {
 	allow, name := rule[0] == '+', rule[1:]
 	if category, ok := strings.CutPrefix(name, "@"); ok {
 		c, ok := spec.ParseCategory(category)
-		if !ok {
+		if !ok || c&spec.CategoriesOf(us.Version) == 0 {
 			return errUnknownName
 		}
 		for i := range us.commands {
@@ -123,6 +123,10 @@ func (s *Selector) addCommandRule(us *Users, rule string) error {
 			}
 		}
 	} else if cmd := us.find(name); cmd != nil {
+		// Before subcommands had rows, any first argument could be allowed, and none denied.
+		if loose := !us.hasSelectors() && strings.Contains(name, "|"); loose && !allow || !loose && cmd.Since > us.Version {
+			return errUnknownName
+		}
 		s.grant(us, cmd, allow)
 	} else if !allow {
 		return errUnknownName
@@ -149,7 +153,7 @@ func (s *Selector) grantFirstArg(us *Users, name string) error {
 	bar := strings.LastIndexByte(name, '|')
 	cmd, arg := us.find(name[:max(bar, 0)]), name[bar+1:]
 	switch {
-	case cmd == nil:
+	case cmd == nil || cmd.Since > us.Version:
 		return errUnknownName
 	case strings.Contains(cmd.Name, "|"):
 		return errNestedFirst

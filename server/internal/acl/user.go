@@ -89,7 +89,7 @@ func (us *Users) apply(u *User, rule string) error {
 		u.skipSanitize = is(rule, "skip-sanitize-payload")
 	case is(rule, "nopass"), is(rule, "resetpass"):
 		u.passwords, u.noPassword = nil, is(rule, "nopass")
-	case is(rule, "clearselectors"):
+	case is(rule, "clearselectors") && us.hasSelectors():
 		u.selectors = nil
 	case is(rule, "reset"):
 		*u = us.newUser(u.name)
@@ -106,7 +106,7 @@ func (us *Users) apply(u *User, rule string) error {
 			return u.removePassword(h)
 		}
 		u.addPassword(h)
-	case rule[0] == '(' && strings.HasSuffix(rule, ")"):
+	case rule[0] == '(' && strings.HasSuffix(rule, ")") && us.hasSelectors():
 		return us.addSelector(u, rule[1:len(rule)-1])
 	default:
 		return u.root.apply(us, rule)

@@ -19,6 +19,7 @@ type Command struct {
 	Categories spec.Category
 	Flags      spec.Flags
 	Keys       spec.Keys
+	Since      spec.Version
 }
 
 // DefaultName is the user that every connection starts as.
@@ -29,6 +30,8 @@ const DefaultName = "default"
 type Users struct {
 	// AllChannelsByDefault is acl-pubsub-default: new users and selectors start with every channel.
 	AllChannelsByDefault bool
+	// Version is the release whose rules and names are understood.
+	Version spec.Version
 
 	commands []Command
 	fallback User
@@ -38,7 +41,7 @@ type Users struct {
 // NewUsers starts with only the default user, who may do anything and needs no
 // password. It keeps commands, and never changes them.
 func NewUsers(commands []Command) *Users {
-	return &Users{commands: commands, fallback: defaultUser()}
+	return &Users{Version: spec.Latest, commands: commands, fallback: defaultUser()}
 }
 
 func defaultUser() User {
@@ -100,7 +103,10 @@ func (us *Users) Define(name string, rules []string) (*User, error) {
 }
 
 func (us *Users) finish(draft User, rules []string) (*User, error) {
-	rules, unclosed := joinSelectors(rules)
+	var unclosed string
+	if us.hasSelectors() {
+		rules, unclosed = joinSelectors(rules)
+	}
 	if unclosed != "" {
 		return nil, ruleError("Unmatched parenthesis in acl selector starting at '" + unclosed + "'.")
 	}
@@ -111,6 +117,9 @@ func (us *Users) finish(draft User, rules []string) (*User, error) {
 	}
 	return us.install(draft), nil
 }
+
+// hasSelectors also stands for what came with them: %R~, %W~ and rules that deny a subcommand.
+func (us *Users) hasSelectors() bool { return us.Version >= 7_00_00 }
 
 func (us *Users) newUser(name string) User { return User{name: name, root: us.newSelector()} }
 

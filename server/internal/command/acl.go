@@ -49,13 +49,14 @@ var aclCommands = engine.Family{Group: "server", Commands: []engine.Command{
 
 // ACL CAT [category]
 func aclCat(c *call) error {
+	known := spec.CategoriesOf(c.Engine.Version())
 	switch c.Args.Len() {
 	case 0:
-		return c.Reply.Texts(spec.AllCategories.Names()...)
+		return c.Reply.Texts(known.Names()...)
 	case 1:
 		name := c.Args.Bytes()
 		category, ok := spec.ParseCategory(string(name))
-		if !ok {
+		if !ok || category&known == 0 {
 			return engine.Errorf("ERR Unknown category '%s'", engine.Quote(name, 128))
 		}
 		return replyCommandNames(c, func(cmd *engine.Command) bool { return cmd.ACL&category != 0 })

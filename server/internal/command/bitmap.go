@@ -171,7 +171,7 @@ func bitop(c *call) error {
 	named := slices.IndexFunc(bitOpNames[:], c.Args.Flag)
 	op, destination, keys := datatypes.BitOp(named), c.Args.Key(), c.Args.Rest()
 	switch {
-	case named < 0 || op >= datatypes.BitDiff && c.Engine.Version() < 8_02_00:
+	case named < 0:
 		return engine.ErrSyntax
 	case op == datatypes.BitNot && len(keys) > 1:
 		return engine.Error("ERR BITOP NOT must be called with a single source key.")

@@ -167,7 +167,7 @@ func replyCommandInfo(c *call, cmd *engine.Command) error {
 	first, last, step := cmd.Keys.Range()
 	c.Reply.Array(10)
 	c.Reply.Text(cmd.FullName)
-	c.Reply.Int(cmd.Arity)
+	c.Reply.Int(c.Engine.Arity(cmd))
 	replySet(c, c.Reply.Status, flags.Names())
 	c.Reply.Int(first)
 	c.Reply.Int(last)

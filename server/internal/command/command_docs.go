@@ -22,6 +22,7 @@ func replyCommandDocs(c *call, commands []*engine.Command) error {
 		if err != nil {
 			return err
 		}
+		args = spec.AsOf(args, c.Engine.Version())
 		flags := chosen(choice{"deprecated", cmd.Flags&spec.Deprecated != 0}, choice{"syscmd", cmd.Flags&spec.SystemCommand != 0})
 		c.Reply.Text(cmd.FullName)
 		c.Reply.Map(3 + countTrue(flags != nil, args != nil, cmd.Subcommands != nil))

@@ -19,9 +19,9 @@ const tipAllNodes = "request_policy:all_nodes response_policy:all_succeeded"
 
 var configCommands = engine.Family{Group: "server", Commands: []engine.Command{
 	{Name: "config", Arity: -2, Since: 2_00_00, Summary: "Reads and changes settings.", Subcommands: []engine.Command{
-		{Name: "get", Arity: -3, Flags: administrative, Since: 2_00_00, Run: configGet,
+		{Name: "get", Arity: -3, Flags: administrative, Since: 2_00_00, Widened: 7_00_00, Run: configGet,
 			Syntax: "parameter...", Summary: "Gives the settings that have these names or match these patterns."},
-		{Name: "set", Arity: -4, Flags: administrative | engine.External | engine.Secret, Since: 2_00_00, Run: configSet, Tips: tipAllNodes,
+		{Name: "set", Arity: -4, Flags: administrative | engine.External | engine.Secret, Since: 2_00_00, Widened: 7_00_00, Run: configSet, Tips: tipAllNodes,
 			Syntax: "data(parameter value)...", Summary: "Changes settings, all of them or none."},
 		{Name: "resetstat", Arity: 2, Flags: administrative, Since: 2_00_00, Run: configResetstat, Tips: tipAllNodes,
 			Summary: "Clears the counters of INFO."},

@@ -10,13 +10,13 @@ import (
 )
 
 var expireCommands = engine.Family{Group: "generic", ACL: spec.ACLKeyspace, Commands: []engine.Command{
-	{Name: "expire", Arity: -3, Flags: spec.Write | spec.Fast, Keys: spec.KeyAt(1, spec.RW|spec.Update), Since: 1_00_00, Run: expireIn(seconds),
+	{Name: "expire", Arity: -3, Flags: spec.Write | spec.Fast, Keys: spec.KeyAt(1, spec.RW|spec.Update), Since: 1_00_00, Widened: 7_00_00, Run: expireIn(seconds),
 		Syntax: "key seconds:int [condition<NX|XX|GT|LT>@7.0]", Summary: "Gives a key a lifetime in seconds."},
-	{Name: "pexpire", Arity: -3, Flags: spec.Write | spec.Fast, Keys: spec.KeyAt(1, spec.RW|spec.Update), Since: 2_06_00, Run: expireIn(milliseconds),
+	{Name: "pexpire", Arity: -3, Flags: spec.Write | spec.Fast, Keys: spec.KeyAt(1, spec.RW|spec.Update), Since: 2_06_00, Widened: 7_00_00, Run: expireIn(milliseconds),
 		Syntax: "key milliseconds:int [condition<NX|XX|GT|LT>@7.0]", Summary: "Gives a key a lifetime in milliseconds."},
-	{Name: "expireat", Arity: -3, Flags: spec.Write | spec.Fast, Keys: spec.KeyAt(1, spec.RW|spec.Update), Since: 1_02_00, Run: expireIn(unixSeconds),
+	{Name: "expireat", Arity: -3, Flags: spec.Write | spec.Fast, Keys: spec.KeyAt(1, spec.RW|spec.Update), Since: 1_02_00, Widened: 7_00_00, Run: expireIn(unixSeconds),
 		Syntax: "key unix-time-seconds:time [condition<NX|XX|GT|LT>@7.0]", Summary: "Makes a key expire at a unix time in seconds."},
-	{Name: "pexpireat", Arity: -3, Flags: spec.Write | spec.Fast, Keys: spec.KeyAt(1, spec.RW|spec.Update), Since: 2_06_00, Run: expireIn(unixMilliseconds),
+	{Name: "pexpireat", Arity: -3, Flags: spec.Write | spec.Fast, Keys: spec.KeyAt(1, spec.RW|spec.Update), Since: 2_06_00, Widened: 7_00_00, Run: expireIn(unixMilliseconds),
 		Syntax: "key unix-time-milliseconds:time [condition<NX|XX|GT|LT>@7.0]", Summary: "Makes a key expire at a unix time in milliseconds."},
 	{Name: "ttl", Arity: 2, Flags: spec.ReadOnly | spec.Fast, Keys: spec.KeyAt(1, spec.RO|spec.Access), Since: 1_00_00, Run: ttlIn(seconds),
 		Tips: "nondeterministic_output", Syntax: "key", Summary: "Tells how many seconds a key has left."},

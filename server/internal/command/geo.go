@@ -3,6 +3,7 @@ package command
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -53,6 +54,8 @@ func takeGeoPoint(c *call) datatypes.GeoPoint {
 // takeGeoUnit gives a unit's length in metres.
 func takeGeoUnit(c *call) float64 {
 	switch unit := c.Args.Bytes(); {
+	case c.Engine.Predates(7_00_00) && !slices.Contains([]string{"m", "km", "ft", "mi"}, string(unit)):
+		c.Args.Fail(engine.Error("ERR unsupported unit provided. please use m, km, ft, mi"))
 	case engine.EqualFold(unit, "KM"):
 		return 1000
 	case engine.EqualFold(unit, "FT"):

@@ -52,13 +52,18 @@ const (
 
 const maxFieldDeadline = 1<<46 - 1
 
+const (
+	errFieldsMissing engine.Error = "ERR Mandatory argument FIELDS is missing or not at the right position"
+	errFieldCount    engine.Error = "ERR The `numfields` parameter must match the number of arguments"
+)
+
 // takeFields takes "FIELDS numfields field ...", which must end the request.
 func takeFields(c *call) [][]byte {
 	if !c.Args.Flag("FIELDS") {
-		c.Args.Fail(engine.Error("ERR Mandatory argument FIELDS is missing or not at the right position"))
+		c.Args.Fail(errFieldsMissing)
 	}
 	if c.Args.IntIn(1, math.MaxInt, "ERR Number of fields must be a positive integer") != c.Args.Len() {
-		c.Args.Fail(engine.Error("ERR The `numfields` parameter must match the number of arguments"))
+		c.Args.Fail(errFieldCount)
 	}
 	return c.Args.Rest()
 }
@@ -72,6 +77,12 @@ type fieldList struct {
 // take consumes what follows the word FIELDS, with width arguments a field.
 func (l *fieldList) take(c *call, width int, badCount engine.Error) {
 	n := c.Args.IntIn(1, math.MaxInt32, badCount)
+	if last := n*width == c.Args.Len(); !last && c.Engine.Predates(spec.Latest) { // options could not follow the fields
+		if width > 1 {
+			c.Args.Fail(c.ArityError())
+		}
+		c.Args.Fail(errFieldCount)
+	}
 	if n > c.Args.Len()/width {
 		c.Args.Fail(engine.Error("ERR wrong number of arguments"))
 		return
@@ -165,6 +176,8 @@ func takeHexpireOptions(c *call) (fields fieldList, condition fieldCondition) {
 				c.Args.Fail(engine.Error("ERR FIELDS requires at least numfields and one field argument"))
 			}
 			fields.take(c, 1, "ERR Parameter `numFields` should be greater than 0")
+		case condition != 0 && c.Engine.Predates(spec.Latest):
+			c.Args.Fail(errFieldsMissing)
 		case c.Args.Flag("NX"):
 			condition |= ifPersistent
 		case c.Args.Flag("XX"):

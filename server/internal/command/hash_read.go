@@ -27,7 +27,7 @@ var hashReadCommands = engine.Family{Group: "hash", ACL: spec.ACLHash, Commands:
 	{Name: "hvals", Arity: 2, Flags: spec.ReadOnly, Keys: spec.KeyAt(1, spec.RO|spec.Access), Since: 2_00_00, Run: hvals,
 		Tips: "nondeterministic_output_order", Syntax: "key", Summary: "Lists a hash's values."},
 	{Name: "hscan", Arity: -3, Flags: spec.ReadOnly, Keys: spec.KeyAt(1, spec.RO|spec.Access), Since: 2_08_00, Run: hscan,
-		Tips: "nondeterministic_output", Syntax: "key cursor:int [MATCH=pattern:pattern] [COUNT=count:int] [NOVALUES]",
+		Tips: "nondeterministic_output", Syntax: "key cursor:int [MATCH=pattern:pattern] [COUNT=count:int] [NOVALUES@7.4]",
 		Summary: "Lists some of a hash's fields, and gives a cursor for the rest."},
 	{Name: "hrandfield", Arity: -2, Flags: spec.ReadOnly, Keys: spec.KeyAt(1, spec.RO|spec.Access), Since: 6_02_00, Run: hrandfield,
 		Tips: "nondeterministic_output", Syntax: "key [options(count:int [WITHVALUES])]",

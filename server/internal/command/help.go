@@ -17,7 +17,7 @@ func help(c *call) error {
 			return err
 		}
 		if c.Engine.Serves(sub) {
-			lines = append(lines, strings.TrimSpace(strings.ToUpper(sub.Name)+" "+spec.Usage(args)), "    "+sub.Summary)
+			lines = append(lines, strings.TrimSpace(strings.ToUpper(sub.Name)+" "+spec.Usage(spec.AsOf(args, c.Engine.Version()))), "    "+sub.Summary)
 		}
 	}
 	return replyLines(c, lines)

@@ -48,6 +48,9 @@ func infoSections() []infoSection {
 // INFO [section ...]
 func info(c *call) error {
 	names := c.Args.Rest()
+	if len(names) > 1 && c.Engine.Predates(7_00_00) {
+		return engine.ErrSyntax
+	}
 	asked := func(name string) bool {
 		return slices.ContainsFunc(names, func(arg []byte) bool { return engine.EqualFold(arg, name) })
 	}

@@ -140,12 +140,13 @@ type wantedID struct {
 	hasMs, hasSeq bool
 }
 
-func takeWantedID(a *engine.Args) wantedID {
+func takeWantedID(c *call) wantedID {
+	a := &c.Args
 	text := a.Bytes()
 	if string(text) == "*" {
 		return wantedID{}
 	}
-	if ms, ok := bytes.CutSuffix(text, []byte("-*")); ok && bytes.IndexByte(ms, '-') < 0 {
+	if ms, ok := bytes.CutSuffix(text, []byte("-*")); ok && bytes.IndexByte(ms, '-') < 0 && !c.Engine.Predates(7_00_00) {
 		return wantedID{streamIDOf(a, ms, 0), true, false}
 	}
 	return wantedID{streamIDOf(a, text, 0), true, true}
@@ -176,7 +177,7 @@ func (o *streamOptions) takeEntry(c *call) (want wantedID, fields [][]byte, err 
 		}
 	}
 	if a.More() {
-		want = takeWantedID(a)
+		want = takeWantedID(c)
 	}
 	if want.hasMs && len(o.producer) > 0 && c.Client.Flags&engine.Authoritative == 0 {
 		a.Fail(engine.Error("ERR syntax error, IDMP/IDMPAUTO can be used only with auto-generated IDs"))

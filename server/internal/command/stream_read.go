@@ -141,6 +141,9 @@ func readPosition(c *call, key, text []byte) (after datatypes.StreamID, err erro
 			after = s.LastID
 		}
 	case "+":
+		if c.Engine.Predates(7_04_00) {
+			return after, errStreamID
+		}
 		if s != nil && s.Len() > 0 {
 			last, _ := s.Last()
 			after, _ = last.ID.Prev()
@@ -211,6 +214,9 @@ func (r *streamRead) checkGroup(c *call, key, id []byte) error {
 	case ">":
 		return nil
 	case "$", "+":
+		if id[0] == '+' && c.Engine.Predates(7_04_00) {
+			return errStreamID
+		}
 		return engine.Errorf("ERR The %s ID is meaningless in the context of XREADGROUP: you want to read the history of this consumer by specifying a proper ID, or use the > ID to get new messages. The %[1]s ID would just return an empty result set.", id)
 	}
 	streamIDOf(&c.Args, id, 0)

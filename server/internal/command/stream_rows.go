@@ -23,7 +23,7 @@ var streamCommands = engine.Family{Group: "stream", ACL: spec.ACLStream, Command
 	{Name: "xtrim", Arity: -4, Flags: spec.Write, Keys: spec.KeyAt(1, spec.RW|spec.Delete), Since: 5_00_00, Run: xtrim,
 		Tips: "nondeterministic_output", Syntax: "key trim(strategy<MAXLEN|MINID@6.2> [operator<'='/equal|'~'/approximately>] threshold [LIMIT=count:int@6.2] [condition<KEEPREF@8.2|DELREF@8.2|ACKED@8.2>])",
 		Summary: "Removes a stream's oldest entries."},
-	{Name: "xsetid", Arity: -3, Flags: spec.Write | spec.DenyOOM | spec.Fast, Keys: spec.KeyAt(1, spec.RW|spec.Update), Since: 5_00_00, Run: xsetid,
+	{Name: "xsetid", Arity: -3, Flags: spec.Write | spec.DenyOOM | spec.Fast, Keys: spec.KeyAt(1, spec.RW|spec.Update), Since: 5_00_00, Widened: 7_00_00, Run: xsetid,
 		Syntax:  "key last-id [ENTRIESADDED=entries-added:int@7.0] [MAXDELETEDID=max-deleted-id@7.0]",
 		Summary: "Sets a stream's last ID and counters."},
 	{Name: "xcfgset", Arity: -2, Flags: spec.Write | spec.Fast, Keys: spec.KeyAt(1, spec.RW|spec.Update), Since: 8_06_00, Run: xcfgset,

@@ -128,6 +128,9 @@ func set(c *call) error {
 			return engine.ErrSyntax
 		}
 	}
+	if o.nx && o.get && c.Engine.Predates(7_00_00) {
+		return engine.ErrSyntax
+	}
 	written, err := setString(c, key, value, &o)
 	switch {
 	case err != nil || o.get:

@@ -144,7 +144,7 @@ func lookup(name string) *parameter { return parameters().byName[strings.ToLower
 // Get returns the named parameter's value as CONFIG GET gives it.
 func (c *Config) Get(name string) (value string, ok bool) {
 	p := lookup(name)
-	if p == nil {
+	if p == nil || c.lacks(name) {
 		return "", false
 	}
 	return p.get(c), true
@@ -182,7 +182,9 @@ func (c *Config) With(settings []Setting, local bool) (*Config, error) {
 	for _, s := range settings {
 		p, name := lookup(s.Name), strings.ToLower(s.Name)
 		switch {
-		case p == nil:
+		case c.RedisVersion < 7_00_00 && (p == nil || c.lacks(name) || p.traits&immutable != 0):
+			return nil, Reason("Unsupported CONFIG parameter: " + s.Name)
+		case p == nil || c.lacks(name):
 			return nil, Reason("Unknown option or number of arguments for CONFIG SET - '" + s.Name + "'")
 		case p.traits&immutable != 0:
 			return nil, SetFailed(s.Name, Reason("can't set immutable config"))
@@ -195,8 +197,13 @@ func (c *Config) With(settings []Setting, local bool) (*Config, error) {
 	}
 	next := c.Clone()
 	for _, s := range settings {
-		if err := lookup(s.Name).assign(next, s.Value); err != nil {
-			return nil, SetFailed(strings.ToLower(s.Name), err)
+		p := lookup(s.Name)
+		err := c.refusesValue(p, s.Value)
+		if err == nil {
+			err = p.assign(next, s.Value)
+		}
+		if err != nil {
+			return nil, c.badValue(p, s, err)
 		}
 	}
 	return next, nil

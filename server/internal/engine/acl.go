@@ -24,6 +24,7 @@ type login struct {
 // Init makes the users govern new connections.
 func (a *Access) Init(e *Engine) {
 	a.engine, a.Users = e, acl.NewUsers(e.Commands.facts)
+	a.Version = e.Config.RedisVersion
 	a.FollowChannelDefault()
 	e.Hooks.Connected.Set("acl", a.logOut)
 	e.Hooks.Cleared.Set("acl", a.logOut)
@@ -91,7 +92,7 @@ func (t *Table) Facts(cmd *Command) *acl.Command { return &t.facts[cmd.ID] }
 func (t *Table) gatherFacts() {
 	t.facts = make([]acl.Command, len(t.All))
 	for id, cmd := range t.All {
-		t.facts[id] = acl.Command{ID: id, Name: cmd.FullName, Categories: cmd.ACL, Flags: cmd.Flags, Keys: cmd.Keys}
+		t.facts[id] = acl.Command{ID: id, Name: cmd.FullName, Categories: cmd.ACL, Flags: cmd.Flags, Keys: cmd.Keys, Since: cmd.Since}
 	}
 }
 

@@ -86,8 +86,8 @@ func (a *Args) Flag(word string) bool {
 	if !a.More() || !EqualFold(a.all[a.next], word) {
 		return false
 	}
-	if e := a.call.Engine; e.predates(spec.Latest) && a.call.Client.Flags&Authoritative == 0 &&
-		e.predates(spec.OptionSince(a.call.Command.Syntax, word)) {
+	if e := a.call.Engine; e.Predates(spec.Latest) && a.call.Client.Flags&Authoritative == 0 &&
+		e.Predates(spec.OptionSince(a.call.Command.Syntax, word)) {
 		return false
 	}
 	a.next++

@@ -94,16 +94,18 @@ func (c *Call) Resolve(args [][]byte) error {
 	c.Args.all, c.Args.next, c.Args.err, c.redacted, c.failed = args, 1, nil, nil, false
 	cmd := c.Engine.Lookup(args[0])
 	if c.Command = cmd; cmd == nil {
-		return unknownCommand(args)
+		return c.Engine.unknownCommand(args)
 	}
 	if cmd.Subcommands != nil && len(args) > 1 {
 		if cmd = cmd.Subcommand(args[1]); cmd == nil || !c.Engine.Serves(cmd) {
-			c.Command = nil
+			if c.Command = nil; c.Engine.Predates(7_00_00) {
+				return c.SubcommandError()
+			}
 			return Errorf("ERR unknown subcommand '%s'. Try %s HELP.", Quote(args[1], 128), bytes.ToUpper(args[0]))
 		}
 		c.Command, c.Args.next = cmd, 2
 	}
-	if !cmd.Accepts(len(args)) {
+	if !cmd.Accepts(len(args)) || cmd.Widened != 0 && c.Engine.Predates(cmd.Widened) && len(args) != -cmd.Arity {
 		return c.ArityError()
 	}
 	return nil

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+
+	"github.com/understudy-db/understudy/server/internal/spec"
 )
 
 // An Error is an error reply, starting with its code. Any other error that a handler returns is sent after "ERR ".
@@ -43,13 +45,19 @@ func ErrorText(err error) string {
 
 // ArityError is the reply to a wrong number of arguments.
 func (c *Call) ArityError() error {
+	if c.Command.Parent != nil && c.Engine.Predates(7_00_00) {
+		return c.SubcommandError()
+	}
 	return Errorf("ERR wrong number of arguments for '%s' command", c.Command.FullName)
 }
 
 // SubcommandError is the reply to a subcommand whose arguments make no sense.
 func (c *Call) SubcommandError() error {
-	args := c.Args.All()
-	return Errorf("ERR unknown subcommand or wrong number of arguments for '%s'. Try %s HELP.", Quote(args[1], 128), bytes.ToUpper(args[0]))
+	args, unknown := c.Args.All(), "unknown"
+	if c.Engine.Predates(7_00_00) {
+		unknown = "Unknown"
+	}
+	return Errorf("ERR %s subcommand or wrong number of arguments for '%s'. Try %s HELP.", unknown, Quote(args[1], 128), bytes.ToUpper(args[0]))
 }
 
 // Quote cuts an argument as Redis does when it puts one in an error: at a NUL, or at limit bytes.
@@ -58,14 +66,18 @@ func Quote(arg []byte, limit int) []byte {
 	return arg
 }
 
-func unknownCommand(args [][]byte) error {
+func (e *Engine) unknownCommand(args [][]byte) error {
 	const room = 128
-	text := fmt.Appendf(nil, "ERR unknown command '%s'", Quote(args[0], room))
-	if len(args) > 1 {
+	name, arg := "ERR unknown command '%s'", "'%s' "
+	if e.Predates(7_00_00) {
+		name, arg = "ERR unknown command `%s`", "`%s`, "
+	}
+	text := fmt.Appendf(nil, name, Quote(args[0], room))
+	if len(args) > 1 || e.Predates(spec.Latest) {
 		text = append(text, ", with args beginning with: "...)
 	}
 	for start, i := len(text), 1; i < len(args) && len(text)-start < room; i++ {
-		text = fmt.Appendf(text, "'%s' ", Quote(args[i], room-(len(text)-start)))
+		text = fmt.Appendf(text, arg, Quote(args[i], room-(len(text)-start)))
 	}
 	return Error(text)
 }

@@ -39,6 +39,7 @@ type Command struct {
 	ACL     spec.Category // beyond the family's and those that follow from Flags
 	Keys    spec.Keys
 	Since   spec.Version
+	Widened spec.Version // before this release, a negative Arity was the exact number
 	Tips    string
 	Syntax  string // see spec.ParseSyntax
 	Summary string
@@ -166,6 +167,14 @@ func (cmd *Command) Subcommand(name []byte) *Command {
 // Accepts reports whether n arguments, counting the name, fit the arity.
 func (cmd *Command) Accepts(n int) bool { return n == cmd.Arity || cmd.Arity < 0 && n >= -cmd.Arity }
 
+// Arity is cmd's in the release that this server stands in for.
+func (e *Engine) Arity(cmd *Command) int {
+	if e.Predates(cmd.Widened) {
+		return -cmd.Arity
+	}
+	return cmd.Arity
+}
+
 // Lookup returns the command that this server's clients reach by name, or nil.
 func (e *Engine) Lookup(name []byte) *Command {
 	cmd := *slotOf(e.Commands, name)
@@ -183,12 +192,13 @@ func (e *Engine) Lookup(name []byte) *Command {
 // Serves reports whether cmd exists in the version and the mode that this server stands in for.
 func (e *Engine) Serves(cmd *Command) bool {
 	if e.Sentinel {
-		return cmd.Flags&(spec.Sentinel|spec.OnlySentinel|Own) != 0 && !e.predates(cmd.Since)
+		return cmd.Flags&(spec.Sentinel|spec.OnlySentinel|Own) != 0 && !e.Predates(cmd.Since)
 	}
-	return cmd.Flags&spec.OnlySentinel == 0 && !e.predates(cmd.Since)
+	return cmd.Flags&spec.OnlySentinel == 0 && !e.Predates(cmd.Since)
 }
 
-func (e *Engine) predates(v spec.Version) bool { return e.version != 0 && e.version < v }
+// Predates reports whether the release that this server stands in for came before v.
+func (e *Engine) Predates(v spec.Version) bool { return e.version != 0 && e.version < v }
 
 // Alias makes a name mean cmd, or nothing if cmd is nil.
 func (e *Engine) Alias(name string, cmd *Command) {

@@ -8,6 +8,7 @@ import (
 	"github.com/understudy-db/understudy/server/internal/lua/cjson"
 	"github.com/understudy-db/understudy/server/internal/lua/cmsgpack"
 	"github.com/understudy-db/understudy/server/internal/lua/stdlib"
+	"github.com/understudy-db/understudy/server/internal/spec"
 )
 
 // A machine is a Lua state with Redis's libraries, all of them read-only.
@@ -29,7 +30,23 @@ func (r *Runtime) newMachine() (*machine, *lua.Table) {
 	l.Register(l.Globals(), []lua.Export{{Name: "pcall", Native: pcall}})
 	l.Metatable(lua.String("")).Freeze()
 	l.Interrupt = r.run.interrupt
-	return &machine{State: l, runtime: r}, r.openRedis(l)
+	redis := r.openRedis(l)
+	r.hideNewer(l, redis)
+	return &machine{State: l, runtime: r}, redis
+}
+
+// hideNewer takes away what scripts did not have in the release that the server stands in for.
+func (r *Runtime) hideNewer(l *lua.State, redis *lua.Table) {
+	hide := func(since spec.Version, t *lua.Table, names ...string) {
+		for _, name := range names {
+			if r.e.Predates(since) {
+				t.SetField(l, name, lua.Nil())
+			}
+		}
+	}
+	hide(7_00_00, redis, "acl_check_cmd", "REDIS_VERSION", "REDIS_VERSION_NUM")
+	hide(7_04_00, l.Globals(), "os")
+	hide(8_02_00, l.Index(l.Globals().Value(), lua.String("cjson")).Table(), "decode_array_with_array_mt")
 }
 
 // newScriptMachine returns the machine of EVAL. Nothing that a script makes can outlive it, since all

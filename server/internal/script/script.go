@@ -93,6 +93,9 @@ func (r *Runtime) Load(source []byte, evictable bool) (*Script, error) {
 	}
 	body := string(source)
 	flags, code, err := parseShebang(body)
+	if r.e.Predates(7_00_00) { // the line is left for the compiler to refuse
+		flags, code, err = Undeclared, body, nil
+	}
 	if err != nil {
 		return nil, err
 	}

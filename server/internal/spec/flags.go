@@ -90,6 +90,14 @@ const categoryNames = "keyspace read write set sortedset list hash string array 
 // Names lists the categories, without their "@", in Redis's order.
 func (c Category) Names() []string { return bitNames(uint64(c), categoryNames) }
 
+// CategoriesOf gives the categories that release v has.
+func CategoriesOf(v Version) Category {
+	if v < 8_08_00 {
+		return AllCategories &^ ACLArray
+	}
+	return AllCategories
+}
+
 // ParseCategory finds a category by its name, in any letter case.
 func ParseCategory(name string) (Category, bool) {
 	c := Category(1)

@@ -188,6 +188,17 @@ func optionSince(args []Arg, token string, outer Version) (since Version, found 
 	return since, found
 }
 
+// AsOf returns the arguments that release v had, or nil if it had none.
+func AsOf(args []Arg, v Version) (kept []Arg) {
+	for _, a := range args {
+		group := a.Args != nil
+		if a.Args = AsOf(a.Args, v); a.Since <= v && group == (a.Args != nil) {
+			kept = append(kept, a)
+		}
+	}
+	return kept
+}
+
 // Usage spells arguments as Redis's manual does: "key [NX | XX] field [field ...]".
 func Usage(args []Arg) string { return usage(args, " ") }
 

@@ -61,6 +61,12 @@ func Redis(t testing.TB, flags ...string) *Server {
 	return Start(t, RedisTool(t, "redis-server"), flags...)
 }
 
+// Release starts an older Redis, such as "7.2", which tests/older-peers installs. Only recording needs one.
+func Release(t testing.TB, version string, flags ...string) *Server {
+	t.Helper()
+	return Start(t, filepath.Join(Cache(), "peers", "redis-"+version, "bin", "redis-server"), flags...)
+}
+
 // Build compiles cmd/understudy and returns the binary's path, for Start.
 // Linking takes about a second, so subtests should share one. If UNDERSTUDY_BINARY
 // names a program, that is used instead: real Redis, say, to test a test.
