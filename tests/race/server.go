@@ -3,10 +3,12 @@
 package main
 
 import (
+	"bytes"
 	"fmt"
 	"net"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"runtime"
 	"strconv"
 	"strings"
@@ -59,18 +61,61 @@ func start(spec string, pin bool) (*server, error) {
 	return nil, fmt.Errorf("%s did not listen within 5 s", name)
 }
 
+// startAll starts every server or none.
+func startAll(specs []string) (servers []*server, err error) {
+	for _, spec := range specs {
+		s, err := start(spec, *pin)
+		if err != nil {
+			stopAll(servers)
+			return nil, err
+		}
+		servers = append(servers, s)
+	}
+	return servers, nil
+}
+
+func stopAll(servers []*server) {
+	for _, s := range servers {
+		s.stop()
+	}
+}
+
+// names gives the NAME of each NAME=COMMAND.
+func names(specs []string) (all []string) {
+	for _, spec := range specs {
+		name, _, _ := strings.Cut(spec, "=")
+		all = append(all, name)
+	}
+	return all
+}
+
 func (s *server) stop() {
 	_ = s.cmd.Process.Kill()
 	_ = s.cmd.Wait()
 	_ = os.RemoveAll(s.dir)
 }
 
-// cpuTime reads the process's CPU clock, which covers all its threads.
-func (s *server) cpuTime() time.Duration {
+func (s *server) cpuTime() time.Duration { return cpuTime(s.cmd.Process.Pid) }
+
+// cpuTime reads a process's CPU clock, which covers all its threads.
+func cpuTime(pid int) time.Duration {
 	var ts syscall.Timespec
-	clock := ^s.cmd.Process.Pid<<3 | 2
+	clock := ^pid<<3 | 2
 	_, _, _ = syscall.Syscall(syscall.SYS_CLOCK_GETTIME, uintptr(clock), uintptr(unsafe.Pointer(&ts)), 0)
 	return time.Duration(ts.Nano())
+}
+
+// awaitIdle waits a little for every thread of a process to sleep.
+func awaitIdle(pid int) {
+	threads, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/stat", pid))
+	began := time.Now()
+	for _, thread := range threads {
+		for time.Since(began) < 20*time.Millisecond {
+			if stat, _ := os.ReadFile(thread); !bytes.Contains(stat, []byte(") R ")) {
+				break
+			}
+		}
+	}
 }
 
 func (s *server) residentBytes() int {

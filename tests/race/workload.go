@@ -18,6 +18,7 @@ type workload struct {
 	clients, pipeline int
 	distinct          int // commands encoded ahead, over all clients
 	script            string
+	named             map[string]string // words that stand for any bytes
 	setup             []repeated
 	run               []template
 }
@@ -58,12 +59,9 @@ func readWorkloads(path string) ([]*workload, error) {
 		case "script":
 			w.script += rest + "\n"
 		case "setup":
-			count, command, _ := strings.Cut(rest, " ")
-			times, err := strconv.Atoi(count)
-			if err != nil {
-				return nil, fmt.Errorf("%s: %w", w.name, err)
+			if err := w.addSetup(rest); err != nil {
+				return nil, err
 			}
-			w.setup = append(w.setup, repeated{times, w.parse(command)})
 		case "run":
 			w.run = append(w.run, w.parse(rest))
 		default:
@@ -73,8 +71,23 @@ func readWorkloads(path string) ([]*workload, error) {
 	return all, nil
 }
 
+// addSetup takes "TIMES COMMAND".
+func (w *workload) addSetup(step string) error {
+	count, command, _ := strings.Cut(step, " ")
+	times, err := strconv.Atoi(count)
+	if err != nil {
+		return fmt.Errorf("%s: %w", w.name, err)
+	}
+	w.setup = append(w.setup, repeated{times, w.parse(command)})
+	return nil
+}
+
 func (w *workload) parse(command string) (t template) {
 	for word := range strings.FieldsSeq(command) {
+		if text, ok := w.named[word]; ok {
+			t = append(t, []piece{{text: text}})
+			continue
+		}
 		var pieces []piece
 		at := 0
 		for _, m := range placeholder.FindAllStringSubmatchIndex(word, -1) {

@@ -1,0 +1,227 @@
+//go:build linux
+
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"regexp"
+	"slices"
+	"strconv"
+	"time"
+
+	understudy "github.com/understudy-db/understudy/server"
+	"github.com/understudy-db/understudy/tests/internal/wire"
+)
+
+// The sweep's contestants: the first two servers over TCP, and one in this process.
+const (
+	ours = iota
+	theirs
+	inProcess
+	contestants
+)
+
+// fasterGrowth is how many times more than the peer's our cost must rise, from the large size to ten times it, to be flagged.
+const fasterGrowth = 2
+
+// A timing is what one line costs at one size.
+type timing struct {
+	line  string
+	size  int                        // 0 in a group that has no sizes
+	cpu   [contestants]time.Duration // the server's for each run of the line; in process, the client's too
+	rate  [contestants]float64
+	grows bool
+}
+
+func (t timing) ratio(contestant int) float64 {
+	return float64(t.cpu[theirs]) / float64(t.cpu[contestant])
+}
+
+func (t timing) slower() bool { return min(t.ratio(ours), t.ratio(inProcess)) < 1 }
+
+func (t timing) verdict() string {
+	switch {
+	case t.slower() && t.grows:
+		return "slower, grows faster"
+	case t.slower():
+		return "slower"
+	case t.grows:
+		return "grows faster"
+	}
+	return ""
+}
+
+type sweeper struct {
+	clients   [contestants]*client
+	pids      [contestants]int
+	reference *wire.Conn
+	buf       []byte
+}
+
+// sweep times the lines of commands.txt.
+func sweep(specs []string, page *markdown) error {
+	servers, err := startAll(specs[:inProcess])
+	if err != nil {
+		return err
+	}
+	defer stopAll(servers)
+	embedded, err := understudy.Start()
+	if err != nil {
+		return err
+	}
+	defer embedded.Close()
+	s := sweeper{buf: make([]byte, 1<<18)}
+	for i, server := range servers {
+		if s.clients[i], err = dial(server.port); err != nil {
+			return err
+		}
+		s.pids[i] = server.cmd.Process.Pid
+	}
+	direct, err := embedded.Dial(context.Background(), "", "")
+	if err != nil {
+		return err
+	}
+	s.clients[inProcess], s.pids[inProcess] = &client{ReadWriteCloser: direct}, os.Getpid()
+	reference, err := net.Dial("tcp", "127.0.0.1:"+strconv.Itoa(servers[theirs].port))
+	if err != nil {
+		return err
+	}
+	s.reference = wire.NewConn(reference)
+
+	wanted, peer := regexp.MustCompile(*only), servers[theirs].name
+	fmt.Printf("%6s %9s %9s %9s %7s %7s %12s %12s\n", "size", "CPU: ours", "Dial", peer, "ratio", "Dial", "rate: ours", peer)
+	page.head("Group", "Lines", "Small", "Large", "Ten times large", "In process, all sizes")
+	var all []timing
+	for _, g := range readGroups(commandsFile) {
+		if !wanted.MatchString(g.name) {
+			g.lines = slices.DeleteFunc(g.lines, func(line string) bool { return !wanted.MatchString(line) })
+		}
+		if len(g.lines) == 0 {
+			continue
+		}
+		bySize, err := s.timeGroup(g)
+		if err != nil {
+			return fmt.Errorf("%s: %w", g.name, err)
+		}
+		cells := []string{strconv.Itoa(len(g.lines)), "", "", "", times(meanRatio(slices.Concat(bySize...), inProcess))}
+		for i, timings := range bySize {
+			cells[1+i] = times(meanRatio(timings, ours))
+		}
+		page.row(g.name, cells...)
+		for line := range g.lines {
+			for _, timings := range bySize {
+				t := timings[line]
+				all = append(all, t)
+				fmt.Printf("%6d %9s %9s %9s %7s %7s %10.0f/s %10.0f/s  %s: %s  %s\n", t.size, brief(t.cpu[ours]), brief(t.cpu[inProcess]), brief(t.cpu[theirs]),
+					times(t.ratio(ours)), times(t.ratio(inProcess)), t.rate[ours], t.rate[theirs], g.name, t.line, t.verdict())
+			}
+		}
+	}
+	if len(all) == 0 {
+		return errors.New("no line matches")
+	}
+	tabulateFlagged(page, peer, all)
+	return nil
+}
+
+func meanRatio(timings []timing, contestant int) float64 {
+	var ratios []float64
+	for _, t := range timings {
+		ratios = append(ratios, t.ratio(contestant))
+	}
+	return geometricMean(ratios)
+}
+
+func tabulateFlagged(page *markdown, peer string, all []timing) {
+	flagged := slices.DeleteFunc(slices.Clone(all), func(t timing) bool { return t.verdict() == "" })
+	summary := fmt.Sprintf("Over all %d timings the geometric mean is %s over TCP and %s in process, and %d are flagged.",
+		len(all), times(meanRatio(all, ours)), times(meanRatio(all, inProcess)), len(flagged))
+	fmt.Println(summary)
+	if page.paragraph("%s", summary); len(flagged) > 0 {
+		page.head("Line", "Size", peer+"'s CPU time", "Over TCP", "In process", "Flag")
+	}
+	for _, t := range flagged {
+		page.row("`"+t.line+"`", strconv.Itoa(t.size), brief(t.cpu[theirs]), times(t.ratio(ours)), times(t.ratio(inProcess)), t.verdict())
+	}
+}
+
+// timeGroup gives, for each size, a timing of each line.
+func (s *sweeper) timeGroup(g *group) (bySize [][]timing, err error) {
+	sizes := []int{0}
+	if g.sized() {
+		sizes = []int{*smallSize, *largeSize, 10 * *largeSize}
+	}
+	for step, size := range sizes {
+		w, err := g.load(size, s.clients[:], s.reference)
+		if err != nil {
+			return nil, err
+		}
+		timings := make([]timing, len(g.lines))
+		for i, line := range g.lines {
+			// Short turns are noisy, so a flag has to survive longer ones.
+			for _, length := range []time.Duration{*window / 100, *window / 20} {
+				if timings[i], err = s.timeLine(w, line, size, length); err != nil {
+					return nil, fmt.Errorf("%s, at size %d: %w", line, size, err)
+				}
+				t := &timings[i]
+				t.grows = step == 2 && bySize[1][i].ratio(ours) > fasterGrowth*t.ratio(ours) && bySize[1][i].ratio(inProcess) > fasterGrowth*t.ratio(inProcess)
+				if t.verdict() == "" {
+					break
+				}
+			}
+		}
+		bySize = append(bySize, timings)
+	}
+	return bySize, nil
+}
+
+func (s *sweeper) timeLine(w *workload, line string, size int, length time.Duration) (timing, error) {
+	// One run warms each server, and shows how deep a pipeline fits well within a turn.
+	const deepest, distinctBatches = 64, 16
+	t, text := timing{line: line, size: size}, expand(line, size)
+	once, quickest := w.cycle(text, 1, 1), length
+	for contestant := range contestants {
+		trial, err := s.turn(contestant, once, 0)
+		if err != nil {
+			return t, err
+		}
+		quickest = min(quickest, trial.cpu)
+	}
+	c := w.cycle(text, min(max(int(length/max(quickest, 1)/2), 1), deepest), distinctBatches)
+	var cpu, rates [contestants][]float64
+	for range *rounds {
+		for contestant := range contestants {
+			turn, err := s.turn(contestant, c, length)
+			if err != nil {
+				return t, err
+			}
+			cpu[contestant] = append(cpu[contestant], float64(turn.cpu)/float64(turn.done))
+			rates[contestant] = append(rates[contestant], float64(turn.done)/turn.took.Seconds())
+		}
+	}
+	for contestant := range contestants {
+		t.cpu[contestant], t.rate[contestant] = time.Duration(median(cpu[contestant])), median(rates[contestant])
+	}
+	return t, nil
+}
+
+// turn sends pipelines, one at least, until the time is up. It counts whole lines.
+func (s *sweeper) turn(contestant int, c cycle, length time.Duration) (t turn, err error) {
+	client, pid := s.clients[contestant], s.pids[contestant]
+	cpu, began := cpuTime(pid), time.Now()
+	for err == nil && (t.done == 0 || t.took < length) {
+		client.cursor++
+		err = client.exchange(c.batches[client.cursor%len(c.batches)], c.commands, s.buf)
+		t.done, t.took = t.done+c.repeats, time.Since(began)
+	}
+	// The clock of a process that is still running lags by up to a scheduler tick.
+	if pid != os.Getpid() {
+		awaitIdle(pid)
+	}
+	t.cpu = cpuTime(pid) - cpu
+	return t, err
+}
