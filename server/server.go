@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"sync"
 
+	"github.com/understudy-db/understudy/server/internal/cluster"
 	"github.com/understudy-db/understudy/server/internal/command"
 	"github.com/understudy-db/understudy/server/internal/config"
 	"github.com/understudy-db/understudy/server/internal/control"
@@ -111,7 +112,12 @@ func start(set settings) (*Server, error) {
 		s.Close()
 		return nil, err
 	}
-	s.engine.Do(s.announce)
+	s.engine.Do(func() {
+		if cfg.ClusterEnabled {
+			cluster.Of(s.engine).Announce()
+		}
+		s.announce()
+	})
 	return s, nil
 }
 
@@ -134,6 +140,8 @@ func (s *Server) prepare(set settings) error {
 	}
 	if set.join != nil {
 		set.join(s)
+	} else if e.Config.ClusterEnabled {
+		cluster.NewTopology(1, 0).Nodes()[0].Join(e)
 	}
 	if set.seed != nil {
 		return errors.Join(panel.Sprout(set.seed), renameCommands(e))

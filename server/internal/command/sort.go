@@ -106,11 +106,15 @@ func (s *sorter) takeOptions() error {
 			s.by = args.Bytes()
 			if !bytes.Contains(s.by, []byte("*")) {
 				s.unsorted = true
+			} else if mayLeaveSlot(s.c, s.by) {
+				return engine.Error("ERR BY option of SORT denied in Cluster mode when keys formed by the pattern may be in different slots.")
 			} else if !s.c.MayReadAnyKey() {
 				return engine.Error("ERR BY option of SORT denied due to insufficient ACL permissions.")
 			}
 		case args.Option("GET", 1):
-			if s.gets = append(s.gets, args.Bytes()); !s.c.MayReadAnyKey() {
+			if s.gets = append(s.gets, args.Bytes()); mayLeaveSlot(s.c, s.gets[len(s.gets)-1]) {
+				return engine.Error("ERR GET option of SORT denied in Cluster mode when keys formed by the pattern may be in different slots.")
+			} else if !s.c.MayReadAnyKey() {
 				return engine.Error("ERR GET option of SORT denied due to insufficient ACL permissions.")
 			}
 		default:

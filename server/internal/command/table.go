@@ -14,6 +14,7 @@ var Table = sync.OnceValue(func() *engine.Table {
 		authCommands,
 		bitmapCommands,
 		clientCommands,
+		clusterCommands,
 		commandCommands,
 		configCommands,
 		connectionCommands,
@@ -58,6 +59,7 @@ var Table = sync.OnceValue(func() *engine.Table {
 		testCommands,
 		trackingCommands,
 		transactionCommands,
+		trimCommands,
 		waitAOFCommands,
 		waitCommands,
 	)

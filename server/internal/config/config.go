@@ -149,15 +149,17 @@ type Config struct {
 	MinReplicasMaxLag      Seconds
 
 	// Cluster.
-	ClusterEnabled               bool
-	ClusterPort                  int
-	ClusterRequireFullCoverage   bool
-	ClusterAnnounceIP            string
-	ClusterAnnounceHostname      string
-	ClusterAnnouncePort          int
-	ClusterAnnounceTLSPort       int
-	ClusterAnnounceBusPort       int
-	ClusterPreferredEndpointType EndpointType
+	ClusterEnabled                  bool
+	ClusterPort                     int
+	ClusterRequireFullCoverage      bool
+	ClusterAllowReadsWhenDown       bool
+	ClusterAllowPubsubshardWhenDown bool
+	ClusterAnnounceIP               string
+	ClusterAnnounceHostname         string
+	ClusterAnnouncePort             int
+	ClusterAnnounceTLSPort          int
+	ClusterAnnounceBusPort          int
+	ClusterPreferredEndpointType    EndpointType
 
 	// What Understudy adds for tests.
 	Seed         uint64 // unless SeedGiven, the server stores here the seed that it drew

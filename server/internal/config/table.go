@@ -159,6 +159,8 @@ func effectiveParameters() []parameter {
 		field("cluster-enabled", "no", flag, func(c *Config) *bool { return &c.ClusterEnabled }).is(immutable),
 		field("cluster-port", "0", port, func(c *Config) *int { return &c.ClusterPort }).is(immutable),
 		field("cluster-require-full-coverage", "yes", flag, func(c *Config) *bool { return &c.ClusterRequireFullCoverage }),
+		field("cluster-allow-reads-when-down", "no", flag, func(c *Config) *bool { return &c.ClusterAllowReadsWhenDown }),
+		field("cluster-allow-pubsubshard-when-down", "yes", flag, func(c *Config) *bool { return &c.ClusterAllowPubsubshardWhenDown }),
 		field("cluster-announce-ip", "", text.where(checkAnnouncedIP), func(c *Config) *string { return &c.ClusterAnnounceIP }),
 		field("cluster-announce-hostname", "", text.where(checkHostname), func(c *Config) *string { return &c.ClusterAnnounceHostname }),
 		field("cluster-announce-port", "0", port, func(c *Config) *int { return &c.ClusterAnnouncePort }),

@@ -85,10 +85,8 @@ func storedParameters() []parameter {
 		stored("replica-ignore-disk-write-errors", "no", flag),
 		stored("propagation-error-behavior", "ignore", enum[uint8]("ignore", "panic", "panic-on-replicas")),
 
-		// What passes between the nodes of a cluster, of which there is only one.
+		// What passes between the nodes of a cluster, which here have no bus.
 		stored("cluster-config-file", "nodes.conf", text).is(immutable),
-		stored("cluster-allow-pubsubshard-when-down", "yes", flag),
-		stored("cluster-allow-reads-when-down", "no", flag),
 		stored("cluster-allow-replica-migration", "yes", flag),
 		stored("cluster-announce-human-nodename", "", text.only(isNodeName, "Announced human node name contained invalid character")),
 		stored("cluster-compatibility-sample-ratio", "0", integer[int64](0, 100)),
