@@ -20,6 +20,7 @@ var runaways = map[string]string{
 	"coroutine":     `while true do coroutine.resume(coroutine.create(function() while true do end end)) end`,
 	"pattern":       `string.find(('a'):rep(100), ('a*'):rep(30) .. 'b')`,
 	"insert":        `while true do table.insert({}, -2^31, 1) end`,
+	"long keys":     `local t, s = {1, a=1, b=1, c=1, d=1, e=1, f=1, g=1, h=1, i=1}, ('x'):rep(2^25) while true do local _ = t[s] end`,
 	"load":          `load(function() while true do end end)`,
 	"commands":      `while true do redis.call('GET', 'k') end`,
 	"error handler": `error(setmetatable({}, {__index = function() while true do end end}))`,

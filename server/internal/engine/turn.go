@@ -122,11 +122,14 @@ func (cl *Client) Apply(args [][]byte) error {
 	return c.Run()
 }
 
-// prefetch guesses that each request's first argument is a key.
+// prefetch guesses that each request's first argument is a key, unless it looks like a script's digest.
 func (e *Engine) prefetch(db int, batch [][][]byte) {
+	const digestLen = 40
 	e.keys = e.keys[:0]
 	for _, args := range batch {
-		if len(args) > 1 {
+		if len(args) > 3 && len(args[1]) == digestLen {
+			e.keys = append(e.keys, args[3])
+		} else if len(args) > 1 {
 			e.keys = append(e.keys, args[1])
 		}
 	}

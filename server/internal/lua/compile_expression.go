@@ -189,14 +189,14 @@ func (c *compiler) pushExactly(list []syntax.Expr, n int) {
 
 // call leaves the results from the first free register up, without allocating them.
 func (c *compiler) call(e *syntax.Call, op opcode, want int) {
-	first, callee := c.free, c.originOf(e.Callee)
+	first, callee := c.free, origin{kindMethod, e.Method}
 	if e.Method == "" {
 		c.push(e.Callee)
+		callee = c.originOf(e.Callee)
 	} else {
 		object := c.operand(e.Callee)
 		c.free = first
-		c.emitAt(e.MethodLine, instruction{op: opMethod, a: c.allocate(2), b: object, k: c.text(e.Method)}, callee)
-		callee = origin{kindMethod, e.Method}
+		c.emitAt(e.MethodLine, instruction{op: opMethod, a: c.allocate(2), b: object, k: c.text(e.Method)}, c.originOf(e.Callee))
 	}
 	in := instruction{op: op, a: uint8(first), c: uint8(want + 1)}
 	if c.pushAll(e.Args) != All {

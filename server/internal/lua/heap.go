@@ -22,6 +22,7 @@ type heap struct {
 
 	limit    int
 	credit   int
+	largest  int // no object is bigger
 	buffered int // held by unfinished Buffers, which an audit cannot reach
 	epoch    uint32
 }
@@ -82,7 +83,7 @@ func (l *State) Recycle() {
 	h.nodes.recycle()
 	h.indexes.recycle()
 	h.bytes.recycle()
-	h.credit = h.limit
+	h.credit, h.largest = h.limit, 0
 	l.Trim()
 }
 
@@ -104,11 +105,13 @@ func (l *State) Trim() {
 func (l *State) Charge(bytes int) {
 	h := &l.heap
 	l.fuel -= bytes >> 6
+	h.largest = max(h.largest, bytes)
 	if h.credit -= bytes; h.credit >= 0 {
 		return
 	}
 	h.credit = 0
 	free := h.limit - l.MemoryInUse()
+	h.largest = max(bytes, min(h.largest, h.limit-free))
 	if bytes > free {
 		l.Raise(String("not enough memory"))
 	}

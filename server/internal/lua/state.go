@@ -109,7 +109,8 @@ func (l *State) Spend(steps int) {
 
 //go:noinline
 func (l *State) interrupt() {
-	l.fuel = interruptEvery
+	// One step can take time in proportion to one object, as in hashing a string, so big ones shorten the interval.
+	l.fuel = max(interruptEvery/(1+l.heap.largest>>20), 10)
 	if l.Interrupt != nil {
 		l.Interrupt()
 	}

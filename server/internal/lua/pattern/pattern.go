@@ -30,7 +30,7 @@ type Matcher struct {
 	steps    int
 	depth    int
 	count    int
-	captures [maxCaptures]struct{ start, length int32 }
+	captures [maxCaptures]struct{ start, length int }
 }
 
 // Reset prepares to match. The pattern ends at its first zero byte, and a leading "^" is not special.
@@ -40,6 +40,9 @@ func (m *Matcher) Reset(host Host, subject, pattern string) {
 	}
 	m.host, m.subject, m.pattern, m.depth = host, subject, pattern, 0
 }
+
+// Release lets go of the subject and the pattern.
+func (m *Matcher) Release() { m.subject, m.pattern = "", "" }
 
 // IsPlain reports whether a pattern has no special characters.
 func IsPlain(pattern string) bool {
@@ -75,7 +78,7 @@ func (m *Matcher) Capture(i int) (start, end int, isPosition bool) {
 	if c.length == unclosed {
 		m.host.Errorf("unfinished capture")
 	}
-	return int(c.start), int(c.start + c.length), c.length == positional
+	return c.start, c.start + c.length, c.length == positional
 }
 
 // Settle reports the work done since the last report.
@@ -290,7 +293,7 @@ func (m *Matcher) open(s, p int) int {
 		m.host.Errorf("too many captures")
 	}
 	c := &m.captures[m.count]
-	c.start, c.length = int32(s), unclosed
+	c.start, c.length = s, unclosed
 	if p < len(m.pattern) && m.pattern[p] == ')' {
 		c.length = positional
 		p++
@@ -306,7 +309,7 @@ func (m *Matcher) open(s, p int) int {
 func (m *Matcher) close(s, p int) int {
 	for i := m.count - 1; i >= 0; i-- {
 		if c := &m.captures[i]; c.length == unclosed {
-			c.length = int32(s) - c.start
+			c.length = s - c.start
 			end := m.match(s, p)
 			if end < 0 {
 				c.length = unclosed

@@ -48,6 +48,7 @@ func (s *searcher) search(l *lua.State, subject, text string, from int) (start, 
 }
 
 func (s *searcher) find(l *lua.State) int {
+	defer s.Release()
 	subject, text, from := searchArguments(l)
 	if l.Arg(4).IsTrue() || pattern.IsPlain(text) {
 		l.Spend((len(subject) - from) >> 8)
@@ -69,6 +70,7 @@ func (s *searcher) find(l *lua.State) int {
 }
 
 func (s *searcher) match(l *lua.State) int {
+	defer s.Release()
 	subject, text, from := searchArguments(l)
 	start, end := s.search(l, subject, text, from)
 	if end < 0 {
@@ -83,6 +85,7 @@ func (s *searcher) gmatch(l *lua.State) int {
 
 // nextMatch is the iterator of gmatch. Its upvalues are the subject, the pattern and the next offset.
 func (s *searcher) nextMatch(l *lua.State) int {
+	defer s.Release()
 	state := l.Upvalues()
 	subject := state[0].Str()
 	s.Reset(l, subject, state[1].Str())
