@@ -157,6 +157,8 @@ func tame(c *command, args []string) {
 			args[i] = "7000000"
 		case c.name == "msetex" && strings.HasSuffix(before, "XAT") && n > 0 && n < year2100*1000: // it stores keys that are past their time
 			args[i] = strconv.Itoa(year2100 * 1000)
+		case before == "REDIRECT" && n > 0: // the servers number their clients differently
+			args[i] = "999999999"
 		case before == "IDLETIME" && n > 1e7: // Redis's idle clock wraps at 24 bits
 			args[i] = "7000000"
 		case strings.HasPrefix(before, "ENTRIES") && n > 1<<62: // and its count of a stream's entries at 63
