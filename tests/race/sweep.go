@@ -9,6 +9,7 @@ import (
 	"net"
 	"os"
 	"regexp"
+	"runtime/pprof"
 	"slices"
 	"strconv"
 	"time"
@@ -74,6 +75,16 @@ func sweep(specs []string, page *markdown) error {
 		return err
 	}
 	defer embedded.Close()
+	if *profilePath != "" {
+		file, err := os.Create(*profilePath)
+		if err == nil {
+			err = pprof.StartCPUProfile(file)
+		}
+		if err != nil {
+			return err
+		}
+		defer pprof.StopCPUProfile()
+	}
 	s := sweeper{buf: make([]byte, 1<<18)}
 	for i, server := range servers {
 		if s.clients[i], err = dial(server.port); err != nil {
@@ -179,19 +190,31 @@ func (s *sweeper) timeGroup(g *group) (bySize [][]timing, err error) {
 	return bySize, nil
 }
 
-func (s *sweeper) timeLine(w *workload, line string, size int, length time.Duration) (timing, error) {
-	// One run warms each server, and shows how deep a pipeline fits well within a turn.
-	const deepest, distinctBatches = 64, 16
-	t, text := timing{line: line, size: size}, expand(line, size)
-	once, quickest := w.cycle(text, 1, 1), length
-	for contestant := range contestants {
-		trial, err := s.turn(contestant, once, 0)
-		if err != nil {
-			return t, err
+// fitCycle warms the servers with ever deeper pipelines, and returns the deepest that fits in a turn.
+// Waking a server costs as much as a hundred GETs, so a shallow one would time only the kernel.
+func (s *sweeper) fitCycle(w *workload, text string, length time.Duration) (cycle, error) {
+	const deepest, step, distinctBatches = 512, 8, 4
+	for depth := 1; ; depth *= step {
+		c, slowest := w.cycle(text, depth, 1), time.Nanosecond
+		for contestant := range contestants {
+			trial, err := s.turn(contestant, c, 0)
+			if err != nil {
+				return c, err
+			}
+			slowest = max(slowest, trial.cpu)
 		}
-		quickest = min(quickest, trial.cpu)
+		if fits := max(int(length/slowest), 1); fits < step || depth*step >= deepest {
+			return w.cycle(text, min(c.repeats*fits, deepest), distinctBatches), nil
+		}
 	}
-	c := w.cycle(text, min(max(int(length/max(quickest, 1)/2), 1), deepest), distinctBatches)
+}
+
+func (s *sweeper) timeLine(w *workload, line string, size int, length time.Duration) (timing, error) {
+	t := timing{line: line, size: size}
+	c, err := s.fitCycle(w, expand(line, size), length)
+	if err != nil {
+		return t, err
+	}
 	var cpu, rates [contestants][]float64
 	for range *rounds {
 		for contestant := range contestants {
