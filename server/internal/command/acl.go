@@ -14,7 +14,7 @@ import (
 const aclFlags = spec.NoScript | spec.Loading | spec.Stale
 
 var aclCommands = engine.Family{Group: "server", Commands: []engine.Command{
-	{Name: "acl", Arity: -2, Since: 6_00_00,
+	{Name: "acl", Arity: -2, Flags: spec.Sentinel, Since: 6_00_00,
 		Summary: "Manages users and their permissions.", Subcommands: []engine.Command{
 			{Name: "cat", Arity: -2, Flags: aclFlags, Since: 6_00_00, Run: aclCat,
 				Syntax: "[category]", Summary: "Lists the categories, or the commands in one."},

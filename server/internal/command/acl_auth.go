@@ -7,7 +7,7 @@ import (
 )
 
 var authCommands = engine.Family{Group: "connection", ACL: spec.ACLConnection, Setup: followAccessSettings, Commands: []engine.Command{
-	{Name: "auth", Arity: -2, Flags: spec.NoScript | spec.Loading | spec.Stale | spec.Fast | spec.NoAuth | spec.AllowBusy | engine.Secret, Since: 1_00_00, Run: auth,
+	{Name: "auth", Arity: -2, Flags: spec.Sentinel | spec.NoScript | spec.Loading | spec.Stale | spec.Fast | spec.NoAuth | spec.AllowBusy | engine.Secret, Since: 1_00_00, Run: auth,
 		Syntax: "[username@6.0] password", Summary: "Logs this connection in."},
 }}
 

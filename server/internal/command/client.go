@@ -13,7 +13,7 @@ import (
 const connectionState = spec.NoScript | spec.Loading | spec.Stale
 
 var clientCommands = engine.Family{Group: "connection", ACL: spec.ACLConnection, Setup: setUpClientLimits, Commands: []engine.Command{
-	{Name: "client", Arity: -2, Since: 2_04_00, Summary: "Inspects and steers connections.", Subcommands: []engine.Command{
+	{Name: "client", Arity: -2, Flags: spec.Sentinel, Since: 2_04_00, Summary: "Inspects and steers connections.", Subcommands: []engine.Command{
 		{Name: "id", Arity: 2, Flags: connectionState, Since: 5_00_00, Run: clientID,
 			Summary: "Gives this connection's ID."},
 		{Name: "getname", Arity: 2, Flags: connectionState, Since: 2_06_09, Run: clientGetname,
@@ -197,9 +197,6 @@ func clientUnblock(c *call) error {
 	return c.Reply.Flag(cl != nil && cl.Unblock(cause))
 }
 
-// pausedByClient is the reason under which CLIENT PAUSE pauses the engine.
-const pausedByClient = "client"
-
 // CLIENT PAUSE timeout [WRITE | ALL]
 func clientPause(c *call) error {
 	if c.Args.Len() > 2 {
@@ -217,13 +214,13 @@ func clientPause(c *call) error {
 	if err := c.Args.Err(); err != nil {
 		return err
 	}
-	c.Engine.Pause(pausedByClient, mode, timeout.Duration())
+	c.Engine.Pause(engine.ClientPause, mode, timeout.Duration())
 	return c.Reply.OK()
 }
 
 // CLIENT UNPAUSE
 func clientUnpause(c *call) error {
-	c.Engine.Unpause(pausedByClient)
+	c.Engine.Unpause(engine.ClientPause)
 	return c.Reply.OK()
 }
 

@@ -11,7 +11,7 @@ import (
 )
 
 var commandCommands = engine.Family{Group: "server", ACL: spec.ACLConnection, Commands: []engine.Command{
-	{Name: "command", Arity: -1, Flags: spec.Loading | spec.Stale, ACL: spec.ACLConnection, Since: 2_08_13, Run: commandInfo,
+	{Name: "command", Arity: -1, Flags: spec.Sentinel | spec.Loading | spec.Stale, ACL: spec.ACLConnection, Since: 2_08_13, Run: commandInfo,
 		Tips: "nondeterministic_output_order", Summary: "Describes every command.", Subcommands: []engine.Command{
 			{Name: "count", Arity: 2, Flags: spec.Loading | spec.Stale, Since: 2_08_13, Run: commandCount,
 				Summary: "Counts the commands."},

@@ -9,14 +9,14 @@ import (
 )
 
 var connectionCommands = engine.Family{Group: "connection", ACL: spec.ACLConnection, Commands: []engine.Command{
-	{Name: "ping", Arity: -1, Flags: spec.Fast | engine.WhileSubscribed, Since: 1_00_00, Run: ping,
+	{Name: "ping", Arity: -1, Flags: spec.Sentinel | spec.Fast | engine.WhileSubscribed, Since: 1_00_00, Run: ping,
 		Tips: "request_policy:all_shards response_policy:all_succeeded", Syntax: "[message]",
 		Summary: "Answers PONG, or the message."},
 	{Name: "echo", Arity: 2, Flags: spec.Loading | spec.Stale | spec.Fast, Since: 1_00_00, Run: echo,
 		Syntax: "message", Summary: "Answers with the message."},
 	{Name: "select", Arity: 2, Flags: spec.Loading | spec.Stale | spec.Fast, Since: 1_00_00, Run: selectDB,
 		Syntax: "index:int", Summary: "Changes this connection's database."},
-	{Name: "hello", Arity: -1, Flags: spec.NoScript | spec.Loading | spec.Stale | spec.Fast | spec.NoAuth | spec.AllowBusy | engine.Secret, Since: 6_00_00, Run: hello,
+	{Name: "hello", Arity: -1, Flags: spec.Sentinel | spec.NoScript | spec.Loading | spec.Stale | spec.Fast | spec.NoAuth | spec.AllowBusy | engine.Secret, Since: 6_00_00, Run: hello,
 		Syntax:  "[arguments(protover:int [AUTH=auth(username password)] [SETNAME=clientname])]",
 		Summary: "Chooses the protocol, and describes the server."},
 	{Name: "quit", Arity: -1, Flags: spec.NoScript | spec.Loading | spec.Stale | spec.Fast | spec.NoAuth | spec.AllowBusy | spec.Deprecated | engine.Immediate | engine.WhileSubscribed, Since: 1_00_00, Run: quit,

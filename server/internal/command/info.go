@@ -12,7 +12,7 @@ import (
 )
 
 var infoCommands = engine.Family{Group: "server", Commands: []engine.Command{
-	{Name: "info", Arity: -1, Flags: spec.Loading | spec.Stale, ACL: spec.ACLDangerous, Since: 1_00_00, Run: info,
+	{Name: "info", Arity: -1, Flags: spec.Sentinel | spec.Loading | spec.Stale, ACL: spec.ACLDangerous, Since: 1_00_00, Run: info,
 		Tips: "nondeterministic_output request_policy:all_shards response_policy:special", Syntax: "[section...]",
 		Summary: "Reports the server's state and counters."},
 }}

@@ -21,7 +21,7 @@ var persistenceCommands = engine.Family{Group: "server", Commands: []engine.Comm
 		Summary: "Replaces the append-only file with a shorter one while clients carry on."},
 	{Name: "lastsave", Arity: 1, Flags: spec.Loading | spec.Stale | spec.Fast, ACL: spec.ACLAdmin | spec.ACLDangerous, Since: 1_00_00, Run: lastsave,
 		Tips: "nondeterministic_output", Summary: "Tells when the RDB file was last written."},
-	{Name: "shutdown", Arity: -1, Flags: spec.Admin | spec.NoScript | spec.Loading | spec.Stale | spec.NoMulti | spec.AllowBusy | engine.External, Since: 1_00_00, Run: shutdown,
+	{Name: "shutdown", Arity: -1, Flags: spec.Sentinel | spec.Admin | spec.NoScript | spec.Loading | spec.Stale | spec.NoMulti | spec.AllowBusy | engine.External, Since: 1_00_00, Run: shutdown,
 		Syntax: "[save-selector<NOSAVE|SAVE>] [NOW@7.0] [FORCE@7.0] [ABORT@7.0]", Summary: "Saves the data if there are save points, and stops the server."},
 	{Name: "restore-asking", Arity: -4, Flags: spec.Write | spec.DenyOOM | spec.Asking | spec.SystemCommand, ACL: spec.ACLKeyspace | spec.ACLDangerous, Keys: spec.KeyAt(1, spec.OW|spec.Update), Since: 3_00_00, Run: restore,
 		Syntax: restoreSyntax, Summary: "Restores a key that is moving between the nodes of a cluster."},

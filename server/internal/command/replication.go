@@ -33,6 +33,13 @@ var replicationCommands = engine.Family{Group: "server", Setup: replication.Setu
 		Summary: "Tells whether the server is a primary, a replica or a sentinel."},
 }}
 
+var testReplicationCommands = engine.Family{Group: "test", Commands: []engine.Command{
+	{Name: "test", Arity: -2, Flags: engine.Own, Subcommands: []engine.Command{
+		{Name: "replication", Arity: 3, Flags: testFlags, Run: testReplication, Syntax: "action<HOLD|RELEASE>",
+			Summary: "Causes stale reads: until released, a replica applies no writes, and a primary sends none."},
+	}},
+}}
+
 var waitCommands = engine.Family{Group: "generic", Commands: []engine.Command{
 	{Name: "wait", Arity: 3, Flags: spec.Blocking, ACL: spec.ACLConnection, Since: 3_00_00, Run: wait,
 		Tips: "request_policy:all_shards response_policy:agg_min", Syntax: "numreplicas:int timeout:int",
@@ -236,6 +243,24 @@ func wait(c *call) error {
 	}
 	node.Await(client, func() bool { return node.Applied(client) >= wanted })
 	return c.Suspend(timeout, func(c *call) error { return c.Reply.Int(node.Applied(client)) })
+}
+
+// TEST REPLICATION <HOLD | RELEASE>
+func testReplication(c *call) error {
+	node := replication.Of(c.Engine)
+	change := node.Stall
+	switch {
+	case c.Engine.Sentinel:
+		return engine.Error("ERR a sentinel has no stream; send this to the primary or to a replica")
+	case c.Args.Flag("RELEASE"):
+		change = node.Unstall
+	case !c.Args.Flag("HOLD"):
+		return engine.ErrSyntax
+	}
+	return offLock(c, func() error {
+		change()
+		return nil
+	})
 }
 
 // DEBUG CHANGE-REPL-ID

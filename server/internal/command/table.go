@@ -57,6 +57,7 @@ var Table = sync.OnceValue(func() *engine.Table {
 		streamCommands,
 		stringCommands,
 		testCommands,
+		testReplicationCommands,
 		trackingCommands,
 		transactionCommands,
 		trimCommands,

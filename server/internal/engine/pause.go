@@ -53,6 +53,12 @@ func (e *Engine) Unpause(reason string) {
 	e.resumePostponed()
 }
 
+// ClientPause is the reason that CLIENT PAUSE gives.
+const ClientPause = "client"
+
+// PausedFor reports whether a pause for that reason is in force.
+func (e *Engine) PausedFor(reason string) bool { return e.pauses.reasons[reason].mode != NotPaused }
+
 // Paused is the strictest pause in force.
 func (e *Engine) Paused() PauseMode { return e.pauses.mode }
 

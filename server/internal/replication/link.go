@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/understudy-db/understudy/server/internal/config"
+	"github.com/understudy-db/understudy/server/internal/control"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/storage"
 )
@@ -66,7 +67,7 @@ func (l *link) step(ctx context.Context, f func() error) error {
 				return errEnded
 			case n.held:
 				released = n.nextProgress()
-			case n.e.Paused() != engine.NotPaused && n.failover == nil:
+			case n.e.PausedFor(engine.ClientPause) && n.failover == nil:
 				rested = time.After(pauseRest)
 			default:
 				defer n.progressed()
@@ -113,6 +114,9 @@ func (l *link) lost(failure error) bool {
 		n.e.Log.Noticef("Connection with master lost.")
 		l.client.Kill()
 		l.client, l.since, l.attempts = nil, n.e.Uptime(), 0
+		if n.LinkLost != nil {
+			n.LinkLost()
+		}
 	}
 	if l.state = "connect"; !worked {
 		if l.failure == nil || l.failure.Error() != failure.Error() {
@@ -145,6 +149,9 @@ func (l *link) connect() error {
 		}
 		l.state, l.attempts, l.total = "connecting", l.attempts+1, l.total+1
 		c.config, c.address, c.neighbour = n.e.Config.Clone(), n.Address, n.neighbourAt(l.primary)
+		if control.Of(n.e).Down() {
+			return errors.New("this server has an outage")
+		}
 		return nil
 	})
 	if err != nil {

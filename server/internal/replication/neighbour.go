@@ -1,6 +1,7 @@
 package replication
 
 import (
+	"cmp"
 	"context"
 	"net"
 
@@ -155,14 +156,11 @@ func (n *Node) aim(goal *history) (changed bool) {
 }
 
 // Settle is CatchUp for the node, and then for the neighbours that follow it, directly or not.
-func (n *Node) Settle(ctx context.Context) error {
+func (n *Node) Settle(ctx context.Context) (failure error) {
 	seen := map[*Node]bool{}
 	for queue := []*Node{n}; len(queue) > 0; queue = queue[1:] {
 		next := queue[0]
-		if err := next.CatchUp(ctx); err != nil {
-			return err
-		}
-		seen[next] = true
+		failure, seen[next] = cmp.Or(failure, next.CatchUp(ctx)), true
 		next.e.Do(func() {
 			for _, r := range next.replicas {
 				if r.neighbour != nil && !seen[r.neighbour] {
@@ -171,5 +169,28 @@ func (n *Node) Settle(ctx context.Context) error {
 			}
 		})
 	}
-	return nil
+	return failure
+}
+
+// Stall is Hold at a known place: the neighbours that it affects have every earlier write
+// when it returns, unless they are cut off. It must be called without the lock.
+func (n *Node) Stall() {
+	n.settleLocally()
+	n.e.Do(n.Hold)
+	n.settleLocally()
+}
+
+// Unstall is Release, and waits for the neighbours that it affects. It must be called without the lock.
+func (n *Node) Unstall() {
+	n.e.Do(n.Release)
+	n.settleLocally()
+}
+
+// settleLocally never waits for a server outside the process, which might take any time.
+func (n *Node) settleLocally() {
+	local := false
+	n.e.Do(func() { local = n.link == nil || n.neighbourAt(n.link.primary) != nil })
+	if local {
+		_ = n.Settle(context.Background()) // one that is cut off has nothing to apply
+	}
 }

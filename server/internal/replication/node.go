@@ -30,6 +30,8 @@ type Node struct {
 	Address config.Endpoint
 	// RoleChanged, if set, follows each change of primary, whoever asked for it.
 	RoleChanged func()
+	// LinkLost, if set, follows the failure of a connection to the primary that had been working.
+	LinkLost func()
 
 	e *engine.Engine
 	history
@@ -81,6 +83,12 @@ func Start(e *engine.Engine, load func() error) error {
 	n.resume(storage.Of(e).StartNotes)
 	n.Follow(primary)
 	return nil
+}
+
+// Refresh is for engine.Engine.Refresh.
+func (n *Node) Refresh(*engine.Engine) {
+	n.AbortFailover("the server was reset")
+	n.Release()
 }
 
 func (n *Node) reconfigure() {
@@ -136,7 +144,8 @@ func (n *Node) follow(primary config.Endpoint) {
 	n.dropLink()
 	if e.Waiters().Len() > 0 {
 		for _, cl := range e.Clients() {
-			if cl.Unblock(engine.Error("UNBLOCKED force unblock from blocking operation, instance state changed (master -> replica?)")) {
+			// TEST may be waiting for this very change.
+			if cl.Blocked() && cl.LastCommand.Flags&engine.Own == 0 && cl.Unblock(engine.Error("UNBLOCKED force unblock from blocking operation, instance state changed (master -> replica?)")) {
 				cl.Quit()
 			}
 		}

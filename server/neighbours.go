@@ -1,0 +1,75 @@
+package server
+
+import (
+	"context"
+	"net"
+
+	"github.com/understudy-db/understudy/server/internal/config"
+	"github.com/understudy-db/understudy/server/internal/control"
+	"github.com/understudy-db/understudy/server/internal/engine"
+	"github.com/understudy-db/understudy/server/internal/replication"
+)
+
+// acquaint lets the members, which have these addresses, follow each other through memory, and has
+// the group's controls wait for the replicas. It must precede the first Follow.
+func (g *group) acquaint(addresses []config.Endpoint) {
+	neighbours := make(map[config.Endpoint]*replication.Neighbour, len(addresses))
+	find := func(address config.Endpoint) *replication.Neighbour { return neighbours[address] }
+	for i, s := range g.members {
+		s.engine.Do(func() {
+			node := replication.Of(s.engine)
+			node.Address, node.Neighbours = addresses[i], find
+			neighbours[addresses[i]] = &replication.Neighbour{Node: node, Dial: func() (net.Conn, *engine.Client, error) {
+				return s.transport.DialClient(addresses[i].Port)
+			}}
+		})
+	}
+	g.control.Settle = g.catchUp
+}
+
+// catchUp waits for each replica that is neither held nor cut off from its primary.
+func (g *group) catchUp() {
+	for _, s := range g.members {
+		_ = s.CatchUp(context.Background()) // one that is down catches up when it is back
+	}
+}
+
+// replication returns the server's node. It takes the lock itself.
+func (s *Server) replication() (node *replication.Node, err error) {
+	if !s.engine.Do(func() { node = replication.Of(s.engine) }) {
+		err = control.ErrClosed
+	}
+	return node, err
+}
+
+// CatchUp waits until this server, if it is a replica, and its own replicas have applied all that was sent to
+// them. That is known only within a group: a replica of any other server waits just until it is connected.
+// It fails if a replica cannot connect.
+func (s *Server) CatchUp(ctx context.Context) error {
+	node, err := s.replication()
+	if err != nil {
+		return err
+	}
+	return node.Settle(ctx)
+}
+
+// HoldReplication causes stale reads: a replica stops applying its primary's writes, and a primary
+// stops sending them. Links stay up. ReleaseReplication, Reset or a change of role ends it.
+func (s *Server) HoldReplication() error {
+	node, err := s.replication()
+	if err != nil {
+		return err
+	}
+	node.Stall()
+	return nil
+}
+
+// ReleaseReplication lets the writes through. In a group, the replicas have applied them when it returns.
+func (s *Server) ReleaseReplication() error {
+	node, err := s.replication()
+	if err != nil {
+		return err
+	}
+	node.Unstall()
+	return nil
+}
