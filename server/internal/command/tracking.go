@@ -10,14 +10,14 @@ import (
 
 var trackingCommands = engine.Family{Group: "connection", ACL: spec.ACLConnection, Commands: []engine.Command{
 	{Name: "client", Arity: -2, Since: 2_04_00, Summary: "Inspects and controls connections.", Subcommands: []engine.Command{
-		{Name: "tracking", Arity: -3, Flags: spec.NoScript | spec.Loading | spec.Stale, Since: 6_00_00, Run: clientTracking,
+		{Name: "tracking", Arity: -3, Flags: spec.NoScript | spec.Loading | spec.Stale | spec.Sentinel, Since: 6_00_00, Run: clientTracking,
 			Syntax:  "status<ON|OFF> [REDIRECT=client-id:int] [PREFIX=prefix...!] [BCAST] [OPTIN] [OPTOUT] [NOLOOP]",
 			Summary: "Turns on or off the news of changes to keys that this connection may have cached."},
-		{Name: "caching", Arity: 3, Flags: spec.NoScript | spec.Loading | spec.Stale, Since: 6_00_00, Run: clientCaching,
+		{Name: "caching", Arity: 3, Flags: spec.NoScript | spec.Loading | spec.Stale | spec.Sentinel, Since: 6_00_00, Run: clientCaching,
 			Syntax: "mode<YES|NO>", Summary: "Opts the next command in to tracking, or out of it."},
-		{Name: "trackinginfo", Arity: 2, Flags: spec.NoScript | spec.Loading | spec.Stale, Since: 6_02_00, Run: clientTrackinginfo,
+		{Name: "trackinginfo", Arity: 2, Flags: spec.NoScript | spec.Loading | spec.Stale | spec.Sentinel, Since: 6_02_00, Run: clientTrackinginfo,
 			Summary: "Describes this connection's tracking."},
-		{Name: "getredir", Arity: 2, Flags: spec.NoScript | spec.Loading | spec.Stale, Since: 6_00_00, Run: clientGetredir,
+		{Name: "getredir", Arity: 2, Flags: spec.NoScript | spec.Loading | spec.Stale | spec.Sentinel, Since: 6_00_00, Run: clientGetredir,
 			Summary: "Gives the ID of the client that gets this connection's invalidations."},
 	}},
 }}
