@@ -83,7 +83,7 @@ func (m *groupMember) finish() {
 	}
 	// Those who wait to claim must work out again when they can.
 	if m.delivered && m.group.KeepsAges() {
-		m.call.Wake(m.key)
+		m.call.WakeClaimers(m.key)
 	}
 }
 

@@ -190,7 +190,7 @@ func xreadgroup(c *call) error {
 	case !r.blocks:
 		return c.Reply.NullArray()
 	}
-	return c.Block(engine.Wait{Keys: r.keys, Kind: datatypes.KindStream, Timeout: r.timeout, AnyChange: true, RetryIn: claimIn})
+	return c.Block(engine.Wait{Keys: r.keys, Kind: datatypes.KindStream, Timeout: r.timeout, AnyChange: true, Claims: r.claims, RetryIn: claimIn})
 }
 
 // groupPosition reads an ID that checkGroup has passed. As in Redis, ">" and the greatest ID are one.

@@ -24,6 +24,8 @@ type Wait struct {
 	Timeout Timeout
 	// AnyChange also runs it again when a key is removed or becomes of another kind.
 	AnyChange bool
+	// Claims says that it also waits for a stream's pending entries; see WakeClaimers.
+	Claims bool
 	// RetryIn, if not zero, also runs it again after that long, for what time alone makes ready.
 	RetryIn Timeout
 }
@@ -68,6 +70,9 @@ func (cl *Client) startWaiting(c *Call, w Wait, finish func(*Call) error) {
 	if w.AnyChange {
 		e.impatient++
 	}
+	if w.Claims {
+		e.claimers++
+	}
 	w.Keys = nil
 	cl.wait.Wait, cl.wait.finish, cl.parked = w, finish, true
 	cl.wait.deadline = deadline
@@ -92,6 +97,9 @@ func (cl *Client) stopWaiting() {
 		cl.Engine.waiters.Remove(&cl.wait.waiter)
 		if cl.wait.AnyChange {
 			cl.Engine.impatient--
+		}
+		if cl.wait.Claims {
+			cl.Engine.claimers--
 		}
 	}
 }
@@ -176,6 +184,13 @@ func (e *Engine) offer(w *blocking.Waiter[*Client], key blocking.Key) bool {
 func (c *Call) Wake(key []byte) {
 	if c.Engine.waiters.Len() > 0 {
 		c.Engine.waiters.Signal(c.Index, key)
+	}
+}
+
+// WakeClaimers is Wake for a delivery, which is news only if some client waits to claim.
+func (c *Call) WakeClaimers(key []byte) {
+	if c.Engine.claimers > 0 {
+		c.Wake(key)
 	}
 }
 

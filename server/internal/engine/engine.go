@@ -67,6 +67,7 @@ type Engine struct {
 	system    Client // the author of changes that no client asked for
 	waiters   blocking.Scheduler[*Client]
 	impatient int // waiters that any change to their keys wakes
+	claimers  int // waiters whose Wait has Claims
 	waitTimer alarm
 	watchers  map[blocking.Key][]*watch
 	buffers   bufferPool
