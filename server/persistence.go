@@ -1,6 +1,7 @@
 package server
 
 import (
+	"errors"
 	"time"
 
 	"github.com/understudy-db/understudy/persistence/memfs"
@@ -36,6 +37,7 @@ func (s *Server) open(set settings) error {
 		return err
 	}
 	e.Do(func() {
+		err = errors.New("internal error while loading") // unless Start returns
 		store := storage.Of(e)
 		if set.parent != nil || set.group != nil && !cfg.Persistent() {
 			store.FS = memfs.New() // whatever it is told later, a fork or a node stays away from the others' files

@@ -37,6 +37,7 @@ Directives of its own:
   --shuffle yes                         scramble every order that Redis does not promise
   --redis-version 6.2|7.0|7.2|7.4|8.0   refuse what that version lacks
   --enable-test-command yes|local|no    who may send TEST; by default, local clients
+  --memory-budget SIZE                  the memory to count on; by default, all there is
   --lua-memory-limit SIZE               the most that scripts may allocate
 `
 

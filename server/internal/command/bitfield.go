@@ -138,7 +138,9 @@ func bitfield(c *call) error {
 	}
 	grown, changes := needed > len(b), 0
 	if mode == engine.ToWrite {
-		b = growString(c, &e, needed)
+		if b, err = growString(c, &e, needed); err != nil {
+			return err
+		}
 	}
 	c.Reply.Array(len(steps))
 	for i := range steps {

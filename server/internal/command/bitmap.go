@@ -72,7 +72,10 @@ func setbit(c *call) error {
 		return err
 	}
 	old, size := b.Bit(offset), len(b)
-	if b = growString(c, &e, int(offset/8)+1); old != bit {
+	if b, err = growString(c, &e, int(offset/8)+1); err != nil {
+		return err
+	}
+	if old != bit {
 		b.Flip(offset)
 	}
 	if old != bit || len(b) > size {

@@ -166,6 +166,9 @@ func debugPopulate(c *call) error {
 	if size > maxPopulate || count > maxPopulate/(len(key)+size+48) {
 		return engine.Error("ERR DEBUG POPULATE is limited to 4 GB at a time")
 	}
+	if err := c.Reserve(max(count, 1) * (len(key) + size + 48)); err != nil {
+		return err
+	}
 	key = append(key, ':')
 	prefix, value := len(key), make([]byte, max(size, 32))
 	var e entry

@@ -95,6 +95,14 @@ func restore(c *call) error {
 		return engine.Error("ERR Bad data format")
 	}
 
+	size := len(text) // which compression may have made far more than the payload's
+	if value != nil {
+		size = value.Size()
+	}
+	if err := c.Reserve(size); err != nil {
+		return err
+	}
+
 	relative := deadline != 0 && !o.absolute
 	if relative {
 		deadline += c.Now // as in Redis, one that overflows is in the past

@@ -151,7 +151,17 @@ func checkStringSize(c *call, offset, size int) error {
 }
 
 // growString returns the string at e to be written to, at least n bytes long. A missing key is created.
-func growString(c *call, e *entry, n int) []byte {
+func growString(c *call, e *entry, n int) ([]byte, error) {
+	if growth := n - len(e.Bytes()); growth > 0 {
+		if err := c.Reserve(growth); err != nil {
+			return nil, err
+		}
+	}
+	return editString(c, e, n), nil
+}
+
+// editString is growString for a command whose new bytes are all in its request.
+func editString(c *call, e *entry, n int) []byte {
 	if !e.Found() {
 		c.Created(e.Key)
 	}
@@ -178,7 +188,7 @@ func appendString(c *call) error {
 		return err
 	}
 	if e.Found() {
-		copy(growString(c, &e, end+len(tail))[end:], tail)
+		copy(editString(c, &e, end+len(tail))[end:], tail)
 	} else {
 		updateString(c, &e, tail, keyspace.Plain)
 	}
@@ -203,7 +213,11 @@ func setrange(c *call) error {
 		if err := checkStringSize(c, offset, len(patch)); err != nil {
 			return err
 		}
-		copy(growString(c, &e, offset+len(patch))[offset:], patch)
+		b, err := growString(c, &e, offset+len(patch))
+		if err != nil {
+			return err
+		}
+		copy(b[offset:], patch)
 		c.Changed(key, stringEvent("setrange"))
 	}
 	return c.Reply.Int(len(e.Bytes()))

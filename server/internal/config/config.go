@@ -101,6 +101,9 @@ type Config struct {
 	BusyReplyThreshold Millis
 	LuaMemoryLimit     int64
 
+	// MemoryBudget is the memory that the server may count on, or 0 for all that the process can use.
+	MemoryBudget int64
+
 	// Watching the server.
 	SlowlogLogSlowerThan           Micros
 	SlowlogMaxLen                  int

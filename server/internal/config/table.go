@@ -173,6 +173,7 @@ func effectiveParameters() []parameter {
 		field("shuffle", "no", flag, func(c *Config) *bool { return &c.Shuffle }).is(hidden),
 		field("redis-version", "8.8", version(), func(c *Config) *spec.Version { return &c.RedisVersion }).is(immutable | hidden),
 		field("enable-test-command", "local", access, func(c *Config) *Access { return &c.EnableTestCommand }).is(immutable | hidden),
+		field("memory-budget", "0", memory[int64](0), func(c *Config) *int64 { return &c.MemoryBudget }).is(hidden),
 		field("lua-memory-limit", "1gb", memory[int64](1<<20), func(c *Config) *int64 { return &c.LuaMemoryLimit }).is(hidden),
 	}
 }

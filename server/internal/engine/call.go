@@ -3,7 +3,6 @@ package engine
 import (
 	"bytes"
 	"fmt"
-	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -159,14 +158,6 @@ func (c *Call) invoke() (err error) {
 		}
 	}()
 	return c.Command.Run(c)
-}
-
-// Panicked reports a panic that its caller has just recovered from.
-func (e *Engine) Panicked(where, cause string) {
-	report := fmt.Sprintf("panic in %s: %s\n%s", where, cause, debug.Stack())
-	e.Damaged = true
-	e.Log.Warningf("%s", report)
-	e.Hooks.Panicked.each(func(f func(string)) { f(report) })
 }
 
 // Fail writes err as the reply, and counts it.

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"errors"
 	"maps"
 	"slices"
 	"sync/atomic"
@@ -93,19 +94,27 @@ func (cl *Client) init(e *Engine, peer Peer, flags ClientFlags) {
 
 // Connect makes a client for a new connection. It takes the lock itself. If the
 // connection is refused, the client has an error to send and is closing.
-func (e *Engine) Connect(peer Peer, flags ClientFlags) *Client {
+func (e *Engine) Connect(peer Peer, flags ClientFlags) (cl *Client) {
 	e.enter()
 	defer e.leave()
-	return e.NewClient(peer, flags)
+	cl = new(Client) // returned, and ended, even if a hook panics
+	e.register(cl, peer, flags)
+	return cl
 }
 
 // NewClient is Connect for a caller that holds the lock. With a nil peer, the client runs only what Apply gives it.
 func (e *Engine) NewClient(peer Peer, flags ClientFlags) *Client {
-	cl := &Client{Created: e.uptime, LastActive: e.uptime}
+	cl := new(Client)
+	e.register(cl, peer, flags)
+	return cl
+}
+
+func (e *Engine) register(cl *Client, peer Peer, flags ClientFlags) {
+	cl.Created, cl.LastActive = e.uptime, e.uptime
 	cl.init(e, peer, flags)
 	if e.closed {
 		cl.Kill()
-		return cl
+		return
 	}
 	if e.clients == nil {
 		e.clients = map[int64]*Client{}
@@ -117,7 +126,6 @@ func (e *Engine) NewClient(peer Peer, flags ClientFlags) *Client {
 		e.Stats.Connections++
 	}
 	e.Hooks.Connected.each(func(f func(*Client)) { f(cl) })
-	return cl
 }
 
 // Client returns the client with an ID, or nil.
@@ -182,7 +190,7 @@ func (cl *Client) Close() {
 	e := cl.Engine
 	e.enter()
 	defer e.leave()
-	if !cl.ended {
+	if !cl.ended && !cl.lingers() {
 		cl.Kill()
 	}
 }
@@ -192,8 +200,22 @@ func (cl *Client) Close() {
 func (cl *Client) Hangup() {
 	cl.Engine.enter()
 	defer cl.Engine.leave()
-	cl.stopWaiting()
-	cl.Quit()
+	if !cl.lingers() {
+		cl.stopWaiting()
+		cl.Quit()
+	}
+}
+
+var errHungUp = errors.New("the client hung up")
+
+// lingers keeps a client that has gone until the requests that a script is holding up have run.
+// Redis reads nothing during a script, so it runs them before it sees the connection end.
+func (cl *Client) lingers() bool {
+	if cl.Engine.occupant == nil || cl.backlog.Len() == 0 || cl.Blocked() || cl.Flags&Closing != 0 {
+		return false
+	}
+	cl.failure = errHungUp
+	return true
 }
 
 func (cl *Client) release() {
@@ -208,8 +230,13 @@ func (cl *Client) release() {
 	cl.stopWaiting()
 	cl.Discard()
 	e.Hooks.Cleared.each(func(f func(*Client)) { f(cl) })
-	delete(e.clients, cl.ID)
-	if cl.Flags&Hidden == 0 {
+	cl.forget()
+}
+
+func (cl *Client) forget() {
+	e := cl.Engine
+	if cl.ended = true; e.clients[cl.ID] != nil && cl.Flags&Hidden == 0 {
 		e.Stats.Clients--
 	}
+	delete(e.clients, cl.ID)
 }

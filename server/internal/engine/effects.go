@@ -17,6 +17,7 @@ type Effects struct {
 
 	commands []effectCommand
 	args     []byte // the arguments of all of them, as RESP
+	voided   bool   // a panic cut the unit short, so nobody gets it
 }
 
 type effectCommand struct {
@@ -129,8 +130,15 @@ func (f Effect) Double(x float64) Effect {
 	return f
 }
 
+// void adds a command, so that the end of the unit has something to look at.
+func (u *Effects) void() { u.voided, u.commands = true, append(u.commands, effectCommand{}) }
+
 func (e *Engine) emitEffects() {
 	unit := &e.effects
+	if unit.voided {
+		*unit = Effects{}
+		return
+	}
 	for _, l := range e.Hooks.Effects {
 		l.f(unit)
 	}

@@ -41,7 +41,7 @@ type Engine struct {
 	Sentinel bool
 	// Restarts counts the times that a test has had the server act as a new process.
 	Restarts int
-	// Damaged is set once a handler has panicked, after which the data may be half changed.
+	// Damaged is set once anything has panicked, after which the data may be half changed.
 	Damaged bool
 
 	mu     sync.Mutex
@@ -54,6 +54,7 @@ type Engine struct {
 	timing
 	turn
 	effects Effects
+	budget  budget
 	expiry  expiry
 	pauses  pauses
 	access  accessPolicy
@@ -108,12 +109,13 @@ func (e *Engine) Reconfigure() {
 	e.maxQuery.Store(cfg.ClientQueryBufferLimit)
 	e.version = cfg.RedisVersion
 	e.configureTiming()
+	e.configureBudget()
 	e.configureAccess()
 	e.Hooks.Reconfigured.each(func(f func()) { f() })
 }
 
 // Do runs f as one atomic step, as a command would run, once no script occupies the
-// engine. It takes the lock itself, and reports false if the engine has closed.
+// engine. It takes the lock itself, and reports false if the engine has closed or f has panicked.
 func (e *Engine) Do(f func()) bool {
 	e.mu.Lock()
 	for e.occupant != nil && !e.closed {
@@ -132,7 +134,12 @@ func (e *Engine) Do(f func()) bool {
 }
 
 // Go runs f on a goroutine that Close waits for, without the lock. f must end once Done is closed.
-func (e *Engine) Go(f func()) { e.work.Go(f) }
+func (e *Engine) Go(f func()) {
+	e.work.Go(func() {
+		defer e.Contain("background work")
+		f()
+	})
+}
 
 // Done returns a channel that is closed when the engine closes. The channel may be used without the lock.
 func (e *Engine) Done() <-chan struct{} {
@@ -158,10 +165,10 @@ func (e *Engine) Close() {
 		for e.occupant != nil {
 			e.idle.Wait()
 		}
-		e.Hooks.Closing.each(func(f func()) { f() })
+		e.Hooks.Closing.each(e.guarded)
 		for _, client := range e.clients {
 			client.Quit()
-			client.release()
+			e.guarded(client.release)
 		}
 		for t := range e.timers {
 			t.Stop()

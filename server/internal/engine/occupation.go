@@ -50,7 +50,7 @@ func (e *Engine) runAside() {
 	e.work.Go(func() {
 		growStack()
 		e.aside = a
-		e.runBacklogs()
+		e.guarded(e.runBacklogs)
 		e.aside = nil
 		if a.feeder != nil {
 			close(a.feeder)
@@ -143,7 +143,7 @@ func (c *Call) Outside(f func()) bool {
 	return c.standAside(f)
 }
 
-func (c *Call) standAside(meanwhile func()) bool {
+func (c *Call) standAside(meanwhile func()) (open bool) {
 	e, a, current := c.Engine, c.Engine.aside, c.Engine.current
 	e.occupant, e.aside, e.current = current, nil, nil
 	if a.feeder != nil {
@@ -152,11 +152,13 @@ func (c *Call) standAside(meanwhile func()) bool {
 	} else {
 		e.leave()
 	}
+	defer func() {
+		e.enter()
+		e.aside, e.current, open = a, current, !e.closed
+		current.Out() // the turn in which its reply began is over
+	}()
 	meanwhile()
-	e.enter()
-	e.aside, e.current = a, current
-	current.Out() // the turn in which its reply began is over
-	return !e.closed
+	return
 }
 
 // Busy reports whether a script has overrun, so that only spec.AllowBusy commands run.

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"errors"
 	"time"
 
 	"github.com/understudy-db/understudy/server/internal/config"
@@ -9,7 +10,7 @@ import (
 
 const (
 	smallOutput = 64 << 10 // checked against its limits once a turn, not once a command
-	maxOutput   = 1 << 30  // the least that one client may have unsent, whatever the settings
+	maxOutput   = 1 << 30  // what one client may have unsent, unless proto-max-bulk-len needs more or memory-budget allows less
 	pooledBytes = 4 << 20
 )
 
@@ -20,6 +21,7 @@ type output struct {
 	pushes    *resp.Writer // messages that wait for the end of the running command's reply
 	ready     int
 	holds     int
+	charge    int           // its part of budget.unsent
 	written   bool          // it is in Engine.written
 	overSince time.Duration // when it passed its soft limit, or 0
 }
@@ -49,7 +51,9 @@ func (p *bufferPool) put(b []byte) {
 	}
 }
 
-func (e *Engine) outputLimit() int { return max(maxOutput, 2*int(min(e.maxBulk.Load(), 1<<40))) }
+func (e *Engine) outputLimit() int {
+	return min(max(maxOutput, 2*int(min(e.maxBulk.Load(), 1<<40))), e.budget.forReplies)
+}
 
 // Out returns the writer of the client's replies, to be sent at the end of the turn.
 func (cl *Client) Out() *resp.Writer {
@@ -125,7 +129,15 @@ func (cl *Client) checkOutput() {
 	} else if (e.uptime - cl.overSince).Truncate(time.Second) > limit.SoftSeconds.Duration() {
 		over = true
 	}
-	if over && !cl.ended {
+	if over {
+		cl.overflow()
+	} else if size > smallOutput {
+		cl.MakeRoom(0)
+	}
+}
+
+func (cl *Client) overflow() {
+	if e := cl.Engine; !cl.ended && cl.Flags&doomed == 0 {
 		e.Log.Warningf("Client id=%d closed for overcoming of output buffer limits.", cl.ID)
 		e.Stats.OutputLimitKills++
 		cl.Kill()
@@ -207,8 +219,16 @@ func (cl *Client) Take(done []byte) (out []byte, open bool) {
 	open = !cl.ended
 	sending := e.Hooks.Sending
 	e.mu.Unlock()
-	for i := 0; i < len(sending) && len(out) > 0; i++ {
-		_ = sending[i].f(false) // only a Session can be told
+	if len(sending) > 0 && len(out) > 0 {
+		_ = e.beforeSending(sending, false) // only a Session can be told
 	}
 	return out, open
+}
+
+func (e *Engine) beforeSending(hooks Hook[func(bool) error], mayWait bool) (err error) {
+	defer e.Contain("a sending hook")
+	for _, l := range hooks {
+		err = errors.Join(err, l.f(mayWait))
+	}
+	return err
 }

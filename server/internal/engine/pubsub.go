@@ -94,8 +94,10 @@ func (b *Broker) deliver(topic *pubsub.Topic[*Client], channel, message []byte) 
 		if start+len(frame) >= limit {
 			w.Overflowed = true
 			cl.checkOutput()
-		} else if w.Buffer = append(w.Buffer, frame...); w.RESP3 {
-			w.Buffer[start] = '>'
+		} else if start+len(frame) <= smallOutput || cl.MakeRoom(len(frame)) {
+			if w.Buffer = append(w.Buffer, frame...); w.RESP3 {
+				w.Buffer[start] = '>'
+			}
 		}
 	}
 	if b.frame.Buffer = frame[:0]; cap(frame) > smallOutput {

@@ -15,11 +15,11 @@ type Session struct {
 }
 
 // NewSession connects a session that starts in database db.
-func (e *Engine) NewSession(db int) *Session {
-	s := &Session{woken: make(chan struct{}, 1)}
+func (e *Engine) NewSession(db int) (s *Session) {
+	s = &Session{client: new(Client), woken: make(chan struct{}, 1)}
 	e.enter()
 	defer e.leave()
-	s.client = e.NewClient((*sessionPeer)(s), Hidden)
+	e.register(s.client, (*sessionPeer)(s), Hidden)
 	s.client.DB, s.client.out.Tape = db, &s.tape
 	return s
 }
@@ -40,10 +40,8 @@ func (s *Session) Do(args [][]byte) (reply []resp.Token, db int, err error) {
 		case ended && (len(s.tape.Tokens) == 0 || cl.out.Overflowed):
 			return nil, db, net.ErrClosed
 		case ended || finished:
-			for _, l := range sending {
-				if err := l.f(true); err != nil {
-					return nil, db, err
-				}
+			if err := e.beforeSending(sending, true); err != nil {
+				return nil, db, err
 			}
 			return s.tape.Tokens, db, nil
 		}

@@ -113,6 +113,9 @@ func (cmd *Command) complete(family Family, fullName string) {
 	if cmd.Flags&spec.Fast != 0 {
 		cmd.Flags |= Quick
 	}
+	if cmd.copies() {
+		cmd.Run = withinBudget(cmd.Run)
+	}
 	cmd.Subcommands = slices.Clone(cmd.Subcommands)
 	for i := range cmd.Subcommands {
 		cmd.Subcommands[i].complete(family, fullName+"|"+cmd.Subcommands[i].Name)

@@ -101,6 +101,10 @@ func (c *Call) Exec() error {
 		if err != nil {
 			n.Fail(err)
 		}
+		if w := c.Reply; w.Limit != 0 && w.Size() > w.Limit { // only strings are checked as they are written
+			w.Overflowed = true
+			w.Rewind(n.mark)
+		}
 	}
 	return nil
 }

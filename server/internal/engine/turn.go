@@ -2,6 +2,7 @@ package engine
 
 import (
 	"errors"
+	"fmt"
 
 	"github.com/understudy-db/understudy/server/internal/resp"
 )
@@ -29,8 +30,16 @@ func (e *Engine) enter() {
 	e.readClock()
 }
 
-// leave ends a turn and releases the lock.
+// leave ends a turn and releases the lock. If it is deferred, it also stops a panic.
 func (e *Engine) leave() {
+	if cause := recover(); cause != nil {
+		e.abandon("the engine", fmt.Sprint(cause))
+	}
+	e.guarded(e.finishTurn)
+	e.mu.Unlock()
+}
+
+func (e *Engine) finishTurn() {
 	for e.ran < len(e.runnable) || len(e.written) > 0 || e.tracker.due() {
 		if e.runBacklogs(); e.wantsAside {
 			e.runAside()
@@ -51,7 +60,6 @@ func (e *Engine) leave() {
 		e.lap(false)
 	}
 	e.armExpiry()
-	e.mu.Unlock()
 }
 
 // Feed runs the requests in the next bytes of the client's stream, or keeps them until
@@ -59,6 +67,7 @@ func (e *Engine) leave() {
 // a blocked command or a script that overruns. Only one goroutine may call it at a time.
 func (cl *Client) Feed(in []byte) {
 	e := cl.Engine
+	defer e.Contain("the request parser")
 	cl.Received.Add(int64(len(in)))
 	e.Stats.Received.Add(int64(len(in)))
 	cl.reader.Push(in)
@@ -74,7 +83,19 @@ func (cl *Client) Feed(in []byte) {
 		cl.Submit(batch)
 	}
 	if held := int64(cl.reader.Held()); held != cl.partial.Load() {
-		cl.partial.Store(held)
+		if before := cl.partial.Swap(held); before > smallOutput && held < before {
+			cl.dropRequest()
+		}
+	}
+}
+
+// dropRequest lets go of the last request, so that an idle client does not keep a large one alive.
+func (cl *Client) dropRequest() {
+	e := cl.Engine
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	if clear(e.keys[:cap(e.keys)]); cl != e.occupant {
+		cl.call.Args.all, cl.call.child = nil, nil
 	}
 }
 
@@ -153,6 +174,11 @@ func (cl *Client) abort(err error) {
 	if cl.Flags&Closing != 0 {
 		return
 	}
+	if err == errHungUp {
+		cl.stopWaiting()
+		cl.Quit()
+		return
+	}
 	if protocol, ok := errors.AsType[resp.ProtocolError](err); ok {
 		cl.Out()
 		cl.call.Fail(Error(protocol.Error()))
@@ -223,7 +249,7 @@ func (e *Engine) runBacklogs() {
 			return
 		}
 		cl.scheduled = false
-		if !cl.parked && cl.failure != nil {
+		if cl.failure != nil && (!cl.parked || cl.failure == errHungUp && e.occupant == nil) {
 			cl.abort(cl.failure)
 		}
 	}

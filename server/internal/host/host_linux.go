@@ -1,8 +1,11 @@
 package host
 
 import (
+	"bytes"
 	"fmt"
+	"math"
 	"os"
+	"strconv"
 
 	"golang.org/x/sys/unix"
 )
@@ -24,8 +27,28 @@ func TotalMemory() uint64 {
 
 // Resident is the process's resident memory in bytes.
 func Resident() uint64 {
-	var size, pages uint64
+	_, resident := footprint()
+	return resident
+}
+
+func footprint() (mapped, resident uint64) {
 	text, _ := os.ReadFile("/proc/self/statm")
-	_, _ = fmt.Sscan(string(text), &size, &pages)
-	return pages * uint64(os.Getpagesize())
+	_, _ = fmt.Sscan(string(text), &mapped, &resident)
+	return mapped * uint64(os.Getpagesize()), resident * uint64(os.Getpagesize())
+}
+
+func imposedLimit() uint64 {
+	limit := uint64(math.MaxUint64)
+	for _, path := range []string{"/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes"} {
+		text, _ := os.ReadFile(path)
+		if n, err := strconv.ParseUint(string(bytes.TrimSpace(text)), 10, 64); err == nil {
+			limit = min(limit, n)
+		}
+	}
+	var space unix.Rlimit
+	if unix.Getrlimit(unix.RLIMIT_AS, &space) == nil && space.Cur != unix.RLIM_INFINITY {
+		mapped, resident := footprint()
+		limit = min(limit, space.Cur-min(space.Cur, mapped-resident))
+	}
+	return limit
 }

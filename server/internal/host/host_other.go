@@ -2,7 +2,10 @@
 
 package host
 
-import "runtime"
+import (
+	"math"
+	"runtime"
+)
 
 // System names the operating system and the processor.
 func System() string { return runtime.GOOS + " " + runtime.GOARCH }
@@ -12,3 +15,5 @@ func TotalMemory() uint64 { return 0 }
 
 // Resident is the bytes that the Go runtime holds.
 func Resident() uint64 { return ThisHeap().Resident }
+
+func imposedLimit() uint64 { return math.MaxUint64 }

@@ -129,5 +129,14 @@ func (r *run) admit() error {
 			return err
 		}
 	}
+	if flags&spec.DenyOOM != 0 {
+		size := 0
+		for _, arg := range r.request {
+			size += len(arg)
+		}
+		if err := n.Reserve(size); err != nil {
+			return err
+		}
+	}
 	return n.Check(engine.StageCluster)
 }

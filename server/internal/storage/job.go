@@ -14,7 +14,10 @@ const (
 	rest  = 50 * time.Microsecond
 )
 
-var errCancelled = errors.New("cancelled")
+var (
+	errCancelled = errors.New("cancelled")
+	errPanicked  = errors.New("internal error")
+)
 
 // A Pace spreads background work out, and ends it early. A nil Pace does neither. It needs no lock.
 type Pace struct {
@@ -98,9 +101,10 @@ func (s *Store) begin(of *history, keys int, work func(*Pace) error, ended func(
 	s.job, of.scheduled, of.lastTry = j, false, s.e.Uptime()
 	of.started++
 	s.e.Go(func() {
+		defer s.e.Do(func() { s.end(j) })
+		defer close(j.done)
+		j.err = errPanicked // unless work returns
 		j.err = work(j.pace)
-		close(j.done)
-		s.e.Do(func() { s.end(j) })
 	})
 }
 

@@ -18,7 +18,7 @@ const saveRetry = 5 * time.Second
 // ErrSaving refuses a save while one is running in the background.
 const ErrSaving engine.Error = "ERR Background save already in progress"
 
-var errDamaged = errors.New("a command was cut short, so the data may be half changed; SAVE saves it all the same")
+var errDamaged = errors.New("a command was cut short, so the data may be half changed; to save it all the same, set dbfilename to a new name and SAVE")
 
 // Saving reports whether a background save is running.
 func (s *Store) Saving() bool { return s.running(&s.saves) }
@@ -38,7 +38,13 @@ func (s *Store) dumper() (dump func(*Pace) error, keys int) {
 	image.Aux = append(image.Aux, [2]string{"aof-base", "0"})
 	// Servers in one process may share a folder, so the process ID would not do.
 	path, temp := cfg.Path(cfg.DBFilename), cfg.Path(fmt.Sprintf("temp-%d.rdb", rand.Uint32()))
+	damaged := s.e.Damaged
 	return func(pace *Pace) error {
+		if damaged {
+			if _, err := fs.Size(path); !errors.Is(err, os.ErrNotExist) {
+				return errDamaged
+			}
+		}
 		if fs == (persistence.Disk{}) && sameFile(path, fixture) {
 			return fmt.Errorf("%s is the fixture that this server started from", path)
 		}

@@ -1,0 +1,81 @@
+package engine
+
+import (
+	"fmt"
+	"runtime/debug"
+)
+
+// We live in the user's process, so no panic may leave the engine or keep its lock.
+//  1. One in a handler fails that command, in Call.invoke.
+//  2. One anywhere else in a turn (a gate, a hook, a timer, Do) is caught by leave. Who was owed
+//     a reply is then unknown, so every connection ends, as if the server had restarted.
+//  3. One outside the lock is caught by Contain.
+//
+// Each sets Damaged, and keeps the effects of its unit from the AOF and from replicas.
+
+// Panicked reports a panic that its caller has just recovered from.
+func (e *Engine) Panicked(where, cause string) { e.report(describePanic(where, cause)) }
+
+func describePanic(where, cause string) string {
+	return fmt.Sprintf("panic in %s: %s\n%s", where, cause, debug.Stack())
+}
+
+func (e *Engine) report(text string) {
+	e.Damaged = true
+	e.effects.void()
+	e.Log.Warningf("%s", text)
+	e.Hooks.Panicked.each(func(f func(string)) { attempt(func() { f(text) }) })
+}
+
+// Contain must be deferred, by code that runs without the lock. It stops and reports a panic.
+func (e *Engine) Contain(where string) {
+	if cause := recover(); cause != nil {
+		e.enter()
+		e.abandon(where, fmt.Sprint(cause))
+		e.leave()
+	}
+}
+
+// guarded runs f under the lock, and deals with its panic.
+func (e *Engine) guarded(f func()) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			e.abandon("the engine", fmt.Sprint(cause))
+		}
+	}()
+	f()
+}
+
+// abandon gives up whatever this turn was doing. It cannot panic, and leaves the turn nothing to do.
+func (e *Engine) abandon(where, cause string) {
+	e.Panicked(where, cause)
+	e.current, e.alone, e.wantsAside = nil, false, false
+	if e.aside != nil && e.occupant != nil { // the panic was the occupant's own
+		e.vacate()
+	}
+	attempt(e.Data.Release)
+	for _, cl := range e.clients {
+		if cl.Peer != nil {
+			attempt(cl.Kill)
+			if cl != e.occupant {
+				cl.forget()
+				attempt(cl.Peer.Abort)
+			}
+		}
+	}
+	for _, cl := range e.written {
+		if cl != nil {
+			cl.written = false
+		}
+	}
+	e.written, e.runnable, e.ran = nil, nil, 0
+	if e.occupant == nil {
+		e.effects = Effects{}
+	}
+}
+
+// attempt ignores a panic that follows from one that has been reported.
+func attempt(f func()) {
+	defer func() { _ = recover() }()
+	f()
+}
