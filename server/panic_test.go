@@ -133,6 +133,9 @@ func TestHalfChangedDataIsNotSavedOverGoodData(t *testing.T) {
 	settings := []Option{Config("dir", dir), Config("save", "1 1000"), Config("appendonly", "yes"), Config("enable-debug-command", "yes"),
 		Config("enable-protected-configs", "yes")}
 	s := Run(o, settings...)
+	for info := any(""); !strings.Contains(fmt.Sprint(info), "aof_rewrite_in_progress:0\r\naof_rewrite_scheduled:0"); time.Sleep(time.Millisecond) {
+		info, _ = s.Do("INFO", "persistence")
+	}
 	if got := ask(t, s, "MSET a 1 b 1", "SAVE"); got != "+OK +OK " {
 		t.Fatal(got)
 	}

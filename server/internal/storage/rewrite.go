@@ -59,7 +59,7 @@ func (s *Store) finishAOF() error {
 	if a.log.Active() && a.log.Sync(a.log.End()) == nil {
 		return nil
 	}
-	if s.e.Damaged || s.e.Busy() {
+	if s.e.Busy() {
 		s.e.Log.Warningf("Not rewriting the append only file: %v", errDamaged)
 		return errDamaged
 	}
@@ -133,6 +133,9 @@ func (s *Store) rewriteNow() error {
 
 // rewriter returns a function that needs no lock, and must be called, to make the data as it is now the log's base.
 func (s *Store) rewriter() (rewrite func(*Pace) error, keys int, err error) {
+	if s.e.Damaged {
+		return nil, 0, errDamaged
+	}
 	var log *persistence.Log
 	if s.aof != nil {
 		log = s.aof.log
