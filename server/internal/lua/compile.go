@@ -311,10 +311,10 @@ func (c *compiler) assignMany(s *syntax.Assign) {
 	}
 }
 
-// hold evaluates e now, unless it is a constant, or a local that none of the later targets changes.
+// hold evaluates e now, unless it is a string literal, or a local that none of the later targets changes.
 func (c *compiler) hold(e syntax.Expr, later []syntax.Expr) syntax.Expr {
 	switch e := e.(type) {
-	case *syntax.String, *syntax.Number:
+	case *syntax.String:
 		return e
 	case *syntax.Local:
 		if e.Owner == c.tree && !slices.ContainsFunc(later, func(target syntax.Expr) bool {

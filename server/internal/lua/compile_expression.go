@@ -320,7 +320,10 @@ func (c *compiler) storeBinary(e *syntax.Binary, to uint8) {
 	switch {
 	case e.Op <= syntax.Pow:
 		in := instruction{op: opAdd + opcode(e.Op), a: to}
-		if _, ok := e.Right.(*syntax.Number); ok {
+		if _, ok := e.Left.(*syntax.Number); ok {
+			in.c = c.operand(e.Right) // Lua 5.1 meets a numeral on the left last, which can decide the sign of zero
+			in.b = c.operand(e.Left)
+		} else if _, ok := e.Right.(*syntax.Number); ok {
 			in.op, in.b = opAddK+opcode(e.Op), c.operand(e.Left)
 			in.k, _ = c.constant(e.Right)
 		} else {
@@ -373,8 +376,8 @@ func (c *compiler) jumpIf(e syntax.Expr, truth bool, jumps []int) []int {
 	c.descend()
 	defer func(free int) { c.free, c.depth = free, c.depth-1 }(c.free)
 	switch e := e.(type) {
-	case *syntax.Bool:
-		if e.Value == truth {
+	case *syntax.Bool, *syntax.Number, *syntax.String, *syntax.Nil:
+		if tracedTruth(e, truth) == truth {
 			jumps = append(jumps, c.emit(instruction{op: opJump}))
 		}
 		return jumps

@@ -92,25 +92,22 @@ func (l *State) race(in *instruction) *instruction {
 			}
 			*cell = *a
 		case opElement:
-			b := r.at(in.b)
-			t := (*Table)(b.p)
-			if b.n != tagTable || uint(in.j) >= uint(len(t.array)) || t.meta != nil {
+			t := r.at(in.b).Table()
+			if t == nil || uint(in.j) >= uint(len(t.array)) || t.meta != nil {
 				return in
 			}
 			*a = t.array[in.j]
 		case opIndex:
-			b := r.at(in.b)
-			t := (*Table)(b.p)
+			t := r.at(in.b).Table()
 			i, ok := r.at(in.c).integer()
-			if !ok || b.n != tagTable || uint(i-1) >= uint(len(t.array)) || t.meta != nil {
+			if !ok || t == nil || uint(i-1) >= uint(len(t.array)) || t.meta != nil {
 				return in
 			}
 			*a = t.array[i-1]
 		case opSetIndex:
-			b := r.at(in.b)
-			t := (*Table)(b.p)
+			t := r.at(in.b).Table()
 			i, ok := r.at(in.c).integer()
-			if !ok || b.n != tagTable || uint(i-1) >= uint(len(t.array)) || t.meta != nil || t.frozen {
+			if !ok || t == nil || uint(i-1) >= uint(len(t.array)) || t.meta != nil || t.frozen {
 				return in
 			}
 			t.array[i-1] = *a
