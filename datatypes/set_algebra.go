@@ -31,20 +31,26 @@ func SetIntersection(sets []*Set) iter.Seq[[]byte] {
 	}
 }
 
-// sift yields, in the order of All, the keys of t that may be in other. A plain walk
-// and lookup would mispredict two branches a key; this has few that depend on the data.
+// sift yields, in the order of All, the keys of t that may be in other. It reads no key
+// that it can rule out by its hash, and has few branches that depend on the data.
 func sift(t, other *Table, yield func(key []byte) bool) {
-	var refs [256]ref
+	var held [256]slot
+	factor := t.toHashOf(other)
 	for place := 0; place < len(t.directory); {
 		seg := t.directory[place]
-		for slots := range slices.Chunk(seg.slots, len(refs)) {
-			n := 0
+		for slots := range slices.Chunk(seg.slots, len(held)) {
+			n, likely := 0, 0
 			for _, s := range slots {
-				refs[n] = s.ref()
+				held[n] = s
 				n += int(-uint64(s.ref()) >> 63)
 			}
-			for _, r := range refs[:n] {
-				if key, _ := t.heap.entry(r); mayHold(other, key) && !yield(key) {
+			for _, s := range held[:n] {
+				if held[likely] = s; other.mayHold(s.hash() * factor) {
+					likely++
+				}
+			}
+			for _, s := range held[:likely] {
+				if key, _ := t.heap.entry(s.ref()); !yield(key) {
 					return
 				}
 			}
@@ -53,15 +59,11 @@ func sift(t, other *Table, yield func(key []byte) bool) {
 	}
 }
 
-// mayHold is never wrong when it says no. It takes a fixed number of a probe's steps.
-func mayHold(t *Table, key []byte) bool {
-	hash := t.hash(key)
+// mayHold is never wrong when it says no.
+func (t *Table) mayHold(hash uint32) bool {
 	seg := t.directory[t.place(hash)]
-	i := seg.home(hash)
-	for range 3 {
-		i += int((uint64(seg.slots[i].hash()) - uint64(hash)) >> 63)
-	}
-	return seg.slots[i].hash() <= hash
+	window := (*[probeWindow + 1]slot)(seg.slots[seg.home(hash):])
+	return window[guess(window, hash)].hash() <= hash
 }
 
 // IntersectSets returns the intersection as a set, which is an intset if it can be.

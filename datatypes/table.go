@@ -2,6 +2,7 @@ package datatypes
 
 import (
 	"math/bits"
+	"math/rand/v2"
 	"slices"
 
 	"github.com/cespare/xxhash/v2"
@@ -29,6 +30,7 @@ type Table struct {
 	slots     int // in all segments
 	widest    int // the most slots in one
 	seed      uint64
+	scramble  uint32 // odd; a key's hash is its digest times this
 	owner     *tableOwner
 	heap      heap
 }
@@ -58,7 +60,7 @@ func (s slot) ref() ref               { return ref(s) }
 
 // NewTable returns an empty table whose order follows from seed.
 func NewTable(seed uint64) *Table {
-	t := &Table{seed: seed}
+	t := &Table{seed: seed, scramble: uint32(rand.NewPCG(seed, 0).Uint64()) | 1}
 	t.directory = []*segment{t.newSegment(firstSlots, 0)}
 	return t
 }
@@ -66,7 +68,7 @@ func NewTable(seed uint64) *Table {
 func (t *Table) newSegment(n int, depth uint8) *segment {
 	t.slots += n
 	t.widest = max(t.widest, n)
-	return &segment{slots: make([]slot, n), owner: t.owner, homes: uint32(n - min(n/4, 16)), depth: depth}
+	return &segment{slots: make([]slot, n), owner: t.owner, homes: uint32(n - max(probeWindow, min(n/4, 16))), depth: depth}
 }
 
 // Len counts the entries.
@@ -85,9 +87,17 @@ func (t *Table) Fork() *Table {
 	return &f
 }
 
-func (t *Table) hash(key []byte) uint32 {
-	hi, lo := bits.Mul64(xxhash.Sum64(key)^t.seed, 0x9e3779b97f4a7c15)
-	return uint32((hi ^ lo) >> 32)
+func digest(key []byte) uint32 { return uint32(xxhash.Sum64(key)) }
+
+func (t *Table) hash(key []byte) uint32 { return digest(key) * t.scramble }
+
+// toHashOf is the factor that turns a hash of t into the same key's hash in other, with no look at the key.
+func (t *Table) toHashOf(other *Table) uint32 {
+	inverse := t.scramble // right in its last three bits, and each step doubles that
+	for range 4 {
+		inverse *= 2 - t.scramble*inverse
+	}
+	return inverse * other.scramble
 }
 
 func (t *Table) place(hash uint32) int { return int(uint64(hash) << (t.depth & 31) >> 32) }
@@ -116,10 +126,23 @@ type Pos struct {
 func (p Pos) Found() bool { return p.ref != 0 }
 
 // Find returns key's position and its value, which must not be written to.
-func (t *Table) Find(key []byte) (Pos, []byte) {
-	hash := t.hash(key)
+func (t *Table) Find(key []byte) (Pos, []byte) { return t.FindHinted(key, Hint{digest: digest(key)}) }
+
+// A Hint is what Touch learnt of a key. It stays correct whatever changes, and for any table.
+type Hint struct {
+	digest uint32
+	index  uint32 // where the key's slot was, or would have been; 0 if unknown
+}
+
+// FindHinted is Find, spared the hashing and usually the probing.
+func (t *Table) FindHinted(key []byte, hint Hint) (Pos, []byte) {
+	hash := hint.digest * t.scramble
 	seg := t.directory[t.place(hash)]
-	for i := seg.seek(hash); ; i++ {
+	i := int(hint.index)
+	if i == 0 || i >= len(seg.slots) || seg.slots[i].hash() != hash || seg.slots[i-1].hash() == hash && seg.slots[i-1] != 0 || seg.slots[i] == 0 {
+		i = seg.seek(hash)
+	}
+	for ; ; i++ {
 		s := seg.slots[i]
 		if s.hash() != hash || s == 0 {
 			return Pos{hash: hash, index: i}, nil

@@ -128,3 +128,23 @@ func TestParseInt(t *testing.T) {
 		}
 	}
 }
+
+func TestTableHintsSurviveChanges(t *testing.T) {
+	table, keys := NewTable(4), make([][]byte, 20_000)
+	for i := range keys {
+		if keys[i] = fmt.Append(nil, i); i%2 == 0 {
+			table.Set(keys[i], keys[i])
+		}
+	}
+	hints := make([]Hint, len(keys))
+	table.Touch(keys, hints)
+	for i, key := range keys {
+		want, value := table.Find(key)
+		if got, hinted := table.FindHinted(key, hints[i]); got != want || !bytes.Equal(hinted, value) {
+			t.Fatalf("%s is at %v, and by its hint at %v", key, want, got)
+		}
+		if table.Set(fmt.Append(nil, "more", i), nil); i%3 == 0 {
+			table.Delete(keys[(i+7)%len(keys)])
+		}
+	}
+}

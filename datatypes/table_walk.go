@@ -2,7 +2,9 @@ package datatypes
 
 import (
 	"iter"
+	"math/bits"
 	"math/rand/v2"
+	"runtime"
 )
 
 // touchGroup is how many cache misses are left in flight at once.
@@ -99,37 +101,54 @@ func (t *Table) Random(random *rand.Rand) (key, value []byte) {
 	}
 }
 
-// Touch reads the slots and entries of keys that are about to be looked up, in
-// tight loops, so that their cache misses overlap. The result means nothing; the
-// caller must store it, or the compiler would drop the reads.
-func (t *Table) Touch(keys [][]byte) (sum byte) {
-	if t.count < segmentSlots*4 {
-		return 0
+// Cold reports whether the table is too large to stay in the nearest caches, so that Touch pays.
+func (t *Table) Cold() bool { return t.count >= 4*segmentSlots }
+
+// probeWindow is how many slots guess compares. Every segment has at least as many after its last home.
+const probeWindow = 4
+
+// guess takes the first few steps of a probe from its home, without a branch.
+func guess(window *[probeWindow + 1]slot, hash uint32) int {
+	past := func(s slot) uint64 {
+		_, borrow := bits.Sub64(uint64(newSlot(hash, ^ref(0))), uint64(s), 0)
+		return borrow
 	}
-	var hashes [touchGroup]uint32
+	return int(past(window[0]) + past(window[1]) + past(window[2]) + past(window[3]))
+}
+
+// Touch reads the slots and entries of keys that are about to be looked up in a Cold table, and leaves a
+// hint for each. Its loops are tight and have no branch on the data, so their cache misses overlap.
+func (t *Table) Touch(keys [][]byte, hints []Hint) {
+	var windows [touchGroup]*[probeWindow + 1]slot
 	var refs [touchGroup]ref
+	var sum slot
 	for len(keys) > 0 {
-		n := min(len(keys), touchGroup)
-		for i, key := range keys[:n] {
-			hashes[i] = t.hash(key)
-		}
-		for _, hash := range hashes[:n] {
+		group := hints[:min(len(keys), touchGroup)]
+		for i := range group {
+			d := digest(keys[i])
+			hash := d * t.scramble
 			seg := t.directory[t.place(hash)]
-			sum += byte(seg.slots[seg.home(hash)])
+			home := seg.home(hash)
+			group[i], windows[i] = Hint{d, uint32(home)}, (*[probeWindow + 1]slot)(seg.slots[home:])
+		}
+		for _, window := range windows[:len(group)] {
+			sum += window[0] + window[probeWindow]
 		}
 		found := 0
-		for _, hash := range hashes[:n] {
-			seg := t.directory[t.place(hash)]
-			if s := seg.slots[seg.seek(hash)]; s.hash() == hash && s != 0 {
-				refs[found] = s.ref()
+		for i, window := range windows[:len(group)] {
+			hash := group[i].digest * t.scramble
+			steps := guess(window, hash)
+			group[i].index += uint32(steps)
+			s := window[steps]
+			if refs[found] = s.ref(); s-newSlot(hash, 1) < 1<<32-1 {
 				found++
 			}
 		}
 		for _, r := range refs[:found] {
 			b := t.heap.block(r)
-			sum += b[0] + b[min(len(b)-1, 47)]
+			sum += slot(b[0] + b[min(len(b)-1, 39)])
 		}
-		keys = keys[n:]
+		keys, hints = keys[len(group):], hints[len(group):]
 	}
-	return sum
+	runtime.KeepAlive(sum)
 }

@@ -87,6 +87,6 @@ func (t Type[T]) Create(c *Call, key []byte) (none T, err error) {
 // Prefetch overlaps the cache misses of keys that the command is about to look up.
 func (c *Call) Prefetch(keys [][]byte) {
 	if len(keys) >= prefetchFrom {
-		c.Engine.warmth += c.DB.Touch(keys)
+		c.DB.Touch(keys)
 	}
 }

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"encoding/binary"
 	"slices"
 	"strings"
 
@@ -53,6 +54,8 @@ type Command struct {
 	FullName string // "config|get"
 	Group    string
 	Parent   *Command
+
+	head, letters uint64 // the name's first eight bytes, and the case bit of each that is a letter
 }
 
 // A Family is the commands of one subject.
@@ -86,7 +89,7 @@ func NewTable(families ...Family) *Table {
 		for i := range rows {
 			row := &rows[i]
 			row.complete(family, row.Name)
-			if slot := slotOf(t, row.Name); *slot != nil {
+			if slot := t.slotOf([]byte(row.Name)); *slot != nil {
 				(*slot).Subcommands = append((*slot).Subcommands, row.Subcommands...)
 			} else {
 				*slot, top = row, append(top, row)
@@ -106,6 +109,8 @@ func NewTable(families ...Family) *Table {
 
 func (cmd *Command) complete(family Family, fullName string) {
 	cmd.FullName, cmd.Group = fullName, family.Group
+	cmd.head = headOf([]byte(cmd.Name))
+	cmd.letters = cmd.head & (cmd.head >> 1) & caseBits // among the bytes of names, only lower-case letters have both bits
 	if cmd.Subcommands == nil {
 		cmd.ACL |= family.ACL
 	}
@@ -122,13 +127,25 @@ func (cmd *Command) complete(family Family, fullName string) {
 	}
 }
 
-func slotOf[S string | []byte](t *Table, name S) **Command {
-	var hash uint32
-	for i := range min(len(name), 32) {
-		hash = hash*61 + uint32(name[i]|0x20)
+// headOf is the first eight bytes of a name, padded with zeros.
+func headOf(name []byte) (head uint64) {
+	if cap(name) >= 8 {
+		return binary.LittleEndian.Uint64(name[:8]) & (1<<(8*min(len(name), 8)) - 1)
 	}
-	for i := hash * 0x9e3779b1 >> 22; ; i++ {
-		if slot := &t.byName[i%uint32(len(t.byName))]; *slot == nil || EqualFold(name, (*slot).Name) {
+	for i, b := range name {
+		head |= uint64(b) << (8 * i)
+	}
+	return head
+}
+
+const caseBits = 0x2020202020202020
+
+// slotOf returns where a name is in the index, or would go.
+func (t *Table) slotOf(name []byte) **Command {
+	head := headOf(name)
+	for i := (head | caseBits + uint64(len(name))) * 0x9e3779b97f4a7c15 >> 54; ; i++ {
+		slot := &t.byName[i%uint64(len(t.byName))]
+		if cmd := *slot; cmd == nil || head|cmd.letters == cmd.head && len(name) == len(cmd.Name) && (len(name) <= 8 || EqualFold(name[8:], cmd.Name[8:])) {
 			return slot
 		}
 	}
@@ -150,7 +167,7 @@ func EqualFold[S string | []byte](arg S, word string) bool {
 // Find returns the row of a name such as "get" or "config|get", or nil. It needs no lock.
 func (t *Table) Find(fullName string) *Command {
 	name, sub, nested := strings.Cut(fullName, "|")
-	cmd := *slotOf(t, name)
+	cmd := *t.slotOf([]byte(name))
 	if cmd == nil || !nested {
 		return cmd
 	}
@@ -180,7 +197,7 @@ func (e *Engine) Arity(cmd *Command) int {
 
 // Lookup returns the command that this server's clients reach by name, or nil.
 func (e *Engine) Lookup(name []byte) *Command {
-	cmd := *slotOf(e.Commands, name)
+	cmd := *e.Commands.slotOf(name)
 	if e.aliases != nil {
 		if alias, ok := e.aliases[strings.ToLower(string(name))]; ok {
 			cmd = alias

@@ -16,13 +16,11 @@ type turn struct {
 	ran       int
 	postponed []*Client // waiting for a pause or an occupation to end
 	written   []*Client // they have new output
-	keys      [][]byte
-	warmth    byte
 
 	occupation
 }
 
-// prefetchFrom is the batch size at which overlapping cache misses pays for hashing twice.
+// prefetchFrom is the batch size at which overlapping cache misses pays.
 const prefetchFrom = 4
 
 func (e *Engine) enter() {
@@ -112,11 +110,13 @@ func (cl *Client) Submit(batch [][][]byte) {
 	e.Stats.Batches, e.Stats.Batched = e.Stats.Batches+1, e.Stats.Batched+int64(len(batch))
 	if cl.backlog.Len() == 0 {
 		if e.alone = len(batch) == 1; len(batch) >= prefetchFrom {
-			e.prefetch(cl.DB, batch)
+			e.Data.DB(cl.DB).ReadAhead(batch)
 		}
-		for len(batch) > 0 && !cl.parked && cl.dispatch(batch[0]) {
-			batch = batch[1:]
+		for i := 0; len(batch) > 0 && !cl.parked && cl.dispatch(batch[0]); batch = batch[1:] {
+			i++
+			e.Data.Expect(i)
 		}
+		e.Data.EndBatch()
 		e.alone = false
 	}
 	if len(batch) == 0 || cl.Flags&Closing != 0 {
@@ -141,20 +141,6 @@ func (cl *Client) Apply(args [][]byte) error {
 		return err
 	}
 	return c.Run()
-}
-
-// prefetch guesses that each request's first argument is a key, unless it looks like a script's digest.
-func (e *Engine) prefetch(db int, batch [][][]byte) {
-	const digestLen = 40
-	e.keys = e.keys[:0]
-	for _, args := range batch {
-		if len(args) > 3 && len(args[1]) == digestLen {
-			e.keys = append(e.keys, args[3])
-		} else if len(args) > 1 {
-			e.keys = append(e.keys, args[1])
-		}
-	}
-	e.warmth += e.Data.DB(db).Touch(e.keys)
 }
 
 // fail ends the connection for bad input, after the requests that came before it.

@@ -24,7 +24,7 @@ type Entry struct {
 // Find points e at key, which it keeps a reference to.
 func (db *DB) Find(e *Entry, key []byte) {
 	e.Key, e.db, e.version = key, db, db.version
-	e.pos, e.Record = db.table.Find(key)
+	e.pos, e.Record = db.find(key)
 }
 
 // Record looks a key up only to read it.

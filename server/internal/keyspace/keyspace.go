@@ -26,6 +26,7 @@ type Keyspace struct {
 	soonest int64
 	views   views
 	edits   []edit
+	ahead
 }
 
 // A DB is one database.
@@ -136,9 +137,6 @@ func (c *contents) Size() int { return c.table.Size() + c.boxes.bytes }
 
 // Overhead is the part of Size that only serves to find keys.
 func (c *contents) Overhead() int { return c.table.Overhead() }
-
-// Touch warms the cache for keys that are about to be looked up; see datatypes.Table.Touch.
-func (db *DB) Touch(keys [][]byte) byte { return db.table.Touch(keys) }
 
 // Keys yields every key in the order of memory. The database must not change meanwhile.
 func (db *DB) Keys() iter.Seq2[[]byte, Record] {

@@ -1,6 +1,7 @@
 package resp
 
 import (
+	"encoding/binary"
 	"slices"
 	"strconv"
 	"unsafe"
@@ -150,7 +151,18 @@ func (w *Writer) Bool(b bool) error {
 
 // Bulk writes a binary-safe string.
 func (w *Writer) Bulk(b []byte) error {
-	switch {
+	switch at := len(w.Buffer); {
+	case len(b) < 100 && at+len(b)+7 <= cap(w.Buffer) && w.Tape == nil:
+		// Most strings are short and fit, and a range reply is little but this.
+		out, head := w.Buffer[at:at+len(b)+7], 5
+		binary.LittleEndian.PutUint32(out, '$'|uint32('0'+len(b)/10)<<8|uint32('0'+len(b)%10)<<16|'\r'<<24)
+		if len(b) < 10 {
+			out[1], out[2], head = out[2], '\r', 4
+		}
+		out[head-1] = '\n'
+		binary.LittleEndian.PutUint16(out[head+len(b):], '\r'|'\n'<<8)
+		w.Buffer = w.Buffer[:at+head+len(b)+2]
+		copy(out[head:], b)
 	case w.Size()+len(b) > w.Limit && w.Limit != 0:
 		w.Overflowed = true
 	case w.Tape != nil:
