@@ -38,6 +38,7 @@ func (e *Engine) leave() {
 }
 
 func (e *Engine) finishTurn() {
+	e.Data.EndBatch()
 	for e.ran < len(e.runnable) || len(e.written) > 0 || e.tracker.due() {
 		if e.runBacklogs(); e.wantsAside {
 			e.runAside()
@@ -50,7 +51,7 @@ func (e *Engine) finishTurn() {
 	}
 	if len(e.Hooks.TurnEnding) > 0 {
 		if e.Hooks.TurnEnding.each(func(f func()) { f() }); len(e.written) > 0 {
-			e.leave()
+			e.finishTurn()
 			return
 		}
 	}
@@ -92,7 +93,7 @@ func (cl *Client) dropRequest() {
 	e := cl.Engine
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if clear(e.keys[:cap(e.keys)]); cl != e.occupant {
+	if cl != e.occupant {
 		cl.call.Args.all, cl.call.child = nil, nil
 	}
 }
@@ -116,7 +117,6 @@ func (cl *Client) Submit(batch [][][]byte) {
 			i++
 			e.Data.Expect(i)
 		}
-		e.Data.EndBatch()
 		e.alone = false
 	}
 	if len(batch) == 0 || cl.Flags&Closing != 0 {
