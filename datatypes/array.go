@@ -4,6 +4,7 @@ import (
 	"iter"
 	"math"
 	"math/bits"
+	"slices"
 )
 
 // MaxArrayIndex is the greatest index of an Array, so that its span fits in 64 bits.
@@ -20,6 +21,8 @@ type Array struct {
 	count int
 	bytes int
 	pages ordered[arrayPageRef] // none is empty
+	// recent is the page that Set last wrote to, if that is still in use and ours: writes tend to be in order.
+	recent arrayPageRef
 }
 
 type arrayPageRef struct {
@@ -51,7 +54,7 @@ func (*Array) Encoding() string { return "sliced-array" }
 // Fork returns a writable copy in O(1).
 func (a *Array) Fork() Value {
 	f := *a
-	f.mark, f.pages = new(forkMark), a.pages.fork()
+	f.mark, f.pages, f.recent = new(forkMark), a.pages.fork(), arrayPageRef{}
 	return &f
 }
 
@@ -75,15 +78,11 @@ func (a *Array) Get(index uint64) ([]byte, bool) {
 
 // Set stores value at index, which is at most MaxArrayIndex, and reports whether that was vacant.
 func (a *Array) Set(index uint64, value []byte) bool {
-	ref, ok := a.pages.get(arrayPageKey(index))
-	if !ok {
-		ref = arrayPageKey(index)
-		ref.page = &arrayPage{mark: a.mark}
-		a.pages.put(ref)
-		a.bytes += ref.page.size()
+	if key := arrayPageKey(index); a.recent.page == nil || a.recent.base != key.base {
+		a.recent = a.open(key)
 	}
-	a.bytes -= ref.page.size()
-	p, slot := a.writable(ref), uint(index%arrayPageSlots)
+	p, slot := a.recent.page, uint(index%arrayPageSlots)
+	a.bytes -= p.size()
 	vacant := p.used()>>slot&1 == 0
 	if vacant {
 		a.count++
@@ -93,12 +92,39 @@ func (a *Array) Set(index uint64, value []byte) bool {
 	return vacant
 }
 
-func (a *Array) writable(ref arrayPageRef) *arrayPage {
-	if ref.page.mark != a.mark {
-		ref.page = ref.page.clone(a.mark)
-		a.pages.put(ref)
+// open returns a page to write to, which it adds if need be.
+func (a *Array) open(key arrayPageRef) arrayPageRef {
+	if ref, ok := a.pages.get(key); ok {
+		return a.writable(ref)
 	}
-	return ref.page
+	key.page = &arrayPage{mark: a.mark}
+	if before := a.recent.page; before != nil && a.recent.base+arrayPageSlots == key.base && before.short == math.MaxUint64 {
+		// A page that follows a full one is likely to fill as that did.
+		key.page.ends, key.page.data = make([]uint16, 0, arrayPageSlots), slices.Grow([]byte(nil), len(before.data))
+	}
+	a.pages.put(key)
+	a.bytes += key.page.size()
+	return key
+}
+
+func (a *Array) writable(ref arrayPageRef) arrayPageRef {
+	if shared := ref.page; shared.mark != a.mark {
+		ref.page = shared.clone(a.mark)
+		a.pages.put(ref)
+		a.bytes += ref.page.size() - shared.size()
+	}
+	return ref
+}
+
+// Count counts the elements from lo to hi inclusive. It costs O(1) for each page in use there.
+func (a *Array) Count(lo, hi uint64) (n int) {
+	for ref := range a.pages.from(arrayPageKey(lo)) {
+		if ref.base > hi {
+			break
+		}
+		n += bits.OnesCount64(ref.page.used() & slotsWithin(ref.base, lo, hi))
+	}
+	return n
 }
 
 // Delete removes the elements from lo to hi inclusive and counts them. It costs O(log n) for each page in use there.
@@ -118,12 +144,14 @@ func (a *Array) Delete(lo, hi uint64) int {
 
 func (a *Array) clear(ref arrayPageRef, slots uint64) {
 	a.count -= bits.OnesCount64(slots)
-	a.bytes -= ref.page.size()
 	if slots == ref.page.used() {
+		a.bytes -= ref.page.size()
 		a.pages.delete(ref)
+		a.recent = arrayPageRef{}
 		return
 	}
-	p := a.writable(ref)
+	p := a.writable(ref).page
+	a.bytes -= p.size()
 	for ; slots != 0; slots &= slots - 1 {
 		p.clear(uint(bits.TrailingZeros64(slots)))
 	}

@@ -59,6 +59,12 @@ func (p *arrayPage) set(slot uint, value []byte) {
 		p.long |= 1 << slot
 		return
 	}
+	if p.used()>>slot == 0 {
+		p.data = append(p.data, value...)
+		p.ends = append(p.ends, uint16(len(p.data)))
+		p.short |= 1 << slot
+		return
+	}
 	rank := rankOf(p.short, slot)
 	if p.short>>slot&1 == 0 {
 		p.clear(slot)

@@ -1,9 +1,10 @@
 package datatypes
 
 import (
+	"crypto/subtle"
 	"encoding/binary"
 	"math/bits"
-	"unsafe"
+	"slices"
 )
 
 // A Bitmap is a string seen as bits, of which bit 0 is the top bit of the first
@@ -26,8 +27,13 @@ func (b Bitmap) Count(first, last int64) int64 {
 	b = b[first>>3 : last>>3+1]
 	n := -int64(bits.OnesCount8(b[0]>>(8-first&7)) + bits.OnesCount8(b[len(b)-1]<<(1+last&7)))
 	ones := func(word []byte) int { return bits.OnesCount64(binary.LittleEndian.Uint64(word)) }
-	for ; len(b) >= 32; b = b[32:] {
-		n += int64(ones(b) + ones(b[8:]) + ones(b[16:]) + ones(b[24:]))
+	at := 0
+	for ; at <= len(b)-64; at += 64 {
+		w := (*[64]byte)(b[at : at+64 : at+64])
+		n += int64(ones(w[:]) + ones(w[8:]) + ones(w[16:]) + ones(w[24:]) + (ones(w[32:]) + ones(w[40:]) + ones(w[48:]) + ones(w[56:])))
+	}
+	for b = b[at:]; len(b) >= 8; b = b[8:] {
+		n += int64(ones(b))
 	}
 	for _, c := range b {
 		n += int64(bits.OnesCount8(c))
@@ -68,63 +74,91 @@ const (
 	BitOne                // set in exactly one
 )
 
-// A bitBlock is as much as is combined at a time, so that the partial result stays in the nearest cache.
-type bitBlock [512]uint64
+const (
+	// bitBlock is as much as is combined at a time, so that the partial result stays in the nearest cache.
+	bitBlock = 4096
+	// bitStride is the bytes in one step of the inner loops. Blocks are padded to a multiple of it.
+	bitStride = 64
+)
 
-// load fills the first n words from b, padding with zeros.
-func (k *bitBlock) load(b Bitmap, at, n int) []uint64 {
-	room := k.bytes()[:8*n]
-	clear(room[copy(room, b[min(at, len(b)):]):])
-	return k[:n]
+// block returns n bytes from at on, which it pads with zeros in room if b ends before them.
+func (b Bitmap) block(at, n int, room *[bitBlock]byte) []byte {
+	if at+n <= len(b) {
+		return b[at : at+n]
+	}
+	clear(room[copy(room[:n], b[min(at, len(b)):]):n])
+	return room[:n]
 }
 
-func (k *bitBlock) bytes() []byte { return unsafe.Slice((*byte)(unsafe.Pointer(k)), 8*len(k)) }
-
-// Combine overwrites b with op applied to one or more sources.
-func (b Bitmap) Combine(op BitOp, sources []Bitmap) {
-	var result, operand, repeated bitBlock
-	for at := 0; at < len(b); at += 8 * len(result) {
-		n := min((len(b)-at+7)/8, len(result))
-		acc := result.load(sources[len(sources)-1], at, n)
-		for i := len(sources) - 2; i >= 0; i-- {
-			op.fold(acc, operand.load(sources[i], at, n), repeated[:n], i == 0)
+// Combine returns op applied to one or more sources. It uses room, which is not among them, if that is large enough.
+func (op BitOp) Combine(room []byte, sources []Bitmap) Bitmap {
+	size := 0
+	for _, s := range sources {
+		size = max(size, len(s))
+	}
+	padded := (size + bitStride - 1) &^ (bitStride - 1)
+	result := slices.Grow(room[:0], padded)[:padded]
+	var lastRoom, otherRoom, repeated [bitBlock]byte
+	for at := 0; at < padded; at += bitBlock {
+		n := min(padded-at, bitBlock)
+		dst, acc := result[at:at+n], sources[len(sources)-1].block(at, n, &lastRoom)
+		if op == BitNot {
+			conjoin(dst, acc, acc, 0, 0, inverted)
+		} else if len(sources) == 1 {
+			copy(dst, acc)
 		}
-		switch op {
-		case BitNot:
-			mixWords(acc, acc, func(a, _ uint64) uint64 { return ^a })
-		case BitOne:
-			mixWords(acc, repeated[:n], func(a, r uint64) uint64 { return a &^ r })
+		for i := len(sources) - 2; i >= 0; i-- {
+			op.fold(dst, acc, sources[i].block(at, n, &otherRoom), repeated[:n], i == 0)
+			acc = dst
+		}
+		if op == BitOne {
 			clear(repeated[:n])
 		}
-		copy(b[at:], result.bytes())
 	}
+	return result[:size]
 }
 
-// fold mixes one more source into acc. The first source comes last, once acc holds the union of the others.
-func (op BitOp) fold(acc, source, repeated []uint64, first bool) {
+// fold sets dst to acc mixed with one more source. The first source comes last, once acc holds the union of the others.
+func (op BitOp) fold(dst, acc, source, repeated []byte, first bool) {
 	switch {
 	case op == BitXor:
-		mixWords(acc, source, func(a, s uint64) uint64 { return a ^ s })
+		subtle.XORBytes(dst, acc, source)
 	case op == BitAnd || op == BitAndOr && first:
-		mixWords(acc, source, func(a, s uint64) uint64 { return a & s })
+		conjoin(dst, acc, source, 0, 0, 0)
 	case op == BitDiff && first:
-		mixWords(acc, source, func(a, s uint64) uint64 { return s &^ a })
+		conjoin(dst, acc, source, inverted, 0, 0)
 	case op == BitDiff1 && first:
-		mixWords(acc, source, func(a, s uint64) uint64 { return a &^ s })
+		conjoin(dst, acc, source, 0, inverted, 0)
 	case op == BitOne:
-		for i, s := range source {
-			repeated[i] |= acc[i] & s
+		le := binary.LittleEndian
+		for i := 0; i <= len(dst)-8; i += 8 {
+			a, s := le.Uint64(acc[i:i+8:i+8]), le.Uint64(source[i:i+8:i+8])
+			r := le.Uint64(repeated[i:i+8:i+8]) | a&s
+			le.PutUint64(repeated[i:i+8:i+8], r)
+			le.PutUint64(dst[i:i+8:i+8], (a|s)&^r)
 		}
-		fallthrough
 	default:
-		mixWords(acc, source, func(a, s uint64) uint64 { return a | s })
+		conjoin(dst, acc, source, inverted, inverted, inverted)
 	}
 }
 
-// mixWords is small enough to be inlined, and mix with it.
-func mixWords(dst, src []uint64, mix func(d, s uint64) uint64) {
-	for i, s := range src[:len(dst)] {
-		dst[i] = mix(dst[i], s)
+const inverted = ^uint64(0)
+
+// conjoin sets dst to a AND b, each of the three inverted or not.
+func conjoin(dst, a, b []byte, flipA, flipB, flipResult uint64) {
+	le := binary.LittleEndian
+	for at := 0; at <= len(dst)-bitStride; at += bitStride {
+		end := at + bitStride
+		d, x, y := (*[bitStride]byte)(dst[at:end:end]), (*[bitStride]byte)(a[at:end:end]), (*[bitStride]byte)(b[at:end:end])
+		word := func(i int) { le.PutUint64(d[i:], (le.Uint64(x[i:])^flipA)&(le.Uint64(y[i:])^flipB)^flipResult) }
+		word(0)
+		word(8)
+		word(16)
+		word(24)
+		word(32)
+		word(40)
+		word(48)
+		word(56)
 	}
 }
 

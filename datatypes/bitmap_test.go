@@ -48,7 +48,7 @@ func TestBitmapCombine(t *testing.T) {
 			longest = max(longest, len(sources[i]))
 		}
 		got := randomBitmap(r, longest)
-		got.Combine(op, sources)
+		got = op.Combine(got, sources)
 		for i := range int64(8 * longest) {
 			first, ones := sources[0].Bit(i) == 1, 0
 			for _, s := range sources {
@@ -94,6 +94,6 @@ func BenchmarkBitmapCombine(b *testing.B) {
 	dst, sources := make(Bitmap, 1<<20), []Bitmap{randomBitmap(r, 1<<20), randomBitmap(r, 1<<20)}
 	b.SetBytes(1 << 20)
 	for b.Loop() {
-		dst.Combine(BitAnd, sources)
+		BitAnd.Combine(dst, sources)
 	}
 }

@@ -19,8 +19,8 @@ import (
 // Changes are made in place, and only a sparse value changes its length.
 type HyperLogLog []byte
 
-// HLLRegisters is a HyperLogLog's registers, one to a byte.
-type HLLRegisters [hllRegisters]byte
+// HLLRegisters is a HyperLogLog's registers in the dense form.
+type HLLRegisters [hllRegisters * 6 / 8]byte
 
 const (
 	hllIndexBits = 14
@@ -77,23 +77,66 @@ func (h *HyperLogLog) raise(from *sparseCursor, index int, value byte, maxSparse
 	if h.Sparse() {
 		return h.raiseSparse(from, index, value, maxSparse)
 	}
-	// Three bytes hold four registers.
-	group, shift := (*h)[hllHeader+index/4*3:][:3], index%4*6
-	word := uint32(group[0]) | uint32(group[1])<<8 | uint32(group[2])<<16
-	if byte(word>>shift&63) >= value {
-		return false, nil
-	}
-	word = word&^(63<<shift) | uint32(value)<<shift
-	group[0], group[1], group[2] = byte(word), byte(word>>8), byte(word>>16)
-	return true, nil
+	return h.dense().raise(index, value), nil
 }
 
-// eightRegisters returns the dense registers from 8*i on, one to a byte.
-func (h HyperLogLog) eightRegisters(i int) uint64 {
-	w := binary.LittleEndian.Uint64(h[hllHeader+6*i-2:]) >> 16 // reads back, so as not to pass the end
-	w = w&0xffffff | w>>24<<32
-	w = w&0x00000fff00000fff | w&0x00fff00000fff000<<4
-	return w&0x003f003f003f003f | w&0x0fc00fc00fc00fc0<<2
+func (h HyperLogLog) dense() *HLLRegisters { return (*HLLRegisters)(h[hllHeader:]) }
+
+// group returns the four registers around index, which take three bytes, and the place of index among them.
+func (r *HLLRegisters) group(index int) (bytes []byte, word uint32, shift int) {
+	bytes = r[index/4*3:][:3]
+	return bytes, uint32(bytes[0]) | uint32(bytes[1])<<8 | uint32(bytes[2])<<16, index % 4 * 6
+}
+
+// All yields every register's value.
+func (r *HLLRegisters) All(yield func(value byte) bool) {
+	for i := range hllRegisters {
+		if _, word, shift := r.group(i); !yield(byte(word >> shift & 63)) {
+			return
+		}
+	}
+}
+
+// Len counts the registers.
+func (r *HLLRegisters) Len() int { return hllRegisters }
+
+func (r *HLLRegisters) raise(index int, value byte) bool {
+	bytes, word, shift := r.group(index)
+	if byte(word>>shift&63) >= value {
+		return false
+	}
+	word = word&^(63<<shift) | uint32(value)<<shift
+	bytes[0], bytes[1], bytes[2] = byte(word), byte(word>>8), byte(word>>16)
+	return true
+}
+
+// hllBlock is the fewest whole words that hold whole registers: 32 of them.
+const hllBlock = 24
+
+// block returns the 32 registers at an offset as three words of ten, and one of two.
+func (r *HLLRegisters) block(at int) (a, b, c, d uint64) {
+	const ten = 1<<60 - 1
+	p := (*[hllBlock]byte)(r[at : at+hllBlock])
+	x, y, z := binary.LittleEndian.Uint64(p[:]), binary.LittleEndian.Uint64(p[8:]), binary.LittleEndian.Uint64(p[16:])
+	return x & ten, (x>>60 | y<<4) & ten, (y>>56 | z<<8) & ten, z >> 52
+}
+
+// greaterRegisters takes the greater of each of ten pairs of registers.
+func greaterRegisters(a, b uint64) uint64 {
+	const tops = 0o40404040404040404040
+	differ := a ^ b
+	atLeast := (a&differ | ((a|tops)-b&^tops)&^differ) & tops
+	return b ^ differ&(atLeast<<1-atLeast>>5)
+}
+
+// Load makes r equal to h's registers.
+func (r *HLLRegisters) Load(h HyperLogLog) error {
+	if !h.Sparse() {
+		*r = *h.dense()
+		return nil
+	}
+	clear(r[:])
+	return r.Merge(h)
 }
 
 // Merge raises each of r's registers to h's.
@@ -101,15 +144,18 @@ func (r *HLLRegisters) Merge(h HyperLogLog) error {
 	if h.Sparse() {
 		return h.eachRun(func(first, length int, value byte) {
 			for i := first; value > 0 && i < first+length; i++ {
-				r[i] = max(r[i], value)
+				r.raise(i, value)
 			}
 		})
 	}
-	const tops = 0x8080808080808080
-	for i := range hllRegisters / 8 {
-		mine, theirs := binary.LittleEndian.Uint64(r[8*i:]), h.eightRegisters(i)
-		keep := ((mine | tops) - theirs) & tops >> 7 * 0xff
-		binary.LittleEndian.PutUint64(r[8*i:], mine&keep|theirs&^keep)
+	for at, theirs := 0, h.dense(); at < len(r); at += hllBlock {
+		a, b, c, d := r.block(at)
+		e, f, g, h := theirs.block(at)
+		a, b, c, d = greaterRegisters(a, e), greaterRegisters(b, f), greaterRegisters(c, g), greaterRegisters(d, h)
+		p := (*[hllBlock]byte)(r[at : at+hllBlock])
+		binary.LittleEndian.PutUint64(p[:], a|b<<60)
+		binary.LittleEndian.PutUint64(p[8:], b>>4|c<<56)
+		binary.LittleEndian.PutUint64(p[16:], c>>8|d<<52)
 	}
 	return nil
 }
@@ -118,29 +164,26 @@ func (r *HLLRegisters) Merge(h HyperLogLog) error {
 func (h *HyperLogLog) Store(r *HLLRegisters, maxSparse int) error {
 	h.Invalidate()
 	cursor := sparseCursor{off: hllHeader}
-	for i := 0; i < hllRegisters && h.Sparse(); i++ {
-		if r[i] == 0 {
+	for at := 0; at < len(r) && h.Sparse(); at += hllBlock {
+		a, b, c, d := r.block(at)
+		if a|b|c|d == 0 {
 			continue
 		}
-		if _, err := h.raiseSparse(&cursor, i, r[i], maxSparse); err != nil {
-			return err
+		for w, word := range [...]uint64{a, b, c, d} {
+			for i := at*8/6 + 10*w; word != 0; i, word = i+1, word>>6 {
+				if word&63 == 0 {
+					continue
+				}
+				if _, err := h.raise(&cursor, i, byte(word&63), maxSparse); err != nil {
+					return err
+				}
+			}
 		}
 	}
 	if !h.Sparse() {
-		h.storeDense(r)
+		*h.dense() = *r
 	}
 	return nil
-}
-
-func (h HyperLogLog) storeDense(r *HLLRegisters) {
-	for i := range hllRegisters / 8 {
-		w := binary.LittleEndian.Uint64(r[8*i:])
-		w = w&0x003f003f003f003f | w>>2&0x0fc00fc00fc00fc0
-		w = w&0x00000fff00000fff | w>>4&0x00fff00000fff000
-		w = w&0xffffff | w>>32<<24
-		binary.LittleEndian.PutUint32(h[hllHeader+6*i:], uint32(w))
-		binary.LittleEndian.PutUint16(h[hllHeader+6*i+4:], uint16(w>>32))
-	}
 }
 
 // ToDense puts h in the dense form.
@@ -152,50 +195,55 @@ func (h *HyperLogLog) ToDense() error {
 	if err := r.Merge(*h); err != nil {
 		return err
 	}
-	*h = append((*h)[:hllHeader], make([]byte, hllDenseSize-hllHeader)...)
+	*h = append((*h)[:hllHeader], r[:]...)
 	(*h)[hllForm] = 0
-	h.storeDense(&r)
 	return nil
 }
 
 // Count estimates the number of distinct elements, ignoring the cache.
 func (h HyperLogLog) Count() (uint64, error) {
+	if !h.Sparse() {
+		return h.dense().Count(), nil
+	}
 	var tally hllTally
-	if h.Sparse() {
-		err := h.eachRun(func(_, length int, value byte) { tally[0][value] += uint16(length) })
-		return tally.estimate(), err
-	}
-	for i := range hllRegisters / 8 {
-		tally.add(h.eightRegisters(i))
-	}
-	return tally.estimate(), nil
+	err := h.eachRun(func(_, length int, value byte) { tally[0][value] += uint32(length) })
+	return tally.estimate(), err
 }
 
 // Count estimates the number of distinct elements.
 func (r *HLLRegisters) Count() uint64 {
 	var tally hllTally
-	for i := range hllRegisters / 8 {
-		tally.add(binary.LittleEndian.Uint64(r[8*i:]))
+	for at := 0; at < len(r); at += hllBlock {
+		a, b, c, d := r.block(at)
+		if a|b|c|d == 0 {
+			tally[0][0] += hllBlock * 8 / 6
+			continue
+		}
+		tally.addFive(0, a)
+		tally.addFive(5, a>>30)
+		tally.addFive(0, b)
+		tally.addFive(5, b>>30)
+		tally.addFive(0, c)
+		tally.addFive(5, c>>30)
+		tally[10][d&63]++
+		tally[11][d>>6&63]++
 	}
 	return tally.estimate()
 }
 
 // An hllTally counts registers by value. Neighbours tend to be equal, and separate rows spare them waiting for each other.
-type hllTally [8][64]uint16
+type hllTally [12][64]uint32
 
-func (t *hllTally) add(eight uint64) {
-	t[0][eight&63]++
-	t[1][eight>>8&63]++
-	t[2][eight>>16&63]++
-	t[3][eight>>24&63]++
-	t[4][eight>>32&63]++
-	t[5][eight>>40&63]++
-	t[6][eight>>48&63]++
-	t[7][eight>>56&63]++
+func (t *hllTally) addFive(row int, registers uint64) {
+	t[row][registers&63]++
+	t[row+1][registers>>6&63]++
+	t[row+2][registers>>12&63]++
+	t[row+3][registers>>18&63]++
+	t[row+4][registers>>24&63]++
 }
 
 func (t *hllTally) registersAt(value int) float64 {
-	var n uint16
+	var n uint32
 	for row := range t {
 		n += t[row][value]
 	}

@@ -14,7 +14,7 @@ func CheckHyperLogLog(random *rand.Rand) error {
 	sparse, dense := AppendEmptyHLL(nil), AppendEmptyHLL(nil)
 	var want, got HLLRegisters
 	for i := range want {
-		want[i] = byte(random.IntN(64))
+		want[i] = byte(random.Uint32())
 	}
 	probe := AppendEmptyHLL(nil)
 	if err := errors.Join(dense.ToDense(), probe.Store(&want, 0), got.Merge(probe)); err != nil || got != want {

@@ -1,7 +1,9 @@
 package datatypes
 
 import (
+	"encoding/binary"
 	"fmt"
+	"math/bits"
 	"slices"
 )
 
@@ -64,11 +66,38 @@ func (h HyperLogLog) eachRun(visit func(first, length int, value byte)) error {
 // A sparseCursor is the offset of a run, and the index of its first register.
 type sparseCursor struct{ off, first int }
 
+// skipRuns moves towards a register, eight bytes at a time, and stops at least two runs short of it.
+func (h HyperLogLog) skipRuns(at sparseCursor, index int) sparseCursor {
+	const ones = 0x0101010101010101
+	for behind := at; ; {
+		if at.off+9 > len(h) {
+			return behind
+		}
+		word := binary.LittleEndian.Uint64(h[at.off:])
+		next := sparseCursor{at.off + 8, at.first + 8}
+		// Each run of long zeros is counted apart, and its two bytes then count for nothing.
+		for long := word &^ (word >> 1) & (ones * longZerosOp); long != 0; {
+			shift := bits.TrailingZeros64(long) &^ 7
+			_, length, after := h.runAt(at.off + shift/8)
+			next.off = max(next.off, after)
+			next.first += length - min(2, 8-shift/8)
+			word, long = word&^(0xffff<<shift), long&^(0xffff<<shift)
+		}
+		word &^= word >> 7 & ones * 0xfc
+		next.first += int((word + word>>8) & 0x00ff00ff00ff00ff * 0x0001000100010001 >> 48)
+		if next.first > index {
+			return behind
+		}
+		behind, at = at, next
+	}
+}
+
 // raiseSparse searches from a cursor, and leaves it where a search for a later register may start.
 func (h *HyperLogLog) raiseSparse(from *sparseCursor, index int, value byte, maxSparse int) (bool, error) {
 	var old byte
 	var length, next int
-	at, previous, settled := *from, *from, *from
+	at := h.skipRuns(*from, index)
+	previous, settled := at, at
 	for {
 		if at.off >= len(*h) {
 			return false, ErrCorruptHLL

@@ -51,10 +51,15 @@ func (p packedScores) locate(member []byte) (at position, rank int, score float6
 	return at, rank, score
 }
 
-// insert adds a new member. It searches from the end, since scores tend to rise.
+// insert adds a new member. Unless it has the least score, it searches from the end, since scores tend to rise.
 func (p *packedScores) insert(member []byte, score float64) {
-	at := p.end()
-	for range p.len() / 2 {
+	at, others := p.end(), p.len()/2
+	if others > 0 {
+		if _, least, _ := p.nextPair(p.start()); score < least {
+			at, others = p.start(), 0
+		}
+	}
+	for range others {
 		m, s, before := p.prevPair(at)
 		if s < score || s == score && string(m) < string(member) {
 			break

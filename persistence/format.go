@@ -2,8 +2,6 @@ package persistence
 
 import (
 	"fmt"
-	"hash/crc64"
-	"sync"
 )
 
 // A Version is a version of the RDB format.
@@ -75,11 +73,6 @@ const (
 	stringInt32 = 0xc2
 	stringLZF   = 0xc3
 )
-
-var jonesTable = sync.OnceValue(func() *crc64.Table { return crc64.MakeTable(0x95ac9329ac4bc9b5) })
-
-// checksum extends sum, which starts at zero, with b.
-func checksum(sum uint64, b []byte) uint64 { return ^crc64.Update(^sum, jonesTable(), b) }
 
 // A FormatError says where and why input could not be loaded.
 type FormatError struct {

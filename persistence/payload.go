@@ -3,6 +3,7 @@ package persistence
 import (
 	"encoding/binary"
 	"errors"
+	"slices"
 
 	"github.com/understudy-db/understudy/datatypes"
 )
@@ -17,22 +18,44 @@ var (
 	ErrNotFunctions = errors.New("the payload holds something other than functions")
 )
 
+// A Dumper makes one payload after another in the same memory. Each is valid until the next.
+type Dumper struct{ encoder }
+
+// keptPayload is the most room that a Dumper holds on to.
+const keptPayload = 64 << 10
+
 // Dump returns the payload for text, or else v.
-func Dump(s Settings, text []byte, v datatypes.Value) []byte {
-	e := encoder{output: output{compress: s.Compress}, Settings: s}
-	kind := e.typeOf(v)
-	e.byte(kind)
-	e.value(kind, text, v)
-	return seal(e.buf, s.Needs(v))
+func Dump(s Settings, text []byte, v datatypes.Value) []byte { return new(Dumper).Dump(s, text, v) }
+
+// Dump returns the payload for text, or else v.
+func (d *Dumper) Dump(s Settings, text []byte, v datatypes.Value) []byte {
+	d.begin(s)
+	if v != nil {
+		d.buf = slices.Grow(d.buf, v.Size())
+	}
+	kind := d.typeOf(v)
+	d.byte(kind)
+	d.value(kind, text, v)
+	return d.finish(s.Needs(v))
 }
 
 // DumpFunctions returns the payload for the sources of some function libraries.
-func DumpFunctions(s Settings, libraries [][]byte) []byte {
-	out := output{compress: s.Compress}
+func (d *Dumper) DumpFunctions(s Settings, libraries [][]byte) []byte {
+	d.begin(s)
 	for _, code := range libraries {
-		out.function(code)
+		d.function(code)
 	}
-	return seal(out.buf, VersionBase)
+	return d.finish(VersionBase)
+}
+
+func (d *Dumper) begin(s Settings) { d.Settings, d.compress, d.buf = s, s.Compress, d.buf[:0] }
+
+func (d *Dumper) finish(version Version) []byte {
+	payload := seal(d.buf, version)
+	if d.buf = payload; max(cap(payload), cap(d.pack.buf)) > keptPayload {
+		*d = Dumper{}
+	}
+	return payload
 }
 
 func seal(b []byte, version Version) []byte {
@@ -59,7 +82,7 @@ func Restore(s Settings, payload []byte) (text []byte, v datatypes.Value, err er
 		return nil, nil, err
 	}
 	s.Lend = 0
-	d := &decoder{input: input{window: body}, Settings: s}
+	d := &decoder{input: input{window: body}, Settings: s, packed: make([]byte, 0, min(2*len(body), 1<<10))}
 	if text, v = d.value(d.byte(), version); d.err == nil && isEmpty(v) {
 		d.failf("the collection is empty")
 	}

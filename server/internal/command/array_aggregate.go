@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"iter"
 
+	"github.com/understudy-db/understudy/datatypes"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/number"
 	"github.com/understudy-db/understudy/server/internal/resp"
@@ -28,7 +29,7 @@ func arop(c *call) error {
 	case a.Flag("XOR"):
 		aggregate = foldIntegers(func(x, y int64) int64 { return x ^ y })
 	case a.Flag("USED"):
-		aggregate = countElements(func([]byte) bool { return true })
+		// The pages know, without a look at their elements.
 	case a.Flag("MATCH"):
 		if a.Len() != 1 {
 			return engine.Error("ERR MATCH requires a value argument")
@@ -44,6 +45,9 @@ func arop(c *call) error {
 	array, err := readArray(c, key)
 	if err != nil {
 		return err
+	}
+	if aggregate == nil {
+		return c.Reply.Int(array.Count(min(from, to), max(from, to)))
 	}
 	return aggregate(c.Reply, array.Range(from, to))
 }
@@ -84,6 +88,9 @@ func foldElements[T any](parse func([]byte) (T, bool), combine func(T, T) T, rep
 
 func foldIntegers(combine func(x, y int64) int64) arrayAggregate {
 	return foldElements(func(text []byte) (int64, bool) {
+		if n, ok := datatypes.ParseInt(text); ok {
+			return n, true
+		}
 		x, ok := number.ParseLongDouble(text)
 		n, fits := x.Truncate()
 		return n, ok && fits
@@ -92,6 +99,9 @@ func foldIntegers(combine func(x, y int64) int64) arrayAggregate {
 
 func foldNumbers(combine func(x, y arrayNumber) arrayNumber) arrayAggregate {
 	return foldElements(func(text []byte) (arrayNumber, bool) {
+		if n, ok := datatypes.ParseInt(text); ok {
+			return arrayNumber{value: number.LongDoubleOf(n)}, true
+		}
 		x, ok := number.ParseLongDouble(text)
 		return arrayNumber{value: x, minusZero: ok && x.Sign() == 0 && text[0] == '-'}, ok
 	}, combine, func(w *resp.Writer, x arrayNumber) error {

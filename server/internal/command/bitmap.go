@@ -169,6 +169,11 @@ var bitOpNames = [...]string{
 	datatypes.BitDiff: "DIFF", datatypes.BitDiff1: "DIFF1", datatypes.BitAndOr: "ANDOR", datatypes.BitOne: "ONE",
 }
 
+// bitopWorkspace holds a result on its way to its key, unless that is larger than keptBitopBytes.
+type bitopWorkspace struct{ bytes []byte }
+
+const keptBitopBytes = 2 << 20
+
 // BITOP AND | OR | XOR | NOT | DIFF | DIFF1 | ANDOR | ONE destination key [key ...]
 func bitop(c *call) error {
 	named := slices.IndexFunc(bitOpNames[:], c.Args.Flag)
@@ -182,13 +187,10 @@ func bitop(c *call) error {
 		return engine.Errorf("ERR BITOP %s must be called with at least two source keys.", bitOpNames[op])
 	}
 	var e entry
-	size := 0
 	for _, key := range keys {
-		b, err := findBitmap(c, &e, key, engine.ToRead)
-		if err != nil {
+		if _, err := findBitmap(c, &e, key, engine.ToRead); err != nil {
 			return err
 		}
-		size = max(size, len(b))
 	}
 	// Only now that every expired source is gone do the others stay where they are.
 	sources := make([]datatypes.Bitmap, len(keys))
@@ -197,8 +199,11 @@ func bitop(c *call) error {
 			sources[i] = e.Bytes()
 		}
 	}
-	result := make(datatypes.Bitmap, size)
-	result.Combine(op, sources)
+	room := engine.Part[bitopWorkspace](c.Engine)
+	result := op.Combine(room.bytes, sources)
+	if cap(result) <= keptBitopBytes {
+		room.bytes = result
+	}
 	c.Store(destination, keyspace.Item{Bytes: result, Form: keyspace.Edited}, stringEvent("set"))
-	return c.Reply.Int(size)
+	return c.Reply.Int(len(result))
 }

@@ -2,7 +2,6 @@ package command
 
 import (
 	"bytes"
-	"slices"
 	"strings"
 
 	"github.com/understudy-db/understudy/server/internal/engine"
@@ -33,9 +32,13 @@ var commandCommands = engine.Family{Group: "server", ACL: spec.ACLConnection, Co
 
 // servedCommands lists the commands that clients can reach and that keep accepts.
 func servedCommands(c *call, keep func(*engine.Command) bool) []*engine.Command {
-	return slices.DeleteFunc(slices.Clone(c.Engine.Commands.All), func(cmd *engine.Command) bool {
-		return !c.Engine.Serves(cmd) || cmd.Parent != nil && !c.Engine.Serves(cmd.Parent) || !keep(cmd)
-	})
+	var served []*engine.Command
+	for _, cmd := range c.Engine.Commands.All {
+		if keep(cmd) && c.Engine.Serves(cmd) && (cmd.Parent == nil || c.Engine.Serves(cmd.Parent)) {
+			served = append(served, cmd)
+		}
+	}
+	return served
 }
 
 func subcommandsOf(c *call, parent *engine.Command) []*engine.Command {
@@ -72,7 +75,15 @@ func namedCommands(c *call) []*engine.Command {
 }
 
 // COMMAND COUNT
-func commandCount(c *call) error { return c.Reply.Int(len(subcommandsOf(c, nil))) }
+func commandCount(c *call) error {
+	n := 0
+	for _, cmd := range c.Engine.Commands.All {
+		if cmd.Parent == nil && c.Engine.Serves(cmd) {
+			n++
+		}
+	}
+	return c.Reply.Int(n)
+}
 
 // COMMAND LIST [FILTERBY MODULE name | ACLCAT category | PATTERN pattern]
 func commandList(c *call) error {

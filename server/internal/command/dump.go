@@ -38,9 +38,10 @@ func dump(c *call) error {
 	return c.Reply.Bulk(payloadOf(c, &e))
 }
 
+// payloadOf is valid until the next dump.
 func payloadOf(c *call, e *entry) []byte {
 	item := e.Item()
-	return persistence.Dump(storage.Settings(c.Engine), item.Bytes, item.Value)
+	return engine.Part[persistence.Dumper](c.Engine).Dump(storage.Settings(c.Engine), item.Bytes, item.Value)
 }
 
 type restoreOptions struct {

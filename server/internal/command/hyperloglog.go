@@ -97,17 +97,22 @@ func pfadd(c *call) error {
 // mergeHLLs gives the registers of the union of keys, and whether any of them is dense.
 func mergeHLLs(c *call, keys [][]byte) (union *datatypes.HLLRegisters, dense bool, err error) {
 	union = &engine.Part[hllWorkspace](c.Engine).registers
-	clear(union[:])
+	combine, found := (*datatypes.HLLRegisters).Load, false
 	var e entry
 	for _, key := range keys {
 		h, err := findHLL(c, &e, key, engine.ToRead)
 		if err != nil {
 			return nil, false, err
+		} else if h == nil {
+			continue
 		}
-		if h != nil && union.Merge(h) != nil {
+		if combine(union, h) != nil {
 			return nil, false, errCorruptHLL
 		}
-		dense = dense || h != nil && !h.Sparse()
+		combine, found, dense = (*datatypes.HLLRegisters).Merge, true, dense || !h.Sparse()
+	}
+	if !found {
+		clear(union[:])
 	}
 	return union, dense, nil
 }
@@ -189,8 +194,8 @@ func pfdebug(c *call) error {
 		if registers.Merge(h) != nil {
 			return errCorruptHLL
 		}
-		c.Reply.Array(len(registers))
-		for _, value := range &registers {
+		c.Reply.Array(registers.Len())
+		for value := range registers.All {
 			c.Reply.Int(int(value))
 		}
 		return makeDense(c, &e)

@@ -2,9 +2,7 @@ package command
 
 import (
 	"bytes"
-	"cmp"
 	"math"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -27,22 +25,18 @@ var scanCommands = engine.Family{Group: "generic", ACL: spec.ACLKeyspace, Comman
 
 // KEYS pattern
 func listKeys(c *call) error {
-	type match struct {
-		rank uint32
-		key  []byte
-	}
 	// Memory order is the fast way through, but it would let a test lean on the order of insertion.
-	var matches []match
+	var matches [][]byte
 	filter := glob.NewFilter(c.Args.Bytes())
 	for key, record := range c.DB.Keys() {
 		if filter.Match(key) && !record.Expired(c.Now) {
-			matches = append(matches, match{c.DB.Rank(key), key})
+			matches = append(matches, key)
 		}
 	}
-	slices.SortFunc(matches, func(a, b match) int { return cmp.Compare(a.rank, b.rank) })
+	rank := func(i int) uint64 { return uint64(c.DB.Rank(matches[i])) }
 	c.Reply.Array(len(matches))
-	for _, m := range matches {
-		c.Reply.Bulk(m.key)
+	for key := range datatypes.Arranged(matches, datatypes.NewOrder(len(matches), rank, func(i, j int) int { return 0 })) {
+		c.Reply.Bulk(*key)
 	}
 	return nil
 }

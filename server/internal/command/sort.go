@@ -3,6 +3,7 @@ package command
 import (
 	"bytes"
 	"cmp"
+	"iter"
 	"math"
 	"slices"
 
@@ -40,7 +41,6 @@ type sorter struct {
 type sortItem struct {
 	elem, text []byte // text is what ALPHA compares; nil if BY found nothing
 	score      float64
-	arrival    int
 }
 
 // SORT key [BY pattern] [LIMIT offset count] [GET pattern ...] [ASC | DESC] [ALPHA] [STORE destination]
@@ -62,26 +62,29 @@ func sortCommand(c *call) error {
 		e.Edit(datatypes.KindSortedSet).(*datatypes.SortedSet).Expect(c.Env, math.MaxInt)
 		c.DB.Commit(key)
 	}
+	n, result := len(items), func(yield func(*sortItem) bool) {
+		for i := 0; i < len(items) && yield(&items[i]); i++ {
+		}
+	}
 	if !s.unsorted {
 		if err := s.weigh(items); err != nil {
 			return err
 		}
-		slices.SortFunc(items, s.compare)
 		from, to := s.limit(len(items))
-		items = items[from:to]
+		n, result = to-from, datatypes.Arranged(items, s.order(items)[from:to])
 	}
 	if len(s.gets) == 0 {
 		s.gets = [][]byte{{'#'}}
 	}
-	n := len(items) * len(s.gets)
+	n *= len(s.gets)
 	if err := c.Afford(n, len("$-1\r\n")); err != nil {
 		return err
 	}
 	if s.store {
-		return s.storeResult(items)
+		return s.storeResult(result)
 	}
 	c.Reply.Array(n)
-	for _, item := range items {
+	for item := range result {
 		for _, pattern := range s.gets {
 			c.Reply.BulkOrNull(s.lookUp(pattern, item.elem))
 		}
@@ -166,7 +169,7 @@ func (s *sorter) collect(e *entry) ([]sortItem, error) {
 		from, to = v.Len()-to, v.Len()-from
 	}
 	items := make([]sortItem, 0, to-from)
-	add := func(elem []byte) { items = append(items, sortItem{elem: s.keep(elem), arrival: len(items)}) }
+	add := func(elem []byte) { items = append(items, sortItem{elem: s.keep(elem)}) }
 	switch v := v.(type) {
 	case *datatypes.List:
 		for elem := range v.Range(from, to) {
@@ -215,8 +218,36 @@ func (s *sorter) weigh(items []sortItem) (err error) {
 	return err
 }
 
+// order sorts the items, and leaves equal ones as they arrived.
+func (s *sorter) order(items []sortItem) datatypes.Order {
+	// Texts tend to share a prefix, which would make all their keys equal.
+	var shared []byte
+	for i := range items {
+		if text := items[i].text; i == 0 {
+			shared = text
+		} else if !bytes.HasPrefix(text, shared) {
+			n := 0
+			for n < len(text) && text[n] == shared[n] {
+				n++
+			}
+			shared = shared[:n]
+		}
+	}
+	key := func(i int) uint64 {
+		key := datatypes.ScoreKey(items[i].score)
+		if s.alpha {
+			key = datatypes.TextKey(items[i].text[len(shared):])
+		}
+		if s.desc {
+			return ^key
+		}
+		return key
+	}
+	return datatypes.NewOrder(len(items), key, func(i, j int) int { return s.compare(&items[i], &items[j]) })
+}
+
 // compare orders text by its bytes, as Redis does in the C locale.
-func (s *sorter) compare(a, b sortItem) (order int) {
+func (s *sorter) compare(a, b *sortItem) (order int) {
 	switch {
 	case !s.alpha:
 		if order = cmp.Compare(a.score, b.score); order == 0 {
@@ -231,9 +262,6 @@ func (s *sorter) compare(a, b sortItem) (order int) {
 	}
 	if s.desc {
 		order = -order
-	}
-	if order == 0 {
-		return a.arrival - b.arrival
 	}
 	return order
 }
@@ -265,9 +293,9 @@ func (s *sorter) lookUp(pattern, elem []byte) ([]byte, bool) {
 	return e.Bytes(), true
 }
 
-func (s *sorter) storeResult(items []sortItem) error {
+func (s *sorter) storeResult(items iter.Seq[*sortItem]) error {
 	c, result := s.c, new(datatypes.List)
-	for _, item := range items {
+	for item := range items {
 		for _, pattern := range s.gets {
 			value, _ := s.lookUp(pattern, item.elem)
 			result.Push(c.Env, datatypes.Back, value)

@@ -8,6 +8,7 @@ import (
 	"runtime/debug"
 	"runtime/metrics"
 	"strings"
+	"sync"
 )
 
 const module = "github.com/understudy-db/understudy"
@@ -21,7 +22,9 @@ type Build struct {
 }
 
 // ThisBuild reads what the Go toolchain recorded in the program.
-func ThisBuild() Build {
+var ThisBuild = sync.OnceValue(readBuild)
+
+func readBuild() Build {
 	b := Build{Version: "devel", Commit: "00000000"}
 	info, ok := debug.ReadBuildInfo()
 	if !ok {

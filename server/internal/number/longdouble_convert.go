@@ -3,7 +3,18 @@ package number
 import (
 	"math"
 	"math/big"
+	"math/bits"
 )
+
+// LongDoubleOf converts an integer, which is always exact.
+func LongDoubleOf(n int64) LongDouble {
+	if n == 0 {
+		return LongDouble{}
+	}
+	magnitude := uint64(max(n, -n))
+	shift := bits.LeadingZeros64(magnitude)
+	return LongDouble{magnitude << shift, -shift, n < 0}
+}
 
 // Truncate drops x's fraction, and reports false if what is left is outside the range of int64.
 func (x LongDouble) Truncate() (int64, bool) {
@@ -19,7 +30,7 @@ func (x LongDouble) Truncate() (int64, bool) {
 
 // AppendSignificant appends x to 17 significant digits, as C's %.17Lg does.
 func (x LongDouble) AppendSignificant(dst []byte) []byte {
-	if x.IsInf() {
+	if whole, fits := x.Truncate(); x.IsInf() || fits && -placesUnit < whole && whole < placesUnit && LongDoubleOf(whole) == x {
 		return x.Append(dst)
 	}
 	f := new(big.Float).SetUint64(x.mant)

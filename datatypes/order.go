@@ -1,0 +1,58 @@
+package datatypes
+
+import (
+	"encoding/binary"
+	"iter"
+	"slices"
+)
+
+// An Order sorts the numbers from 0 to n-1, which stand for the caller's items. It sorts by
+// radix on a key for each, and so compares only the items whose keys are equal.
+type Order []rankItem
+
+// NewOrder sorts n items, of which one with a lesser key comes first. Among equal keys compare
+// decides, and then the lesser number.
+func NewOrder(n int, key func(i int) uint64, compare func(i, j int) int) Order {
+	items := make([]rankItem, n)
+	for i := range items {
+		items[i] = rankItem{key(i), ref(i)}
+	}
+	items = sortByKey(items)
+	for rest := items; len(rest) > 1; {
+		tied := 1
+		for tied < len(rest) && rest[tied].key == rest[0].key {
+			tied++
+		}
+		if tied > 1 {
+			slices.SortFunc(rest[:tied], func(x, y rankItem) int {
+				if order := compare(int(x.ref), int(y.ref)); order != 0 {
+					return order
+				}
+				return int(x.ref) - int(y.ref)
+			})
+		}
+		rest = rest[tied:]
+	}
+	return items
+}
+
+// Arranged yields items in an order that was made for them, or in part of it.
+func Arranged[T any](items []T, o Order) iter.Seq[*T] {
+	return func(yield func(*T) bool) {
+		for _, it := range o {
+			if !yield(&items[it.ref]) {
+				return
+			}
+		}
+	}
+}
+
+// ScoreKey is a key for sorting by a number that is not NaN. It leaves the last digits to compare, which spares passes.
+func ScoreKey(score float64) uint64 { return sortKey(score) >> 24 }
+
+// TextKey is a key for sorting by bytes.
+func TextKey(text []byte) uint64 {
+	var head [8]byte
+	copy(head[:], text)
+	return binary.BigEndian.Uint64(head[:])
+}
