@@ -68,7 +68,9 @@ func TestSameAsRedis(t *testing.T) {
 		for _, s := range e.steps {
 			drawn += len(s.calls)
 		}
-		f.run(e)
+		if f.run(e); n%5000 == 4999 {
+			t.Logf("%d commands drawn", drawn)
+		}
 	}
 	f.report(from)
 }

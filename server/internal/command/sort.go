@@ -206,9 +206,9 @@ func (s *sorter) weigh(items []sortItem) (err error) {
 		switch {
 		case !ok:
 		case s.alpha && s.by == nil:
-			item.text = weight
+			item.text = s.collated(weight)
 		case s.alpha:
-			item.text = s.keep(weight)
+			item.text = s.collated(s.keep(weight))
 		default:
 			if item.score, ok = number.ParseDouble(weight); !ok {
 				err = engine.Error("ERR One or more scores can't be converted into double")
@@ -244,6 +244,14 @@ func (s *sorter) order(items []sortItem) datatypes.Order {
 		return key
 	}
 	return datatypes.NewOrder(len(items), key, func(i, j int) int { return s.compare(&items[i], &items[j]) })
+}
+
+// collated is the part of a text that ALPHA compares. Unless it stores the result, Redis compares C strings.
+func (s *sorter) collated(text []byte) []byte {
+	if !s.store {
+		text, _, _ = bytes.Cut(text, []byte{0})
+	}
+	return text
 }
 
 // compare orders text by its bytes, as Redis does in the C locale.
