@@ -213,3 +213,25 @@ func TestGetAndOverwritingSetAllocateNothing(t *testing.T) {
 		t.Errorf("%v allocations", allocations)
 	}
 }
+
+func TestOthersAreServedPastARunawayScript(t *testing.T) {
+	onEach(t, func(t *testing.T, _ *server.Server, dial func() *wire.Conn) {
+		runaway, other := dial(), dial()
+		other.Must(t, "CONFIG", "SET", "busy-reply-threshold", "1")
+		for range 3 {
+			write(t, runaway, "ECHO before\r\nEVAL 'while true do end' 0\r\nECHO behind\r\n")
+			for reply, err := other.Do("PING"); !strings.HasPrefix(reply.Text, "BUSY"); reply, err = other.Do("PING") {
+				if err != nil {
+					t.Fatal(err)
+				}
+			}
+			write(t, runaway, "ECHO later\r\n")
+			other.Must(t, "SCRIPT", "KILL")
+			expect(t, runaway, `"before"`)
+			if killed, err := runaway.Receive(); !strings.Contains(killed.Text, "killed") {
+				t.Fatalf("the script gave %v (%v)", killed, err)
+			}
+			expect(t, runaway, `"behind"`, `"later"`)
+		}
+	})
+}

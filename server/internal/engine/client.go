@@ -46,6 +46,7 @@ type Client struct {
 	Received, Unsent atomic.Int64
 
 	reader  resp.Reader // belongs to whoever calls Feed
+	loan    loan        // so does this
 	guest   atomic.Bool
 	partial atomic.Int64 // the reader's held bytes
 
@@ -53,6 +54,7 @@ type Client struct {
 	backlog   resp.Queue // requests that could not run when they arrived
 	parked    bool       // nothing of the backlog may run
 	postponed bool       // it is in Engine.postponed
+	borrowing bool       // it is parked only until its feeder lends its goroutine
 	scheduled bool       // it is in Engine.runnable, or being run from there
 	failure   error      // a protocol error that waits behind the backlog
 	ended     bool

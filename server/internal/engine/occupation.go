@@ -13,8 +13,11 @@ import (
 //  2. Nothing that reads or changes data runs meanwhile. Requests are postponed, or
 //     after busy-reply-threshold refused with BUSY; Do and timers wait.
 //  3. Its goroutine ends the turn itself.
+//
+// Changing goroutines costs more than a short script, so an event loop lends its own, and is replaced if that overruns.
 type occupation struct {
 	aside      *aside // set while the lock's holder is a goroutine that may overrun
+	lent       *aside // spare, for the next loan
 	wantsAside bool
 	occupant   *Client
 	busy       Error         // the reply to others, once they are no longer postponed
@@ -23,6 +26,7 @@ type occupation struct {
 
 type aside struct {
 	feeder    chan struct{} // closing it returns the lock; nil once that is done
+	relieve   func()        // replaces a feeder that lent its goroutine; nil once that is done
 	lastYield time.Duration
 	stalls    int
 }
@@ -59,6 +63,36 @@ func (e *Engine) runAside() {
 		}
 	})
 	<-feeder
+}
+
+// A loan is the state of a feeder's offer of its goroutine.
+type loan uint8
+
+const (
+	noLoan loan = iota
+	loanOffered
+	loanWanted
+)
+
+// runLent runs the client's backlog on the feeder's goroutine, and reports whether that had to be relieved.
+func (cl *Client) runLent(relieve func()) bool {
+	e := cl.Engine
+	e.enter()
+	defer e.leave()
+	if cl.borrowing {
+		cl.Resume()
+	}
+	if e.occupant != nil {
+		return false
+	}
+	a := e.lent
+	if a == nil {
+		a = new(aside)
+	}
+	*a, e.aside, e.lent = aside{relieve: relieve}, a, nil
+	e.guarded(e.runBacklogs)
+	e.aside, e.lent = nil, a
+	return a.relieve == nil
 }
 
 // growStack gives a new goroutine the stack that a script needs in one step, while there is
@@ -150,6 +184,10 @@ func (c *Call) standAside(meanwhile func()) (open bool) {
 		close(a.feeder)
 		a.feeder = nil
 	} else {
+		if a.relieve != nil {
+			a.relieve()
+			a.relieve = nil
+		}
 		e.leave()
 	}
 	defer func() {

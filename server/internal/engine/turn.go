@@ -88,6 +88,17 @@ func (cl *Client) Feed(in []byte) {
 	}
 }
 
+// FeedLending is Feed for a caller that can be replaced, and so can spare Long commands a goroutine of their
+// own by lending its own. If one overruns, relieve is called to start the replacement, which may feed this
+// client again. FeedLending then returns true, once the command has ended.
+func (cl *Client) FeedLending(in []byte, relieve func()) (relieved bool) {
+	cl.loan = loanOffered
+	cl.Feed(in)
+	needed := cl.loan == loanWanted
+	cl.loan = noLoan
+	return needed && cl.runLent(relieve)
+}
+
 // dropRequest lets go of the last request, so that an idle client does not keep a large one alive.
 func (cl *Client) dropRequest() {
 	e := cl.Engine
@@ -117,7 +128,9 @@ func (cl *Client) Submit(batch [][][]byte) {
 			i++
 			e.Data.Expect(i)
 		}
-		e.alone = false
+		if e.alone = false; e.wantsAside && cl.loan != noLoan {
+			e.wantsAside, cl.loan, cl.parked, cl.borrowing = false, loanWanted, true, true
+		}
 	}
 	if len(batch) == 0 || cl.Flags&Closing != 0 {
 		return
@@ -182,7 +195,7 @@ func (cl *Client) Park() { cl.parked = true }
 // Resume lets a parked or postponed client go on, before this turn ends.
 func (cl *Client) Resume() {
 	if cl.Flags&Closing == 0 && !cl.Blocked() {
-		cl.parked = false
+		cl.parked, cl.borrowing = false, false
 		cl.schedule()
 	}
 }

@@ -16,6 +16,7 @@ import (
 // It alone touches the descriptors. When idle it parks in Go's own poller, so it holds no thread.
 type loop struct {
 	transport *Transport
+	start     func() // runs the loop on a new goroutine
 	epoll     int
 	file      *os.File // epoll, for parking on
 	bell      int      // an eventfd, rung to end a wait
@@ -111,7 +112,9 @@ func (l *loop) run() {
 		l.mu.Unlock()
 		for _, event := range l.events[:ready] {
 			if s := l.sockets[event.Fd]; s != nil {
-				s.handle(event.Events)
+				if s.handle(event.Events) {
+					return
+				}
 				batch = l.attend(batch, false)
 			} else if int(event.Fd) == l.bell {
 				_, _ = unix.Read(l.bell, l.input[:8])

@@ -53,7 +53,8 @@ func (t *Transport) startLoop() *loop {
 	if t.loop == nil && !t.closed {
 		if l, err := newLoop(t); err == nil {
 			t.loop = l
-			t.work.Go(l.run)
+			l.start = func() { t.work.Go(l.run) }
+			l.start()
 		}
 	}
 	return t.loop
@@ -83,32 +84,38 @@ func (s *socket) attend() {
 	}
 }
 
-func (s *socket) handle(events uint32) {
+// handle reports whether a script has kept this goroutine so long that another is now the loop.
+func (s *socket) handle(events uint32) (relieved bool) {
 	if s.events&unix.EPOLLIN != 0 && events&^unix.EPOLLOUT != 0 {
-		s.read()
+		if s.read() {
+			return true
+		}
 	} else if events&(unix.EPOLLERR|unix.EPOLLHUP) != 0 {
 		s.close()
 	}
 	if events&unix.EPOLLOUT != 0 && s.fd >= 0 {
 		s.flush()
 	}
+	return false
 }
 
-func (s *socket) read() {
+func (s *socket) read() (relieved bool) {
 	l := s.loop
 	n, errno := transfer(unix.SYS_RECVFROM, s.fd, l.input)
 	switch {
 	case n > 0:
-		s.client.Feed(l.input[:n])
+		input := l.input[:n]
 		if n == len(l.input) && n < maxInput {
 			l.input = make([]byte, 4*n)
 		}
+		return s.client.FeedLending(input, l.start)
 	case errno == 0:
 		s.client.Hangup()
 		s.expect(s.events &^ unix.EPOLLIN)
 	case errno != unix.EAGAIN:
 		s.close()
 	}
+	return false
 }
 
 // flush writes until the engine has nothing more, or the kernel has no room.
