@@ -23,6 +23,7 @@ const maxGroup = 256
 type group struct {
 	members []*Server
 	control control.Group
+	folder  string // begins the name of each member's folder
 }
 
 // start starts n servers from the same options, each with ports and files of its own. adapt has the last word on
@@ -40,7 +41,7 @@ func (g *group) start(n int, opts []Option, adapt func(i int, set *settings)) er
 		set := common
 		set.config, set.group = common.config.Clone(), &g.control
 		var s *Server
-		if err = separate(set.config, i); err == nil {
+		if err = g.separate(set.config, i); err == nil {
 			adapt(i, &set)
 			s, err = start(set)
 		}
@@ -69,7 +70,7 @@ func (g *group) open() {
 }
 
 // separate gives member i the i-th port after each given one, its own seed, and its own files.
-func separate(cfg *config.Config, i int) error {
+func (g *group) separate(cfg *config.Config, i int) error {
 	for _, port := range []*int{&cfg.Port, &cfg.TLS.Port, &cfg.ClusterAnnouncePort, &cfg.ClusterAnnounceTLSPort} {
 		if *port == 0 {
 			continue
@@ -99,7 +100,7 @@ func separate(cfg *config.Config, i int) error {
 	if cfg.File = ""; !cfg.Persistent() {
 		return nil
 	}
-	dir, err := filepath.Abs(cfg.Path("node-" + strconv.Itoa(i)))
+	dir, err := filepath.Abs(cfg.Path(g.folder + "node-" + strconv.Itoa(i)))
 	if err != nil {
 		return err
 	}

@@ -6,8 +6,11 @@ import (
 
 	"github.com/google/btree"
 
+	"github.com/understudy-db/understudy/persistence"
+	"github.com/understudy-db/understudy/server/internal/config"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/keyspace"
+	"github.com/understudy-db/understudy/server/internal/storage"
 )
 
 // A keyIndex has a node's keys by slot. The keyspace knows nothing of slots, so the index is
@@ -99,4 +102,52 @@ func (n *Node) Forsake(slot int) {
 			}
 		}
 	})
+}
+
+func (n *Node) keysOf(slot int) (keys [][]byte) {
+	for _, key := range n.Keys(slot, n.CountKeys(slot)) {
+		keys = append(keys, []byte(key))
+	}
+	return keys
+}
+
+// A parcel is a key between two nodes.
+type parcel struct {
+	key, payload []byte
+	deadline     int64
+}
+
+// pack takes keys out of the node.
+func (n *Node) pack(keys [][]byte) (parcels []parcel) {
+	c, settings := n.e.System(0), storage.Settings(n.e)
+	for _, key := range keys {
+		var entry keyspace.Entry
+		if c.Find(&entry, key, engine.Quietly); entry.Found() {
+			item := entry.Item()
+			parcels = append(parcels, parcel{key, persistence.Dump(settings, item.Bytes, item.Value), item.Deadline})
+			remove(c, key)
+		}
+		n.e.Data.Release()
+	}
+	return parcels
+}
+
+// unpack puts keys into the node. One that fails does not stop the rest.
+func (n *Node) unpack(parcels []parcel) (failure error) {
+	c, settings := n.e.System(0), storage.Settings(n.e)
+	for _, p := range parcels {
+		text, value, err := persistence.Restore(settings, p.payload)
+		if err != nil {
+			failure = err
+			continue
+		}
+		var entry keyspace.Entry
+		c.DB.Find(&entry, p.key)
+		entry.Put(keyspace.Item{Bytes: text, Value: value, Deadline: p.deadline})
+		c.Created(p.key)
+		c.Changed(p.key, engine.Event{Class: config.EventGeneric, Name: "restore"})
+		c.As("RESTORE").Bytes(p.key).Int(p.deadline).Bytes(p.payload).Text("REPLACE").Text("ABSTTL")
+		n.e.Data.Release()
+	}
+	return failure
 }

@@ -6,9 +6,11 @@ import (
 	"math/rand/v2"
 	"sync/atomic"
 
+	"github.com/understudy-db/understudy/server/internal/config"
 	"github.com/understudy-db/understudy/server/internal/control"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/pubsub"
+	"github.com/understudy-db/understudy/server/internal/replication"
 	"github.com/understudy-db/understudy/server/internal/spec"
 )
 
@@ -19,12 +21,14 @@ type Node struct {
 	Topology *Topology
 	Shard    int
 
-	index   int
-	e       *engine.Engine
-	card    atomic.Pointer[card]
-	offset  atomic.Int64
-	mailbox mailbox
+	index    int
+	e        *engine.Engine
+	endpoint config.Endpoint // at which its replicas find it
+	card     atomic.Pointer[card]
+	offset   atomic.Int64
+	mailbox  mailbox
 
+	open       bool // every node has joined and listens
 	names      *rand.Rand
 	adapted    *Layout // the one that its clients and role were last fitted to
 	sorted     *keyIndex
@@ -41,7 +45,7 @@ func Of(e *engine.Engine) *Node { return engine.Part[membership](e).node }
 // Join makes an engine that has no clients yet the node. It needs that engine's lock.
 func (n *Node) Join(e *engine.Engine) {
 	n.e, engine.Part[membership](e).node = e, n
-	e.Config.Databases = 1
+	e.Config.Databases, n.open = 1, len(n.Topology.nodes) == 1
 	n.names = rand.New(rand.NewPCG(e.Config.Seed, 1))
 	// Nobody is reading yet, so the first layout can be filled in.
 	n.adapted = n.Topology.Layout()
@@ -101,10 +105,11 @@ func (n *Node) Offset() int64 { return n.offset.Load() }
 // adapt fits the node to the present layout: its role, and the clients that wait for slots that it has lost.
 func (n *Node) adapt() {
 	l := n.Topology.Layout()
-	if l == n.adapted {
+	if l == n.adapted || !n.open {
 		return
 	}
 	n.adapted = l
+	n.takeRole(l)
 	if n.e.Waiters().Len() > 0 {
 		for _, cl := range n.e.Clients() {
 			for key := range cl.BlockedKeys {
@@ -121,6 +126,18 @@ func (n *Node) adapt() {
 				dismiss(b, topic)
 			}
 		}
+	}
+}
+
+func (n *Node) takeRole(l *Layout) {
+	if len(l.Members(n.Shard)) == 1 {
+		return
+	}
+	r := replication.Of(n.e)
+	if primary := l.PrimaryOf(n); primary == n {
+		r.Promote()
+	} else if r.Primary() != primary.endpoint {
+		r.Follow(primary.endpoint)
 	}
 }
 

@@ -142,6 +142,14 @@ func clusterFailover(c *call, n *cluster.Node) error {
 		return engine.Error("ERR You should send CLUSTER FAILOVER to a replica")
 	case l.Down(l.PrimaryOf(n)) && !forced:
 		return engine.Error("ERR Master is down or failed, please use CLUSTER FAILOVER FORCE")
+	case c.CanBlock():
+		return offLock(c, n.Failover)
 	}
-	return errFixedMembers(c)
+	log := c.Engine.Log
+	c.Engine.Go(func() {
+		if err := n.Failover(); err != nil {
+			log.Warningf("The failover was given up: %v", err)
+		}
+	})
+	return c.Reply.OK()
 }

@@ -81,7 +81,7 @@ func replicaof(c *call) error {
 func failover(c *call) error {
 	node := replication.Of(c.Engine)
 	if c.Engine.Config.ClusterEnabled {
-		return engine.Error("ERR FAILOVER not allowed in cluster mode.")
+		return engine.Error("ERR FAILOVER not allowed in cluster mode. Use CLUSTER FAILOVER command instead.")
 	}
 	if c.Args.Len() == 1 && c.Args.Flag("ABORT") {
 		if !node.FailingOver() {

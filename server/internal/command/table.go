@@ -15,6 +15,7 @@ var Table = sync.OnceValue(func() *engine.Table {
 		bitmapCommands,
 		clientCommands,
 		clusterCommands,
+		clusterControlCommands,
 		commandCommands,
 		configCommands,
 		connectionCommands,

@@ -37,6 +37,9 @@ type LinkStatus struct {
 	TotalDown               time.Duration
 }
 
+// Offset is how many bytes of the stream the node has written or applied.
+func (n *Node) Offset() int64 { return n.offset }
+
 // Status describes the node.
 func (n *Node) Status() Status {
 	s := Status{ID: n.id, FormerID: n.formerID, Offset: n.offset, FormerEnd: n.formerEnd, Backlog: -1, Failover: "no-failover", Held: n.held, GoodReplicas: -1}

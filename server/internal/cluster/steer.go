@@ -1,0 +1,208 @@
+package cluster
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"time"
+
+	"github.com/understudy-db/understudy/server/internal/config"
+	"github.com/understudy-db/understudy/server/internal/control"
+	"github.com/understudy-db/understudy/server/internal/engine"
+	"github.com/understudy-db/understudy/server/internal/replication"
+)
+
+// Everything in this file takes the nodes' locks in turn, and must be called with none.
+
+// patience bounds the wait for a replica, which a test may have paused.
+const patience = 5 * time.Second
+
+// Open starts a cluster whose nodes have all joined and listen, and still keep their clients waiting. A primary may have
+// loaded keys that are not its own: if every primary loaded the same ones they go, and otherwise they go to their owners.
+func (t *Topology) Open(endpoints []config.Endpoint, sameData bool) error {
+	l := t.Layout()
+	for i, n := range t.nodes {
+		n.endpoint = endpoints[i]
+	}
+	for _, shard := range l.Shards {
+		n := shard.Primary
+		var strays [][]byte
+		n.e.Do(func() {
+			if foreign := func(slot int) bool { return l.Owner(slot) != n.Shard }; sameData {
+				n.Trim(n.e.System(0), foreign)
+			} else {
+				strays = n.keysIn(foreign)
+			}
+		})
+		byOwner := make([][][]byte, len(l.Shards))
+		for _, key := range strays {
+			owner := l.Owner(Slot(key))
+			byOwner[owner] = append(byOwner[owner], key)
+		}
+		for owner, keys := range byOwner {
+			if keys == nil {
+				continue
+			}
+			if err := carry(n, l.Shards[owner].Primary, func() ([][]byte, error) { return keys, nil }); err != nil {
+				return err
+			}
+		}
+	}
+	for _, n := range t.nodes {
+		n.e.Do(func() {
+			n.open = true
+			control.Of(n.e).Begin()
+			n.takeRole(l)
+			r := replication.Of(n.e)
+			n.e.Hooks.UnitEnded.Set(hookName, func() { n.offset.Store(r.Offset()) })
+		})
+	}
+	return nil
+}
+
+// Settle waits until every node has its role, and every replica that can has caught up.
+func (t *Topology) Settle() {
+	for _, n := range t.nodes {
+		n.e.Do(n.adapt)
+	}
+	for _, n := range t.nodes {
+		if l := t.Layout(); !l.Leads(n) && !l.Down(n) && !l.Down(l.PrimaryOf(n)) {
+			_ = n.catchUp() // replication goes on trying
+		}
+	}
+}
+
+func (n *Node) catchUp() error {
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	var r *replication.Node
+	if !n.e.Do(func() { r = replication.Of(n.e) }) {
+		return control.ErrClosed
+	}
+	return r.CatchUp(ctx)
+}
+
+// steer runs one control at a time, and leaves the cluster settled.
+func (t *Topology) steer(control func(*Layout) error) error {
+	t.steering <- struct{}{}
+	defer func() { <-t.steering }()
+	defer t.Settle()
+	return control(t.Layout())
+}
+
+func (n *Node) errStopped() error {
+	return engine.Errorf("ERR the node on port %d has stopped", n.Port())
+}
+
+// Receive moves a slot to the node's shard. If halfway is set it moves only the given keys, and leaves the slot migrating.
+func (n *Node) Receive(slot int, halfway bool, keys [][]byte) error {
+	if slot < 0 || slot >= Slots {
+		return engine.Error("ERR Invalid or out of range slot")
+	}
+	for _, key := range keys {
+		if Slot(key) != slot {
+			return engine.Errorf("ERR the key '%s' is in slot %d, not %d", engine.Quote(key, 128), Slot(key), slot)
+		}
+	}
+	return n.Topology.steer(func(l *Layout) error {
+		owner := l.Owner(slot)
+		if owner == Nobody || owner == n.Shard {
+			return engine.Errorf("ERR slot %d does not belong to another shard", slot)
+		}
+		from, to := l.Shards[owner].Primary, l.PrimaryOf(n)
+		for _, end := range []*Node{from, to} {
+			if l.Down(end) {
+				return end.errStopped()
+			}
+		}
+		if move, moving := l.Move(owner, slot); moving && move.Peer != n.Shard {
+			return engine.Errorf("ERR slot %d is half way to port %d: finish that move first", slot, l.Shards[move.Peer].Primary.Port())
+		}
+		return carry(from, to, func() ([][]byte, error) {
+			if !halfway {
+				keys = from.keysOf(slot)
+			}
+			return keys, from.Change(func(l *Layout) error {
+				if halfway {
+					l.SetMove(owner, slot, Move{Peer: n.Shard})
+					l.SetMove(n.Shard, slot, Move{Peer: owner, Importing: true})
+					return nil
+				}
+				l.EndMove(owner, slot)
+				l.EndMove(n.Shard, slot)
+				l.Assign(slot, n.Shard)
+				l.Bump(n.Shard)
+				return nil
+			})
+		})
+	})
+}
+
+// paused runs f while the node's clients wait.
+func (n *Node) paused(mode engine.PauseMode, f func() error) error {
+	n.e.Do(func() { n.e.Pause(hookName, mode, math.MaxInt64) })
+	defer n.e.Do(func() { n.e.Unpause(hookName) })
+	return f()
+}
+
+// carry moves the keys that pick, under the giver's lock, returns. The taker's
+// clients wait meanwhile, so none sees the moment at which neither node has them.
+func carry(from, to *Node, pick func() ([][]byte, error)) error {
+	return to.paused(engine.PauseAll, func() error {
+		var parcels []parcel
+		err := control.With(from.e, func(*control.Panel) error {
+			keys, err := pick()
+			if err == nil {
+				parcels = from.pack(keys)
+			}
+			return err
+		})
+		return cmp.Or(err, control.With(to.e, func(*control.Panel) error { return to.unpack(parcels) }))
+	})
+}
+
+// Failover makes the node its shard's primary, or if it is that, the first of its replicas that runs.
+// The old primary takes no writes while the new one catches up, so none is lost unless it has stopped or a stream is held.
+func (n *Node) Failover() error {
+	return n.Topology.steer(func(l *Layout) error {
+		old, heir := l.PrimaryOf(n), n
+		for _, replica := range l.Members(n.Shard)[1:] {
+			if heir == old && !l.Down(replica) {
+				heir = replica
+			}
+		}
+		if heir == old {
+			return engine.Errorf("ERR the node on port %d has no running replica", n.Port())
+		} else if l.Down(heir) {
+			return heir.errStopped()
+		}
+		return old.paused(engine.PauseWrites, func() error {
+			if !l.Down(old) {
+				if err := heir.catchUp(); err != nil {
+					return engine.Errorf("ERR the replica on port %d has not caught up: %v", heir.Port(), err)
+				}
+			}
+			defer old.e.Do(old.adapt)
+			return control.With(heir.e, func(*control.Panel) error {
+				return heir.Change(func(l *Layout) error {
+					l.Epoch++
+					l.Shards[n.Shard].Primary, l.Shards[n.Shard].Epoch = heir, l.Epoch
+					return nil
+				})
+			})
+		})
+	})
+}
+
+// Stop begins an outage of the node, once the replicas have caught up. asker, which may be nil, stays connected.
+func (n *Node) Stop(asker *engine.Client) error {
+	return n.Topology.steer(func(*Layout) error {
+		n.Topology.Settle()
+		return control.With(n.e, func(p *control.Panel) error { return p.Outage(0, asker) })
+	})
+}
+
+// Start undoes Stop.
+func (n *Node) Start() error {
+	return n.Topology.steer(func(*Layout) error { return control.With(n.e, (*control.Panel).EndOutage) })
+}
