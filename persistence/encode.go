@@ -6,7 +6,7 @@ import "github.com/understudy-db/understudy/datatypes"
 func (s *Settings) Needs(v datatypes.Value) Version {
 	switch v := v.(type) {
 	case *datatypes.Hash:
-		if _, expires := v.NextDeadline(); expires {
+		if _, expires := v.NextDeadline(); expires || v.Encoding() == "listpackex" {
 			return VersionFieldTTL
 		}
 	case *datatypes.Stream:
@@ -125,8 +125,8 @@ func (e *encoder) writeSet(s *datatypes.Set) {
 
 // writeHash walks a small hash with Scan, which unlike All makes no garbage.
 func (e *encoder) writeHash(kind byte, h *datatypes.Hash) {
-	soonest, expires := h.NextDeadline()
-	if expires {
+	soonest, _ := h.NextDeadline()
+	if kind != typeHash {
 		e.int64(soonest)
 	}
 	switch {

@@ -94,6 +94,10 @@ func (s *bitfieldStep) next(old int64) (int64, bool) {
 		// Redis takes a negative value for an unsigned field as a huge one.
 		return s.Wrap(-1), s.overflow == overflowSaturates
 	}
+	if most := int64(1)<<(s.Width-1) - 1; s.action == fieldSet && s.Width < 64 && delta < 0 && most-delta < 0 {
+		// So far below the field that Redis's subtraction overflows, and it takes the value for too large.
+		return most, s.overflow == overflowSaturates
+	}
 	value, exact := s.Saturate(old, delta)
 	return value, exact || s.overflow == overflowSaturates
 }

@@ -2,6 +2,7 @@ package command
 
 import (
 	"math"
+	"slices"
 
 	"github.com/understudy-db/understudy/datatypes"
 	"github.com/understudy-db/understudy/server/internal/engine"
@@ -444,14 +445,26 @@ func hashForHsetex(c *call, key []byte, fields [][]byte, o *fieldOptions) (*data
 	if !o.fnx && !o.fxx {
 		return hashes.Create(c, key)
 	}
-	h, err := createHash(c, key, fields)
-	if err != nil {
+	var e entry
+	if err := c.FindKind(&e, key, datatypes.KindHash, engine.ToWrite); err != nil || !e.Found() && o.fxx {
 		return nil, err
 	}
-	for _, field := range fields {
-		if h.Has(field) != o.fxx {
+	if e.Found() {
+		h := e.Value().(*datatypes.Hash)
+		obstacle := slices.IndexFunc(fields, func(field []byte) bool {
+			_, has := fieldValue(c, h, field)
+			return has != o.fxx
+		})
+		if obstacle >= 0 {
+			if anyLapsed(c, h) {
+				c.ExpireFields(&e, engine.Announced, fields[:obstacle+1]...)
+			}
 			return nil, nil
 		}
+		if anyLapsed(c, h) {
+			c.ExpireFields(&e, engine.Refilled, fields...)
+			return hashes.Create(c, key)
+		}
 	}
-	return h, nil
+	return e.Edit(datatypes.KindHash).(*datatypes.Hash), nil
 }

@@ -39,7 +39,7 @@ func fieldValue(c *call, h *datatypes.Hash, field []byte) ([]byte, bool) {
 
 // findHash points e at the hash at key and returns it to be read, having removed those of
 // fields that have lapsed, or all that have if none is named. It is nil if missing.
-func findHash(c *call, e *entry, key []byte, fields [][]byte, mode engine.Mode) (*datatypes.Hash, error) {
+func findHash(c *call, e *entry, key []byte, fields [][]byte, mode engine.Mode, lapse engine.Lapse) (*datatypes.Hash, error) {
 	if err := c.FindKind(e, key, datatypes.KindHash, mode); err != nil {
 		return nil, err
 	}
@@ -51,7 +51,7 @@ func findHash(c *call, e *entry, key []byte, fields [][]byte, mode engine.Mode) 
 	if !anyLapsed(c, h) || mode != engine.ToWrite && !c.Engine.Expires() {
 		return h, nil
 	}
-	c.ExpireFields(e, fields...)
+	c.ExpireFields(e, lapse, fields...)
 	if c.Find(e, key, engine.Quietly); !e.Found() {
 		return nil, nil
 	}
@@ -61,13 +61,16 @@ func findHash(c *call, e *entry, key []byte, fields [][]byte, mode engine.Mode) 
 // readHash is hashes.Read for a command that asks for the values of fields.
 func readHash(c *call, key []byte, fields [][]byte) (*datatypes.Hash, error) {
 	var e entry
-	return findHash(c, &e, key, fields, engine.ToRead)
+	if fields == nil {
+		return findHash(c, &e, key, nil, engine.ToRead, engine.Announced)
+	}
+	return findHash(c, &e, key, fields, engine.ToRead, engine.Unsaid)
 }
 
 // editHash is hashes.Edit for such a command.
 func editHash(c *call, key []byte, fields [][]byte) (*datatypes.Hash, error) {
 	var e entry
-	if h, err := findHash(c, &e, key, fields, engine.ToWrite); h == nil {
+	if h, err := findHash(c, &e, key, fields, engine.ToWrite, engine.Announced); h == nil {
 		return nil, err
 	}
 	return e.Edit(datatypes.KindHash).(*datatypes.Hash), nil
@@ -76,7 +79,7 @@ func editHash(c *call, key []byte, fields [][]byte) (*datatypes.Hash, error) {
 // createHash is hashes.Create for such a command.
 func createHash(c *call, key []byte, fields [][]byte) (*datatypes.Hash, error) {
 	var e entry
-	if _, err := findHash(c, &e, key, fields, engine.ToWrite); err != nil {
+	if _, err := findHash(c, &e, key, fields, engine.ToWrite, engine.Unsaid); err != nil {
 		return nil, err
 	}
 	return e.Edit(datatypes.KindHash).(*datatypes.Hash), nil

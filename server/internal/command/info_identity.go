@@ -31,7 +31,7 @@ var identityCommands = engine.Family{Group: "server", Setup: watchForModuleComma
 
 // TIME
 func timeCommand(c *call) error {
-	now := c.Engine.Time()
+	now := c.Time()
 	c.Reply.Array(2)
 	c.Reply.BulkInt(now.Unix())
 	return c.Reply.BulkInt(int64(now.Nanosecond() / 1000))

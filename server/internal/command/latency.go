@@ -16,7 +16,7 @@ import (
 
 const tipLatencyReport = "nondeterministic_output request_policy:all_nodes response_policy:special"
 
-var latencyCommands = engine.Family{Group: "server", Setup: func(e *engine.Engine) { e.Hooks.Slow.Set("latency", sampleCommand) }, Commands: []engine.Command{
+var latencyCommands = engine.Family{Group: "server", Setup: watchLatency, Commands: []engine.Command{
 	{Name: "latency", Arity: -2, Since: 2_08_13, Summary: "Reports on latency.", Subcommands: []engine.Command{
 		{Name: "latest", Arity: 2, Flags: administrative, Since: 2_08_13, Run: latencyLatest, Tips: tipLatencyReport,
 			Summary: "Gives the last and the worst spike of each event."},
@@ -49,6 +49,11 @@ type spikes struct {
 type spike struct{ second, millis int64 }
 
 const maxSpikes = 160
+
+func watchLatency(e *engine.Engine) {
+	e.Hooks.Slow.Set("latency", sampleCommand)
+	e.Hooks.Swept.Set("latency", func(e *engine.Engine, took time.Duration) { sampleLatency(e, "expire-cycle", took) })
+}
 
 func sampleCommand(c *call, took time.Duration) {
 	if c.Command.Flags&spec.Fast != 0 {

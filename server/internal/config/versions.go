@@ -23,6 +23,8 @@ func addedIn(name string) spec.Version {
 		"replica-ignore-disk-write-errors", "shutdown-on-sigint", "shutdown-on-sigterm", "shutdown-timeout",
 		"socket-mark-id", "zset-max-listpack-entries", "zset-max-listpack-value":
 		return 7_00_00
+	case "replicaof": // 6.2 knows only its alias
+		return 7_00_00
 	case "cluster-announce-human-nodename", "cluster-ping-interval", "locale-collate", "lua-enable-deprecated-api",
 		"set-max-listpack-entries", "set-max-listpack-value":
 		return 7_02_00

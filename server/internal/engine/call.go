@@ -30,8 +30,9 @@ type Call struct {
 	// Withhold is who must not get the effects of this call, as a script may ask.
 	Withhold Audience
 
-	changed  bool // it is to be propagated
-	explicit bool // it has spelled out its own effects
+	micros   int64 // Now, more finely
+	changed  bool  // it is to be propagated
+	explicit bool  // it has spelled out its own effects
 	redacted []int
 	failed   bool
 	started  time.Duration
@@ -64,13 +65,14 @@ func (c *Call) Nested(origin Origin, reply *resp.Writer) *Call {
 	}
 	n := c.child
 	n.Reply, n.Origin, n.Now, n.DB, n.Index = reply, c.Origin&^Retry|origin, c.Now, c.DB, c.Index
+	n.micros = c.micros
 	return n
 }
 
 // System returns the call through which the server itself changes database db.
 func (e *Engine) System(db int) *Call {
 	c := &e.system.call
-	c.Now = e.now
+	c.Now, c.micros = e.now, e.micros
 	c.Use(db)
 	return c
 }
@@ -109,6 +111,9 @@ func (c *Call) Resolve(args [][]byte) error {
 	}
 	return nil
 }
+
+// Time is Now to the microsecond.
+func (c *Call) Time() time.Time { return time.UnixMicro(c.micros) }
 
 // Flags are the command's flags as gates should see them: EXEC has those of its queue, and a script those it declares.
 func (c *Call) Flags() spec.Flags {

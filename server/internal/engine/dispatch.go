@@ -35,7 +35,7 @@ func (cl *Client) dispatch(args [][]byte) bool {
 // begin readies the client's top-level call.
 func (cl *Client) begin(origin Origin) *Call {
 	c := &cl.call
-	c.Origin, c.Now, c.Blocked = origin, cl.Engine.now, false
+	c.Origin, c.Now, c.micros, c.Blocked = origin, cl.Engine.now, cl.Engine.micros, false
 	if c.DB == nil || c.Index != cl.DB {
 		c.Use(cl.DB)
 	}

@@ -40,8 +40,10 @@ func (e *Engine) armExpiry() {
 }
 
 func (e *Engine) sweep() {
+	began := e.uptime
 	e.expireDue(sweepPages)
 	e.expiry.armedFor, e.expiry.notBefore = 0, e.lap(true)+sweepGap
+	e.Hooks.Swept.each(func(f func(*Engine, time.Duration)) { f(e, e.uptime-began) })
 	if e.Data.Soonest() < e.now {
 		e.expiry.notBefore = e.uptime + sweepRest
 	}
@@ -59,7 +61,7 @@ func (e *Engine) expireDue(pages int) {
 			c.expire(&entry)
 			e.Stats.ExpiredActively++
 		} else {
-			e.Stats.ExpiredFieldsActively += int64(c.ExpireFields(&entry))
+			e.Stats.ExpiredFieldsActively += int64(c.ExpireFields(&entry, Announced))
 		}
 		e.Data.Release()
 		if e.current == nil {
@@ -100,20 +102,34 @@ func (c *Call) asSystem() *Call {
 	return s
 }
 
+// A Lapse is what follows when expiry takes a hash's last field. Redis's commands differ in that.
+type Lapse uint8
+
+// The kinds of Lapse.
+const (
+	Announced Lapse = iota // the events are hexpired and del
+	Unsaid                 // if it was the only field, the one event is del
+	Refilled               // the key stays, for the caller to add fields to and call Changed
+)
+
 // ExpireFields removes the fields of a hash whose deadlines have passed, and counts them. If any
 // are named, it looks only at those. The entry must be looked up again afterwards.
-func (c *Call) ExpireFields(entry *keyspace.Entry, named ...[]byte) int {
+func (c *Call) ExpireFields(entry *keyspace.Entry, lapse Lapse, named ...[]byte) int {
 	s := c.asSystem()
 	var effect Effect
-	n := 0
+	h := entry.Edit(datatypes.KindHash).(*datatypes.Hash)
+	n, event := 0, Event{config.EventHash, "hexpired"}
+	if lapse == Unsaid && h.Len() == 1 {
+		event = Event{}
+	}
 	expired := func(field []byte) {
 		if n++; n == 1 {
 			effect = s.Effect([]byte("HDEL")).Bytes(entry.Key)
 		}
-		effect.Bytes(field)
-		s.Subkey(field)
+		if effect.Bytes(field); event.Class != 0 {
+			s.Subkey(field)
+		}
 	}
-	h := entry.Edit(datatypes.KindHash).(*datatypes.Hash)
 	if len(named) == 0 {
 		h.ExpireFields(c.Now, expired)
 	}
@@ -123,11 +139,13 @@ func (c *Call) ExpireFields(entry *keyspace.Entry, named ...[]byte) int {
 			h.Delete(field)
 		}
 	}
-	if n == 0 {
+	switch c.Engine.Stats.ExpiredFields += int64(n); {
+	case n > 0 && lapse == Refilled:
+		s.Notify(entry.Key, event)
+	case n > 0:
+		s.ChangedN(entry.Key, event, 0)
+	case lapse != Refilled:
 		c.DB.Commit(entry.Key)
-		return 0
 	}
-	c.Engine.Stats.ExpiredFields += int64(n)
-	s.ChangedN(entry.Key, Event{config.EventHash, "hexpired"}, 0)
 	return n
 }

@@ -15,6 +15,8 @@ type Hooks struct {
 	Refused Hook[func(*Call, error)]
 	// Slow follows a command that reached the SLOWLOG or latency-monitor threshold.
 	Slow Hook[func(*Call, time.Duration)]
+	// Swept follows each round of removing expired keys, with the time that it took.
+	Swept Hook[func(*Engine, time.Duration)]
 	// Touched follows each change to a key.
 	Touched Hook[func(c *Call, key []byte)]
 	// Event gets the keyspace events of the classes that are configured.

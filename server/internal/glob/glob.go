@@ -4,6 +4,9 @@ package glob
 
 import "bytes"
 
+// maxStars is how many runs of stars Redis follows, short of one that ends the pattern, before it gives up on a match.
+const maxStars = 1000
+
 // Match reports whether all of s matches pattern, in O(len(pattern) * len(s)) at worst.
 // As in Redis, only the empty pattern matches the empty string: not even "*" does.
 func Match(pattern, s []byte) bool {
@@ -11,7 +14,7 @@ func Match(pattern, s []byte) bool {
 		return len(pattern) == 0
 	}
 	// Every other element takes exactly one byte, so only the latest star is ever worth retrying.
-	p, i, starP, starI := 0, 0, -1, 0
+	p, i, starP, starI, stars := 0, 0, -1, 0, 0
 	for i < len(s) {
 		if p < len(pattern) {
 			next, ok := p+1, true
@@ -19,6 +22,11 @@ func Match(pattern, s []byte) bool {
 			case '*':
 				if next == len(pattern) {
 					return true
+				}
+				if pattern[next] != '*' {
+					if stars++; stars > maxStars {
+						return false
+					}
 				}
 				starP, starI = next, skipTo(pattern[next], s, i)
 				p, i = starP, starI
