@@ -1,0 +1,56 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/signal"
+	"slices"
+	"strconv"
+	"syscall"
+
+	"github.com/understudy-db/understudy/server"
+)
+
+// takeCount removes an option that is no directive, and its number, from the flags.
+func takeCount(flags *[]string, name string, otherwise int) (int, error) {
+	i := slices.Index(*flags, name)
+	if i < 0 {
+		return otherwise, nil
+	}
+	if i+1 < len(*flags) {
+		if n, err := strconv.Atoi((*flags)[i+1]); err == nil {
+			*flags = slices.Concat((*flags)[:i], (*flags)[i+2:])
+			return takeCount(flags, name, n)
+		}
+	}
+	return 0, fmt.Errorf("%s needs a number", name)
+}
+
+// groupOptions begins a group at a well-known port, or if it serves one command at free ones.
+func groupOptions(flags, command []string, port string) []server.Option {
+	if command != nil {
+		port = "auto"
+	}
+	return []server.Option{server.Config("port", port), server.Args(flags...)}
+}
+
+// serveGroup prints a report, and runs the servers until a signal comes or clients have shut them all down.
+func serveGroup(servers []*server.Server, report string) (err error) {
+	signals := make(chan os.Signal, 1)
+	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+	signal.Ignore(syscall.SIGHUP, syscall.SIGPIPE)
+	fmt.Print(report, "Ready to accept connections\n")
+	for _, s := range servers {
+		select {
+		case <-s.Done():
+		case sig := <-signals:
+			signal.Stop(signals) // another one ends the process without waiting for the saves
+			for _, s := range servers {
+				err = errors.Join(err, s.Shutdown(sig))
+			}
+			return err
+		}
+	}
+	return nil
+}
