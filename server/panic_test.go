@@ -151,7 +151,7 @@ func TestHalfChangedDataIsNotSavedOverGoodData(t *testing.T) {
 		t.Errorf("the panic gave %s", got)
 	}
 	ask(t, s, "MULTI", "INCR b", "INCR a", "INCR b", "EXEC")
-	for _, line := range []string{"SAVE", "DEBUG RELOAD", "BGREWRITEAOF", "SHUTDOWN SAVE"} {
+	for _, line := range []string{"SAVE", "DEBUG RELOAD", "BGREWRITEAOF", "PSYNC ? -1", "SHUTDOWN SAVE"} {
 		if got := ask(t, s, line); got[0] != '-' {
 			t.Errorf("%s gave %s", line, got)
 		}

@@ -1,15 +1,20 @@
 package server
 
 import (
+	"bytes"
+	"errors"
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/understudy-db/understudy/server/internal/config"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/host"
 	"github.com/understudy-db/understudy/server/internal/logging"
+	"github.com/understudy-db/understudy/server/internal/resp"
 	"github.com/understudy-db/understudy/server/internal/spec"
 	"github.com/understudy-db/understudy/server/internal/storage"
 )
@@ -27,8 +32,13 @@ type Program struct {
 }
 
 // ParseArgs reads redis-server's arguments, less the program's name, and the files
-// that they name. It reads stdin only for the argument "-".
+// that they name. It reads stdin only for the argument "-". The options in the
+// environment variable REDIS_ARGS come before those in args.
 func ParseArgs(args []string, stdin io.Reader) (Program, error) {
+	args, err := withOptions(args, os.Getenv("REDIS_ARGS"))
+	if err != nil {
+		return Program{}, err
+	}
 	cfg := config.Standalone()
 	if err := cfg.ApplyArgs(args, stdin); err != nil {
 		return Program{}, err
@@ -53,6 +63,23 @@ func (Program) OnFlush(f func()) Option {
 		s.onFlush = f
 		return nil
 	}
+}
+
+// withOptions puts the words of line where the options in args begin.
+func withOptions(args []string, line string) ([]string, error) {
+	words, ok := resp.SplitLine([]byte(line))
+	if !ok || len(words) > 0 && !bytes.HasPrefix(words[0], []byte("--")) {
+		return nil, errors.New("REDIS_ARGS must be options such as --maxmemory 1gb, with every quote closed")
+	}
+	at := 0
+	if len(args) > 0 && !strings.HasPrefix(args[0], "--") {
+		at = 1 // a file, or "-"
+	}
+	all := slices.Clone(args[:at])
+	for _, word := range words {
+		all = append(all, string(word))
+	}
+	return append(all, args[at:]...), nil
 }
 
 // Version describes this build in the shape of redis-server --version.

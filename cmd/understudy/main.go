@@ -23,6 +23,7 @@ Usage: understudy [redis.conf] [--directive value ...] [-]
 
 Any directive of redis.conf can be an option, and overrides the file.
 A "-" reads more directives from standard input.
+Options in the environment variable REDIS_ARGS come before the command line's.
 
 Examples:
   understudy                            127.0.0.1:6379, saving to dump.rdb

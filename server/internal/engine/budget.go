@@ -97,3 +97,8 @@ func (e *Engine) shed(asker *Client) {
 		cl.overflow()
 	}
 }
+
+// ScriptMemory is the most that scripts may allocate: their own limit, within a share as large as that of replies.
+func (e *Engine) ScriptMemory() int {
+	return int(min(e.Config.LuaMemoryLimit, int64(e.budget.forReplies)))
+}

@@ -111,6 +111,8 @@ func (n *Node) Serve(cl *engine.Client, req Request) error {
 
 func (n *Node) admit(req Request) error {
 	switch {
+	case n.e.Damaged:
+		return engine.Error("ERR Can't SYNC after an internal error, since the data may be half changed")
 	case req.Failover && n.link == nil:
 		return engine.Error("ERR PSYNC FAILOVER can't be sent to a master.")
 	case req.Failover && req.ID != n.id:

@@ -87,7 +87,7 @@ func seal(l *lua.State, t *lua.Table) {
 // configure applies the settings that may have changed since the machine last ran.
 func (m *machine) configure() {
 	cfg := m.runtime.e.Config
-	m.SetMemoryLimit(int(cfg.LuaMemoryLimit))
+	m.SetMemoryLimit(m.runtime.e.ScriptMemory())
 	if cfg.Shuffle {
 		m.Shuffle(m.runtime.e.Env.Rand.Uint64())
 	} else {
@@ -96,7 +96,7 @@ func (m *machine) configure() {
 }
 
 func (m *machine) compile(source, name string) (lua.Value, error) {
-	m.SetMemoryLimit(int(m.runtime.e.Config.LuaMemoryLimit))
+	m.SetMemoryLimit(m.runtime.e.ScriptMemory())
 	return m.Load(source, name)
 }
 
