@@ -34,7 +34,7 @@ var commandCommands = engine.Family{Group: "server", ACL: spec.ACLConnection, Co
 func servedCommands(c *call, keep func(*engine.Command) bool) []*engine.Command {
 	var served []*engine.Command
 	for _, cmd := range c.Engine.Commands.All {
-		if keep(cmd) && c.Engine.Serves(cmd) && (cmd.Parent == nil || c.Engine.Serves(cmd.Parent)) {
+		if keep(cmd) && c.Engine.Serves(cmd) && !c.Engine.Removed(cmd) && (cmd.Parent == nil || c.Engine.Serves(cmd.Parent)) {
 			served = append(served, cmd)
 		}
 	}
