@@ -68,6 +68,9 @@ func compileByteRegexp(pattern []byte, anyCase bool) (*byteRegexp, error) {
 	return nil, engine.Error("ERR invalid regular expression: " + t.fault)
 }
 
+// anyBoundary is \b as Redis has it, for which the ends of the text always count.
+const anyBoundary = `(?:^|$|\b)`
+
 type regexpTranslator struct {
 	rest          string
 	out           []byte
@@ -136,7 +139,9 @@ func (t *regexpTranslator) repeat(operator string) {
 	if !t.accept("?") && (t.accept("*") || t.accept("+")) {
 		t.fail("Invalid use of repetition operators")
 	}
-	if t.atom >= 0 {
+	// In Redis an anchor is required however it is repeated, short of {0}.
+	anchors := []string{"^", "$", `\b`, `\B`, anyBoundary}
+	if t.atom >= 0 && (operator == "{0,0}" || !slices.Contains(anchors, string(t.out[t.atom:]))) {
 		t.out = append(slices.Insert(t.out, t.atom, []byte("(?:")...), ")"+operator...)
 	}
 }
@@ -200,7 +205,7 @@ func (t *regexpTranslator) escape() {
 	case 'w', 'W', 'd', 'D', 'B', 't', 'n', 'r', 'f', 'a':
 		t.emit(`\` + string(b))
 	case 'b':
-		t.emit(`(?:^|$|\b)`) // in Redis the ends of the text always count
+		t.emit(anyBoundary)
 	case 's':
 		t.emit("[[:space:]]")
 	case 'S':
