@@ -204,6 +204,9 @@ func filterSnapshot(peer *replication.Replica, filters []byte) error {
 
 // ROLE
 func role(c *call) error {
+	if c.Engine.Sentinel {
+		return sentinelRole(c)
+	}
 	s, w := replication.Of(c.Engine).Status(), c.Reply
 	if link := s.Link; link != nil {
 		if !link.Up {

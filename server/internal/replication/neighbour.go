@@ -96,7 +96,7 @@ func (n *Node) progressed() {
 }
 
 // CatchUp waits until a replica is connected and, if its primary is a neighbour, has applied all that was
-// sent to it before the call. It fails if an attempt to connect does. A primary or a held replica
+// sent to it before the call. It fails if an attempt to connect does. A primary, or a replica that is held or paused,
 // has nothing to wait for. It must be called without the lock.
 func (n *Node) CatchUp(ctx context.Context) error {
 	var l *link
@@ -117,7 +117,8 @@ func (n *Node) CatchUp(ctx context.Context) error {
 		var failure error
 		n.e.Do(func() {
 			switch {
-			case n.link != l || n.held || l.client != nil && (primary == nil || n.id == goal.id && n.offset >= goal.offset):
+			case n.link != l || n.held || n.e.PausedFor(engine.ClientPause):
+case l.client != nil && (primary == nil || n.id == goal.id && n.offset >= goal.offset):
 			case l.state == "connect" && l.failure != nil && l.total > attempts:
 				failure = l.failure
 			default:

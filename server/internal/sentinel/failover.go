@@ -1,0 +1,131 @@
+package sentinel
+
+import (
+	"cmp"
+	"context"
+	"math"
+	"time"
+
+	"github.com/understudy-db/understudy/server/internal/control"
+	"github.com/understudy-db/understudy/server/internal/engine"
+	"github.com/understudy-db/understudy/server/internal/replication"
+)
+
+const (
+	pauseReason = "sentinel"
+	// patience bounds the wait for a replica, which only a script that begins meanwhile can use up.
+	patience = 5 * time.Second
+)
+
+// BeginFailover picks the next primary. The caller must then call finish, without any lock.
+func (m *Monitor) BeginFailover() (finish func(), err error) {
+	old, next := m.Primary, m.choose()
+	switch {
+	case m.failingOver:
+		return nil, engine.Error("INPROG Failover already in progress")
+	case next == nil:
+		return nil, engine.Error("NOGOODSLAVE No suitable replica to promote")
+	}
+	m.failingOver = true
+	m.Epoch++
+	m.publish("+new-epoch", "%d", m.Epoch)
+	for _, event := range [...]string{"+try-failover", "+elected-leader", "+failover-state-select-slave"} {
+		m.Announce(event, old, "")
+	}
+	for _, event := range [...]string{"+selected-slave", "+failover-state-send-slaveof-noone", "+failover-state-wait-promotion"} {
+		m.Announce(event, next, "")
+	}
+	return func() { m.failOver(old, next) }, nil
+}
+
+// choose prefers the lowest replica-priority, other than 0, and then the most data.
+func (m *Monitor) choose() (best *Member) {
+	var bestView View
+	for _, member := range m.Replicas() {
+		v := member.View()
+		if v.Down || v.Busy || v.Priority == 0 || v.Link == nil {
+			continue
+		}
+		if best == nil || cmp.Or(cmp.Compare(v.Priority, bestView.Priority), cmp.Compare(bestView.Offset, v.Offset)) < 0 {
+			best, bestView = member, v
+		}
+	}
+	return best
+}
+
+// failOver loses no write unless next is held or cut off, or old is busy.
+func (m *Monitor) failOver(old, next *Member) {
+	if v := old.View(); !v.Down && !v.Busy {
+		old.Engine.Do(func() { old.Engine.Pause(pauseReason, engine.PauseWrites, math.MaxInt64) })
+		next.catchUp()
+	}
+	next.Engine.Do(func() {
+		replication.Of(next.Engine).Promote()
+		next.dropClients()
+	})
+	var replicas []*Member
+	m.e.Do(func() {
+		m.Announce("+promoted-slave", next, "")
+		m.Announce("+failover-state-reconf-slaves", old, "")
+		m.Announce("+failover-end", old, "")
+		m.switchTo(next)
+		replicas = m.Replicas()
+	})
+	for _, member := range replicas {
+		if member.View().Busy {
+			m.e.Go(func() { m.enrol(member) })
+		} else {
+			m.enrol(member)
+		}
+	}
+	m.e.Do(func() { m.failingOver = false })
+}
+
+func (m *Monitor) switchTo(next *Member) {
+	old := m.Primary
+	m.Primary = next
+	var past control.Past
+	old.Engine.Inspect(func(bool) { past = control.Of(old.Engine).Past() })
+	next.Engine.Inspect(func(bool) { control.Of(next.Engine).Inherit(past) })
+	m.publish("+switch-master", "%s %s %d %s %d", m.Name, old.Address.Host, old.Address.Port, next.Address.Host, next.Address.Port)
+	for _, member := range m.Replicas() {
+		m.Announce("+slave", member, "")
+	}
+}
+
+// enrol makes a member follow whichever is the primary once it is no longer busy. It must be called without any lock.
+func (m *Monitor) enrol(member *Member) {
+	e, primary := member.Engine, member
+	e.Do(func() {})
+	m.e.Do(func() { primary = m.Primary })
+	e.Do(func() {
+		if primary != member {
+			member.dropClients()
+			replication.Of(e).Follow(primary.Address)
+		}
+		e.Unpause(pauseReason)
+	})
+	member.catchUp()
+}
+
+// catchUp must be called without any lock.
+func (member *Member) catchUp() {
+	var node *replication.Node
+	member.Engine.Inspect(func(bool) { node = replication.Of(member.Engine) })
+	ctx, cancel := context.WithTimeout(context.Background(), patience)
+	defer cancel()
+	_ = node.CatchUp(ctx) // a failover goes ahead whatever the links do
+}
+
+// dropClients sends applications back to the sentinel. It needs the member's lock.
+// During an outage the only client is the one that is to end it.
+func (member *Member) dropClients() {
+	if control.Of(member.Engine).Down() {
+		return
+	}
+	for _, cl := range member.Engine.Clients() {
+		if cl.Flags&(engine.Replica|engine.Authoritative) == 0 {
+			cl.Kill()
+		}
+	}
+}

@@ -1,0 +1,136 @@
+package server
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/understudy-db/understudy/server/internal/config"
+	"github.com/understudy-db/understudy/server/internal/control"
+	"github.com/understudy-db/understudy/server/internal/sentinel"
+)
+
+// madeUpSentinelPort begins the ports by which servers that have no socket are told apart.
+const madeUpSentinelPort = 26379
+
+// A Sentinel is a primary, its replicas, and an endpoint that clients take for a Redis Sentinel watching them.
+// Its first node is that endpoint. Reset and Restore leave the roles as they are. Its methods are safe for concurrent use.
+type Sentinel struct {
+	group
+	name      string
+	addresses []config.Endpoint
+	monitor   *sentinel.Monitor
+}
+
+// MasterName is an option that names the primary of a [Sentinel]. Without it, the name is "mymaster".
+func MasterName(name string) Option {
+	return func(s *settings) error {
+		if name == "" || strings.ContainsFunc(name, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }) {
+			return fmt.Errorf("a master's name is one word, which %q is not", name)
+		}
+		s.masterName = name
+		return nil
+	}
+}
+
+// RunSentinel is [StartSentinel] for a test, as [Run] is [Start].
+func RunSentinel(t TB, replicas int, opts ...Option) *Sentinel {
+	t.Helper()
+	s, err := StartSentinel(replicas, opts...)
+	if err != nil {
+		t.Fatalf("understudy: %v", err)
+	}
+	s.test(t, nil)
+	return s
+}
+
+// StartSentinel starts a sentinel, a primary and so many replicas, which are in sync when it returns. The options, requirepass
+// too, apply to them all. A port that they name is the sentinel's, and the rest follow it. The caller must Close the Sentinel.
+func StartSentinel(replicas int, opts ...Option) (*Sentinel, error) {
+	if replicas < 0 || replicas > maxGroup-2 {
+		return nil, fmt.Errorf("a primary can have from 0 to %d replicas", maxGroup-2)
+	}
+	s := new(Sentinel)
+	var host string
+	check := func(set *settings) error {
+		s.name, host = cmp.Or(set.masterName, "mymaster"), set.config.ReplicaAnnounceIP
+		if cfg := set.config; cfg.ClusterEnabled || cfg.ReplicaOf.Host != "" || cfg.ReplicaAnnouncePort != 0 {
+			return errors.New("cluster-enabled, replicaof and replica-announce-port do not go with a sentinel")
+		}
+		return nil
+	}
+	err := s.start(2+replicas, append(slices.Clip(opts), check), func(i int, set *settings) {
+		if i != 1 {
+			set.fixture = ""
+		}
+		if i == 0 {
+			set.config.Save, set.config.AppendOnly = nil, false
+			set.join = func(front *Server) { front.engine.Sentinel, s.monitor = true, sentinel.Of(front.engine) }
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	var members []*sentinel.Member
+	for i, node := range s.members {
+		addr := node.sockets.addr.Load()
+		s.addresses = append(s.addresses, config.Endpoint{Host: cmp.Or(host, addr.IP.String()), Port: cmp.Or(addr.Port, madeUpSentinelPort+i)})
+		members = append(members, &sentinel.Member{Address: s.addresses[i], Engine: node.engine})
+	}
+	s.acquaint(s.addresses)
+	s.monitor.Watch(s.name, members[1:])
+	s.catchUp()
+	s.open()
+	return s, nil
+}
+
+// Addr is the sentinel's host and port, which is what a client is given.
+func (s *Sentinel) Addr() string { return s.addresses[0].String() }
+
+// Name is the name by which clients ask for the primary.
+func (s *Sentinel) Name() string { return s.name }
+
+// Dial opens an in-memory connection to the node that has the address's port. It fits go-redis's FailoverOptions.Dialer.
+func (s *Sentinel) Dial(ctx context.Context, network, addr string) (net.Conn, error) {
+	for i, address := range s.addresses {
+		if strings.HasSuffix(addr, ":"+strconv.Itoa(address.Port)) {
+			return s.members[i].Dial(ctx, network, addr)
+		}
+	}
+	return nil, fmt.Errorf("understudy: no node is at %s", addr)
+}
+
+// Primary is the server that the sentinel now names as the master.
+func (s *Sentinel) Primary() (primary *Server) {
+	s.members[0].engine.Inspect(func(bool) { primary = s.members[slices.Index(s.addresses, s.monitor.Primary.Address)] })
+	return primary
+}
+
+// Replicas are the other servers that hold data.
+func (s *Sentinel) Replicas() []*Server {
+	primary := s.Primary()
+	return slices.DeleteFunc(s.Nodes()[1:], func(node *Server) bool { return node == primary })
+}
+
+// Do is [Server.Do] on the primary.
+func (s *Sentinel) Do(args ...any) (any, error) { return s.Primary().Do(args...) }
+
+// Failover is SENTINEL FAILOVER. When it returns, a replica is the primary, the others follow it, their
+// clients have been disconnected, and +switch-master has been published. Only a held replica loses writes.
+func (s *Sentinel) Failover() error {
+	var finish func()
+	err := control.With(s.members[0].engine, func(*control.Panel) (err error) {
+		finish, err = s.monitor.BeginFailover()
+		return err
+	})
+	if err == nil {
+		finish()
+	}
+	return err
+}
