@@ -18,6 +18,8 @@ type settings struct {
 	parent  *Server
 	seed    *control.Seed
 	group   *control.Group
+	// masterName is for a Sentinel.
+	masterName string
 	// join, if set, runs with the engine's lock before the server listens.
 	join func(*Server)
 }

@@ -19,6 +19,7 @@ const usage = `Understudy is an in-memory server that Redis clients cannot tell 
 
 Usage: understudy [redis.conf] [--directive value ...] [-]
        understudy run [--directive value ...] -- command [argument ...]
+       understudy sentinel [--replicas 1] [--master-name mymaster] [--directive value ...] [-- command ...]
        understudy --version | --help
 
 Any directive of redis.conf can be an option, and overrides the file.
@@ -60,6 +61,8 @@ func run(args []string) error {
 		switch args[0] {
 		case "run":
 			return runSubcommand(args[1:])
+		case "sentinel":
+			return sentinelSubcommand(args[1:])
 		case "-v", "--version":
 			_, err := fmt.Println(server.Version())
 			return err

@@ -104,14 +104,18 @@ func hello(c *call) error {
 	if c.Engine.Follower {
 		role = "replica"
 	}
-	c.Reply.Map(7)
+	rest := []string{"mode", c.Engine.Mode(), "role", role, "modules"}
+	if c.Engine.Sentinel {
+		rest = slices.Delete(rest, 2, 4)
+	}
+	c.Reply.Map(5 + len(rest)/2)
 	for _, text := range [...]string{"server", "redis", "version", c.Engine.Version().String(), "proto"} {
 		c.Reply.Text(text)
 	}
 	c.Reply.Int64(protocol)
 	c.Reply.Text("id")
 	c.Reply.Int64(c.Client.ID)
-	for _, text := range [...]string{"mode", c.Engine.Mode(), "role", role, "modules"} {
+	for _, text := range rest {
 		c.Reply.Text(text)
 	}
 	return c.Reply.Array(0)

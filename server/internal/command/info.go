@@ -56,7 +56,11 @@ func info(c *call) error {
 	}
 	all, usual := asked("all") || asked("everything"), len(names) == 0 || asked("default")
 	r := infoReport{engine: c.Engine}
-	for _, section := range infoSections() {
+	sections := infoSections
+	if c.Engine.Sentinel {
+		sections = sentinelInfoSections
+	}
+	for _, section := range sections() {
 		if wanted := all || usual && !section.onlyAll || asked(section.title); !wanted {
 			continue
 		}

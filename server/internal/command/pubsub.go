@@ -104,6 +104,9 @@ func confirmSubscription(c *call, kind pubsub.Kind, name []byte, named bool) {
 // PUBLISH or SPUBLISH channel message
 func publish(kind pubsub.Kind) func(*call) error {
 	return func(c *call) error {
+		if c.Engine.Sentinel {
+			return engine.Error("ERR Only HELLO messages are accepted by Sentinel instances.")
+		}
 		replicate(c)
 		b := engine.FindPart[engine.Broker](c.Engine)
 		if b == nil {

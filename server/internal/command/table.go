@@ -15,7 +15,6 @@ var Table = sync.OnceValue(func() *engine.Table {
 		bitmapCommands,
 		clientCommands,
 		clusterCommands,
-		clusterControlCommands,
 		commandCommands,
 		configCommands,
 		connectionCommands,
@@ -46,6 +45,7 @@ var Table = sync.OnceValue(func() *engine.Table {
 		replicationCommands,
 		scanCommands,
 		scriptCommands,
+		sentinelCommands,
 		setAlgebraCommands,
 		setCommands,
 		setStringCommands,
@@ -58,6 +58,7 @@ var Table = sync.OnceValue(func() *engine.Table {
 		streamCommands,
 		stringCommands,
 		testCommands,
+		clusterControlCommands, // the first row of a name has its summary
 		testReplicationCommands,
 		trackingCommands,
 		transactionCommands,

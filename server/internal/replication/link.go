@@ -114,9 +114,6 @@ func (l *link) lost(failure error) bool {
 		n.e.Log.Noticef("Connection with master lost.")
 		l.client.Kill()
 		l.client, l.since, l.attempts = nil, n.e.Uptime(), 0
-		if n.LinkLost != nil {
-			n.LinkLost()
-		}
 	}
 	if l.state = "connect"; !worked {
 		if l.failure == nil || l.failure.Error() != failure.Error() {

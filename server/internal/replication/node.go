@@ -30,8 +30,6 @@ type Node struct {
 	Address config.Endpoint
 	// RoleChanged, if set, follows each change of primary, whoever asked for it.
 	RoleChanged func()
-	// LinkLost, if set, follows the failure of a connection to the primary that had been working.
-	LinkLost func()
 
 	e *engine.Engine
 	history
