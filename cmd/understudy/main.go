@@ -20,6 +20,7 @@ const usage = `Understudy is an in-memory server that Redis clients cannot tell 
 Usage: understudy [redis.conf] [--directive value ...] [-]
        understudy run [--directive value ...] -- command [argument ...]
        understudy sentinel [--replicas 1] [--master-name mymaster] [--directive value ...] [-- command ...]
+       understudy cluster [--shards 3] [--replicas 0] [--directive value ...] [-- command ...]
        understudy --version | --help
 
 Any directive of redis.conf can be an option, and overrides the file.
@@ -63,6 +64,8 @@ func run(args []string) error {
 			return runSubcommand(args[1:])
 		case "sentinel":
 			return sentinelSubcommand(args[1:])
+		case "cluster":
+			return clusterSubcommand(args[1:])
 		case "-v", "--version":
 			_, err := fmt.Println(server.Version())
 			return err

@@ -247,3 +247,23 @@ func TestBadShapes(t *testing.T) {
 		}
 	}
 }
+
+func TestFrozenClocksAgree(t *testing.T) {
+	c := server.RunCluster(t, 3, 1)
+	c.Freeze()
+	now, err := c.Do("TIME")
+	check(t, err)
+	for _, node := range c.Nodes() {
+		do(t, node, fmt.Sprint(now), "TIME")
+	}
+}
+
+func TestPassword(t *testing.T) {
+	c := server.RunCluster(t, 1, 1, server.Config("requirepass", "secret"))
+	do(t, c, "OK", "SET", "b", "1")
+	check(t, c.Failover(c.Owner("b")))
+	conn := wire.Dial(t, c.Owner("b").Addr())
+	want(t, conn, "GET b", "(error) NOAUTH")
+	want(t, conn, "AUTH secret", "OK")
+	want(t, conn, "GET b", `"1"`)
+}

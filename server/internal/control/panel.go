@@ -68,8 +68,19 @@ func Everywhere(e *engine.Engine, control func(*Panel) error) error {
 	if group == nil {
 		return err
 	}
+	var stopped time.Time
+	inStep := func(p *Panel) error {
+		failure := control(p)
+		// The members are reached one after another, so their clocks would stop microseconds apart.
+		if p.engine.Frozen() && stopped.IsZero() {
+			stopped = p.engine.Time()
+		} else if p.engine.Frozen() {
+			p.engine.SetClock(stopped, true)
+		}
+		return failure
+	}
 	for _, member := range group.Members() {
-		if failure := With(member, control); err == nil && failure != ErrClosed {
+		if failure := With(member, inStep); err == nil && failure != ErrClosed {
 			err = failure
 		}
 	}
