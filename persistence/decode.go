@@ -21,6 +21,8 @@ type Settings struct {
 	// Lend is the most bytes that a loaded collection may pack into and still be
 	// only lent, for the caller to copy. Larger ones are the caller's to keep.
 	Lend int
+	// Reserve, if set, limits what Restore expands.
+	Reserve Reserve
 }
 
 // A decoder reads values. It builds small ones in the same memory each time.

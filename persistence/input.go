@@ -17,6 +17,12 @@ const readBuffer = 256 << 10
 // maxString is the longest string that is loaded.
 const maxString = math.MaxInt32
 
+// maxLZFRatio is the most that compression gains: three bytes can stand for 264.
+const maxLZFRatio = 88
+
+// A Reserve is asked, before a payload expands, for all the bytes that it has come to. Its error ends the reading.
+type Reserve func(bytes int) error
+
 // An input reads RDB's numbers and strings. It looks at its source's buffer in
 // place, and consumes nothing beyond what it has returned.
 //
@@ -29,6 +35,9 @@ type input struct {
 	passed int64  // the bytes before window
 	sum    uint64 // and their checksum
 	err    *FormatError
+
+	reserve  Reserve
+	inflated int // the size of all its compressed strings
 
 	long, expanded []byte
 	digits         [20]byte
@@ -182,9 +191,17 @@ func (in *input) string() []byte {
 
 func (in *input) compressed() []byte {
 	held, size := in.length(), in.length()
-	ok := size <= maxString
+	src := in.take(held)
+	ok := size <= min(maxString, uint64(len(src))*maxLZFRatio)
+	if ok && in.reserve != nil {
+		in.inflated += int(size)
+		if err := in.reserve(in.inflated); err != nil {
+			in.fail(err)
+			return nil
+		}
+	}
 	if ok {
-		in.expanded, ok = lzfExpand(in.expanded, in.take(held), size)
+		in.expanded, ok = lzfExpand(in.expanded, src, size)
 	}
 	if !ok {
 		in.failf("a compressed string is damaged")

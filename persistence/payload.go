@@ -82,7 +82,7 @@ func Restore(s Settings, payload []byte) (text []byte, v datatypes.Value, err er
 		return nil, nil, err
 	}
 	s.Lend = 0
-	d := &decoder{input: input{window: body}, Settings: s, packed: make([]byte, 0, min(2*len(body), 1<<10))}
+	d := &decoder{input: input{window: body, reserve: s.Reserve}, Settings: s, packed: make([]byte, 0, min(2*len(body), 1<<10))}
 	if text, v = d.value(d.byte(), version); d.err == nil && isEmpty(v) {
 		d.failf("the collection is empty")
 	}
@@ -90,12 +90,12 @@ func Restore(s Settings, payload []byte) (text []byte, v datatypes.Value, err er
 }
 
 // RestoreFunctions reads DumpFunctions's payload.
-func RestoreFunctions(payload []byte) (libraries [][]byte, err error) {
+func RestoreFunctions(payload []byte, reserve Reserve) (libraries [][]byte, err error) {
 	body, _, err := unseal(payload)
 	if err != nil {
 		return nil, err
 	}
-	in := input{window: body}
+	in := input{window: body, reserve: reserve}
 	for in.pos < len(in.window) {
 		if in.byte() != opFunction {
 			return nil, ErrNotFunctions

@@ -2,6 +2,7 @@ package reliability
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -220,6 +221,18 @@ var abuses = map[string]func(victim){
 		v.expect("integer", v.grow("k"))
 		v.expect(overBudget, transaction(times(1000, "COPY k c<i>"))...)
 		v.expect(overBudget, times(1000, "BITOP NOT n<i> k")...)
+	},
+	"compressed payloads": func(v victim) {
+		// A string of 2 GB, as one literal byte and then 24 MB of the longest references to it.
+		const references = 8_000_000
+		length := func(n int) string { return string(binary.BigEndian.AppendUint32([]byte{0x80}, uint32(n))) }
+		body := "\xc3" + length(2+3*references) + length(1+264*references) + "\x00x" + strings.Repeat("\xe0\xff\x00", references)
+		const unchecked = "\x0b\x00\x00\x00\x00\x00\x00\x00\x00\x00"
+		for _, args := range [][]string{{"RESTORE", "k", "0", "\x00" + body + unchecked}, {"FUNCTION", "RESTORE", "\xf5" + body + unchecked}} {
+			if reply, err := v.dial().Do(args...); !strings.Contains(reply.Text, overBudget) {
+				v.t.Errorf("%s gave %v, %v", args[0], reply, err)
+			}
+		}
 	},
 	"greedy scripts": func(v victim) {
 		v.expect(overBudget, `EVAL "local s = ('x'):rep(2^16) while true do redis.call('rpush', 'l', s) end" 0`)

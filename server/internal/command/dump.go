@@ -89,19 +89,15 @@ func restore(c *call) error {
 	} else if deadline < 0 {
 		return engine.Error("ERR Invalid TTL value, must be >= 0")
 	}
-	text, value, err := persistence.Restore(storage.Settings(c.Engine), payload)
+	settings := storage.Settings(c.Engine)
+	settings.Reserve = c.Reserve
+	text, value, err := persistence.Restore(settings, payload)
 	if errors.Is(err, persistence.ErrPayloadSeal) {
 		return errPayloadSeal
+	} else if errors.Is(err, engine.ErrOverBudget) {
+		return engine.ErrOverBudget
 	} else if err != nil {
 		return engine.Error("ERR Bad data format")
-	}
-
-	size := len(text) // which compression may have made far more than the payload's
-	if value != nil {
-		size = value.Size()
-	}
-	if err := c.Reserve(size); err != nil {
-		return err
 	}
 
 	relative := deadline != 0 && !o.absolute

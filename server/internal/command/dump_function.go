@@ -28,10 +28,12 @@ func functionRestore(c *call) error {
 	case c.Args.More() && !c.Args.Flag("APPEND"):
 		return engine.Error("ERR Wrong restore policy given, value should be either FLUSH, APPEND or REPLACE.")
 	}
-	sources, err := persistence.RestoreFunctions(payload)
+	sources, err := persistence.RestoreFunctions(payload, c.Reserve)
 	switch {
 	case errors.Is(err, persistence.ErrPayloadSeal):
 		return errPayloadSeal
+	case errors.Is(err, engine.ErrOverBudget):
+		return engine.ErrOverBudget
 	case errors.Is(err, persistence.ErrNotFunctions):
 		return engine.Error("ERR given type is not a function")
 	case err != nil:
