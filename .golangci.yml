@@ -32,6 +32,7 @@ linters:
         - (*github.com/understudy-db/understudy/server/internal/resp.Writer).Attributes
         - (*github.com/understudy-db/understudy/server/internal/resp.Writer).Pairs
         - (*github.com/understudy-db/understudy/server/internal/resp.Writer).Enclose
+        - (*github.com/understudy-db/understudy/server/internal/command.fieldMap).end
 formatters:
   enable:
     - gofmt

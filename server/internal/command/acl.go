@@ -95,24 +95,22 @@ func aclGetuser(c *call) error {
 	if u == nil {
 		return c.Reply.Null()
 	}
-	describe := func(s *acl.Selector) {
-		for _, text := range [...]string{"commands", s.Commands(), "keys", s.Keys(), "channels", s.Channels()} {
-			c.Reply.Text(text)
-		}
+	describe := func(m *fieldMap, s *acl.Selector) {
+		m.name("commands").Text(s.Commands())
+		m.name("keys").Text(s.Keys())
+		m.name("channels").Text(s.Channels())
 	}
-	c.Reply.Map(6)
-	c.Reply.Text("flags")
-	replySet(c, c.Reply.Text, u.Flags())
-	c.Reply.Text("passwords")
-	c.Reply.Texts(u.Passwords()...)
-	describe(u.Root())
-	c.Reply.Text("selectors")
-	c.Reply.Array(len(u.Selectors()))
+	m := beginFields(c)
+	replySet(c, m.name("flags").Text, u.Flags())
+	m.name("passwords").Texts(u.Passwords()...)
+	describe(&m, u.Root())
+	m.name("selectors").Array(len(u.Selectors()))
 	for _, s := range u.Selectors() {
-		c.Reply.Map(3)
-		describe(&s)
+		selector := beginFields(c)
+		describe(&selector, &s)
+		selector.end()
 	}
-	return nil
+	return m.end()
 }
 
 // ACL LIST
@@ -189,18 +187,18 @@ func aclLog(c *call) error {
 	entries := access(c).Log.Latest(count)
 	c.Reply.Array(len(entries))
 	for _, e := range entries {
-		c.Reply.Map(10)
-		intField(c, "count", e.Count)
-		textField(c, "reason", e.Reason.String())
-		textField(c, "context", e.Context)
-		textField(c, "object", e.Object)
-		textField(c, "username", e.User)
-		c.Reply.Text("age-seconds")
-		c.Reply.Double(float64(c.Now-e.Updated) / 1000)
-		textField(c, "client-info", e.Client)
-		intField(c, "entry-id", e.ID)
-		intField(c, "timestamp-created", e.Created)
-		intField(c, "timestamp-last-updated", e.Updated)
+		m := beginFields(c)
+		m.name("count").Int64(e.Count)
+		m.name("reason").Text(e.Reason.String())
+		m.name("context").Text(e.Context)
+		m.name("object").Text(e.Object)
+		m.name("username").Text(e.User)
+		m.name("age-seconds").Double(float64(c.Now-e.Updated) / 1000)
+		m.name("client-info").Text(e.Client)
+		m.name("entry-id").Int64(e.ID)
+		m.name("timestamp-created").Int64(e.Created)
+		m.name("timestamp-last-updated").Int64(e.Updated)
+		m.end()
 	}
 	return nil
 }

@@ -58,10 +58,7 @@ func auth(c *call) error {
 	default:
 		c.Args.Fail(authenticate(c, []byte(acl.DefaultName), []byte(words[0])))
 	}
-	if err := c.Args.Err(); err != nil {
-		return err
-	}
-	return c.Reply.OK()
+	return replyOK(c, c.Args.Err())
 }
 
 // authenticate logs the client in, or records its failure.

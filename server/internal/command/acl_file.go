@@ -70,10 +70,7 @@ func aclLoad(c *call) error {
 	if c.Engine.Config.ACLFile == "" {
 		return errNoACLFile
 	}
-	if err := loadACLFile(c.Engine); err != nil {
-		return err
-	}
-	return c.Reply.OK()
+	return replyOK(c, loadACLFile(c.Engine))
 }
 
 // ACL SAVE

@@ -166,7 +166,7 @@ func deleteFromArray(c *call, event string, indexes int) error {
 	}
 	array, err := arrays.Edit(c, key)
 	if array == nil {
-		return replyZeroUnless(c, err)
+		return zeroUnless(c, err)
 	}
 	deleted := 0
 	for a.More() {
@@ -265,7 +265,7 @@ func arseek(c *call) error {
 	}
 	array, err := arrays.Edit(c, key)
 	if array == nil {
-		return replyZeroUnless(c, err)
+		return zeroUnless(c, err)
 	}
 	array.Next = next
 	c.Changed(key, arrayEvent("arseek"))

@@ -55,36 +55,25 @@ func arinfo(c *call) error {
 	} else if array.Len() == 0 {
 		return engine.ErrNoSuchKey
 	}
-	settings, w, next := c.Engine.Config, infoFields{c.Reply}, array.Next
+	settings, next := c.Engine.Config, array.Next
 	if next > datatypes.MaxArrayIndex {
 		next = 0
 	}
 	l := layOutArray(array, uint64(settings.ArraySliceSize), settings.ArraySparseKmax)
+	m := beginFields(c)
+	m.name("count").Int(array.Len())
+	replyUnsigned(m.name("len"), array.Span())
+	replyUnsigned(m.name("next-insert-index"), next)
+	m.name("slices").Int(l.denseSlices + l.sparseSlices)
+	m.name("directory-size").Int(l.directory)
+	m.name("super-dir-entries").Int(l.superEntries)
+	m.name("slice-size").Int(settings.ArraySliceSize)
 	if full {
-		w.Map(12)
-	} else {
-		w.Map(7)
+		m.name("dense-slices").Int(l.denseSlices)
+		m.name("sparse-slices").Int(l.sparseSlices)
+		m.name("avg-dense-size").Double(ratio(l.denseRoom, l.denseSlices))
+		m.name("avg-dense-fill").Double(ratio(l.denseUsed, l.denseRoom))
+		m.name("avg-sparse-size").Double(ratio(l.sparseRoom, l.sparseSlices))
 	}
-	w.count("count", array.Len())
-	w.Text("len")
-	replyUnsigned(c.Reply, array.Span())
-	w.Text("next-insert-index")
-	replyUnsigned(c.Reply, next)
-	w.count("slices", l.denseSlices+l.sparseSlices)
-	w.count("directory-size", l.directory)
-	w.count("super-dir-entries", l.superEntries)
-	w.count("slice-size", settings.ArraySliceSize)
-	if full {
-		w.count("dense-slices", l.denseSlices)
-		w.count("sparse-slices", l.sparseSlices)
-		w.average("avg-dense-size", l.denseRoom, l.denseSlices)
-		w.average("avg-dense-fill", l.denseUsed, l.denseRoom)
-		w.average("avg-sparse-size", l.sparseRoom, l.sparseSlices)
-	}
-	return nil
-}
-
-func (w infoFields) average(name string, total, n int) {
-	w.Text(name)
-	w.Double(float64(total) / float64(max(n, 1)))
+	return m.end()
 }

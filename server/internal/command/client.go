@@ -68,7 +68,7 @@ func clientSetname(c *call) error {
 
 // CLIENT SETINFO <LIB-NAME libname | LIB-VER libver>
 func clientSetinfo(c *call) error {
-	attribute, value := engine.Quote(c.Args.Bytes(), math.MaxInt), c.Args.Bytes()
+	attribute, value := cString(c.Args.Bytes()), c.Args.Bytes()
 	field := &c.Client.LibName
 	if engine.EqualFold(attribute, "LIB-VER") {
 		field = &c.Client.LibVersion

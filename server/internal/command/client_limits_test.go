@@ -6,30 +6,8 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/understudy-db/understudy/server/internal/config"
 	"github.com/understudy-db/understudy/server/internal/engine"
 )
-
-// A stillPeer claims to be local or not, and reads only when the test does.
-type stillPeer struct{ local bool }
-
-func (stillPeer) Wake()                         {}
-func (stillPeer) Abort()                        {}
-func (stillPeer) Addrs() (remote, local string) { return "peer:1", "server:2" }
-func (p stillPeer) Local() bool                 { return p.local }
-
-func startBare(t *testing.T) *engine.Engine {
-	e := engine.New(Table(), config.Default(), nil)
-	t.Cleanup(e.Close)
-	return e
-}
-
-// converse sends inline commands, and returns the replies and whether the connection is still open.
-func converse(cl *engine.Client, requests string) (string, bool) {
-	cl.Feed([]byte(requests + "\n"))
-	out, open := cl.Take(nil)
-	return string(out), open
-}
 
 func TestProtectedMode(t *testing.T) {
 	for _, test := range []struct {

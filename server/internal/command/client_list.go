@@ -3,7 +3,6 @@ package command
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 
@@ -59,7 +58,7 @@ func typeOfClient(cl *engine.Client) clientType {
 }
 
 func takeClientType(args *engine.Args) clientType {
-	name := engine.Quote(args.Bytes(), math.MaxInt)
+	name := cString(args.Bytes())
 	switch strings.ToLower(string(name)) {
 	case "master":
 		return clientType(engine.Authoritative)

@@ -25,53 +25,52 @@ func replyCommandDocs(c *call, commands []*engine.Command) error {
 		args = spec.AsOf(args, c.Engine.Version())
 		flags := chosen(choice{"deprecated", cmd.Flags&spec.Deprecated != 0}, choice{"syscmd", cmd.Flags&spec.SystemCommand != 0})
 		c.Reply.Text(cmd.FullName)
-		c.Reply.Map(3 + countTrue(flags != nil, args != nil, cmd.Subcommands != nil))
-		textField(c, "summary", cmd.Summary)
-		textField(c, "since", cmd.Since.String())
-		textField(c, "group", cmd.Group)
+		m := beginFields(c)
+		m.name("summary").Text(cmd.Summary)
+		m.name("since").Text(cmd.Since.String())
+		m.name("group").Text(cmd.Group)
 		if flags != nil {
-			c.Reply.Text("doc_flags")
-			replySet(c, c.Reply.Status, flags)
+			replySet(c, m.name("doc_flags").Status, flags)
 		}
-		replyArgDocs(c, args)
+		replyArgDocs(c, &m, args)
 		if cmd.Subcommands != nil {
-			c.Reply.Text("subcommands")
+			m.name("subcommands")
 			if err := replyCommandDocs(c, subcommandsOf(c, cmd)); err != nil {
 				return err
 			}
 		}
+		m.end()
 	}
 	return nil
 }
 
 // replyArgDocs writes the field "arguments", if there are any.
-func replyArgDocs(c *call, args []spec.Arg) {
+func replyArgDocs(c *call, owner *fieldMap, args []spec.Arg) {
 	if args == nil {
 		return
 	}
-	c.Reply.Text("arguments")
-	c.Reply.Array(len(args))
+	owner.name("arguments").Array(len(args))
 	for _, a := range args {
 		flags := chosen(choice{"optional", a.Optional}, choice{"multiple", a.Multiple}, choice{"multiple_token", a.MultipleToken})
-		c.Reply.Map(3 + countTrue(a.Type == spec.KeyArg, a.HasToken, a.Since != 0, flags != nil))
-		textField(c, "name", a.Name)
-		textField(c, "type", string(a.Type))
+		m := beginFields(c)
+		m.name("name").Text(a.Name)
+		m.name("type").Text(string(a.Type))
 		if a.Args == nil {
-			textField(c, "display_text", a.Display)
+			m.name("display_text").Text(a.Display)
 		}
 		if a.Type == spec.KeyArg {
-			intField(c, "key_spec_index", int64(a.KeySpec))
+			m.name("key_spec_index").Int(a.KeySpec)
 		}
 		if a.HasToken {
-			textField(c, "token", a.Token)
+			m.name("token").Text(a.Token)
 		}
 		if a.Since != 0 {
-			textField(c, "since", a.Since.String())
+			m.name("since").Text(a.Since.String())
 		}
 		if flags != nil {
-			c.Reply.Text("flags")
-			replySet(c, c.Reply.Status, flags)
+			replySet(c, m.name("flags").Status, flags)
 		}
-		replyArgDocs(c, a.Args)
+		replyArgDocs(c, &m, a.Args)
+		m.end()
 	}
 }

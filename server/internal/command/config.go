@@ -70,10 +70,7 @@ func configSet(c *call) error {
 	if err := c.Args.Err(); err != nil {
 		return err
 	}
-	if err := c.Engine.Configure(settings, c.Client.Local()); err != nil {
-		return err
-	}
-	return c.Reply.OK()
+	return replyOK(c, c.Engine.Configure(settings, c.Client.Local()))
 }
 
 // CONFIG RESETSTAT

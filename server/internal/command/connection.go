@@ -44,7 +44,7 @@ func echo(c *call) error { return c.Reply.Bulk(c.Args.Bytes()) }
 
 // SELECT index
 func selectDB(c *call) error {
-	db := database(c)
+	db := takeDatabase(c)
 	if db != 0 && c.Engine.Config.ClusterEnabled {
 		return engine.Error("ERR SELECT is not allowed in cluster mode")
 	}
@@ -104,21 +104,17 @@ func hello(c *call) error {
 	if c.Engine.Follower {
 		role = "replica"
 	}
-	rest := []string{"mode", c.Engine.Mode(), "role", role, "modules"}
-	if c.Engine.Sentinel {
-		rest = slices.Delete(rest, 2, 4)
+	m := beginFields(c)
+	m.name("server").Text("redis")
+	m.name("version").Text(c.Engine.Version().String())
+	m.name("proto").Int64(protocol)
+	m.name("id").Int64(c.Client.ID)
+	m.name("mode").Text(c.Engine.Mode())
+	if !c.Engine.Sentinel {
+		m.name("role").Text(role)
 	}
-	c.Reply.Map(5 + len(rest)/2)
-	for _, text := range [...]string{"server", "redis", "version", c.Engine.Version().String(), "proto"} {
-		c.Reply.Text(text)
-	}
-	c.Reply.Int64(protocol)
-	c.Reply.Text("id")
-	c.Reply.Int64(c.Client.ID)
-	for _, text := range rest {
-		c.Reply.Text(text)
-	}
-	return c.Reply.Array(0)
+	m.name("modules").Array(0)
+	return m.end()
 }
 
 // QUIT

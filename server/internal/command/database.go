@@ -30,7 +30,7 @@ func flushdb(c *call) error { return flush(c, c.Index) }
 func flushall(c *call) error { return flush(c, -1) }
 
 func flush(c *call, db int) error {
-	_ = c.Args.Flag("ASYNC") || c.Args.Flag("SYNC") // either takes constant time
+	skipFlushMode(c)
 	if err := c.Args.Done(); err != nil {
 		return err
 	}
@@ -54,4 +54,13 @@ func swapdb(c *call) error {
 	c.Rearrange(func(db int) bool { return a != b && (db == a || db == b) }, func() { c.Engine.Data.Swap(a, b) })
 	c.Dirty(1)
 	return c.Reply.OK()
+}
+
+// takeDatabase takes the number of a database.
+func takeDatabase(c *call) int {
+	db := c.Args.IntIn(math.MinInt32, math.MaxInt32, "")
+	if db < 0 || db >= c.Engine.Config.Databases {
+		c.Args.Fail(engine.ErrNoSuchDB)
+	}
+	return db
 }

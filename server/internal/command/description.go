@@ -34,12 +34,3 @@ func chosen(choices ...choice) (names []string) {
 	}
 	return names
 }
-
-func countTrue(conditions ...bool) (n int) {
-	for _, holds := range conditions {
-		if holds {
-			n++
-		}
-	}
-	return n
-}

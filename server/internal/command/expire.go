@@ -144,8 +144,7 @@ func expireIn(unit *timeUnit) func(*call) error {
 			case c.Args.Flag("LT"):
 				lt = true
 			default:
-				option := c.Args.Bytes()
-				return engine.Errorf("ERR Unsupported option %s", bytes.TrimRight(engine.Quote(option, len(option)), "\r\n"))
+				return engine.Errorf("ERR Unsupported option %s", bytes.TrimRight(cString(c.Args.Bytes()), "\r\n"))
 			}
 		}
 		n, ok := datatypes.ParseInt(amount)

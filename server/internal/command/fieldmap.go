@@ -9,6 +9,7 @@ type fieldMap struct {
 	count int
 }
 
+// beginFields begins a map, which end completes. Maps may nest.
 func beginFields(c *call) fieldMap { return fieldMap{reply: c.Reply, start: c.Reply.Mark()} }
 
 // name begins a field, and returns the writer for its value.

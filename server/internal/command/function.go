@@ -1,7 +1,6 @@
 package command
 
 import (
-	"math"
 	"slices"
 
 	"github.com/understudy-db/understudy/server/internal/engine"
@@ -78,7 +77,7 @@ func functionFlush(c *call) error {
 	if c.Args.Len() > 1 {
 		return c.SubcommandError()
 	}
-	if c.Args.More() && !c.Args.Flag("ASYNC") && !c.Args.Flag("SYNC") {
+	if skipFlushMode(c); c.Args.More() {
 		return engine.Error("ERR FUNCTION FLUSH only supports SYNC|ASYNC option")
 	}
 	if _, err := script.Of(c.Engine).Install(nil, script.Flush); err != nil {
@@ -103,7 +102,7 @@ func functionList(c *call) error {
 			libraries = slices.DeleteFunc(libraries, func(l *script.Library) bool { return !glob.MatchFold(pattern, []byte(l.Name)) })
 			filtered = true
 		default:
-			return engine.Errorf("ERR Unknown argument %s", engine.Quote(c.Args.Bytes(), math.MaxInt))
+			return engine.Errorf("ERR Unknown argument %s", cString(c.Args.Bytes()))
 		}
 	}
 	c.Reply.Array(len(libraries))
@@ -114,33 +113,21 @@ func functionList(c *call) error {
 }
 
 func describeLibrary(c *call, library *script.Library, withCode bool) {
-	w := c.Reply
-	if withCode {
-		w.Map(4)
-	} else {
-		w.Map(3)
-	}
-	for _, text := range []string{"library_name", library.Name, "engine", "LUA", "functions"} {
-		w.Text(text)
-	}
-	w.Array(len(library.Functions))
+	m := beginFields(c)
+	m.name("library_name").Text(library.Name)
+	m.name("engine").Text("LUA")
+	m.name("functions").Array(len(library.Functions))
 	for _, f := range library.Functions {
-		w.Map(3)
-		w.Text("name")
-		w.Text(f.Name)
-		w.Text("description")
-		w.BulkOrNull([]byte(f.Description), f.HasDescription)
-		w.Text("flags")
-		names := f.Flags.Names()
-		w.Set(len(names))
-		for _, name := range names {
-			w.Status(name)
-		}
+		function := beginFields(c)
+		function.name("name").Text(f.Name)
+		function.name("description").BulkOrNull([]byte(f.Description), f.HasDescription)
+		replySet(c, function.name("flags").Status, f.Flags.Names())
+		function.end()
 	}
 	if withCode {
-		w.Text("library_code")
-		w.Bulk(library.Source)
+		m.name("library_code").Bulk(library.Source)
 	}
+	m.end()
 }
 
 // FUNCTION LOAD [REPLACE] function-code
@@ -148,7 +135,7 @@ func functionLoad(c *call) error {
 	policy := script.Create
 	for c.Args.Len() > 1 {
 		if !c.Args.Flag("REPLACE") {
-			return engine.Errorf("ERR Unknown option given: %s", engine.Quote(c.Args.Bytes(), math.MaxInt))
+			return engine.Errorf("ERR Unknown option given: %s", cString(c.Args.Bytes()))
 		}
 		policy = script.Replace
 	}
@@ -162,36 +149,31 @@ func functionLoad(c *call) error {
 
 // FUNCTION STATS
 func functionStats(c *call) error {
-	runtime, w := script.Of(c.Engine), c.Reply
+	runtime := script.Of(c.Engine)
 	running, err := runtime.Progress()
 	if err != nil {
 		return err
 	}
-	w.Map(2)
-	if w.Text("running_script"); running == nil {
-		w.Null()
+	m := beginFields(c)
+	if m.name("running_script"); running == nil {
+		c.Reply.Null()
 	} else {
-		w.Map(3)
-		w.Text("name")
-		w.Text(running.Name)
-		w.Text("command")
-		w.Array(len(running.Request))
-		for _, arg := range running.Request {
-			w.Bulk(arg)
-		}
-		w.Text("duration_ms")
-		w.Int64(running.Elapsed.Milliseconds())
+		progress := beginFields(c)
+		progress.name("name").Text(running.Name)
+		progress.name("command").Array(len(running.Request))
+		replyEach(c, slices.Values(running.Request))
+		progress.name("duration_ms").Int64(running.Elapsed.Milliseconds())
+		progress.end()
 	}
 	libraries, functions := runtime.Libraries(), 0
 	for _, library := range libraries {
 		functions += len(library.Functions)
 	}
-	w.Text("engines")
-	w.Map(1)
-	w.Text("LUA")
-	w.Map(2)
-	w.Text("libraries_count")
-	w.Int(len(libraries))
-	w.Text("functions_count")
-	return w.Int(functions)
+	m.name("engines").Map(1)
+	c.Reply.Text("LUA")
+	lua := beginFields(c)
+	lua.name("libraries_count").Int(len(libraries))
+	lua.name("functions_count").Int(functions)
+	lua.end()
+	return m.end()
 }

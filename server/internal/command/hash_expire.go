@@ -107,7 +107,7 @@ func (l *fieldList) require(c *call) {
 }
 
 func failUnknownArgument(c *call) {
-	c.Args.Fail(engine.Errorf("ERR unknown argument: %s", engine.Quote(c.Args.Bytes(), math.MaxInt)))
+	c.Args.Fail(engine.Errorf("ERR unknown argument: %s", cString(c.Args.Bytes())))
 }
 
 // takeFieldDeadline takes a time, and gives it in unix milliseconds.

@@ -1,8 +1,6 @@
 package command
 
 import (
-	"math"
-
 	"github.com/understudy-db/understudy/datatypes"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/resp"
@@ -144,55 +142,4 @@ func hscan(c *call) error {
 		})
 		return next, n
 	})
-}
-
-// takeDrawOptions reads the "[count [with]]" of HRANDFIELD and ZRANDMEMBER.
-func takeDrawOptions(c *call, with string) (count int, pairs bool, err error) {
-	if c.Args.More() {
-		count, pairs = takeSignedCount(c), c.Args.Flag(with)
-	}
-	if err = c.Args.Done(); err == nil && pairs && max(count, -count) > math.MaxInt/2 {
-		err = engine.Error("ERR value is out of range")
-	}
-	return count, pairs, err
-}
-
-// HRANDFIELD key [count [WITHVALUES]]
-func hrandfield(c *call) error {
-	key, many := c.Args.Key(), c.Args.More()
-	count, withValues, err := takeDrawOptions(c, "WITHVALUES")
-	if err != nil {
-		return err
-	}
-	h, err := readHash(c, key, nil)
-	switch {
-	case err != nil || h == nil && !many:
-		return nullUnless(c, err)
-	case !many:
-		field, _ := h.Random(c.Env.Rand)
-		return c.Reply.Bulk(field)
-	case h == nil || count == 0:
-		return c.Reply.Array(0)
-	}
-	n, draw := min(count, h.Len()), h.Sample
-	if count < 0 {
-		n, draw = -count, h.Draws
-		if err := affordDraws(c, n, h); err != nil {
-			return err
-		}
-	}
-	if withValues {
-		c.Reply.Pairs(n)
-	} else {
-		c.Reply.Array(n)
-	}
-	for field, value := range draw(c.Env.Rand, n) {
-		if withValues {
-			c.Reply.Pair()
-		}
-		if c.Reply.Bulk(field); withValues {
-			c.Reply.Bulk(value)
-		}
-	}
-	return nil
 }

@@ -22,11 +22,3 @@ func help(c *call) error {
 	}
 	return replyLines(c, lines)
 }
-
-func replyLines(c *call, lines []string) error {
-	c.Reply.Array(len(lines))
-	for _, line := range lines {
-		c.Reply.Status(line)
-	}
-	return nil
-}

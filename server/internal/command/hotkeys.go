@@ -45,6 +45,12 @@ type hotkeys struct {
 	keys           []spec.Key
 }
 
+// Refresh is for engine.Engine.Refresh.
+func (h *hotkeys) Refresh(e *engine.Engine) {
+	h.stop(e)
+	*h = hotkeys{}
+}
+
 type processMoment struct{ uptime, user, system time.Duration }
 
 func momentOf(e *engine.Engine) processMoment {

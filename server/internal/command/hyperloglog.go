@@ -2,7 +2,6 @@ package command
 
 import (
 	"cmp"
-	"math"
 
 	"github.com/understudy-db/understudy/datatypes"
 	"github.com/understudy-db/understudy/server/internal/engine"
@@ -200,7 +199,7 @@ func pfdebug(c *call) error {
 		}
 		return makeDense(c, &e)
 	}
-	return engine.Errorf("ERR Unknown PFDEBUG subcommand '%s'", engine.Quote(action, math.MaxInt))
+	return engine.Errorf("ERR Unknown PFDEBUG subcommand '%s'", cString(action))
 }
 
 func makeDense(c *call, e *entry) error {

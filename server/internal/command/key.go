@@ -2,7 +2,6 @@ package command
 
 import (
 	"bytes"
-	"math"
 
 	"github.com/understudy-db/understudy/datatypes"
 	"github.com/understudy-db/understudy/server/internal/engine"
@@ -135,15 +134,6 @@ func transfer(from, to *entry) {
 	from.Delete()
 }
 
-// database takes the number of a database.
-func database(c *call) int {
-	db := c.Args.IntIn(math.MinInt32, math.MaxInt32, "")
-	if db < 0 || db >= c.Engine.Config.Databases {
-		c.Args.Fail(engine.ErrNoSuchDB)
-	}
-	return db
-}
-
 // COPY source destination [DB index] [REPLACE]
 func copyKey(c *call) error {
 	source, destination, db, replace := c.Args.Key(), c.Args.Key(), c.Index, false
@@ -152,7 +142,7 @@ func copyKey(c *call) error {
 		case c.Args.Flag("REPLACE"):
 			replace = true
 		case c.Args.Option("DB", 1):
-			db = database(c)
+			db = takeDatabase(c)
 		default:
 			return engine.ErrSyntax
 		}
@@ -189,7 +179,7 @@ func move(c *call) error {
 	if c.Engine.Config.ClusterEnabled {
 		return engine.Error("ERR MOVE is not allowed in cluster mode")
 	}
-	key, db := c.Args.Key(), database(c)
+	key, db := c.Args.Key(), takeDatabase(c)
 	if db == c.Index {
 		c.Args.Fail(errSameObject)
 	}

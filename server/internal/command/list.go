@@ -67,22 +67,6 @@ func pushElements(c *call, end datatypes.End, open func(*call, []byte) (*datatyp
 	return c.Reply.Int(l.Len())
 }
 
-// zeroUnless ends a command whose lookup gave nothing: with the lookup's error, or else with 0.
-func zeroUnless(c *call, err error) error {
-	if err != nil {
-		return err
-	}
-	return c.Reply.Int(0)
-}
-
-// nullUnless is zeroUnless for a reply of null.
-func nullUnless(c *call, err error) error {
-	if err != nil {
-		return err
-	}
-	return c.Reply.Null()
-}
-
 // LLEN key
 func llen(c *call) error {
 	l, err := lists.Read(c, c.Args.Key())
@@ -134,20 +118,6 @@ func lset(c *call) error {
 	l.Set(c.Env, i, c.Args.Bytes())
 	c.Changed(key, listEvent("lset"))
 	return c.Reply.OK()
-}
-
-// indexSpan turns inclusive indexes, which count from the back if negative, into the span from to to-1 of n elements.
-func indexSpan(start, stop, n int) (from, to int) {
-	if start < 0 {
-		start = max(start+n, 0)
-	}
-	if stop < 0 {
-		stop += n
-	}
-	if start > stop || start >= n {
-		return 0, 0
-	}
-	return start, min(stop, n-1) + 1
 }
 
 // LRANGE key start stop
@@ -245,9 +215,6 @@ func lpos(c *call) error {
 	}
 	return nil
 }
-
-// takeSignedCount takes an integer that can be negated.
-func takeSignedCount(c *call) int { return c.Args.IntIn(-math.MaxInt, math.MaxInt, "") }
 
 // countedFrom splits a count that starts from the back if it is negative.
 func countedFrom(count int) (datatypes.End, int) {

@@ -1,8 +1,6 @@
 package command
 
 import (
-	"math"
-
 	"github.com/understudy-db/understudy/datatypes"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/spec"
@@ -145,58 +143,6 @@ func popOrWait(c *call, end datatypes.End) error {
 	}
 	popEffect(c, key, end)
 	return popElement(c, key, l, end)
-}
-
-// A multiPop is the arguments that LMPOP, ZMPOP and their blocking twins share.
-type multiPop struct {
-	keys  [][]byte
-	end   datatypes.End
-	count int
-}
-
-func takeMultiPop(c *call, front, back string) multiPop {
-	keys := c.Args.Take(c.Args.IntIn(1, math.MaxInt, "ERR numkeys should be greater than 0"))
-	p := multiPop{keys, takeEnd(c, front, back), 1}
-	if c.Args.Option("COUNT", 1) {
-		p.count = c.Args.IntIn(1, math.MaxInt, "ERR count should be greater than 0")
-	}
-	c.Args.Fail(c.Args.Done())
-	return p
-}
-
-func takeBlockingMultiPop(c *call, front, back string) (multiPop, engine.Timeout) {
-	c.Args.Seek(2) // Redis checks the timeout last
-	p := takeMultiPop(c, front, back)
-	c.Args.Seek(1)
-	return p, c.Args.Seconds()
-}
-
-// tryLists reports whether the command is over, with a reply or an error.
-func (p multiPop) tryLists(c *call) (bool, error) {
-	key, l, err := firstList(c, p.keys)
-	if l == nil {
-		return err != nil, err
-	}
-	n := min(p.count, l.Len())
-	popEffect(c, key, p.end).Int(int64(n))
-	return true, popElements(c, key, l, p.end, n)
-}
-
-// LMPOP numkeys key [key ...] <LEFT | RIGHT> [COUNT count]
-func lmpop(c *call) error {
-	if done, err := takeMultiPop(c, "LEFT", "RIGHT").tryLists(c); done {
-		return err
-	}
-	return c.Reply.NullArray()
-}
-
-// BLMPOP timeout numkeys key [key ...] <LEFT | RIGHT> [COUNT count]
-func blmpop(c *call) error {
-	p, timeout := takeBlockingMultiPop(c, "LEFT", "RIGHT")
-	if done, err := p.tryLists(c); done {
-		return err
-	}
-	return awaitList(c, p.keys, timeout)
 }
 
 // moveElement moves and writes an element between the request's first two keys, and reports whether there was one.

@@ -86,11 +86,11 @@ func memoryStats(c *call) error {
 	keys, slots := 0, 0
 	for i, db := range c.Engine.Data.All() {
 		keys, slots = keys+db.Len(), slots+db.Overhead()
-		name("db." + strconv.Itoa(i)).Map(2)
-		c.Reply.Text("overhead.hashtable.main")
-		c.Reply.Int(db.Overhead())
-		c.Reply.Text("overhead.hashtable.expires")
-		c.Reply.Int(0)
+		name("db." + strconv.Itoa(i))
+		tables := beginFields(c)
+		tables.name("overhead.hashtable.main").Int(db.Overhead())
+		tables.name("overhead.hashtable.expires").Int(0)
+		tables.end()
 	}
 	name("overhead.db.hashtable.lut").Int(slots)
 	zeros("overhead.db.hashtable.rehashing")

@@ -167,16 +167,10 @@ func debugReload(c *call) error {
 			return engine.Error("ERR DEBUG RELOAD only supports the MERGE, NOFLUSH and NOSAVE options.")
 		}
 	}
-	if err := storage.Of(c.Engine).Reload(o); err != nil {
-		return err
-	}
-	return c.Reply.OK()
+	return replyOK(c, storage.Of(c.Engine).Reload(o))
 }
 
 // DEBUG LOADAOF
 func debugLoadAOF(c *call) error {
-	if err := storage.Of(c.Engine).ReloadAOF(); err != nil {
-		return err
-	}
-	return c.Reply.OK()
+	return replyOK(c, storage.Of(c.Engine).ReloadAOF())
 }

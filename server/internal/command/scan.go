@@ -2,9 +2,6 @@ package command
 
 import (
 	"bytes"
-	"math"
-	"strconv"
-	"strings"
 
 	"github.com/understudy-db/understudy/datatypes"
 	"github.com/understudy-db/understudy/server/internal/engine"
@@ -41,20 +38,10 @@ func listKeys(c *call) error {
 	return nil
 }
 
-// scanCursor takes a cursor, which C's strtoull would read.
 func scanCursor(c *call) uint64 {
-	arg := engine.Quote(c.Args.Bytes(), math.MaxInt)
-	text, negative := strings.CutPrefix(strings.TrimLeft(string(arg), " \t\n\v\f\r"), "-")
-	if !negative {
-		text = strings.TrimPrefix(text, "+")
-	}
-	cursor, err := strconv.ParseUint(text, 10, 64)
-	// Redis refuses a negative cursor only if it is a well-formed int64.
-	if _, plain := datatypes.ParseInt(arg); err != nil || negative && plain {
+	cursor, ok := parseUnsigned(cString(c.Args.Bytes()))
+	if !ok {
 		c.Args.Fail(engine.Error("ERR invalid cursor"))
-	}
-	if negative {
-		return -cursor
 	}
 	return cursor
 }
@@ -125,4 +112,24 @@ func scan(c *call) error {
 		}
 		return next, n
 	})
+}
+
+// scanCollection serves SSCAN and its kin. page writes the elements of an existing collection, as for replyScan.
+func scanCollection[T datatypes.Value](c *call, of engine.Type[T], page func(v T, cursor uint64, o *scanOptions) (uint64, int)) error {
+	key, cursor := c.Args.Key(), scanCursor(c)
+	if err := c.Args.Err(); err != nil {
+		return err
+	}
+	var e entry
+	if err := c.FindKind(&e, key, of.Kind, engine.ToRead); err != nil {
+		return err
+	}
+	if !e.Found() {
+		return replyScan(c, func() (uint64, int) { return 0, 0 })
+	}
+	o, err := takeScanOptions(c, of.Kind)
+	if err != nil {
+		return err
+	}
+	return replyScan(c, func() (uint64, int) { return page(e.Value().(T), cursor, &o) })
 }

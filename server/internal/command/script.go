@@ -120,7 +120,7 @@ func scriptExists(c *call) error {
 
 // SCRIPT FLUSH [ASYNC | SYNC]
 func scriptFlush(c *call) error {
-	if _ = c.Args.Flag("ASYNC") || c.Args.Flag("SYNC"); c.Args.More() {
+	if skipFlushMode(c); c.Args.More() {
 		return engine.Error("ERR SCRIPT FLUSH only support SYNC|ASYNC option")
 	}
 	script.Of(c.Engine).FlushScripts()
@@ -129,10 +129,7 @@ func scriptFlush(c *call) error {
 
 // SCRIPT KILL and FUNCTION KILL
 func scriptKill(c *call) error {
-	if err := script.Of(c.Engine).Kill(c.Command.Parent.Name == "function"); err != nil {
-		return err
-	}
-	return c.Reply.OK()
+	return replyOK(c, script.Of(c.Engine).Kill(c.Command.Parent.Name == "function"))
 }
 
 // SCRIPT LOAD script

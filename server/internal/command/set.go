@@ -2,7 +2,6 @@ package command
 
 import (
 	"bytes"
-	"iter"
 
 	"github.com/understudy-db/understudy/datatypes"
 	"github.com/understudy-db/understudy/server/internal/engine"
@@ -150,35 +149,6 @@ func replyMembers(c *call, s *datatypes.Set) error {
 	return nil
 }
 
-// replyEach writes strings with no header, and counts them.
-func replyEach(c *call, all iter.Seq[[]byte]) (n int) {
-	for s := range all {
-		c.Reply.Bulk(s)
-		n++
-	}
-	return n
-}
-
-// scanCollection serves SSCAN and its kin. page writes the elements of an existing collection, as for replyScan.
-func scanCollection[T datatypes.Value](c *call, of engine.Type[T], page func(v T, cursor uint64, o *scanOptions) (uint64, int)) error {
-	key, cursor := c.Args.Key(), scanCursor(c)
-	if err := c.Args.Err(); err != nil {
-		return err
-	}
-	var e entry
-	if err := c.FindKind(&e, key, of.Kind, engine.ToRead); err != nil {
-		return err
-	}
-	if !e.Found() {
-		return replyScan(c, func() (uint64, int) { return 0, 0 })
-	}
-	o, err := takeScanOptions(c, of.Kind)
-	if err != nil {
-		return err
-	}
-	return replyScan(c, func() (uint64, int) { return page(e.Value().(T), cursor, &o) })
-}
-
 // SSCAN key cursor [MATCH pattern] [COUNT count]
 func sscan(c *call) error {
 	return scanCollection(c, sets, func(s *datatypes.Set, cursor uint64, o *scanOptions) (next uint64, n int) {
@@ -192,18 +162,12 @@ func sscan(c *call) error {
 	})
 }
 
-// takeOptionalCount takes the last argument of SPOP or SRANDMEMBER with take, and reports whether it was there.
-func takeOptionalCount(c *call, take func(*call) int) (int, bool) {
-	if c.Args.Len() != 1 {
-		return 0, false
-	}
-	return take(c), true
-}
-
 // SPOP key [count]
 func spop(c *call) error {
-	key := c.Args.Key()
-	count, many := takeOptionalCount(c, func(c *call) int { return c.Args.Count() })
+	key, count, many := c.Args.Key(), 0, c.Args.Len() == 1
+	if many {
+		count = c.Args.Count()
+	}
 	if err := c.Args.Done(); err != nil {
 		return err
 	}
@@ -246,42 +210,4 @@ func popMembers(c *call, key []byte, s *datatypes.Set, n int) {
 		effect.Bytes(member)
 		c.Reply.Bulk(member)
 	})
-}
-
-// affordDraws refuses n draws, with repeats, from a collection if the reply could never be sent.
-func affordDraws(c *call, n int, from datatypes.Value) error {
-	const framing = len("$0\r\n\r\n")
-	return c.Afford(n, framing+from.Size()/from.Len())
-}
-
-// SRANDMEMBER key [count]
-func srandmember(c *call) error {
-	key := c.Args.Key()
-	count, many := takeOptionalCount(c, takeSignedCount)
-	if err := c.Args.Done(); err != nil {
-		return err
-	}
-	s, err := sets.Read(c, key)
-	var room [64]byte
-	switch {
-	case err != nil || s == nil && !many:
-		return nullUnless(c, err)
-	case !many:
-		return c.Reply.Bulk(s.AppendRandom(room[:0], c.Env.Rand))
-	case s == nil || count == 0:
-		return c.Reply.Array(0)
-	case count > 0:
-		c.Reply.Array(min(count, s.Len()))
-		replyEach(c, s.Sample(c.Env.Rand, count))
-		return nil
-	}
-	if err := affordDraws(c, -count, s); err != nil {
-		return err
-	}
-	c.Reply.Array(-count)
-	for member := room[:0]; count < 0; count++ {
-		member = s.AppendRandom(member[:0], c.Env.Rand)
-		c.Reply.Bulk(member)
-	}
-	return nil
 }

@@ -48,14 +48,6 @@ func sinter(c *call) error {
 	return c.Reply.Enclose(mark, (*resp.Writer).Set, replyEach(c, datatypes.SetIntersection(operands)))
 }
 
-// takeCardinalityLimit reads the option of SINTERCARD and ZINTERCARD, of which 0 means no limit.
-func takeCardinalityLimit(c *call) (limit int) {
-	for c.Args.Option("LIMIT", 1) {
-		limit = c.Args.IntIn(0, math.MaxInt, "ERR LIMIT can't be negative")
-	}
-	return limit
-}
-
 // SINTERCARD numkeys key [key ...] [LIMIT limit]
 func sintercard(c *call) error {
 	numKeys := c.Args.IntIn(1, math.MaxInt, "ERR numkeys should be greater than 0")

@@ -28,6 +28,9 @@ type slowlog struct {
 	nextID  int64
 }
 
+// Refresh is for engine.Engine.Refresh.
+func (s *slowlog) Refresh(*engine.Engine) { *s = slowlog{} }
+
 type slowEntry struct {
 	id, at        int64
 	took          time.Duration

@@ -38,12 +38,6 @@ var sortedSetCommands = engine.Family{Group: "sorted-set", ACL: spec.ACLSortedSe
 		Summary: "Lists some of a sorted set's members and scores, and gives a cursor for the rest."},
 }}
 
-// runWith makes a handler of one that takes a parameter. A closure built in a row is
-// compiled without inlining, and its iterators would allocate, so this one only calls.
-func runWith[T any](run func(*call, T) error, parameter T) func(*call) error {
-	return func(c *call) error { return run(c, parameter) }
-}
-
 // A scoreEnd is the end of a sorted set that a command starts from.
 type scoreEnd bool
 
@@ -302,38 +296,6 @@ func (l memberList) add(member []byte, score float64) {
 	l.reply.Pair()
 	l.reply.Bulk(member)
 	l.reply.Double(score)
-}
-
-// ZRANDMEMBER key [count [WITHSCORES]]
-func zrandmember(c *call) error {
-	key, many := c.Args.Key(), c.Args.More()
-	count, withScores, err := takeDrawOptions(c, "WITHSCORES")
-	if err != nil {
-		return err
-	}
-	z, err := sortedSets.Read(c, key)
-	switch {
-	case err != nil || z == nil && !many:
-		return nullUnless(c, err)
-	case z == nil:
-		return c.Reply.Array(0)
-	case !many:
-		member, _ := z.At(c.Env.Rand.IntN(z.Len()))
-		return c.Reply.Bulk(member)
-	case count > 0:
-		out := beginMembers(c, min(count, z.Len()), withScores)
-		for member, score := range z.Sample(c.Env.Rand, count) {
-			out.add(member, score)
-		}
-		return nil
-	}
-	if err := affordDraws(c, -count, z); err != nil {
-		return err
-	}
-	for out := beginMembers(c, -count, withScores); count < 0; count++ {
-		out.add(z.At(c.Env.Rand.IntN(z.Len())))
-	}
-	return nil
 }
 
 // ZSCAN key cursor [MATCH pattern] [COUNT count]

@@ -99,36 +99,3 @@ func awaitScored(c *call, end scoreEnd) error {
 	c.As(command).Bytes(key)
 	return nil
 }
-
-// trySortedSets reports whether the command is over, with a reply or an error.
-func (p multiPop) trySortedSets(c *call) (bool, error) {
-	key, z, err := firstSortedSet(c, p.keys)
-	if z == nil {
-		return err != nil, err
-	}
-	end, n := scoreEnd(p.end == datatypes.Back), min(p.count, z.Len())
-	c.Reply.Array(2)
-	c.Reply.Bulk(key)
-	c.Reply.Array(n)
-	end.pop(c, key, z, n, true)
-	command, _ := end.popName()
-	c.As(command).Bytes(key).Int(int64(n))
-	return true, nil
-}
-
-// ZMPOP numkeys key [key ...] <MIN | MAX> [COUNT count]
-func zmpop(c *call) error {
-	if done, err := takeMultiPop(c, "MIN", "MAX").trySortedSets(c); done {
-		return err
-	}
-	return c.Reply.NullArray()
-}
-
-// BZMPOP timeout numkeys key [key ...] <MIN | MAX> [COUNT count]
-func bzmpop(c *call) error {
-	p, timeout := takeBlockingMultiPop(c, "MIN", "MAX")
-	if done, err := p.trySortedSets(c); done {
-		return err
-	}
-	return c.Block(engine.Wait{Keys: p.keys, Kind: datatypes.KindSortedSet, Timeout: timeout})
-}

@@ -17,9 +17,8 @@ func editStream(c *call, key []byte, mode engine.Mode) (*datatypes.Stream, error
 	return e.Edit(datatypes.KindStream).(*datatypes.Stream), nil
 }
 
-// editExistingStream is streams.Edit, but a missing key is an error.
-func editExistingStream(c *call, key []byte) (*datatypes.Stream, error) {
-	s, err := streams.Edit(c, key)
+// existingStream passes on the result of a lookup, but makes a missing key an error.
+func existingStream(s *datatypes.Stream, err error) (*datatypes.Stream, error) {
 	if err == nil && s == nil {
 		err = engine.ErrNoSuchKey
 	}
@@ -66,7 +65,7 @@ func replyStreamEntries(w *resp.Writer, s *datatypes.Stream, lo, hi datatypes.St
 func xlen(c *call) error {
 	s, err := streams.Read(c, c.Args.Key())
 	if s == nil {
-		return replyZeroUnless(c, err)
+		return zeroUnless(c, err)
 	}
 	return c.Reply.Int(s.Len())
 }
@@ -108,7 +107,7 @@ func xdel(c *call) error {
 	key, ids := c.Args.Key(), streamIDs(c.Args.Rest())
 	s, err := streams.Edit(c, key)
 	if s == nil {
-		return replyZeroUnless(c, err)
+		return zeroUnless(c, err)
 	}
 	if err := ids.check(); err != nil {
 		return err
@@ -235,7 +234,7 @@ func xsetid(c *call) error {
 	if err := a.Err(); err != nil {
 		return err
 	}
-	s, err := editExistingStream(c, key)
+	s, err := existingStream(streams.Edit(c, key))
 	if err != nil {
 		return err
 	}
@@ -256,12 +255,4 @@ func xsetid(c *call) error {
 	c.Dirty(1)
 	c.Notify(key, streamEvent("xsetid"))
 	return c.Reply.OK()
-}
-
-// replyZeroUnless answers for a lookup that found nothing to count: with its error if it had one.
-func replyZeroUnless(c *call, err error) error {
-	if err != nil {
-		return err
-	}
-	return c.Reply.Int(0)
 }

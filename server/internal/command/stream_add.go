@@ -122,7 +122,7 @@ func xtrim(c *call) error {
 	}
 	s, err := streams.Edit(c, key)
 	if s == nil {
-		return replyZeroUnless(c, err)
+		return zeroUnless(c, err)
 	}
 	removed := s.Trim(&o.trim)
 	if removed > 0 {

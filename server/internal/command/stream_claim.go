@@ -66,8 +66,7 @@ func takeClaim(c *call) (terms streamClaim, ids streamIDs, err error) {
 		case a.Option("LASTID", 1):
 			terms.lastID = takeStreamID(a)
 		default:
-			option := a.Bytes()
-			a.Fail(engine.Errorf("ERR Unrecognized XCLAIM option '%s'", engine.Quote(option, len(option))))
+			a.Fail(engine.Errorf("ERR Unrecognized XCLAIM option '%s'", cString(a.Bytes())))
 		}
 	}
 	if terms.time < 0 || terms.time > c.Now {

@@ -8,11 +8,11 @@ import (
 )
 
 func errNoKeyOrGroup(key, group []byte) error {
-	return engine.Errorf("NOGROUP No such key '%s' or consumer group '%s'", engine.Quote(key, len(key)), engine.Quote(group, len(group)))
+	return engine.Errorf("NOGROUP No such key '%s' or consumer group '%s'", cString(key), cString(group))
 }
 
 func errNoGroup(key, group []byte) error {
-	return engine.Errorf("NOGROUP No such consumer group '%s' for key name '%s'", engine.Quote(group, len(group)), engine.Quote(key, len(key)))
+	return engine.Errorf("NOGROUP No such consumer group '%s' for key name '%s'", cString(group), cString(key))
 }
 
 // editGroup finds a group to be changed. If it or its key is missing, the stream is nil.

@@ -3,7 +3,6 @@ package command
 import (
 	"bytes"
 	"math"
-	"strconv"
 
 	"github.com/understudy-db/understudy/datatypes"
 	"github.com/understudy-db/understudy/server/internal/engine"
@@ -11,24 +10,6 @@ import (
 )
 
 const errStreamID engine.Error = "ERR Invalid stream ID specified as stream command argument"
-
-// parseUnsigned reads half of a stream ID, or an array index. Like Redis, it refuses a plain
-// negative number, and otherwise takes what C's strtoull does: spaces, a sign, leading zeros.
-func parseUnsigned(text []byte) (uint64, bool) {
-	if n, ok := datatypes.ParseInt(text); ok {
-		return uint64(n), n >= 0
-	}
-	text = bytes.TrimLeft(engine.Quote(text, len(text)), " \t\n\v\f\r")
-	text, negative := bytes.CutPrefix(text, []byte("-"))
-	if !negative {
-		text = bytes.TrimPrefix(text, []byte("+"))
-	}
-	n, err := strconv.ParseUint(string(text), 10, 64)
-	if negative {
-		n = -n
-	}
-	return n, err == nil
-}
 
 // parseStreamID reads "ms-seq", or "ms" alone, which then has the given sequence number.
 func parseStreamID(text []byte, seq uint64) (datatypes.StreamID, bool) {

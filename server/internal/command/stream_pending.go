@@ -12,7 +12,7 @@ import (
 func xack(c *call) error {
 	s, g, err := editGroup(c, c.Args.Key(), c.Args.Bytes(), engine.ToRead)
 	if s == nil {
-		return replyZeroUnless(c, err)
+		return zeroUnless(c, err)
 	}
 	ids := streamIDs(c.Args.Rest())
 	if err := ids.check(); err != nil {
@@ -100,8 +100,7 @@ func (n *streamNack) take(a *engine.Args) error {
 				return engine.Error("ERR Invalid RETRYCOUNT value, must be >= 0")
 			}
 		default:
-			option := a.Bytes()
-			return engine.Errorf("ERR Unrecognized XNACK option '%s'", engine.Quote(option, len(option)))
+			return engine.Errorf("ERR Unrecognized XNACK option '%s'", cString(a.Bytes()))
 		}
 	}
 	if n.ids == nil {

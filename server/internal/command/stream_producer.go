@@ -45,7 +45,7 @@ func digestFields(fields [][]byte) []byte {
 // XCFGSET key [IDMP-DURATION seconds] [IDMP-MAXSIZE entries]
 func xcfgset(c *call) error {
 	a := &c.Args
-	s, err := editExistingStream(c, a.Key())
+	s, err := existingStream(streams.Edit(c, a.Key()))
 	if err != nil {
 		return err
 	}
@@ -96,7 +96,7 @@ func xidmprecord(c *call) error {
 	case len(message) == 0:
 		return engine.Error("ERR idempotent ID must be non-empty")
 	}
-	s, err := editExistingStream(c, key)
+	s, err := existingStream(streams.Edit(c, key))
 	if err != nil {
 		return err
 	}

@@ -49,23 +49,7 @@ var testCommands = engine.Family{Group: "test", Setup: control.FollowShuffle, Co
 }}
 
 // Refresh is for engine.Engine.Refresh.
-func (s *slowlog) Refresh(*engine.Engine) { *s = slowlog{} }
-
-// Refresh is for engine.Engine.Refresh.
 func (l *latencyEvents) Refresh(*engine.Engine) { *l = latencyEvents{} }
-
-// Refresh is for engine.Engine.Refresh.
-func (h *hotkeys) Refresh(e *engine.Engine) {
-	h.stop(e)
-	*h = hotkeys{}
-}
-
-func replyOK(c *call, err error) error {
-	if err != nil {
-		return err
-	}
-	return c.Reply.OK()
-}
 
 // offLock runs work that takes other servers' locks, or waits for them, while the client waits.
 func offLock(c *call, work func() error) error {
@@ -97,12 +81,6 @@ func everywhere(c *call, apply func(*control.Panel) error) error {
 	return replyOK(c, apply(control.Of(e)))
 }
 
-// takeMillis takes a length of time in milliseconds.
-func takeMillis(c *call) time.Duration {
-	const most = math.MaxInt64 / int(time.Millisecond)
-	return time.Duration(c.Args.IntIn(0, most, "ERR milliseconds must be a whole number from 0 to some 290 years")) * time.Millisecond
-}
-
 // TEST CLOCK [ADVANCE milliseconds | SET unix-milliseconds | FREEZE | RESUME]
 func testClock(c *call) error {
 	switch {
@@ -131,13 +109,6 @@ func testNamed(apply func(*control.Panel, string) error) func(*call) error {
 		name := c.Args.Text()
 		return everywhere(c, func(p *control.Panel) error { return apply(p, name) })
 	}
-}
-
-func optionalText(c *call, otherwise string) string {
-	if c.Args.More() {
-		return c.Args.Text()
-	}
-	return otherwise
 }
 
 // TEST SPAWN [name]
@@ -315,7 +286,7 @@ func replyLog(c *call, entries []control.Entry) error {
 		m.name("name").Text(entry.Name)
 		m.name("db").Int(entry.DB)
 		m.name("script").Flag(entry.Script)
-		_ = m.end()
+		m.end()
 	}
 	return nil
 }

@@ -1,8 +1,6 @@
 package command
 
 import (
-	"math"
-
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/spec"
 	"github.com/understudy-db/understudy/server/internal/tracking"
@@ -103,7 +101,7 @@ func checkPrefixes(existing, added []string) error {
 		}
 		if found {
 			return engine.Errorf("ERR Prefix '%s' overlaps with %s prefix '%s'. Prefixes for a single client must not overlap.",
-				engine.Quote([]byte(prefix), math.MaxInt), which, engine.Quote([]byte(other), math.MaxInt))
+				cString([]byte(prefix)), which, cString([]byte(other)))
 		}
 	}
 	return nil
@@ -133,17 +131,15 @@ func clientCaching(c *call) error {
 // CLIENT TRACKINGINFO
 func clientTrackinginfo(c *call) error {
 	mode := c.Client.Tracking
-	c.Reply.Map(3)
-	c.Reply.Text("flags")
-	replySet(c, c.Reply.Text, chosen(
+	m := beginFields(c)
+	replySet(c, m.name("flags").Text, chosen(
 		choice{"on", mode.On}, choice{"off", !mode.On}, choice{"bcast", mode.Broadcast},
 		choice{"optin", mode.OptIn}, choice{"caching-yes", mode.OptIn && mode.Caching},
 		choice{"optout", mode.OptOut}, choice{"caching-no", mode.OptOut && mode.Caching},
 		choice{"noloop", mode.NoLoop}, choice{"broken_redirect", mode.Broken}))
-	c.Reply.Text("redirect")
-	c.Reply.Int64(mode.RedirectID())
-	c.Reply.Text("prefixes")
-	return c.Reply.Texts(engine.Part[engine.Tracker](c.Engine).Broadcasts.Followed(c.Client.ID)...)
+	m.name("redirect").Int64(mode.RedirectID())
+	m.name("prefixes").Texts(engine.Part[engine.Tracker](c.Engine).Broadcasts.Followed(c.Client.ID)...)
+	return m.end()
 }
 
 // CLIENT GETREDIR

@@ -41,3 +41,9 @@ func streamEvent(name string) engine.Event {
 	return engine.Event{Class: config.EventStream, Name: name}
 }
 func arrayEvent(name string) engine.Event { return engine.Event{Class: config.EventArray, Name: name} }
+
+// runWith makes a handler of one that takes a parameter. A closure built in a row is
+// compiled without inlining, and its iterators would allocate, so this one only calls.
+func runWith[T any](run func(*call, T) error, parameter T) func(*call) error {
+	return func(c *call) error { return run(c, parameter) }
+}

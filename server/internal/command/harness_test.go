@@ -18,8 +18,7 @@ type commandBench struct {
 }
 
 func newCommandBench(t testing.TB) commandBench {
-	e := engine.New(Table(), config.Default(), nil)
-	t.Cleanup(e.Close)
+	e := startBare(t)
 	return commandBench{t, e, e.NewSession(0)}
 }
 
@@ -76,4 +75,28 @@ func (b commandBench) time(parent *testing.B, requests []string) {
 			}
 		})
 	}
+}
+
+// A stillPeer claims to be local or not, and reads only when the test does.
+type stillPeer struct{ local bool }
+
+func (stillPeer) Wake() {}
+
+func (stillPeer) Abort() {}
+
+func (stillPeer) Addrs() (remote, local string) { return "peer:1", "server:2" }
+
+func (p stillPeer) Local() bool { return p.local }
+
+func startBare(t testing.TB) *engine.Engine {
+	e := engine.New(Table(), config.Default(), nil)
+	t.Cleanup(e.Close)
+	return e
+}
+
+// converse sends inline commands, and returns the replies and whether the connection is still open.
+func converse(cl *engine.Client, requests string) (string, bool) {
+	cl.Feed([]byte(requests + "\n"))
+	out, open := cl.Take(nil)
+	return string(out), open
 }

@@ -1,0 +1,74 @@
+package command
+
+import (
+	"bytes"
+	"math"
+	"strconv"
+	"time"
+
+	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/server/internal/engine"
+)
+
+// cString is an argument as Redis sees it where it treats one as a C string: up to its first NUL.
+func cString(arg []byte) []byte { return engine.Quote(arg, len(arg)) }
+
+// parseUnsigned reads a cursor, an array index or half of a stream ID. Like Redis, it refuses a
+// plain negative number, and otherwise takes what C's strtoull does: spaces, a sign, leading zeros.
+func parseUnsigned(text []byte) (uint64, bool) {
+	if n, ok := datatypes.ParseInt(text); ok {
+		return uint64(n), n >= 0
+	}
+	text = bytes.TrimLeft(cString(text), " \t\n\v\f\r")
+	text, negative := bytes.CutPrefix(text, []byte("-"))
+	if !negative {
+		text = bytes.TrimPrefix(text, []byte("+"))
+	}
+	n, err := strconv.ParseUint(string(text), 10, 64)
+	if negative {
+		n = -n
+	}
+	return n, err == nil
+}
+
+// takeSignedCount takes an integer that can be negated.
+func takeSignedCount(c *call) int { return c.Args.IntIn(-math.MaxInt, math.MaxInt, "") }
+
+// indexSpan turns inclusive indexes, which count from the back if negative, into the span from to to-1 of n elements.
+func indexSpan(start, stop, n int) (from, to int) {
+	if start < 0 {
+		start = max(start+n, 0)
+	}
+	if stop < 0 {
+		stop += n
+	}
+	if start > stop || start >= n {
+		return 0, 0
+	}
+	return start, min(stop, n-1) + 1
+}
+
+// takeCardinalityLimit reads the option of SINTERCARD and ZINTERCARD, of which 0 means no limit.
+func takeCardinalityLimit(c *call) (limit int) {
+	for c.Args.Option("LIMIT", 1) {
+		limit = c.Args.IntIn(0, math.MaxInt, "ERR LIMIT can't be negative")
+	}
+	return limit
+}
+
+// takeMillis takes a length of time in milliseconds.
+func takeMillis(c *call) time.Duration {
+	const most = math.MaxInt64 / int(time.Millisecond)
+	return time.Duration(c.Args.IntIn(0, most, "ERR milliseconds must be a whole number from 0 to some 290 years")) * time.Millisecond
+}
+
+// optionalText takes the next argument, if there is one.
+func optionalText(c *call, otherwise string) string {
+	if c.Args.More() {
+		return c.Args.Text()
+	}
+	return otherwise
+}
+
+// skipFlushMode takes ASYNC or SYNC, if either is next. A flush takes constant time, so they mean the same.
+func skipFlushMode(c *call) { _ = c.Args.Flag("ASYNC") || c.Args.Flag("SYNC") }

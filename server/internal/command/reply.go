@@ -1,0 +1,45 @@
+package command
+
+import "iter"
+
+// replyOK ends a command with err, or else with OK.
+func replyOK(c *call, err error) error {
+	if err != nil {
+		return err
+	}
+	return c.Reply.OK()
+}
+
+// zeroUnless ends a command whose lookup gave nothing: with the lookup's error, or else with 0.
+func zeroUnless(c *call, err error) error {
+	if err != nil {
+		return err
+	}
+	return c.Reply.Int(0)
+}
+
+// nullUnless is zeroUnless for a reply of null.
+func nullUnless(c *call, err error) error {
+	if err != nil {
+		return err
+	}
+	return c.Reply.Null()
+}
+
+// replyEach writes strings with no header, and counts them.
+func replyEach(c *call, all iter.Seq[[]byte]) (n int) {
+	for s := range all {
+		c.Reply.Bulk(s)
+		n++
+	}
+	return n
+}
+
+// replyLines writes an array of status lines.
+func replyLines(c *call, lines []string) error {
+	c.Reply.Array(len(lines))
+	for _, line := range lines {
+		c.Reply.Status(line)
+	}
+	return nil
+}
