@@ -1,8 +1,6 @@
 package datatypes
 
 import (
-	"encoding/binary"
-
 	"github.com/cespare/xxhash/v2"
 )
 
@@ -88,16 +86,4 @@ func (a *Assembler) AddScore(env *Env, z *SortedSet, member []byte, score float6
 	z.small.push(member)
 	z.small.push(packScore(&room, score))
 	return true
-}
-
-// push is append for one entry.
-func (p *packed) push(entry []byte) {
-	b := *p
-	if len(b) == 0 || len(entry) >= longTag {
-		p.append(entry)
-		return
-	}
-	b[len(b)-1] ^= byte(len(entry))
-	binary.LittleEndian.PutUint32(b, binary.LittleEndian.Uint32(b)+1)
-	*p = append(append(b, entry...), byte(len(entry)))
 }

@@ -28,3 +28,6 @@ func ParseInt(b []byte) (int64, bool) {
 	}
 	return int64(n), true
 }
+
+// maxIntDigits is the length of the longest int64 in decimal.
+const maxIntDigits = 20

@@ -2,7 +2,6 @@ package datatypes
 
 import (
 	"math"
-	"math/bits"
 )
 
 // Redis holds a list as one listpack until that passes list-max-listpack-size, and
@@ -53,34 +52,6 @@ func (l nodeLimit) newNode(entry []byte) listNode {
 		return listNode{1, plainNode}
 	}
 	return listNode{1, emptyListpack + listpackEntrySize(entry)}
-}
-
-// listpackEntrySize is the room that entry takes in a listpack of Redis's.
-func listpackEntrySize(entry []byte) int32 {
-	n := len(entry)
-	if n > 0 && n <= 20 && entry[0] <= '9' {
-		if v, ok := ParseInt(entry); ok {
-			width := bits.Len64(uint64(v^v>>63)) + 1
-			switch {
-			case v >= 0 && v < 128:
-				return 2
-			case width <= 13:
-				return 3
-			case width <= 32:
-				return int32(2 + (width+7)/8)
-			}
-			return 10
-		}
-	}
-	switch {
-	case n < 64:
-		return int32(n + 2)
-	case n < 4096:
-		n += 2
-	default:
-		n += 5
-	}
-	return int32(min(n+(bits.Len(uint(n))+6)/7, plainNode))
 }
 
 func (n *listNode) add(entry []byte) {

@@ -1,8 +1,10 @@
 package datatypes
 
 import (
+	"cmp"
 	"encoding/binary"
 	"iter"
+	"math/bits"
 	"slices"
 )
 
@@ -17,23 +19,12 @@ func NewOrder(n int, key func(i int) uint64, compare func(i, j int) int) Order {
 	for i := range items {
 		items[i] = rankItem{key(i), ref(i)}
 	}
-	items = sortByKey(items)
-	for rest := items; len(rest) > 1; {
-		tied := 1
-		for tied < len(rest) && rest[tied].key == rest[0].key {
-			tied++
+	return sortItems(items, func(x, y rankItem) int {
+		if order := compare(int(x.ref), int(y.ref)); order != 0 {
+			return order
 		}
-		if tied > 1 {
-			slices.SortFunc(rest[:tied], func(x, y rankItem) int {
-				if order := compare(int(x.ref), int(y.ref)); order != 0 {
-					return order
-				}
-				return int(x.ref) - int(y.ref)
-			})
-		}
-		rest = rest[tied:]
-	}
-	return items
+		return int(x.ref) - int(y.ref)
+	})
 }
 
 // Arranged yields items in an order that was made for them, or in part of it.
@@ -55,4 +46,54 @@ func TextKey(text []byte) uint64 {
 	var head [8]byte
 	copy(head[:], text)
 	return binary.BigEndian.Uint64(head[:])
+}
+
+// sortItems sorts by key, and has compare break the ties. It may return another slice.
+func sortItems(items []rankItem, compare func(x, y rankItem) int) []rankItem {
+	items = sortByKey(items)
+	for rest := items; len(rest) > 1; {
+		tied := 1
+		for tied < len(rest) && rest[tied].key == rest[0].key {
+			tied++
+		}
+		if tied > 1 {
+			slices.SortFunc(rest[:tied], compare)
+		}
+		rest = rest[tied:]
+	}
+	return items
+}
+
+// sortByKey is a stable radix sort that skips the bits on which all keys agree. It may return another slice.
+func sortByKey(items []rankItem) []rankItem {
+	const digitBits, digitMask = 10, 1<<10 - 1
+	byKey := func(x, y rankItem) int { return cmp.Compare(x.key, y.key) }
+	if len(items) < 128 || slices.IsSortedFunc(items, byKey) {
+		slices.SortStableFunc(items, byKey)
+		return items
+	}
+	var varying uint64
+	for _, it := range items {
+		varying |= it.key ^ items[0].key
+	}
+	spare := make([]rankItem, len(items))
+	for varying != 0 {
+		shift := bits.TrailingZeros64(varying) & 63
+		varying &^= digitMask << shift
+		var starts [digitMask + 1]uint32
+		for _, it := range items {
+			starts[it.key>>shift&digitMask]++
+		}
+		var sum uint32
+		for digit, count := range &starts {
+			starts[digit], sum = sum, sum+count
+		}
+		for _, it := range items {
+			at := &starts[it.key>>shift&digitMask]
+			spare[*at] = it
+			*at++
+		}
+		items, spare = spare, items
+	}
+	return items
 }

@@ -212,3 +212,15 @@ func (p *packed) splice(at position, n int, entries ...[]byte) {
 
 // append adds entries at the end.
 func (p *packed) append(entries ...[]byte) { p.splice(p.end(), 0, entries...) }
+
+// push is append for one entry.
+func (p *packed) push(entry []byte) {
+	b := *p
+	if len(b) == 0 || len(entry) >= longTag {
+		p.append(entry)
+		return
+	}
+	b[len(b)-1] ^= byte(len(entry))
+	binary.LittleEndian.PutUint32(b, binary.LittleEndian.Uint32(b)+1)
+	*p = append(append(b, entry...), byte(len(entry)))
+}

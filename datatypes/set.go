@@ -7,9 +7,6 @@ import (
 	"strconv"
 )
 
-// maxIntDigits is the length of the longest int64 in decimal.
-const maxIntDigits = 20
-
 // A Set is a set of byte strings in one of Redis's three forms: integers in
 // order, a short sequence in order of arrival, or a table. Finding a member costs
 // O(log n), O(n) and O(1) in them. An integer is spelled out as it is yielded, so
@@ -255,29 +252,6 @@ func (s *Set) Sample(random *rand.Rand, n int) iter.Seq[[]byte] {
 			s.each(func(member []byte) bool { return yield(member, nil) })
 		}
 		sampleEntries(random, n, s.Len(), s.table, entries, func(member, _ []byte) bool { return yield(member) })
-	}
-}
-
-// sampleEntries yields n distinct entries of the total that all yields, and that table holds unless it is nil.
-func sampleEntries(random *rand.Rand, n, total int, table *Table, all iter.Seq2[[]byte, []byte], yield func(key, value []byte) bool) {
-	if table != nil && n < total/8 {
-		for seen := make(map[Pos]struct{}, n); len(seen) < n; {
-			key, value := table.Random(random)
-			p, _ := table.Find(key)
-			if _, again := seen[p]; !again && !yield(key, value) {
-				return
-			}
-			seen[p] = struct{}{}
-		}
-		return
-	}
-	for key, value := range all {
-		if n >= total || random.IntN(total) < n {
-			if n--; !yield(key, value) || n == 0 {
-				return
-			}
-		}
-		total--
 	}
 }
 

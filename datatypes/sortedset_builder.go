@@ -2,10 +2,7 @@ package datatypes
 
 import (
 	"bytes"
-	"cmp"
 	"iter"
-	"math/bits"
-	"slices"
 )
 
 // A SortedSetBuilder gathers members in any order and sorts them once, which is
@@ -81,53 +78,9 @@ func (b *SortedSetBuilder) sort() {
 		_, value := members.entry(it.ref)
 		b.items[i].key = sortKey(tableScore(value))
 	}
-	b.items = sortByKey(b.items)
-	for rest := b.items; len(rest) > 1; {
-		tied := 1
-		for tied < len(rest) && rest[tied].key == rest[0].key {
-			tied++
-		}
-		if tied > 1 {
-			slices.SortFunc(rest[:tied], func(x, y rankItem) int {
-				first, _ := members.entry(x.ref)
-				second, _ := members.entry(y.ref)
-				return bytes.Compare(first, second)
-			})
-		}
-		rest = rest[tied:]
-	}
-}
-
-// sortByKey is a stable radix sort that skips the bits on which all keys agree. It may return another slice.
-func sortByKey(items []rankItem) []rankItem {
-	const digitBits, digitMask = 10, 1<<10 - 1
-	byKey := func(x, y rankItem) int { return cmp.Compare(x.key, y.key) }
-	if len(items) < 128 || slices.IsSortedFunc(items, byKey) {
-		slices.SortStableFunc(items, byKey)
-		return items
-	}
-	var varying uint64
-	for _, it := range items {
-		varying |= it.key ^ items[0].key
-	}
-	spare := make([]rankItem, len(items))
-	for varying != 0 {
-		shift := bits.TrailingZeros64(varying) & 63
-		varying &^= digitMask << shift
-		var starts [digitMask + 1]uint32
-		for _, it := range items {
-			starts[it.key>>shift&digitMask]++
-		}
-		var sum uint32
-		for digit, count := range &starts {
-			starts[digit], sum = sum, sum+count
-		}
-		for _, it := range items {
-			at := &starts[it.key>>shift&digitMask]
-			spare[*at] = it
-			*at++
-		}
-		items, spare = spare, items
-	}
-	return items
+	b.items = sortItems(b.items, func(x, y rankItem) int {
+		first, _ := members.entry(x.ref)
+		second, _ := members.entry(y.ref)
+		return bytes.Compare(first, second)
+	})
 }

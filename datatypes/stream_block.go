@@ -135,10 +135,10 @@ func (b *StreamBlock) reset(mark *forkMark, id StreamID, fields [][]byte) {
 	*b = StreamBlock{mark: mark, first: id, pairs: len(fields) / 2, names: b.names[:0], offsets: b.offsets[:0], data: b.data[:0]}
 	// Redis's node has a frame, counts of live and deleted entries, the names and a zero.
 	const frame, smallInt = 7, 2
-	b.nodeBytes = frame + 3*smallInt + nodeIntBytes(int64(b.pairs))
+	b.nodeBytes = frame + 3*smallInt + listpackIntSize(int64(b.pairs))
 	for i := 0; i < len(fields); i += 2 {
 		b.names = appendString(b.names, fields[i])
-		b.nodeBytes += nodeStringBytes(fields[i])
+		b.nodeBytes += int(listpackEntrySize(fields[i]))
 	}
 }
 
@@ -168,18 +168,18 @@ func (b *StreamBlock) add(id StreamID, fields [][]byte) {
 
 	// Redis's entry has flags, two differences from the first ID, the strings and a count of all these.
 	parts := 3 + len(fields)/step
-	size := nodeIntBytes(0) + nodeIntBytes(int64(id.Ms-b.first.Ms)) + nodeIntBytes(int64(id.Seq-b.first.Seq))
+	size := listpackIntSize(0) + listpackIntSize(int64(id.Ms-b.first.Ms)) + listpackIntSize(int64(id.Seq-b.first.Seq))
 	if !shares {
 		data = binary.AppendUvarint(data, uint64(len(fields)/2))
-		size += nodeIntBytes(int64(len(fields) / 2))
+		size += listpackIntSize(int64(len(fields) / 2))
 		parts++
 	}
 	for i := from; i < len(fields); i += step {
 		data = appendString(data, fields[i])
-		size += nodeStringBytes(fields[i])
+		size += int(listpackEntrySize(fields[i]))
 	}
 	b.data, b.last = data, id
-	b.nodeBytes += size + nodeIntBytes(int64(parts))
+	b.nodeBytes += size + listpackIntSize(int64(parts))
 	b.live++
 }
 
@@ -207,7 +207,7 @@ func (b *StreamBlock) full(env *Env, entryBytes int) bool {
 		limit = MaxStreamEntryBytes
 	}
 	live, deleted := b.Counts()
-	counts := nodeIntBytes(int64(live)) + nodeIntBytes(int64(deleted)) - 2*nodeIntBytes(0)
+	counts := listpackIntSize(int64(live)) + listpackIntSize(int64(deleted)) - 2*listpackIntSize(0)
 	return b.nodeBytes+counts+entryBytes >= limit ||
 		env.StreamNodeMaxEntries > 0 && len(b.offsets) >= env.StreamNodeMaxEntries
 }
@@ -216,45 +216,4 @@ func (b *StreamBlock) clone(mark *forkMark) *StreamBlock {
 	c := *b
 	c.mark, c.names, c.offsets, c.data = mark, slices.Clone(b.names), slices.Clone(b.offsets), slices.Clone(b.data)
 	return &c
-}
-
-// nodeIntBytes is the room that n takes in one of Redis's nodes.
-func nodeIntBytes(n int64) int {
-	switch magnitude := n ^ n>>63; {
-	case uint64(n) < 1<<7:
-		return 2
-	case magnitude < 1<<12:
-		return 3
-	case magnitude < 1<<15:
-		return 4
-	case magnitude < 1<<23:
-		return 5
-	case magnitude < 1<<31:
-		return 6
-	}
-	return 10
-}
-
-// nodeStringBytes is the room that s takes in one of Redis's nodes.
-func nodeStringBytes(s []byte) int {
-	if len(s) > 0 && s[0] <= '9' {
-		if n, ok := ParseInt(s); ok {
-			return nodeIntBytes(n)
-		}
-	}
-	size := len(s)
-	switch {
-	case size < 1<<6:
-		return size + 2
-	case size < 1<<12:
-		size += 2
-	default:
-		size += 5
-	}
-	// The size follows again, at seven bits a byte.
-	trailer := 1
-	for rest := size >> 7; rest > 0; rest >>= 7 {
-		trailer++
-	}
-	return size + trailer
 }

@@ -4,9 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
-	"strings"
 
 	"github.com/understudy-db/understudy/server/internal/config"
 	"github.com/understudy-db/understudy/server/internal/engine"
@@ -40,11 +38,7 @@ func loadACLFile(e *engine.Engine) error {
 	name := e.Config.ACLFile
 	text, err := readACLFile(e.Config.Path(name))
 	if err != nil {
-		if failed, ok := errors.AsType[*fs.PathError](err); ok {
-			err = failed.Err
-		}
-		cause := err.Error() // strerror's text, but for its capital
-		return fmt.Errorf("%s, opening file '%s': %s", "Error loading ACLs", name, strings.ToUpper(cause[:1])+cause[1:])
+		return fmt.Errorf("%s, opening file '%s': %w", "Error loading ACLs", name, config.SystemReason(err))
 	}
 	if err := engine.Part[engine.Access](e).Load(name, text); err != nil {
 		return err
@@ -58,11 +52,12 @@ func readACLFile(path string) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
+	defer func() { _ = f.Close() }() // it was only read
 	text, err := io.ReadAll(io.LimitReader(f, maxACLFile+1))
 	if len(text) > maxACLFile {
 		err = errors.New("larger than 64 MB")
 	}
-	return text, errors.Join(err, f.Close())
+	return text, err
 }
 
 // ACL LOAD

@@ -7,18 +7,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/understudy-db/understudy/datatypes"
 	"github.com/understudy-db/understudy/server/internal/resp"
-)
-
-// A Reason says why a value was refused, in the words that Redis uses.
-type Reason string
-
-func (r Reason) Error() string { return string(r) }
-
-const (
-	errNotInteger    Reason = "argument couldn't be parsed into an integer"
-	errNotMemory     Reason = "argument must be a memory value"
-	errArgumentCount Reason = "wrong number of arguments"
 )
 
 // A kind is the syntax of one type of value.
@@ -122,12 +112,6 @@ func enum[T ~uint8](names ...string) kind[T] {
 
 type number interface{ ~int | ~int64 }
 
-// parseInt accepts only an integer's one plain spelling.
-func parseInt(text string) (int64, bool) {
-	n, err := strconv.ParseInt(text, 10, 64)
-	return n, err == nil && strconv.FormatInt(n, 10) == text
-}
-
 func formatInt[T number](n T) string { return strconv.FormatInt(int64(n), 10) }
 
 // inRange converts n to T, whose largest value stands for any that is larger.
@@ -144,7 +128,7 @@ func inRange[T number](n, least, most int64) (T, error) {
 func integer[T number](least, most int64) kind[T] {
 	return kind[T]{
 		parse: func(text string) (T, error) {
-			n, ok := parseInt(text)
+			n, ok := datatypes.ParseInt([]byte(text))
 			if !ok {
 				return 0, errNotInteger
 			}

@@ -32,12 +32,6 @@ func Setup(e *engine.Engine) {
 	})
 }
 
-// Full reports whether the running top-level command began over maxmemory, with nothing left to evict.
-func Full(e *engine.Engine) bool {
-	l := engine.FindPart[limiter](e)
-	return l != nil && l.full
-}
-
 func (l *limiter) configure() {
 	e := l.engine
 	if e.Config.Maxmemory == 0 {

@@ -12,6 +12,8 @@ import (
 	"github.com/understudy-db/understudy/server/internal/config"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/keyspace"
+	"github.com/understudy-db/understudy/server/internal/script"
+	"github.com/understudy-db/understudy/server/internal/spec"
 )
 
 // Settings are e's settings as package persistence wants them.
@@ -45,13 +47,23 @@ func Capture(e *engine.Engine) *Image {
 	policy := e.Config.MaxmemoryPolicy
 	return &Image{
 		Aux: [][2]string{
-			{"redis-ver", "8.8.0"},
+			{"redis-ver", spec.Latest.String()},
 			{"redis-bits", strconv.Itoa(strconv.IntSize)},
 			{"ctime", strconv.FormatInt(e.Time().Unix(), 10)},
 			{"used-mem", strconv.Itoa(e.Data.Size())},
 		},
-		data: e.Data.Snapshot(), functions: functionSources(e), settings: Settings(e),
+		data: e.Data.Snapshot(), functions: script.Sources(e), settings: Settings(e),
 		idle: policy == config.AllKeysLRU || policy == config.VolatileLRU || policy.LRM(), frequency: policy.LFU(), stamp: e.IdleStamp(0),
+	}
+}
+
+// Omit leaves the keys, the functions or both out of the image.
+func (im *Image) Omit(keys, functions bool) {
+	if keys {
+		im.data = new(keyspace.Snapshot)
+	}
+	if functions {
+		im.functions = nil
 	}
 }
 

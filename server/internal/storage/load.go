@@ -12,6 +12,7 @@ import (
 	"github.com/understudy-db/understudy/persistence"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/keyspace"
+	"github.com/understudy-db/understudy/server/internal/script"
 )
 
 // A Loader reads an RDB file into a keyspace apart from the server's, so that
@@ -53,6 +54,12 @@ func (l *Loader) Read(r io.Reader) (int64, error) {
 		l.functions = append(l.functions, append([]byte(nil), code...))
 		return nil
 	}})
+}
+
+// Share takes the place of Read for an image of a server in this process, and copies no data.
+func (l *Loader) Share(im *Image) {
+	l.data.Restore(im.data)
+	l.functions, l.loaded = im.functions, int64(im.keys())
 }
 
 func (l *Loader) put(key *persistence.Key) error {
@@ -257,4 +264,18 @@ func replayCommand(client *engine.Client, args [][]byte) error {
 	}
 	e.Log.Warningf("A %s command in the append only file failed: %v", cmd.Name, err)
 	return nil
+}
+
+// installFunctions loads libraries in place of those there, or beside them if keep is set.
+// Then only merge lets one replace another of its name.
+func installFunctions(e *engine.Engine, sources [][]byte, keep, merge bool) error {
+	policy := script.Flush
+	switch {
+	case keep && merge:
+		policy = script.Replace
+	case keep:
+		policy = script.Append
+	}
+	_, err := script.Of(e).Install(sources, policy)
+	return err
 }

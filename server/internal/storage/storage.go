@@ -149,7 +149,8 @@ func (s *Store) setGate() {
 	if cfg := s.e.Config; s.saves.failures > 0 && cfg.StopWritesOnBgsaveError && len(cfg.Save) > 0 {
 		refusal = errSaveFailed
 	} else if s.aof != nil && s.aof.failure != nil {
-		refusal = logRefusal(s.aof.failure)
+		// Only the root cause, since clients have no business with paths.
+		refusal = engine.Errorf("MISCONF Errors writing to the AOF file: %v", config.SystemReason(s.aof.failure))
 	}
 	if refusal == nil {
 		s.e.SetGate(engine.StageDisk, nil)
@@ -161,14 +162,6 @@ func (s *Store) setGate() {
 		}
 		return nil
 	})
-}
-
-// logRefusal gives only the root cause, since clients have no business with paths.
-func logRefusal(err error) error {
-	for errors.Unwrap(err) != nil {
-		err = errors.Unwrap(err)
-	}
-	return engine.Errorf("MISCONF Errors writing to the AOF file: %v", err)
 }
 
 // Shutdown makes the data durable as flags ask and stops the server. If that fails,

@@ -199,7 +199,7 @@ func TestEverySecond(t *testing.T) {
 		fs.Fail(0, 1000)
 		n.do("SET a 3")
 		wait(time.Second)
-		n.expect("SET a 4", "-MISCONF Errors writing to the AOF file: no space left on device")
+		n.expect("SET a 4", "-MISCONF Errors writing to the AOF file: No space left on device")
 		fs.Fail(0, 0)
 		wait(2 * time.Second)
 		n.expect("PING", "+PONG")
