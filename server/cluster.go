@@ -149,12 +149,22 @@ func (c *Cluster) Do(args ...any) (any, error) {
 	for i, arg := range args {
 		request[i] = spell(arg)
 	}
-	first, asked := c.topology.Route(command.Table(), request)
-	reply, err := c.server(first).Do(args...)
-	if err != nil && strings.HasPrefix(err.Error(), "ASK ") {
-		return c.server(asked).Do(args...)
+	for {
+		before := c.topology.Layout()
+		first, asked := c.topology.Route(command.Table(), request)
+		reply, err := c.server(first).Do(args...)
+		if hasCode(err, "ASK") {
+			reply, err = c.server(asked).Do(args...)
+		}
+		// A redirection is followed if the cluster changed meanwhile.
+		if !hasCode(err, "ASK") && !hasCode(err, "MOVED") || c.topology.Layout() == before {
+			return reply, err
+		}
 	}
-	return reply, err
+}
+
+func hasCode(err error, code string) bool {
+	return err != nil && strings.HasPrefix(err.Error(), code+" ")
 }
 
 // MoveSlot moves a slot and its keys to the shard of a node, or finishes a move that was left half way.

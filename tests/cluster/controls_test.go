@@ -5,8 +5,10 @@ import (
 	"net"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"testing/synctest"
 	"time"
@@ -112,34 +114,40 @@ func TestStopAndFailOver(t *testing.T) {
 // TestNoWriteIsLost counts in a slot that keeps moving between shards that keep failing over.
 func TestNoWriteIsLost(t *testing.T) {
 	c := server.RunCluster(t, 2, 1)
+	overConnection := func() (counted bool) {
+		conn, err := c.Dial(t.Context(), "tcp", c.Owner("b").Addr())
+		if err != nil {
+			t.Error(err)
+			return false
+		}
+		defer func() { _ = conn.Close() }()
+		reply, err := wire.NewConn(conn).Do("INCR", "b")
+		counted = strings.HasPrefix(reply.String(), "(integer)")
+		if !counted && !strings.HasPrefix(reply.Text, "MOVED") && !strings.HasPrefix(reply.Text, "ASK") {
+			t.Errorf("INCR: %s, %v", reply, err)
+		}
+		return counted
+	}
+	fromGo := func() bool {
+		_, err := c.Do("INCR", "b")
+		if err != nil {
+			t.Error(err)
+		}
+		return err == nil
+	}
 	var writers sync.WaitGroup
-	done, counts := make(chan struct{}), make([]int, 3)
-	for i := range counts {
+	var total atomic.Int64
+	var done atomic.Bool
+	for _, incr := range []func() bool{overConnection, fromGo} {
 		writers.Go(func() {
-			for {
-				select {
-				case <-done:
-					return
-				default:
+			for ; !done.Load(); runtime.Gosched() {
+				if incr() {
+					total.Add(1)
 				}
-				conn, err := c.Dial(t.Context(), "tcp", c.Owner("b").Addr())
-				if err != nil {
-					t.Error(err)
-					return
-				}
-				for range 50 {
-					if reply, err := wire.NewConn(conn).Do("INCR", "b"); err == nil && strings.HasPrefix(reply.String(), "(integer)") {
-						counts[i]++
-					} else if s := reply.String(); !strings.HasPrefix(s, "(error) MOVED") && !strings.HasPrefix(s, "(error) ASK") {
-						t.Errorf("INCR: %s, %v", s, err)
-					}
-				}
-				_ = conn.Close()
-				time.Sleep(50 * time.Microsecond)
 			}
 		})
 	}
-	stop := sync.OnceFunc(func() { close(done); writers.Wait() })
+	stop := sync.OnceFunc(func() { done.Store(true); writers.Wait() })
 	defer stop()
 	for round := range 20 {
 		to := c.Shard(1 - round%2)[0]
@@ -149,8 +157,7 @@ func TestNoWriteIsLost(t *testing.T) {
 		check(t, c.Failover(c.Owner("b")))
 	}
 	stop()
-	total := counts[0] + counts[1] + counts[2]
-	do(t, c, fmt.Sprint(total), "INCRBY", "b", 0)
+	do(t, c, fmt.Sprint(total.Load()), "INCRBY", "b", 0)
 }
 
 func TestControlsCoverTheGroup(t *testing.T) {
@@ -266,4 +273,21 @@ func TestPassword(t *testing.T) {
 	want(t, conn, "GET b", "(error) NOAUTH")
 	want(t, conn, "AUTH secret", "OK")
 	want(t, conn, "GET b", `"1"`)
+}
+
+func TestRoutingMakesNoGarbage(t *testing.T) {
+	allocations := func(enabled string) float64 {
+		conn, err := server.Run(t, server.Config("cluster-enabled", enabled)).Dial(t.Context(), "tcp", "")
+		check(t, err)
+		request, reply := wire.AppendCommand(nil, "MSET", "{b}1", "v", "{b}2", "v"), make([]byte, 64)
+		return testing.AllocsPerRun(100, func() {
+			_, err := conn.Write(request)
+			check(t, err)
+			_, err = conn.Read(reply)
+			check(t, err)
+		})
+	}
+	if alone, node := allocations("no"), allocations("yes"); node > alone {
+		t.Errorf("a command allocates %v times on a node, and %v times otherwise", node, alone)
+	}
 }

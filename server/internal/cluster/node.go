@@ -30,7 +30,9 @@ type Node struct {
 
 	open       bool // every node has joined and listens
 	names      *rand.Rand
-	adapted    *Layout // the one that its clients and role were last fitted to
+	adapted    *Layout          // the one that its clients and role were last fitted to
+	pause      engine.PauseMode // that a control has imposed
+	held       []*engine.Client // Go callers, whom a pause alone would let through
 	sorted     *keyIndex
 	found      []spec.Key
 	scriptSlot int // the one that the running script keeps to

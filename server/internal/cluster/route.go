@@ -36,6 +36,10 @@ func (n *Node) check(c *engine.Call) error {
 	if !n.open {
 		return nil // it is paused, and will ask again
 	}
+	if n.pause != engine.NotPaused && c.Client.Flags&engine.Hidden != 0 && c.Origin == 0 {
+		n.held = append(n.held, c.Client)
+		return engine.ErrPostponed
+	}
 	v := n.route(c)
 	switch {
 	case c.Origin&engine.InScript != 0:

@@ -140,8 +140,17 @@ func (n *Node) Receive(slot int, halfway bool, keys [][]byte) error {
 
 // paused runs f while the node's clients wait.
 func (n *Node) paused(mode engine.PauseMode, f func() error) error {
-	n.e.Do(func() { n.e.Pause(hookName, mode, math.MaxInt64) })
-	defer n.e.Do(func() { n.e.Unpause(hookName) })
+	n.e.Do(func() {
+		n.pause = mode
+		n.e.Pause(hookName, mode, math.MaxInt64)
+	})
+	defer n.e.Do(func() {
+		n.e.Unpause(hookName)
+		for _, cl := range n.held {
+			cl.Resume()
+		}
+		n.pause, n.held = engine.NotPaused, nil
+	})
 	return f()
 }
 
