@@ -130,13 +130,7 @@ func (op BitOp) fold(dst, acc, source, repeated []byte, first bool) {
 	case op == BitDiff1 && first:
 		conjoin(dst, acc, source, 0, inverted, 0)
 	case op == BitOne:
-		le := binary.LittleEndian
-		for i := 0; i <= len(dst)-8; i += 8 {
-			a, s := le.Uint64(acc[i:i+8:i+8]), le.Uint64(source[i:i+8:i+8])
-			r := le.Uint64(repeated[i:i+8:i+8]) | a&s
-			le.PutUint64(repeated[i:i+8:i+8], r)
-			le.PutUint64(dst[i:i+8:i+8], (a|s)&^r)
-		}
+		keepSingle(dst, acc, source, repeated)
 	default:
 		conjoin(dst, acc, source, inverted, inverted, inverted)
 	}
@@ -159,6 +153,27 @@ func conjoin(dst, a, b []byte, flipA, flipB, flipResult uint64) {
 		word(40)
 		word(48)
 		word(56)
+	}
+}
+
+// keepSingle adds to repeated the bits that are in both a and b, and sets dst to their other bits.
+func keepSingle(dst, a, b, repeated []byte) {
+	le := binary.LittleEndian
+	for at := 0; at <= len(dst)-bitStride/2; at += bitStride / 2 {
+		part := func(of []byte) *[bitStride / 2]byte {
+			return (*[bitStride / 2]byte)(of[at : at+bitStride/2 : at+bitStride/2])
+		}
+		d, x, y, r := part(dst), part(a), part(b), part(repeated)
+		word := func(i int) {
+			p, q := le.Uint64(x[i:]), le.Uint64(y[i:])
+			again := le.Uint64(r[i:]) | p&q
+			le.PutUint64(r[i:], again)
+			le.PutUint64(d[i:], (p|q)&^again)
+		}
+		word(0)
+		word(8)
+		word(16)
+		word(24)
 	}
 }
 

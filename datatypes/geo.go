@@ -90,7 +90,7 @@ func (p GeoPoint) Geohash() (text [11]byte) {
 }
 
 // Distance is the length in metres of the great circle from p to q.
-func (p GeoPoint) Distance(q GeoPoint) float64 { return p.haversine(q, math.Sin, math.Cos, math.Asin) }
+func (p GeoPoint) Distance(q GeoPoint) float64 { return p.haversine(q, quickSin, math.Cos, quickAsin) }
 
 // PreciseDistance is Distance with Redis's last digits, for when all of them are shown. It is much slower.
 func (p GeoPoint) PreciseDistance(q GeoPoint) float64 {

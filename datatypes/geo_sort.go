@@ -28,13 +28,20 @@ func (o GeoOrder) First(matches []GeoMatch, n int) []GeoMatch {
 
 func (o GeoOrder) key(m *GeoMatch) float64 { return float64(o) * m.Distance }
 
+func (o GeoOrder) compare(a, b *GeoMatch) int {
+	if a.Distance == b.Distance {
+		return a.found - b.found
+	}
+	return cmp.Compare(o.key(a), o.key(b))
+}
+
 func (o GeoOrder) sortAll(m []GeoMatch) {
-	slices.SortFunc(m, func(a, b GeoMatch) int {
-		if a.Distance == b.Distance {
-			return a.found - b.found
-		}
-		return cmp.Compare(o.key(&a), o.key(&b))
-	})
+	if len(m) <= 12 { // too few to be worth an allocation
+		slices.SortFunc(m, func(a, b GeoMatch) int { return o.compare(&a, &b) })
+		return
+	}
+	order := NewOrder(len(m), func(i int) uint64 { return ScoreKey(o.key(&m[i])) }, func(i, j int) int { return o.compare(&m[i], &m[j]) })
+	Rearrange(m, order)
 }
 
 // sortPrefix is the quicksort of Bentley and McIlroy, "Engineering a Sort Function" (1993),

@@ -55,3 +55,22 @@ func roundedAsin(x float64) float64 {
 	}
 	return y - taylor(y, 1).plus(doubleDouble{hi: -x}).hi/math.Cos(y)
 }
+
+// smallAngle is about 200 km on the ground. Below it, a few terms of a series give every bit, and sooner than package math does.
+const smallAngle = 0x1p-6
+
+func quickSin(x float64) float64 {
+	if math.Abs(x) > smallAngle {
+		return math.Sin(x)
+	}
+	square := x * x
+	return x + x*square*(-1.0/6+square*(1.0/120+square*(-1.0/5040)))
+}
+
+func quickAsin(x float64) float64 {
+	if math.Abs(x) > smallAngle {
+		return math.Asin(x)
+	}
+	square := x * x
+	return x + x*square*(1.0/6+square*(3.0/40+square*(15.0/336+square*(105.0/3456))))
+}

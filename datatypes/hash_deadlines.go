@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math/bits"
 	"slices"
+	"unsafe"
 
 	"github.com/google/btree"
 )
@@ -17,6 +18,7 @@ type fieldDeadlines struct {
 
 	byField *Table
 	byTime  *btree.BTreeG[fieldDeadline]
+	probe   []byte // the field being looked for in byTime
 }
 
 type fieldDeadline struct {
@@ -58,6 +60,13 @@ func (d *fieldDeadlines) forget(i int) bool {
 	return true
 }
 
+// unindex takes a field out of byTime, and returns the item that was there.
+func (d *fieldDeadlines) unindex(field []byte, at int64) fieldDeadline {
+	d.probe = append(d.probe[:0], field...)
+	item, _ := d.byTime.Delete(fieldDeadline{at, unsafe.String(unsafe.SliceData(d.probe), len(field))}) // the tree does not keep it
+	return item
+}
+
 // AllowDeadlines gives the hash the form that can hold deadlines. Redis does that
 // for a command that might set one, even if it then sets none.
 func (h *Hash) AllowDeadlines() {
@@ -93,11 +102,15 @@ func (h *Hash) SetDeadline(field []byte, at int64) {
 	h.AllowDeadlines()
 	d := h.deadlines
 	if h.table != nil {
-		h.Persist(field)
-		var b [8]byte
-		binary.LittleEndian.PutUint64(b[:], uint64(at))
-		d.byField.Set(field, b[:])
-		d.byTime.ReplaceOrInsert(fieldDeadline{at, string(field)})
+		p, old := d.byField.Find(field)
+		var item fieldDeadline
+		if p.Found() {
+			item = d.unindex(field, int64(binary.LittleEndian.Uint64(old)))
+		} else {
+			item.field = string(field)
+		}
+		binary.LittleEndian.PutUint64(d.byField.Resize(&p, field, 8, 0), uint64(at))
+		d.byTime.ReplaceOrInsert(fieldDeadline{at, item.field})
 		return
 	}
 	from, i := h.small.find(field, 2)
@@ -116,7 +129,7 @@ func (h *Hash) Persist(field []byte) bool {
 	if h.table != nil {
 		at, ok := h.Deadline(field)
 		if ok {
-			d.byTime.Delete(fieldDeadline{at, string(field)})
+			d.unindex(field, at)
 			d.byField.Delete(field)
 		}
 		return ok

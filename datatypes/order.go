@@ -38,6 +38,17 @@ func Arranged[T any](items []T, o Order) iter.Seq[*T] {
 	}
 }
 
+// Rearrange moves items into an order that was made for them, and uses the order up.
+func Rearrange[T any](items []T, o Order) {
+	for start := range o {
+		first, to := items[start], start
+		for from := int(o[to].ref); from != start; from = int(o[to].ref) {
+			items[to], o[to].ref, to = items[from], ref(to), from
+		}
+		items[to], o[to].ref = first, ref(to)
+	}
+}
+
 // ScoreKey is a key for sorting by a number that is not NaN. It leaves the last digits to compare, which spares passes.
 func ScoreKey(score float64) uint64 { return sortKey(score) >> 24 }
 
@@ -69,7 +80,12 @@ func sortByKey(items []rankItem) []rankItem {
 	const digitBits, digitMask = 10, 1<<10 - 1
 	byKey := func(x, y rankItem) int { return cmp.Compare(x.key, y.key) }
 	if len(items) < 128 || slices.IsSortedFunc(items, byKey) {
-		slices.SortStableFunc(items, byKey)
+		for i, it := range items {
+			for ; i > 0 && items[i-1].key > it.key; i-- {
+				items[i] = items[i-1]
+			}
+			items[i] = it
+		}
 		return items
 	}
 	var varying uint64

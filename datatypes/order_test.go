@@ -23,7 +23,9 @@ func TestOrderIsAStableSort(t *testing.T) {
 		for it := range Arranged(items, order) {
 			got = append(got, *it)
 		}
-		if slices.SortStableFunc(items, func(a, b item) int { return cmp.Compare(a.score, b.score) }); !slices.Equal(got, items) {
+		moved := slices.Clone(items)
+		Rearrange(moved, order)
+		if slices.SortStableFunc(items, func(a, b item) int { return cmp.Compare(a.score, b.score) }); !slices.Equal(got, items) || !slices.Equal(moved, items) {
 			t.Errorf("%d items are out of order", n)
 		}
 	}

@@ -86,11 +86,25 @@ func IntersectSets(env *Env, sets []*Set) *Set {
 
 // UniteSets returns the union of sets.
 func UniteSets(env *Env, sets []*Set) *Set {
-	result := new(Set)
+	result, largest := new(Set), (*Set)(nil)
 	for _, s := range sets {
-		result.addAll(env, s)
+		if s.staysOutgrown(env, 0) && (largest == nil || s.Len() > largest.Len()) {
+			largest = s
+		}
+	}
+	// A result that must be a table has no order to keep.
+	result.addAll(env, largest)
+	for _, s := range sets {
+		if s != largest {
+			result.addAll(env, s)
+		}
 	}
 	return result
+}
+
+// staysOutgrown reports whether s is a table that would be too large for any other form even with fewer members.
+func (s *Set) staysOutgrown(env *Env, fewer int) bool {
+	return s != nil && s.table != nil && s.Len()-fewer > max(env.SetMaxIntsetEntries, env.SetMaxListpackEntries)
 }
 
 // SubtractSets returns the members of the first set that are in none of the others.
@@ -105,7 +119,8 @@ func SubtractSets(env *Env, sets []*Set) *Set {
 		total += s.Len()
 	}
 	// Either probe the others for each member of the first, or strike their members from a copy of it.
-	if first.Len()*(len(others)+1)/2 <= total {
+	// What is left of a table after striking out a few is a table either way.
+	if struck := total - first.Len(); first.Len()*(len(others)+1)/2 <= total && !first.staysOutgrown(env, 2*struck) {
 		for member := range first.All() {
 			if !slices.ContainsFunc(others, func(s *Set) bool { return s.Has(member) }) {
 				result.Add(env, member)
@@ -123,7 +138,15 @@ func SubtractSets(env *Env, sets []*Set) *Set {
 }
 
 func (s *Set) addAll(env *Env, from *Set) {
-	if from != nil {
+	switch {
+	case from == nil:
+	case s.Len() == 0 && from.staysOutgrown(env, 0):
+		*s = Set{table: from.table.clone()}
+	case s.table != nil && from.table != nil:
+		for member := range from.table.Stored() {
+			s.Add(env, member)
+		}
+	default:
 		for member := range from.All() {
 			s.Add(env, member)
 		}

@@ -4,7 +4,9 @@ import (
 	"fmt"
 	"iter"
 	"maps"
+	"math/rand/v2"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 )
@@ -124,6 +126,25 @@ func BenchmarkSetIntersection(b *testing.B) {
 	}
 	for b.Loop() {
 		for range SetIntersection(sets) {
+		}
+	}
+}
+
+func TestUnionOfLargeSetsSharesNothing(t *testing.T) {
+	env := &Env{Rand: rand.New(rand.NewPCG(9, 9))}
+	member := func(i int) []byte { return []byte(strings.Repeat("x", i%1000/999*2000) + strconv.Itoa(i)) }
+	source := new(Set)
+	for i := range 5000 {
+		source.Add(env, member(i))
+	}
+	union := UniteSets(env, []*Set{nil, source, source})
+	for i := range 5000 {
+		source.Remove(member(i))
+		source.Add(env, member(i+5000))
+	}
+	for i := range 10_000 {
+		if union.Has(member(i)) != (i < 5000) {
+			t.Fatalf("member %d followed its source", i)
 		}
 	}
 }

@@ -205,6 +205,15 @@ func (g *StreamGroup) PendingFrom(id StreamID, c *StreamConsumer) iter.Seq[Strea
 	}
 }
 
+// PendingIDs yields the IDs of the consumer's pending entries, in order.
+func (c *StreamConsumer) PendingIDs(yield func(StreamID) bool) {
+	for id := range c.pending.all() {
+		if !yield(StreamID(id)) {
+			return
+		}
+	}
+}
+
 // KeepsAges reports whether the group's entries have ever been released or asked for by age.
 func (g *StreamGroup) KeepsAges() bool { return g.byAgeKept }
 

@@ -118,6 +118,7 @@ func (d *decoder) readGroup(s *datatypes.Stream, kind byte) {
 		g.EntriesRead = s.EntriesAdded - lag
 	}
 	var pending []pendingEntry
+	next := 0
 	for range d.count {
 		pending = append(pending, pendingEntry{id: rawID(d.fixed(rawIDSize)), time: d.int64(), count: int64(d.length())})
 	}
@@ -131,12 +132,12 @@ func (d *decoder) readGroup(s *datatypes.Stream, kind byte) {
 			c.ActiveTime = d.int64()
 		}
 		for range d.count {
-			d.claim(pending).consumer = c
+			d.claim(pending, &next).consumer = c
 		}
 	}
 	if kind >= typeStreamNack {
 		for range d.count {
-			p := d.claim(pending)
+			p := d.claim(pending, &next)
 			g.Release(p.id, p.count)
 		}
 	}
@@ -150,16 +151,20 @@ func (d *decoder) readGroup(s *datatypes.Stream, kind byte) {
 }
 
 // claim reads the ID of an entry of pending that nobody has claimed yet.
-func (d *decoder) claim(pending []pendingEntry) *pendingEntry {
-	id := rawID(d.fixed(rawIDSize))
-	i, found := slices.BinarySearchFunc(pending, id, func(p pendingEntry, id datatypes.StreamID) int {
-		return cmp.Or(cmp.Compare(p.id.Ms, id.Ms), cmp.Compare(p.id.Seq, id.Seq))
-	})
+// It looks first at next, since a consumer tends to own neighbours.
+func (d *decoder) claim(pending []pendingEntry, next *int) *pendingEntry {
+	id, i := rawID(d.fixed(rawIDSize)), *next
+	found := i < len(pending) && pending[i].id == id
+	if !found {
+		i, found = slices.BinarySearchFunc(pending, id, func(p pendingEntry, id datatypes.StreamID) int {
+			return cmp.Or(cmp.Compare(p.id.Ms, id.Ms), cmp.Compare(p.id.Seq, id.Seq))
+		})
+	}
 	if !found || pending[i].claimed {
 		d.failf("the entry %d-%d is not pending, or has two owners", id.Ms, id.Seq)
 		return new(pendingEntry)
 	}
-	pending[i].claimed = true
+	pending[i].claimed, *next = true, i+1
 	return &pending[i]
 }
 

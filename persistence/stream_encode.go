@@ -3,7 +3,6 @@ package persistence
 import (
 	"bytes"
 	"encoding/binary"
-	"iter"
 
 	"github.com/understudy-db/understudy/datatypes"
 )
@@ -46,7 +45,10 @@ func (e *encoder) writeStream(kind byte, s *datatypes.Stream) {
 	for g := range s.Groups() {
 		e.writeGroup(g)
 		if kind == typeStreamNack {
-			e.writeIDs(g.ReleasedCount(), g.Released())
+			e.count(g.ReleasedCount())
+			for p := range g.Released() {
+				e.rawID(p.ID)
+			}
 		}
 	}
 	if kind >= typeStreamIDMP {
@@ -131,14 +133,10 @@ func (e *encoder) writeGroup(g *datatypes.StreamGroup) {
 		e.string(c.Name)
 		e.int64(c.SeenTime)
 		e.int64(c.ActiveTime)
-		e.writeIDs(c.PendingCount(), g.PendingFrom(datatypes.StreamID{}, c))
-	}
-}
-
-func (e *encoder) writeIDs(n int, pending iter.Seq[datatypes.StreamPending]) {
-	e.count(n)
-	for p := range pending {
-		e.rawID(p.ID)
+		e.count(c.PendingCount())
+		for id := range c.PendingIDs {
+			e.rawID(id)
+		}
 	}
 }
 

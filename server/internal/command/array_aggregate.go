@@ -17,7 +17,7 @@ func arop(c *call) error {
 	var aggregate arrayAggregate
 	switch {
 	case a.Flag("SUM"):
-		aggregate = foldNumbers(arrayNumber.plus)
+		aggregate = sumElements
 	case a.Flag("MIN"):
 		aggregate = foldNumbers(func(x, y arrayNumber) arrayNumber { return x.unless(y, -1) })
 	case a.Flag("MAX"):
@@ -86,6 +86,30 @@ func foldElements[T any](parse func([]byte) (T, bool), combine func(T, T) T, rep
 	}
 }
 
+// sumElements adds as integers for as long as that is exact, which is what long doubles would give.
+func sumElements(w *resp.Writer, elements iter.Seq2[uint64, []byte]) error {
+	const exact = 1 << 61
+	var whole int64
+	var sum arrayNumber
+	found, integral := false, true
+	for _, text := range elements {
+		if n, ok := datatypes.ParseInt(text); integral && ok && -exact < min(n, whole) && max(n, whole) < exact {
+			whole, found = whole+n, true
+		} else if x, ok := parseArrayNumber(text); ok {
+			if integral {
+				sum = arrayNumber{value: number.LongDoubleOf(whole), minusZero: !found}
+			}
+			sum, found, integral = sum.plus(x), true, false
+		}
+	}
+	if !found {
+		return w.Null()
+	} else if integral {
+		sum.value = number.LongDoubleOf(whole)
+	}
+	return replyArrayNumber(w, sum)
+}
+
 func foldIntegers(combine func(x, y int64) int64) arrayAggregate {
 	return foldElements(func(text []byte) (int64, bool) {
 		if n, ok := datatypes.ParseInt(text); ok {
@@ -98,21 +122,25 @@ func foldIntegers(combine func(x, y int64) int64) arrayAggregate {
 }
 
 func foldNumbers(combine func(x, y arrayNumber) arrayNumber) arrayAggregate {
-	return foldElements(func(text []byte) (arrayNumber, bool) {
-		if n, ok := datatypes.ParseInt(text); ok {
-			return arrayNumber{value: number.LongDoubleOf(n)}, true
-		}
-		x, ok := number.ParseLongDouble(text)
-		return arrayNumber{value: x, minusZero: ok && x.Sign() == 0 && text[0] == '-'}, ok
-	}, combine, func(w *resp.Writer, x arrayNumber) error {
-		switch {
-		case x.nan:
-			return w.Text("nan")
-		case x.minusZero:
-			return w.Text("-0")
-		}
-		return w.Bulk(x.value.AppendSignificant(nil))
-	})
+	return foldElements(parseArrayNumber, combine, replyArrayNumber)
+}
+
+func parseArrayNumber(text []byte) (arrayNumber, bool) {
+	if n, ok := datatypes.ParseInt(text); ok {
+		return arrayNumber{value: number.LongDoubleOf(n)}, true
+	}
+	x, ok := number.ParseLongDouble(text)
+	return arrayNumber{value: x, minusZero: ok && x.Sign() == 0 && text[0] == '-'}, ok
+}
+
+func replyArrayNumber(w *resp.Writer, x arrayNumber) error {
+	switch {
+	case x.nan:
+		return w.Text("nan")
+	case x.minusZero:
+		return w.Text("-0")
+	}
+	return w.Bulk(x.value.AppendSignificant(nil))
 }
 
 // An arrayNumber is a long double with the two values that LongDouble leaves out.

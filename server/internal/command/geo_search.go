@@ -175,7 +175,7 @@ func (s *geoSearch) run(c *call, event string) error {
 		return err
 	}
 	room := engine.Part[geoWorkspace](c.Engine)
-	defer clear(room[:]) // or it would keep the members' pages alive
+	defer room.empty()
 	matches := s.find(room)
 	if !s.storing {
 		return s.reply(c, matches)
@@ -191,7 +191,16 @@ func (s *geoSearch) run(c *call, event string) error {
 }
 
 // geoWorkspace holds the results of most searches.
-type geoWorkspace [64]datatypes.GeoMatch
+type geoWorkspace struct{ matches []datatypes.GeoMatch }
+
+// empty lets go of the members' pages, and of more room than most searches need.
+func (w *geoWorkspace) empty() {
+	const keptMatches = 1 << 13
+	if clear(w.matches); cap(w.matches) > keptMatches {
+		w.matches = nil
+	}
+	w.matches = w.matches[:0]
+}
 
 func (s *geoSearch) find(room *geoWorkspace) []datatypes.GeoMatch {
 	if s.places == nil {
@@ -201,7 +210,8 @@ func (s *geoSearch) find(room *geoWorkspace) []datatypes.GeoMatch {
 	if s.anyCount {
 		limit = s.count
 	}
-	matches := s.places.AppendWithin(room[:0], s.area, limit)
+	matches := s.places.AppendWithin(room.matches, s.area, limit)
+	room.matches = matches
 	if s.order == 0 && s.count > 0 && !s.anyCount {
 		s.order = datatypes.NearestFirst
 	}

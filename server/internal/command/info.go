@@ -55,7 +55,8 @@ func info(c *call) error {
 		return slices.ContainsFunc(names, func(arg []byte) bool { return engine.EqualFold(arg, name) })
 	}
 	all, usual := asked("all") || asked("everything"), len(names) == 0 || asked("default")
-	r := infoReport{engine: c.Engine}
+	r := engine.Part[infoReport](c.Engine)
+	r.engine, r.lines = c.Engine, r.lines[:0]
 	sections := infoSections
 	if c.Engine.Sentinel {
 		sections = sentinelInfoSections
@@ -68,13 +69,13 @@ func info(c *call) error {
 			r.linef("")
 		}
 		if r.linef("# %s", section.title); section.write != nil {
-			section.write(&r)
+			section.write(r)
 		}
 	}
 	return c.Reply.Verbatim("txt", r.lines)
 }
 
-// An infoReport is INFO's reply, as far as it has been written.
+// An infoReport is INFO's reply, as far as it has been written. A server keeps one, for the sake of its room.
 type infoReport struct {
 	engine *engine.Engine
 	lines  []byte
@@ -86,12 +87,14 @@ func (r *infoReport) linef(format string, args ...any) {
 
 // text writes a field whose value may be anybody's text, and keeps it to one line.
 func (r *infoReport) text(name, value string) {
-	r.linef("%s:%s", name, strings.Map(func(c rune) rune {
+	r.lines = append(append(r.lines, name...), ':')
+	for _, c := range []byte(value) {
 		if c == '\r' || c == '\n' {
-			return '_'
+			c = '_'
 		}
-		return c
-	}, value))
+		r.lines = append(r.lines, c)
+	}
+	r.lines = append(r.lines, "\r\n"...)
 }
 
 func (r *infoReport) count(name string, n int64) {
@@ -117,8 +120,8 @@ func (r *infoReport) zero(names string) {
 
 // size writes a number of bytes, and then the same for people to read.
 func (r *infoReport) size(name string, bytes uint64) {
-	r.linef("%s:%d", name, bytes)
-	r.linef("%s_human:%s", name, humanSize(bytes))
+	r.lines = append(strconv.AppendUint(append(append(r.lines, name...), ':'), bytes, 10), "\r\n"...)
+	r.text(name+"_human", humanSize(bytes))
 }
 
 func humanSize(bytes uint64) string {

@@ -1,17 +1,35 @@
 package command
 
 import (
+	"time"
+
+	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/host"
 	"github.com/understudy-db/understudy/server/internal/memory"
 	"github.com/understudy-db/understudy/server/internal/script"
 )
 
+// processMemory is a sample of what is costly to ask the system for.
+type processMemory struct {
+	resident uint64
+	heap     host.Heap
+	until    time.Duration
+}
+
+// sampleProcessMemory is up to a tenth of a second old, as Redis's figures are.
+func sampleProcessMemory(e *engine.Engine) (resident uint64, heap host.Heap) {
+	m := engine.Part[processMemory](e)
+	if now := e.Uptime(); now >= m.until {
+		*m = processMemory{host.Resident(), host.ThisHeap(), now + 100*time.Millisecond}
+	}
+	return m.resident, m.heap
+}
+
 func infoMemory(r *infoReport) {
 	e := r.engine
 	u := memory.Measure(e)
 	used, peak, dataset, startup := uint64(u.Used), uint64(u.Peak), uint64(u.Data), uint64(memory.Startup)
-	resident := host.Resident()
-	heap := host.ThisHeap()
+	resident, heap := sampleProcessMemory(e)
 
 	r.size("used_memory", used)
 	r.size("used_memory_rss", resident)

@@ -29,7 +29,6 @@ func runID(e *engine.Engine) string {
 
 func infoServer(r *infoReport) {
 	e, cfg := r.engine, r.engine.Config
-	executable, _ := os.Executable() // blank if unknown
 	supervised, _ := cfg.Get("supervised")
 	build := host.ThisBuild()
 	r.text("redis_version", e.Version().String())
@@ -55,7 +54,7 @@ func infoServer(r *infoReport) {
 	r.int("hz", cfg.Hz)
 	r.int("configured_hz", cfg.Hz)
 	r.count("lru_clock", int64(e.IdleStamp(0)))
-	r.text("executable", executable)
+	r.text("executable", host.Executable())
 	r.text("config_file", cfg.File)
 	r.zero("io_threads_active")
 	var binds string

@@ -2,6 +2,8 @@ package command
 
 import (
 	"bytes"
+	"cmp"
+	"slices"
 
 	"github.com/understudy-db/understudy/datatypes"
 	"github.com/understudy-db/understudy/server/internal/engine"
@@ -27,12 +29,16 @@ func listKeys(c *call) error {
 	filter := glob.NewFilter(c.Args.Bytes())
 	for key, record := range c.DB.Keys() {
 		if filter.Match(key) && !record.Expired(c.Now) {
+			if len(matches) == cap(matches) {
+				matches = slices.Grow(matches, min(max(8*len(matches), 16), c.DB.Len()-len(matches)))
+			}
 			matches = append(matches, key)
 		}
 	}
 	rank := func(i int) uint64 { return uint64(c.DB.Rank(matches[i])) }
+	order := datatypes.NewOrder(len(matches), func(i int) uint64 { return rank(i) >> 12 }, func(i, j int) int { return cmp.Compare(rank(i), rank(j)) })
 	c.Reply.Array(len(matches))
-	for key := range datatypes.Arranged(matches, datatypes.NewOrder(len(matches), rank, func(i, j int) int { return 0 })) {
+	for key := range datatypes.Arranged(matches, order) {
 		c.Reply.Bulk(*key)
 	}
 	return nil

@@ -5,6 +5,7 @@ package host
 import (
 	"fmt"
 	"hash/fnv"
+	"os"
 	"runtime/debug"
 	"runtime/metrics"
 	"strings"
@@ -49,6 +50,12 @@ func readBuild() Build {
 	b.ID = fmt.Sprintf("%016x", hash.Sum64())
 	return b
 }
+
+// Executable is the path of the program, or "" if it is unknown.
+var Executable = sync.OnceValue(func() string {
+	path, _ := os.Executable()
+	return path
+})
 
 // A Heap is the bytes of the process's Go memory, each figure including the one before.
 type Heap struct {

@@ -6,12 +6,15 @@ import (
 	"math"
 	"os"
 	"strconv"
+	"sync"
 
 	"golang.org/x/sys/unix"
 )
 
 // System names the operating system, its release and the processor.
-func System() string {
+var System = sync.OnceValue(readSystem)
+
+func readSystem() string {
 	var name unix.Utsname
 	_ = unix.Uname(&name)
 	return fmt.Sprintf("%s %s %s",
@@ -19,7 +22,9 @@ func System() string {
 }
 
 // TotalMemory is the machine's memory in bytes.
-func TotalMemory() uint64 {
+var TotalMemory = sync.OnceValue(readTotalMemory)
+
+func readTotalMemory() uint64 {
 	var info unix.Sysinfo_t
 	_ = unix.Sysinfo(&info)
 	return uint64(info.Totalram) * uint64(info.Unit)

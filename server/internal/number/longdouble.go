@@ -153,7 +153,10 @@ func (x LongDouble) Cmp(y LongDouble) int {
 }
 
 func (x LongDouble) cmpMagnitude(y LongDouble) int {
-	return cmp.Or(cmp.Compare(x.mant>>63, y.mant>>63), cmp.Compare(x.exp, y.exp), cmp.Compare(x.mant, y.mant))
+	if x.exp == y.exp || x.mant == 0 || y.mant == 0 {
+		return cmp.Compare(x.mant, y.mant)
+	}
+	return cmp.Compare(x.exp, y.exp)
 }
 
 // Add returns x+y, and false if that is an infinity or NaN.
