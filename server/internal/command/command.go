@@ -30,11 +30,15 @@ var commandCommands = engine.Family{Group: "server", ACL: spec.ACLConnection, Co
 		}},
 }}
 
+func isServed(c *call, cmd *engine.Command) bool {
+	return c.Engine.Serves(cmd) && !c.Engine.Removed(cmd) && (cmd.Parent == nil || c.Engine.Serves(cmd.Parent))
+}
+
 // servedCommands lists the commands that clients can reach and that keep accepts.
 func servedCommands(c *call, keep func(*engine.Command) bool) []*engine.Command {
 	var served []*engine.Command
 	for _, cmd := range c.Engine.Commands.All {
-		if keep(cmd) && c.Engine.Serves(cmd) && !c.Engine.Removed(cmd) && (cmd.Parent == nil || c.Engine.Serves(cmd.Parent)) {
+		if keep(cmd) && isServed(c, cmd) {
 			served = append(served, cmd)
 		}
 	}
@@ -78,7 +82,7 @@ func namedCommands(c *call) []*engine.Command {
 func commandCount(c *call) error {
 	n := 0
 	for _, cmd := range c.Engine.Commands.All {
-		if cmd.Parent == nil && c.Engine.Serves(cmd) {
+		if cmd.Parent == nil && isServed(c, cmd) {
 			n++
 		}
 	}
