@@ -141,7 +141,7 @@ func (p *player) drain(s *step, name, prefix string) (lines []string) {
 
 func (p *player) conn(name string) *wire.Conn {
 	if p.conns[name] == nil {
-		p.conns[name] = p.stage.dial(p.t)
+		p.conns[name] = place(p.stage, name).dial(p.t)
 		p.names = append(p.names, name)
 		if p.protocol == 3 {
 			p.conns[name].Must(p.t, "HELLO", "3")

@@ -22,6 +22,9 @@ type realRedis struct {
 }
 
 func startRedis(t *testing.T, config [][]string) stage {
+	if name, ok := sentinelName(config); ok {
+		return startRedisSentinel(t, name)
+	}
 	var flags []string
 	start := process.Redis
 	for _, directive := range config {
@@ -31,7 +34,26 @@ func startRedis(t *testing.T, config [][]string) stage {
 		}
 		flags = append(append(flags, "--"+directive[0]), directive[1:]...)
 	}
-	r := realRedis{Server: start(t, flags...)}
+	return watch(start(t, flags...))
+}
+
+// startRedisSentinel starts the sentinel last, so that its first look finds the replica in sync.
+func startRedisSentinel(t *testing.T, name string) stage {
+	primary := process.Redis(t, "--repl-diskless-sync-delay", "0")
+	replica := process.Redis(t, "--replicaof", "127.0.0.1", primary.Port)
+	primary.Dial(t).Must(t, "WAIT", "1", "0")
+	time.Sleep(time.Second)
+	file := filepath.Join(t.TempDir(), "sentinel.conf")
+	if err := os.WriteFile(file, fmt.Appendf(nil, "sentinel monitor %s 127.0.0.1 %s 1\n", name, primary.Port), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	sentinel := process.Redis(t, file, "--sentinel")
+	time.Sleep(2 * time.Second)
+	return watched{watch(sentinel), watch(primary), watch(replica)}
+}
+
+func watch(s *process.Server) realRedis {
+	r := realRedis{Server: s}
 	r.threads, _ = filepath.Glob(fmt.Sprintf("/proc/%d/task/*/stat", r.Pid()))
 	return r
 }

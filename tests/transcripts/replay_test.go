@@ -23,6 +23,9 @@ func (tr *transcript) replay(t *testing.T, path string) {
 type ours struct{ *server.Server }
 
 func startOurs(t *testing.T, config [][]string) stage {
+	if name, ok := sentinelName(config); ok {
+		return startOurSentinel(t, name)
+	}
 	options := []server.Option{server.Config("port", "0")}
 	for _, directive := range config {
 		options = append(options, server.Config(directive[0], directive[1:]...))

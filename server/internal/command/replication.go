@@ -1,12 +1,14 @@
 package command
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
+	"github.com/understudy-db/understudy/datatypes"
 	"github.com/understudy-db/understudy/server/internal/config"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/replication"
@@ -121,9 +123,11 @@ func syncCommand(c *call) error { return serveReplica(c, replication.Request{Leg
 
 // PSYNC replicationid offset [FAILOVER]
 func psync(c *call) error {
-	req := replication.Request{ID: c.Args.Text(), Next: c.Args.Int64(), Failover: c.Args.Flag("FAILOVER")}
-	if err := c.Args.Err(); err != nil {
-		return err
+	id, offset := c.Args.Text(), c.Args.Bytes()
+	next, ok := datatypes.ParseInt(offset)
+	req := replication.Request{ID: id, Next: next, Failover: c.Args.Flag("FAILOVER")}
+	if !ok {
+		return cmp.Or[error](replication.Of(c.Engine).Refusal(req), engine.ErrNotInteger)
 	}
 	return serveReplica(c, req)
 }

@@ -110,6 +110,16 @@ func (n *Node) Serve(cl *engine.Client, req Request) error {
 }
 
 func (n *Node) admit(req Request) error {
+	err := n.Refusal(req)
+	if err == nil && req.Failover {
+		n.Promote()
+		n.e.Log.Noticef("MASTER MODE enabled (failover request)")
+	}
+	return err
+}
+
+// Refusal is why the node cannot serve a request now, or nil.
+func (n *Node) Refusal(req Request) error {
 	switch {
 	case n.e.Damaged:
 		return engine.Error("ERR Can't SYNC after an internal error, since the data may be half changed")
@@ -118,8 +128,6 @@ func (n *Node) admit(req Request) error {
 	case req.Failover && req.ID != n.id:
 		return engine.Error("ERR PSYNC FAILOVER replid must match my replid.")
 	case req.Failover:
-		n.Promote()
-		n.e.Log.Noticef("MASTER MODE enabled (failover request)")
 	case n.failover != nil:
 		return engine.Error("NOMASTERLINK Can't SYNC while failing over")
 	case n.link != nil && n.link.client == nil:

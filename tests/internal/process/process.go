@@ -10,7 +10,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -96,7 +98,11 @@ func Start(t testing.TB, binary string, flags ...string) *Server {
 	s := &Server{Port: FreePort(t), Dir: t.TempDir(), exited: make(chan struct{})}
 	s.Addr = net.JoinHostPort("127.0.0.1", s.Port)
 	s.log.ready = make(chan struct{})
-	s.cmd = exec.Command(binary, append([]string{"--bind", "127.0.0.1", "--port", s.Port, "--save", ""}, flags...)...)
+	words := 0 // such as a file's name, which must precede the flags
+	for words < len(flags) && !strings.HasPrefix(flags[words], "--") {
+		words++
+	}
+	s.cmd = exec.Command(binary, slices.Insert(slices.Clone(flags), words, "--bind", "127.0.0.1", "--port", s.Port, "--save", "")...)
 	s.cmd.Dir, s.cmd.Stdout, s.cmd.Stderr = s.Dir, &s.log, &s.log
 	s.cmd.WaitDelay = time.Second // a forked child of Redis may outlive it and hold the pipe
 	endWithParent(s.cmd)
@@ -173,7 +179,7 @@ func (l *serverLog) Write(p []byte) (int, error) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.text.Write(p)
-	if !l.isReady && bytes.Contains(l.text.Bytes(), []byte("Ready to accept connections")) {
+	if !l.isReady && (bytes.Contains(l.text.Bytes(), []byte("Ready to accept connections")) || bytes.Contains(l.text.Bytes(), []byte("Sentinel ID is"))) {
 		l.isReady = true
 		close(l.ready)
 	}
