@@ -70,5 +70,10 @@ func optionalText(c *call, otherwise string) string {
 	return otherwise
 }
 
-// skipFlushMode takes ASYNC or SYNC, if either is next. A flush takes constant time, so they mean the same.
-func skipFlushMode(c *call) { _ = c.Args.Flag("ASYNC") || c.Args.Flag("SYNC") }
+// takeFlushMode takes ASYNC or SYNC, if it is next. Flushing takes constant time either way.
+func takeFlushMode(c *call) (async bool) {
+	if async = c.Args.Flag("ASYNC"); !async {
+		c.Args.Flag("SYNC")
+	}
+	return async
+}

@@ -64,7 +64,8 @@ func infoMemory(r *infoReport) {
 	r.zero(`mem_cluster_slot_migration_output_buffer mem_cluster_slot_migration_input_buffer
 		mem_cluster_slot_migration_input_buffer_peak mem_cluster_links mem_aof_buffer`)
 	r.text("mem_allocator", "go")
-	r.zero("mem_overhead_db_hashtable_rehashing active_defrag_running lazyfree_pending_objects lazyfreed_objects")
+	r.zero("mem_overhead_db_hashtable_rehashing active_defrag_running lazyfree_pending_objects")
+	r.int("lazyfreed_objects", int(r.engine.Stats.LazyFreed))
 }
 
 func infoScriptMemory(r *infoReport) {

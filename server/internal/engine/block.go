@@ -163,7 +163,11 @@ func (e *Engine) serveWaiters() {
 }
 
 func (e *Engine) offer(w *blocking.Waiter[*Client], key blocking.Key) bool {
-	cl, kind := w.Owner, e.Data.DB(key.DB).Record([]byte(key.Name)).Kind()
+	record := e.Data.DB(key.DB).Record([]byte(key.Name))
+	cl, kind := w.Owner, record.Kind()
+	if record.Expired(e.now) { // it is left for a command or a sweep to remove
+		kind = datatypes.KindNone
+	}
 	if kind != cl.wait.Kind && !cl.wait.AnyChange {
 		return kind != datatypes.KindNone || e.impatient > 0
 	}

@@ -18,6 +18,7 @@ type Effects struct {
 	commands []effectCommand
 	args     []byte // the arguments of all of them, as RESP
 	voided   bool   // a panic cut the unit short, so nobody gets it
+	loose    bool   // it is only the expiries that a SCAN or RANDOMKEY came upon, which need not be atomic
 }
 
 type effectCommand struct {
@@ -39,7 +40,7 @@ func (u *Effects) For(follower Audience) *Effects {
 	if !slices.ContainsFunc(u.commands, func(c effectCommand) bool { return c.withheld&follower != 0 }) {
 		return u
 	}
-	shown, start := new(Effects), 0
+	shown, start := &Effects{loose: u.loose}, 0
 	for _, command := range u.commands {
 		if command.withheld&follower == 0 {
 			shown.args = append(shown.args, u.args[start:command.end]...)
@@ -142,7 +143,7 @@ func (e *Engine) emitEffects() {
 	for _, l := range e.Hooks.Effects {
 		l.f(unit)
 	}
-	unit.Author, unit.commands, unit.args = nil, unit.commands[:0], unit.args[:0]
+	unit.Author, unit.loose, unit.commands, unit.args = nil, false, unit.commands[:0], unit.args[:0]
 	if cap(unit.args) > pooledBytes {
 		*unit = Effects{}
 	}
@@ -151,19 +152,19 @@ func (e *Engine) emitEffects() {
 // Append encodes the unit for a stream, as a transaction if it has several commands. selected
 // is the database that the stream's reader is in, or -1 if unknown, and is kept up to date.
 func (u *Effects) Append(dst []byte, selected *int) []byte {
-	start := 0
+	start, atomic := 0, len(u.commands) > 1 && !u.loose
 	for i, command := range u.commands {
 		if command.db != *selected {
 			*selected = command.db
 			dst = redcon.AppendBulkInt(append(dst, "*2\r\n$6\r\nSELECT\r\n"...), int64(command.db))
 		}
-		if i == 0 && len(u.commands) > 1 {
+		if i == 0 && atomic {
 			dst = append(dst, "*1\r\n$5\r\nMULTI\r\n"...)
 		}
 		dst = append(redcon.AppendArray(dst, command.args), u.args[start:command.end]...)
 		start = command.end
 	}
-	if len(u.commands) > 1 {
+	if atomic {
 		dst = append(dst, "*1\r\n$4\r\nEXEC\r\n"...)
 	}
 	return dst

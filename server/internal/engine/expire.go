@@ -7,6 +7,7 @@ import (
 	"github.com/understudy-db/understudy/datatypes"
 	"github.com/understudy-db/understudy/server/internal/config"
 	"github.com/understudy-db/understudy/server/internal/keyspace"
+	"github.com/understudy-db/understudy/server/internal/spec"
 )
 
 const (
@@ -83,6 +84,9 @@ func (c *Call) reap(entry *keyspace.Entry, writing bool) {
 
 func (c *Call) expire(entry *keyspace.Entry) {
 	c.Engine.Stats.Expired++
+	if c.Following() && c.Parent == nil && c.Command != nil && c.Command.Flags&spec.TouchesArbitraryKeys != 0 {
+		c.Engine.effects.loose = true
+	}
 	c.Drop(entry, Event{config.EventExpired, "expired"})
 }
 

@@ -34,6 +34,7 @@ type Counters struct {
 	ExpiredFields, ExpiredFieldsActively int64
 	EvictedScripts                       int64
 	Evicted                              int64
+	LazyFreed                            int64 // what commands have left to the collector, of that which Redis frees in the background
 	QueryLimitKills, OutputLimitKills    int64
 	FullSyncs, PartialSyncs              int64
 	RefusedPartialSyncs, SentToReplicas  int64
