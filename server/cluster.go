@@ -2,12 +2,9 @@ package server
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
-	"net"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/understudy-db/understudy/server/internal/cluster"
@@ -20,8 +17,7 @@ import (
 // map of the slots, with no gossip and no elections, so it changes only when told to. Its methods are safe for concurrent use.
 type Cluster struct {
 	group
-	topology  *cluster.Topology
-	endpoints []config.Endpoint
+	topology *cluster.Topology
 }
 
 // firstMadeUpPort begins the ports by which nodes that have no socket are told apart.
@@ -34,7 +30,7 @@ func RunCluster(t TB, shards, replicas int, opts ...Option) *Cluster {
 	if err != nil {
 		t.Fatalf("understudy: %v", err)
 	}
-	c.test(t, nil)
+	c.serveTest(t)
 	return c
 }
 
@@ -66,11 +62,11 @@ func StartCluster(shards, replicas int, opts ...Option) (*Cluster, error) {
 	}
 	for i, s := range c.members {
 		addr := s.sockets.addr.Load()
-		c.endpoints = append(c.endpoints, config.Endpoint{Host: addr.IP.String(), Port: cmp.Or(addr.Port, nodes[i].Port())})
+		c.addresses = append(c.addresses, config.Endpoint{Host: addr.IP.String(), Port: cmp.Or(addr.Port, nodes[i].Port())})
 	}
-	c.acquaint(c.endpoints)
+	c.acquaint()
 	c.control.Settle = c.topology.Settle
-	if err := c.topology.Open(c.endpoints, fixture); err != nil {
+	if err := c.topology.Open(c.addresses, fixture); err != nil {
 		c.Close()
 		return nil, err
 	}
@@ -95,20 +91,10 @@ func (h nodeHost) Listen(on bool) error {
 
 // Addrs lists the host and port of each node, in the order of Nodes: first those that start as primaries.
 func (c *Cluster) Addrs() (addrs []string) {
-	for _, e := range c.endpoints {
-		addrs = append(addrs, net.JoinHostPort(e.Host, strconv.Itoa(e.Port)))
+	for _, e := range c.addresses {
+		addrs = append(addrs, e.String())
 	}
 	return addrs
-}
-
-// Dial opens an in-memory connection to the node that has the address's port. It fits go-redis's ClusterOptions.Dialer.
-func (c *Cluster) Dial(ctx context.Context, network, addr string) (net.Conn, error) {
-	for i, e := range c.endpoints {
-		if strings.HasSuffix(addr, ":"+strconv.Itoa(e.Port)) {
-			return c.members[i].Dial(ctx, network, addr)
-		}
-	}
-	return nil, fmt.Errorf("understudy: no node of this cluster is at %s", addr)
 }
 
 // Slot is the hash slot of a key, as CLUSTER KEYSLOT tells.

@@ -1,13 +1,16 @@
 package server
 
 import (
+	"context"
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"net"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/understudy-db/understudy/server/internal/config"
@@ -21,9 +24,10 @@ const maxGroup = 256
 // A group is several servers that start and close together, and share a clock, resets and snapshots.
 // Its exported methods are promoted to the public types that embed it.
 type group struct {
-	members []*Server
-	control control.Group
-	folder  string // begins the name of each member's folder
+	members   []*Server
+	addresses []config.Endpoint // of each member, as clients are told
+	control   control.Group
+	folder    string // begins the name of each member's folder
 }
 
 // start starts n servers from the same options, each with ports and files of its own. adapt has the last word on
@@ -116,12 +120,8 @@ func (g *group) engines() []*engine.Engine {
 	return engines
 }
 
-// test closes the group when a test ends, and fails the test as Run does.
-func (g *group) test(t TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatalf("understudy: %v", err)
-	}
+// serveTest closes the group when a test ends, and fails the test as Run does.
+func (g *group) serveTest(t TB) {
 	for _, s := range g.members {
 		s.serveTest(t)
 	}
@@ -138,6 +138,17 @@ func (g *group) everywhere(apply func(*control.Panel) error) error {
 
 // Nodes lists the servers, in an order that never changes.
 func (g *group) Nodes() []*Server { return slices.Clone(g.members) }
+
+// Dial opens an in-memory connection to the node that has the address's port. It fits the Dialer
+// of go-redis's ClusterOptions and FailoverOptions.
+func (g *group) Dial(ctx context.Context, network, addr string) (net.Conn, error) {
+	for i, address := range g.addresses {
+		if strings.HasSuffix(addr, ":"+strconv.Itoa(address.Port)) {
+			return g.members[i].Dial(ctx, network, addr)
+		}
+	}
+	return nil, fmt.Errorf("understudy: no node is at %s", addr)
+}
 
 // Advance is [Server.Advance] on every node.
 func (g *group) Advance(d time.Duration) {

@@ -10,17 +10,17 @@ import (
 	"github.com/understudy-db/understudy/server/internal/replication"
 )
 
-// acquaint lets the members, which have these addresses, follow each other through memory, and has
+// acquaint lets the members, once they have their addresses, follow each other through memory, and has
 // the group's controls wait for the replicas. It must precede the first Follow.
-func (g *group) acquaint(addresses []config.Endpoint) {
-	neighbours := make(map[config.Endpoint]*replication.Neighbour, len(addresses))
+func (g *group) acquaint() {
+	neighbours := make(map[config.Endpoint]*replication.Neighbour, len(g.addresses))
 	find := func(address config.Endpoint) *replication.Neighbour { return neighbours[address] }
 	for i, s := range g.members {
 		s.engine.Do(func() {
 			node := replication.Of(s.engine)
-			node.Address, node.Neighbours = addresses[i], find
-			neighbours[addresses[i]] = &replication.Neighbour{Node: node, Dial: func() (net.Conn, *engine.Client, error) {
-				return s.transport.DialClient(addresses[i].Port)
+			node.Address, node.Neighbours = g.addresses[i], find
+			neighbours[g.addresses[i]] = &replication.Neighbour{Node: node, Dial: func() (net.Conn, *engine.Client, error) {
+				return s.transport.DialClient(g.addresses[i].Port)
 			}}
 		})
 	}

@@ -2,12 +2,9 @@ package server
 
 import (
 	"cmp"
-	"context"
 	"errors"
 	"fmt"
-	"net"
 	"slices"
-	"strconv"
 	"strings"
 	"unicode"
 
@@ -23,9 +20,8 @@ const madeUpSentinelPort = 26379
 // Its first node is that endpoint. Reset and Restore leave the roles as they are. Its methods are safe for concurrent use.
 type Sentinel struct {
 	group
-	name      string
-	addresses []config.Endpoint
-	monitor   *sentinel.Monitor
+	name    string
+	monitor *sentinel.Monitor
 }
 
 // MasterName is an option that names the primary of a [Sentinel]. Without it, the name is "mymaster".
@@ -46,7 +42,7 @@ func RunSentinel(t TB, replicas int, opts ...Option) *Sentinel {
 	if err != nil {
 		t.Fatalf("understudy: %v", err)
 	}
-	s.test(t, nil)
+	s.serveTest(t)
 	return s
 }
 
@@ -83,7 +79,7 @@ func StartSentinel(replicas int, opts ...Option) (*Sentinel, error) {
 		s.addresses = append(s.addresses, config.Endpoint{Host: cmp.Or(host, addr.IP.String()), Port: cmp.Or(addr.Port, madeUpSentinelPort+i)})
 		members = append(members, &sentinel.Member{Address: s.addresses[i], Engine: node.engine})
 	}
-	s.acquaint(s.addresses)
+	s.acquaint()
 	s.monitor.Watch(s.name, members[1:])
 	s.catchUp()
 	s.open()
@@ -95,16 +91,6 @@ func (s *Sentinel) Addr() string { return s.addresses[0].String() }
 
 // Name is the name by which clients ask for the primary.
 func (s *Sentinel) Name() string { return s.name }
-
-// Dial opens an in-memory connection to the node that has the address's port. It fits go-redis's FailoverOptions.Dialer.
-func (s *Sentinel) Dial(ctx context.Context, network, addr string) (net.Conn, error) {
-	for i, address := range s.addresses {
-		if strings.HasSuffix(addr, ":"+strconv.Itoa(address.Port)) {
-			return s.members[i].Dial(ctx, network, addr)
-		}
-	}
-	return nil, fmt.Errorf("understudy: no node is at %s", addr)
-}
 
 // Primary is the server that the sentinel now names as the master.
 func (s *Sentinel) Primary() (primary *Server) {

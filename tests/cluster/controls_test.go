@@ -291,3 +291,21 @@ func TestRoutingMakesNoGarbage(t *testing.T) {
 		t.Errorf("a command allocates %v times on a node, and %v times otherwise", node, alone)
 	}
 }
+
+func TestATakenSlotLeavesNoKeysBehind(t *testing.T) {
+	c := server.RunCluster(t, 2, 0)
+	for range 50 {
+		loser, taker := c.Owner("b"), c.Nodes()[0]
+		if taker == loser {
+			taker = c.Nodes()[1]
+		}
+		do(t, loser, "OK", "SET", "b", "1")
+		id, err := taker.Do("CLUSTER", "MYID")
+		check(t, err)
+		do(t, taker, "OK", "CLUSTER", "SETSLOT", server.Slot("b"), "NODE", id)
+		eventually(t, "the old owner to drop the key", func() bool {
+			size, _ := loser.Do("DBSIZE")
+			return size == int64(0)
+		})
+	}
+}

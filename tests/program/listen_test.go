@@ -128,3 +128,15 @@ func TestRewriteOutlastsARestart(t *testing.T) {
 	expect(t, c, "1073741824", "CONFIG", "GET", "maxmemory")
 	expect(t, c, "OK", "WIPE")
 }
+
+func TestAReplicaDialsFromBindSourceAddr(t *testing.T) {
+	l, err := net.Listen("tcp", "127.0.0.2:0")
+	if err != nil {
+		t.Skip("there is no second loopback address")
+	}
+	must(t, l.Close())
+	primary := server.Run(t)
+	replica := server.Run(t, server.Config("bind-source-addr", "127.0.0.2"), server.Config("replicaof", "127.0.0.1", portOf(primary.Addr())))
+	must(t, replica.CatchUp(t.Context()))
+	expect(t, wire.Dial(t, primary.Addr()), " addr=127.0.0.2:", "CLIENT", "LIST", "TYPE", "replica")
+}

@@ -94,11 +94,12 @@ func remove(c *engine.Call, key []byte) {
 }
 
 // Forsake has the node remove what it still holds of a slot that another shard has taken. It needs no lock.
+// The layout that says so must be in force already, since the node may look at once.
 func (n *Node) Forsake(slot int) {
 	n.post(0, func() {
 		if l := n.Topology.Layout(); l.Owner(slot) != n.Shard && l.Leads(n) {
-			for _, key := range n.Keys(slot, n.CountKeys(slot)) {
-				remove(n.e.System(0), []byte(key))
+			for _, key := range n.keysOf(slot) {
+				remove(n.e.System(0), key)
 			}
 		}
 	})

@@ -3,7 +3,6 @@ package command
 import (
 	"crypto/rand"
 	"encoding/hex"
-	"math"
 	"slices"
 
 	"github.com/understudy-db/understudy/server/internal/acl"
@@ -156,9 +155,9 @@ func aclDryrun(c *call) error {
 	u, cmd := access(c).Get(string(name)), commandFor(c, args)
 	switch {
 	case u == nil:
-		return engine.Errorf("ERR User '%s' not found", engine.Quote(name, math.MaxInt))
+		return engine.Errorf("ERR User '%s' not found", cString(name))
 	case cmd == nil:
-		return engine.Errorf("ERR Command '%s' not found", engine.Quote(args[0], math.MaxInt))
+		return engine.Errorf("ERR Command '%s' not found", cString(args[0]))
 	case !cmd.Accepts(len(args)):
 		return engine.Errorf("ERR wrong number of arguments for '%s' command", cmd.FullName)
 	}

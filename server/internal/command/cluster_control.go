@@ -7,14 +7,6 @@ import (
 	"github.com/understudy-db/understudy/server/internal/engine"
 )
 
-var clusterControlCommands = engine.Family{Group: "test", Commands: []engine.Command{
-	{Name: "test", Subcommands: []engine.Command{
-		{Name: "cluster", Arity: -4, Flags: testFlags, Run: inCluster(testCluster),
-			Syntax:  "action<MOVE=move(slot:int to-port:int [halfway(HALFWAY [key-name...])])|FAILOVER=failover/port:int|STOP=stop/port:int|START=start/port:int>",
-			Summary: "Moves a slot to a node's shard, or with HALFWAY only the given keys; fails a node's shard over; stops or starts a node."},
-	}},
-}}
-
 // TEST CLUSTER <MOVE slot port [HALFWAY [key ...]] | FAILOVER port | STOP port | START port>
 func testCluster(c *call, n *cluster.Node) error {
 	a, asker := &c.Args, c.Client

@@ -102,12 +102,14 @@ func giveUpSlots(l *cluster.Layout, n *cluster.Node) {
 
 // CLUSTER SETSLOT slot <IMPORTING node-id | MIGRATING node-id | NODE node-id | STABLE>
 func clusterSetslot(c *call, n *cluster.Node) error {
-	return replyOK(c, n.Change(func(l *cluster.Layout) error {
-		a := &c.Args
+	a := &c.Args
+	slot := takeSlot(a)
+	var loser *cluster.Node
+	err := n.Change(func(l *cluster.Layout) (err error) {
 		if !l.Leads(n) {
 			return engine.Error("ERR Please use SETSLOT only with masters.")
 		}
-		switch slot := takeSlot(a); {
+		switch {
 		case a.Err() != nil:
 			return a.Err()
 		case a.Len() == 2 && a.Flag("MIGRATING"):
@@ -121,13 +123,18 @@ func clusterSetslot(c *call, n *cluster.Node) error {
 			}
 			return openSlot(c, n, l, slot, true)
 		case a.Len() == 2 && a.Flag("NODE"):
-			return handOverSlot(c, n, l, slot)
+			loser, err = handOverSlot(c, n, l, slot)
+			return err
 		case a.Len() == 1 && a.Flag("STABLE"):
 			l.EndMove(n.Shard, slot)
 			return nil
 		}
 		return engine.Error("ERR Invalid CLUSTER SETSLOT action or number of arguments. Try CLUSTER HELP")
-	}))
+	})
+	if loser != nil {
+		loser.Forsake(slot)
+	}
+	return replyOK(c, err)
 }
 
 func takePrimary(c *call, n *cluster.Node, l *cluster.Layout, unknown string) (shard int, err error) {
@@ -147,23 +154,24 @@ func openSlot(c *call, n *cluster.Node, l *cluster.Layout, slot int, importing b
 }
 
 // handOverSlot heeds the slot's old owner and its new one. In Redis, gossip soon overrules what any other node is told.
-func handOverSlot(c *call, n *cluster.Node, l *cluster.Layout, slot int) error {
+// It returns the primary that has lost the slot without being asked, if there is one.
+func handOverSlot(c *call, n *cluster.Node, l *cluster.Layout, slot int) (loser *cluster.Node, err error) {
 	to, err := takePrimary(c, n, l, unknownNode)
 	from := l.Owner(slot)
 	switch {
 	case err != nil:
-		return err
+		return nil, err
 	case from == n.Shard && to != n.Shard && n.CountKeys(slot) > 0:
-		return engine.Errorf("ERR Can't assign hashslot %d to a different node while I still hold keys for this hash slot.", slot)
+		return nil, engine.Errorf("ERR Can't assign hashslot %d to a different node while I still hold keys for this hash slot.", slot)
 	case from == n.Shard || from == cluster.Nobody:
 		l.Assign(slot, to)
 	case to == n.Shard:
 		l.Assign(slot, to)
 		l.Bump(to)
-		l.Shards[from].Primary.Forsake(slot)
+		loser = l.Shards[from].Primary
 	}
 	l.EndMove(n.Shard, slot)
-	return nil
+	return loser, nil
 }
 
 // TRIMSLOTS RANGES numranges start end [start end ...]

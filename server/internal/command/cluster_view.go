@@ -3,7 +3,6 @@ package command
 import (
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/understudy-db/understudy/server/internal/cluster"
 	"github.com/understudy-db/understudy/server/internal/config"
@@ -28,15 +27,23 @@ func clusterInfo(c *call, n *cluster.Node) error {
 	if n.Healthy(l) {
 		state = "ok"
 	}
-	text := fmt.Appendf(nil, "cluster_state:%s\r\ncluster_slots_assigned:%d\r\ncluster_slots_ok:%d\r\ncluster_slots_pfail:0\r\ncluster_slots_fail:%d\r\n"+
-		"cluster_known_nodes:%d\r\ncluster_size:%d\r\ncluster_current_epoch:%d\r\ncluster_my_epoch:%d\r\n"+
-		"cluster_stats_messages_sent:0\r\ncluster_stats_messages_received:0\r\ntotal_cluster_links_buffer_limit_exceeded:%d\r\n",
-		state, l.Assigned, l.Assigned-l.Failed, l.Failed, len(n.Topology.Nodes()), l.Size, l.Epoch, l.Shards[n.Shard].Epoch, n.Dropped())
-	for name := range strings.FieldsSeq(`active_tasks active_trim_running active_trim_current_job_keys active_trim_current_job_trimmed
-		stats_active_trim_started stats_active_trim_completed stats_active_trim_cancelled`) {
-		text = fmt.Appendf(text, "cluster_slot_migration_%s:0\r\n", name)
-	}
-	return c.Reply.Verbatim("txt", text)
+	var r infoReport
+	r.text("cluster_state", state)
+	r.int("cluster_slots_assigned", l.Assigned)
+	r.int("cluster_slots_ok", l.Assigned-l.Failed)
+	r.zero("cluster_slots_pfail")
+	r.int("cluster_slots_fail", l.Failed)
+	r.int("cluster_known_nodes", len(n.Topology.Nodes()))
+	r.int("cluster_size", l.Size)
+	r.count("cluster_current_epoch", l.Epoch)
+	r.count("cluster_my_epoch", l.Shards[n.Shard].Epoch)
+	r.zero("cluster_stats_messages_sent cluster_stats_messages_received")
+	r.int("total_cluster_links_buffer_limit_exceeded", n.Dropped())
+	r.zero(`cluster_slot_migration_active_tasks cluster_slot_migration_active_trim_running
+		cluster_slot_migration_active_trim_current_job_keys cluster_slot_migration_active_trim_current_job_trimmed
+		cluster_slot_migration_stats_active_trim_started cluster_slot_migration_stats_active_trim_completed
+		cluster_slot_migration_stats_active_trim_cancelled`)
+	return c.Reply.Verbatim("txt", r.lines)
 }
 
 // CLUSTER NODES
@@ -89,7 +96,7 @@ func takeNode(c *call, n *cluster.Node, unknown string) (*cluster.Node, error) {
 	if node := n.Topology.Find(id); node != nil {
 		return node, nil
 	}
-	return nil, engine.Errorf("ERR %s %s", unknown, engine.Quote(id, len(id)))
+	return nil, engine.Errorf("ERR %s %s", unknown, cString(id))
 }
 
 const unknownNode = "Unknown node"
@@ -149,17 +156,14 @@ func replySlotNode(c *call, l *cluster.Layout, n *cluster.Node) {
 	w.BulkOrNull([]byte(a.Endpoint), preferred != config.EndpointUnknown)
 	w.Int(a.Port)
 	w.Text(l.ID(n))
-	var others []string
+	others := beginFields(c)
 	if preferred != config.EndpointIP {
-		others = append(others, "ip", a.IP)
+		others.name("ip").Text(a.IP)
 	}
 	if preferred != config.EndpointHostname && a.Hostname != "" {
-		others = append(others, "hostname", a.Hostname)
+		others.name("hostname").Text(a.Hostname)
 	}
-	w.Map(len(others) / 2)
-	for _, text := range others {
-		w.Text(text)
-	}
+	others.end()
 }
 
 // CLUSTER SHARDS
@@ -168,18 +172,17 @@ func clusterShards(c *call, n *cluster.Node) error {
 	w.Array(len(l.Shards))
 	for shard := range l.Shards {
 		ranges, members := l.RangesOf(shard), l.Members(shard)
-		w.Map(2)
-		w.Text("slots")
-		w.Array(2 * len(ranges))
+		m := beginFields(c)
+		m.name("slots").Array(2 * len(ranges))
 		for _, r := range ranges {
 			w.Int(r.First)
 			w.Int(r.Last)
 		}
-		w.Text("nodes")
-		w.Array(len(members))
+		m.name("nodes").Array(len(members))
 		for _, node := range members {
 			replyShardNode(c, l, node)
 		}
+		m.end()
 	}
 	return nil
 }
@@ -208,5 +211,5 @@ func replyShardNode(c *call, l *cluster.Layout, n *cluster.Node) {
 	m.name("role").Text(role)
 	m.name("replication-offset").Int64(n.Offset())
 	m.name("health").Text(health)
-	_ = m.end() // writing a reply cannot fail
+	m.end()
 }

@@ -1,7 +1,6 @@
 package command
 
 import (
-	"math"
 	"slices"
 
 	"github.com/understudy-db/understudy/server/internal/engine"
@@ -85,7 +84,7 @@ func hello(c *call) error {
 				return errClientName
 			}
 		default:
-			return engine.Errorf("ERR Syntax error in HELLO option '%s'", engine.Quote(c.Args.Bytes(), math.MaxInt))
+			return engine.Errorf("ERR Syntax error in HELLO option '%s'", cString(c.Args.Bytes()))
 		}
 	}
 	if err := c.Args.Err(); err != nil {

@@ -40,6 +40,9 @@ type latencyEvents struct {
 	byName map[string]*spikes
 }
 
+// Refresh is for engine.Engine.Refresh.
+func (l *latencyEvents) Refresh(*engine.Engine) { *l = latencyEvents{} }
+
 // spikes is one event's history: the worst of each second, for the last maxSpikes seconds that had one.
 type spikes struct {
 	recent []spike

@@ -43,3 +43,21 @@ func replyLines(c *call, lines []string) error {
 	}
 	return nil
 }
+
+// offLock runs work that takes other servers' locks, or waits for them, while the client waits.
+func offLock(c *call, work func() error) error {
+	e, cl := c.Engine, c.Client
+	finished := false
+	e.Go(func() {
+		err := work()
+		e.Do(func() {
+			if !finished {
+				cl.Unblock(err)
+			}
+		})
+	})
+	return c.Suspend(0, func(c *call) error {
+		finished = true
+		return c.Reply.OK()
+	})
+}

@@ -3,7 +3,6 @@ package command
 import (
 	"cmp"
 	"fmt"
-	"math"
 	"strconv"
 	"strings"
 
@@ -73,14 +72,14 @@ func sentinelMasters(c *call) error {
 
 // SENTINEL MASTER master-name
 func sentinelMaster(c *call, m *sentinel.Monitor) error {
-	f := describeMember(m, m.Primary, m.Primary.View())
-	f.int("config-epoch", m.Epoch)
-	f.int("num-slaves", int64(len(m.Replicas())))
-	f.int("num-other-sentinels", 0)
-	f.int("quorum", m.Quorum)
-	f.int("failover-timeout", m.FailoverTimeout)
-	f.int("parallel-syncs", m.ParallelSyncs)
-	return f.reply(c)
+	f := describeMember(c, m, m.Primary, m.Primary.View())
+	f.name("config-epoch").BulkInt(m.Epoch)
+	f.name("num-slaves").BulkInt(int64(len(m.Replicas())))
+	f.name("num-other-sentinels").BulkInt(0)
+	f.name("quorum").BulkInt(m.Quorum)
+	f.name("failover-timeout").BulkInt(m.FailoverTimeout)
+	f.name("parallel-syncs").BulkInt(m.ParallelSyncs)
+	return f.end()
 }
 
 // SENTINEL REPLICAS master-name
@@ -95,34 +94,23 @@ func sentinelReplicas(c *call, m *sentinel.Monitor) error {
 		if !link.Up {
 			status, downFor = "err", link.Since.Milliseconds()
 		}
-		f := describeMember(m, member, v)
-		f.int("master-link-down-time", downFor)
-		f = append(f, "master-link-status", status, "master-host", link.Primary.Host)
-		f.int("master-port", int64(link.Primary.Port))
-		f.int("slave-priority", int64(v.Priority))
-		f.int("slave-repl-offset", v.Offset)
-		f.int("replica-announced", 1)
-		_ = f.reply(c)
+		f := describeMember(c, m, member, v)
+		f.name("master-link-down-time").BulkInt(downFor)
+		f.name("master-link-status").Text(status)
+		f.name("master-host").Text(link.Primary.Host)
+		f.name("master-port").BulkInt(int64(link.Primary.Port))
+		f.name("slave-priority").BulkInt(int64(v.Priority))
+		f.name("slave-repl-offset").BulkInt(v.Offset)
+		f.name("replica-announced").BulkInt(1)
+		f.end()
 		n++
 	}
 	return c.Reply.Enclose(mark, (*resp.Writer).Array, n)
 }
 
-// memberFields are names and values in turn, all of which a sentinel sends as strings.
-type memberFields []string
-
-func (f *memberFields) int(name string, n int64) { *f = append(*f, name, strconv.FormatInt(n, 10)) }
-
-func (f memberFields) reply(c *call) error {
-	c.Reply.Map(len(f) / 2)
-	for _, text := range f {
-		c.Reply.Text(text)
-	}
-	return nil
-}
-
-// describeMember gives the fields that primaries and replicas share. What we know is never old, so each age is 0.
-func describeMember(m *sentinel.Monitor, member *sentinel.Member, v sentinel.View) memberFields {
+// describeMember begins a map, all of strings, with the fields that primaries and replicas share.
+// What we know is never old, so each age is 0.
+func describeMember(c *call, m *sentinel.Monitor, member *sentinel.Member, v sentinel.View) fieldMap {
 	name, primary, reported, id := member.Address.String(), member == m.Primary, "master", ""
 	if primary {
 		name = m.Name
@@ -138,10 +126,22 @@ func describeMember(m *sentinel.Monitor, member *sentinel.Member, v sentinel.Vie
 		choice{"slave", !primary},
 		choice{"disconnected", v.Down},
 	)
-	f := memberFields{"name", name, "ip", member.Address.Host, "port", strconv.Itoa(member.Address.Port), "runid", id, "flags", strings.Join(flags, ","),
-		"link-pending-commands", "0", "link-refcount", "1", "last-ping-sent", "0", "last-ok-ping-reply", "0", "last-ping-reply", "0"}
-	f.int("down-after-milliseconds", m.DownAfter)
-	return append(f, "info-refresh", "0", "role-reported", reported, "role-reported-time", "0")
+	f := beginFields(c)
+	f.name("name").Text(name)
+	f.name("ip").Text(member.Address.Host)
+	f.name("port").BulkInt(int64(member.Address.Port))
+	f.name("runid").Text(id)
+	f.name("flags").Text(strings.Join(flags, ","))
+	f.name("link-pending-commands").BulkInt(0)
+	f.name("link-refcount").BulkInt(1)
+	for _, age := range [...]string{"last-ping-sent", "last-ok-ping-reply", "last-ping-reply"} {
+		f.name(age).BulkInt(0)
+	}
+	f.name("down-after-milliseconds").BulkInt(m.DownAfter)
+	f.name("info-refresh").BulkInt(0)
+	f.name("role-reported").Text(reported)
+	f.name("role-reported-time").BulkInt(0)
+	return f
 }
 
 // SENTINEL SENTINELS master-name
@@ -174,7 +174,7 @@ func sentinelSet(c *call, m *sentinel.Monitor) error {
 		"down-after-milliseconds": &m.DownAfter, "failover-timeout": &m.FailoverTimeout, "quorum": &m.Quorum, "parallel-syncs": &m.ParallelSyncs,
 	}
 	for c.Args.More() {
-		option := string(engine.Quote(c.Args.Bytes(), math.MaxInt))
+		option := string(cString(c.Args.Bytes()))
 		name := strings.ToLower(option)
 		// The sentinel needs no password to see the servers of its own process.
 		login := name == "auth-pass" || name == "auth-user"
@@ -186,7 +186,7 @@ func sentinelSet(c *call, m *sentinel.Monitor) error {
 			c.Redact(c.Args.Pos() - 1)
 			value = []byte("******")
 		} else if !login && (!ok || n <= 0) {
-			return engine.Errorf("ERR Invalid argument '%s' for SENTINEL SET '%s'", engine.Quote(value, math.MaxInt), option)
+			return engine.Errorf("ERR Invalid argument '%s' for SENTINEL SET '%s'", cString(value), option)
 		} else if !login {
 			*numbers[name] = n
 		}

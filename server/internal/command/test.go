@@ -44,30 +44,12 @@ var testCommands = engine.Family{Group: "test", Setup: control.FollowShuffle, Co
 			Summary: "Lists keys with their values, for people to read."},
 		{Name: "unsupported", Arity: 2, Flags: testFlags, Run: testUnsupported,
 			Summary: "Lists the commands that clients have sent and this server lacks."},
+		{Name: "cluster", Arity: -4, Flags: testFlags, Run: inCluster(testCluster),
+			Syntax:  "action<MOVE=move(slot:int to-port:int [halfway(HALFWAY [key-name...])])|FAILOVER=failover/port:int|STOP=stop/port:int|START=start/port:int>",
+			Summary: "Moves a slot to a node's shard, or with HALFWAY only the given keys; fails a node's shard over; stops or starts a node."},
 		{Name: "help", Arity: 2, Flags: spec.Loading | spec.Stale | engine.Own, Run: help, Summary: "Lists these subcommands."},
 	}},
 }}
-
-// Refresh is for engine.Engine.Refresh.
-func (l *latencyEvents) Refresh(*engine.Engine) { *l = latencyEvents{} }
-
-// offLock runs work that takes other servers' locks, or waits for them, while the client waits.
-func offLock(c *call, work func() error) error {
-	e, cl := c.Engine, c.Client
-	finished := false
-	e.Go(func() {
-		err := work()
-		e.Do(func() {
-			if !finished {
-				cl.Unblock(err)
-			}
-		})
-	})
-	return c.Suspend(0, func(c *call) error {
-		finished = true
-		return c.Reply.OK()
-	})
-}
 
 // everywhere applies a control to this server, or to its whole group, once the arguments have proved sound.
 func everywhere(c *call, apply func(*control.Panel) error) error {

@@ -104,6 +104,12 @@ func (c *connection) ask(name string, args ...string) (string, error) {
 
 func (c *connection) dial() error {
 	plain := &net.Dialer{Timeout: c.config.ReplTimeout.Duration()}
+	if source := c.config.BindSourceAddr; source != "" {
+		var err error
+		if plain.LocalAddr, err = net.ResolveTCPAddr("tcp", net.JoinHostPort(source, "0")); err != nil {
+			return fmt.Errorf("bind-source-addr: %w", err)
+		}
+	}
 	dial := plain.DialContext
 	if c.config.TLS.Replication {
 		conf, err := c.config.ClientTLS()

@@ -1,7 +1,6 @@
 package command
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -11,11 +10,7 @@ import (
 
 const moduleLoading = spec.Admin | spec.NoScript | spec.NoAsyncLoading | spec.Protected | engine.External
 
-var identityCommands = engine.Family{Group: "server", Setup: watchForModuleCommands, Commands: []engine.Command{
-	{Name: "time", Arity: 1, Flags: spec.Loading | spec.Stale | spec.Fast, Since: 2_06_00, Run: timeCommand,
-		Tips: "nondeterministic_output", Summary: "Gives the server's time, in seconds and microseconds."},
-	{Name: "lolwut", Arity: -1, Flags: spec.ReadOnly | spec.Fast, Since: 5_00_00, Run: lolwut,
-		Syntax: "[VERSION=version:int]", Summary: "Gives the server's version."},
+var moduleCommands = engine.Family{Group: "server", Setup: watchForModuleCommands, Commands: []engine.Command{
 	{Name: "module", Arity: -2, Since: 4_00_00, Summary: "Manages modules, of which this server can load none.", Subcommands: []engine.Command{
 		{Name: "list", Arity: 2, Flags: spec.Admin | spec.NoScript, Since: 4_00_00, Run: moduleList,
 			Tips: "nondeterministic_output_order", Summary: "Lists the loaded modules: none."},
@@ -28,25 +23,6 @@ var identityCommands = engine.Family{Group: "server", Setup: watchForModuleComma
 		{Name: "help", Arity: 2, Flags: spec.Loading | spec.Stale, Since: 5_00_00, Run: help, Summary: "Lists the subcommands."},
 	}},
 }}
-
-// TIME
-func timeCommand(c *call) error {
-	now := c.Time()
-	c.Reply.Array(2)
-	c.Reply.BulkInt(now.Unix())
-	return c.Reply.BulkInt(int64(now.Nanosecond() / 1000))
-}
-
-// LOLWUT [VERSION version]
-func lolwut(c *call) error {
-	if c.Args.Option("VERSION", 1) {
-		c.Args.Int()
-	}
-	if err := c.Args.Err(); err != nil {
-		return err
-	}
-	return c.Reply.Verbatim("txt", fmt.Appendf(nil, "Redis ver. %s\n", c.Engine.Version()))
-}
 
 // MODULE LIST
 func moduleList(c *call) error { return c.Reply.Array(0) }
