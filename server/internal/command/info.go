@@ -72,6 +72,9 @@ func info(c *call) error {
 			section.write(r)
 		}
 	}
+	if c.Engine.Sentinel {
+		return c.Reply.Bulk(r.lines)
+	}
 	return c.Reply.Verbatim("txt", r.lines)
 }
 

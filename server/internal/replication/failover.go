@@ -47,6 +47,7 @@ func (n *Node) Failover(target config.Endpoint, timeout time.Duration, force boo
 			}
 		})
 	}
+	n.afterUnit(n.tryFailover)
 	n.afterUnit(n.askForAcks)
 	return nil
 }
