@@ -97,7 +97,8 @@ func drive(s *server, w *workload, batches [][][]byte, window time.Duration) (t 
 		}
 	}
 	events, buf := make([]syscall.EpollEvent, 256), make([]byte, 1<<18)
-	for t.took < window || t.done == 0 {
+	// With thousands of clients, a window could end before most had been answered once.
+	for t.took < window || t.done < 8*w.clients {
 		if t.took = time.Since(began); t.took > window+20*time.Second {
 			return t, errors.New("no reply in 20 s")
 		}
