@@ -1,0 +1,82 @@
+package differential
+
+import (
+	"math/rand/v2"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/understudy-db/understudy/tests/internal/process"
+	"github.com/understudy-db/understudy/tests/internal/wire"
+)
+
+// TestReplicasHoldTheSameData plays episodes on a primary of each kind, with a replica of the other.
+// Every sixteenth ends with a full resynchronization, so that snapshots are covered as well as the stream.
+func TestReplicasHoldTheSameData(t *testing.T) {
+	redis, ours := process.RedisTool(t, "redis-server"), process.Build(t)
+	for name, weFollow := range map[string]bool{"Redis follows us": false, "we follow Redis": true} {
+		t.Run(name, func(t *testing.T) {
+			f := &fuzzer{t: t, ours: startServer(t, ours), redis: startServer(t, redis)}
+			table := readTable(t, f.ours.conns[control], f.redis.conns[control])
+			payloads := f.payloads(table)
+			primary, replica, model := f.ours, f.redis, f.ours
+			replicas := []*server{replica}
+			// Redis leaves some changes, such as an idle consumer, out of its stream, so a replica of its own shows what can be had.
+			if weFollow {
+				primary, replica, model = f.redis, f.ours, startServer(t, redis)
+				replicas = []*server{model, replica}
+			}
+			primary.exchange(control, []string{"CONFIG", "SET", "repl-diskless-sync-delay", "0"})
+			resync(primary, replicas)
+			for n, drawn := uint64(0), 0; drawn < *commands/5; n++ {
+				g := generator{Rand: rand.New(rand.NewPCG(*seed, n)), table: table, payloads: payloads}
+				e := g.episode(table)
+				for _, s := range e.steps {
+					drawn += len(s.calls)
+				}
+				for _, s := range replicas {
+					s.reset(e) // for its thresholds; it refuses the writes
+				}
+				if primary.play(e); n%16 == 15 {
+					resync(primary, replicas)
+				}
+				want, got := model.holdings(primary), replica.holdings(primary)
+				if i := firstDifference(got, want, false); i >= 0 {
+					t.Fatalf("episode %d: %s\nreplica: %s\n   want: %s\n%s", n, spell(want[i].args), got[i].reply, want[i].reply, e.transcript(want[i]))
+				}
+			}
+			if stats := replica.exchange(control, []string{"INFO", "stats"})[0].Text; !strings.Contains(stats, "unexpected_error_replies:0") {
+				t.Errorf("the replica refused some of the stream:\n%s", replica.process.Log())
+			}
+		})
+	}
+}
+
+func resync(primary *server, replicas []*server) {
+	for _, s := range replicas {
+		s.exchange(control, []string{"REPLICAOF", "NO", "ONE"}, []string{"FLUSHALL"}, []string{"REPLICAOF", "127.0.0.1", primary.process.Port})
+	}
+	for _, s := range replicas {
+		s.holdings(primary)
+	}
+}
+
+// holdings reads all the data, once it has caught up with the primary. It leaves out what Redis
+// does not replicate either: encodings, and the figures of a stream that follow each server's own clock or clients.
+func (s *server) holdings(primary *server) (held []observation) {
+	role := func(s *server) []wire.Value { return s.exchange(control, []string{"ROLE"})[0].Elems }
+	for limit := time.Now().Add(20 * time.Second); primary != s && role(s)[4].Int() != role(primary)[1].Int(); time.Sleep(time.Millisecond) {
+		if time.Now().After(limit) {
+			s.t.Fatalf("the replica does not catch up:\n%s", s.process.Log())
+		}
+	}
+	s.seen = nil
+	s.readBack(false)
+	for _, o := range s.finish() {
+		if o.name != "object|encoding" {
+			o.reply = o.reply.Omit("seen-time", "active-time", "pids-tracked", "iids-tracked", "iids-duplicates")
+			held = append(held, o)
+		}
+	}
+	return held
+}
