@@ -157,7 +157,7 @@ func TestSeedRepeatsDraws(t *testing.T) {
 	if c.ok("TEST RESET"); draws(c) != first || draws(seeded("7")) != first {
 		t.Error("one seed gave two results")
 	}
-	if draws(seeded("8")) == first || draws(dial(t, server.Run(t))) == draws(dial(t, server.Run(t))) {
+	if one, other := dial(t, server.Run(t)), dial(t, server.Run(t)); draws(seeded("8")) == first || draws(one) == draws(other) {
 		t.Error("the seed makes no difference")
 	}
 }

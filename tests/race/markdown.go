@@ -20,14 +20,16 @@ func (m *markdown) head(label string, columns ...string) {
 		m.WriteByte('\n')
 	}
 	m.row(label, columns...)
-	fmt.Fprintf(m, "|---|%s\n", strings.Repeat("--:|", len(columns)))
+	fmt.Fprintf(&m.Buffer, "|---|%s\n", strings.Repeat("--:|", len(columns)))
 }
 
 func (m *markdown) row(label string, cells ...string) {
-	fmt.Fprintf(m, "| %s | %s |\n", label, strings.Join(cells, " | "))
+	fmt.Fprintf(&m.Buffer, "| %s | %s |\n", label, strings.Join(cells, " | "))
 }
 
-func (m *markdown) paragraph(format string, args ...any) { fmt.Fprintf(m, "\n"+format+"\n", args...) }
+func (m *markdown) paragraph(format string, args ...any) {
+	fmt.Fprintf(&m.Buffer, "\n"+format+"\n", args...)
+}
 
 // times spells a ratio, or nothing for 0.
 func times(ratio float64) string {
