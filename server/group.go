@@ -166,10 +166,10 @@ func (g *group) Freeze() { must(g.everywhere((*control.Panel).Freeze)) }
 // Resume is [Server.Resume] on every node.
 func (g *group) Resume() { must(g.everywhere((*control.Panel).Resume)) }
 
-// Reset is [Server.Reset] on every node, and gives each the part that it started with.
+// Reset is [Server.Reset] on every node. In a cluster, it gives each the part that it started with.
 func (g *group) Reset() error { return g.everywhere((*control.Panel).Reset) }
 
-// Snapshot is [Server.Snapshot] on every node, and records the part that each has.
+// Snapshot is [Server.Snapshot] on every node. In a cluster, it records the part that each has.
 func (g *group) Snapshot(name string) error {
 	return g.everywhere(func(p *control.Panel) error { return p.Snapshot(name) })
 }

@@ -66,7 +66,7 @@ func (c *Config) apply(where, name string, values []string) error {
 	case "loadmodule":
 		return Reason("modules are not supported")
 	case "sentinel":
-		return Reason("Sentinel mode is not supported")
+		return Reason("sentinel.conf is not supported; 'understudy sentinel' starts a sentinel with a primary and replicas of its own")
 	default:
 		return Reason("Bad directive or wrong number of arguments")
 	}
