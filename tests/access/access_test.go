@@ -12,13 +12,6 @@ import (
 	"github.com/understudy-db/understudy/tests/internal/wire"
 )
 
-func expect(t *testing.T, conn *wire.Conn, request, want string) {
-	t.Helper()
-	if got, err := conn.Do(strings.Fields(request)...); err != nil || got.String() != want {
-		t.Errorf("%s: got %v (%v), want %s", request, got, err, want)
-	}
-}
-
 func write(t *testing.T, path, text string) {
 	t.Helper()
 	if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
@@ -29,10 +22,10 @@ func write(t *testing.T, path, text string) {
 func TestUserLines(t *testing.T) {
 	s := server.Run(t, server.Config("user", "default", "off"), server.Config("user", "app", "on", ">pw", "+get", "~a"))
 	conn := wire.Dial(t, s.Addr())
-	expect(t, conn, "GET a", "(error) NOAUTH Authentication required.")
-	expect(t, conn, "AUTH app pw", "OK")
-	expect(t, conn, "GET a", "(nil)")
-	expect(t, conn, "GET b", "(error) NOPERM No permissions to access a key")
+	conn.Expect(t, "GET a", "(error) NOAUTH Authentication required.")
+	conn.Expect(t, "AUTH app pw", "OK")
+	conn.Expect(t, "GET a", "(nil)")
+	conn.Expect(t, "GET b", "(error) NOPERM No permissions to access a key")
 	if _, err := s.Do("SET", "b", 1); err != nil {
 		t.Errorf("the Go API was refused: %v", err)
 	}
@@ -65,13 +58,13 @@ func TestACLFile(t *testing.T) {
 	gone.Must(t, "AUTH", "gone", "x")
 
 	write(t, path, "user kept on nopass +ping\n")
-	expect(t, admin, "ACL LOAD", "OK")
-	expect(t, kept, "GET a", "(error) NOPERM User kept has no permissions to run the 'get' command")
+	admin.Expect(t, "ACL LOAD", "OK")
+	kept.Expect(t, "GET a", "(error) NOPERM User kept has no permissions to run the 'get' command")
 	if reply, err := gone.Do("PING"); err == nil {
 		t.Errorf("a client of a removed user got %v", reply)
 	}
 
-	expect(t, admin, "ACL SAVE", "OK")
+	admin.Expect(t, "ACL SAVE", "OK")
 	const want = "user default on nopass sanitize-payload ~* &* +@all\nuser kept on nopass sanitize-payload resetchannels -@all +ping\n"
 	if got, err := os.ReadFile(path); err != nil || string(got) != want {
 		t.Errorf("saved %q (%v)", got, err)

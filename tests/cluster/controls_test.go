@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/understudy-db/understudy/server"
+	"github.com/understudy-db/understudy/tests/internal/require"
 	"github.com/understudy-db/understudy/tests/internal/wire"
 )
 
@@ -33,7 +34,7 @@ func want(t *testing.T, c *wire.Conn, request, reply string) {
 
 func send(t *testing.T, c *wire.Conn, request string) {
 	t.Helper()
-	check(t, c.Send(strings.Fields(request)...))
+	require.NoError(t, c.Send(strings.Fields(request)...))
 }
 
 func do(t *testing.T, s interface{ Do(...any) (any, error) }, want string, args ...any) {
@@ -41,11 +42,6 @@ func do(t *testing.T, s interface{ Do(...any) (any, error) }, want string, args 
 	if got, err := s.Do(args...); err != nil || fmt.Sprint(got) != want {
 		t.Fatalf("%v: got %v, %v; want %s", args, got, err, want)
 	}
-}
-
-func port(s *server.Server) string {
-	_, port, _ := net.SplitHostPort(s.Addr())
-	return port
 }
 
 func TestMoveSlot(t *testing.T) {
@@ -57,9 +53,9 @@ func TestMoveSlot(t *testing.T) {
 	want(t, old, "HSETEX {b}h PX 7000 FIELDS 1 f v", "(integer) 1")
 	want(t, listener, "SSUBSCRIBE b", `["ssubscribe"`)
 	send(t, waiter, "BLPOP {b}queue 0")
-	check(t, from.AwaitBlocked("{b}queue", 1, time.Minute))
+	require.NoError(t, from.AwaitBlocked("{b}queue", 1, time.Minute))
 
-	check(t, c.MoveSlotHalfway(3300, to, "{b}h"))
+	require.NoError(t, c.MoveSlotHalfway(3300, to, "{b}h"))
 	want(t, old, "GET b", `"1"`)
 	want(t, old, "HGET {b}h f", "(error) ASK 3300 "+to.Addr())
 	want(t, old, "EXISTS b {b}h", "(error) TRYAGAIN")
@@ -69,7 +65,7 @@ func TestMoveSlot(t *testing.T) {
 		t.Error("a move that makes no sense was accepted")
 	}
 
-	check(t, c.MoveSlot(3300, to))
+	require.NoError(t, c.MoveSlot(3300, to))
 	want(t, old, "GET b", "(error) MOVED 3300 "+to.Addr())
 	want(t, old, "DBSIZE", "(integer) 0")
 	want(t, waiter, "", "(error) MOVED 3300 "+to.Addr())
@@ -86,9 +82,9 @@ func TestStopAndFailOver(t *testing.T) {
 	other, waiter := wire.Dial(t, c.Owner("a").Addr()), wire.Dial(t, c.Owner("a").Addr())
 	do(t, c, "OK", "SET", "b", "1")
 	send(t, waiter, "BLPOP a 0")
-	check(t, c.Owner("a").AwaitBlocked("a", 1, time.Minute))
+	require.NoError(t, c.Owner("a").AwaitBlocked("a", 1, time.Minute))
 
-	want(t, other, "TEST CLUSTER STOP "+port(old), "OK")
+	want(t, other, "TEST CLUSTER STOP "+wire.Port(old.Addr()), "OK")
 	if conn, err := net.Dial("tcp", old.Addr()); err == nil {
 		t.Error("a stopped node took a connection", conn.Close())
 	}
@@ -97,16 +93,16 @@ func TestStopAndFailOver(t *testing.T) {
 	await(t, other, "master,fail", "CLUSTER", "NODES")
 	want(t, wire.Dial(t, heir.Addr()), "CLUSTER FAILOVER", "(error) ERR Master is down")
 
-	want(t, other, "TEST CLUSTER FAILOVER "+port(old), "OK")
+	want(t, other, "TEST CLUSTER FAILOVER "+wire.Port(old.Addr()), "OK")
 	want(t, other, "GET b", "(error) MOVED 3300 "+heir.Addr())
 	do(t, c, "2", "INCR", "b")
-	want(t, other, "TEST CLUSTER FAILOVER "+port(heir), "(error) ERR the node on port "+port(heir)+" has no running replica")
-	want(t, other, "TEST CLUSTER START "+port(old), "OK")
+	want(t, other, "TEST CLUSTER FAILOVER "+wire.Port(heir.Addr()), "(error) ERR the node on port "+wire.Port(heir.Addr())+" has no running replica")
+	want(t, other, "TEST CLUSTER START "+wire.Port(old.Addr()), "OK")
 	do(t, old, "2", "GET", "b")
 
 	// The connection that asks outlives its own node's change of role.
 	own := wire.Dial(t, heir.Addr())
-	want(t, own, "TEST CLUSTER FAILOVER "+port(heir), "OK")
+	want(t, own, "TEST CLUSTER FAILOVER "+wire.Port(heir.Addr()), "OK")
 	want(t, own, "GET b", "(error) MOVED 3300 "+old.Addr())
 	want(t, own, "TEST CLUSTER STOP 1", "(error) ERR no node of this cluster has port 1")
 }
@@ -151,10 +147,10 @@ func TestNoWriteIsLost(t *testing.T) {
 	defer stop()
 	for round := range 20 {
 		to := c.Shard(1 - round%2)[0]
-		check(t, c.MoveSlotHalfway(3300, to, "b"))
-		check(t, c.Failover(to))
-		check(t, c.MoveSlot(3300, to))
-		check(t, c.Failover(c.Owner("b")))
+		require.NoError(t, c.MoveSlotHalfway(3300, to, "b"))
+		require.NoError(t, c.Failover(to))
+		require.NoError(t, c.MoveSlot(3300, to))
+		require.NoError(t, c.Failover(c.Owner("b")))
 	}
 	stop()
 	do(t, c, fmt.Sprint(total.Load()), "INCRBY", "b", 0)
@@ -167,15 +163,15 @@ func TestControlsCoverTheGroup(t *testing.T) {
 		for _, key := range []string{"a", "b", "c"} {
 			do(t, c, "OK", "SET", key, "v", "EX", 60)
 		}
-		check(t, c.Snapshot("three"))
+		require.NoError(t, c.Snapshot("three"))
 		c.Advance(61 * time.Second)
 		for _, node := range c.Nodes() {
 			do(t, node, "0", "DBSIZE")
 		}
-		check(t, c.Failover(first))
-		check(t, c.MoveSlot(server.Slot("a"), first))
+		require.NoError(t, c.Failover(first))
+		require.NoError(t, c.MoveSlot(server.Slot("a"), first))
 
-		check(t, c.Restore("three"))
+		require.NoError(t, c.Restore("three"))
 		if c.Owner("b") != first || c.Owner("a") != c.Nodes()[2] {
 			t.Error("the snapshot did not bring back the slots and the roles")
 		}
@@ -183,10 +179,10 @@ func TestControlsCoverTheGroup(t *testing.T) {
 			do(t, node, "1", "DBSIZE")
 		}
 
-		check(t, c.StopNode(first))
-		check(t, c.Failover(first))
+		require.NoError(t, c.StopNode(first))
+		require.NoError(t, c.Failover(first))
 		conn, err := c.Dial(t.Context(), "tcp", c.Addrs()[3])
-		check(t, err)
+		require.NoError(t, err)
 		want(t, wire.NewConn(conn), "TEST RESET", "OK")
 		want(t, wire.NewConn(conn), "GET b", "(error) MOVED 3300 "+c.Addrs()[0])
 		for _, node := range c.Nodes() {
@@ -202,7 +198,7 @@ func TestFiles(t *testing.T) {
 	c := server.RunCluster(t, 3, 1, options...)
 	do(t, c, "OK", "SET", "a", "1")
 	do(t, c, "OK", "SET", "b", "2")
-	check(t, c.MoveSlot(server.Slot("b"), c.Owner("a")))
+	require.NoError(t, c.MoveSlot(server.Slot("b"), c.Owner("a")))
 	c.Close()
 	if folders, _ := os.ReadDir(dir); len(folders) != 6 {
 		t.Errorf("six nodes made %v", folders)
@@ -221,7 +217,7 @@ func TestFixtureIsDealtOut(t *testing.T) {
 	fixture := server.Load(filepath.Join(dir, "dump.rdb"))
 	c := server.RunCluster(t, 3, 1, fixture)
 	do(t, c, "1", "DEL", "b")
-	check(t, c.Reset())
+	require.NoError(t, c.Reset())
 	for _, node := range c.Nodes() {
 		do(t, node, "1", "DBSIZE")
 	}
@@ -232,7 +228,7 @@ func TestLoneNode(t *testing.T) {
 	s := server.Run(t, server.Config("cluster-enabled", "yes"))
 	c := wire.Dial(t, s.Addr())
 	want(t, c, "SET b 1", "OK")
-	want(t, c, "CLUSTER SLOTS", `[[0, 16383, ["127.0.0.1", `+port(s))
+	want(t, c, "CLUSTER SLOTS", `[[0, 16383, ["127.0.0.1", `+wire.Port(s.Addr()))
 	want(t, c, "CLUSTER MEET 127.0.0.1 1", "(error) ERR CLUSTER MEET is not supported")
 	want(t, c, "CLUSTER COUNTKEYSINSLOT 3300", "(integer) 1")
 	want(t, c, "RENAME b {b}2", "OK")
@@ -241,7 +237,7 @@ func TestLoneNode(t *testing.T) {
 	want(t, c, "LPOP {b}3", `"x"`)
 	want(t, c, "CLUSTER COUNTKEYSINSLOT 3300", "(integer) 1")
 	want(t, c, "CLUSTER DELSLOTS 3300", "OK")
-	check(t, s.Reset())
+	require.NoError(t, s.Reset())
 	want(t, c, "CLUSTER COUNTKEYSINSLOT 3300", "(integer) 0")
 	want(t, c, "SET b 1", "OK")
 }
@@ -259,7 +255,7 @@ func TestFrozenClocksAgree(t *testing.T) {
 	c := server.RunCluster(t, 3, 1)
 	c.Freeze()
 	now, err := c.Do("TIME")
-	check(t, err)
+	require.NoError(t, err)
 	for _, node := range c.Nodes() {
 		do(t, node, fmt.Sprint(now), "TIME")
 	}
@@ -268,7 +264,7 @@ func TestFrozenClocksAgree(t *testing.T) {
 func TestPassword(t *testing.T) {
 	c := server.RunCluster(t, 1, 1, server.Config("requirepass", "secret"))
 	do(t, c, "OK", "SET", "b", "1")
-	check(t, c.Failover(c.Owner("b")))
+	require.NoError(t, c.Failover(c.Owner("b")))
 	conn := wire.Dial(t, c.Owner("b").Addr())
 	want(t, conn, "GET b", "(error) NOAUTH")
 	want(t, conn, "AUTH secret", "OK")
@@ -278,13 +274,13 @@ func TestPassword(t *testing.T) {
 func TestRoutingMakesNoGarbage(t *testing.T) {
 	allocations := func(enabled string) float64 {
 		conn, err := server.Run(t, server.Config("cluster-enabled", enabled)).Dial(t.Context(), "tcp", "")
-		check(t, err)
+		require.NoError(t, err)
 		request, reply := wire.AppendCommand(nil, "MSET", "{b}1", "v", "{b}2", "v"), make([]byte, 64)
 		return testing.AllocsPerRun(100, func() {
 			_, err := conn.Write(request)
-			check(t, err)
+			require.NoError(t, err)
 			_, err = conn.Read(reply)
-			check(t, err)
+			require.NoError(t, err)
 		})
 	}
 	if alone, node := allocations("no"), allocations("yes"); node > alone {
@@ -301,9 +297,9 @@ func TestATakenSlotLeavesNoKeysBehind(t *testing.T) {
 		}
 		do(t, loser, "OK", "SET", "b", "1")
 		id, err := taker.Do("CLUSTER", "MYID")
-		check(t, err)
+		require.NoError(t, err)
 		do(t, taker, "OK", "CLUSTER", "SETSLOT", server.Slot("b"), "NODE", id)
-		eventually(t, "the old owner to drop the key", func() bool {
+		require.Eventually(t, "the old owner to drop the key", func() bool {
 			size, _ := loser.Do("DBSIZE")
 			return size == int64(0)
 		})

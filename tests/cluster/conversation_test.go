@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/understudy-db/understudy/server"
+	"github.com/understudy-db/understudy/tests/internal/require"
 	"github.com/understudy-db/understudy/tests/internal/wire"
 )
 
@@ -24,7 +25,7 @@ var request = regexp.MustCompile(`^((\d)[a-z]?)([>?])(.*?)(?: ~grep (.*))?$`)
 func TestConversation(t *testing.T) {
 	const path = "testdata/conversation.txt"
 	text, err := os.ReadFile(path)
-	check(t, err)
+	require.NoError(t, err)
 	var addrs []string
 	if *record {
 		for _, node := range startRedis(t, 1) {
@@ -53,10 +54,10 @@ func TestConversation(t *testing.T) {
 		}
 		converse := func() string {
 			if words := strings.Fields(expand.Replace(m[4])); len(words) > 0 {
-				check(t, conns[m[1]].Send(words...))
+				require.NoError(t, conns[m[1]].Send(words...))
 			}
 			reply, err := conns[m[1]].Receive()
-			check(t, err)
+			require.NoError(t, err)
 			shown := abbreviate.Replace(reply.String())
 			if m[5] == "" {
 				return shown
@@ -64,7 +65,7 @@ func TestConversation(t *testing.T) {
 			return strings.Join(slices.Sorted(slices.Values(regexp.MustCompile(m[5]).FindAllString(shown, -1))), " | ")
 		}
 		if want := lines[i+1]; m[3] == "?" {
-			eventually(t, line, func() bool { return converse() == want })
+			require.Eventually(t, line, func() bool { return converse() == want })
 		} else if got := converse(); *record {
 			lines[i+1] = got
 		} else if got != want {
@@ -72,6 +73,6 @@ func TestConversation(t *testing.T) {
 		}
 	}
 	if *record {
-		check(t, os.WriteFile(path, []byte(strings.Join(lines, "\n")), 0o644))
+		require.NoError(t, os.WriteFile(path, []byte(strings.Join(lines, "\n")), 0o644))
 	}
 }

@@ -4,10 +4,10 @@ import (
 	"strconv"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/understudy-db/understudy/server"
 	"github.com/understudy-db/understudy/tests/internal/process"
+	"github.com/understudy-db/understudy/tests/internal/require"
 	"github.com/understudy-db/understudy/tests/internal/wire"
 )
 
@@ -43,16 +43,7 @@ func startRedis(t testing.TB, replicas int) (nodes []*process.Server) {
 
 func await(t testing.TB, c *wire.Conn, want string, request ...string) {
 	t.Helper()
-	eventually(t, want, func() bool { return strings.Contains(c.Must(t, request...).Text, want) })
-}
-
-func eventually(t testing.TB, what string, holds func() bool) {
-	t.Helper()
-	for limit := time.Now().Add(30 * time.Second); !holds(); time.Sleep(time.Millisecond) {
-		if time.Now().After(limit) {
-			t.Fatalf("gave up waiting for %s", what)
-		}
-	}
+	require.Eventually(t, want, func() bool { return strings.Contains(c.Must(t, request...).Text, want) })
 }
 
 // BenchmarkReady times three shards, with a replica each, from nothing until every node says that the cluster is up.
@@ -60,11 +51,11 @@ func BenchmarkReady(b *testing.B) {
 	b.Run("understudy", func(b *testing.B) {
 		for b.Loop() {
 			c, err := server.StartCluster(3, 1)
-			check(b, err)
+			require.NoError(b, err)
 			for _, node := range c.Nodes() {
 				conn := wire.Dial(b, node.Addr())
 				await(b, conn, "cluster_state:ok", "CLUSTER", "INFO")
-				check(b, conn.Close())
+				require.NoError(b, conn.Close())
 			}
 			b.StopTimer()
 			c.Close()
@@ -81,11 +72,4 @@ func BenchmarkReady(b *testing.B) {
 			b.StartTimer()
 		}
 	})
-}
-
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
 }

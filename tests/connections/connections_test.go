@@ -16,21 +16,14 @@ import (
 	"time"
 
 	"github.com/understudy-db/understudy/server"
+	"github.com/understudy-db/understudy/tests/internal/require"
 	"github.com/understudy-db/understudy/tests/internal/wire"
 )
-
-func inMemory(t *testing.T, s *server.Server) *wire.Conn {
-	conn, err := s.Dial(t.Context(), "tcp", s.Addr())
-	if err != nil {
-		t.Fatal(err)
-	}
-	return wire.NewConn(conn)
-}
 
 func onEach(t *testing.T, test func(t *testing.T, s *server.Server, dial func() *wire.Conn)) {
 	t.Run("memory", func(t *testing.T) {
 		s := server.Run(t)
-		test(t, s, func() *wire.Conn { return inMemory(t, s) })
+		test(t, s, func() *wire.Conn { return wire.InMemory(t, s.Dial) })
 	})
 	t.Run("tcp", func(t *testing.T) {
 		s := server.Run(t)
@@ -56,12 +49,10 @@ func expect(t *testing.T, conn *wire.Conn, replies ...string) {
 
 func awaitBlocked(t *testing.T, s *server.Server, n int) {
 	t.Helper()
-	for start := time.Now(); time.Since(start) < time.Minute; time.Sleep(time.Millisecond) {
-		if info, _ := s.Do("INFO", "clients"); strings.Contains(info.(string), fmt.Sprintf("\nblocked_clients:%d\r", n)) {
-			return
-		}
-	}
-	t.Fatalf("there never were %d blocked clients", n)
+	require.Eventually(t, fmt.Sprint(n, " blocked clients"), func() bool {
+		info, _ := s.Do("INFO", "clients")
+		return strings.Contains(info.(string), fmt.Sprintf("\nblocked_clients:%d\r", n))
+	})
 }
 
 func TestPipelineWrittenBeforeAnyRead(t *testing.T) {
@@ -163,7 +154,7 @@ func TestMemoryConnectionHonoursDeadlines(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		s := server.Run(t, server.Config("port", "0"), server.Config("enable-debug-command", "yes"))
 		for _, request := range []string{"BLPOP jobs 0\r\n", "DEBUG SLEEP 100\r\n"} {
-			conn, start := inMemory(t, s).Conn, time.Now()
+			conn, start := wire.InMemory(t, s.Dial).Conn, time.Now()
 			if err := conn.SetDeadline(start.Add(time.Second)); err != nil {
 				t.Fatal(err)
 			}
@@ -184,7 +175,7 @@ func TestIdleWaitersAreNotPolled(t *testing.T) {
 		s := server.Run(t, server.Config("port", "0"))
 		waiters := make([]*wire.Conn, 10_000)
 		for i := range waiters {
-			waiters[i] = inMemory(t, s)
+			waiters[i] = wire.InMemory(t, s.Dial)
 			write(t, waiters[i], "BLPOP jobs 0\r\n")
 		}
 		time.Sleep(10 * 365 * 24 * time.Hour)
@@ -198,7 +189,7 @@ func TestIdleWaitersAreNotPolled(t *testing.T) {
 }
 
 func TestGetAndOverwritingSetAllocateNothing(t *testing.T) {
-	conn := inMemory(t, server.Run(t)).Conn
+	conn := wire.InMemory(t, server.Run(t).Dial).Conn
 	requests := wire.AppendCommand(wire.AppendCommand(nil, "SET", "key", "value"), "GET", "key")
 	replies := make([]byte, len("+OK\r\n$5\r\nvalue\r\n"))
 	allocations := testing.AllocsPerRun(1000, func() {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/understudy-db/understudy/server"
 	"github.com/understudy-db/understudy/tests/internal/process"
+	"github.com/understudy-db/understudy/tests/internal/require"
 )
 
 // BenchmarkMillionKeys sets the ways to get back to a fixture beside Redis's one way.
@@ -15,18 +16,18 @@ func BenchmarkMillionKeys(b *testing.B) {
 	const keys = 1_000_000
 	s := server.Run(b, server.Config("enable-debug-command", "yes"))
 	_, err := s.Do("DEBUG", "POPULATE", keys)
-	check(b, err)
-	check(b, s.Snapshot("seed"))
+	require.NoError(b, err)
+	require.NoError(b, s.Snapshot("seed"))
 
 	b.Run("snapshot", func(b *testing.B) {
 		for b.Loop() {
-			check(b, s.Snapshot("again"))
+			require.NoError(b, s.Snapshot("again"))
 		}
 	})
 	b.Run("fork", func(b *testing.B) {
 		for b.Loop() {
 			fork, err := s.Fork("seed")
-			check(b, err)
+			require.NoError(b, err)
 			b.StopTimer()
 			fork.Close()
 			b.StartTimer()
@@ -37,10 +38,10 @@ func BenchmarkMillionKeys(b *testing.B) {
 			b.StopTimer()
 			for i := range 100 {
 				_, err := s.Do("SET", "key:"+strconv.Itoa(i*(keys/100)), "touched")
-				check(b, err)
+				require.NoError(b, err)
 			}
 			b.StartTimer()
-			check(b, s.Restore("seed"))
+			require.NoError(b, s.Restore("seed"))
 		}
 	})
 	b.Run("redis-debug-reload", func(b *testing.B) {
@@ -65,9 +66,9 @@ func BenchmarkIdleServers(b *testing.B) {
 		before, servers := inUse(), make([]*server.Server, 1000)
 		for i := range servers {
 			s, err := server.Start()
-			check(b, err)
+			require.NoError(b, err)
 			_, err = s.Do("SET", "k", "v")
-			check(b, err)
+			require.NoError(b, err)
 			servers[i] = s
 		}
 		b.ReportMetric((inUse()-before)/1e6, "MB")

@@ -7,6 +7,7 @@ import (
 	"testing/synctest"
 
 	"github.com/understudy-db/understudy/server"
+	"github.com/understudy-db/understudy/tests/internal/require"
 	"github.com/understudy-db/understudy/tests/internal/wire"
 )
 
@@ -18,22 +19,13 @@ type client struct {
 
 func dial(t *testing.T, s *server.Server) client {
 	t.Helper()
-	conn, err := s.Dial(t.Context(), "tcp", s.Addr())
-	check(t, err)
-	return client{wire.NewConn(conn), t}
-}
-
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
+	return client{wire.InMemory(t, s.Dial), t}
 }
 
 func (c client) send(lines ...string) {
 	c.t.Helper()
 	_, err := c.Write([]byte(strings.Join(lines, "\r\n") + "\r\n"))
-	check(c.t, err)
+	require.NoError(c.t, err)
 }
 
 // expect reads a reply. A want that ends in "..." is its beginning.

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/understudy-db/understudy/server"
+	"github.com/understudy-db/understudy/tests/internal/require"
 	"github.com/understudy-db/understudy/tests/internal/wire"
 )
 
@@ -25,7 +26,7 @@ func TestFaultFilters(t *testing.T) {
 	c.do("EXEC", "(error) EXECABORT...")
 	c.do("SET user:1 x NX", "OK")
 
-	check(t, s.Inject(server.Fault{Error: "out of order", Client: "worker-*"}))
+	require.NoError(t, s.Inject(server.Fault{Error: "out of order", Client: "worker-*"}))
 	worker.do("PING", "(error) ERR out of order")
 	c.do("PING", "PONG")
 	worker.ok("TEST FAULT CLEAR", "PING")
@@ -40,7 +41,7 @@ func TestFaultRateFollowsTheSeed(t *testing.T) {
 		c.ok("TEST FAULT ERROR OOM RATE 0.25")
 		for range 400 {
 			reply, err := c.Do("PING")
-			check(t, err)
+			require.NoError(t, err)
 			pattern += string(reply.Kind)
 		}
 		return pattern
@@ -65,7 +66,7 @@ func TestDelayAndHangHoldUpOnlyTheirClient(t *testing.T) {
 		slow.expect("(integer) 2")
 		other.ok("CLIENT PAUSE 1", "PING")
 		hung.expectSilence()
-		check(t, s.ClearFaults())
+		require.NoError(t, s.ClearFaults())
 		hung.expect("(integer) 1")
 	})
 }
@@ -119,7 +120,7 @@ func TestOutageAndRestart(t *testing.T) {
 	if runID(c) == before {
 		t.Error("the run ID is the same after a restart")
 	}
-	check(t, s.Restart(false))
+	require.NoError(t, s.Restart(false))
 	c.expectClosed()
 	connect().do("GET k", "(nil)")
 }
@@ -150,9 +151,9 @@ func TestAwait(t *testing.T) {
 		c.expect("(integer) 2")
 
 		time.AfterFunc(time.Second, func() { _, _ = first.Close(), second.Close() })
-		check(t, s.AwaitBlocked("jobs", 0, time.Minute))
+		require.NoError(t, s.AwaitBlocked("jobs", 0, time.Minute))
 		time.AfterFunc(time.Second, func() { c.send("PSUBSCRIBE news.*") })
-		check(t, s.AwaitSubscribed("news.today", 1, time.Minute))
+		require.NoError(t, s.AwaitSubscribed("news.today", 1, time.Minute))
 		if s.AwaitSubscribed("weather", 1, time.Second) == nil {
 			t.Error("a wait for nobody succeeded")
 		}
@@ -167,7 +168,7 @@ func TestLog(t *testing.T) {
 		"ACL SETUSER u >hunter2 hunter2", "CONFIG SET requirepass hunter2 x", "MIGRATE hunter2"} {
 		c.send(line)
 		_, err := c.Receive()
-		check(t, err)
+		require.NoError(t, err)
 	}
 	var got []string
 	for _, command := range s.Commands() {

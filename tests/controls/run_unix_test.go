@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/understudy-db/understudy/tests/internal/process"
+	"github.com/understudy-db/understudy/tests/internal/require"
 	"github.com/understudy-db/understudy/tests/internal/wire"
 )
 
@@ -22,11 +23,11 @@ func TestRunSubcommand(t *testing.T) {
 	var stderr bytes.Buffer
 	cmd.Dir, cmd.Stderr = dir, &stderr
 	stdout, err := cmd.StdoutPipe()
-	check(t, err)
-	check(t, cmd.Start())
+	require.NoError(t, err)
+	require.NoError(t, cmd.Start())
 	defer func() { _ = cmd.Process.Signal(syscall.SIGTERM) }() // in case the test ends early
 	line, err := bufio.NewReader(stdout).ReadString('\n')
-	check(t, err)
+	require.NoError(t, err)
 	url, addr, _ := strings.Cut(strings.TrimSpace(line), " ")
 	if url != "redis://:pw@"+addr {
 		t.Errorf("the environment has %q", line)
@@ -36,7 +37,7 @@ func TestRunSubcommand(t *testing.T) {
 	c.do("json.get k", "(error) ERR unknown command...")
 	c.do("CLIENT MAINT_NOTIFICATIONS ON", "(error) ERR unknown subcommand...")
 
-	check(t, cmd.Process.Signal(syscall.SIGTERM))
+	require.NoError(t, cmd.Process.Signal(syscall.SIGTERM))
 	if err := cmd.Wait(); cmd.ProcessState.ExitCode() != 7 || !strings.HasSuffix(stderr.String(), "does not have: JSON.GET\n") {
 		t.Errorf("it ended with %v, saying %q", err, &stderr)
 	}

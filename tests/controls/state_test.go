@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/understudy-db/understudy/server"
+	"github.com/understudy-db/understudy/tests/internal/require"
 	"github.com/understudy-db/understudy/tests/internal/wire"
 )
 
@@ -57,12 +58,12 @@ func TestRestoreRewindsDataAndClock(t *testing.T) {
 	inBubble(t, func(t *testing.T, s *server.Server) {
 		c, waiter := dial(t, s), dial(t, s)
 		c.ok("SET session x EX 60", "RPUSH jobs a", library)
-		check(t, s.Snapshot("seed"))
+		require.NoError(t, s.Snapshot("seed"))
 		for range 2 {
 			c.ok("FUNCTION FLUSH", "DEL jobs", "SET extra 1")
 			waiter.send("BLPOP jobs 0")
 			time.Sleep(time.Hour)
-			check(t, s.Restore("seed"))
+			require.NoError(t, s.Restore("seed"))
 			waiter.expect(`["jobs", "a"]`)
 			c.do("TTL session", "(integer) 60")
 			c.do("EXISTS extra", "(integer) 0")
@@ -98,7 +99,7 @@ func TestSpawn(t *testing.T) {
 	emptyPort, empty := spawn(c)
 	grandPort, _ := spawn(seeded)
 	files, err := os.ReadDir(dir)
-	check(t, err)
+	require.NoError(t, err)
 
 	empty.do("DBSIZE", "(integer) 0")
 	seeded.ok("AUTH app pw", "APPEND k +child", "CONFIG SET save '1 1'", "SAVE")
@@ -119,7 +120,7 @@ func TestSpawn(t *testing.T) {
 	refused(seededPort)
 	refused(grandPort)
 	after, err := os.ReadDir(dir)
-	check(t, err)
+	require.NoError(t, err)
 	if _, err := os.Stat("dump.rdb"); len(after) != len(files) || err == nil {
 		t.Errorf("the spawned servers touched files: %v, then %v", files, after)
 	}
@@ -133,7 +134,7 @@ func TestForksAreLimited(t *testing.T) {
 	var last *server.Server
 	for range 1024 {
 		fork, err := s.Fork("")
-		check(t, err)
+		require.NoError(t, err)
 		last = fork
 	}
 	if _, err := last.Fork(""); err == nil {
@@ -141,7 +142,7 @@ func TestForksAreLimited(t *testing.T) {
 	}
 	last.Close()
 	_, err := s.Fork("")
-	check(t, err)
+	require.NoError(t, err)
 }
 
 func TestSeedRepeatsDraws(t *testing.T) {

@@ -7,9 +7,9 @@ import (
 	"strconv"
 	"strings"
 	"testing"
-	"time"
 
 	"github.com/understudy-db/understudy/server"
+	"github.com/understudy-db/understudy/tests/internal/require"
 	"github.com/understudy-db/understudy/tests/internal/wire"
 )
 
@@ -189,10 +189,8 @@ func embedded(t *testing.T, options ...server.Option) (*server.Server, *wire.Con
 // settle waits until no save or rewrite is running or scheduled.
 func settle(t testing.TB, c *wire.Conn) {
 	t.Helper()
-	for deadline := time.Now().Add(time.Minute); time.Now().Before(deadline); time.Sleep(time.Millisecond) {
-		if info := c.Must(t, "INFO", "persistence").Text; !strings.Contains(info, "in_progress:1") && !strings.Contains(info, "scheduled:1") {
-			return
-		}
-	}
-	t.Fatal("the background work did not end")
+	require.Eventually(t, "the background work ends", func() bool {
+		info := c.Must(t, "INFO", "persistence").Text
+		return !strings.Contains(info, "in_progress:1") && !strings.Contains(info, "scheduled:1")
+	})
 }

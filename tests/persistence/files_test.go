@@ -38,25 +38,18 @@ func folderWith(t *testing.T, name string, data []byte) (dir, path string) {
 	return dir, path
 }
 
-func expect(t *testing.T, c *wire.Conn, command, want string) {
-	t.Helper()
-	if got, err := c.Do(strings.Fields(command)...); err != nil || got.String() != want {
-		t.Errorf("%s: got %v (%v), want %s", command, got, err, want)
-	}
-}
-
 func TestLoadNeverWritesToItsFixture(t *testing.T) {
 	for _, peer := range []string{"redis-6.2", "redis-7.2", "redis-7.4", "redis-8.8", "valkey-9.1"} {
 		data := fixture(t, peer)
 		dir, path := folderWith(t, "dump.rdb", data)
 		s, c := embedded(t, server.Load(path), server.Config("dir", dir), server.Config("save", "1 1"))
-		expect(t, c, "HGET hash:small a", `"two"`)
-		expect(t, c, "PEXPIRETIME hash:small", "(integer) 4102444800001")
+		c.Expect(t, "HGET hash:small a", `"two"`)
+		c.Expect(t, "PEXPIRETIME hash:small", "(integer) 4102444800001")
 		if peer != "redis-6.2" {
-			expect(t, c, "FCALL one 0", "(integer) 1")
+			c.Expect(t, "FCALL one 0", "(integer) 1")
 		}
-		expect(t, c, "FLUSHALL", "OK")
-		expect(t, c, "SAVE", "(error) ERR")
+		c.Expect(t, "FLUSHALL", "OK")
+		c.Expect(t, "SAVE", "(error) ERR")
 		if s.Close(); !bytes.Equal(mustRead(t, path), data) {
 			t.Errorf("%s: the fixture changed", peer)
 		}
@@ -71,7 +64,7 @@ func TestEmbeddedServerTouchesNoDisk(t *testing.T) {
 		c.Must(t, strings.Fields(command)...)
 		settle(t, c)
 	}
-	expect(t, c, "GET a", `"1"`)
+	c.Expect(t, "GET a", `"1"`)
 	s.Close()
 	if names, _ := filepath.Glob("*"); len(names) != 1 || string(mustRead(t, "dump.rdb")) != "not for reading" {
 		t.Errorf("the folder now holds %v", names)
@@ -116,8 +109,8 @@ func TestSingleTornFileIsCutLoggedAndAdopted(t *testing.T) {
 	options := []server.Option{server.Config("dir", dir), server.Config("appendonly", "yes"), server.Config("logfile", filepath.Join(dir, "log"))}
 	for _, want := range []string{`"later"`, `"later!"`} {
 		s, c := embedded(t, options...)
-		expect(t, c, "GET string", want)
-		expect(t, c, "ZCARD zset:small", "(integer) 7")
+		c.Expect(t, "GET string", want)
+		c.Expect(t, "ZCARD zset:small", "(integer) 7")
 		c.Must(t, "APPEND", "string", "!")
 		s.Close()
 	}
@@ -130,7 +123,7 @@ func TestTurningOnTheLogKeepsTheDump(t *testing.T) {
 	dir, path := folderWith(t, "dump.rdb", fixture(t, "redis-7.2"))
 	for range 2 {
 		s, c := embedded(t, server.Config("dir", dir), server.Config("appendonly", "yes"))
-		expect(t, c, "GET string", `"hello"`)
+		c.Expect(t, "GET string", `"hello"`)
 		s.Close()
 		_ = os.Remove(path) // the second start must do without it
 	}
@@ -139,7 +132,7 @@ func TestTurningOnTheLogKeepsTheDump(t *testing.T) {
 func TestServerThatCannotListenLeavesFilesAlone(t *testing.T) {
 	first, _ := embedded(t)
 	dir, path := folderWith(t, "appendonly.aof", []byte("*1\r\n"))
-	_, err := server.Start(server.Config("dir", dir), server.Config("appendonly", "yes"), server.Config("save", "1 1"), server.Config("port", portOf(first)))
+	_, err := server.Start(server.Config("dir", dir), server.Config("appendonly", "yes"), server.Config("save", "1 1"), server.Config("port", wire.Port(first.Addr())))
 	if names, _ := os.ReadDir(dir); err == nil || len(names) != 1 || len(mustRead(t, path)) != 4 {
 		t.Errorf("got %v, leaving %v", err, names)
 	}
@@ -159,18 +152,18 @@ func TestMigrateDeletesOnlyWhatArrived(t *testing.T) {
 	_, silentPort, _ := net.SplitHostPort(silent.Addr().String())
 
 	const refused = "(error) ERR Target instance replied with error: "
-	to := "MIGRATE 127.0.0.1 " + portOf(target)
-	expect(t, here, "MIGRATE 127.0.0.1 "+process.FreePort(t)+" a 0 9000", "(error) IOERR error or timeout writing to target instance")
-	expect(t, here, "MIGRATE 127.0.0.1 "+silentPort+" a 0 50", "(error) IOERR error or timeout reading to target instance")
-	expect(t, here, to+" a 0 9000", refused+"NOAUTH Authentication required.")
-	expect(t, here, to+" a 99 9000 AUTH secret", refused+"ERR DB index is out of range")
-	expect(t, there, "DBSIZE", "(integer) 1")
-	reply, _ := here.Do("MIGRATE", "127.0.0.1", portOf(target), "", "0", "9000", "AUTH2", "default", "secret", "KEYS", "a", "b", "missing", "c")
+	to := "MIGRATE 127.0.0.1 " + wire.Port(target.Addr())
+	here.Expect(t, "MIGRATE 127.0.0.1 "+process.FreePort(t)+" a 0 9000", "(error) IOERR error or timeout writing to target instance")
+	here.Expect(t, "MIGRATE 127.0.0.1 "+silentPort+" a 0 50", "(error) IOERR error or timeout reading to target instance")
+	here.Expect(t, to+" a 0 9000", refused+"NOAUTH Authentication required.")
+	here.Expect(t, to+" a 99 9000 AUTH secret", refused+"ERR DB index is out of range")
+	there.Expect(t, "DBSIZE", "(integer) 1")
+	reply, _ := here.Do("MIGRATE", "127.0.0.1", wire.Port(target.Addr()), "", "0", "9000", "AUTH2", "default", "secret", "KEYS", "a", "b", "missing", "c")
 	if reply.String() != refused+"BUSYKEY Target key name already exists." {
 		t.Errorf("got %v", reply)
 	}
-	expect(t, here, "KEYS *", `["b"]`)
-	expect(t, here, to+" b 0 9000 COPY REPLACE AUTH secret", "OK")
-	expect(t, here, "KEYS *", `["b"]`)
-	expect(t, there, "MGET a b c", `["1", "2", "3"]`)
+	here.Expect(t, "KEYS *", `["b"]`)
+	here.Expect(t, to+" b 0 9000 COPY REPLACE AUTH secret", "OK")
+	here.Expect(t, "KEYS *", `["b"]`)
+	there.Expect(t, "MGET a b c", `["1", "2", "3"]`)
 }

@@ -51,8 +51,7 @@ func TestRDBGoesFromRedisToUsAndBack(t *testing.T) {
 				t.Errorf("the file begins %.9q: %v", file, err)
 			}
 			if version == 11 {
-				valkey := filepath.Join(process.RedisTool(t, ""), "..", "..", "valkey", "bin", "valkey-server")
-				mustEqual(t, "loaded by Valkey", contents(t, process.Start(t, valkey, "--dir", dir).Dial(t), "stream"), contents(t, c, "stream"))
+				mustEqual(t, "loaded by Valkey", contents(t, process.Start(t, process.ValkeyServer(t), "--dir", dir).Dial(t), "stream"), contents(t, c, "stream"))
 			}
 		})
 	}
@@ -125,15 +124,13 @@ func TestKeysMigrateFromRedisToUsAndBack(t *testing.T) {
 	}
 	scribble(t, theirs, *seed, 14)
 	want := contents(t, theirs)
-	move(theirs, ours, portOf(s))
+	move(theirs, ours, wire.Port(s.Addr()))
 	mustEqual(t, "restored by us", contents(t, ours), want)
 	scribble(t, ours, *seed+1, 14)
 	want = contents(t, ours)
 	move(ours, theirs, redis.Port)
 	mustEqual(t, "restored by Redis", contents(t, theirs), want)
 }
-
-func portOf(s *server.Server) string { return strings.TrimPrefix(s.Addr(), "127.0.0.1:") }
 
 func TestReloadingChangesNothing(t *testing.T) {
 	_, c := embedded(t, server.Config("dir", t.TempDir()), server.Config("enable-debug-command", "yes"))

@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/understudy-db/understudy/tests/internal/process"
+	"github.com/understudy-db/understudy/tests/internal/require"
 	"github.com/understudy-db/understudy/tests/internal/wire"
 )
 
@@ -96,20 +97,11 @@ func testSignals(t *testing.T, binary string) {
 		if pid, _ := os.ReadFile(filepath.Join(s.Dir, "pid")); string(pid) != strconv.Itoa(s.Pid())+"\n" {
 			t.Errorf("the pidfile holds %q", pid)
 		}
-		must(t, s.Signal(syscall.SIGHUP))
+		require.NoError(t, s.Signal(syscall.SIGHUP))
 		s.Dial(t).Must(t, "SET", "k", "v")
-		must(t, s.Signal(test.signal))
+		require.NoError(t, s.Signal(test.signal))
 		if code := s.Wait(); code != 0 || exists(filepath.Join(s.Dir, "dump.rdb")) != test.saves || exists(filepath.Join(s.Dir, "pid")) {
 			t.Errorf("%+v: exit %d\n%s", test, code, s.Log())
-		}
-	}
-}
-
-func eventually(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(time.Millisecond) {
-		if time.Now().After(deadline) {
-			t.Fatalf("waited in vain for %s", what)
 		}
 	}
 }
@@ -118,12 +110,12 @@ func testFailedSave(t *testing.T, binary string) {
 	s := process.Start(t, binary, "--save", "1000 1")
 	dump, c := filepath.Join(s.Dir, "dump.rdb"), s.Dial(t)
 	c.Must(t, "SET", "k", "v")
-	must(t, os.Mkdir(dump, 0o700))
-	must(t, s.Signal(syscall.SIGTERM))
-	eventually(t, "the failure", func() bool { return strings.Contains(s.Log(), "Errors trying to shut down") })
+	require.NoError(t, os.Mkdir(dump, 0o700))
+	require.NoError(t, s.Signal(syscall.SIGTERM))
+	require.Eventually(t, "the failure", func() bool { return strings.Contains(s.Log(), "Errors trying to shut down") })
 	expect(t, c, `"v"`, "GET", "k")
-	must(t, os.Remove(dump))
-	must(t, s.Signal(syscall.SIGTERM))
+	require.NoError(t, os.Remove(dump))
+	require.NoError(t, s.Signal(syscall.SIGTERM))
 	if code := s.Wait(); code != 0 || !exists(dump) {
 		t.Errorf("exit %d\n%s", code, s.Log())
 	}
@@ -146,18 +138,18 @@ func testDaemon(t *testing.T, binary string) {
 	}
 	c := wire.Dial(t, strings.TrimSpace(addr))
 	expect(t, c, `["hz", "33"]`, "CONFIG", "GET", "hz")
-	must(t, c.Send("SHUTDOWN"))
-	eventually(t, "the pidfile to go", func() bool { return !exists(pidfile) })
+	require.NoError(t, c.Send("SHUTDOWN"))
+	require.Eventually(t, "the pidfile to go", func() bool { return !exists(pidfile) })
 }
 
 func testSystemd(t *testing.T, binary string) {
 	path := socketPath(t)
 	systemd, err := net.ListenUnixgram("unixgram", &net.UnixAddr{Name: path})
-	must(t, err)
+	require.NoError(t, err)
 	defer func() { _ = systemd.Close() }()
 	t.Setenv("NOTIFY_SOCKET", path)
 	process.Start(t, binary, "--supervised", "systemd", "--daemonize", "yes", "--pidfile", "pid")
-	must(t, systemd.SetDeadline(time.Now().Add(time.Minute)))
+	require.NoError(t, systemd.SetDeadline(time.Now().Add(time.Minute)))
 	state := make([]byte, len("READY=1"))
 	if _, err := io.ReadFull(systemd, state); err != nil || string(state) != "READY=1" {
 		t.Errorf("got %q, %v", state, err)
@@ -173,7 +165,7 @@ func testLog(t *testing.T, binary string) {
 	}
 	c.Must(t, "CONFIG", "SET", "loglevel", "nothing")
 	expect(t, c, "unknown command", "TS.ADD")
-	must(t, c.Send("SHUTDOWN"))
+	require.NoError(t, c.Send("SHUTDOWN"))
 	code, log := s.Wait(), s.Log()
 	if code != 0 || strings.Count(log, "does not support") != 2 || strings.Contains(log, "hunter2") {
 		t.Errorf("exit %d\n%s", code, log)

@@ -10,15 +10,9 @@ import (
 
 	"github.com/understudy-db/understudy/server"
 	"github.com/understudy-db/understudy/tests/internal/process"
+	"github.com/understudy-db/understudy/tests/internal/require"
 	"github.com/understudy-db/understudy/tests/internal/wire"
 )
-
-func must(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 // expect checks that a command's reply, as a transcript shows it, contains want.
 func expect(t *testing.T, c *wire.Conn, want string, args ...string) {
@@ -31,17 +25,15 @@ func expect(t *testing.T, c *wire.Conn, want string, args ...string) {
 // takePort returns a loopback port that is in use until the test ends.
 func takePort(t *testing.T) string {
 	l, err := net.Listen("tcp", "127.0.0.1:0")
-	must(t, err)
+	require.NoError(t, err)
 	t.Cleanup(func() { _ = l.Close() })
-	return portOf(l.Addr().String())
+	return wire.Port(l.Addr().String())
 }
-
-func portOf(addr string) string { return addr[strings.LastIndexByte(addr, ':')+1:] }
 
 // socketPath is shorter than t.TempDir, which can be too long for a socket.
 func socketPath(t *testing.T) string {
 	dir, err := os.MkdirTemp("", "")
-	must(t, err)
+	require.NoError(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(dir) })
 	return filepath.Join(dir, "s")
 }
@@ -52,16 +44,16 @@ func TestUnixSocket(t *testing.T) {
 	}
 	path := socketPath(t)
 	left, err := net.ListenUnix("unix", &net.UnixAddr{Name: path})
-	must(t, err)
+	require.NoError(t, err)
 	left.SetUnlinkOnClose(false)
-	must(t, left.Close())
+	require.NoError(t, left.Close())
 
 	s := server.Run(t, server.Config("port", "0"), server.Config("unixsocket", path), server.Config("unixsocketperm", "640"))
 	if info, err := os.Stat(path); err != nil || info.Mode().Perm() != 0o640 {
 		t.Errorf("got %v, %v", info, err)
 	}
 	conn, err := net.Dial("unix", path)
-	must(t, err)
+	require.NoError(t, err)
 	defer func() { _ = conn.Close() }()
 	c := wire.NewConn(conn)
 	expect(t, c, " flags=U ", "CLIENT", "INFO")
@@ -69,7 +61,7 @@ func TestUnixSocket(t *testing.T) {
 	s.Close()
 
 	// The socket has gone, and a file of another kind is not taken for one.
-	must(t, os.WriteFile(path, []byte("precious"), 0o600))
+	require.NoError(t, os.WriteFile(path, []byte("precious"), 0o600))
 	if s, err := server.Start(server.Config("unixsocket", path)); err == nil {
 		s.Close()
 		t.Error("started in place of a file")
@@ -81,8 +73,8 @@ func TestOneFreePortOnBothFamilies(t *testing.T) {
 	if err != nil {
 		t.Skip("there is no IPv6 loopback")
 	}
-	must(t, l.Close())
-	port := portOf(server.Run(t, server.Config("bind", "127.0.0.1", "::1")).Addr())
+	require.NoError(t, l.Close())
+	port := wire.Port(server.Run(t, server.Config("bind", "127.0.0.1", "::1")).Addr())
 	for _, addr := range []string{"127.0.0.1:" + port, "[::1]:" + port} {
 		expect(t, wire.Dial(t, addr), " laddr="+addr+" ", "CLIENT", "INFO")
 	}
@@ -95,24 +87,24 @@ func TestConfigSetMovesTheListener(t *testing.T) {
 
 	expect(t, c, "(possibly related to argument 'port') - Unable to listen on this port", "CONFIG", "SET", "hz", "20", "port", takePort(t))
 	expect(t, c, "Failed to bind to specified addresses", "CONFIG", "SET", "bind", "127.0.0.1 127.0.0.1")
-	expect(t, wire.Dial(t, first), `["hz", "10", "port", "`+portOf(first)+`"]`, "CONFIG", "GET", "hz", "port")
+	expect(t, wire.Dial(t, first), `["hz", "10", "port", "`+wire.Port(first)+`"]`, "CONFIG", "GET", "hz", "port")
 
 	port := process.FreePort(t)
 	c.Must(t, "CONFIG", "SET", "port", port)
 	expect(t, wire.Dial(t, s.Addr()), "tcp_port:"+port, "INFO")
 	expect(t, c, "PONG", "PING")
 	l, err := net.Listen("tcp", first)
-	must(t, err)
-	must(t, l.Close())
+	require.NoError(t, err)
+	require.NoError(t, l.Close())
 }
 
 func TestRewriteOutlastsARestart(t *testing.T) {
 	dir := t.TempDir()
 	file := filepath.Join(dir, "redis.conf")
-	must(t, os.WriteFile(file, []byte("port auto\nsave ''\nrename-command flushall wipe\n"), 0o600))
+	require.NoError(t, os.WriteFile(file, []byte("port auto\nsave ''\nrename-command flushall wipe\n"), 0o600))
 	start := func(args ...string) *wire.Conn {
 		program, err := server.ParseArgs(args, nil)
-		must(t, err)
+		require.NoError(t, err)
 		return wire.Dial(t, server.Run(t, program.Option).Addr())
 	}
 	c := start(file, "--dir", dir, "--logfile", "log")
@@ -134,9 +126,9 @@ func TestAReplicaDialsFromBindSourceAddr(t *testing.T) {
 	if err != nil {
 		t.Skip("there is no second loopback address")
 	}
-	must(t, l.Close())
+	require.NoError(t, l.Close())
 	primary := server.Run(t)
-	replica := server.Run(t, server.Config("bind-source-addr", "127.0.0.2"), server.Config("replicaof", "127.0.0.1", portOf(primary.Addr())))
-	must(t, replica.CatchUp(t.Context()))
+	replica := server.Run(t, server.Config("bind-source-addr", "127.0.0.2"), server.Config("replicaof", "127.0.0.1", wire.Port(primary.Addr())))
+	require.NoError(t, replica.CatchUp(t.Context()))
 	expect(t, wire.Dial(t, primary.Addr()), " addr=127.0.0.2:", "CLIENT", "LIST", "TYPE", "replica")
 }

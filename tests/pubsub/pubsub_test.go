@@ -3,7 +3,6 @@ package pubsub
 
 import (
 	"io"
-	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -16,13 +15,7 @@ import (
 
 func TestSubscriberPastItsLimitIsDropped(t *testing.T) {
 	s := server.Run(t, server.Config("client-output-buffer-limit", "pubsub", "64kb", "0", "0"))
-	dial := func() *wire.Conn {
-		conn, err := s.Dial(t.Context(), "", "")
-		if err != nil {
-			t.Fatal(err)
-		}
-		return wire.NewConn(conn)
-	}
+	dial := func() *wire.Conn { return wire.InMemory(t, s.Dial) }
 	publisher, listener, bystander := dial(), dial(), dial()
 	listener.Must(t, "PSUBSCRIBE", "b*", "bi*", "big*")
 	bystander.Must(t, "PSUBSCRIBE", "small")
@@ -41,8 +34,7 @@ func BenchmarkFanOut(b *testing.B) {
 	b.Run("understudy", func(b *testing.B) { fanOut(b, process.Start(b, process.Build(b))) })
 	b.Run("redis", func(b *testing.B) { fanOut(b, process.Redis(b)) })
 	b.Run("valkey", func(b *testing.B) {
-		valkey := filepath.Join(process.RedisTool(b, ""), "..", "..", "valkey", "bin", "valkey-server")
-		fanOut(b, process.Start(b, valkey))
+		fanOut(b, process.Start(b, process.ValkeyServer(b)))
 	})
 }
 

@@ -16,13 +16,7 @@ var (
 	seed     = flag.Uint64("seed", 1, "what the programs are drawn from")
 )
 
-func dial(t testing.TB, s *server.Server) *wire.Conn {
-	conn, err := s.Dial(t.Context(), "tcp", "")
-	if err != nil {
-		t.Fatal(err)
-	}
-	return wire.NewConn(conn)
-}
+func dial(t testing.TB, s *server.Server) *wire.Conn { return wire.InMemory(t, s.Dial) }
 
 // outcome runs a program. The sign of a NaN is left out, since it depends on the processor.
 func outcome(t *testing.T, c *wire.Conn, program string) string {

@@ -44,7 +44,7 @@ var clientCommands = engine.Family{Group: "connection", ACL: spec.ACLConnection,
 			Syntax: "enabled<ON|OFF>", Summary: "Exempts this connection from maxmemory-clients."},
 		{Name: "no-touch", Arity: 3, Flags: connectionState, Since: 7_02_00, Run: clientMode(engine.NoTouch),
 			Syntax: "enabled<ON|OFF>", Summary: "Keeps this connection's commands from counting as uses of a key."},
-		{Name: "help", Arity: 2, Flags: spec.Loading | spec.Stale | spec.Sentinel, Since: 5_00_00, Run: help, Summary: "Lists the subcommands."},
+		{Name: "help", Arity: 2, Flags: spec.Loading | spec.Stale | spec.Sentinel, Since: 5_00_00, Run: help, Summary: "Lists these subcommands."},
 	}},
 }}
 

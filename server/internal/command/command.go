@@ -200,39 +200,43 @@ func replyCommandInfo(c *call, cmd *engine.Command) error {
 }
 
 func replyKeySpec(c *call, s spec.KeySpec) {
-	begin := func(part, kind string, fields int) {
-		c.Reply.Text(part)
-		c.Reply.Map(2)
-		textField(c, "type", kind)
+	m := beginFields(c)
+	replySet(c, m.name("flags").Status, s.Flags.Names())
+	// step begins one of the two steps that find keys, as far as the fields of its spec.
+	step := func(name, kind string) fieldMap {
+		m.name(name).Map(2)
+		c.Reply.Text("type")
+		c.Reply.Text(kind)
 		c.Reply.Text("spec")
-		c.Reply.Map(fields)
+		return beginFields(c)
 	}
-	c.Reply.Map(3)
-	c.Reply.Text("flags")
-	replySet(c, c.Reply.Status, s.Flags.Names())
+	var f fieldMap
 	switch {
 	case s.Search == spec.Unknown:
-		begin("begin_search", "unknown", 0)
+		f = step("begin_search", "unknown")
 	case s.Keyword != "":
-		begin("begin_search", "keyword", 2)
-		textField(c, "keyword", s.Keyword)
-		intField(c, "startfrom", int64(s.Index))
+		f = step("begin_search", "keyword")
+		f.name("keyword").Text(s.Keyword)
+		f.name("startfrom").Int(int(s.Index))
 	default:
-		begin("begin_search", "index", 1)
-		intField(c, "index", int64(s.Index))
+		f = step("begin_search", "index")
+		f.name("index").Int(int(s.Index))
 	}
+	f.end()
 	switch s.Search {
 	case spec.Unknown:
-		begin("find_keys", "unknown", 0)
+		f = step("find_keys", "unknown")
 	case spec.ByCount:
-		begin("find_keys", "keynum", 3)
-		intField(c, "keynumidx", 0)
-		intField(c, "firstkey", 1)
-		intField(c, "keystep", int64(s.Step))
+		f = step("find_keys", "keynum")
+		f.name("keynumidx").Int(0)
+		f.name("firstkey").Int(1)
+		f.name("keystep").Int(int(s.Step))
 	case spec.ByRange:
-		begin("find_keys", "range", 3)
-		intField(c, "lastkey", int64(s.Last))
-		intField(c, "keystep", int64(s.Step))
-		intField(c, "limit", int64(s.Limit))
+		f = step("find_keys", "range")
+		f.name("lastkey").Int(int(s.Last))
+		f.name("keystep").Int(int(s.Step))
+		f.name("limit").Int(int(s.Limit))
 	}
+	f.end()
+	m.end()
 }

@@ -27,7 +27,7 @@ var configCommands = engine.Family{Group: "server", Commands: []engine.Command{
 			Summary: "Clears the counters of INFO."},
 		{Name: "rewrite", Arity: 2, Flags: administrative | engine.External, Since: 2_08_00, Run: configRewrite, Tips: tipAllNodes,
 			Summary: "Writes the present settings into the configuration file."},
-		{Name: "help", Arity: 2, Flags: spec.Loading | spec.Stale, Since: 5_00_00, Run: help, Summary: "Lists the subcommands."},
+		{Name: "help", Arity: 2, Flags: spec.Loading | spec.Stale, Since: 5_00_00, Run: help, Summary: "Lists these subcommands."},
 	}},
 }}
 

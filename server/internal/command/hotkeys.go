@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/understudy-db/understudy/server/internal/cluster"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/host"
 	"github.com/understudy-db/understudy/server/internal/resp"
@@ -198,7 +199,7 @@ func hotkeysGet(c *call) error {
 	m.name("selected-slots").Array(1)
 	c.Reply.Array(2)
 	c.Reply.Int(0)
-	c.Reply.Int(16383)
+	c.Reply.Int(cluster.Slots - 1)
 	m.name("all-commands-all-slots-us").Int64(h.allTime.Microseconds())
 	m.name("net-bytes-all-commands-all-slots").Int64(h.allBytes)
 	m.name("collection-start-time-unix-ms").Int64(h.began.UnixMilli())

@@ -31,7 +31,7 @@ var latencyCommands = engine.Family{Group: "server", Setup: watchLatency, Comman
 			Summary: "Forgets the spikes of these events, or of all."},
 		{Name: "histogram", Arity: -2, Flags: administrative, Since: 7_00_00, Run: latencyHistogram, Tips: tipLatencyReport,
 			Syntax: "[command...]", Summary: "Counts the calls of commands by how long they took."},
-		{Name: "help", Arity: 2, Flags: spec.Loading | spec.Stale, Since: 2_08_13, Run: help, Summary: "Lists the subcommands."},
+		{Name: "help", Arity: 2, Flags: spec.Loading | spec.Stale, Since: 2_08_13, Run: help, Summary: "Lists these subcommands."},
 	}},
 }}
 
@@ -221,11 +221,10 @@ func latencyHistogram(c *call) error {
 		if stats, calls := timedCalls(c.Engine, cmd); calls > 0 {
 			count++
 			c.Reply.Text(cmd.FullName)
-			c.Reply.Map(2)
-			c.Reply.Text("calls")
-			c.Reply.Int64(calls)
-			c.Reply.Text("histogram_usec")
-			replyCumulative(c.Reply, stats)
+			m := beginFields(c)
+			m.name("calls").Int64(calls)
+			replyCumulative(m.name("histogram_usec"), stats)
+			m.end()
 		}
 	}
 	return c.Reply.Enclose(start, (*resp.Writer).Map, count)

@@ -20,7 +20,7 @@ var moduleCommands = engine.Family{Group: "server", Setup: watchForModuleCommand
 			Syntax: "path [CONFIG=configs(name value)...!] [ARGS=args...]", Summary: "Fails, as modules are not supported."},
 		{Name: "unload", Arity: 3, Flags: moduleLoading, Since: 4_00_00, Run: moduleUnload,
 			Syntax: "name", Summary: "Fails, as no module is loaded."},
-		{Name: "help", Arity: 2, Flags: spec.Loading | spec.Stale, Since: 5_00_00, Run: help, Summary: "Lists the subcommands."},
+		{Name: "help", Arity: 2, Flags: spec.Loading | spec.Stale, Since: 5_00_00, Run: help, Summary: "Lists these subcommands."},
 	}},
 }}
 

@@ -1,11 +1,8 @@
 package command
 
 import (
-	"math"
-
 	"github.com/understudy-db/understudy/server/internal/config"
 	"github.com/understudy-db/understudy/server/internal/engine"
-	"github.com/understudy-db/understudy/server/internal/replication"
 	"github.com/understudy-db/understudy/server/internal/spec"
 	"github.com/understudy-db/understudy/server/internal/storage"
 )
@@ -25,12 +22,6 @@ var persistenceCommands = engine.Family{Group: "server", Commands: []engine.Comm
 		Syntax: "[save-selector<NOSAVE|SAVE>] [NOW@7.0] [FORCE@7.0] [ABORT@7.0]", Summary: "Saves the data if there are save points, and stops the server."},
 	{Name: "restore-asking", Arity: -4, Flags: spec.Write | spec.DenyOOM | spec.Asking | spec.SystemCommand, ACL: spec.ACLKeyspace | spec.ACLDangerous, Keys: spec.KeyAt(1, spec.OW|spec.Update), Since: 3_00_00, Run: restore,
 		Syntax: restoreSyntax, Summary: "Restores a key that is moving between the nodes of a cluster."},
-}}
-
-var waitAOFCommands = engine.Family{Group: "generic", Commands: []engine.Command{
-	{Name: "waitaof", Arity: 4, Flags: spec.Blocking, ACL: spec.ACLConnection, Since: 7_02_00, Run: waitaof,
-		Tips: "request_policy:all_shards response_policy:agg_min", Syntax: "numlocal:int numreplicas:int timeout:int",
-		Summary: "Waits until the writes so far are synced to append-only files."},
 }}
 
 // SAVE
@@ -114,42 +105,6 @@ func shutdown(c *call) error {
 	}
 	c.Client.Quit()
 	return nil
-}
-
-// WAITAOF numlocal numreplicas timeout
-func waitaof(c *call) error {
-	local := c.Args.IntIn(0, 1, "")
-	replicas, timeout := c.Args.IntIn(0, math.MaxInt, engine.ErrNotPositive), c.Args.Millis()
-	if err := c.Args.Err(); err != nil {
-		return err
-	} else if c.Engine.Follower {
-		return engine.Error("ERR WAITAOF cannot be used with replica instances. Please also note that writes to replicas are just local and are not propagated.")
-	} else if local > 0 && !c.Engine.Config.AppendOnly {
-		return storage.ErrNoAOF
-	}
-	store, node, client := storage.Of(c.Engine), replication.Of(c.Engine), c.Client
-	synced, forget := store.Synced(c), func() {}
-	reply := func(c *call) error {
-		forget()
-		_ = c.Reply.Array(2)
-		_ = c.Reply.Flag(synced)
-		return c.Reply.Int(node.Synced(client))
-	}
-	enough := func() bool { return (synced || local == 0) && node.Synced(client) >= replicas }
-	if enough() || !c.CanBlock() {
-		return reply(c)
-	}
-	if !synced && c.Engine.Config.AppendOnly {
-		forget = store.AwaitSync(client, func() {
-			if synced = true; enough() {
-				client.Unblock(nil)
-			}
-		})
-	}
-	if replicas > 0 {
-		node.Await(client, enough)
-	}
-	return c.Suspend(timeout, reply)
 }
 
 // DEBUG RELOAD [MERGE] [NOFLUSH] [NOSAVE]

@@ -35,19 +35,6 @@ var replicationCommands = engine.Family{Group: "server", Setup: replication.Setu
 		Summary: "Tells whether the server is a primary, a replica or a sentinel."},
 }}
 
-var testReplicationCommands = engine.Family{Group: "test", Commands: []engine.Command{
-	{Name: "test", Arity: -2, Flags: engine.Own, Subcommands: []engine.Command{
-		{Name: "replication", Arity: 3, Flags: testFlags, Run: testReplication, Syntax: "action<HOLD|RELEASE>",
-			Summary: "Causes stale reads: until released, a replica applies no writes, and a primary sends none."},
-	}},
-}}
-
-var waitCommands = engine.Family{Group: "generic", Commands: []engine.Command{
-	{Name: "wait", Arity: 3, Flags: spec.Blocking, ACL: spec.ACLConnection, Since: 3_00_00, Run: wait,
-		Tips: "request_policy:all_shards response_policy:agg_min", Syntax: "numreplicas:int timeout:int",
-		Summary: "Waits until replicas have applied this client's writes."},
-}}
-
 const replicaofSyntax = "args<host-port(host port:int)|no-one(NO ONE)>"
 
 // REPLICAOF <host port | NO ONE>
@@ -112,10 +99,7 @@ func failover(c *call) error {
 	if err := c.Args.Err(); err != nil {
 		return err
 	}
-	if err := node.Failover(target, time.Duration(min(timeout, 1<<42))*time.Millisecond, force); err != nil {
-		return err
-	}
-	return c.Reply.OK()
+	return replyOK(c, node.Failover(target, time.Duration(min(timeout, 1<<42))*time.Millisecond, force))
 }
 
 // SYNC
@@ -183,13 +167,10 @@ func replconf(c *call) error {
 		case c.Args.Flag("MAIN-CH-CLIENT-ID"): // we never offer a second channel
 			c.Args.Fail(engine.Errorf("ERR Unrecognized RDB client id: %d", c.Args.Int64()))
 		default:
-			return engine.Errorf("ERR Unrecognized REPLCONF option: %s", engine.Quote(c.Args.Bytes(), math.MaxInt))
+			return engine.Errorf("ERR Unrecognized REPLCONF option: %s", cString(c.Args.Bytes()))
 		}
 	}
-	if err := c.Args.Err(); err != nil {
-		return err
-	}
-	return c.Reply.OK()
+	return replyOK(c, c.Args.Err())
 }
 
 func filterSnapshot(peer *replication.Replica, filters []byte) error {
@@ -199,7 +180,7 @@ func filterSnapshot(peer *replication.Replica, filters []byte) error {
 	}
 	for _, kind := range wanted {
 		if !engine.EqualFold(kind, "functions") {
-			return engine.Errorf("ERR Unsupported rdb-filter-only option: %s", engine.Quote(kind, math.MaxInt))
+			return engine.Errorf("ERR Unsupported rdb-filter-only option: %s", cString(kind))
 		}
 	}
 	peer.SkipsData, peer.SkipsFunctions = true, len(wanted) == 0
@@ -232,24 +213,6 @@ func role(c *call) error {
 		w.Texts(r.Address.Host, strconv.Itoa(r.Address.Port), strconv.FormatInt(r.Offset, 10))
 	}
 	return nil
-}
-
-// WAIT numreplicas timeout
-func wait(c *call) error {
-	if c.Engine.Follower {
-		return engine.Error("ERR WAIT cannot be used with replica instances. Please also note that since Redis 4.0 if a replica is configured " +
-			"to be writable (which is not the default) writes to replicas are just local and are not propagated.")
-	}
-	wanted, timeout := c.Args.Int(), c.Args.Millis()
-	if err := c.Args.Err(); err != nil {
-		return err
-	}
-	node, client := replication.Of(c.Engine), c.Client
-	if n := node.Applied(client); n >= wanted || !c.CanBlock() {
-		return c.Reply.Int(n)
-	}
-	node.Await(client, func() bool { return node.Applied(client) >= wanted })
-	return c.Suspend(timeout, func(c *call) error { return c.Reply.Int(node.Applied(client)) })
 }
 
 // TEST REPLICATION <HOLD | RELEASE>

@@ -61,3 +61,26 @@ func offLock(c *call, work func() error) error {
 		return c.Reply.OK()
 	})
 }
+
+// replySet writes words as a set, each with write, which is c.Reply.Text or c.Reply.Status.
+func replySet(c *call, write func(string) error, words []string) {
+	c.Reply.Set(len(words))
+	for _, word := range words {
+		_ = write(word)
+	}
+}
+
+// A choice is a flag's name and whether it is set.
+type choice struct {
+	name string
+	set  bool
+}
+
+func chosen(choices ...choice) (names []string) {
+	for _, ch := range choices {
+		if ch.set {
+			names = append(names, ch.name)
+		}
+	}
+	return names
+}

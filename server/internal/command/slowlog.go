@@ -19,7 +19,7 @@ var slowlogCommands = engine.Family{Group: "server", Setup: func(e *engine.Engin
 			Tips: "request_policy:all_nodes response_policy:agg_sum nondeterministic_output", Summary: "Counts the entries."},
 		{Name: "reset", Arity: 2, Flags: spec.Admin | spec.Loading | spec.Stale, Since: 2_02_12, Run: slowlogReset,
 			Tips: tipAllNodes, Summary: "Removes every entry."},
-		{Name: "help", Arity: 2, Flags: spec.Loading | spec.Stale, Since: 6_02_00, Run: help, Summary: "Lists the subcommands."},
+		{Name: "help", Arity: 2, Flags: spec.Loading | spec.Stale, Since: 6_02_00, Run: help, Summary: "Lists these subcommands."},
 	}},
 }}
 

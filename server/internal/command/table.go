@@ -59,12 +59,10 @@ var Table = sync.OnceValue(func() *engine.Table {
 		streamCommands,
 		stringCommands,
 		testCommands,
-		testReplicationCommands,
 		timeCommands,
 		trackingCommands,
 		transactionCommands,
 		trimCommands,
-		waitAOFCommands,
 		waitCommands,
 	)
 })

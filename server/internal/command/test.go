@@ -47,6 +47,8 @@ var testCommands = engine.Family{Group: "test", Setup: control.FollowShuffle, Co
 		{Name: "cluster", Arity: -4, Flags: testFlags, Run: inCluster(testCluster),
 			Syntax:  "action<MOVE=move(slot:int to-port:int [halfway(HALFWAY [key-name...])])|FAILOVER=failover/port:int|STOP=stop/port:int|START=start/port:int>",
 			Summary: "Moves a slot to a node's shard, or with HALFWAY only the given keys; fails a node's shard over; stops or starts a node."},
+		{Name: "replication", Arity: 3, Flags: testFlags, Run: testReplication, Syntax: "action<HOLD|RELEASE>",
+			Summary: "Causes stale reads: until released, a replica applies no writes, and a primary sends none."},
 		{Name: "help", Arity: 2, Flags: spec.Loading | spec.Stale | engine.Own, Run: help, Summary: "Lists these subcommands."},
 	}},
 }}

@@ -67,7 +67,6 @@ type Config struct {
 	HideUserDataFromLog bool
 	ShutdownOnSigint    ShutdownFlags
 	ShutdownOnSigterm   ShutdownFlags
-	ShutdownTimeout     Seconds
 	Hz                  int
 
 	// Keys and memory.

@@ -24,6 +24,7 @@ func storedParameters() []parameter {
 		stored("bio-cpulist", "", text).is(immutable).aka("bio_cpulist"),
 		stored("aof-rewrite-cpulist", "", text).is(immutable).aka("aof_rewrite_cpulist"),
 		stored("bgsave-cpulist", "", text).is(immutable).aka("bgsave_cpulist"),
+		stored("shutdown-timeout", "10", small), // a shutdown does not wait for replicas
 		stored("always-show-logo", "no", flag).is(immutable),
 		stored("set-proc-title", "yes", flag).is(immutable),
 		stored("proc-title-template", "{title} {listen-addr} {server-mode}", text.only(isTitleTemplate, "template format is invalid or contains unknown variables")),

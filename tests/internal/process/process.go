@@ -47,6 +47,12 @@ func RedisTool(t testing.TB, name string) string {
 	return path
 }
 
+// ValkeyServer is RedisTool for valkey-server, which tests/peers installs with Redis.
+func ValkeyServer(t testing.TB) string {
+	t.Helper()
+	return filepath.Join(RedisTool(t, ""), "..", "..", "valkey", "bin", "valkey-server")
+}
+
 // Missing skips a test for want of a program. CI sets UNDERSTUDY_NEED_PEERS, which
 // makes that a failure, so that no test is left out there unnoticed.
 func Missing(t testing.TB, reason string) {

@@ -2,6 +2,7 @@ package wire
 
 import (
 	"bufio"
+	"context"
 	"errors"
 	"fmt"
 	"io"
@@ -36,6 +37,19 @@ func Dial(t testing.TB, addr string) *Conn {
 	t.Cleanup(func() { _ = c.Close() })
 	return NewConn(c)
 }
+
+// InMemory connects through an embedded server's Dial.
+func InMemory(t testing.TB, dial func(ctx context.Context, network, addr string) (net.Conn, error)) *Conn {
+	t.Helper()
+	c, err := dial(t.Context(), "tcp", "")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return NewConn(c)
+}
+
+// Port returns what follows the host in an address.
+func Port(addr string) string { return addr[strings.LastIndexByte(addr, ':')+1:] }
 
 // AppendCommand appends the request for one command to b.
 func AppendCommand(b []byte, args ...string) []byte {
@@ -72,6 +86,14 @@ func (c *Conn) Must(t testing.TB, args ...string) Value {
 		t.Fatalf("%.80q: %v", args, v)
 	}
 	return v
+}
+
+// Expect sends the words of a line, and fails the test unless the reply is want, in Value's notation.
+func (c *Conn) Expect(t testing.TB, line, want string) {
+	t.Helper()
+	if got, err := c.Do(strings.Fields(line)...); err != nil || got.String() != want {
+		t.Errorf("%s: got %v (%v), want %s", line, got, err, want)
+	}
 }
 
 // Buffered reports whether bytes were read from the connection but not yet received.

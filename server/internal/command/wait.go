@@ -1,0 +1,73 @@
+package command
+
+import (
+	"math"
+
+	"github.com/understudy-db/understudy/server/internal/engine"
+	"github.com/understudy-db/understudy/server/internal/replication"
+	"github.com/understudy-db/understudy/server/internal/spec"
+	"github.com/understudy-db/understudy/server/internal/storage"
+)
+
+var waitCommands = engine.Family{Group: "generic", Commands: []engine.Command{
+	{Name: "wait", Arity: 3, Flags: spec.Blocking, ACL: spec.ACLConnection, Since: 3_00_00, Run: wait,
+		Tips: "request_policy:all_shards response_policy:agg_min", Syntax: "numreplicas:int timeout:int",
+		Summary: "Waits until replicas have applied this client's writes."},
+	{Name: "waitaof", Arity: 4, Flags: spec.Blocking, ACL: spec.ACLConnection, Since: 7_02_00, Run: waitaof,
+		Tips: "request_policy:all_shards response_policy:agg_min", Syntax: "numlocal:int numreplicas:int timeout:int",
+		Summary: "Waits until the writes so far are synced to append-only files."},
+}}
+
+// WAIT numreplicas timeout
+func wait(c *call) error {
+	if c.Engine.Follower {
+		return engine.Error("ERR WAIT cannot be used with replica instances. Please also note that since Redis 4.0 if a replica is configured " +
+			"to be writable (which is not the default) writes to replicas are just local and are not propagated.")
+	}
+	wanted, timeout := c.Args.Int(), c.Args.Millis()
+	if err := c.Args.Err(); err != nil {
+		return err
+	}
+	node, client := replication.Of(c.Engine), c.Client
+	if n := node.Applied(client); n >= wanted || !c.CanBlock() {
+		return c.Reply.Int(n)
+	}
+	node.Await(client, func() bool { return node.Applied(client) >= wanted })
+	return c.Suspend(timeout, func(c *call) error { return c.Reply.Int(node.Applied(client)) })
+}
+
+// WAITAOF numlocal numreplicas timeout
+func waitaof(c *call) error {
+	local := c.Args.IntIn(0, 1, "")
+	replicas, timeout := c.Args.IntIn(0, math.MaxInt, engine.ErrNotPositive), c.Args.Millis()
+	if err := c.Args.Err(); err != nil {
+		return err
+	} else if c.Engine.Follower {
+		return engine.Error("ERR WAITAOF cannot be used with replica instances. Please also note that writes to replicas are just local and are not propagated.")
+	} else if local > 0 && !c.Engine.Config.AppendOnly {
+		return storage.ErrNoAOF
+	}
+	store, node, client := storage.Of(c.Engine), replication.Of(c.Engine), c.Client
+	synced, forget := store.Synced(c), func() {}
+	reply := func(c *call) error {
+		forget()
+		c.Reply.Array(2)
+		c.Reply.Flag(synced)
+		return c.Reply.Int(node.Synced(client))
+	}
+	enough := func() bool { return (synced || local == 0) && node.Synced(client) >= replicas }
+	if enough() || !c.CanBlock() {
+		return reply(c)
+	}
+	if !synced && c.Engine.Config.AppendOnly {
+		forget = store.AwaitSync(client, func() {
+			if synced = true; enough() {
+				client.Unblock(nil)
+			}
+		})
+	}
+	if replicas > 0 {
+		node.Await(client, enough)
+	}
+	return c.Suspend(timeout, reply)
+}
