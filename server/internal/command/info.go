@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/spec"
-	"github.com/understudy-db/understudy/server/internal/storage"
 )
 
 var infoCommands = engine.Family{Group: "server", Commands: []engine.Command{
@@ -29,7 +29,7 @@ func infoSections() []infoSection {
 		{title: "Server", write: infoServer},
 		{title: "Clients", write: infoClients},
 		{title: "Memory", write: infoMemory},
-		{title: "Persistence", write: func(r *infoReport) { r.lines = storage.Of(r.engine).AppendInfo(r.lines) }},
+		{title: "Persistence", write: infoPersistence},
 		{title: "Threads", write: infoThreads},
 		{title: "Stats", write: infoStats},
 		{title: "Replication", write: infoReplication},
@@ -112,6 +112,14 @@ func (r *infoReport) flag(name string, set bool) {
 	} else {
 		r.count(name, 0)
 	}
+}
+
+// seconds writes a length of time, or -1 unless it is known.
+func (r *infoReport) seconds(name string, d time.Duration, known bool) {
+	if !known {
+		d = -time.Second
+	}
+	r.count(name, int64(d/time.Second))
 }
 
 // zero writes the fields, separated by spaces, that count something which never happens here.

@@ -43,12 +43,6 @@ func infoReplication(r *infoReport) {
 
 func infoLink(r *infoReport, link *replication.LinkStatus, offset int64) {
 	cfg := r.engine.Config
-	seconds := func(name string, d time.Duration, known bool) {
-		if !known {
-			d = -time.Second
-		}
-		r.count(name, int64(d/time.Second))
-	}
 	status := "down"
 	if link.Up {
 		status = "up"
@@ -57,18 +51,18 @@ func infoLink(r *infoReport, link *replication.LinkStatus, offset int64) {
 	r.text("master_host", link.Primary.Host)
 	r.int("master_port", link.Primary.Port)
 	r.text("master_link_status", status)
-	seconds("master_last_io_seconds_ago", link.Silent, link.Up)
+	r.seconds("master_last_io_seconds_ago", link.Silent, link.Up)
 	r.flag("master_sync_in_progress", link.State == "sync")
 	r.count("slave_read_repl_offset", offset)
 	r.count("slave_repl_offset", offset)
 	r.zero("replica_full_sync_buffer_size replica_full_sync_buffer_peak")
 	r.int("master_current_sync_attempts", link.Attempts)
 	r.int("master_total_sync_attempts", link.TotalAttempts)
-	seconds("master_link_"+status+"_since_seconds", link.Since, link.WasUp)
+	r.seconds("master_link_"+status+"_since_seconds", link.Since, link.WasUp)
 	if link.Up {
 		r.zero("master_client_io_thread")
 	}
-	seconds("total_disconnect_time_sec", link.TotalDown, true)
+	r.seconds("total_disconnect_time_sec", link.TotalDown, true)
 	r.int("slave_priority", cfg.ReplicaPriority)
 	r.flag("slave_read_only", cfg.ReplicaReadOnly)
 	r.flag("replica_announced", cfg.ReplicaAnnounced)

@@ -77,7 +77,7 @@ func infoStats(r *infoReport) {
 	r.zero("expired_time_cap_reached_count expire_cycle_cpu_milliseconds")
 	r.count("evicted_keys", stats.Evicted)
 	r.count("evicted_clients", stats.EvictedClients)
-	r.linef("evicted_scripts:%d", r.engine.Stats.EvictedScripts)
+	r.count("evicted_scripts", stats.EvictedScripts)
 	r.zero("total_eviction_exceeded_time current_eviction_exceeded_time")
 	r.count("keyspace_hits", stats.Hits)
 	r.count("keyspace_misses", stats.Misses)
