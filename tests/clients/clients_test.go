@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/understudy-db/understudy/tests/internal/process"
+	"github.com/understudy-db/understudy/tests/internal/require"
 )
 
 // TestClients gives each library a server of its own, from one build.
@@ -69,22 +70,6 @@ func (r result[T]) is(t *testing.T, want T) {
 
 func (r result[T]) must(t *testing.T) T {
 	t.Helper()
-	check(t, r.err)
+	require.NoError(t, r.err)
 	return r.value
-}
-
-func check(t *testing.T, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
-
-func eventually(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for limit := time.Now().Add(20 * time.Second); !holds(); time.Sleep(5 * time.Millisecond) {
-		if time.Now().After(limit) {
-			t.Fatalf("gave up waiting until %s", what)
-		}
-	}
 }

@@ -14,6 +14,7 @@ import (
 
 	"github.com/understudy-db/understudy/server"
 	"github.com/understudy-db/understudy/tests/internal/process"
+	"github.com/understudy-db/understudy/tests/internal/require"
 )
 
 // TestClusterClients gives each library a cluster of its own, and changes it under the library's feet.
@@ -29,7 +30,7 @@ func TestClusterClients(t *testing.T) {
 // countThroughChanges has incr count in one key after each kind of change.
 func countThroughChanges(t *testing.T, c *server.Cluster, incr func(key string) (int64, error)) {
 	for i := range 100 {
-		of(incr("key" + strconv.Itoa(i))).is(t, 1)
+		of(incr("key"+strconv.Itoa(i))).is(t, 1)
 	}
 	slot, to, n := server.Slot("b"), c.Owner("a"), int64(0)
 	for _, change := range []func() error{
@@ -40,15 +41,15 @@ func countThroughChanges(t *testing.T, c *server.Cluster, incr func(key string) 
 	} {
 		n++
 		of(incr("b")).is(t, n)
-		check(t, change())
+		require.NoError(t, change())
 	}
 	of(incr("b")).is(t, n+1)
 
 	// A library learns of a dead node from its errors, so some calls may fail first.
 	dead := c.Owner("b")
-	check(t, c.StopNode(dead))
-	check(t, c.Failover(dead))
-	eventually(t, "the client finds the new primary", func() bool {
+	require.NoError(t, c.StopNode(dead))
+	require.NoError(t, c.Failover(dead))
+	require.Eventually(t, "the client finds the new primary", func() bool {
 		got, err := incr("b")
 		return err == nil && got == n+2
 	})
@@ -57,7 +58,7 @@ func countThroughChanges(t *testing.T, c *server.Cluster, incr func(key string) 
 func testGoRedisCluster(t *testing.T, c *server.Cluster) {
 	ctx := t.Context()
 	r := redis.NewClusterClient(&redis.ClusterOptions{Addrs: c.Addrs()[:1], ClusterStateReloadInterval: 100 * time.Millisecond})
-	defer func() { check(t, r.Close()) }()
+	defer func() { require.NoError(t, r.Close()) }()
 
 	news, sharded := r.Subscribe(ctx, "news"), r.SSubscribe(ctx, "c")
 	of(news.Receive(ctx)).must(t)
@@ -66,8 +67,8 @@ func testGoRedisCluster(t *testing.T, c *server.Cluster) {
 	of(r.SPublish(ctx, "c", "shard").Result()).is(t, 1)
 	of(of(news.ReceiveMessage(ctx)).must(t).Payload, nil).is(t, "all")
 	of(of(sharded.ReceiveMessage(ctx)).must(t).Payload, nil).is(t, "shard")
-	check(t, news.Close())
-	check(t, sharded.Close())
+	require.NoError(t, news.Close())
+	require.NoError(t, sharded.Close())
 
 	of(r.TxPipelined(ctx, func(p redis.Pipeliner) error {
 		p.Set(ctx, "{user}name", "ada", 0)
@@ -77,8 +78,8 @@ func testGoRedisCluster(t *testing.T, c *server.Cluster) {
 	of(r.DBSize(ctx).Result()).is(t, 2)
 
 	reader := redis.NewClusterClient(&redis.ClusterOptions{Addrs: c.Addrs(), Dialer: c.Dial, ReadOnly: true})
-	eventually(t, "a replica has the key", func() bool { return reader.Get(ctx, "{user}name").Val() == "ada" })
-	check(t, reader.Close())
+	require.Eventually(t, "a replica has the key", func() bool { return reader.Get(ctx, "{user}name").Val() == "ada" })
+	require.NoError(t, reader.Close())
 
 	countThroughChanges(t, c, func(key string) (int64, error) { return r.Incr(ctx, key).Result() })
 }
@@ -94,7 +95,7 @@ func testRueidisCluster(t *testing.T, c *server.Cluster) {
 	}
 	for _, value := range []string{"old", "new"} {
 		of(c.Do("SET", "c", value)).must(t)
-		eventually(t, "the cache has "+value, func() bool { return cached() == value })
+		require.Eventually(t, "the cache has "+value, func() bool { return cached() == value })
 	}
 	countThroughChanges(t, c, func(key string) (int64, error) { return r.Do(ctx, r.B().Incr().Key(key).Build()).AsInt64() })
 }
@@ -133,11 +134,11 @@ func testRedisCLICluster(t *testing.T, c *server.Cluster) {
 		of(c.Do("SET", i, i)).must(t)
 	}
 	prints("OK", "-c", "SET", "a", "found")
-	check(t, c.MoveSlotHalfway(server.Slot("a"), c.Owner("c"), "a"))
+	require.NoError(t, c.MoveSlotHalfway(server.Slot("a"), c.Owner("c"), "a"))
 	prints("found", "-c", "GET", "a")
 	prints("Fixing open slot", "--cluster", "fix", c.Addrs()[0], "--cluster-yes")
 	prints("Moving slot 299", "--cluster", "reshard", c.Addrs()[0], "--cluster-from", id("b"), "--cluster-to", id("c"), "--cluster-slots", "300", "--cluster-yes")
-	check(t, c.Failover(c.Owner("a")))
+	require.NoError(t, c.Failover(c.Owner("a")))
 	prints("All 16384 slots covered", "--cluster", "check", c.Addrs()[0])
 	prints("1001 keys in 3 masters", "--cluster", "info", c.Addrs()[0])
 	prints("found", "-c", "GET", "a")

@@ -11,6 +11,7 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"github.com/understudy-db/understudy/tests/internal/process"
+	"github.com/understudy-db/understudy/tests/internal/require"
 )
 
 func testGoRedis(t *testing.T, s *process.Server) {
@@ -21,8 +22,8 @@ func testGoRedis(t *testing.T, s *process.Server) {
 		} {
 			t.Run(fmt.Sprintf("%s/RESP%d", name, protocol), func(t *testing.T) {
 				c := redis.NewClient(&redis.Options{Addr: s.Addr, Protocol: protocol, DB: 1, ClientName: "test"})
-				defer func() { check(t, c.Close()) }()
-				check(t, c.FlushAll(t.Context()).Err())
+				defer func() { require.NoError(t, c.Close()) }()
+				require.NoError(t, c.FlushAll(t.Context()).Err())
 				test(t, c)
 			})
 		}
@@ -61,7 +62,7 @@ func goRedisQueue(t *testing.T, c *redis.Client) {
 	ctx := t.Context()
 	popped := make(chan result[[]string])
 	go func() { popped <- of(c.BLPop(ctx, 0, "urgent", "normal").Result()) }()
-	eventually(t, "the consumer blocks", func() bool { return strings.Contains(c.Info(ctx, "clients").Val(), "blocked_clients:1") })
+	require.Eventually(t, "the consumer blocks", func() bool { return strings.Contains(c.Info(ctx, "clients").Val(), "blocked_clients:1") })
 	of(c.RPush(ctx, "normal", "job").Result()).is(t, 1)
 	(<-popped).is(t, []string{"normal", "job"})
 	if err := c.Do(ctx, "BLPOP", "normal", "0.01").Err(); !errors.Is(err, redis.Nil) {
@@ -91,16 +92,16 @@ func goRedisWatch(t *testing.T, c *redis.Client) {
 func goRedisPubSub(t *testing.T, c *redis.Client) {
 	ctx := t.Context()
 	sub := c.PSubscribe(ctx, "news.*")
-	defer func() { check(t, sub.Close()) }()
+	defer func() { require.NoError(t, sub.Close()) }()
 	of(sub.Receive(ctx)).is(t, &redis.Subscription{Kind: "psubscribe", Channel: "news.*", Count: 1})
-	check(t, c.Publish(ctx, "news.today", "hello").Err())
+	require.NoError(t, c.Publish(ctx, "news.today", "hello").Err())
 	of(sub.ReceiveMessage(ctx)).is(t, &redis.Message{Channel: "news.today", Pattern: "news.*", Payload: "hello"})
-	check(t, sub.Ping(ctx, "there"))
+	require.NoError(t, sub.Ping(ctx, "there"))
 	of(sub.Receive(ctx)).is(t, &redis.Pong{Payload: "there"})
 }
 
 func goRedisScript(t *testing.T, c *redis.Client) {
-	check(t, c.ScriptFlush(t.Context()).Err())
+	require.NoError(t, c.ScriptFlush(t.Context()).Err())
 	script := redis.NewScript("return {redis.call('INCRBY', KEYS[1], ARGV[1]), KEYS[1]}")
 	for _, total := range []int64{5, 10} { // the first run falls back from EVALSHA to EVAL
 		of(script.Run(t.Context(), c, []string{"n"}, 5).Slice()).is(t, []any{total, "n"})
@@ -109,7 +110,7 @@ func goRedisScript(t *testing.T, c *redis.Client) {
 
 func goRedisStreams(t *testing.T, c *redis.Client) {
 	ctx := t.Context()
-	check(t, c.XGroupCreateMkStream(ctx, "events", "mailers", "$").Err())
+	require.NoError(t, c.XGroupCreateMkStream(ctx, "events", "mailers", "$").Err())
 	id := of(c.XAdd(ctx, &redis.XAddArgs{Stream: "events", Values: []string{"to", "ada"}}).Result()).must(t)
 	sent := []redis.XMessage{{ID: id, Values: map[string]any{"to": "ada"}}}
 	read := c.XReadGroup(ctx, &redis.XReadGroupArgs{Group: "mailers", Consumer: "one", Streams: []string{"events", ">"}})

@@ -8,14 +8,15 @@ import (
 	"testing"
 
 	"github.com/understudy-db/understudy/tests/internal/process"
+	"github.com/understudy-db/understudy/tests/internal/require"
 )
 
 // TestRecipes runs the programs in docs/testing.md, as that page says to.
 func TestRecipes(t *testing.T) {
 	page, err := os.ReadFile("../../docs/testing.md")
-	check(t, err)
+	require.NoError(t, err)
 	modules, err := filepath.Abs("bullmq/node_modules")
-	check(t, err)
+	require.NoError(t, err)
 	binary, python := process.Build(t), filepath.Join(process.Cache(), "clients", "python", "bin", "python")
 	for _, recipe := range []struct {
 		language, file, needs string
@@ -35,8 +36,8 @@ func TestRecipes(t *testing.T) {
 			}
 			program, _, _ = strings.Cut(program, "```")
 			path := filepath.Join(t.TempDir(), recipe.file)
-			check(t, os.WriteFile(path, []byte(program), 0o644))
-			check(t, os.Symlink(modules, filepath.Join(filepath.Dir(path), "node_modules")))
+			require.NoError(t, os.WriteFile(path, []byte(program), 0o644))
+			require.NoError(t, os.Symlink(modules, filepath.Join(filepath.Dir(path), "node_modules")))
 			cmd := exec.CommandContext(t.Context(), recipe.command[0], append(recipe.command[1:], path)...)
 			cmd.Dir = "../.."
 			if out, err := cmd.CombinedOutput(); err != nil {

@@ -11,6 +11,7 @@ import (
 	"github.com/redis/rueidis/rueidislock"
 
 	"github.com/understudy-db/understudy/tests/internal/process"
+	"github.com/understudy-db/understudy/tests/internal/require"
 )
 
 func testRueidis(t *testing.T, s *process.Server) {
@@ -35,9 +36,9 @@ func testRueidis(t *testing.T, s *process.Server) {
 		of(cached().ToString()).is(t, "old")
 		of(cached().IsCacheHit(), nil).is(t, true)
 		writer.Must(t, "SET", "k", "new")
-		eventually(t, "the write invalidates the key", func() bool { return of(cached().ToString()).must(t) == "new" })
+		require.Eventually(t, "the write invalidates the key", func() bool { return of(cached().ToString()).must(t) == "new" })
 		writer.Must(t, "FLUSHALL")
-		eventually(t, "the flush invalidates the key", func() bool { return rueidis.IsRedisNil(cached().Error()) })
+		require.Eventually(t, "the flush invalidates the key", func() bool { return rueidis.IsRedisNil(cached().Error()) })
 	})
 
 	t.Run("pubsub", func(t *testing.T) {
@@ -47,7 +48,7 @@ func testRueidis(t *testing.T, s *process.Server) {
 		go func() {
 			_ = c.Receive(ctx, c.B().Subscribe().Channel("news").Build(), func(m rueidis.PubSubMessage) { heard <- m.Message })
 		}()
-		eventually(t, "the subscriber is there", func() bool {
+		require.Eventually(t, "the subscriber is there", func() bool {
 			return of(c.Do(ctx, c.B().Publish().Channel("news").Message("hello").Build()).AsInt64()).must(t) == 1
 		})
 		of(<-heard, nil).is(t, "hello")
@@ -61,7 +62,7 @@ func testRueidis(t *testing.T, s *process.Server) {
 			defer lockers[i].Close()
 		}
 		_, unlock, err := lockers[0].WithContext(ctx, "door")
-		check(t, err)
+		require.NoError(t, err)
 		if _, _, err := lockers[1].TryWithContext(ctx, "door"); !errors.Is(err, rueidislock.ErrNotLocked) {
 			t.Errorf("taking a held lock: %v", err)
 		}
@@ -69,7 +70,7 @@ func testRueidis(t *testing.T, s *process.Server) {
 		ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
 		defer cancel()
 		_, unlock, err = lockers[1].WithContext(ctx, "door")
-		check(t, err)
+		require.NoError(t, err)
 		unlock()
 	})
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/understudy-db/understudy/server"
 	"github.com/understudy-db/understudy/tests/internal/process"
+	"github.com/understudy-db/understudy/tests/internal/require"
 )
 
 // TestSentinelClients gives each library a sentinel of its own, and fails over under the library's feet.
@@ -27,10 +28,10 @@ func countThroughFailovers(t *testing.T, s *server.Sentinel, incr func() (int64,
 	of(incr()).is(t, 1)
 	of(s.Nodes()[0].Do("SENTINEL", "SET", s.Name(), "down-after-milliseconds", 10)).must(t)
 	for i, change := range []func() error{s.Failover, s.Failover, func() error { return s.Primary().Outage() }} {
-		check(t, s.Primary().CatchUp(t.Context()))
+		require.NoError(t, s.Primary().CatchUp(t.Context()))
 		old := s.Primary()
-		check(t, change())
-		eventually(t, "the client finds the new primary", func() bool {
+		require.NoError(t, change())
+		require.Eventually(t, "the client finds the new primary", func() bool {
 			got, err := incr()
 			if err == nil && (got != int64(i+2) || s.Primary() == old) {
 				t.Fatalf("the count is %d after change %d", got, i)
@@ -45,16 +46,16 @@ func testGoRedisSentinel(t *testing.T, s *server.Sentinel) {
 	readOnly, inMemory := options, options
 	readOnly.ReplicaOnly, inMemory.Dialer = true, s.Dial
 	writer, reader, dialled := redis.NewFailoverClient(&options), redis.NewFailoverClient(&readOnly), redis.NewFailoverClient(&inMemory)
-	check(t, dialled.Set(ctx, "k", "old", 0).Err())
-	check(t, s.Primary().HoldReplication())
-	check(t, writer.Set(ctx, "k", "new", 0).Err())
+	require.NoError(t, dialled.Set(ctx, "k", "old", 0).Err())
+	require.NoError(t, s.Primary().HoldReplication())
+	require.NoError(t, writer.Set(ctx, "k", "new", 0).Err())
 	of(reader.Get(ctx, "k").Result()).is(t, "old")
-	check(t, s.Primary().ReleaseReplication())
+	require.NoError(t, s.Primary().ReleaseReplication())
 	of(reader.Get(ctx, "k").Result()).is(t, "new")
-	check(t, reader.Close())
-	check(t, dialled.Close())
+	require.NoError(t, reader.Close())
+	require.NoError(t, dialled.Close())
 	countThroughFailovers(t, s, func() (int64, error) { return writer.Incr(ctx, "n").Result() })
-	check(t, writer.Close())
+	require.NoError(t, writer.Close())
 }
 
 func testRueidisSentinel(t *testing.T, s *server.Sentinel) {

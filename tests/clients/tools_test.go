@@ -11,12 +11,13 @@ import (
 	"time"
 
 	"github.com/understudy-db/understudy/tests/internal/process"
+	"github.com/understudy-db/understudy/tests/internal/require"
 )
 
 func testRedisCLI(t *testing.T, s *process.Server) {
 	cli, dir, c := process.RedisTool(t, "redis-cli"), t.TempDir(), s.Dial(t)
 	script, rdb := filepath.Join(dir, "script.lua"), filepath.Join(dir, "dump.rdb")
-	check(t, os.WriteFile(script, []byte("return redis.call('GET', KEYS[1]) .. ARGV[1]"), 0o600))
+	require.NoError(t, os.WriteFile(script, []byte("return redis.call('GET', KEYS[1]) .. ARGV[1]"), 0o600))
 	c.Must(t, "SET", "greeting", "hello")
 	c.Must(t, "RPUSH", "queue", "a", "b", "c")
 	c.Must(t, "HSET", "user", "name", "ada")
@@ -48,7 +49,7 @@ func testRedisCLI(t *testing.T, s *process.Server) {
 			cmd := exec.CommandContext(ctx, cli, append([]string{"-p", s.Port}, strings.Fields(mode.args)...)...)
 			out := of(cmd.StdoutPipe()).must(t)
 			cmd.Stdin, cmd.Stderr = strings.NewReader(mode.input), cmd.Stdout
-			check(t, cmd.Start())
+			require.NoError(t, cmd.Start())
 			defer func() { cancel(); _ = cmd.Wait() }()
 			var printed []string
 			for lines := bufio.NewScanner(out); lines.Scan(); printed = append(printed, lines.Text()) {

@@ -12,15 +12,9 @@ import (
 
 	"github.com/understudy-db/understudy/server"
 	"github.com/understudy-db/understudy/tests/internal/process"
+	"github.com/understudy-db/understudy/tests/internal/require"
 	"github.com/understudy-db/understudy/tests/internal/wire"
 )
-
-func must(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}
 
 // is checks that the reply to a line, or its error, has the wanted text in it.
 func is(t *testing.T, s *server.Server, line, want string) {
@@ -34,11 +28,7 @@ func is(t *testing.T, s *server.Server, line, want string) {
 	}
 }
 
-func dial(t *testing.T, s *server.Server) *wire.Conn {
-	conn, err := s.Dial(t.Context(), "tcp", "")
-	must(t, err)
-	return wire.NewConn(conn)
-}
+func dial(t *testing.T, s *server.Server) *wire.Conn { return wire.InMemory(t, s.Dial) }
 
 // inBubble gives a test a sentinel with two replicas, on a clock that moves only when all of them sleep.
 func inBubble(t *testing.T, test func(t *testing.T, s *server.Sentinel, front, a, b, c *server.Server)) {
@@ -72,9 +62,9 @@ func TestFailover(t *testing.T) {
 		is(t, a, "INCR k", "READONLY")
 
 		is(t, a, "CONFIG SET replica-priority 0", "OK")
-		must(t, b.Outage())
+		require.NoError(t, b.Outage())
 		is(t, front, "SENTINEL FAILOVER mymaster", "NOGOODSLAVE")
-		must(t, b.ClearFaults())
+		require.NoError(t, b.ClearFaults())
 
 		is(t, c, "FAILOVER TO 127.0.0.1 26380", "OK")
 		synctest.Wait()
@@ -101,11 +91,11 @@ func TestFailoverLosesNoAcknowledgedWrite(t *testing.T) {
 		}
 	})
 	for range 100 {
-		must(t, s.Failover())
+		require.NoError(t, s.Failover())
 	}
 	close(stop)
 	writer.Wait()
-	must(t, s.Primary().CatchUp(t.Context()))
+	require.NoError(t, s.Primary().CatchUp(t.Context()))
 	for _, node := range s.Nodes()[1:] {
 		// A write may run and lose its reply, but not the other way round.
 		if n := dial(t, node).Must(t, "GET", "n").Int(); n < int64(acknowledged) {
@@ -118,15 +108,15 @@ func TestOutageFailsOverInTime(t *testing.T) {
 	inBubble(t, func(t *testing.T, s *server.Sentinel, front, a, b, _ *server.Server) {
 		is(t, front, "SENTINEL SET mymaster down-after-milliseconds 500", "OK")
 		is(t, a, "SET k 1", "OK")
-		must(t, a.CatchUp(t.Context()))
-		must(t, a.Outage())
+		require.NoError(t, a.CatchUp(t.Context()))
+		require.NoError(t, a.Outage())
 		time.Sleep(499 * time.Millisecond)
 		is(t, front, "SENTINEL MASTER mymaster", "master,disconnected")
 		time.Sleep(2 * time.Millisecond)
 		is(t, b, "INCR k", "2")
 		is(t, front, "SENTINEL REPLICAS mymaster", "s_down,slave,disconnected")
-		must(t, a.ClearFaults())
-		must(t, a.CatchUp(t.Context()))
+		require.NoError(t, a.ClearFaults())
+		require.NoError(t, a.CatchUp(t.Context()))
 		is(t, a, "GET k", "2")
 
 		b.Close()
@@ -137,9 +127,9 @@ func TestOutageFailsOverInTime(t *testing.T) {
 
 func TestFailoverDoesNotWaitForABusyPrimary(t *testing.T) {
 	inBubble(t, func(t *testing.T, s *server.Sentinel, _, a, b, _ *server.Server) {
-		must(t, dial(t, a).Send("DEBUG", "SLEEP", "30"))
+		require.NoError(t, dial(t, a).Send("DEBUG", "SLEEP", "30"))
 		began := time.Now()
-		must(t, s.Failover())
+		require.NoError(t, s.Failover())
 		if is(t, b, "SET k 1", "OK"); time.Since(began) != 0 {
 			t.Errorf("it took %v", time.Since(began))
 		}
@@ -151,20 +141,20 @@ func TestFailoverDoesNotWaitForABusyPrimary(t *testing.T) {
 func TestStaleReadsAndLostWrites(t *testing.T) {
 	inBubble(t, func(t *testing.T, s *server.Sentinel, _, a, b, c *server.Server) {
 		is(t, a, "SET k old", "OK")
-		must(t, b.HoldReplication())
+		require.NoError(t, b.HoldReplication())
 		is(t, a, "SET k new", "OK")
-		must(t, a.CatchUp(t.Context()))
+		require.NoError(t, a.CatchUp(t.Context()))
 		is(t, b, "GET k", "old")
 		is(t, c, "GET k", "new")
-		must(t, b.ReleaseReplication())
+		require.NoError(t, b.ReleaseReplication())
 		is(t, b, "GET k", "new")
 
 		is(t, a, "TEST REPLICATION HOLD", "OK")
 		is(t, a, "SET k lost", "OK")
-		must(t, s.Snapshot("before"))
-		must(t, s.Failover())
+		require.NoError(t, s.Snapshot("before"))
+		require.NoError(t, s.Failover())
 		is(t, a, "GET k", "new")
-		must(t, s.Restore("before"))
+		require.NoError(t, s.Restore("before"))
 		is(t, c, "GET k", "lost")
 	})
 }
@@ -175,16 +165,16 @@ func TestControlsCoverTheGroup(t *testing.T) {
 		is(t, b, "TEST SNAPSHOT seeded", "OK")
 		is(t, front, "TEST CLOCK ADVANCE 61000", "OK")
 		is(t, c, "DBSIZE", "0")
-		must(t, s.Restore("seeded"))
+		require.NoError(t, s.Restore("seeded"))
 		is(t, c, "TTL k", "60")
-		must(t, c.HoldReplication())
-		must(t, s.Reset())
+		require.NoError(t, c.HoldReplication())
+		require.NoError(t, s.Reset())
 		is(t, c, "DBSIZE", "0")
 
 		is(t, a, "CONFIG SET requirepass secret", "OK")
 		is(t, a, "SET k v", "OK")
-		must(t, a.Restart(true))
-		must(t, b.CatchUp(t.Context()))
+		require.NoError(t, a.Restart(true))
+		require.NoError(t, b.CatchUp(t.Context()))
 		is(t, b, "GET k", "v")
 	})
 }
@@ -193,7 +183,7 @@ func TestNodesKeepTheirOwnFiles(t *testing.T) {
 	options := server.Args("--dir", t.TempDir(), "--appendonly", "yes")
 	for _, want := range []string{"1", "2"} {
 		s := server.RunSentinel(t, 1, options)
-		must(t, s.Failover())
+		require.NoError(t, s.Failover())
 		is(t, s.Primary(), "INCR n", want)
 		is(t, s.Primary(), "WAITAOF 1 1 0", "[1 1]")
 		s.Close()
@@ -225,13 +215,13 @@ func TestCommandBesideASentinel(t *testing.T) {
 func BenchmarkStart(b *testing.B) {
 	for b.Loop() {
 		s, err := server.StartSentinel(1)
-		must(b, err)
+		require.NoError(b, err)
 		s.Close()
 	}
 }
 
 func BenchmarkFailover(b *testing.B) {
 	for s := server.RunSentinel(b, 1); b.Loop(); {
-		must(b, s.Failover())
+		require.NoError(b, s.Failover())
 	}
 }
