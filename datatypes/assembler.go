@@ -64,10 +64,13 @@ func (*Assembler) AddInts(env *Env, s *Set, width int, members []byte) bool {
 
 // AddElement is l.Push at the back.
 func (*Assembler) AddElement(env *Env, l *List, element []byte) {
-	if l.Reserve(env, element); l.large == nil {
+	if l.large == nil || !l.large.nodes.quicklist {
+		l.Reserve(env, element)
+	}
+	if l.large == nil {
 		l.small.push(element)
 	} else {
-		l.Push(env, Back, element)
+		l.large.add(env, Back, element)
 	}
 }
 

@@ -189,14 +189,18 @@ func (l *List) Push(env *Env, end End, elems ...[]byte) {
 	for _, e := range elems {
 		switch {
 		case l.large != nil:
-			l.large.chunks.add(end, e)
-			l.large.nodes.add(nodeLimit(env.ListMaxListpackSize), end, e)
+			l.large.add(env, end, e)
 		case end == Front:
 			l.small.splice(l.small.start(), 0, e)
 		default:
 			l.small.append(e)
 		}
 	}
+}
+
+func (l *largeList) add(env *Env, end End, elem []byte) {
+	l.chunks.add(end, elem)
+	l.nodes.add(nodeLimit(env.ListMaxListpackSize), end, elem)
 }
 
 // Drop removes n elements from an end.

@@ -79,7 +79,7 @@ func sortItems(items []rankItem, compare func(x, y rankItem) int) []rankItem {
 func sortByKey(items []rankItem) []rankItem {
 	const digitBits, digitMask = 10, 1<<10 - 1
 	byKey := func(x, y rankItem) int { return cmp.Compare(x.key, y.key) }
-	if len(items) < 128 || slices.IsSortedFunc(items, byKey) {
+	if len(items) < 64 || slices.IsSortedFunc(items, byKey) {
 		for i, it := range items {
 			for ; i > 0 && items[i-1].key > it.key; i-- {
 				items[i] = items[i-1]

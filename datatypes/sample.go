@@ -2,6 +2,7 @@ package datatypes
 
 import (
 	"iter"
+	"math/bits"
 	"math/rand/v2"
 )
 
@@ -18,12 +19,43 @@ func sampleEntries(random *rand.Rand, n, total int, table *Table, all iter.Seq2[
 		}
 		return
 	}
+	picked, i := pickPlaces(make(places, 0, 9), random, n, total), 0
 	for key, value := range all {
-		if n >= total || random.IntN(total) < n {
+		if picked.has(i) {
 			if n--; !yield(key, value) || n == 0 {
 				return
 			}
 		}
-		total--
+		i++
 	}
+}
+
+// A places is a set of small numbers, as bits.
+type places []uint64
+
+func (p places) has(i int) bool { return p[i/64]>>(i&63)&1 != 0 }
+
+func (p places) all(yield func(int) bool) {
+	for i, word := range p {
+		for ; word != 0; word &= word - 1 {
+			if !yield(64*i + bits.TrailingZeros64(word)) {
+				return
+			}
+		}
+	}
+}
+
+// pickPlaces draws n distinct numbers below total, or all of them, by Floyd's method. It uses room if that is large enough.
+func pickPlaces(room places, random *rand.Rand, n, total int) places {
+	p := append(room[:0], make(places, total/64+1)...)
+	for last := total - min(n, total); last < total; last++ {
+		i := last
+		if n < total {
+			if drawn := random.IntN(last + 1); !p.has(drawn) {
+				i = drawn
+			}
+		}
+		p[i/64] |= 1 << (i & 63)
+	}
+	return p
 }

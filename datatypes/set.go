@@ -104,7 +104,10 @@ func (s *Set) Reserve(env *Env, n int, first []byte) {
 }
 
 // Add adds member, and reports whether it is new.
-func (s *Set) Add(env *Env, member []byte) bool {
+func (s *Set) Add(env *Env, member []byte) bool { return s.add(env, member, false) }
+
+// add is Add, spared the search of a short sequence if member is known to be new.
+func (s *Set) add(env *Env, member []byte, isNew bool) bool {
 	if s.holdsInts() {
 		ints := intset(s.small)
 		if v, ok := ParseInt(member); ok {
@@ -125,7 +128,7 @@ func (s *Set) Add(env *Env, member []byte) bool {
 		}
 	}
 	if s.table == nil {
-		if s.Has(member) {
+		if !isNew && s.Has(member) {
 			return false
 		}
 		if p := (*packed)(&s.small); p.len() < env.SetMaxListpackEntries && len(member) <= env.SetMaxListpackValue {
@@ -248,6 +251,15 @@ func (s *Set) AppendRandom(dst []byte, random *rand.Rand) []byte {
 // Sample yields n distinct random members, or all if there are no more than n.
 func (s *Set) Sample(random *rand.Rand, n int) iter.Seq[[]byte] {
 	return func(yield func([]byte) bool) {
+		if s.holdsInts() {
+			digits := new([maxIntDigits]byte)
+			for i := range pickPlaces(make(places, 0, 9), random, n, s.Len()).all {
+				if !yield(s.spell(digits, i)) {
+					return
+				}
+			}
+			return
+		}
 		entries := func(yield func(key, value []byte) bool) {
 			s.each(func(member []byte) bool { return yield(member, nil) })
 		}
@@ -280,7 +292,7 @@ func (s *Set) Pop(env *Env, n int, visit func(member []byte)) {
 		case s.table == nil && !isIntset(s.small):
 			(*packed)(&kept.small).append(member)
 		default:
-			kept.Add(env, member)
+			kept.add(env, member, true)
 		}
 		left--
 	}

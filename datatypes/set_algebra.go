@@ -74,11 +74,11 @@ func IntersectSets(env *Env, sets []*Set) *Set {
 		if allInts {
 			_, allInts = ParseInt(member)
 		}
-		result.Add(env, member)
+		result.add(env, member, true)
 	}
 	if allInts && result.Len() <= env.SetMaxIntsetEntries {
 		ints := new(Set)
-		ints.addAll(env, result)
+		ints.addAll(env, result, nil)
 		return ints
 	}
 	return result
@@ -93,10 +93,11 @@ func UniteSets(env *Env, sets []*Set) *Set {
 		}
 	}
 	// A result that must be a table has no order to keep.
-	result.addAll(env, largest)
+	var seen Assembler
+	result.addAll(env, largest, &seen)
 	for _, s := range sets {
 		if s != largest {
-			result.addAll(env, s)
+			result.addAll(env, s, &seen)
 		}
 	}
 	return result
@@ -123,12 +124,12 @@ func SubtractSets(env *Env, sets []*Set) *Set {
 	if struck := total - first.Len(); first.Len()*(len(others)+1)/2 <= total && !first.staysOutgrown(env, 2*struck) {
 		for member := range first.All() {
 			if !slices.ContainsFunc(others, func(s *Set) bool { return s.Has(member) }) {
-				result.Add(env, member)
+				result.add(env, member, true)
 			}
 		}
 		return result
 	}
-	result.addAll(env, first)
+	result.addAll(env, first, nil)
 	for _, s := range others {
 		for member := range s.All() {
 			result.Remove(member)
@@ -137,7 +138,8 @@ func SubtractSets(env *Env, sets []*Set) *Set {
 	return result
 }
 
-func (s *Set) addAll(env *Env, from *Set) {
+// addAll takes a filter that has seen every member of s, or nil if s is empty.
+func (s *Set) addAll(env *Env, from *Set, seen *Assembler) {
 	switch {
 	case from == nil:
 	case s.Len() == 0 && from.staysOutgrown(env, 0):
@@ -148,7 +150,7 @@ func (s *Set) addAll(env *Env, from *Set) {
 		}
 	default:
 		for member := range from.All() {
-			s.Add(env, member)
+			s.add(env, member, seen == nil || s.table == nil && seen.isNew(member))
 		}
 	}
 }

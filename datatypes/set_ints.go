@@ -40,15 +40,26 @@ func (s intset) at(i int) int64 {
 
 // search returns where v is or would go.
 func (s intset) search(v int64) (int, bool) {
-	low, n := 0, s.len()
-	for high := n; low < high; {
-		if middle := (low + high) / 2; s.at(middle) < v {
-			low = middle + 1
-		} else {
-			high = middle
-		}
+	n := s.len()
+	if n == 0 || s.at(n-1) < v {
+		return n, false
 	}
-	return low, low < n && s.at(low) == v
+	// Reading the word that ends with a member, and shifting the rest out, serves every width without a branch.
+	width, low := s.width(), 0
+	spare := (64 - 8*width) & 63
+	for n > 1 {
+		half := n / 2
+		end := intsetHeader + (low+half)*width
+		var member int64
+		if end >= 8 {
+			member = int64(binary.LittleEndian.Uint64(s[end-8:end])) >> spare
+		} else {
+			member = s.at(low + half - 1)
+		}
+		_, below := bits.Sub64(uint64(member)^1<<63, uint64(v)^1<<63, 0)
+		low, n = low+half&-int(below), n-half
+	}
+	return low, s.at(low) == v
 }
 
 // insert puts v at index i, widening the array if v needs it.

@@ -148,3 +148,23 @@ func TestUnionOfLargeSetsSharesNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestIntsetSearch(t *testing.T) {
+	r := rand.New(rand.NewPCG(8, 8))
+	for _, shift := range []int{50, 34, 0} {
+		var ints intset
+		var model []int64
+		for range 300 {
+			v := int64(r.Uint64()) >> shift
+			if len(model) > 0 && r.IntN(3) == 0 {
+				v = model[r.IntN(len(model))]
+			}
+			want, there := slices.BinarySearch(model, v)
+			if got, found := ints.search(v); got != want || found != there {
+				t.Fatalf("%d is at %d (%v) in %v", v, got, found, model)
+			} else if !found {
+				ints, model = ints.insert(got, v), slices.Insert(model, got, v)
+			}
+		}
+	}
+}

@@ -22,7 +22,7 @@ var (
 type Dumper struct{ encoder }
 
 // keptPayload is the most room that a Dumper holds on to.
-const keptPayload = 64 << 10
+const keptPayload = 1 << 20
 
 // Dump returns the payload for text, or else v.
 func Dump(s Settings, text []byte, v datatypes.Value) []byte { return new(Dumper).Dump(s, text, v) }

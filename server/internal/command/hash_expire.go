@@ -147,10 +147,16 @@ func deadlinesChanged(c *call, key []byte, h *datatypes.Hash, event string, fiel
 
 // fieldDeadline returns a field's deadline, or else fieldMissing or fieldPersistent.
 func fieldDeadline(c *call, h *datatypes.Hash, field []byte) int64 {
-	if _, ok := fieldValue(c, h, field); !ok {
+	if h == nil {
 		return fieldMissing
 	}
-	if deadline, ok := h.Deadline(field); ok {
+	deadline, expires := h.Deadline(field)
+	if expires && deadline > c.Now {
+		return deadline
+	}
+	if _, ok := fieldValue(c, h, field); !ok {
+		return fieldMissing
+	} else if expires {
 		return deadline
 	}
 	return fieldPersistent

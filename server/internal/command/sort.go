@@ -173,7 +173,7 @@ func (s *sorter) collect(e *entry) ([]sortItem, error) {
 	switch v := v.(type) {
 	case *datatypes.List:
 		for elem := range v.Range(from, to) {
-			add(elem)
+			items = append(items, sortItem{elem: elem}) // a list's bytes stay where they are until it changes
 		}
 	case *datatypes.SortedSet:
 		for member := range v.Range(from, to, false) {
