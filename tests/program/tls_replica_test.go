@@ -6,17 +6,18 @@ import (
 
 	"github.com/understudy-db/understudy/server"
 	"github.com/understudy-db/understudy/tests/internal/process"
+	"github.com/understudy-db/understudy/tests/internal/require"
 )
 
 func TestReplicationOverTLS(t *testing.T) {
 	own, stranger, port := newCredential(t, "server"), newCredential(t, "stranger"), process.FreePort(t)
 	shown := server.Args("--port", "0", "--tls-cert-file", own.file, "--tls-key-file", own.file, "--tls-ca-cert-file", own.file)
 	_, err := server.Run(t, shown, server.Config("tls-port", port)).Do("SET", "k", "v")
-	must(t, err)
+	require.NoError(t, err)
 	follows := server.Args("--tls-replication", "yes", "--replicaof", "127.0.0.1", port)
 
 	replica := server.Run(t, shown, follows)
-	must(t, replica.CatchUp(t.Context()))
+	require.NoError(t, replica.CatchUp(t.Context()))
 	if got, err := replica.Do("GET", "k"); got != "v" {
 		t.Errorf("the replica has %v, %v", got, err)
 	}
