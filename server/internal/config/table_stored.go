@@ -24,7 +24,6 @@ func storedParameters() []parameter {
 		stored("bio-cpulist", "", text).is(immutable).aka("bio_cpulist"),
 		stored("aof-rewrite-cpulist", "", text).is(immutable).aka("aof_rewrite_cpulist"),
 		stored("bgsave-cpulist", "", text).is(immutable).aka("bgsave_cpulist"),
-		stored("shutdown-timeout", "10", small), // a shutdown does not wait for replicas
 		stored("always-show-logo", "no", flag).is(immutable),
 		stored("set-proc-title", "yes", flag).is(immutable),
 		stored("proc-title-template", "{title} {listen-addr} {server-mode}", text.only(isTitleTemplate, "template format is invalid or contains unknown variables")),
@@ -85,6 +84,7 @@ func storedParameters() []parameter {
 		stored("replica-full-sync-buffer-limit", "0", memory[int64](0)),
 		stored("replica-ignore-disk-write-errors", "no", flag),
 		stored("propagation-error-behavior", "ignore", enum[uint8]("ignore", "panic", "panic-on-replicas")),
+		stored("shutdown-timeout", "10", small), // a shutdown does not wait for replicas
 
 		// What passes between the nodes of a cluster, which here have no bus.
 		stored("cluster-config-file", "nodes.conf", text).is(immutable),

@@ -93,9 +93,6 @@ func (l *Logger) SetRole(role Role) {
 	l.role = role
 }
 
-// Debugf logs at level Debug.
-func (l *Logger) Debugf(format string, args ...any) { l.Logf(Debug, format, args...) }
-
 // Verbosef logs at level Verbose.
 func (l *Logger) Verbosef(format string, args ...any) { l.Logf(Verbose, format, args...) }
 

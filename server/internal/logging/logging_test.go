@@ -15,7 +15,7 @@ func TestLinesAndLevels(t *testing.T) {
 	l.Noticef("port %d", 7)
 	l.SetLevel(Debug)
 	l.SetRole(Replica)
-	l.Debugf("a")
+	l.Logf(Debug, "a")
 	l.Warningf("b")
 	l.SetLevel(Nothing)
 	l.Warningf("dropped")
