@@ -232,7 +232,7 @@ func (a *audit) drain() {
 		v := a.pending[len(a.pending)-1]
 		a.pending = a.pending[:len(a.pending)-1]
 		if t := v.Table(); t != nil {
-			a.total += int(unsafe.Sizeof(*t)) + 4*(len(t.index)+len(t.layout))
+			a.total += int(unsafe.Sizeof(*t)) + 4*len(t.index)
 			a.values(t.array)
 			a.nodes(t.nodes)
 			if t.meta != nil {

@@ -18,15 +18,13 @@ import (
 // The two parts grow at the moments and to the sizes that the reference implementation's do, because
 // scripts can tell: the length of a table with holes depends on the size of its array.
 type Table struct {
-	array    []Value
-	nodes    []node
-	index    []int32
-	layout   layout
-	meta     *Table
-	room     int32 // nodes allowed before a rehash
-	mark     uint32
-	frozen   bool
-	firstLog uint8 // of the room into which the reference would have put the first node
+	array  []Value
+	nodes  []node
+	index  []int32
+	meta   *Table
+	room   int32 // nodes allowed before a rehash
+	mark   uint32
+	frozen bool
 }
 
 type node struct{ key, value Value }
@@ -47,15 +45,7 @@ func (l *State) NewTable(array, others int) *Table {
 	}
 	if others > 0 {
 		t.reserveNodes(l, ceilPow2(others))
-		t.firstLog = uint8(bits.Len(uint(others - 1)))
 	}
-	return t
-}
-
-// NewRecord returns a table with room for n keys, which it orders as if it had grown to hold them.
-func (l *State) NewRecord(n int) *Table {
-	t := l.NewTable(0, n)
-	t.firstLog = 0
 	return t
 }
 
@@ -82,7 +72,7 @@ func (t *Table) Freeze() {
 	if t == nil || t.frozen {
 		return
 	}
-	t.frozen, t.layout = true, nil
+	t.frozen = true
 	t.meta.Freeze()
 	for _, v := range t.array {
 		v.Table().Freeze()
@@ -324,56 +314,38 @@ func (t *Table) rehash(l *State, key Value) {
 		size, used = c.arraySize()
 		others -= used
 	}
-	if others > scanLimit && t.hasRemovals() {
+	if others > scanLimit && others <= len(t.nodes) {
 		others += others / 4 // keys come and go: leave slack, or each new one would rehash
 	}
 	l.Spend((len(t.array) + len(t.nodes)) / 8)
 	t.resize(l, size, ceilPow2(others))
 }
 
-func (t *Table) hasRemovals() bool {
-	return slices.ContainsFunc(t.nodes, func(n node) bool { return n.value.IsNil() })
-}
-
 // resize moves every key to where it belongs with an array of the given size.
 // It allocates first, so that running out of memory loses nothing.
 func (t *Table) resize(l *State, size, room int) {
-	// A layout can work out a mere doubling later. After anything else, it starts from the new order of arrival.
-	doubles := size == len(t.array) && room == max(2*len(t.nodes), 1) && !t.hasRemovals()
 	next := *t
-	var bySlot []int32
-	if !doubles {
-		if len(t.nodes) > 0 {
-			bySlot = t.layOut(l).nodes()
-		}
-		next.nodes, next.layout, next.firstLog = nil, nil, uint8(bits.Len(uint(max(room, 1)-1)))
-	}
 	next.growArray(l, max(size, len(t.array)))
 	next.reserveNodes(l, room)
 	evicted := next.array[size:]
 	next.array = next.array[:size]
-	for i, v := range evicted {
-		if !v.IsNil() {
-			next.add(Int(size+i+1), v)
-		}
-	}
-	clear(evicted)
-	if doubles {
-		for _, n := range t.nodes {
-			next.add(n.key, n.value)
-		}
-	}
-	for _, at := range slices.Backward(bySlot) {
-		if at == 0 || t.nodes[at-1].value.IsNil() {
+	for _, n := range t.nodes {
+		if n.value.IsNil() {
 			continue
 		}
-		n := t.nodes[at-1]
 		if i, ok := n.key.integer(); ok && uint(i-1) < uint(size) {
 			next.array[i-1] = n.value
 		} else {
 			next.add(n.key, n.value)
 		}
 	}
+	for i, v := range evicted {
+		if !v.IsNil() {
+			next.add(Int(size+i+1), v)
+		}
+	}
+	clear(evicted)
+	clear(next.nodes[len(next.nodes):cap(next.nodes)])
 	next.mark = t.mark
 	*t = next
 }

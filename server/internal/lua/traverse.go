@@ -1,7 +1,7 @@
 package lua
 
 // order is a permutation of node positions: step s of a traversal visits s*times + plus, modulo a
-// power of two. The zero order is the reference implementation's.
+// power of two. The zero order is that of insertion.
 type order struct{ times, inverse, plus uint }
 
 // Shuffle makes traversals visit keys outside a table's array in an order that depends on the seed.
@@ -15,7 +15,7 @@ func (l *State) Shuffle(seed uint64) {
 	l.order = o
 }
 
-// Unshuffle returns to the reference implementation's order.
+// Unshuffle returns to the order of insertion.
 func (l *State) Unshuffle() { l.order = order{} }
 
 // Next returns the first entry of t at or after a cursor, and the cursor that follows it.
@@ -27,21 +27,15 @@ func (l *State) Next(t *Table, cursor int) (key, value Value, next int) {
 		}
 	}
 	steps := len(t.nodes)
-	var bySlot []int32
 	if l.order.times != 0 {
 		steps = int(t.room)
-	} else if steps > 1 {
-		bySlot = t.layOut(l).nodes()
-		steps = len(bySlot)
 	}
 	for step := cursor - len(t.array); step < steps; step++ {
 		i := step
 		if l.order.times != 0 {
 			i = int((uint(step)*l.order.times + l.order.plus) & uint(steps-1))
-		} else if bySlot != nil {
-			i = int(bySlot[step]) - 1
 		}
-		if uint(i) < uint(len(t.nodes)) && !t.nodes[i].value.IsNil() {
+		if i < len(t.nodes) && !t.nodes[i].value.IsNil() {
 			return t.nodes[i].key, t.nodes[i].value, len(t.array) + step + 1
 		}
 	}
@@ -65,8 +59,6 @@ func (l *State) cursorAfter(t *Table, key Value) int {
 	}
 	if l.order.times != 0 {
 		step = int((uint(step) - l.order.plus) * l.order.inverse & uint(t.room-1))
-	} else if len(t.nodes) > 1 {
-		step = int(t.layOut(l).slots()[step])
 	}
 	return len(t.array) + step + 1
 }

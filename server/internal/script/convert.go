@@ -80,7 +80,7 @@ func (p *replay) array(n int) lua.Value {
 }
 
 func (p *replay) entries(n int64, value func() lua.Value) lua.Value {
-	t := p.l.NewRecord(int(n))
+	t := p.l.NewTable(0, int(n))
 	p.l.Push(t.Value())
 	for range n {
 		key := p.value()
