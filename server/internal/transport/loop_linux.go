@@ -98,7 +98,7 @@ func (l *loop) run() {
 		if alone {
 			runtime.Gosched() // timers and saves have no other processor to run on
 		}
-		if batch = l.attend(batch, true); l.ended() {
+		if batch = l.attend(batch); l.ended() {
 			break
 		}
 		if ready = 0; l.transport.standalone {
@@ -115,7 +115,6 @@ func (l *loop) run() {
 				if s.handle(event.Events) {
 					return
 				}
-				batch = l.attend(batch, false)
 			} else if int(event.Fd) == l.bell {
 				_, _ = unix.Read(l.bell, l.input[:8])
 			}
@@ -134,21 +133,22 @@ func (l *loop) ended() bool {
 	return l.stopped && len(l.woken) == 0
 }
 
-// attend flushes woken sockets. If the loop is about to wait, it does so until there are none.
-func (l *loop) attend(batch []*socket, thenWait bool) []*socket {
+// attend flushes woken sockets until there are none, and the loop can wait. Replies go out together, after all
+// that was ready has been read: each write that finds its reader asleep costs a wake-up, the dearest part of it.
+func (l *loop) attend(batch []*socket) []*socket {
 	for {
 		l.mu.Lock()
 		batch, l.woken = l.woken, batch[:0]
 		for _, s := range batch {
 			s.woken = false
 		}
-		l.waiting = thenWait && len(batch) == 0
+		l.waiting = len(batch) == 0
 		l.mu.Unlock()
 		for i, s := range batch {
 			s.attend()
 			batch[i] = nil
 		}
-		if !thenWait || len(batch) == 0 {
+		if len(batch) == 0 {
 			return batch
 		}
 	}
