@@ -120,6 +120,26 @@ func (h *Hash) SetDeadline(field []byte, at int64) {
 	h.moveField(from, i)
 }
 
+// LoadDeadlines gives fields their deadlines, in a hash that has none, and takes the slice over.
+// Equal ones keep the order given. It costs O(n) if a small hash is in order already, as a saved one is.
+func (h *Hash) LoadDeadlines(fields [][]byte, deadlines []int64) {
+	h.AllowDeadlines()
+	inPlace := 0
+	for field := range h.small.pairs() {
+		if inPlace == len(fields) || string(field) != string(fields[inPlace]) {
+			break
+		}
+		inPlace++
+	}
+	if h.table == nil && inPlace == len(fields) && slices.IsSorted(deadlines) {
+		h.deadlines.leading = deadlines
+		return
+	}
+	for i, field := range slices.Backward(fields) { // each goes before its equals
+		h.SetDeadline(field, deadlines[i])
+	}
+}
+
 // Persist removes field's deadline, and reports whether it had one.
 func (h *Hash) Persist(field []byte) bool {
 	d := h.deadlines

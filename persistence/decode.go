@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"errors"
 	"math"
-	"slices"
 	"strconv"
 
 	"github.com/understudy-db/understudy/datatypes"
@@ -203,11 +202,8 @@ func (d *decoder) readHash(l layout) datatypes.Value {
 
 func (d *decoder) readExpiringHash(kind byte) datatypes.Value {
 	const latestDeadline = 1<<48 - 1
-	type expiring struct {
-		field []byte
-		at    int64
-	}
-	var deadlines []expiring
+	var fields [][]byte
+	var deadlines []int64
 	var soonest int64
 	if kind != typeHashValkeyTTL {
 		soonest = d.int64()
@@ -234,13 +230,10 @@ func (d *decoder) readExpiringHash(kind byte) datatypes.Value {
 		if at < 0 || at > latestDeadline {
 			d.failf("a hash field's deadline, %d, is out of range", at)
 		} else if at > 0 {
-			deadlines = append(deadlines, expiring{bytes.Clone(field), at})
+			fields, deadlines = append(fields, bytes.Clone(field)), append(deadlines, at)
 		}
 	}
-	h.AllowDeadlines()
-	for _, e := range slices.Backward(deadlines) { // each goes before its equals
-		h.SetDeadline(e.field, e.at)
-	}
+	h.LoadDeadlines(fields, deadlines)
 	return h
 }
 
