@@ -3,6 +3,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -31,11 +32,11 @@ const fasterGrowth = 2
 
 // A timing is what one line costs at one size.
 type timing struct {
-	line  string
-	size  int                        // 0 in a group that has no sizes
-	cpu   [contestants]time.Duration // the server's for each run of the line; in process, the client's too
-	rate  [contestants]float64
-	grows bool
+	group, line string
+	size        int                        // 0 in a group that has no sizes
+	cpu         [contestants]time.Duration // the server's for each run of the line; in process, the client's too
+	rate        [contestants]float64
+	grows       bool
 }
 
 func (t timing) ratio(contestant int) float64 {
@@ -152,12 +153,20 @@ func tabulateFlagged(page *markdown, peer string, all []timing) {
 	summary := fmt.Sprintf("Over all %d timings the geometric mean is %s over TCP and %s in process, and %d are flagged.",
 		len(all), times(meanRatio(all, ours)), times(meanRatio(all, inProcess)), len(flagged))
 	fmt.Println(summary)
-	if page.paragraph("%s", summary); len(flagged) > 0 {
-		page.head("Line", "Size", peer+"'s CPU time", "Over TCP", "In process", "Flag")
+	if page.paragraph("%s", summary); len(flagged) == 0 {
+		return
 	}
+	page.paragraph("<details><summary>The flagged lines, each at its worst size</summary>")
+	page.head("Line", "Size", "CPU time in "+peer, "Over TCP", "In process", "Flag")
+	slices.SortStableFunc(flagged, func(a, b timing) int { return cmp.Compare(a.ratio(ours), b.ratio(ours)) })
+	shown := map[[2]string]bool{}
 	for _, t := range flagged {
-		page.row("`"+t.line+"`", strconv.Itoa(t.size), brief(t.cpu[theirs]), times(t.ratio(ours)), times(t.ratio(inProcess)), t.verdict())
+		if key := [2]string{t.group, t.line}; !shown[key] {
+			shown[key] = true
+			page.row(t.group+": `"+t.line+"`", strconv.Itoa(t.size), brief(t.cpu[theirs]), times(t.ratio(ours)), times(t.ratio(inProcess)), t.verdict())
+		}
 	}
+	page.paragraph("</details>")
 }
 
 // timeGroup gives, for each size, a timing of each line.
@@ -210,7 +219,7 @@ func (s *sweeper) fitCycle(w *workload, text string, length time.Duration) (cycl
 }
 
 func (s *sweeper) timeLine(w *workload, line string, size int, length time.Duration) (timing, error) {
-	t := timing{line: line, size: size}
+	t := timing{group: w.name, line: line, size: size}
 	c, err := s.fitCycle(w, expand(line, size), length)
 	if err != nil {
 		return t, err
