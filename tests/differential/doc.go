@@ -2,7 +2,7 @@
 // and to real Redis 8.8, which tests/peers installs, and compares all that comes back.
 //
 //	go test ./tests/differential                                       a short pass, fixed seed
-//	go test ./tests/differential -v -timeout 0 -commands 10000000 -seed 7
+//	go test ./tests/differential -run SameAsRedis -v -timeout 0 -commands 10000000 -seed 7
 //	go test ./tests/differential -families list,set -skip-commands sort -out /tmp/cases
 //
 // With UNDERSTUDY_BINARY set to redis-server, it tests itself: Redis against Redis.

@@ -2,6 +2,7 @@ package differential
 
 import (
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -31,6 +32,9 @@ func TestReplicasHoldTheSameData(t *testing.T) {
 			for n, drawn := uint64(0), 0; drawn < *commands/5; n++ {
 				g := generator{Rand: rand.New(rand.NewPCG(*seed, n)), table: table, payloads: payloads}
 				e := g.episode(table)
+				if !weFollow {
+					e.steps = slices.DeleteFunc(e.steps, func(s step) bool { return slices.ContainsFunc(s.calls, readsHistory) })
+				}
 				for _, s := range e.steps {
 					drawn += len(s.calls)
 				}
@@ -50,6 +54,13 @@ func TestReplicasHoldTheSameData(t *testing.T) {
 			}
 		})
 	}
+}
+
+// readsHistory reports whether a call may deliver pending entries again. No primary, Redis or ours,
+// replicates the delivery counts that this raises.
+func readsHistory(c call) bool {
+	rest := c.args[1+slices.IndexFunc(c.args, func(arg string) bool { return strings.EqualFold(arg, "STREAMS") }):]
+	return c.name == "xreadgroup" && slices.ContainsFunc(rest[len(rest)/2:], func(id string) bool { return id != ">" })
 }
 
 func resync(primary *server, replicas []*server) {
