@@ -1,6 +1,7 @@
 package datatypes
 
 import (
+	"encoding/binary"
 	"math/bits"
 	"math/rand/v2"
 	"slices"
@@ -27,8 +28,9 @@ type Table struct {
 	directory []*segment
 	depth     uint8 // the directory has 1<<depth places
 	count     int
-	slots     int // in all segments
-	widest    int // the most slots in one
+	moves     uint64 // counts the changes to slots
+	slots     int    // in all segments
+	widest    int    // the most slots in one
 	seed      uint64
 	scramble  uint32 // odd; a key's hash is its digest times this
 	owner     *tableOwner
@@ -87,7 +89,19 @@ func (t *Table) Fork() *Table {
 	return &f
 }
 
-func digest(key []byte) uint32 { return uint32(xxhash.Sum64(key)) }
+// digest hashes most keys with four overlapping loads and two multiplications. xxhash loops over the
+// odd bytes, and mispredicts whenever one key is a digit longer than the last.
+func digest(key []byte) uint32 {
+	n := len(key)
+	if n < 4 || n > 16 {
+		return uint32(xxhash.Sum64(key))
+	}
+	load := func(at int) uint64 { return uint64(binary.LittleEndian.Uint32(key[at:])) }
+	inset := n >> 3 << 2
+	hi, lo := bits.Mul64(load(0)<<32|load(inset)^0xe7037ed1a0b428db, load(n-4)<<32|load(n-4-inset)^0x8ebc6af09c88c6e3)
+	hi, lo = bits.Mul64(lo^0xa0761d6478bd642f^uint64(n), hi^0x589965cc75374cc3)
+	return uint32(hi ^ lo)
+}
 
 func (t *Table) hash(key []byte) uint32 { return digest(key) * t.scramble }
 
@@ -109,6 +123,7 @@ func (s *segment) home(hash uint32) int {
 // seek returns the first slot that is empty or whose hash is not below hash.
 func (s *segment) seek(hash uint32) int {
 	i := s.home(hash)
+	i += guess((*[probeWindow + 1]slot)(s.slots[i:]), hash)
 	for s.slots[i].hash() < hash {
 		i++
 	}
@@ -126,23 +141,31 @@ type Pos struct {
 func (p Pos) Found() bool { return p.ref != 0 }
 
 // Find returns key's position and its value, which must not be written to.
-func (t *Table) Find(key []byte) (Pos, []byte) { return t.FindHinted(key, Hint{digest: digest(key)}) }
+func (t *Table) Find(key []byte) (Pos, []byte) { return t.find(key, t.hash(key)) }
 
-// A Hint is what Touch learnt of a key. It stays correct whatever changes, and for any table.
+// A Hint is what Touch learnt of a key. It can mislead no table, whatever has changed since.
 type Hint struct {
 	digest uint32
-	index  uint32 // where the key's slot was, or would have been; 0 if unknown
+	ref    ref // of an entry with the same hash, or 0
+	index  int
+	table  *Table
+	moves  uint64
 }
 
-// FindHinted is Find, spared the hashing and usually the probing.
-func (t *Table) FindHinted(key []byte, hint Hint) (Pos, []byte) {
+// FindHinted is Find, spared the hashing and, if no slot has changed, the probing.
+func (t *Table) FindHinted(key []byte, hint *Hint) (Pos, []byte) {
 	hash := hint.digest * t.scramble
-	seg := t.directory[t.place(hash)]
-	i := int(hint.index)
-	if i == 0 || i >= len(seg.slots) || seg.slots[i].hash() != hash || seg.slots[i-1].hash() == hash && seg.slots[i-1] != 0 || seg.slots[i] == 0 {
-		i = seg.seek(hash)
+	if hint.ref != 0 && hint.table == t && hint.moves == t.moves {
+		if k, value := t.heap.entry(hint.ref); string(k) == string(key) {
+			return Pos{hash, hint.ref, hint.index}, value
+		}
 	}
-	for ; ; i++ {
+	return t.find(key, hash)
+}
+
+func (t *Table) find(key []byte, hash uint32) (Pos, []byte) {
+	seg := t.directory[t.place(hash)]
+	for i := seg.seek(hash); ; i++ {
 		s := seg.slots[i]
 		if s.hash() != hash || s == 0 {
 			return Pos{hash: hash, index: i}, nil
@@ -206,7 +229,9 @@ func (t *Table) Remove(p Pos) {
 	t.heap.remove(p.ref)
 }
 
+// ownSegment returns the segment of a hash, to be changed.
 func (t *Table) ownSegment(hash uint32) *segment {
+	t.moves++
 	seg := t.directory[t.place(hash)]
 	if seg.owner != t.owner {
 		own := *seg
@@ -308,8 +333,9 @@ func (t *Table) Compact() bool {
 }
 
 func (t *Table) rebuild() {
-	old := t.heap
+	old, moves := t.heap, t.moves
 	*t = *NewTable(t.seed)
+	t.moves = moves + 1
 	for i := range old.small {
 		old.walk(PageID(2*i), func(key, value []byte) bool {
 			p, _ := t.Find(key)

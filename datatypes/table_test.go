@@ -140,10 +140,11 @@ func TestTableHintsSurviveChanges(t *testing.T) {
 	table.Touch(keys, hints)
 	for i, key := range keys {
 		want, value := table.Find(key)
-		if got, hinted := table.FindHinted(key, hints[i]); got != want || !bytes.Equal(hinted, value) {
+		if got, hinted := table.FindHinted(key, &hints[i]); got != want || !bytes.Equal(hinted, value) {
 			t.Fatalf("%s is at %v, and by its hint at %v", key, want, got)
 		}
-		if table.Set(fmt.Append(nil, "more", i), nil); i%3 == 0 {
+		if i > len(keys)/2 {
+			table.Set(fmt.Append(nil, "more", i), nil)
 			table.Delete(keys[(i+7)%len(keys)])
 		}
 	}

@@ -1,6 +1,7 @@
 package datatypes
 
 import (
+	"encoding/binary"
 	"iter"
 	"math/bits"
 	"math/rand/v2"
@@ -129,7 +130,7 @@ func (t *Table) Touch(keys [][]byte, hints []Hint) {
 			hash := d * t.scramble
 			seg := t.directory[t.place(hash)]
 			home := seg.home(hash)
-			group[i], windows[i] = Hint{d, uint32(home)}, (*[probeWindow + 1]slot)(seg.slots[home:])
+			group[i], windows[i] = Hint{digest: d, index: home, table: t, moves: t.moves}, (*[probeWindow + 1]slot)(seg.slots[home:])
 		}
 		for _, window := range windows[:len(group)] {
 			sum += window[0] + window[probeWindow]
@@ -138,15 +139,26 @@ func (t *Table) Touch(keys [][]byte, hints []Hint) {
 		for i, window := range windows[:len(group)] {
 			hash := group[i].digest * t.scramble
 			steps := guess(window, hash)
-			group[i].index += uint32(steps)
-			s := window[steps]
-			if refs[found] = s.ref(); s-newSlot(hash, 1) < 1<<32-1 {
-				found++
+			s, matched := window[steps], ref(0)
+			if s-newSlot(hash, 1) < 1<<32-1 {
+				matched = s.ref()
 			}
+			group[i].index, group[i].ref, refs[found] = group[i].index+steps, matched, matched
+			found += int(-uint64(matched) >> 63)
 		}
+		var headers uint32
 		for _, r := range refs[:found] {
 			b := t.heap.block(r)
-			sum += slot(b[0] + b[min(len(b)-1, 39)])
+			headers |= binary.LittleEndian.Uint32(b)
+			sum += slot(b[min(len(b)-1, 39)])
+		}
+		if headers>>16 >= 64 { // some values are long, as small collections are
+			for _, r := range refs[:found] {
+				_, value := t.heap.entry(r)
+				for at := min(len(value), 320) - 1; at > 0; at -= 64 {
+					sum += slot(value[at])
+				}
+			}
 		}
 		keys, hints = keys[len(group):], hints[len(group):]
 	}

@@ -126,7 +126,7 @@ func (c *Call) Flags() spec.Flags {
 // Run runs a resolved call. If that fails it has written no reply, and the caller passes the error to Fail.
 func (c *Call) Run() error {
 	e := c.Engine
-	timed := c.Command.Flags&Quick == 0 || len(c.Args.all) > quickArgs || e.timeEach || e.alone
+	timed := c.Command.Flags&Quick == 0 && !c.commitsQuickly() || len(c.Args.all) > quickArgs || e.timeEach || e.alone
 	if timed {
 		c.started = e.lap(c.Origin&InScript != 0)
 	}

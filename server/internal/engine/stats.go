@@ -125,6 +125,7 @@ type timing struct {
 
 const (
 	quickArgs     = 16               // more than this and no command is quick
+	quickQueue    = 1024             // bytes; more than this and no transaction is quick
 	quickBound    = time.Millisecond // what no Quick command is expected to reach
 	quickInScript = time.Microsecond // the most that one is charged of the time it shared with Lua
 )

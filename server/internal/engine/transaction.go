@@ -70,6 +70,12 @@ func ExecFlags(c *Call) spec.Flags {
 	return (c.Command.Flags | c.Client.tx.flags&some) &^ (c.Client.tx.lacks & all)
 }
 
+// commitsQuickly reports whether the call is the EXEC of a few Quick commands.
+func (c *Call) commitsQuickly() bool {
+	tx := &c.Client.tx
+	return c.Command.Flags&Commits != 0 && tx.lacks&Quick == 0 && tx.queue.Size() <= quickQueue
+}
+
 // Discard ends any transaction, and all watches.
 func (cl *Client) Discard() {
 	cl.Flags &^= InMulti

@@ -33,6 +33,7 @@ func (a *ahead) Expect(request int) { a.expected = request }
 
 // EndBatch forgets what ReadAhead learnt.
 func (a *ahead) EndBatch() {
+	clear(a.hints[:len(a.keys)]) // they would keep a flushed table alive
 	clear(a.keys)
 	a.keys, a.expected = a.keys[:0], 0
 }
@@ -51,7 +52,7 @@ func (db *DB) find(key []byte) (datatypes.Pos, []byte) {
 	// The very same bytes in memory, not merely equal ones, so that the test costs nothing.
 	if a := &db.space.ahead; a.expected < len(a.keys) {
 		if known := a.keys[a.expected]; unsafe.SliceData(known) == unsafe.SliceData(key) && len(known) == len(key) {
-			return db.table.FindHinted(key, a.hints[a.expected])
+			return db.table.FindHinted(key, &a.hints[a.expected])
 		}
 	}
 	return db.table.Find(key)

@@ -119,7 +119,7 @@ func (ed *edit) settle() {
 
 // Release ends a command: the values that it looked at are no longer valid.
 func (s *Keyspace) Release() {
-	if s.views.lent {
+	if s.views.lent > 0 {
 		s.views.release()
 	}
 	if len(s.edits) > 0 {
@@ -162,7 +162,7 @@ func (v *view) load(r Record) {
 type views struct {
 	all  [datatypes.KindHash + 1][]*view
 	used [datatypes.KindHash + 1]int32
-	lent bool
+	lent int
 }
 
 func (p *views) take(kind datatypes.Kind) *view {
@@ -170,18 +170,18 @@ func (p *views) take(kind datatypes.Kind) *view {
 		p.all[kind] = append(p.all[kind], &view{value: newValue(kind).(datatypes.Packer)})
 	}
 	p.used[kind]++
-	p.lent = true
+	p.lent++
 	return p.all[kind][p.used[kind]-1]
 }
 
 func (p *views) release() {
-	for kind, used := range p.used {
-		if used > keptViews {
-			p.all[kind] = slices.Clone(p.all[kind][:keptViews])
+	if p.lent > keptViews {
+		for kind, all := range p.all {
+			p.all[kind] = slices.Clone(all[:min(len(all), keptViews)])
 		}
-		p.used[kind] = 0
 	}
-	p.lent = false
+	clear(p.used[:])
+	p.lent = 0
 }
 
 func packs(kind datatypes.Kind) bool { return kind <= datatypes.KindHash }

@@ -108,19 +108,26 @@ func (e *Entry) resize(n, keep int) {
 // write gives the key new flags and a payload of n bytes that starts with keep of the old ones.
 func (e *Entry) write(flags, class byte, n, keep int, deadline int64) []byte {
 	db := e.db
-	db.compact()
-	e.refresh()
-	stamp := db.space.Stamp
-	if e.Found() {
-		stamp = e.Stamp()
-		db.count(e.Record[0], e.lengthClass(), e.Deadline(), -1)
-	}
 	if deadline != 0 {
 		flags |= flagDeadline
 	}
-	db.count(flags, class, deadline, +1)
-	e.resize(recordHeader+n+int(flags&flagDeadline), recordHeader+keep)
-	binary.LittleEndian.PutUint32(e.Record, uint32(flags)|stamp<<8)
+	size := recordHeader + n + int(flags&flagDeadline)
+	if e.refresh(); size == len(e.Record) && flags == e.Record[0] && class == e.lengthClass() {
+		// The usual overwrite, which changes no count.
+		db.due += float64(deadline - e.Deadline())
+		e.resize(size, recordHeader+keep)
+	} else {
+		db.compact()
+		e.refresh()
+		stamp := db.space.Stamp
+		if e.Found() {
+			stamp = e.Stamp()
+			db.count(e.Record[0], e.lengthClass(), e.Deadline(), -1)
+		}
+		db.count(flags, class, deadline, +1)
+		e.resize(size, recordHeader+keep)
+		binary.LittleEndian.PutUint32(e.Record, uint32(flags)|stamp<<8)
+	}
 	if deadline != 0 {
 		binary.LittleEndian.PutUint64(e.Record[recordHeader+n:], uint64(deadline))
 		db.index(e.pos.Page(), deadline)

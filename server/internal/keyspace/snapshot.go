@@ -75,7 +75,7 @@ func (c *contents) Items() iter.Seq2[[]byte, Item] {
 			if !yield(key, c.item(r, &views)) {
 				return
 			}
-			if views.lent {
+			if views.lent > 0 {
 				views.release()
 			}
 		}
