@@ -2,6 +2,7 @@ package engine
 
 import (
 	"errors"
+	"sync/atomic"
 	"time"
 
 	"github.com/understudy-db/understudy/server/internal/config"
@@ -21,6 +22,7 @@ type output struct {
 	pushes    *resp.Writer // messages that wait for the end of the running command's reply
 	ready     int
 	holds     int
+	bulky     atomic.Bool
 	charge    int           // its part of budget.unsent
 	written   bool          // it is in Engine.written
 	overSince time.Duration // when it passed its soft limit, or 0
@@ -48,6 +50,8 @@ func (p *bufferPool) put(b []byte) {
 	if cap(b) > 0 && p.bytes+cap(b) <= pooledBytes {
 		p.free = append(p.free, b[:0])
 		p.bytes += cap(b)
+	} else {
+		resp.Recycle(b)
 	}
 }
 
@@ -194,7 +198,10 @@ func (cl *Client) publish() {
 		}
 	}
 	if cl.holds == 0 {
-		if cl.ready = len(cl.out.Buffer); cl.Flags&Closing != 0 {
+		if cl.ready = len(cl.out.Buffer); cl.ready > smallOutput/2 {
+			cl.bulky.Store(true)
+		}
+		if cl.Flags&Closing != 0 {
 			cl.release()
 		}
 	}
@@ -202,6 +209,9 @@ func (cl *Client) publish() {
 		cl.Peer.Wake()
 	}
 }
+
+// Bulky reports, once, that much is ready to send, and had better go while it is in the cache. It needs no lock.
+func (cl *Client) Bulky() bool { return cl.bulky.Load() && cl.bulky.Swap(false) }
 
 // Take returns the bytes that are ready to send, and false if the connection is to end
 // after them. It takes the lock itself. The caller passes back a buffer that it is done with.

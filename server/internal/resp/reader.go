@@ -2,6 +2,7 @@ package resp
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"math"
 	"slices"
@@ -42,7 +43,7 @@ type Limits struct {
 // Whole, well-formed requests go straight through redcon, in place. Anything else
 // is copied to held and checked by a scan that resumes where it stopped, so a
 // request costs O(size) however it arrives, and redcon sees it again only once it
-// is whole and sound. Memory follows the bytes received, never a declared length.
+// is whole and sound. Memory follows the bytes received, not a declared length.
 type Reader struct {
 	input   []byte // not yet parsed: the caller's bytes, or the end of held
 	held    []byte
@@ -65,11 +66,10 @@ func (r *Reader) Push(b []byte) {
 		return
 	}
 	if size := len(r.held) + len(b); size > cap(r.held) {
-		room := 2 * size
-		if r.need >= size {
-			room = min(room, r.need+keptBuffer)
-		}
-		r.held = slices.Grow(r.held, room-len(r.held))
+		// A length is believed a little way ahead of its bytes, which saves copying them again and again.
+		old := r.held
+		r.held = grow(old, max(size, min(r.need, 8*size, 1<<maxSpareBits)), cmp.Or(max(r.need-size, 0), size)+size)
+		Recycle(old)
 	}
 	r.held = append(r.held, b...)
 	r.input = r.held
@@ -112,6 +112,7 @@ func (r *Reader) Next(limits Limits) ([][][]byte, error) {
 func (r *Reader) shrink() {
 	r.input = nil
 	if cap(r.held) > keptBuffer || cap(r.args)*argOverhead > keptBuffer {
+		Recycle(r.held)
 		r.held, r.args, r.requests = nil, nil, nil
 	}
 }
@@ -119,7 +120,7 @@ func (r *Reader) shrink() {
 // hold moves the unparsed input to the start of the Reader's own buffer.
 func (r *Reader) hold() {
 	if !r.holding || len(r.input) != len(r.held) {
-		r.held = append(r.held[:0], r.input...)
+		r.held = append(grow(r.held[:0], len(r.input), 0), r.input...)
 		r.input, r.holding = r.held, true
 	}
 }

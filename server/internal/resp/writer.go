@@ -168,7 +168,8 @@ func (w *Writer) Bulk(b []byte) error {
 	case w.Tape != nil:
 		addText(w.Tape, '$', b)
 	default:
-		w.Buffer = redcon.AppendBulk(w.Buffer, b)
+		const framing = 32
+		w.Buffer = redcon.AppendBulk(grow(w.Buffer, at+len(b)+framing, at+at/4), b)
 	}
 	return nil
 }

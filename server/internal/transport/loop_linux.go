@@ -6,6 +6,7 @@ import (
 	"runtime"
 	"sync"
 	"syscall"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -23,6 +24,7 @@ type loop struct {
 	sockets   map[int32]*socket
 	input     []byte
 	spare     []byte // the last reply buffer, to give back
+	eager     bool   // the last wait was short
 	events    [128]unix.EpollEvent
 
 	mu      sync.Mutex
@@ -36,6 +38,9 @@ const (
 	maxInput   = 256 << 10
 	// lingerMillis is how long a standalone server waits in the kernel before it parks. Parking costs three system calls.
 	lingerMillis = 1
+	// eagerFor is how long it first keeps looking, while requests have been coming that soon. To sleep and be
+	// woken costs both sides more than the request itself, above all in a virtual machine.
+	eagerFor = 60 * time.Microsecond
 )
 
 func newLoop(t *Transport) (*loop, error) {
@@ -102,7 +107,7 @@ func (l *loop) run() {
 			break
 		}
 		if ready = 0; l.transport.standalone {
-			ready = l.poll(lingerMillis)
+			ready = l.linger()
 		}
 		if ready == 0 && parker.Read(look) != nil {
 			ready = l.poll(-1) // Go's poller had no room for us
@@ -152,6 +157,24 @@ func (l *loop) attend(batch []*socket) []*socket {
 			return batch
 		}
 	}
+}
+
+// linger waits a little for events without giving up the thread.
+func (l *loop) linger() int {
+	ready := l.poll(0)
+	if ready > 0 {
+		return ready
+	}
+	start := time.Now()
+	for l.eager && ready == 0 && time.Since(start) < eagerFor {
+		_, _, _ = unix.RawSyscall(unix.SYS_SCHED_YIELD, 0, 0, 0) // the client may need this very processor
+		ready = l.poll(0)
+	}
+	if ready == 0 {
+		ready = l.poll(lingerMillis)
+		l.eager = time.Since(start) < eagerFor
+	}
+	return ready
 }
 
 func (l *loop) poll(millis int) int {

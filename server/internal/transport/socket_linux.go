@@ -9,6 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"github.com/understudy-db/understudy/server/internal/engine"
+	"github.com/understudy-db/understudy/server/internal/resp"
 )
 
 // A socket is one connection of the loop.
@@ -90,6 +91,9 @@ func (s *socket) handle(events uint32) (relieved bool) {
 		if s.read() {
 			return true
 		}
+		if s.client.Bulky() {
+			s.attend()
+		}
 	} else if events&(unix.EPOLLERR|unix.EPOLLHUP) != 0 {
 		s.close()
 	}
@@ -144,6 +148,8 @@ func (s *socket) flush() {
 		}
 		if cap(s.taken) <= 16*maxInput {
 			l.spare = s.taken
+		} else {
+			resp.Recycle(s.taken)
 		}
 		if s.taken, s.unsent = nil, nil; s.last {
 			s.close()
