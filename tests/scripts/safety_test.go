@@ -125,10 +125,10 @@ func TestShuffleChangesTheOrderOfPairsAndLosesNothing(t *testing.T) {
 		for k in pairs(t) do seen[#seen+1] = k end
 		local k, i = next(t), 1 while k do assert(k == seen[i]) k, i = next(t, k), i + 1 end
 		local order = table.concat(seen) table.sort(seen) return {order, table.concat(seen)}`
-	const inRedis, sorted = "acbedgfihkj", "abcdefghijk"
+	const inserted = "abcdefghijk"
 	plain := dial(t, server.Run(t)).Must(t, "EVAL", script, "0").Strings()
 	shuffled := dial(t, server.Run(t, server.Config("shuffle", "yes"), server.Config("seed", "1"))).Must(t, "EVAL", script, "0").Strings()
-	if plain[0] != inRedis || shuffled[0] == inRedis || shuffled[1] != sorted {
+	if plain[0] != inserted || shuffled[0] == inserted || shuffled[1] != inserted {
 		t.Errorf("plain %v, shuffled %v", plain, shuffled)
 	}
 }
