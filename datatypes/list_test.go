@@ -144,12 +144,14 @@ func TestListOverheadIsUnderTwoBytes(t *testing.T) {
 	const n, size = 200_000, 32
 	var before, after runtime.MemStats
 	env, l, elem := collectionEnv(1), new(List), make([]byte, size)
+	runtime.GC()
 	runtime.ReadMemStats(&before)
 	for range n {
 		l.Push(env, Back, elem)
 	}
+	runtime.GC()
 	runtime.ReadMemStats(&after)
-	if each := float64(after.TotalAlloc-before.TotalAlloc) / n; each > size+2 {
+	if each := (float64(after.HeapAlloc) - float64(before.HeapAlloc)) / float64(l.Len()); each > size+2 {
 		t.Errorf("each element took %.2f bytes", each)
 	}
 }

@@ -38,19 +38,19 @@ const (
 	entryHeader     = 4
 	minBlock        = 8
 	maxBlock        = 1024
-	sizeClasses     = 49
+	sizeClasses     = 81
 	freeMark        = 0xffff
 )
 
-// sizeClass rounds a block size up, by at most an eighth.
+// sizeClass rounds a block size up, by at most a sixteenth once it is past 64 bytes.
 func sizeClass(n int) (class, size int) {
-	if n <= 64 {
+	if n <= 128 {
 		class = (max(n, minBlock) + blockAlign - 1) / blockAlign
 		return class, class * blockAlign
 	}
-	step := bits.Len(uint(n-1)) - 4
+	step := bits.Len(uint(n-1)) - 5
 	units := (n-1)>>step + 1
-	return (step-2)*8 + units, units << step
+	return (step-2)*16 + units, units << step
 }
 
 func (r ref) page() int   { return int(r>>offsetBits) - 1 }

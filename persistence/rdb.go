@@ -26,6 +26,8 @@ type Key struct {
 // A Loader receives the contents of an RDB file. Their bytes are valid only
 // during each call, and an error ends the reading.
 type Loader struct {
+	// Coming, if set, is told each key's name before its value is read.
+	Coming   func(db int, name []byte)
 	Key      func(*Key) error
 	Function func(code []byte) error
 	Aux      func(name, value []byte)                // optional
@@ -60,7 +62,7 @@ func ReadRDB(r io.Reader, s Settings, to Loader) (int64, error) {
 		case opResize, opSlotInfo, opAux, opFunction, opModuleAux:
 			d.metadata(op, key.DB, &to)
 		default:
-			d.key(op, version, &key, to.Key)
+			d.key(op, version, &key, &to)
 			key.Deadline, key.Idle, key.Frequency = 0, -1, -1
 		}
 	}
@@ -117,14 +119,17 @@ func (d *decoder) metadata(op byte, db int, to *Loader) {
 	}
 }
 
-func (d *decoder) key(kind byte, version Version, key *Key, load func(*Key) error) {
+func (d *decoder) key(kind byte, version Version, key *Key, to *Loader) {
 	key.Name = append(key.Name[:0], d.string()...)
 	if d.err != nil {
 		return
 	}
+	if to.Coming != nil {
+		to.Coming(key.DB, key.Name)
+	}
 	key.Bytes, key.Value = d.value(kind, version)
 	if d.err == nil && !isEmpty(key.Value) { // faults in old servers left empty keys, which Redis skips
-		if err := load(key); err != nil {
+		if err := to.Key(key); err != nil {
 			d.fail(err)
 		}
 	}

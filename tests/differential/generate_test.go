@@ -134,9 +134,6 @@ func tame(c *command, args []string) {
 		if c.family == "connection" && c.name != "echo" { // Redis stops checking a client's name at a NUL; we refuse it
 			args[i] = strings.ReplaceAll(args[i], "\x00", "\x01")
 		}
-		if strings.EqualFold(arg, "ALPHA") && slices.Contains(args, "BY") && slices.Contains(args, "LIMIT") {
-			args[i] = "ASC" // Redis's partial sort leaves equal weights in no stated order
-		}
 		if strings.EqualFold(arg, "ALPHA") && slices.Contains(args, "BY") && slices.Contains(args, "LIMIT") { // ties fall as Redis's quicksort leaves them
 			args[i] = "ASC"
 		}
