@@ -54,10 +54,10 @@ func TestPanicOutsideAHandlerIsContained(t *testing.T) {
 	type call = *engine.Call
 	for name, plant := range map[string]func(e *engine.Engine, bomb func()){
 		"gate": func(e *engine.Engine, bomb func()) {
-			e.SetGate(engine.StageLoading, func(call) error { bomb(); return nil })
+			e.SetGate(engine.StageReplicas, func(call) error { bomb(); return nil })
 		},
 		"served waiter": func(e *engine.Engine, bomb func()) {
-			e.SetGate(engine.StageLoading, func(c call) error {
+			e.SetGate(engine.StageReplicas, func(c call) error {
 				if c.Origin&engine.Retry != 0 {
 					bomb()
 				}

@@ -63,25 +63,17 @@ func (n *Node) eachKey(c *engine.Call, visit func(key []byte, channel bool)) {
 		return
 	}
 	for args := range c.Client.Queued().All {
-		if cmd := rowOf(n.e.Lookup(args[0]), args); cmd != nil {
+		if cmd := n.e.Lookup(args[0]).For(args); cmd != nil {
 			request(cmd, args)
 		}
 	}
-}
-
-// rowOf descends from a command, which may be nil, to the subcommand that a request names.
-func rowOf(cmd *engine.Command, args [][]byte) *engine.Command {
-	if cmd != nil && cmd.Subcommands != nil && len(args) > 1 {
-		return cmd.Subcommand(args[1])
-	}
-	return cmd
 }
 
 // Route returns the primary to send a request to, and the one to try if that answers ASK. For want of a better, it is the first shard's.
 func (t *Topology) Route(commands *engine.Table, args [][]byte) (first, asked *Node) {
 	l, shard, slot := t.Layout(), 0, noSlot
 	if len(args) > 0 {
-		if cmd := rowOf(commands.Find(string(args[0])), args); cmd != nil && cmd.Accepts(len(args)) {
+		if cmd := commands.Find(string(args[0])).For(args); cmd != nil && cmd.Accepts(len(args)) {
 			if keys := cmd.Keys.Append(nil, args); len(keys) > 0 {
 				slot = Slot(args[keys[0].Pos])
 				shard = max(l.Owner(slot), 0)

@@ -54,13 +54,10 @@ func subcommandsOf(c *call, parent *engine.Command) []*engine.Command {
 
 // commandFor returns the row that a request would run, whatever its arity, or nil.
 func commandFor(c *call, args [][]byte) *engine.Command {
-	cmd := c.Engine.Lookup(args[0])
-	if cmd != nil && cmd.Subcommands != nil && len(args) > 1 {
-		if cmd = cmd.Subcommand(args[1]); cmd != nil && !c.Engine.Serves(cmd) {
-			return nil
-		}
+	if cmd := c.Engine.Lookup(args[0]).For(args); cmd != nil && c.Engine.Serves(cmd) {
+		return cmd
 	}
-	return cmd
+	return nil
 }
 
 // namedCommands takes names such as "config|get", with nil for an unknown one. No names means every command.

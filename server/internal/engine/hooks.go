@@ -86,7 +86,6 @@ const (
 	StageMemory                // eviction, and OOM
 	StageDisk                  // MISCONF
 	StageReplicas              // NOREPLICAS, READONLY and MASTERDOWN
-	StageLoading
 )
 
 type gate struct {

@@ -174,6 +174,14 @@ func (t *Table) Find(fullName string) *Command {
 	return cmd.Subcommand([]byte(sub))
 }
 
+// For descends from cmd, which may be nil, to the subcommand that a request names. It is nil if there is no such one.
+func (cmd *Command) For(args [][]byte) *Command {
+	if cmd == nil || cmd.Subcommands == nil || len(args) < 2 {
+		return cmd
+	}
+	return cmd.Subcommand(args[1])
+}
+
 // Subcommand returns the subcommand of that name, or nil.
 func (cmd *Command) Subcommand(name []byte) *Command {
 	for i := range cmd.Subcommands {

@@ -90,10 +90,7 @@ func (c *connection) apply(args [][]byte) error {
 	for _, arg := range args {
 		n.encoded = redcon.AppendBulk(n.encoded, arg)
 	}
-	cmd := e.Lookup(args[0])
-	if cmd != nil && cmd.Subcommands != nil && len(args) > 1 {
-		cmd = cmd.Subcommand(args[1])
-	}
+	cmd := e.Lookup(args[0]).For(args)
 	var err error
 	switch {
 	case cmd == nil:
