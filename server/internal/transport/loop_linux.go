@@ -19,7 +19,8 @@ type loop struct {
 	transport *Transport
 	start     func() // runs the loop on a new goroutine
 	epoll     int
-	file      *os.File // epoll, for parking on
+	gate      int      // a second epoll, which holds the first only while the loop is parked
+	file      *os.File // gate, for parking on
 	bell      int      // an eventfd, rung to end a wait
 	sockets   map[int32]*socket
 	input     []byte
@@ -36,7 +37,7 @@ type loop struct {
 const (
 	firstInput = 4 << 10
 	maxInput   = 256 << 10
-	// lingerMillis is how long a standalone server waits in the kernel before it parks. Parking costs three system calls.
+	// lingerMillis is how long a standalone server waits in the kernel before it parks. Parking costs five system calls.
 	lingerMillis = 1
 	// eagerFor is how long it first keeps looking, while requests have been coming that soon. To sleep and be
 	// woken costs both sides more than the request itself, above all in a virtual machine.
@@ -44,19 +45,30 @@ const (
 )
 
 func newLoop(t *Transport) (*loop, error) {
-	epoll, err := unix.EpollCreate1(unix.EPOLL_CLOEXEC)
+	l := &loop{transport: t, sockets: map[int32]*socket{}, input: make([]byte, firstInput)}
+	var errs [3]error
+	l.epoll, errs[0] = unix.EpollCreate1(unix.EPOLL_CLOEXEC)
+	l.gate, errs[1] = unix.EpollCreate1(unix.EPOLL_CLOEXEC)
+	l.bell, errs[2] = unix.Eventfd(0, unix.EFD_CLOEXEC|unix.EFD_NONBLOCK)
+	err := errors.Join(errs[:]...)
+	if err == nil {
+		err = errors.Join(l.watch(unix.EPOLL_CTL_ADD, l.bell, unix.EPOLLIN), l.openGate(unix.EPOLL_CTL_ADD), unix.SetNonblock(l.gate, true))
+	}
 	if err != nil {
+		for i, fd := range [...]int{l.epoll, l.gate, l.bell} {
+			if errs[i] == nil {
+				_ = unix.Close(fd)
+			}
+		}
 		return nil, err
 	}
-	l := &loop{transport: t, epoll: epoll, sockets: map[int32]*socket{}, input: make([]byte, firstInput)}
-	if l.bell, err = unix.Eventfd(0, unix.EFD_CLOEXEC|unix.EFD_NONBLOCK); err != nil {
-		return nil, errors.Join(err, unix.Close(epoll))
-	}
-	if err := errors.Join(l.watch(unix.EPOLL_CTL_ADD, l.bell, unix.EPOLLIN), unix.SetNonblock(epoll, true)); err != nil {
-		return nil, errors.Join(err, unix.Close(epoll), unix.Close(l.bell))
-	}
-	l.file = os.NewFile(uintptr(epoll), "epoll")
+	l.file = os.NewFile(uintptr(l.gate), "epoll")
 	return l, nil
+}
+
+// openGate lets one event through to Go's poller. If every event reached it, each would wake a thread for nothing.
+func (l *loop) openGate(op int) error {
+	return unix.EpollCtl(l.gate, op, l.epoll, &unix.EpollEvent{Events: unix.EPOLLIN | unix.EPOLLONESHOT})
 }
 
 func (l *loop) watch(op, fd int, events uint32) error {
@@ -92,10 +104,9 @@ func (l *loop) stop() {
 
 func (l *loop) run() {
 	parker, _ := l.file.SyscallConn() // fails only for a nil file
-	var ready int
-	look := func(uintptr) bool {
-		ready = l.poll(0)
-		return ready > 0
+	passed := func(uintptr) bool {
+		n, _ := unix.EpollWait(l.gate, l.events[:1], 0)
+		return n > 0
 	}
 	alone := runtime.GOMAXPROCS(0) == 1
 	var batch []*socket
@@ -106,11 +117,16 @@ func (l *loop) run() {
 		if batch = l.attend(batch); l.ended() {
 			break
 		}
-		if ready = 0; l.transport.standalone {
+		ready := l.poll(0)
+		if ready == 0 && l.transport.standalone {
 			ready = l.linger()
 		}
-		if ready == 0 && parker.Read(look) != nil {
-			ready = l.poll(-1) // Go's poller had no room for us
+		if ready == 0 {
+			if l.openGate(unix.EPOLL_CTL_MOD) == nil && parker.Read(passed) == nil {
+				ready = l.poll(0)
+			} else {
+				ready = l.poll(-1) // Go's poller had no room for us
+			}
 		}
 		l.mu.Lock()
 		l.waiting = false
@@ -128,7 +144,7 @@ func (l *loop) run() {
 	for _, s := range l.sockets {
 		s.close()
 	}
-	_ = errors.Join(l.file.Close(), unix.Close(l.bell))
+	_ = errors.Join(l.file.Close(), unix.Close(l.epoll), unix.Close(l.bell))
 }
 
 // ended reports whether the loop has stopped with nothing left to attend to.
@@ -160,11 +176,7 @@ func (l *loop) attend(batch []*socket) []*socket {
 }
 
 // linger waits a little for events without giving up the thread.
-func (l *loop) linger() int {
-	ready := l.poll(0)
-	if ready > 0 {
-		return ready
-	}
+func (l *loop) linger() (ready int) {
 	start := time.Now()
 	for l.eager && ready == 0 && time.Since(start) < eagerFor {
 		_, _, _ = unix.RawSyscall(unix.SYS_SCHED_YIELD, 0, 0, 0) // the client may need this very processor
