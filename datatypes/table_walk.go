@@ -105,14 +105,6 @@ func (t *Table) Random(random *rand.Rand) (key, value []byte) {
 // Cold reports whether the table is too large to stay in the nearest caches, so that Touch pays.
 func (t *Table) Cold() bool { return t.count >= 4*segmentSlots }
 
-// Warm reads the slot of a key that will be looked up after some other work, which then overlaps the
-// cache miss. The result means nothing, but must be stored, or the compiler would drop the read.
-func (t *Table) Warm(key []byte) byte {
-	hash := t.hash(key)
-	seg := t.directory[t.place(hash)]
-	return byte(seg.slots[seg.home(hash)])
-}
-
 // probeWindow is how many slots guess compares. Every segment has at least as many after its last home.
 const probeWindow = 4
 

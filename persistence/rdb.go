@@ -21,13 +21,18 @@ type Key struct {
 
 	// Eviction's view of the key, or -1: the seconds since it was used, and its access counter.
 	Idle, Frequency int64
+
+	end int64 // the offset after it, if it was read from a file
+}
+
+// Fault is the error for a key that was read soundly and cannot be taken.
+func (k *Key) Fault(cause error) error {
+	return &FormatError{k.end, fmt.Errorf("key %.64q: %w", k.Name, cause)}
 }
 
 // A Loader receives the contents of an RDB file. Their bytes are valid only
 // during each call, and an error ends the reading.
 type Loader struct {
-	// Coming, if set, is told each key's name before its value is read.
-	Coming   func(db int, name []byte)
 	Key      func(*Key) error
 	Function func(code []byte) error
 	Aux      func(name, value []byte)                // optional
@@ -62,7 +67,7 @@ func ReadRDB(r io.Reader, s Settings, to Loader) (int64, error) {
 		case opResize, opSlotInfo, opAux, opFunction, opModuleAux:
 			d.metadata(op, key.DB, &to)
 		default:
-			d.key(op, version, &key, &to)
+			d.key(op, version, &key, to.Key)
 			key.Deadline, key.Idle, key.Frequency = 0, -1, -1
 		}
 	}
@@ -119,17 +124,14 @@ func (d *decoder) metadata(op byte, db int, to *Loader) {
 	}
 }
 
-func (d *decoder) key(kind byte, version Version, key *Key, to *Loader) {
+func (d *decoder) key(kind byte, version Version, key *Key, load func(*Key) error) {
 	key.Name = append(key.Name[:0], d.string()...)
 	if d.err != nil {
 		return
 	}
-	if to.Coming != nil {
-		to.Coming(key.DB, key.Name)
-	}
 	key.Bytes, key.Value = d.value(kind, version)
-	if d.err == nil && !isEmpty(key.Value) { // faults in old servers left empty keys, which Redis skips
-		if err := to.Key(key); err != nil {
+	if key.end = d.offset(); d.err == nil && !isEmpty(key.Value) { // faults in old servers left empty keys, which Redis skips
+		if err := load(key); err != nil {
 			d.fail(err)
 		}
 	}

@@ -11,7 +11,6 @@ import (
 type ahead struct {
 	keys     [][]byte
 	hints    []datatypes.Hint
-	warmth   byte
 	expected int // the index of the key that the running request most likely looks up
 }
 
@@ -48,9 +47,6 @@ func (db *DB) Touch(keys [][]byte) {
 		}
 	}
 }
-
-// Warm overlaps the cache miss of one lookup with the work that comes before it.
-func (db *DB) Warm(key []byte) { db.space.warmth = db.table.Warm(key) }
 
 func (db *DB) find(key []byte) (datatypes.Pos, []byte) {
 	// The very same bytes in memory, not merely equal ones, so that the test costs nothing.

@@ -2,6 +2,7 @@ package storage
 
 import (
 	"bufio"
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -49,8 +50,10 @@ func (s *Store) NewLoader() *Loader {
 }
 
 // Read reads one file, as persistence.ReadRDB does.
-func (l *Loader) Read(r io.Reader) (int64, error) {
-	return persistence.ReadRDB(r, l.settings, persistence.Loader{Coming: l.warm, Key: l.put, Aux: l.Aux, Function: func(code []byte) error {
+func (l *Loader) Read(r io.Reader) (size int64, err error) {
+	in := intake{loader: l, filling: new(keyBatch)}
+	defer func() { err = cmp.Or(in.finish(), err) }()
+	return persistence.ReadRDB(r, l.settings, persistence.Loader{Key: in.take, Aux: l.Aux, Function: func(code []byte) error {
 		l.functions = append(l.functions, append([]byte(nil), code...))
 		return nil
 	}})
@@ -60,12 +63,6 @@ func (l *Loader) Read(r io.Reader) (int64, error) {
 func (l *Loader) Share(im *Image) {
 	l.data.Restore(im.data)
 	l.functions, l.loaded = im.functions, int64(im.keys())
-}
-
-func (l *Loader) warm(db int, name []byte) {
-	if db < l.databases {
-		l.data.DB(db).Warm(name)
-	}
 }
 
 func (l *Loader) put(key *persistence.Key) error {
