@@ -103,7 +103,7 @@ func (t *Table) Random(random *rand.Rand) (key, value []byte) {
 }
 
 // Cold reports whether the table is too large to stay in the nearest caches, so that Touch pays.
-func (t *Table) Cold() bool { return t.count >= 4*segmentSlots }
+func (t *Table) Cold() bool { return t.count >= segmentSlots && t.Size() >= 768<<10 }
 
 // probeWindow is how many slots guess compares. Every segment has at least as many after its last home.
 const probeWindow = 4

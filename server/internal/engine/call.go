@@ -92,7 +92,7 @@ func (c *Call) Select(db int) {
 
 // Resolve finds the row for a request and checks its arity. If that is wrong, Command is still set.
 func (c *Call) Resolve(args [][]byte) error {
-	c.Args.all, c.Args.next, c.Args.err, c.redacted, c.failed = args, 1, nil, nil, false
+	c.load(args)
 	cmd := c.Engine.Lookup(args[0])
 	if c.Command = cmd; cmd == nil {
 		return c.Engine.unknownCommand(args)
@@ -114,6 +114,18 @@ func (c *Call) Resolve(args [][]byte) error {
 
 // Time is Now to the microsecond.
 func (c *Call) Time() time.Time { return time.UnixMicro(c.micros) }
+
+func (c *Call) load(args [][]byte) {
+	c.Args.all, c.Args.next, c.Args.err, c.redacted, c.failed = args, 1, nil, nil, false
+}
+
+// reload is Resolve for a request whose row is known.
+func (c *Call) reload(cmd *Command, args [][]byte) {
+	c.load(args)
+	if c.Command = cmd; cmd.Parent != nil {
+		c.Args.next = 2
+	}
+}
 
 // Flags are the command's flags as gates should see them: EXEC has those of its queue, and a script those it declares.
 func (c *Call) Flags() spec.Flags {
@@ -156,13 +168,19 @@ func (c *Call) Run() error {
 }
 
 func (c *Call) invoke() (err error) {
+	returned := false
 	defer func() {
+		if returned {
+			return
+		}
 		if cause := recover(); cause != nil {
 			c.Engine.Panicked(c.Command.FullName, fmt.Sprint(cause))
 			err = Errorf("ERR internal error in '%s'; see the server log", c.Command.FullName)
 		}
 	}()
-	return c.Command.Run(c)
+	err = c.Command.Run(c)
+	returned = true
+	return err
 }
 
 // Fail writes err as the reply, and counts it.

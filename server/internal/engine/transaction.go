@@ -11,6 +11,7 @@ import (
 
 type transaction struct {
 	queue   resp.Queue
+	rows    []*Command // of the queued requests
 	flags   spec.Flags // that some queued command has
 	lacks   spec.Flags // that some queued command lacks
 	spoiled bool       // a command was refused while queueing
@@ -27,8 +28,9 @@ type watch struct {
 func (cl *Client) enqueue(c *Call) {
 	tx, flags := &cl.tx, c.Flags()
 	tx.queue.Push(c.Args.all)
+	tx.rows = append(tx.rows, c.Command)
 	tx.flags, tx.lacks = tx.flags|flags, tx.lacks|^flags
-	c.Reply.Status("QUEUED")
+	_ = c.Reply.Queued()
 	if int64(tx.queue.Size()) > cl.Engine.maxQuery.Load() {
 		cl.abort(resp.ErrQueryTooLarge)
 	}
@@ -80,6 +82,9 @@ func (c *Call) commitsQuickly() bool {
 func (cl *Client) Discard() {
 	cl.Flags &^= InMulti
 	cl.tx.queue.Clear()
+	if cl.tx.rows = cl.tx.rows[:0]; cap(cl.tx.rows) > quickQueue {
+		cl.tx.rows = nil
+	}
 	cl.tx.flags, cl.tx.lacks, cl.tx.spoiled = 0, 0, false
 	cl.Unwatch()
 }
@@ -96,11 +101,10 @@ func (c *Call) Exec() error {
 	}
 	cl.Unwatch()
 	c.Reply.Array(tx.queue.Len())
-	for n := c.Nested(InExec, c.Reply); tx.queue.Len() > 0; tx.queue.Pop() {
-		err := n.Resolve(tx.queue.Front())
-		if err == nil {
-			err = n.Check(StageAccess)
-		}
+	for n, rows := c.Nested(InExec, c.Reply), tx.rows; tx.queue.Len() > 0; tx.queue.Pop() {
+		n.reload(rows[0], tx.queue.Front())
+		rows = rows[1:]
+		err := n.Check(StageAccess)
 		if err == nil {
 			err = n.Run()
 		}
@@ -134,6 +138,12 @@ func (c *Call) Watch(name []byte) {
 
 // Unwatch ends all of the client's watches.
 func (cl *Client) Unwatch() {
+	if cl.tx.stale = false; cl.tx.watches != nil {
+		cl.dropWatches()
+	}
+}
+
+func (cl *Client) dropWatches() {
 	watchers := cl.Engine.watchers
 	for _, w := range cl.tx.watches {
 		if others := slices.DeleteFunc(watchers[w.key], func(other *watch) bool { return other == w }); len(others) > 0 {
@@ -142,7 +152,7 @@ func (cl *Client) Unwatch() {
 			delete(watchers, w.key)
 		}
 	}
-	cl.tx.watches, cl.tx.stale = nil, false
+	cl.tx.watches = nil
 }
 
 // disturb tells a key's watchers that it has changed.

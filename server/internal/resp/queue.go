@@ -20,10 +20,11 @@ func (q *Queue) Size() int { return len(q.data) - q.head }
 
 // Push copies a request to the back. What Front returned stays valid.
 func (q *Queue) Push(args [][]byte) {
-	q.data = binary.AppendUvarint(q.data, uint64(len(args)))
+	data := binary.LittleEndian.AppendUint64(q.data, uint64(len(args)))
 	for _, arg := range args {
-		q.data = append(binary.AppendUvarint(q.data, uint64(len(arg))), arg...)
+		data = append(binary.LittleEndian.AppendUint64(data, uint64(len(arg))), arg...)
 	}
+	q.data = data
 	q.count++
 }
 
@@ -34,12 +35,12 @@ func (q *Queue) Front() [][]byte {
 }
 
 func (q *Queue) decode(args [][]byte, at int) ([][]byte, int) {
-	count, width := binary.Uvarint(q.data[at:])
-	at += width
-	for range count {
-		size, width := binary.Uvarint(q.data[at:])
-		end := at + width + int(size)
-		args = append(args, q.data[at+width:end:end])
+	const width = 8
+	data := q.data
+	count := binary.LittleEndian.Uint64(data[at:])
+	for at += width; count > 0; count-- {
+		end := at + width + int(binary.LittleEndian.Uint64(data[at:]))
+		args = append(args, data[at+width:end:end])
 		at = end
 	}
 	return args, at

@@ -118,6 +118,15 @@ func (w *Writer) OK() error {
 	return nil
 }
 
+// Queued writes the status that follows each command of a transaction.
+func (w *Writer) Queued() error {
+	if w.Tape != nil {
+		return w.Status("QUEUED")
+	}
+	w.Buffer = append(w.Buffer, "+QUEUED\r\n"...)
+	return nil
+}
+
 // Status writes a simple string.
 func (w *Writer) Status(s string) error { return w.line('+', s) }
 
