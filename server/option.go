@@ -11,13 +11,14 @@ import (
 type Option func(*settings) error
 
 type settings struct {
-	config  *config.Config
-	onFlush func()
-	fixture string
-	record  bool
-	parent  *Server
-	seed    *control.Seed
-	group   *control.Group
+	config   *config.Config
+	onFlush  func()
+	onSaving func()
+	fixture  string
+	record   bool
+	parent   *Server
+	seed     *control.Seed
+	group    *control.Group
 	// masterName is for a Sentinel.
 	masterName string
 	// join, if set, runs with the engine's lock before the server listens.

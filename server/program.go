@@ -56,10 +56,11 @@ func ParseArgs(args []string, stdin io.Reader) (Program, error) {
 	}, nil
 }
 
-// OnFlush is an option that calls f, which must return at once, whenever a database's keys have been dropped.
-func (Program) OnFlush(f func()) Option {
+// Tuning is an option that tells the owner of the process when to adjust the runtime. flushed follows the
+// dropping of a database's keys, and saving precedes file work in the background. Both must return at once.
+func (Program) Tuning(flushed, saving func()) Option {
 	return func(s *settings) error {
-		s.onFlush = f
+		s.onFlush, s.onSaving = flushed, saving
 		return nil
 	}
 }

@@ -92,7 +92,7 @@ func serve(program server.Program, supervised bool) error {
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
 	signal.Ignore(syscall.SIGHUP, syscall.SIGPIPE) // losing the terminal or the log's reader loses no data
 
-	s, err := server.Start(program.Option, program.OnFlush(memoryReturner()))
+	s, err := server.Start(program.Option, program.Tuning(memoryReturner(), spareProcessor))
 	if err != nil {
 		return err
 	}

@@ -100,6 +100,9 @@ func (s *Store) begin(of *history, keys int, work func(*Pace) error, ended func(
 	j.pace = s.NewPace(j.cancel)
 	s.job, of.scheduled, of.lastTry = j, false, s.e.Uptime()
 	of.started++
+	if s.Background != nil {
+		s.Background()
+	}
 	s.e.Go(func() {
 		defer s.e.Do(func() { s.end(j) })
 		defer close(j.done)

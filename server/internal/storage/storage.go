@@ -26,6 +26,8 @@ type Store struct {
 	FS persistence.FS
 	// Stop ends the server once Shutdown has succeeded. It must not block.
 	Stop func()
+	// Background, if set, is called before each background save or rewrite.
+	Background func()
 	// Notes, if set, gives more notes for the head of each RDB file that is saved.
 	Notes func() [][2]string
 	// StartNotes are those of the RDB file that a replica started from.

@@ -108,10 +108,9 @@ func (l *loop) run() {
 		n, _ := unix.EpollWait(l.gate, l.events[:1], 0)
 		return n > 0
 	}
-	alone := runtime.GOMAXPROCS(0) == 1
 	var batch []*socket
-	for {
-		if alone {
+	for alone := true; ; {
+		if alone = alone && runtime.GOMAXPROCS(0) == 1; alone {
 			runtime.Gosched() // timers and saves have no other processor to run on
 		}
 		if batch = l.attend(batch); l.ended() {

@@ -53,3 +53,11 @@ func memoryReturner() func() {
 	timer.Stop()
 	return func() { timer.Reset(returnDelay) }
 }
+
+// spareProcessor gives Go a second processor even on one core. A goroutine that waits for the disk
+// keeps its processor for 10 ms or more, and clients would wait that long for the only one.
+func spareProcessor() {
+	if runtime.GOMAXPROCS(0) == 1 && os.Getenv("GOMAXPROCS") == "" {
+		runtime.GOMAXPROCS(2)
+	}
+}
