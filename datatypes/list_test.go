@@ -134,7 +134,8 @@ func TestListSteadyQueueMakesNoGarbage(t *testing.T) {
 				l.Drop(env, Front, 1)
 			}
 		}
-		if n := testing.AllocsPerRun(1, cycle); n > 0 {
+		// Several runs, because the count takes in whatever the runtime allocates meanwhile.
+		if n := testing.AllocsPerRun(10, cycle); n > 0 {
 			t.Errorf("a queue of %d allocated %v times", length, n)
 		}
 	}

@@ -101,6 +101,12 @@ func Build(t testing.TB) string {
 // a server on the files of an earlier one.
 func Start(t testing.TB, binary string, flags ...string) *Server {
 	t.Helper()
+	return start(t, binary, flags, 5)
+}
+
+// start tries so many ports, since another test may take a free one before the program binds it.
+func start(t testing.TB, binary string, flags []string, ports int) *Server {
+	t.Helper()
 	s := &Server{Port: FreePort(t), Dir: t.TempDir(), exited: make(chan struct{})}
 	s.Addr = net.JoinHostPort("127.0.0.1", s.Port)
 	s.log.ready = make(chan struct{})
@@ -123,6 +129,9 @@ func Start(t testing.TB, binary string, flags ...string) *Server {
 	select {
 	case <-s.log.ready:
 	case <-s.exited:
+		if ports > 1 && strings.Contains(s.Log(), "Failed listening on port "+s.Port) {
+			return start(t, binary, flags, ports-1)
+		}
 		t.Fatalf("%s ended at once:\n%s", binary, s.Log())
 	case <-time.After(time.Minute):
 		t.Fatalf("%s did not become ready:\n%s", binary, s.Log())
