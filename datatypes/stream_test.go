@@ -261,7 +261,7 @@ func groupTurn() func() {
 
 func TestStreamMakesNoGarbage(t *testing.T) {
 	turn := groupTurn()
-	if n := testing.AllocsPerRun(1, func() {
+	if n := testing.AllocsPerRun(10, func() {
 		for range 5000 {
 			turn()
 		}
