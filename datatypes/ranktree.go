@@ -14,7 +14,7 @@ import (
 //  1. Item i of a branch is the first item under its child i, so every reference
 //     in the tree is to a live entry.
 //  2. No node but a root leaf is empty. One that falls below a quarter full joins
-//     a neighbour that has room; nodes never borrow.
+//     a neighbour that has room, and a full leaf sheds items to one before it splits.
 //  3. A tree writes only to nodes of its own generation. A fork's generation is
 //     above that of every node it inherits, and its siblings never see its nodes.
 type rankTree struct {
@@ -232,7 +232,9 @@ func (t *rankTree) insert(it rankItem) {
 		i := t.upTo(n.rankRow, it) - 1
 		child := t.own(&n.branch.children[max(i, 0)])
 		if child.n == rankWidth {
-			t.split(n, max(i, 0), rightmost && i == int(n.n)-1 && t.upTo(child.rankRow, it) == rankWidth)
+			if !t.spill(n, max(i, 0)) {
+				t.split(n, max(i, 0), rightmost && i == int(n.n)-1 && t.upTo(child.rankRow, it) == rankWidth)
+			}
 			continue
 		}
 		if i < 0 {
@@ -245,6 +247,33 @@ func (t *rankTree) insert(it rankItem) {
 	i := t.upTo(n.rankRow, it)
 	n.open(i)
 	n.put(i, it)
+}
+
+// spill passes some items of parent's full child i to a neighbour, if that is a leaf with room to spare.
+// Splitting alone leaves a tree about a third empty, and with this it is about a sixth.
+func (t *rankTree) spill(parent rankNode, i int) bool {
+	const worthSharing = 6
+	b := parent.branch
+	for _, j := range [...]int{i - 1, i + 1} {
+		if j < 0 || j == int(parent.n) || b.children[i].branch != nil || b.counts[j] > rankWidth-worthSharing {
+			continue
+		}
+		full, other := b.children[i], t.own(&b.children[j])
+		n := int(rankWidth-other.n) / 2
+		if j < i {
+			other.copyFrom(int(other.n), full, 0, n)
+			full.cut(0, n)
+		} else {
+			other.copyFrom(n, other, 0, int(other.n))
+			other.copyFrom(0, full, rankWidth-n, rankWidth)
+			full.cut(rankWidth-n, rankWidth)
+		}
+		other.n += int32(n)
+		parent.adopt(i, full)
+		parent.adopt(j, other)
+		return true
+	}
+	return false
 }
 
 // split divides parent's child i. Rising scores, such as times, would leave every

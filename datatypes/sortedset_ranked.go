@@ -26,7 +26,7 @@ func putTableScore(value []byte, score float64) {
 }
 
 func (r *rankedTable) size() int {
-	const treeBytesPerMember = 18 // with leaves two thirds full
+	const treeBytesPerMember = 15 // with leaves five sixths full
 	return r.table.Size() + r.table.Len()*treeBytesPerMember
 }
 
@@ -150,7 +150,9 @@ func (r *rankedTable) walk(from, to int, reverse bool, yield func([]byte, float6
 func (r *rankedTable) touch(refs []ref) {
 	var sum byte
 	for _, at := range refs {
-		sum += r.table.heap.block(at)[0]
+		if at&largeRef == 0 {
+			sum += r.table.heap.block(at)[0]
+		}
 	}
 	runtime.KeepAlive(sum)
 }

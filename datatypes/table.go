@@ -1,6 +1,7 @@
 package datatypes
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math/bits"
 	"math/rand/v2"
@@ -13,7 +14,7 @@ import (
 // form of sets, hashes and sorted sets.
 //
 // The top bits of a key's hash pick a segment from a directory (extendible
-// hashing), so growing splits one 8 KB segment and never rehashes the table. A
+// hashing), so growing splits one segment of 16 or 24 KB and never rehashes the table. A
 // segment is an open-addressed array of slots, each holding the 32-bit hash and a
 // reference into the heap. Invariants:
 //  1. The slots of the whole table are in hash order, each at or after its home
@@ -28,7 +29,6 @@ type Table struct {
 	directory []*segment
 	depth     uint8 // the directory has 1<<depth places
 	count     int
-	moves     uint64 // counts the changes to slots
 	slots     int    // in all segments
 	widest    int    // the most slots in one
 	seed      uint64
@@ -53,7 +53,11 @@ type slot uint64
 
 const (
 	firstSlots   = 8
-	segmentSlots = 1024
+	segmentSlots = pageSize / 8 // so that the collector can make a page of entries from an outgrown segment
+	// Segments fill at the same pace, so if they only split, a table would often be little over a third full.
+	// Once it has denseFrom keys, each is first widened by half.
+	denseFrom  = 1 << 17
+	denseSlots = segmentSlots * 3 / 2
 )
 
 func newSlot(hash uint32, r ref) slot { return slot(^hash)<<32 | slot(r) }
@@ -130,6 +134,19 @@ func (s *segment) seek(hash uint32) int {
 	return i
 }
 
+// probeWindow is how many slots guess compares. Every segment has at least as many after its last home.
+const probeWindow = 4
+
+// guess takes the first few steps of a probe from its home, without a branch.
+func guess(window *[probeWindow + 1]slot, hash uint32) int {
+	last := uint64(newSlot(hash, ^ref(0)))
+	_, a := bits.Sub64(last, uint64(window[0]), 0)
+	_, b := bits.Sub64(last, uint64(window[1]), 0)
+	_, c := bits.Sub64(last, uint64(window[2]), 0)
+	_, d := bits.Sub64(last, uint64(window[3]), 0)
+	return int(a + b + c + d)
+}
+
 // A Pos is where a key is, or would go. It is valid until an entry is added or removed through another Pos.
 type Pos struct {
 	hash  uint32
@@ -143,26 +160,6 @@ func (p Pos) Found() bool { return p.ref != 0 }
 // Find returns key's position and its value, which must not be written to.
 func (t *Table) Find(key []byte) (Pos, []byte) { return t.find(key, t.hash(key)) }
 
-// A Hint is what Touch learnt of a key. It can mislead no table, whatever has changed since.
-type Hint struct {
-	digest uint32
-	ref    ref // of an entry with the same hash, or 0
-	index  int
-	table  *Table
-	moves  uint64
-}
-
-// FindHinted is Find, spared the hashing and, if no slot has changed, the probing.
-func (t *Table) FindHinted(key []byte, hint *Hint) (Pos, []byte) {
-	hash := hint.digest * t.scramble
-	if hint.ref != 0 && hint.table == t && hint.moves == t.moves {
-		if k, value := t.heap.entry(hint.ref); string(k) == string(key) {
-			return Pos{hash, hint.ref, hint.index}, value
-		}
-	}
-	return t.find(key, hash)
-}
-
 func (t *Table) find(key []byte, hash uint32) (Pos, []byte) {
 	seg := t.directory[t.place(hash)]
 	for i := seg.seek(hash); ; i++ {
@@ -175,6 +172,12 @@ func (t *Table) find(key []byte, hash uint32) (Pos, []byte) {
 		}
 	}
 }
+
+// At returns the entry found at p.
+func (t *Table) At(p Pos) (key, value []byte) { return t.heap.entry(p.ref) }
+
+// Writable reports whether the value found at p may be changed in place, with no call of Resize.
+func (t *Table) Writable(p Pos) bool { return t.heap.owns(p.ref) }
 
 // Resize adds key at p if it is missing, and returns its value, now n bytes long
 // and writable. The first keep bytes are the old value's; the caller fills the rest.
@@ -191,13 +194,19 @@ func (t *Table) Resize(p *Pos, key []byte, n, keep int) []byte {
 }
 
 func (t *Table) insert(p *Pos, key []byte, n int) (value []byte) {
+	p.ref, value = t.heap.add(key, n)
+	t.link(p)
+	return value
+}
+
+// link gives a slot to the new entry at p.
+func (t *Table) link(p *Pos) {
 	seg := t.ownSegment(p.hash)
 	if seg.count >= seg.homes-seg.homes/4 {
 		t.grow(seg, p.hash)
 		seg = t.directory[t.place(p.hash)]
 		p.index = seg.seek(p.hash)
 	}
-	p.ref, value = t.heap.add(key, n)
 	i := p.index
 	for carried := newSlot(p.hash, p.ref); carried != 0; i++ {
 		carried, seg.slots[i] = seg.slots[i], carried
@@ -205,7 +214,6 @@ func (t *Table) insert(p *Pos, key []byte, n int) (value []byte) {
 	t.keepLastEmpty(seg, i)
 	seg.count++
 	t.count++
-	return value
 }
 
 func (t *Table) keepLastEmpty(seg *segment, used int) {
@@ -229,9 +237,24 @@ func (t *Table) Remove(p Pos) {
 	t.heap.remove(p.ref)
 }
 
+// Large reports whether the value found at p has a page to itself, so that Move can take it.
+func (p Pos) Large() bool { return p.ref&largeRef != 0 }
+
+// Move removes the Large entry at p, and in O(1) makes its value that of a missing key in the same or another table.
+func (t *Table) Move(p Pos, to *Table, key []byte) {
+	value := t.heap.large[p.ref&^largeRef].page
+	t.Remove(p)
+	to.adopt(largeEntry{bytes.Clone(key), value})
+}
+
+func (t *Table) adopt(e largeEntry) {
+	p, _ := t.Find(e.key)
+	p.ref = t.heap.adopt(e)
+	t.link(&p)
+}
+
 // ownSegment returns the segment of a hash, to be changed.
 func (t *Table) ownSegment(hash uint32) *segment {
-	t.moves++
 	seg := t.directory[t.place(hash)]
 	if seg.owner != t.owner {
 		own := *seg
@@ -250,16 +273,24 @@ func (t *Table) install(seg *segment, hash uint32) {
 	}
 }
 
-// grow makes room in seg, which holds hash, by splitting it or by doubling it.
+// grow makes room in seg, which holds hash.
 func (t *Table) grow(seg *segment, hash uint32) {
-	// Keys that collide on purpose must not double the directory without end.
-	if len(seg.slots) < segmentSlots || int(seg.depth)+6 >= bits.Len(uint(t.count)) {
-		t.slots -= len(seg.slots)
-		wider := t.newSegment(1<<bits.Len(uint(len(seg.slots))), seg.depth)
-		t.spread(wider, seg.slots)
-		t.install(wider, hash)
-		return
+	switch n := len(seg.slots); {
+	case n < segmentSlots, int(seg.depth)+6 >= bits.Len(uint(t.count)): // keys that collide must not double the directory without end
+		t.widen(seg, hash, 1<<bits.Len(uint(n)))
+	case n < denseSlots && t.count >= denseFrom:
+		t.widen(seg, hash, denseSlots)
+	default:
+		t.split(seg, hash)
 	}
+}
+
+func (t *Table) widen(seg *segment, hash uint32, n int) {
+	t.slots -= len(seg.slots)
+	t.install(t.spread(t.newSegment(n, seg.depth), seg.slots), hash)
+}
+
+func (t *Table) split(seg *segment, hash uint32) {
 	if seg.depth == t.depth {
 		doubled := make([]*segment, 2*len(t.directory))
 		for i := range doubled {
@@ -270,20 +301,22 @@ func (t *Table) grow(seg *segment, hash uint32) {
 	}
 	bit := uint32(1) << (31 - seg.depth)
 	middle := seg.seek(hash&^(bit<<1-1) | bit)
-	upper := t.newSegment(1<<(bits.Len(uint(len(seg.slots)))-1), seg.depth+1)
-	t.spread(upper, seg.slots[middle:])
-	t.install(upper, hash|bit)
-
-	var room [segmentSlots]slot
-	lower := append(room[:0], seg.slots[:middle]...)
-	clear(seg.slots)
-	seg.count = 0
-	seg.depth++
-	t.spread(seg, lower)
+	n := 1 << (bits.Len(uint(len(seg.slots))) - 1)
+	t.install(t.spread(t.newSegment(n, seg.depth+1), seg.slots[middle:]), hash|bit)
+	lower := seg.slots[:middle]
+	if seg.depth++; len(seg.slots) >= n+n/2 {
+		t.slots -= len(seg.slots)
+		seg = t.newSegment(n, seg.depth)
+	} else { // it is about the right size, and using it again makes no garbage
+		var room [segmentSlots]slot
+		lower, seg.count = append(room[:0], lower...), 0
+		clear(seg.slots)
+	}
+	t.install(t.spread(seg, lower), hash&^bit)
 }
 
-// spread fills an empty segment from slots that are in order.
-func (t *Table) spread(seg *segment, slots []slot) {
+// spread fills an empty segment from slots that are in order, and returns it.
+func (t *Table) spread(seg *segment, slots []slot) *segment {
 	next := 0
 	for _, s := range slots {
 		if s != 0 {
@@ -294,6 +327,7 @@ func (t *Table) spread(seg *segment, slots []slot) {
 			t.keepLastEmpty(seg, next)
 		}
 	}
+	return seg
 }
 
 // Get returns key's value, which must not be written to.
@@ -333,9 +367,8 @@ func (t *Table) Compact() bool {
 }
 
 func (t *Table) rebuild() {
-	old, moves := t.heap, t.moves
+	old := t.heap
 	*t = *NewTable(t.seed)
-	t.moves = moves + 1
 	for i := range old.small {
 		old.walk(PageID(2*i), func(key, value []byte) bool {
 			p, _ := t.Find(key)
@@ -343,17 +376,9 @@ func (t *Table) rebuild() {
 			return true
 		})
 	}
-	// Large entries keep their pages: each is inserted without its value, then re-pointed.
-	for i, large := range old.large {
-		if large.data == nil {
-			continue
+	for _, large := range old.large {
+		if large.data != nil {
+			t.adopt(large)
 		}
-		key, _ := old.entry(largeRef | ref(i))
-		p, _ := t.Find(key)
-		t.insert(&p, nil, 0)
-		t.heap.remove(p.ref)
-		t.ownSegment(p.hash).slots[p.index] = newSlot(p.hash, largeRef|ref(len(t.heap.large)))
-		t.heap.large = append(t.heap.large, large)
-		t.heap.live += cap(large.data)
 	}
 }

@@ -7,11 +7,12 @@ func (t *Table) clone() *Table {
 		seg := c.ownSegment(uint32(uint64(place) << 32 >> c.depth))
 		place += 1 << (c.depth - seg.depth)
 	}
-	for _, pages := range [...][]page{c.heap.small, c.heap.large} {
-		for i := range pages {
-			if pages[i].data != nil {
-				pages[i].own()
-			}
+	for i := range c.heap.small {
+		c.heap.small[i].own()
+	}
+	for i := range c.heap.large {
+		if large := &c.heap.large[i]; large.data != nil {
+			large.own()
 		}
 	}
 	return c

@@ -1,6 +1,7 @@
 package datatypes
 
 import (
+	"bytes"
 	"encoding/binary"
 	"math/bits"
 	"slices"
@@ -8,22 +9,31 @@ import (
 
 // A heap holds a Table's entries in pages of plain bytes.
 //
-// A small entry is a block in a shared page: two bytes of key length, two of
-// value length, the key, the value, and padding up to its size class. A freed
-// block has freeMark for its key length, then its size and the next free block
-// of its class. So a page can be walked from its start. A large entry has a page
-// to itself: four bytes of key length, the key, the value.
+// A small entry is a block in a shared page: a two-byte header, the key, the value, and
+// padding up to its size class. The header is the value's length above six bits of the key's,
+// or above longKey if the key's length follows in two more bytes. A freed block has its size
+// above freeMark, and then the next free block of its class. So a page can be walked from its start.
+//
+// A large entry has a page for its value alone, which can therefore pass to another key.
 type heap struct {
-	small, large []page
-	vacant       []ref // places in large that hold nothing
-	free         [sizeClasses]ref
-	live, idle   int // bytes in entries, and in freed blocks
+	small      []page
+	large      []largeEntry
+	vacant     []ref // places in large that hold nothing
+	live, idle int   // bytes in entries, and in freed blocks
+	free       [sizeClasses]ref
 }
 
 type page struct {
 	data  []byte
 	owned bool // false while a frozen table also reads it
 }
+
+type largeEntry struct {
+	key  []byte // never written to
+	page        // its data is nil while the place is vacant
+}
+
+func (e *largeEntry) size() int { return len(e.key) + cap(e.data) }
 
 // A ref names an entry, and is never zero.
 type ref uint32
@@ -35,44 +45,52 @@ const (
 	pageSize        = blockAlign << offsetBits
 	firstPage       = 256
 	maxPages        = int(largeRef>>offsetBits) - 1
-	entryHeader     = 4
 	minBlock        = 8
 	maxBlock        = 1024
-	sizeClasses     = 81
-	freeMark        = 0xffff
+	sizeClasses     = 129
+
+	keyBits  = 6
+	freeMark = 1<<keyBits - 1
+	longKey  = freeMark - 1
 )
 
-// sizeClass rounds a block size up, by at most a sixteenth once it is past 64 bytes.
+// sizeClass rounds a block size up, by at most a thirty-second once it is past 128 bytes.
 func sizeClass(n int) (class, size int) {
-	if n <= 128 {
-		class = (max(n, minBlock) + blockAlign - 1) / blockAlign
-		return class, class * blockAlign
-	}
-	step := bits.Len(uint(n-1)) - 5
-	units := (n-1)>>step + 1
-	return (step-2)*16 + units, units << step
+	step := max(bits.Len(uint(n-1))-6, 2)
+	units := (max(n, minBlock)-1)>>step + 1
+	return (step-2)*32 + units, units << step
 }
 
 func (r ref) page() int   { return int(r>>offsetBits) - 1 }
 func (r ref) offset() int { return int(r&(1<<offsetBits-1)) * blockAlign }
 
-// block returns the bytes from the entry's header to the end of its page.
-func (h *heap) block(r ref) []byte {
-	if r&largeRef != 0 {
-		return h.large[r&^largeRef].data
+// layout tells where the key of the small entry at the start of b begins, and where its value begins and ends.
+func layout(b []byte) (key, value, end int) {
+	header := int(binary.LittleEndian.Uint16(b))
+	if key, value = 2, 2+header&freeMark; value == 2+longKey {
+		key, value = 4, 4+int(binary.LittleEndian.Uint16(b[2:]))
 	}
-	return h.small[r.page()].data[r.offset():]
+	return key, value, value + header>>keyBits
 }
 
+// block returns the bytes from a small entry's header to the end of its page.
+func (h *heap) block(r ref) []byte { return h.small[r.page()].data[r.offset():] }
+
 func (h *heap) entry(r ref) (key, value []byte) {
-	b := h.block(r)
-	header := binary.LittleEndian.Uint32(b)
-	split, end := entryHeader+int(header), len(b)
-	if r&largeRef == 0 {
-		split = entryHeader + int(header&0xffff)
-		end = split + int(header>>16)
+	if r&largeRef != 0 {
+		e := &h.large[r&^largeRef]
+		return e.key, slices.Clip(e.data)
 	}
-	return b[entryHeader:split:split], b[split:end:end]
+	b := h.block(r)
+	start, split, end := layout(b)
+	return b[start:split:split], b[split:end:end]
+}
+
+func (h *heap) owns(r ref) bool {
+	if r&largeRef != 0 {
+		return h.large[r&^largeRef].owned
+	}
+	return h.small[r.page()].owned
 }
 
 func (p *page) own() []byte {
@@ -84,23 +102,27 @@ func (p *page) own() []byte {
 
 // add makes an entry whose value is n bytes of no particular content.
 func (h *heap) add(key []byte, n int) (ref, []byte) {
-	need := entryHeader + len(key) + n
+	start := 2
+	if len(key) >= longKey {
+		start = 4
+	}
+	need := start + len(key) + n
 	if need > maxBlock || len(h.small) == maxPages {
-		return h.addLarge(key, need, 0)
+		return h.addLarge(key, n, 0)
 	}
 	class, size := sizeClass(need)
 	r := h.free[class]
 	var b []byte
 	if r != 0 {
 		b = h.small[r.page()].own()[r.offset():]
-		h.free[class] = ref(binary.LittleEndian.Uint32(b[entryHeader:]))
+		h.free[class] = ref(binary.LittleEndian.Uint32(b[blockAlign:]))
 		h.idle -= size
 	} else {
 		r, b = h.extend(size)
 	}
 	h.live += size
-	binary.LittleEndian.PutUint32(b, uint32(len(key)|n<<16))
-	copy(b[entryHeader:], key)
+	binary.LittleEndian.PutUint32(b, uint32(min(len(key), longKey)|n<<keyBits|len(key)<<16))
+	copy(b[start:], key)
 	return r, b[need-n : need : need]
 }
 
@@ -118,40 +140,41 @@ func (h *heap) extend(size int) (ref, []byte) {
 	return ref(last+1)<<offsetBits | ref(at/blockAlign), p.data[at:]
 }
 
-func (h *heap) addLarge(key []byte, need, spare int) (ref, []byte) {
-	b := slices.Grow([]byte(nil), need+spare)[:need]
-	binary.LittleEndian.PutUint32(b, uint32(len(key)))
-	copy(b[entryHeader:], key)
+func (h *heap) addLarge(key []byte, n, spare int) (ref, []byte) {
+	value := slices.Grow([]byte{}, n+spare)[:n]
+	return h.adopt(largeEntry{bytes.Clone(key), page{value, true}}), slices.Clip(value)
+}
+
+func (h *heap) adopt(e largeEntry) ref {
 	r := largeRef | ref(len(h.large))
 	if last := len(h.vacant) - 1; last >= 0 {
 		r, h.vacant = h.vacant[last], h.vacant[:last]
 	} else {
-		h.large = append(h.large, page{})
+		h.large = append(h.large, largeEntry{})
 	}
-	h.large[r&^largeRef] = page{b, true}
-	h.live += cap(b)
-	return r, b[entryHeader+len(key) : need : need]
+	h.large[r&^largeRef] = e
+	h.live += e.size()
+	return r
 }
 
 // resize gives the entry a writable value of n bytes that starts with the first keep of its old one.
 func (h *heap) resize(r ref, n, keep int) (ref, []byte) {
-	key, old := h.entry(r)
-	need := entryHeader + len(key) + n
 	if r&largeRef != 0 {
-		if p := &h.large[r&^largeRef]; p.owned && need <= cap(p.data) && need > cap(p.data)/2 {
-			p.data = p.data[:need]
-			return r, p.data[need-n : need : need]
+		if p := &h.large[r&^largeRef]; p.owned && n <= cap(p.data) && n >= cap(p.data)/2 {
+			p.data = p.data[:n]
+			return r, slices.Clip(p.data)
 		}
-	} else if n == len(old) || sameClass(need, need-n+len(old)) {
+	} else if _, split, end := layout(h.block(r)); split+n == end || sameClass(split+n, end) {
 		b := h.small[r.page()].own()[r.offset():]
-		binary.LittleEndian.PutUint16(b[2:], uint16(n))
-		return r, b[need-n : need : need]
+		binary.LittleEndian.PutUint16(b, uint16(b[0]&freeMark)|uint16(n)<<keyBits)
+		return r, b[split : split+n : split+n]
 	}
+	key, old := h.entry(r)
 	var moved ref
 	var value []byte
-	if need > maxBlock && keep > maxBlock && n > len(old) {
+	if keep > maxBlock && n > len(old) {
 		// A value that grows piece by piece must not be copied for each piece.
-		moved, value = h.addLarge(key, need, need/4)
+		moved, value = h.addLarge(key, n, n/4)
 	} else {
 		moved, value = h.add(key, n)
 	}
@@ -168,17 +191,17 @@ func sameClass(a, b int) bool {
 
 func (h *heap) remove(r ref) {
 	if r&largeRef != 0 {
-		p := &h.large[r&^largeRef]
-		h.live -= cap(p.data)
-		*p = page{}
+		e := &h.large[r&^largeRef]
+		h.live -= e.size()
+		*e = largeEntry{}
 		h.vacant = append(h.vacant, r)
 		return
 	}
 	b := h.small[r.page()].own()[r.offset():]
-	header := binary.LittleEndian.Uint32(b)
-	class, size := sizeClass(entryHeader + int(header&0xffff) + int(header>>16))
-	binary.LittleEndian.PutUint32(b, uint32(freeMark|size<<16))
-	binary.LittleEndian.PutUint32(b[entryHeader:], uint32(h.free[class]))
+	_, _, end := layout(b)
+	class, size := sizeClass(end)
+	binary.LittleEndian.PutUint16(b, uint16(size/blockAlign<<keyBits|freeMark))
+	binary.LittleEndian.PutUint32(b[blockAlign:], uint32(h.free[class]))
 	h.free[class] = r
 	h.live -= size
 	h.idle += size
@@ -190,12 +213,11 @@ func (h *heap) walk(id PageID, yield func(key, value []byte) bool) bool {
 		return h.large[id/2].data == nil || yield(h.entry(largeRef|ref(id/2)))
 	}
 	for b := h.small[id/2].data; len(b) > 0; {
-		header := binary.LittleEndian.Uint32(b)
-		size := int(header >> 16)
-		if header&0xffff != freeMark {
-			split := entryHeader + int(header&0xffff)
-			end := split + size
-			if !yield(b[entryHeader:split:split], b[split:end:end]) {
+		header := binary.LittleEndian.Uint16(b)
+		size := int(header>>keyBits) * blockAlign
+		if header&freeMark != freeMark {
+			start, split, end := layout(b)
+			if !yield(b[start:split:split], b[split:end:end]) {
 				return false
 			}
 			_, size = sizeClass(end)
@@ -207,15 +229,14 @@ func (h *heap) walk(id PageID, yield func(key, value []byte) bool) bool {
 
 func (h *heap) fork() heap {
 	f := *h
-	f.small, f.large, f.vacant = disown(h.small), disown(h.large), slices.Clone(h.vacant)
-	return f
-}
-
-func disown(pages []page) []page {
 	// The spare room spares the first write after a snapshot from copying the list again.
-	shared := make([]page, len(pages), len(pages)+len(pages)/64)
-	for i, p := range pages {
-		shared[i].data = p.data
+	f.small = make([]page, len(h.small), len(h.small)+len(h.small)/64)
+	for i, p := range h.small {
+		f.small[i].data = p.data
 	}
-	return shared
+	f.large, f.vacant = slices.Clone(h.large), slices.Clone(h.vacant)
+	for i := range f.large {
+		f.large[i].owned = false
+	}
+	return f
 }

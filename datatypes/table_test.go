@@ -129,23 +129,51 @@ func TestParseInt(t *testing.T) {
 	}
 }
 
-func TestTableHintsSurviveChanges(t *testing.T) {
-	table, keys := NewTable(4), make([][]byte, 20_000)
-	for i := range keys {
-		if keys[i] = fmt.Append(nil, i); i%2 == 0 {
-			table.Set(keys[i], keys[i])
+func TestTableFindsManyAsItFindsOne(t *testing.T) {
+	table, lookups := NewTable(4), make([]Lookup, 2*denseFrom+denseFrom)
+	for i := range lookups {
+		key := fmt.Append(nil, i)
+		if lookups[i].Key = key; i%3 != 0 {
+			table.Set(key, bytes.Repeat(key, 1+i%1000/999*400))
 		}
 	}
-	hints := make([]Hint, len(keys))
-	table.Touch(keys, hints)
-	for i, key := range keys {
-		want, value := table.Find(key)
-		if got, hinted := table.FindHinted(key, &hints[i]); got != want || !bytes.Equal(hinted, value) {
-			t.Fatalf("%s is at %v, and by its hint at %v", key, want, got)
-		}
-		if i > len(keys)/2 {
-			table.Set(fmt.Append(nil, "more", i), nil)
-			table.Delete(keys[(i+7)%len(keys)])
+	table.FindAll(lookups)
+	for i, l := range lookups {
+		if want, value := table.Find(l.Key); l.Pos != want || !bytes.Equal(l.Value, value) || want.Found() != (i%3 != 0) {
+			t.Fatalf("%s is at %v, and among many at %v", l.Key, want, l.Pos)
 		}
 	}
+	if perKey := table.Overhead() / table.Len(); perKey > 14 {
+		t.Errorf("slots take %d bytes a key", perKey)
+	}
+}
+
+func TestTableHoldsKeysAndValuesOfEveryLength(t *testing.T) {
+	table, model := NewTable(5), map[string]string{}
+	for round := range 3 {
+		for n := range maxBlock + 10 {
+			for _, size := range []int{n, (n*7 + round*300) % maxBlock, max(maxBlock-n-round-2, 0)} {
+				key, value := bytes.Repeat([]byte{byte(size)}, n), bytes.Repeat([]byte{0xff}, size)
+				if table.Set(key, value); (n+round)%4 == 0 {
+					table.Delete(key)
+					delete(model, string(key))
+				} else {
+					model[string(key)] = string(value)
+				}
+			}
+		}
+		checkTable(t, table, model)
+	}
+}
+
+func TestTableMovesLargeValueAndLeavesItsSnapshot(t *testing.T) {
+	frozen, other, value := NewTable(6), NewTable(7), string(make([]byte, 2*maxBlock))
+	frozen.Set([]byte("a"), []byte(value))
+	table := frozen.Fork()
+	p, _ := table.Find([]byte("a"))
+	table.Move(p, other, []byte("b"))
+	checkTable(t, other, map[string]string{"b": value})
+	other.Set([]byte("b"), bytes.Repeat([]byte("x"), len(value)))
+	checkTable(t, table, map[string]string{})
+	checkTable(t, frozen, map[string]string{"a": value})
 }

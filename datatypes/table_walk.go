@@ -1,15 +1,9 @@
 package datatypes
 
 import (
-	"encoding/binary"
 	"iter"
-	"math/bits"
 	"math/rand/v2"
-	"runtime"
 )
-
-// touchGroup is how many cache misses are left in flight at once.
-const touchGroup = 64
 
 // All yields every entry in hash order, the one to show to clients: it is as
 // arbitrary as Redis's, and follows the seed. The table must not change meanwhile.
@@ -100,67 +94,4 @@ func (t *Table) Random(random *rand.Rand) (key, value []byte) {
 			return t.heap.entry(seg.slots[i].ref())
 		}
 	}
-}
-
-// Cold reports whether the table is too large to stay in the nearest caches, so that Touch pays.
-func (t *Table) Cold() bool { return t.count >= segmentSlots && t.Size() >= 768<<10 }
-
-// probeWindow is how many slots guess compares. Every segment has at least as many after its last home.
-const probeWindow = 4
-
-// guess takes the first few steps of a probe from its home, without a branch.
-func guess(window *[probeWindow + 1]slot, hash uint32) int {
-	past := func(s slot) uint64 {
-		_, borrow := bits.Sub64(uint64(newSlot(hash, ^ref(0))), uint64(s), 0)
-		return borrow
-	}
-	return int(past(window[0]) + past(window[1]) + past(window[2]) + past(window[3]))
-}
-
-// Touch reads the slots and entries of keys that are about to be looked up in a Cold table, and leaves a
-// hint for each. Its loops are tight and have no branch on the data, so their cache misses overlap.
-func (t *Table) Touch(keys [][]byte, hints []Hint) {
-	var windows [touchGroup]*[probeWindow + 1]slot
-	var refs [touchGroup]ref
-	var sum slot
-	for len(keys) > 0 {
-		group := hints[:min(len(keys), touchGroup)]
-		for i := range group {
-			d := digest(keys[i])
-			hash := d * t.scramble
-			seg := t.directory[t.place(hash)]
-			home := seg.home(hash)
-			group[i], windows[i] = Hint{digest: d, index: home, table: t, moves: t.moves}, (*[probeWindow + 1]slot)(seg.slots[home:])
-		}
-		for _, window := range windows[:len(group)] {
-			sum += window[0] + window[probeWindow]
-		}
-		found := 0
-		for i, window := range windows[:len(group)] {
-			hash := group[i].digest * t.scramble
-			steps := guess(window, hash)
-			s, matched := window[steps], ref(0)
-			if s-newSlot(hash, 1) < 1<<32-1 {
-				matched = s.ref()
-			}
-			group[i].index, group[i].ref, refs[found] = group[i].index+steps, matched, matched
-			found += int(-uint64(matched) >> 63)
-		}
-		var headers uint32
-		for _, r := range refs[:found] {
-			b := t.heap.block(r)
-			headers |= binary.LittleEndian.Uint32(b)
-			sum += slot(b[min(len(b)-1, 39)])
-		}
-		if headers>>16 >= 64 { // some values are long, as small collections are
-			for _, r := range refs[:found] {
-				_, value := t.heap.entry(r)
-				for at := min(len(value), 320) - 1; at > 0; at -= 64 {
-					sum += slot(value[at])
-				}
-			}
-		}
-		keys, hints = keys[len(group):], hints[len(group):]
-	}
-	runtime.KeepAlive(sum)
 }

@@ -51,10 +51,12 @@ func (u *timeUnit) deadline(c *call, n int64) (int64, error) {
 	if u.absolute {
 		base = 0
 	}
-	if n > (math.MaxInt64-base)/u.millis || n < math.MinInt64/u.millis {
+	const mostSeconds = math.MaxInt64 / 1000
+	deadline, ok := addInts(base, n*u.millis)
+	if !ok || u.millis > 1 && (n > mostSeconds || n < -mostSeconds) {
 		return 0, errExpireTime(c)
 	}
-	return n*u.millis + base, nil
+	return deadline, nil
 }
 
 func errExpireTime(c *call) error {

@@ -59,7 +59,7 @@ func hasManyParts(e *entry) bool {
 func deleteKeys(c *call, lazy bool) error {
 	var e entry
 	removed := 0
-	c.Prefetch(c.Args.All()[1:])
+	c.DB.Touch(c.Args.All()[1:])
 	for _, key := range c.Args.Rest() {
 		if c.Find(&e, key, engine.Quietly); lazy && e.Found() && e.Kind() != datatypes.KindString && hasManyParts(&e) {
 			c.Engine.Stats.LazyFreed++
@@ -124,7 +124,7 @@ func renameKey(c *call, replace bool) (bool, error) {
 		return false, nil
 	}
 	was := to.Kind()
-	transfer(&from, &to)
+	from.MoveTo(&to, carried(&from))
 	c.Created(to.Key)
 	c.ChangedN(from.Key, keyEvent("rename_from"), 0)
 	c.Changed(to.Key, keyEvent("rename_to"))
@@ -142,14 +142,6 @@ func carried(from *entry) keyspace.Item {
 		item.Form = keyspace.Edited
 	}
 	return item
-}
-
-// transfer moves a value with its deadline and its access stamp.
-func transfer(from, to *entry) {
-	item := carried(from)
-	to.Put(item)
-	to.SetStamp(item.Stamp)
-	from.Delete()
 }
 
 // COPY source destination [DB index] [REPLACE]
@@ -213,7 +205,7 @@ func move(c *call) error {
 	if c.Find(&to, key, engine.ToWrite); to.Found() {
 		return c.Reply.Int(0)
 	}
-	transfer(&from, &to)
+	from.MoveTo(&to, carried(&from))
 	c.Created(key)
 	c.Use(home)
 	c.ChangedN(key, keyEvent("move_from"), 0)

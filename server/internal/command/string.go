@@ -52,7 +52,7 @@ func replyString(c *call, e *entry, key []byte) error {
 // MGET key [key ...]
 func mget(c *call) error {
 	c.Reply.Array(c.Args.Len())
-	c.Prefetch(c.Args.All()[1:])
+	c.DB.Touch(c.Args.All()[1:])
 	var e entry
 	for _, key := range c.Args.Rest() {
 		c.Find(&e, key, engine.ToRead)

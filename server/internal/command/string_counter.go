@@ -79,9 +79,10 @@ func increment(c *call, key []byte, by int64) error {
 		return errOverflow
 	}
 	var room [20]byte
-	updateString(c, &e, strconv.AppendInt(room[:0], n, 10), keyspace.Plain)
+	text := strconv.AppendInt(room[:0], n, 10)
+	updateString(c, &e, text, keyspace.Plain)
 	c.Changed(key, stringEvent("incrby"))
-	return c.Reply.Int64(n)
+	return c.Reply.SpelledInt(n, text)
 }
 
 // INCRBYFLOAT key increment

@@ -83,10 +83,3 @@ func (t Type[T]) Create(c *Call, key []byte) (none T, err error) {
 	}
 	return entry.Edit(t.Kind).(T), nil
 }
-
-// Prefetch overlaps the cache misses of keys that the command is about to look up.
-func (c *Call) Prefetch(keys [][]byte) {
-	if len(keys) >= prefetchFrom {
-		c.DB.Touch(keys)
-	}
-}

@@ -47,6 +47,7 @@ type Counters struct {
 // CommandStats are the figures of one command.
 type CommandStats struct {
 	Calls, Failed, Rejected int64
+	untimed                 uint32 // calls since the last lap
 	Time                    time.Duration
 	Slow                    SlowStats
 	// Latencies counts calls by duration; see LatencyBound.
@@ -116,7 +117,7 @@ func (s *Stats) CountError(text string) {
 // Reading the clock costs as much as a GET. So a run of Quick commands in one batch is timed as
 // a whole and shares the time equally, unless SLOWLOG's threshold is low enough to catch one.
 type timing struct {
-	untimed  []*CommandStats
+	untimed  []*CommandStats // each once
 	timeEach bool
 	costing  bool
 	alone    bool // the next command is its whole batch, so timing it costs nothing more
@@ -161,14 +162,19 @@ func (e *Engine) lap(otherWork bool) time.Duration {
 	before := e.uptime
 	e.setUptime(time.Since(e.Started))
 	if len(e.untimed) > 0 {
-		share := (e.uptime - before) / time.Duration(len(e.untimed))
+		var calls uint32
+		for _, stats := range e.untimed {
+			calls += stats.untimed
+		}
+		share := (e.uptime - before) / time.Duration(calls)
 		if otherWork {
 			share = min(share, quickInScript)
 		}
 		bucket := latencyBucket(share)
 		for _, stats := range e.untimed {
-			stats.Time += share
-			stats.Latencies[bucket]++
+			stats.Time += share * time.Duration(stats.untimed)
+			stats.Latencies[bucket] += stats.untimed
+			stats.untimed = 0
 		}
 		e.untimed = e.untimed[:0]
 	}
@@ -184,7 +190,9 @@ func (c *Call) record(err error, timed bool) {
 		stats.Failed++
 	}
 	if !timed {
-		if e.untimed = append(e.untimed, stats); len(e.untimed) > 1024 {
+		if stats.untimed++; stats.untimed == 1 {
+			e.untimed = append(e.untimed, stats)
+		} else if stats.untimed > 1024 {
 			e.lap(true)
 		}
 		return

@@ -101,6 +101,7 @@ func (c *Call) Exec() error {
 	}
 	cl.Unwatch()
 	c.Reply.Array(tx.queue.Len())
+	c.Engine.Data.Step(-tx.queue.Len()) // most often they came in this batch, and were read ahead
 	for n, rows := c.Nested(InExec, c.Reply), tx.rows; tx.queue.Len() > 0; tx.queue.Pop() {
 		n.reload(rows[0], tx.queue.Front())
 		rows = rows[1:]
@@ -111,6 +112,7 @@ func (c *Call) Exec() error {
 		if err != nil {
 			n.Fail(err)
 		}
+		c.Engine.Data.Step(1)
 		if w := c.Reply; w.Limit != 0 && w.Size() > w.Limit { // only strings are checked as they are written
 			w.Overflowed = true
 			w.Rewind(n.mark)

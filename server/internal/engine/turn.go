@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/understudy-db/understudy/server/internal/keyspace"
 	"github.com/understudy-db/understudy/server/internal/resp"
 )
 
@@ -19,9 +20,6 @@ type turn struct {
 
 	occupation
 }
-
-// prefetchFrom is the batch size at which overlapping cache misses pays.
-const prefetchFrom = 4
 
 func (e *Engine) enter() {
 	e.mu.Lock()
@@ -121,13 +119,14 @@ func (cl *Client) Submit(batch [][][]byte) {
 	cl.Batches, cl.Batched = cl.Batches+1, cl.Batched+int64(len(batch))
 	e.Stats.Batches, e.Stats.Batched = e.Stats.Batches+1, e.Stats.Batched+int64(len(batch))
 	if cl.backlog.Len() == 0 {
-		if e.alone = len(batch) == 1; len(batch) >= prefetchFrom {
+		if e.alone = len(batch) == 1; len(batch) >= keyspace.AheadFrom {
 			e.Data.DB(cl.DB).ReadAhead(batch)
 		}
-		for i := 0; len(batch) > 0 && !cl.parked && cl.dispatch(batch[0]); batch = batch[1:] {
-			i++
-			e.Data.Expect(i)
+		ran := 0
+		for ; ran < len(batch) && !cl.parked && cl.dispatch(batch[ran]); ran++ {
+			e.Data.Step(1)
 		}
+		batch = batch[ran:]
 		if e.alone = false; e.wantsAside && cl.loan != noLoan {
 			e.wantsAside, cl.loan, cl.parked, cl.borrowing = false, loanWanted, true, true
 		}

@@ -7,53 +7,122 @@ import (
 	"github.com/understudy-db/understudy/datatypes"
 )
 
-// ahead is what has been learnt of a batch's keys before it runs.
+// ahead is what has been learnt of a batch of requests before it runs. It guesses that each request's first
+// argument is a key. A wrong guess wastes a little time, and cannot change a result.
 type ahead struct {
-	keys     [][]byte
-	hints    []datatypes.Hint
-	expected int // the index of the key that the running request most likely looks up
+	batch   [][][]byte
+	running int // the index in batch of the request that is running
+
+	lookups []datatypes.Lookup // by request, or none if the table is not Cold
+	db      *DB
+	table   *datatypes.Table
+	version uint64 // of db, at which the lookups were right
+
+	members []datatypes.Lookup
+	tables  []*datatypes.Table // in which members have been read ahead
 }
 
-// ReadAhead overlaps the cache misses of a batch's lookups, guessing that each request's first argument is a key.
-// The requests must not change until EndBatch.
+const (
+	// AheadFrom is the number of lookups at which overlapping their cache misses pays.
+	AheadFrom = 4
+	// aheadCollections bounds how many times a batch is searched for the members of one collection.
+	aheadCollections = 4
+)
+
+// ReadAhead overlaps the cache misses of a batch's lookups. The requests must not change until EndBatch.
 func (db *DB) ReadAhead(batch [][][]byte) {
-	if !db.table.Cold() {
+	a := &db.space.ahead
+	if a.batch = batch; !db.table.Cold() {
 		return
 	}
-	a := &db.space.ahead
-	a.keys, a.hints = slices.Grow(a.keys[:0], len(batch))[:len(batch)], slices.Grow(a.hints[:0], len(batch))[:len(batch)]
+	lookups := slices.Grow(a.lookups[:0], len(batch))[:len(batch)]
 	for i, args := range batch {
-		a.keys[i] = args[min(1, len(args)-1)]
+		lookups[i].Key = args[min(1, len(args)-1)]
 	}
-	db.table.Touch(a.keys, a.hints)
+	db.table.FindAll(lookups)
+	a.lookups, a.db, a.table, a.version = lookups, db, db.table, db.version
 }
 
-// Expect says which request of the batch is about to run.
-func (a *ahead) Expect(request int) { a.expected = request }
+// Step says that the request to run next lies so many further on in the batch, or back.
+func (a *ahead) Step(requests int) { a.running += requests }
 
-// EndBatch forgets what ReadAhead learnt.
+// EndBatch forgets what ReadAhead learnt, which would keep requests and flushed tables alive.
 func (a *ahead) EndBatch() {
-	clear(a.hints[:len(a.keys)]) // they would keep a flushed table alive
-	clear(a.keys)
-	a.keys, a.expected = a.keys[:0], 0
+	if a.running = 0; a.batch != nil {
+		clear(a.lookups)
+		clear(a.tables)
+		a.batch, a.lookups, a.table, a.tables = nil, a.lookups[:0], nil, a.tables[:0]
+	}
 }
 
 // Touch overlaps the cache misses of keys that one command is about to look up.
 func (db *DB) Touch(keys [][]byte) {
-	var hints [64]datatypes.Hint
-	if db.table.Cold() {
-		for group := range slices.Chunk(keys[:min(len(keys), 4096)], len(hints)) {
-			db.table.Touch(group, hints[:])
+	if len(keys) < AheadFrom || !db.table.Cold() {
+		return
+	}
+	var lookups [64]datatypes.Lookup
+	for group := range slices.Chunk(keys[:min(len(keys), 4096)], len(lookups)) {
+		for i, key := range group {
+			lookups[i].Key = key
 		}
+		db.table.Touch(lookups[:len(group)])
 	}
 }
 
-func (db *DB) find(key []byte) (datatypes.Pos, []byte) {
-	// The very same bytes in memory, not merely equal ones, so that the test costs nothing.
-	if a := &db.space.ahead; a.expected < len(a.keys) {
-		if known := a.keys[a.expected]; unsafe.SliceData(known) == unsafe.SliceData(key) && len(known) == len(key) {
-			return db.table.FindHinted(key, &a.hints[a.expected])
+// Find points e at key, which it keeps a reference to.
+func (db *DB) Find(e *Entry, key []byte) {
+	e.Key, e.db, e.version = key, db, db.version
+	if a := &db.space.ahead; uint(a.running) < uint(len(a.lookups)) && a.table == db.table {
+		if l := &a.lookups[a.running]; sameKey(l.Key, key) {
+			if a.db == db && a.version == db.version {
+				e.pos, e.Record = l.Pos, l.Value
+			} else {
+				e.pos, e.Record = db.table.FindAgain(l)
+			}
+			return
 		}
 	}
-	return db.table.Find(key)
+	// Commands in a row often name one key, and finding it again would be a long chain of dependent loads.
+	if db.last.Found() && db.lastVersion == db.version {
+		if name, record := db.table.At(db.last); string(name) == string(key) {
+			e.pos, e.Record = db.last, record
+			return
+		}
+	}
+	pos, record := db.table.Find(key)
+	e.pos, e.Record, db.last, db.lastVersion = pos, record, pos, db.version
+}
+
+// sameKey is equality, without a call for the usual case of the very same bytes.
+func sameKey(a, b []byte) bool {
+	return len(a) == len(b) && (unsafe.SliceData(a) == unsafe.SliceData(b) || string(a) == string(b))
+}
+
+// readMembers overlaps the cache misses of the batch's requests to the collection at key. It guesses that
+// a key of the same length and last byte is the same, that a hash's field follows it, and that a member comes last.
+func (a *ahead) readMembers(key []byte, v datatypes.Value) {
+	if a.running < 0 || a.running+AheadFrom > len(a.batch) || len(a.tables) == aheadCollections {
+		return
+	}
+	table := datatypes.MemberTable(v)
+	if table == nil || slices.Contains(a.tables, table) {
+		return
+	}
+	_, hash := v.(*datatypes.Hash)
+	members, n := slices.Grow(a.members[:0], len(a.batch))[:len(a.batch)], 0
+	for _, args := range a.batch[a.running:] {
+		if len(args) > 2 && len(args[1]) == len(key) && (len(key) == 0 || args[1][len(key)-1] == key[len(key)-1]) {
+			member := len(args) - 1
+			if hash {
+				member = 2
+			}
+			members[n].Key = args[member]
+			n++
+		}
+	}
+	if members = members[:n]; n >= AheadFrom {
+		table.Touch(members)
+	}
+	clear(members)
+	a.members, a.tables = members, append(a.tables, table)
 }

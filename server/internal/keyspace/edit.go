@@ -40,6 +40,7 @@ func (e *Entry) Edit(kind datatypes.Kind) datatypes.Value {
 	switch {
 	case e.Found() && e.boxed():
 		ed.value, ed.boxed = e.db.boxes.own(e.box()), true
+		s.readMembers(e.Key, ed.value)
 	case packs(kind):
 		ed.view = s.views.take(kind)
 		ed.view.load(e.Record)
@@ -52,7 +53,7 @@ func (e *Entry) Edit(kind datatypes.Kind) datatypes.Value {
 
 func (s *Keyspace) editOf(db *DB, key []byte) *edit {
 	for i := len(s.edits) - 1; i >= 0; i-- {
-		if ed := &s.edits[i]; ed.entry.db == db && string(ed.entry.Key) == string(key) {
+		if ed := &s.edits[i]; ed.entry.db == db && sameKey(ed.entry.Key, key) {
 			return ed
 		}
 	}

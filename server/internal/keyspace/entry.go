@@ -18,13 +18,7 @@ type Entry struct {
 
 	db      *DB
 	pos     datatypes.Pos
-	version uint32
-}
-
-// Find points e at key, which it keeps a reference to.
-func (db *DB) Find(e *Entry, key []byte) {
-	e.Key, e.db, e.version = key, db, db.version
-	e.pos, e.Record = db.find(key)
+	version uint64
 }
 
 // Record looks a key up only to read it.
@@ -40,7 +34,13 @@ func (e *Entry) refresh() {
 }
 
 // Value is the collection at an existing key, to read until this key changes or Release.
-func (e *Entry) Value() datatypes.Value { return e.db.value(e.Record, &e.db.space.views) }
+func (e *Entry) Value() datatypes.Value {
+	v := e.db.value(e.Record, &e.db.space.views)
+	if e.boxed() {
+		e.db.space.readMembers(e.Key, v)
+	}
+	return v
+}
 
 // Item is the value at an existing key, valid as Value is. To Put it elsewhere, either
 // Delete this key or call Share first.
@@ -100,6 +100,9 @@ func (e *Entry) index() {
 }
 
 func (e *Entry) resize(n, keep int) {
+	if n == len(e.Record) && e.db.table.Writable(e.pos) {
+		return
+	}
 	e.Record = e.db.table.Resize(&e.pos, e.Key, n, keep)
 	e.db.version++
 	e.version = e.db.version
@@ -220,6 +223,28 @@ func (e *Entry) point(box uint32, v datatypes.Value, deadline int64) {
 	if fields {
 		e.db.index(e.pos.Page(), fieldDeadline)
 	}
+}
+
+// MoveTo gives another key the value at this existing one, with its deadline and stamp, and removes this one.
+// It does not copy a long string.
+func (e *Entry) MoveTo(to *Entry, item Item) {
+	if e.refresh(); item.Value != nil || !e.pos.Large() || len(item.Bytes) <= MaxInline {
+		to.Put(item)
+		to.SetStamp(item.Stamp)
+		e.Delete()
+		return
+	}
+	to.Delete()
+	e.refresh()
+	e.db.count(e.Record[0], e.lengthClass(), e.Deadline(), -1)
+	to.db.count(e.Record[0], e.lengthClass(), e.Deadline(), +1)
+	e.db.table.Move(e.pos, to.db.table, to.Key)
+	e.db.version++
+	to.db.version++
+	e.db.compact()
+	e.Record = nil
+	to.refresh()
+	to.index()
 }
 
 // SetDeadline changes an existing key's deadline; 0 removes it.

@@ -33,8 +33,11 @@ type Keyspace struct {
 type DB struct {
 	space   *Keyspace
 	seed    uint64
-	version uint32 // changes whenever a position in the table may have
+	version uint64 // changes whenever a position in the table may have
 	contents
+
+	last        datatypes.Pos // of the last key that was looked for
+	lastVersion uint64
 }
 
 // contents is what a snapshot, SWAPDB or a flush takes whole.

@@ -139,6 +139,15 @@ func (w *Writer) Int(n int) error { return w.header(':', int64(n)) }
 // Int64 writes an integer.
 func (w *Writer) Int64(n int64) error { return w.header(':', n) }
 
+// SpelledInt is Int64 for a caller that has the digits already.
+func (w *Writer) SpelledInt(n int64, digits []byte) error {
+	if w.Tape != nil {
+		return w.Int64(n)
+	}
+	w.Buffer = append(append(append(w.Buffer, ':'), digits...), "\r\n"...)
+	return nil
+}
+
 // Flag writes the integer 1 or 0.
 func (w *Writer) Flag(b bool) error {
 	if b {
