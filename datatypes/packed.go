@@ -58,12 +58,14 @@ func (r run) end() position { return position{len(r) - 1, r[len(r)-1]} }
 // next returns the entry after at, and the gap after that entry.
 func (r run) next(at position) ([]byte, position) {
 	tag := r[at.off] ^ at.left
-	from, n, pad := at.off+1, int(tag), 0
+	from := at.off + 1
+	to := from + int(tag)
+	off := to
 	if tag == longTag {
-		n, pad = int(binary.LittleEndian.Uint32(r[from:])), longLenSize
-		from += pad
+		to = from + longLenSize + int(binary.LittleEndian.Uint32(r[from:]))
+		from, off = from+longLenSize, to+longLenSize
 	}
-	return r[from : from+n], position{from + n + pad, tag}
+	return r[from:to], position{off, tag}
 }
 
 // prev returns the entry before at, and the gap before that entry.

@@ -29,8 +29,8 @@ type Table struct {
 	directory []*segment
 	depth     uint8 // the directory has 1<<depth places
 	count     int
-	slots     int    // in all segments
-	widest    int    // the most slots in one
+	slots     int // in all segments
+	widest    int // the most slots in one
 	seed      uint64
 	scramble  uint32 // odd; a key's hash is its digest times this
 	owner     *tableOwner
@@ -93,21 +93,19 @@ func (t *Table) Fork() *Table {
 	return &f
 }
 
-// digest hashes most keys with four overlapping loads and two multiplications. xxhash loops over the
+// hash digests most keys with four overlapping loads and two multiplications. xxhash loops over the
 // odd bytes, and mispredicts whenever one key is a digit longer than the last.
-func digest(key []byte) uint32 {
+func (t *Table) hash(key []byte) uint32 {
 	n := len(key)
 	if n < 4 || n > 16 {
-		return uint32(xxhash.Sum64(key))
+		return uint32(xxhash.Sum64(key)) * t.scramble
 	}
 	load := func(at int) uint64 { return uint64(binary.LittleEndian.Uint32(key[at:])) }
 	inset := n >> 3 << 2
 	hi, lo := bits.Mul64(load(0)<<32|load(inset)^0xe7037ed1a0b428db, load(n-4)<<32|load(n-4-inset)^0x8ebc6af09c88c6e3)
 	hi, lo = bits.Mul64(lo^0xa0761d6478bd642f^uint64(n), hi^0x589965cc75374cc3)
-	return uint32(hi ^ lo)
+	return uint32(hi^lo) * t.scramble
 }
-
-func (t *Table) hash(key []byte) uint32 { return digest(key) * t.scramble }
 
 // toHashOf is the factor that turns a hash of t into the same key's hash in other, with no look at the key.
 func (t *Table) toHashOf(other *Table) uint32 {
@@ -160,6 +158,7 @@ func (p Pos) Found() bool { return p.ref != 0 }
 // Find returns key's position and its value, which must not be written to.
 func (t *Table) Find(key []byte) (Pos, []byte) { return t.find(key, t.hash(key)) }
 
+//go:noinline
 func (t *Table) find(key []byte, hash uint32) (Pos, []byte) {
 	seg := t.directory[t.place(hash)]
 	for i := seg.seek(hash); ; i++ {

@@ -6,8 +6,11 @@ import "runtime"
 // prefetch instruction, but loads that do not depend on each other overlap if few instructions lie between
 // them. So keys are taken in groups, and each wait is a loop that does nothing but load.
 
-// touchGroup is how many cache misses are left in flight at once.
-const touchGroup = 64
+const (
+	touchGroup = 64 // how many lookups are in flight at once
+	cacheLine  = 64
+	firstRef   = ref(1) << offsetBits // is read for a key with no small entry, which spares a branch
+)
 
 // A Lookup is a key, and what Find returns for it.
 type Lookup struct {
@@ -19,11 +22,19 @@ type Lookup struct {
 func (t *Table) Cold() bool { return t.count >= 2048 }
 
 // Touch reads the slots and entries of keys that are about to be looked up. It leaves a guess in each Pos.
+//
+//go:noinline
 func (t *Table) Touch(lookups []Lookup) {
+	if len(t.heap.small) == 0 || t.count == 0 {
+		for i := range lookups {
+			lookups[i].Pos = Pos{hash: t.hash(lookups[i].Key)}
+		}
+		return
+	}
 	var windows [touchGroup]*[probeWindow + 1]slot
-	var refs [touchGroup]ref
-	var lines [touchGroup][2]*byte
+	var blocks [touchGroup][]byte
 	var sum slot
+	reach := min(t.heap.live/t.count, 5*cacheLine) - 1 // the last byte of an average entry
 	for len(lookups) > 0 {
 		group := lookups[:min(len(lookups), touchGroup)]
 		for i := range group {
@@ -35,27 +46,22 @@ func (t *Table) Touch(lookups []Lookup) {
 		for _, window := range windows[:len(group)] {
 			sum += window[0] + window[probeWindow]
 		}
-		found := 0
 		for i, window := range windows[:len(group)] {
 			p := &group[i].Pos
 			steps := guess(window, p.hash)
-			s, matched := window[steps], ref(0)
-			if s-newSlot(p.hash, 1) < 1<<32-1 {
-				matched = s.ref()
+			s, matched, read := window[steps], ref(0), firstRef
+			if s-newSlot(p.hash, 1) < slot(largeRef-1) {
+				matched, read = s.ref(), s.ref()
 			}
-			p.index, p.ref, refs[found] = p.index+steps, matched, matched
-			found += int(-uint64(matched) >> 63)
+			p.index, p.ref, blocks[i] = p.index+steps, matched, t.heap.block(read)
 		}
-		small := 0
-		for _, r := range refs[:found] {
-			if r&largeRef == 0 {
-				page := t.heap.small[r.page()].data
-				lines[small] = [2]*byte{&page[r.offset()], &page[min(r.offset()+47, len(page)-1)]}
-				small++
+		for at := reach; at > -cacheLine; at -= 2 * cacheLine {
+			at, before := max(at, 0), max(at-cacheLine, 0)
+			for _, b := range blocks[:len(group)] {
+				if at < len(b) {
+					sum += slot(b[at]) + slot(b[before])
+				}
 			}
-		}
-		for i := range lines[:small] {
-			sum += slot(*lines[i][0]) + slot(*lines[i][1])
 		}
 		lookups = lookups[len(group):]
 	}
@@ -65,27 +71,16 @@ func (t *Table) Touch(lookups []Lookup) {
 // FindAll is Find for each key, with their cache misses overlapped.
 func (t *Table) FindAll(lookups []Lookup) {
 	t.Touch(lookups)
-	longest := 0
 	for i := range lookups {
 		l := &lookups[i]
-		var key []byte
 		if l.Pos.Found() {
-			key, l.Value = t.heap.entry(l.Pos.ref)
-		}
-		if !l.Pos.Found() || string(key) != string(l.Key) {
-			l.Pos, l.Value = t.find(l.Key, l.Pos.hash)
-		}
-		longest |= len(l.Value)
-	}
-	if longest >= 64 { // as small collections are
-		var sum byte
-		for i := range lookups {
-			if value := lookups[i].Value; len(value) > 0 {
-				last := len(value) - 1
-				sum += value[min(last, 64)] + value[min(last, 128)] + value[min(last, 192)] + value[min(last, 256)]
+			b := t.heap.block(l.Pos.ref)
+			if start, split, end := layout(b); string(b[start:split]) == string(l.Key) {
+				l.Value = b[split:end:end]
+				continue
 			}
 		}
-		runtime.KeepAlive(sum)
+		l.Pos, l.Value = t.FindAgain(l)
 	}
 }
 

@@ -92,8 +92,16 @@ func (c *Call) Select(db int) {
 
 // Resolve finds the row for a request and checks its arity. If that is wrong, Command is still set.
 func (c *Call) Resolve(args [][]byte) error {
+	return c.resolve(args, c.Engine.Commands.named(args[0]))
+}
+
+// resolve is Resolve given the table's row of that name, which this server may lack or have renamed.
+func (c *Call) resolve(args [][]byte, row *Command) error {
 	c.load(args)
-	cmd := c.Engine.Lookup(args[0])
+	cmd := row
+	if e := c.Engine; cmd == nil || e.aliases != nil || !e.Serves(cmd) {
+		cmd = e.Lookup(args[0])
+	}
 	if c.Command = cmd; cmd == nil {
 		return c.Engine.unknownCommand(args)
 	}
@@ -136,6 +144,8 @@ func (c *Call) Flags() spec.Flags {
 }
 
 // Run runs a resolved call. If that fails it has written no reply, and the caller passes the error to Fail.
+//
+//go:noinline
 func (c *Call) Run() error {
 	e := c.Engine
 	timed := c.Command.Flags&Quick == 0 && !c.commitsQuickly() || len(c.Args.all) > quickArgs || e.timeEach || e.alone

@@ -8,9 +8,11 @@ import (
 
 // dispatch runs, queues or refuses one top-level request. It reports false if the request
 // must be offered again: it is postponed, or has to run on a goroutine of its own.
-func (cl *Client) dispatch(args [][]byte) bool {
+//
+//go:noinline
+func (cl *Client) dispatch(args [][]byte, row *Command) bool {
 	e, c := cl.Engine, cl.begin(0)
-	err := c.Resolve(args)
+	err := c.resolve(args, row)
 	if err == nil {
 		if e.aside == nil && e.occupant == nil && cl.runsLong(c.Command) {
 			e.wantsAside = true

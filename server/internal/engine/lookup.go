@@ -25,6 +25,13 @@ const (
 
 // Find points entry at key.
 func (c *Call) Find(entry *keyspace.Entry, key []byte, mode Mode) {
+	_ = c.FindKind(entry, key, datatypes.KindNone, mode)
+}
+
+// FindKind is Find, but an existing key of another kind is an error.
+//
+//go:noinline
+func (c *Call) FindKind(entry *keyspace.Entry, key []byte, kind datatypes.Kind, mode Mode) error {
 	c.DB.Find(entry, key)
 	if entry.Expired(c.Now) {
 		c.reap(entry, mode&writing != 0 || c.Command != nil && c.Command.writes())
@@ -33,17 +40,13 @@ func (c *Call) Find(entry *keyspace.Entry, key []byte, mode Mode) {
 		if c.Engine.Stats.Misses += int64(mode & counted); mode&announced != 0 {
 			c.Notify(key, Event{config.EventKeyMiss, "keymiss"})
 		}
-		return
+		return nil
 	}
 	c.Engine.Stats.Hits += int64(mode & counted)
 	if mode&used != 0 {
 		c.use(entry, mode&writing != 0)
 	}
-}
-
-// FindKind is Find, but an existing key of another kind is an error.
-func (c *Call) FindKind(entry *keyspace.Entry, key []byte, kind datatypes.Kind, mode Mode) error {
-	if c.Find(entry, key, mode); entry.Found() && entry.Kind() != kind {
+	if entry.Kind() != kind {
 		return ErrWrongType
 	}
 	return nil

@@ -151,6 +151,9 @@ func (t *Table) slotOf(name []byte) **Command {
 	}
 }
 
+// named returns the row of a name, or nil.
+func (t *Table) named(name []byte) *Command { return *t.slotOf(name) }
+
 // EqualFold reports whether an argument is the given ASCII word, in any letter case.
 func EqualFold[S string | []byte](arg S, word string) bool {
 	if len(arg) != len(word) {
@@ -167,7 +170,7 @@ func EqualFold[S string | []byte](arg S, word string) bool {
 // Find returns the row of a name such as "get" or "config|get", or nil. It needs no lock.
 func (t *Table) Find(fullName string) *Command {
 	name, sub, nested := strings.Cut(fullName, "|")
-	cmd := *t.slotOf([]byte(name))
+	cmd := t.named([]byte(name))
 	if cmd == nil || !nested {
 		return cmd
 	}
@@ -205,7 +208,7 @@ func (e *Engine) Arity(cmd *Command) int {
 
 // Lookup returns the command that this server's clients reach by name, or nil.
 func (e *Engine) Lookup(name []byte) *Command {
-	cmd := *e.Commands.slotOf(name)
+	cmd := e.Commands.named(name)
 	if e.aliases != nil {
 		if alias, ok := e.aliases[strings.ToLower(string(name))]; ok {
 			cmd = alias
@@ -219,10 +222,13 @@ func (e *Engine) Lookup(name []byte) *Command {
 
 // Serves reports whether cmd exists in the version and the mode that this server stands in for.
 func (e *Engine) Serves(cmd *Command) bool {
-	if e.Sentinel {
-		return cmd.Flags&(spec.Sentinel|spec.OnlySentinel|Own) != 0 && !e.Predates(cmd.Since)
+	if e.Predates(cmd.Since) {
+		return false
 	}
-	return cmd.Flags&spec.OnlySentinel == 0 && !e.Predates(cmd.Since)
+	if e.Sentinel {
+		return cmd.Flags&(spec.Sentinel|spec.OnlySentinel|Own) != 0
+	}
+	return cmd.Flags&spec.OnlySentinel == 0
 }
 
 // Predates reports whether the release that this server stands in for came before v.

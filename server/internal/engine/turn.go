@@ -3,6 +3,7 @@ package engine
 import (
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/understudy-db/understudy/server/internal/keyspace"
 	"github.com/understudy-db/understudy/server/internal/resp"
@@ -15,8 +16,9 @@ type turn struct {
 	current   *Client   // whose top-level command is running
 	runnable  []*Client // from index ran on, they have a backlog to run
 	ran       int
-	postponed []*Client // waiting for a pause or an occupation to end
-	written   []*Client // they have new output
+	postponed []*Client  // waiting for a pause or an occupation to end
+	written   []*Client  // they have new output
+	rows      []*Command // of the batch
 
 	occupation
 }
@@ -119,14 +121,7 @@ func (cl *Client) Submit(batch [][][]byte) {
 	cl.Batches, cl.Batched = cl.Batches+1, cl.Batched+int64(len(batch))
 	e.Stats.Batches, e.Stats.Batched = e.Stats.Batches+1, e.Stats.Batched+int64(len(batch))
 	if cl.backlog.Len() == 0 {
-		if e.alone = len(batch) == 1; len(batch) >= keyspace.AheadFrom {
-			e.Data.DB(cl.DB).ReadAhead(batch)
-		}
-		ran := 0
-		for ; ran < len(batch) && !cl.parked && cl.dispatch(batch[ran]); ran++ {
-			e.Data.Step(1)
-		}
-		batch = batch[ran:]
+		batch = batch[cl.runBatch(batch):]
 		if e.alone = false; e.wantsAside && cl.loan != noLoan {
 			e.wantsAside, cl.loan, cl.parked, cl.borrowing = false, loanWanted, true, true
 		}
@@ -141,6 +136,22 @@ func (cl *Client) Submit(batch [][][]byte) {
 		cl.abort(resp.ErrQueryTooLarge)
 	}
 	cl.schedule()
+}
+
+// runBatch returns how many of the requests it ran. It looks up all their rows and keys first, in loops whose loads overlap.
+func (cl *Client) runBatch(batch [][][]byte) (ran int) {
+	e := cl.Engine
+	rows := slices.Grow(e.rows[:0], len(batch))[:len(batch)]
+	for i, args := range batch {
+		rows[i] = *e.Commands.slotOf(args[0])
+	}
+	if e.rows, e.alone = rows, len(batch) == 1; len(batch) >= keyspace.AheadFrom {
+		e.Data.DB(cl.DB).ReadAhead(batch)
+	}
+	for ; ran < len(batch) && !cl.parked && cl.dispatch(batch[ran], rows[ran]); ran++ {
+		e.Data.Step(1)
+	}
+	return ran
 }
 
 // Apply runs one request at once for a client that has no peer, and returns its error. It passes
@@ -238,7 +249,10 @@ func (e *Engine) runBacklogs() {
 		cl := e.runnable[e.ran]
 		e.runnable[e.ran] = nil
 		e.ran++
-		for !cl.parked && cl.backlog.Len() > 0 && cl.dispatch(cl.backlog.Front()) {
+		for !cl.parked && cl.backlog.Len() > 0 {
+			if args := cl.backlog.Front(); !cl.dispatch(args, e.Commands.named(args[0])) {
+				break
+			}
 			cl.backlog.Pop()
 		}
 		if e.wantsAside {

@@ -1,6 +1,7 @@
 package keyspace
 
 import (
+	"math"
 	"slices"
 	"unsafe"
 
@@ -13,7 +14,8 @@ type ahead struct {
 	batch   [][][]byte
 	running int // the index in batch of the request that is running
 
-	lookups []datatypes.Lookup // by request, or none if the table is not Cold
+	lookups []datatypes.Lookup // none if the table is not Cold
+	places  []uint8            // by request: which of lookups is its own, or else the next request's
 	db      *DB
 	table   *datatypes.Table
 	version uint64 // of db, at which the lookups were right
@@ -35,12 +37,17 @@ func (db *DB) ReadAhead(batch [][][]byte) {
 	if a.batch = batch; !db.table.Cold() {
 		return
 	}
-	lookups := slices.Grow(a.lookups[:0], len(batch))[:len(batch)]
+	batch = batch[:min(len(batch), math.MaxUint8)]
+	lookups, places := slices.Grow(a.lookups[:0], len(batch))[:len(batch)], slices.Grow(a.places[:0], len(batch))[:len(batch)]
+	n := 0
 	for i, args := range batch {
-		lookups[i].Key = args[min(1, len(args)-1)]
+		if places[i] = uint8(n); len(args) > 1 {
+			lookups[n].Key = args[1]
+			n++
+		}
 	}
-	db.table.FindAll(lookups)
-	a.lookups, a.db, a.table, a.version = lookups, db, db.table, db.version
+	db.table.FindAll(lookups[:n])
+	a.lookups, a.places, a.db, a.table, a.version = lookups[:n], places, db, db.table, db.version
 }
 
 // Step says that the request to run next lies so many further on in the batch, or back.
@@ -51,7 +58,7 @@ func (a *ahead) EndBatch() {
 	if a.running = 0; a.batch != nil {
 		clear(a.lookups)
 		clear(a.tables)
-		a.batch, a.lookups, a.table, a.tables = nil, a.lookups[:0], nil, a.tables[:0]
+		a.batch, a.lookups, a.places, a.table, a.tables = nil, a.lookups[:0], a.places[:0], nil, a.tables[:0]
 	}
 }
 
@@ -72,8 +79,9 @@ func (db *DB) Touch(keys [][]byte) {
 // Find points e at key, which it keeps a reference to.
 func (db *DB) Find(e *Entry, key []byte) {
 	e.Key, e.db, e.version = key, db, db.version
-	if a := &db.space.ahead; uint(a.running) < uint(len(a.lookups)) && a.table == db.table {
-		if l := &a.lookups[a.running]; sameKey(l.Key, key) {
+	if a := &db.space.ahead; uint(a.running) < uint(len(a.places)) && a.table == db.table {
+		if place := int(a.places[a.running]); place < len(a.lookups) && sameKey(a.lookups[place].Key, key) {
+			l := &a.lookups[place]
 			if a.db == db && a.version == db.version {
 				e.pos, e.Record = l.Pos, l.Value
 			} else {

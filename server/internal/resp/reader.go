@@ -129,21 +129,26 @@ func (r *Reader) hold() {
 // redcon refuses, panics on, or reads more leniently than Redis.
 func (r *Reader) split(n int, maxSize int64) {
 	defer func() { _ = recover() }() // a negative or huge length, which the scan will name
-	for ; n > 0 && len(r.input) > 0 && r.input[0] == '*'; n-- {
-		spare := r.args[len(r.args):]
-		whole, args, _, rest, _ := redcon.ReadNextCommand(r.input, spare)
-		size := len(r.input) - len(rest)
-		if !whole || len(args) == 0 || size != Size(args) || int64(size) > maxSize {
-			return
-		}
-		if len(args) <= cap(spare) {
-			r.args = r.args[:len(r.args)+len(args)]
-		} else {
-			r.args = make([][]byte, 0, min(2*(cap(r.args)+len(args)), keptBuffer/argOverhead))
-		}
-		r.requests = append(r.requests, args[:len(args):len(args)])
-		r.input = rest
+	for n > 0 && len(r.input) > 0 && r.input[0] == '*' && r.splitOne(maxSize) {
+		n--
 	}
+}
+
+func (r *Reader) splitOne(maxSize int64) bool {
+	spare := r.args[len(r.args):]
+	whole, args, _, rest, _ := redcon.ReadNextCommand(r.input, spare)
+	size := len(r.input) - len(rest)
+	if !whole || len(args) == 0 || size != Size(args) || int64(size) > maxSize {
+		return false
+	}
+	if len(args) <= cap(spare) {
+		r.args = r.args[:len(r.args)+len(args)]
+	} else {
+		r.args = make([][]byte, 0, min(2*(cap(r.args)+len(args)), keptBuffer/argOverhead))
+	}
+	r.requests = append(r.requests, args[:len(args):len(args)])
+	r.input = rest
+	return true
 }
 
 // Size is the length of a request in its one canonical spelling.
