@@ -17,34 +17,27 @@ type Array struct {
 	// Next is the index of the next insertion. Zero also means that there has been none.
 	Next uint64
 
+	root  *arrayNode // nil if there are no elements
 	mark  *forkMark
-	count int
 	bytes int
-	pages ordered[arrayPageRef] // none is empty
-	// recent is the page that Set last wrote to, if that is still in use and ours: writes tend to be in order.
-	recent arrayPageRef
-}
-
-type arrayPageRef struct {
-	base uint64 // the index of the page's first slot
-	page *arrayPage
-}
-
-func (r arrayPageRef) before(other arrayPageRef) bool { return r.base < other.base }
-
-func arrayPageKey(index uint64) arrayPageRef {
-	return arrayPageRef{base: index &^ (arrayPageSlots - 1)}
+	// partings counts the pairs of neighbouring pages, by the highest bit in which their indexes differ.
+	partings *[64]int32
 }
 
 // Kind returns KindArray.
 func (*Array) Kind() Kind { return KindArray }
 
 // Len counts the elements.
-func (a *Array) Len() int { return a.count }
+func (a *Array) Len() int {
+	if a.root == nil {
+		return 0
+	}
+	return a.root.count
+}
 
 // Size estimates the bytes held.
 func (a *Array) Size() int {
-	const header = 192
+	const header = 64
 	return header + a.bytes
 }
 
@@ -54,149 +47,102 @@ func (*Array) Encoding() string { return "sliced-array" }
 // Fork returns a writable copy in O(1).
 func (a *Array) Fork() Value {
 	f := *a
-	f.mark, f.pages, f.recent = new(forkMark), a.pages.fork(), arrayPageRef{}
+	if f.mark = new(forkMark); a.partings != nil {
+		f.partings = new(*a.partings)
+	}
 	return &f
 }
 
 // Span returns one more than the greatest index in use, or zero.
 func (a *Array) Span() uint64 {
-	last, ok := a.pages.max()
-	if !ok {
+	n := a.root
+	if n == nil {
 		return 0
 	}
-	return last.base + uint64(bits.Len64(last.page.used()))
+	for !n.isPage() {
+		n = n.children[len(n.children)-1]
+	}
+	return n.base + uint64(bits.Len64(n.used))
 }
 
-// Get returns the element at index, or false if there is none.
-func (a *Array) Get(index uint64) ([]byte, bool) {
-	slot := uint(index % arrayPageSlots)
-	if ref, ok := a.pages.get(arrayPageKey(index)); ok && ref.page.used()>>slot&1 != 0 {
-		return ref.page.get(slot), true
+// Get returns the element at index, which it may spell in room, or false if there is none.
+func (a *Array) Get(index uint64, room *Digits) ([]byte, bool) {
+	if page := a.root.page(index); page != nil {
+		return page.get(index-page.base, room), true
 	}
 	return nil, false
 }
 
 // Set stores value at index, which is at most MaxArrayIndex, and reports whether that was vacant.
 func (a *Array) Set(index uint64, value []byte) bool {
-	if key := arrayPageKey(index); a.recent.page == nil || a.recent.base != key.base {
-		a.recent = a.open(key)
+	if a.root == nil {
+		a.root = a.newPage(index)
 	}
-	p, slot := a.recent.page, uint(index%arrayPageSlots)
-	a.bytes -= p.size()
-	vacant := p.used()>>slot&1 == 0
-	if vacant {
-		a.count++
-	}
-	p.set(slot, value)
-	a.bytes += p.size()
-	return vacant
+	return a.set(&a.root, index, value)
 }
 
-// open returns a page to write to, which it adds if need be.
-func (a *Array) open(key arrayPageRef) arrayPageRef {
-	if ref, ok := a.pages.get(key); ok {
-		return a.writable(ref)
+// Count counts the elements from lo to hi inclusive.
+func (a *Array) Count(lo, hi uint64) int {
+	if a.root == nil {
+		return 0
 	}
-	key.page = &arrayPage{mark: a.mark}
-	if before := a.recent.page; before != nil && a.recent.base+arrayPageSlots == key.base && before.short == math.MaxUint64 {
-		// A page that follows a full one is likely to fill as that did.
-		key.page.ends, key.page.data = make([]uint16, 0, arrayPageSlots), slices.Grow([]byte(nil), len(before.data))
-	}
-	a.pages.put(key)
-	a.bytes += key.page.size()
-	return key
+	return a.root.countWithin(lo, hi)
 }
 
-func (a *Array) writable(ref arrayPageRef) arrayPageRef {
-	if shared := ref.page; shared.mark != a.mark {
-		ref.page = shared.clone(a.mark)
-		a.pages.put(ref)
-		a.bytes += ref.page.size() - shared.size()
-	}
-	return ref
-}
-
-// Count counts the elements from lo to hi inclusive. It costs O(1) for each page in use there.
-func (a *Array) Count(lo, hi uint64) (n int) {
-	for ref := range a.pages.from(arrayPageKey(lo)) {
-		if ref.base > hi {
-			break
-		}
-		n += bits.OnesCount64(ref.page.used() & slotsWithin(ref.base, lo, hi))
+// Delete removes the elements from lo to hi inclusive and counts them. It costs O(1) more for each page in use there.
+func (a *Array) Delete(lo, hi uint64) int {
+	n := a.Count(lo, hi)
+	if n > 0 {
+		a.root = a.remove(a.root, lo, hi)
 	}
 	return n
-}
-
-// Delete removes the elements from lo to hi inclusive and counts them. It costs O(log n) for each page in use there.
-func (a *Array) Delete(lo, hi uint64) int {
-	before := a.count
-	for ref, ok := a.pages.ceiling(arrayPageKey(lo)); ok && ref.base <= hi; {
-		if slots := ref.page.used() & slotsWithin(ref.base, lo, hi); slots != 0 {
-			a.clear(ref, slots)
-		}
-		if hi-ref.base < arrayPageSlots {
-			break
-		}
-		ref, ok = a.pages.ceiling(arrayPageKey(ref.base + arrayPageSlots))
-	}
-	return before - a.count
-}
-
-func (a *Array) clear(ref arrayPageRef, slots uint64) {
-	a.count -= bits.OnesCount64(slots)
-	if slots == ref.page.used() {
-		a.bytes -= ref.page.size()
-		a.pages.delete(ref)
-		a.recent = arrayPageRef{}
-		return
-	}
-	p := a.writable(ref).page
-	a.bytes -= p.size()
-	for ; slots != 0; slots &= slots - 1 {
-		p.clear(uint(bits.TrailingZeros64(slots)))
-	}
-	a.bytes += p.size()
 }
 
 // All yields every index in use, in order, with its element.
 func (a *Array) All() iter.Seq2[uint64, []byte] { return a.Range(0, MaxArrayIndex) }
 
-// Range yields the indexes in use from one to another inclusive, with their
-// elements, going downwards if from is the greater.
+// Range yields the indexes in use from one to another inclusive, going downwards if from
+// is the greater. Each comes with its element, which is valid until the next.
 func (a *Array) Range(from, to uint64) iter.Seq2[uint64, []byte] {
 	return func(yield func(uint64, []byte) bool) {
-		if from <= to {
-			a.ascend(from, to, yield)
-		} else {
-			a.descend(to, from, yield)
-		}
+		var room Digits
+		a.root.walk(min(from, to), max(from, to), from > to, func(page *arrayNode, slots uint64) bool {
+			for slot := uint64(0); slots != 0; {
+				if slot, slots = takeSlot(slots, from > to); !yield(page.base+slot, page.get(slot, &room)) {
+					return false
+				}
+			}
+			return true
+		})
 	}
 }
 
-func (a *Array) ascend(lo, hi uint64, yield func(uint64, []byte) bool) {
-	for ref := range a.pages.from(arrayPageKey(lo)) {
-		if ref.base > hi {
-			return
-		}
-		for slots := ref.page.used() & slotsWithin(ref.base, lo, hi); slots != 0; slots &= slots - 1 {
-			if slot := uint(bits.TrailingZeros64(slots)); !yield(ref.base+uint64(slot), ref.page.get(slot)) {
-				return
+// Values yields the elements that Range does, without spelling the integers. Each step
+// gives either a run of one or more integers, or else the text of one other element.
+func (a *Array) Values(from, to uint64) iter.Seq2[[]int64, []byte] {
+	return func(yield func([]int64, []byte) bool) {
+		var reversed []int64
+		a.root.walk(min(from, to), max(from, to), from > to, func(page *arrayNode, slots uint64) bool {
+			if slots&^page.whole == 0 {
+				first, end := ranksOf(page.whole, slots)
+				run := page.integers[first:end]
+				if from > to {
+					reversed = append(reversed[:0], run...)
+					run = reversed
+					slices.Reverse(run)
+				}
+				return yield(run, nil)
 			}
-		}
-	}
-}
-
-func (a *Array) descend(lo, hi uint64, yield func(uint64, []byte) bool) {
-	for ref := range a.pages.downFrom(arrayPageKey(hi)) {
-		if ref.base+arrayPageSlots-1 < lo {
-			return
-		}
-		for slots := ref.page.used() & slotsWithin(ref.base, lo, hi); slots != 0; {
-			slot := uint(bits.Len64(slots) - 1)
-			if slots &^= 1 << slot; !yield(ref.base+uint64(slot), ref.page.get(slot)) {
-				return
+			more := true
+			for slot := uint64(0); more && slots != 0; {
+				if slot, slots = takeSlot(slots, from > to); page.whole>>slot&1 != 0 {
+					more = yield(page.integers[rankOf(page.whole, slot):][:1], nil)
+				} else {
+					more = yield(nil, page.get(slot, nil))
+				}
 			}
-		}
+			return more
+		})
 	}
 }
 
@@ -215,7 +161,7 @@ func (a *Array) FitRing(size uint64) {
 	}
 	var kept [][]byte
 	for i := newest; uint64(len(kept)) < min(size, span); i = min(i-1, span-1) {
-		value, ok := a.Get(i)
+		value, ok := a.Get(i, new(Digits))
 		if !ok {
 			break
 		}
@@ -233,26 +179,37 @@ type ArraySlice struct {
 	Count       int
 }
 
+// SliceCount counts, in O(1), the runs that Slices yields.
+func (a *Array) SliceCount(size uint64) int {
+	n := min(a.Len(), 1)
+	if a.partings != nil {
+		for _, count := range a.partings[bits.TrailingZeros64(size):] {
+			n += int(count)
+		}
+	}
+	return n
+}
+
 // Slices cuts the indexes into runs of size, a power of two of at least 64, and
 // yields those in use. It costs O(pages).
 func (a *Array) Slices(size uint64) iter.Seq[ArraySlice] {
 	return func(yield func(ArraySlice) bool) {
 		var s ArraySlice
-		for ref := range a.pages.all() {
-			used := ref.page.used()
-			if s.Count > 0 && ref.base/size != s.First/size {
+		ended := a.root.walk(0, MaxArrayIndex, false, func(page *arrayNode, used uint64) bool {
+			if s.Count > 0 && page.base^s.First >= size {
 				if !yield(s) {
-					return
+					return false
 				}
 				s.Count = 0
 			}
 			if s.Count == 0 {
-				s.First = ref.base + uint64(bits.TrailingZeros64(used))
+				s.First = page.base + lowestSlot(used)
 			}
-			s.Last = ref.base + uint64(bits.Len64(used)) - 1
-			s.Count += bits.OnesCount64(used)
-		}
-		if s.Count > 0 {
+			s.Last = page.base + uint64(bits.Len64(used)) - 1
+			s.Count += page.count
+			return true
+		})
+		if ended && s.Count > 0 {
 			yield(s)
 		}
 	}

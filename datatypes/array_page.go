@@ -4,34 +4,47 @@ import (
 	"bytes"
 	"math/bits"
 	"slices"
+	"strconv"
 )
 
 const (
-	arrayPageSlots = 64
+	arrayPageSlots = 1 << arraySlotBits
 	// arrayInlineMax bounds the bytes that a write moves, and keeps a page's offsets within 16 bits.
 	arrayInlineMax = 128
 )
 
-// An arrayPage holds the elements of 64 neighbouring indexes. Short ones lie end
-// to end in data. Long ones have a buffer each, which is never written again, so
-// that copies of the page share it. In both cases an element's place is the count
-// of bits below its own.
+// An arrayPage holds the elements of 64 neighbouring indexes. Integers are held as such, so
+// that they can be added up without parsing. Other short elements lie end to end in data.
+// Long ones have a buffer each, which is never written again, so that copies of the page share
+// it. In each case an element's place is the count of bits below its own.
 type arrayPage struct {
-	mark        *forkMark
-	short, long uint64 // a bit for each slot that holds such an element
-	ends        []uint16
-	data        []byte
-	buffers     [][]byte
-	bufferBytes int
+	whole, short, long uint64 // a bit for each slot that holds such an element
+	ends               []uint16
+	data               []byte
+	integers           []int64
+	buffers            *arrayBuffers // nil until there is a long element
 }
 
-func rankOf(set uint64, slot uint) int { return bits.OnesCount64(set & (1<<slot - 1)) }
+type arrayBuffers struct {
+	list  [][]byte
+	bytes int
+}
 
-func (p *arrayPage) used() uint64 { return p.short | p.long }
+// Digits is room in which to spell an integer.
+type Digits [maxIntDigits]byte
 
 func (p *arrayPage) size() int {
-	const header = 136
-	return header + 2*cap(p.ends) + cap(p.data) + 24*cap(p.buffers) + p.bufferBytes
+	size := 2*cap(p.ends) + cap(p.data) + 8*cap(p.integers)
+	if p.buffers != nil {
+		size += 24*cap(p.buffers.list) + p.buffers.bytes
+	}
+	return size
+}
+
+// ranksOf returns the places in set of those of slots that are in it, which must be neighbours there.
+func ranksOf(set, slots uint64) (from, to int) {
+	from = rankOf(set, lowestSlot(slots))
+	return from, from + bits.OnesCount64(set&slots)
 }
 
 // start returns where the short element of that rank begins in data.
@@ -43,71 +56,98 @@ func (p *arrayPage) start(rank int) int {
 }
 
 // get returns the element in a slot that is used.
-func (p *arrayPage) get(slot uint) []byte {
-	if p.long>>slot&1 != 0 {
-		return p.buffers[rankOf(p.long, slot)]
-	}
-	rank := rankOf(p.short, slot)
-	return p.data[p.start(rank):p.ends[rank]:p.ends[rank]]
-}
-
-func (p *arrayPage) set(slot uint, value []byte) {
-	if len(value) > arrayInlineMax {
-		p.clear(slot)
-		p.buffers = slices.Insert(p.buffers, rankOf(p.long, slot), bytes.Clone(value))
-		p.bufferBytes += len(value)
-		p.long |= 1 << slot
-		return
-	}
-	if p.used()>>slot == 0 {
-		p.data = append(p.data, value...)
-		p.ends = append(p.ends, uint16(len(p.data)))
-		p.short |= 1 << slot
-		return
-	}
-	rank := rankOf(p.short, slot)
-	if p.short>>slot&1 == 0 {
-		p.clear(slot)
-		p.ends = slices.Insert(p.ends, rank, uint16(p.start(rank)))
-		p.short |= 1 << slot
-	}
-	p.replace(rank, value)
-}
-
-func (p *arrayPage) replace(rank int, value []byte) {
-	from, to := p.start(rank), int(p.ends[rank])
-	p.data = slices.Replace(p.data, from, to, value...)
-	if growth := len(value) - (to - from); growth != 0 {
-		for i := rank; i < len(p.ends); i++ {
-			p.ends[i] += uint16(growth)
-		}
-	}
-}
-
-func (p *arrayPage) clear(slot uint) {
-	switch bit := uint64(1) << slot; {
+func (p *arrayPage) get(slot uint64, room *Digits) []byte {
+	switch bit := uint64(1) << (slot & 63); {
 	case p.short&bit != 0:
 		rank := rankOf(p.short, slot)
-		p.replace(rank, nil)
-		p.ends = slices.Delete(p.ends, rank, rank+1)
-		p.short &^= bit
-	case p.long&bit != 0:
-		rank := rankOf(p.long, slot)
-		p.bufferBytes -= len(p.buffers[rank])
-		p.buffers = slices.Delete(p.buffers, rank, rank+1)
-		p.long &^= bit
+		return p.data[p.start(rank):p.ends[rank]]
+	case p.whole&bit != 0:
+		return strconv.AppendInt(room[:0], p.integers[rankOf(p.whole, slot)], 10)
+	}
+	return p.buffers.list[rankOf(p.long, slot)]
+}
+
+func (p *arrayPage) put(slot uint64, value []byte) {
+	bit := uint64(1) << (slot & 63)
+	switch n, isInt := ParseInt(value); {
+	case isInt && p.whole&bit != 0:
+		p.integers[rankOf(p.whole, slot)] = n
+	case isInt:
+		p.clear(bit)
+		p.integers = slices.Insert(p.integers, rankOf(p.whole, slot), n)
+		p.whole |= bit
+	case len(value) > arrayInlineMax:
+		if p.clear(bit); p.buffers == nil {
+			p.buffers = new(arrayBuffers)
+		}
+		p.buffers.list = slices.Insert(p.buffers.list, rankOf(p.long, slot), bytes.Clone(value))
+		p.buffers.bytes += len(value)
+		p.long |= bit
+	case p.whole|p.short|p.long < bit:
+		if n := len(p.ends); n == cap(p.ends) && n > 0 { // the page is filling in order, so doubling would be timid
+			more := min(3*n, arrayPageSlots-n)
+			p.ends, p.data = slices.Grow(p.ends, more), slices.Grow(p.data, more*len(p.data)/n)
+		}
+		p.data = append(p.data, value...)
+		p.ends = append(p.ends, uint16(len(p.data)))
+		p.short |= bit
+	default:
+		rank := rankOf(p.short, slot)
+		if p.short&bit == 0 {
+			p.clear(bit)
+			p.ends = slices.Insert(p.ends, rank, uint16(p.start(rank)))
+			p.short |= bit
+		}
+		p.replace(p.start(rank), rank, value)
 	}
 }
 
-func (p *arrayPage) clone(mark *forkMark) *arrayPage {
-	c := *p
-	c.mark, c.ends, c.data, c.buffers = mark, slices.Clone(p.ends), slices.Clone(p.data), slices.Clone(p.buffers)
-	return &c
+// replace puts value in place of the bytes from start to the end of the short element of that rank.
+func (p *arrayPage) replace(start, rank int, value []byte) {
+	ends := p.ends[rank:]
+	growth := start + len(value) - int(ends[0])
+	if growth != 0 {
+		after := p.data[ends[0]:]
+		p.data = slices.Grow(p.data, max(growth, 0))[:len(p.data)+growth]
+		copy(p.data[start+len(value):], after)
+		for i := range ends {
+			ends[i] += uint16(growth)
+		}
+	}
+	copy(p.data[start:], value)
 }
 
-// slotsWithin returns the slots of the page at base whose indexes are from lo to hi.
-// The page must not lie wholly outside that range.
-func slotsWithin(base, lo, hi uint64) uint64 {
-	from, to := max(lo, base)-base, min(hi-base, arrayPageSlots-1)
-	return ^uint64(0) << from & (^uint64(0) >> (arrayPageSlots - 1 - to))
+// clear empties slots, between which no other may be in use.
+func (p *arrayPage) clear(slots uint64) {
+	if p.whole&slots != 0 {
+		from, to := ranksOf(p.whole, slots)
+		p.integers, p.whole = slices.Delete(p.integers, from, to), p.whole&^slots
+	}
+	if p.short&slots != 0 {
+		from, to := ranksOf(p.short, slots)
+		p.replace(p.start(from), to-1, nil)
+		p.ends, p.short = slices.Delete(p.ends, from, to), p.short&^slots
+	}
+	if p.long&slots != 0 {
+		from, to := ranksOf(p.long, slots)
+		for _, b := range p.buffers.list[from:to] {
+			p.buffers.bytes -= len(b)
+		}
+		p.buffers.list, p.long = slices.Delete(p.buffers.list, from, to), p.long&^slots
+	}
+}
+
+// makeRoomLike prepares an empty page for as much as other holds.
+func (p *arrayPage) makeRoomLike(other *arrayPage) {
+	p.ends, p.data = slices.Grow(p.ends, len(other.ends)), slices.Grow(p.data, len(other.data))
+	p.integers = slices.Grow(p.integers, len(other.integers))
+}
+
+func (p *arrayPage) clone() arrayPage {
+	c := *p
+	c.ends, c.data, c.integers = slices.Clone(p.ends), slices.Clone(p.data), slices.Clone(p.integers)
+	if p.buffers != nil {
+		c.buffers = &arrayBuffers{slices.Clone(p.buffers.list), p.buffers.bytes}
+	}
+	return c
 }

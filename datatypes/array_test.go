@@ -30,6 +30,18 @@ func arrayBetween(a *Array, from, to uint64) (out []string) {
 	return out
 }
 
+func arrayValues(a *Array, from, to uint64) (out []string) {
+	for run, text := range a.Values(from, to) {
+		if run == nil {
+			out = append(out, string(text))
+		}
+		for _, n := range run {
+			out = append(out, fmt.Sprint(n))
+		}
+	}
+	return out
+}
+
 func checkArray(t *testing.T, a *Array, m arrayModel) {
 	t.Helper()
 	if got, want := arrayBetween(a, 0, MaxArrayIndex), m.between(0, MaxArrayIndex); !slices.Equal(got, want) {
@@ -40,8 +52,18 @@ func checkArray(t *testing.T, a *Array, m arrayModel) {
 		span = max(span, i+1)
 	}
 	size, sliced := 0, 0
-	for ref := range a.pages.all() {
-		size += ref.page.size()
+	for nodes := []*arrayNode{a.root}; len(nodes) > 0 && a.root != nil; nodes = nodes[1:] {
+		size += nodes[0].size()
+		nodes = append(nodes, nodes[0].children...)
+	}
+	for shift := arraySlotBits; shift < 64; shift++ {
+		inUse := map[uint64]bool{}
+		for i := range m {
+			inUse[i>>shift] = true
+		}
+		if got := a.SliceCount(1 << shift); got != len(inUse) {
+			t.Fatalf("%d slices of 2^%d, want %d", got, shift, len(inUse))
+		}
 	}
 	for s := range a.Slices(256) {
 		sliced += s.Count
@@ -55,19 +77,27 @@ func TestArrayAgainstModel(t *testing.T) {
 	for seed := range uint64(4) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			r := rand.New(rand.NewPCG(seed, 0))
-			index := func() uint64 { return []uint64{0, 1 << 40, MaxArrayIndex - 299}[r.IntN(3)] + r.Uint64N(300) }
+			index := func() uint64 {
+				return []uint64{0, 1 << 40, MaxArrayIndex - 299, 1 << r.IntN(64)}[r.IntN(4)] + r.Uint64N(300)
+			}
 			a, m := new(Array), arrayModel{}
 			frozen := map[*Array]arrayModel{}
 			for step := range 4000 {
 				switch i, op := index(), r.IntN(100); {
 				case op < 70:
 					value := strings.Repeat(string(rune('a'+step%26)), r.IntN(1+r.IntN(2*arrayInlineMax)))
+					if r.Uint64N(3) < seed {
+						value = fmt.Sprint(int64(r.Uint64()) >> r.IntN(64))
+					}
 					_, used := m[i]
 					if m[i] = value; a.Set(i, []byte(value)) == used {
 						t.Fatalf("step %d: Set(%d) with used = %v", step, i, used)
 					}
 				case op < 80:
 					hi := i + min(r.Uint64N(1+r.Uint64N(1+r.Uint64N(150))), MaxArrayIndex-i)
+					if r.IntN(50) == 0 {
+						hi = max(i, index())
+					}
 					want := len(m.between(i, hi))
 					maps.DeleteFunc(m, func(k uint64, _ string) bool { return i <= k && k <= hi })
 					if got := a.Delete(i, hi); got != want {
@@ -75,13 +105,17 @@ func TestArrayAgainstModel(t *testing.T) {
 					}
 				case op < 94:
 					want, used := m[i]
-					if got, ok := a.Get(i); ok != used || string(got) != want {
+					if got, ok := a.Get(i, new(Digits)); ok != used || string(got) != want {
 						t.Fatalf("step %d: Get(%d) = %q, want %q", step, i, got, want)
 					}
 				case op < 99:
 					to := index()
-					if got, want := arrayBetween(a, i, to), m.between(i, to); !slices.Equal(got, want) {
+					want := m.between(i, to)
+					if got := arrayBetween(a, i, to); !slices.Equal(got, want) || a.Count(min(i, to), max(i, to)) != len(want) {
 						t.Fatalf("step %d: Range(%d, %d) = %q, want %q", step, i, to, got, want)
+					}
+					if got := arrayValues(a, i, to); !slices.EqualFunc(got, want, func(g, w string) bool { return strings.HasSuffix(w, "="+g) }) {
+						t.Fatalf("step %d: Values(%d, %d) = %q, want %q", step, i, to, got, want)
 					}
 				default:
 					frozen[a] = maps.Clone(m)

@@ -19,15 +19,17 @@ func takeArrayIndex(a *engine.Args) uint64 {
 	return index
 }
 
-// checkArrayIndexes checks that every step-th argument that is left is an index, and takes none.
-func checkArrayIndexes(a *engine.Args, step int) error {
-	start := a.Pos()
+// fewIndexes is how many indexes a command holds without allocating.
+const fewIndexes = 32
+
+// appendArrayIndexes takes the arguments that are left, of which every step-th is an index.
+func appendArrayIndexes(indexes []uint64, a *engine.Args, step int) []uint64 {
 	for a.More() {
-		takeArrayIndex(a)
-		a.Take(step - 1)
+		if indexes = append(indexes, takeArrayIndex(a)); step > 1 {
+			a.Take(step - 1)
+		}
 	}
-	a.Seek(start)
-	return a.Err()
+	return indexes
 }
 
 // replyUnsigned writes an integer, or a big number if it is too great for one.
@@ -79,18 +81,20 @@ func armset(c *call) error {
 	if a.Len()%2 != 0 {
 		return c.ArityError()
 	}
-	if err := checkArrayIndexes(a, 2); err != nil {
+	pairs := a.All()[a.Pos():]
+	indexes := appendArrayIndexes(make([]uint64, 0, fewIndexes), a, 2)
+	if err := a.Err(); err != nil {
 		return err
 	}
 	array, err := arrays.Create(c, key)
 	if err != nil {
 		return err
 	}
-	before, pairs := array.Len(), a.Len()/2
-	for a.More() {
-		array.Set(takeArrayIndex(a), a.Bytes())
+	before := array.Len()
+	for i, index := range indexes {
+		array.Set(index, pairs[2*i+1])
 	}
-	c.ChangedN(key, arrayEvent("armset"), pairs)
+	c.ChangedN(key, arrayEvent("armset"), len(indexes))
 	return c.Reply.Int(array.Len() - before)
 }
 
@@ -100,10 +104,11 @@ func arget(c *call) error {
 	if err != nil {
 		return err
 	}
-	if err := checkArrayIndexes(&c.Args, 1); err != nil {
+	index := takeArrayIndex(&c.Args)
+	if err := c.Args.Err(); err != nil {
 		return err
 	}
-	return c.Reply.BulkOrNull(array.Get(takeArrayIndex(&c.Args)))
+	return c.Reply.BulkOrNull(array.Get(index, new(datatypes.Digits)))
 }
 
 // ARMGET key index [index ...]
@@ -112,13 +117,11 @@ func armget(c *call) error {
 	if err != nil {
 		return err
 	}
-	if err := checkArrayIndexes(&c.Args, 1); err != nil {
-		return err
-	}
+	var room datatypes.Digits
 	for c.Reply.Array(c.Args.Len()); c.Args.More(); {
-		c.Reply.BulkOrNull(array.Get(takeArrayIndex(&c.Args)))
+		c.Reply.BulkOrNull(array.Get(takeArrayIndex(&c.Args), &room))
 	}
-	return nil
+	return c.Args.Err()
 }
 
 // ARGETRANGE key start end
@@ -155,13 +158,14 @@ func ardel(c *call) error { return deleteFromArray(c, "ardel", 1) }
 func ardelrange(c *call) error { return deleteFromArray(c, "ardelrange", 2) }
 
 // deleteFromArray removes ranges, each given by one index or by two.
-func deleteFromArray(c *call, event string, indexes int) error {
+func deleteFromArray(c *call, event string, width int) error {
 	a := &c.Args
 	key := a.Key()
-	if a.Len()%indexes != 0 {
+	if a.Len()%width != 0 {
 		return c.ArityError()
 	}
-	if err := checkArrayIndexes(a, 1); err != nil {
+	indexes := appendArrayIndexes(make([]uint64, 0, fewIndexes), a, 1)
+	if err := a.Err(); err != nil {
 		return err
 	}
 	array, err := arrays.Edit(c, key)
@@ -169,12 +173,8 @@ func deleteFromArray(c *call, event string, indexes int) error {
 		return zeroUnless(c, err)
 	}
 	deleted := 0
-	for a.More() {
-		from := takeArrayIndex(a)
-		to := from
-		if indexes == 2 {
-			to = takeArrayIndex(a)
-		}
+	for i := 0; i < len(indexes); i += width {
+		from, to := indexes[i], indexes[i+width-1]
 		deleted += array.Delete(min(from, to), max(from, to))
 	}
 	if deleted > 0 {
@@ -290,6 +290,7 @@ func arlastitems(c *call) error {
 	// The slots run back from the cursor, and on from the end of the array.
 	span := array.Span()
 	n, next := min(uint64(count), uint64(array.Len())), array.Next
+	var room datatypes.Digits
 	c.Reply.Array(int(n))
 	for i := range n {
 		back := n - i
@@ -300,7 +301,7 @@ func arlastitems(c *call) error {
 		if back > next {
 			index += span
 		}
-		c.Reply.BulkOrNull(array.Get(index))
+		c.Reply.BulkOrNull(array.Get(index, &room))
 	}
 	return nil
 }

@@ -3,6 +3,7 @@ package command
 import (
 	"bytes"
 	"iter"
+	"slices"
 
 	"github.com/understudy-db/understudy/datatypes"
 	"github.com/understudy-db/understudy/server/internal/engine"
@@ -19,23 +20,22 @@ func arop(c *call) error {
 	case a.Flag("SUM"):
 		aggregate = sumElements
 	case a.Flag("MIN"):
-		aggregate = foldNumbers(func(x, y arrayNumber) arrayNumber { return x.unless(y, -1) })
+		aggregate = extremeElement(slices.Min, -1)
 	case a.Flag("MAX"):
-		aggregate = foldNumbers(func(x, y arrayNumber) arrayNumber { return x.unless(y, 1) })
+		aggregate = extremeElement(slices.Max, 1)
 	case a.Flag("AND"):
-		aggregate = foldIntegers(func(x, y int64) int64 { return x & y })
+		aggregate = foldIntegers(func(x int64, run []int64) int64 { return reduce(x, run, func(x, y int64) int64 { return x & y }) })
 	case a.Flag("OR"):
-		aggregate = foldIntegers(func(x, y int64) int64 { return x | y })
+		aggregate = foldIntegers(func(x int64, run []int64) int64 { return reduce(x, run, func(x, y int64) int64 { return x | y }) })
 	case a.Flag("XOR"):
-		aggregate = foldIntegers(func(x, y int64) int64 { return x ^ y })
+		aggregate = foldIntegers(func(x int64, run []int64) int64 { return reduce(x, run, func(x, y int64) int64 { return x ^ y }) })
 	case a.Flag("USED"):
 		// The pages know, without a look at their elements.
 	case a.Flag("MATCH"):
 		if a.Len() != 1 {
 			return engine.Error("ERR MATCH requires a value argument")
 		}
-		want := a.Bytes()
-		aggregate = countElements(func(value []byte) bool { return bytes.Equal(value, want) })
+		aggregate = countEqual(a.Bytes())
 	default:
 		a.Fail(engine.Error("ERR unknown operation"))
 	}
@@ -49,57 +49,55 @@ func arop(c *call) error {
 	if aggregate == nil {
 		return c.Reply.Int(array.Count(min(from, to), max(from, to)))
 	}
-	return aggregate(c.Reply, array.Range(from, to))
+	return aggregate(c.Reply, array.Values(from, to))
 }
+
+// arrayValues yields runs of integers, and the text of each other element.
+type arrayValues = iter.Seq2[[]int64, []byte]
 
 // An arrayAggregate replies with what it makes of some elements.
-type arrayAggregate func(w *resp.Writer, elements iter.Seq2[uint64, []byte]) error
+type arrayAggregate func(w *resp.Writer, values arrayValues) error
 
-func countElements(counts func([]byte) bool) arrayAggregate {
-	return func(w *resp.Writer, elements iter.Seq2[uint64, []byte]) error {
-		n := 0
-		for _, value := range elements {
-			if counts(value) {
-				n++
+func countEqual(want []byte) arrayAggregate {
+	return func(w *resp.Writer, values arrayValues) error {
+		count := 0
+		wantInt, isInt := datatypes.ParseInt(want)
+		for run, text := range values {
+			if run == nil && bytes.Equal(text, want) {
+				count++
+			}
+			for _, n := range run {
+				if n == wantInt && isInt {
+					count++
+				}
 			}
 		}
-		return w.Int(n)
+		return w.Int(count)
 	}
 }
 
-// foldElements combines the elements that parse and replies with the result, or with null if none do.
-func foldElements[T any](parse func([]byte) (T, bool), combine func(T, T) T, reply func(*resp.Writer, T) error) arrayAggregate {
-	return func(w *resp.Writer, elements iter.Seq2[uint64, []byte]) error {
-		var result T
-		found := false
-		for _, value := range elements {
-			if x, ok := parse(value); ok && found {
-				result = combine(result, x)
-			} else if ok {
-				result, found = x, true
-			}
-		}
-		if !found {
-			return w.Null()
-		}
-		return reply(w, result)
-	}
-}
-
-// sumElements adds as integers for as long as that is exact, which is what long doubles would give.
-func sumElements(w *resp.Writer, elements iter.Seq2[uint64, []byte]) error {
-	const exact = 1 << 61
+// sumElements adds as integers until that overflows or another number comes. Long doubles would give the same.
+func sumElements(w *resp.Writer, values arrayValues) error {
 	var whole int64
 	var sum arrayNumber
 	found, integral := false, true
-	for _, text := range elements {
-		if n, ok := datatypes.ParseInt(text); integral && ok && -exact < min(n, whole) && max(n, whole) < exact {
-			whole, found = whole+n, true
-		} else if x, ok := parseArrayNumber(text); ok {
-			if integral {
-				sum = arrayNumber{value: number.LongDoubleOf(whole), minusZero: !found}
+	add := func(x arrayNumber) {
+		if integral {
+			sum = arrayNumber{value: number.LongDoubleOf(whole), minusZero: !found}
+		}
+		sum, found, integral = sum.plus(x), true, false
+	}
+	for run, text := range values {
+		if run == nil {
+			if x, ok := parseArrayNumber(text); ok {
+				add(x)
 			}
-			sum, found, integral = sum.plus(x), true, false
+		} else if integral {
+			whole, run = addExactly(whole, run)
+			found = true
+		}
+		for _, n := range run {
+			add(arrayNumber{value: number.LongDoubleOf(n)})
 		}
 	}
 	if !found {
@@ -110,25 +108,77 @@ func sumElements(w *resp.Writer, elements iter.Seq2[uint64, []byte]) error {
 	return replyArrayNumber(w, sum)
 }
 
-func foldIntegers(combine func(x, y int64) int64) arrayAggregate {
-	return foldElements(func(text []byte) (int64, bool) {
-		if n, ok := datatypes.ParseInt(text); ok {
-			return n, true
+// addExactly adds to sum as much of run as it can without overflow, and returns the rest.
+func addExactly(sum int64, run []int64) (int64, []int64) {
+	for i, n := range run {
+		next := sum + n
+		if (next^sum)&(next^n) < 0 {
+			return sum, run[i:]
 		}
-		x, ok := number.ParseLongDouble(text)
-		n, fits := x.Truncate()
-		return n, ok && fits
-	}, combine, (*resp.Writer).Int64)
+		sum = next
+	}
+	return sum, nil
 }
 
-func foldNumbers(combine func(x, y arrayNumber) arrayNumber) arrayAggregate {
-	return foldElements(parseArrayNumber, combine, replyArrayNumber)
+// reduce is small enough to be inlined together with combine, so a run costs one call and not one for each element.
+func reduce(x int64, run []int64, combine func(x, y int64) int64) int64 {
+	for _, y := range run {
+		x = combine(x, y)
+	}
+	return x
+}
+
+// foldIntegers combines the numbers that fit an integer once truncated. It replies with null if there are none.
+func foldIntegers(combine func(x int64, run []int64) int64) arrayAggregate {
+	return func(w *resp.Writer, values arrayValues) error {
+		var result int64
+		var truncated [1]int64
+		found := false
+		for run, text := range values {
+			if run == nil {
+				x, ok := number.ParseLongDouble(text)
+				n, fits := x.Truncate()
+				if !ok || !fits {
+					continue
+				}
+				run = append(truncated[:0], n)
+			}
+			if !found {
+				result, run, found = run[0], run[1:], true
+			}
+			result = combine(result, run)
+		}
+		if !found {
+			return w.Null()
+		}
+		return w.Int64(result)
+	}
+}
+
+// extremeElement replies with the first of the numbers that lie farthest to one side, or with null.
+func extremeElement(ofRun func([]int64) int64, side int) arrayAggregate {
+	return func(w *resp.Writer, values arrayValues) error {
+		var result arrayNumber
+		found := false
+		for run, text := range values {
+			x, ok := arrayNumber{}, true
+			if run == nil {
+				x, ok = parseArrayNumber(text)
+			} else {
+				x.value = number.LongDoubleOf(ofRun(run))
+			}
+			if ok && (!found || x.value.Cmp(result.value) == side) {
+				result, found = x, true
+			}
+		}
+		if !found {
+			return w.Null()
+		}
+		return replyArrayNumber(w, result)
+	}
 }
 
 func parseArrayNumber(text []byte) (arrayNumber, bool) {
-	if n, ok := datatypes.ParseInt(text); ok {
-		return arrayNumber{value: number.LongDoubleOf(n)}, true
-	}
 	x, ok := number.ParseLongDouble(text)
 	return arrayNumber{value: x, minusZero: ok && x.Sign() == 0 && text[0] == '-'}, ok
 }
@@ -153,12 +203,4 @@ func (x arrayNumber) plus(y arrayNumber) arrayNumber {
 	sum, _ := x.value.Add(y.value)
 	opposed := x.value.IsInf() && y.value.IsInf() && x.value.Sign() != y.value.Sign()
 	return arrayNumber{sum, x.minusZero && y.minusZero, x.nan || opposed}
-}
-
-// unless gives x, unless y lies to that side of it.
-func (x arrayNumber) unless(y arrayNumber, side int) arrayNumber {
-	if y.value.Cmp(x.value) == side {
-		return y
-	}
-	return x
 }

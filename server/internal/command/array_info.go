@@ -12,16 +12,13 @@ import (
 type arrayLayout struct {
 	denseSlices, denseRoom, denseUsed int
 	sparseSlices, sparseRoom          int
-	directory, superEntries           int
 }
 
 func roundUpToPowerOfTwo(n, least int) int { return max(1<<bits.Len(uint(max(n, 1)-1)), least) }
 
 func layOutArray(array *datatypes.Array, sliceSize uint64, mostSparse int) arrayLayout {
-	const slicesPerBlock, leastSparse, leastDense, leastSuper = 2048, 4, 8, 4
+	const leastSparse, leastDense = 4, 8
 	var l arrayLayout
-	var blocks int
-	var lastSlice uint64
 	for s := range array.Slices(sliceSize) {
 		if s.Count <= mostSparse {
 			l.sparseSlices++
@@ -31,18 +28,18 @@ func layOutArray(array *datatypes.Array, sliceSize uint64, mostSparse int) array
 			l.denseRoom += roundUpToPowerOfTwo(int(s.Last-s.First)+1, leastDense)
 			l.denseUsed += s.Count
 		}
-		slice := s.First / sliceSize
-		if blocks == 0 || slice/slicesPerBlock != lastSlice/slicesPerBlock {
-			blocks++
-		}
-		lastSlice = slice
-	}
-	if lastSlice < slicesPerBlock {
-		l.directory = roundUpToPowerOfTwo(int(lastSlice)+1, 1)
-	} else {
-		l.directory, l.superEntries = roundUpToPowerOfTwo(blocks, leastSuper), blocks
 	}
 	return l
+}
+
+// arrayDirectory returns the size of Redis's directory of slices, and its entries if it has two levels.
+func arrayDirectory(array *datatypes.Array, sliceSize uint64) (size, superEntries int) {
+	const slicesPerBlock, leastSuper = 2048, 4
+	if lastSlice := (array.Span() - 1) / sliceSize; lastSlice < slicesPerBlock {
+		return roundUpToPowerOfTwo(int(lastSlice)+1, 1), 0
+	}
+	blocks := array.SliceCount(sliceSize * slicesPerBlock)
+	return roundUpToPowerOfTwo(blocks, leastSuper), blocks
 }
 
 // ARINFO key [FULL]
@@ -59,16 +56,18 @@ func arinfo(c *call) error {
 	if next > datatypes.MaxArrayIndex {
 		next = 0
 	}
-	l := layOutArray(array, uint64(settings.ArraySliceSize), settings.ArraySparseKmax)
+	sliceSize := uint64(settings.ArraySliceSize)
+	directory, superEntries := arrayDirectory(array, sliceSize)
 	m := beginFields(c)
 	m.name("count").Int(array.Len())
 	replyUnsigned(m.name("len"), array.Span())
 	replyUnsigned(m.name("next-insert-index"), next)
-	m.name("slices").Int(l.denseSlices + l.sparseSlices)
-	m.name("directory-size").Int(l.directory)
-	m.name("super-dir-entries").Int(l.superEntries)
+	m.name("slices").Int(array.SliceCount(sliceSize))
+	m.name("directory-size").Int(directory)
+	m.name("super-dir-entries").Int(superEntries)
 	m.name("slice-size").Int(settings.ArraySliceSize)
 	if full {
+		l := layOutArray(array, sliceSize, settings.ArraySparseKmax)
 		m.name("dense-slices").Int(l.denseSlices)
 		m.name("sparse-slices").Int(l.sparseSlices)
 		m.name("avg-dense-size").Double(ratio(l.denseRoom, l.denseSlices))

@@ -40,6 +40,32 @@ func (r *byteRegexp) match(text []byte) bool {
 	return r.compiled.Match(text)
 }
 
+// recentRegexps keeps the last few expressions compiled, since that costs more than searching a short array.
+type recentRegexps struct {
+	kept [4]keptRegexp
+	next int
+}
+
+type keptRegexp struct {
+	pattern  string
+	anyCase  bool
+	compiled *regexp.Regexp
+}
+
+func (r *recentRegexps) compile(pattern []byte, anyCase bool) (*byteRegexp, error) {
+	for _, k := range &r.kept {
+		if k.compiled != nil && k.pattern == string(pattern) && k.anyCase == anyCase {
+			return &byteRegexp{compiled: k.compiled}, nil
+		}
+	}
+	const longestKept = 128
+	compiled, err := compileByteRegexp(pattern, anyCase)
+	if err == nil && len(pattern) <= longestKept {
+		r.kept[r.next], r.next = keptRegexp{string(pattern), anyCase, compiled.compiled}, (r.next+1)%len(r.kept)
+	}
+	return compiled, err
+}
+
 func compileByteRegexp(pattern []byte, anyCase bool) (*byteRegexp, error) {
 	if len(pattern) == 0 {
 		return nil, engine.Error("ERR regular expression is empty")

@@ -22,7 +22,7 @@ func takeArrayLimit(a *engine.Args) int {
 func arscan(c *call) error {
 	a := &c.Args
 	key, from, to := a.Key(), takeArrayIndex(a), takeArrayIndex(a)
-	search := arraySearch{limit: math.MaxInt, all: true, withValues: true}
+	search := arraySearch{limit: math.MaxInt, withValues: true}
 	switch {
 	case !a.More():
 	case a.Len() != 2:
@@ -64,7 +64,7 @@ const (
 	testRegexp
 )
 
-func (s *arraySearch) take(a *engine.Args) {
+func (s *arraySearch) take(a *engine.Args, regexps *recentRegexps) {
 	for s.limit = math.MaxInt; a.More(); {
 		switch {
 		case a.Option("EXACT", 1):
@@ -95,7 +95,7 @@ func (s *arraySearch) take(a *engine.Args) {
 	for i := 0; i < len(s.tests) && a.Err() == nil; i++ {
 		if t := &s.tests[i]; t.kind == testRegexp {
 			var err error
-			t.regexp, err = compileByteRegexp(t.pattern, s.anyCase)
+			t.regexp, err = regexps.compile(t.pattern, s.anyCase)
 			a.Fail(err)
 		} else if s.anyCase {
 			t.pattern = appendLowerASCII(nil, t.pattern)
@@ -152,7 +152,7 @@ func (s *arraySearch) picks(value []byte) bool {
 func (s *arraySearch) reply(w *resp.Writer, array *datatypes.Array, from, to uint64) error {
 	start, n := w.Mark(), 0
 	for index, value := range array.Range(from, to) {
-		if !s.picks(value) {
+		if len(s.tests) > 0 && !s.picks(value) {
 			continue
 		}
 		if s.withValues {
@@ -183,7 +183,7 @@ func argrep(c *call) error {
 		}
 	}
 	var search arraySearch
-	search.take(a)
+	search.take(a, engine.Part[recentRegexps](c.Engine))
 	array, err := readArray(c, key)
 	if err != nil {
 		return err
