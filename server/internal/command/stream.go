@@ -166,12 +166,27 @@ func takeDeletions(a *engine.Args) (policy datatypes.RefPolicy, ids streamIDs, e
 	return policy, ids, a.Err()
 }
 
-func replyAllMissing(w *resp.Writer, n int) error {
-	w.Array(n)
-	for range n {
-		w.Int(entryMissing)
+// deleteEach takes the rest of XDELEX or XACKDEL, and replies with what remove says of each ID.
+// It returns the number of entries that have gone. The stream may be nil.
+func deleteEach(c *call, s *datatypes.Stream, remove func(datatypes.StreamID, datatypes.RefPolicy) int) (int, error) {
+	policy, ids, err := takeDeletions(&c.Args)
+	if err != nil {
+		return 0, err
 	}
-	return nil
+	if c.Reply.Array(len(ids)); s == nil {
+		for range ids {
+			c.Reply.Int(entryMissing)
+		}
+		return 0, nil
+	}
+	if err := ids.check(); err != nil {
+		return 0, err
+	}
+	before := s.Len()
+	for id := range ids.all {
+		c.Reply.Int(remove(id, policy))
+	}
+	return before - s.Len(), nil
 }
 
 // XDELEX key [KEEPREF | DELREF | ACKED] IDS numids id [id ...]
@@ -181,35 +196,22 @@ func xdelex(c *call) error {
 	if err != nil {
 		return err
 	}
-	policy, ids, err := takeDeletions(&c.Args)
-	if err != nil {
-		return err
-	}
-	if s == nil {
-		return replyAllMissing(c.Reply, len(ids))
-	}
-	if err := ids.check(); err != nil {
-		return err
-	}
-	before := s.Len()
-	c.Reply.Array(len(ids))
-	for id := range ids.all {
+	deleted, err := deleteEach(c, s, func(id datatypes.StreamID, policy datatypes.RefPolicy) int {
 		dropped := policy == datatypes.DropRefs && s.DropRefs(id)
 		switch {
 		case policy == datatypes.OnlyAcked && s.Referenced(id):
-			c.Reply.Int(entryReferenced)
+			return entryReferenced
 		case s.Delete(id):
-			c.Reply.Int(entryDeleted)
-		default:
-			if c.Reply.Int(entryMissing); dropped {
-				c.Dirty(0) // Redis does not count this, but replicas must see it
-			}
+			return entryDeleted
+		case dropped:
+			c.Dirty(0) // Redis does not count this, but replicas must see it
 		}
-	}
-	if deleted := before - s.Len(); deleted > 0 {
+		return entryMissing
+	})
+	if deleted > 0 {
 		c.Shrank(key, streamEvent("xdel"), deleted)
 	}
-	return nil
+	return err
 }
 
 // XSETID key last-id [ENTRIESADDED entries-added] [MAXDELETEDID max-deleted-id]

@@ -35,37 +35,23 @@ func xackdel(c *call) error {
 	if err != nil {
 		return err
 	}
-	policy, ids, err := takeDeletions(&c.Args)
-	if err != nil {
-		return err
-	}
-	if s == nil {
-		return replyAllMissing(c.Reply, len(ids))
-	}
-	if err := ids.check(); err != nil {
-		return err
-	}
-	before := s.Len()
-	c.Reply.Array(len(ids))
-	for id := range ids.all {
+	deleted, err := deleteEach(c, s, func(id datatypes.StreamID, policy datatypes.RefPolicy) int {
 		if !g.Ack(id) {
-			c.Reply.Int(entryMissing)
-			continue
+			return entryMissing
 		}
 		if c.Dirty(1); policy == datatypes.OnlyAcked && s.Referenced(id) {
-			c.Reply.Int(entryReferenced)
-			continue
+			return entryReferenced
 		}
 		if policy == datatypes.DropRefs {
 			s.DropRefs(id)
 		}
 		s.Delete(id)
-		c.Reply.Int(entryDeleted)
-	}
-	if s.Len() < before {
+		return entryDeleted
+	})
+	if deleted > 0 {
 		c.Shrank(key, streamEvent("xdel"), 0)
 	}
-	return nil
+	return err
 }
 
 // A streamNack is the request of XNACK.
