@@ -2,6 +2,7 @@ package datatypes
 
 import (
 	"iter"
+	"slices"
 
 	"github.com/google/btree"
 )
@@ -13,104 +14,270 @@ type forkMark struct{ _ byte }
 // An ordering is an item that knows its place in an ordered set.
 type ordering[T any] interface{ before(T) bool }
 
-// An ordered is a copy-on-write B-tree whose zero value is empty and holds no memory.
-type ordered[T ordering[T]] struct{ tree *btree.BTreeG[T] }
+const runItems = 32
 
-func (o ordered[T]) len() int {
-	if o.tree == nil {
-		return 0
-	}
-	return o.tree.Len()
+// An ordered is a copy-on-write sorted set whose zero value is empty and holds no memory.
+//
+// Its items lie in sorted runs. A B-tree holds all the runs but the last, so a small set needs no
+// tree, and adding items in order, as streams do, costs O(1) each. No run in the tree is empty.
+type ordered[T ordering[T]] struct {
+	tail  orderedRun[T]
+	tree  *btree.BTreeG[runRef[T]]
+	spare *orderedRun[T] // the last run to be emptied, so that a queue makes no garbage
+	mark  *forkMark
+	count int
 }
 
-func (o ordered[T]) get(key T) (item T, ok bool) {
-	if o.tree == nil {
-		return item, false
-	}
-	return o.tree.Get(key)
+type orderedRun[T any] struct {
+	items []T
+	mark  *forkMark
 }
 
-func (o ordered[T]) min() (item T, ok bool) {
-	if o.tree == nil {
-		return item, false
-	}
-	return o.tree.Min()
+type runRef[T any] struct {
+	last T // a copy of the run's last item
+	run  *orderedRun[T]
 }
 
-func (o ordered[T]) max() (item T, ok bool) {
-	if o.tree == nil {
-		return item, false
+// searchRun returns where key is or would go.
+func searchRun[T ordering[T]](items []T, key T) (i int, found bool) {
+	end := len(items) - 1
+	if end < 0 || items[end].before(key) {
+		return end + 1, false
 	}
-	return o.tree.Max()
+	for i < end {
+		if middle := (i + end) / 2; items[middle].before(key) {
+			i = middle + 1
+		} else {
+			end = middle
+		}
+	}
+	return i, !key.before(items[i])
+}
+
+func (o *ordered[T]) len() int { return o.count }
+
+// treeReaches reports whether the tree may hold key or an item after it.
+func (o *ordered[T]) treeReaches(key T) bool {
+	return o.count > len(o.tail.items) && (len(o.tail.items) == 0 || key.before(o.tail.items[0]))
+}
+
+// runOf returns the run in which key is or would go.
+func (o *ordered[T]) runOf(key T) *orderedRun[T] {
+	run := &o.tail
+	if o.treeReaches(key) {
+		o.tree.AscendGreaterOrEqual(runRef[T]{last: key}, func(ref runRef[T]) bool {
+			run = ref.run
+			return false
+		})
+	}
+	return run
+}
+
+func (o *ordered[T]) get(key T) (item T, ok bool) {
+	items := o.runOf(key).items
+	if i, found := searchRun(items, key); found {
+		return items[i], true
+	}
+	return item, false
+}
+
+func (o *ordered[T]) min() (item T, ok bool) {
+	switch {
+	case o.count > len(o.tail.items):
+		ref, _ := o.tree.Min()
+		item = ref.run.items[0]
+	case o.count > 0:
+		item = o.tail.items[0]
+	}
+	return item, o.count > 0
+}
+
+func (o *ordered[T]) max() (item T, ok bool) {
+	if n := len(o.tail.items); n > 0 {
+		item = o.tail.items[n-1]
+	} else if o.count > 0 {
+		ref, _ := o.tree.Max()
+		item = ref.last
+	}
+	return item, o.count > 0
+}
+
+// index enters run in the tree, in place of any with an equal last item.
+func (o *ordered[T]) index(run *orderedRun[T]) {
+	if o.tree == nil {
+		const degree, spareNodes = 8, 4
+		before := func(a, b runRef[T]) bool { return a.last.before(b.last) }
+		o.tree = btree.NewWithFreeListG(degree, before, btree.NewFreeListG[runRef[T]](spareNodes))
+	}
+	o.tree.ReplaceOrInsert(runRef[T]{run.items[len(run.items)-1], run})
+}
+
+// newRun enters a copy of items in the tree.
+func (o *ordered[T]) newRun(items []T) *orderedRun[T] {
+	run := o.spare
+	if o.spare = nil; run == nil {
+		run = &orderedRun[T]{mark: o.mark}
+	}
+	run.items = append(run.items, items...)
+	o.index(run)
+	return run
+}
+
+// own returns run, or the copy that takes its place if it is shared with another fork.
+func (o *ordered[T]) own(run *orderedRun[T]) *orderedRun[T] {
+	switch {
+	case run.mark == o.mark:
+	case run == &o.tail:
+		o.tail = orderedRun[T]{slices.Clone(run.items), o.mark}
+	default:
+		return o.newRun(run.items)
+	}
+	return run
 }
 
 // put adds item, and returns the equal one that it replaced, if any.
-func (o *ordered[T]) put(item T) (T, bool) {
-	if o.tree == nil {
-		const degree, spareNodes = 16, 4
-		o.tree = btree.NewWithFreeListG(degree, T.before, btree.NewFreeListG[T](spareNodes))
+func (o *ordered[T]) put(item T) (old T, replaced bool) {
+	run := o.own(o.runOf(item))
+	i, found := searchRun(run.items, item)
+	switch n := len(run.items); {
+	case found:
+		if old, run.items[i] = run.items[i], item; i == n-1 && run != &o.tail {
+			o.index(run)
+		}
+		return old, true
+	case n == runItems:
+		if i < n {
+			n /= 2
+		}
+		front := o.newRun(run.items[:n])
+		if run.items = slices.Delete(run.items, 0, n); i < n {
+			run = front
+		} else {
+			i -= n
+		}
+	case n == cap(run.items):
+		run.items = slices.Grow(run.items, min(3*n+2, runItems-n))
 	}
-	return o.tree.ReplaceOrInsert(item)
+	run.items = append(run.items, item)
+	if i < len(run.items)-1 {
+		copy(run.items[i+1:], run.items[i:])
+		run.items[i] = item
+	}
+	o.count++
+	return old, false
 }
 
 func (o *ordered[T]) delete(key T) (item T, ok bool) {
-	if o.tree == nil {
+	run := o.runOf(key)
+	i, found := searchRun(run.items, key)
+	if !found {
 		return item, false
 	}
-	return o.tree.Delete(key)
+	run = o.own(run)
+	item = run.items[i]
+	run.items = slices.Delete(run.items, i, i+1)
+	if o.count--; run == &o.tail {
+		return item, true
+	}
+	n := len(run.items)
+	if i > 0 && 4*n < cap(run.items) { // a run that is going from its front will soon be spare instead
+		run.items = slices.Clone(run.items)
+	}
+	if i == n {
+		if o.tree.Delete(runRef[T]{last: item}); n > 0 {
+			o.index(run)
+		} else {
+			o.spare = run
+		}
+	}
+	return item, true
 }
 
 // all yields every item in order. The set must not change meanwhile.
-func (o ordered[T]) all() iter.Seq[T] {
+func (o *ordered[T]) all() iter.Seq[T] {
 	return func(yield func(T) bool) {
-		if o.tree != nil {
-			o.tree.Ascend(yield)
+		if first, ok := o.min(); ok {
+			o.ascend(first, yield)
 		}
 	}
 }
 
 // from yields key's equal, if any, and the items after it.
-func (o ordered[T]) from(key T) iter.Seq[T] {
-	return func(yield func(T) bool) {
-		if o.tree != nil {
-			o.tree.AscendGreaterOrEqual(key, yield)
+func (o *ordered[T]) from(key T) iter.Seq[T] {
+	return func(yield func(T) bool) { o.ascend(key, yield) }
+}
+
+func (o *ordered[T]) ascend(key T, yield func(T) bool) {
+	begun, more := false, true
+	visit := func(ref runRef[T]) bool {
+		i, items := 0, ref.run.items
+		if !begun {
+			i, _ = searchRun(items, key)
 		}
+		for begun = true; more && i < len(items); i++ {
+			more = yield(items[i])
+		}
+		return more
 	}
+	if o.treeReaches(key) {
+		o.tree.AscendGreaterOrEqual(runRef[T]{last: key}, visit)
+	}
+	visit(runRef[T]{run: &o.tail})
 }
 
 // downFrom yields key's equal, if any, and the items before it, last first.
-func (o ordered[T]) downFrom(key T) iter.Seq[T] {
-	return func(yield func(T) bool) {
-		if o.tree != nil {
-			o.tree.DescendLessOrEqual(key, yield)
+func (o *ordered[T]) downFrom(key T) iter.Seq[T] {
+	return func(yield func(T) bool) { o.descend(key, yield) }
+}
+
+func (o *ordered[T]) descend(key T, yield func(T) bool) {
+	visit := func(items []T) bool {
+		for _, item := range slices.Backward(items) {
+			if !yield(item) {
+				return false
+			}
 		}
+		return true
+	}
+	first := o.runOf(key)
+	end, found := searchRun(first.items, key)
+	if found {
+		end++
+	}
+	if visit(first.items[:end]) && o.tree != nil {
+		o.tree.DescendLessOrEqual(runRef[T]{last: key}, func(ref runRef[T]) bool { return ref.run == first || visit(ref.run.items) })
 	}
 }
 
 // floor returns the last item that is not after key.
-func (o ordered[T]) floor(key T) (item T, ok bool) {
-	for item := range o.downFrom(key) {
-		return item, true
-	}
-	return item, false
+func (o *ordered[T]) floor(key T) (item T, ok bool) {
+	o.descend(key, func(found T) bool {
+		item, ok = found, true
+		return false
+	})
+	return item, ok
 }
 
 // ceiling returns the first item that is not before key.
-func (o ordered[T]) ceiling(key T) (item T, ok bool) {
-	for item := range o.from(key) {
-		return item, true
+func (o *ordered[T]) ceiling(key T) (item T, ok bool) {
+	items := o.runOf(key).items
+	if i, _ := searchRun(items, key); i < len(items) {
+		return items[i], true
 	}
 	return item, false
 }
 
 // fork returns a writable copy in O(1), and freezes o.
-func (o ordered[T]) fork() ordered[T] {
-	if o.tree == nil {
-		return o
+func (o *ordered[T]) fork() ordered[T] {
+	if o.count == 0 {
+		return ordered[T]{}
 	}
-	// Clone writes to its receiver, which others may be reading.
-	shallow := *o.tree
-	return ordered[T]{shallow.Clone()}
+	f := ordered[T]{tail: o.tail, mark: new(forkMark), count: o.count}
+	if o.tree != nil {
+		shallow := *o.tree // Clone writes to its receiver, which others may be reading
+		f.tree = shallow.Clone()
+	}
+	return f
 }
 
 // A byName is an item of an ordered that serves as a sorted map from names.
@@ -122,7 +289,7 @@ type byName[V any] struct {
 func (n byName[V]) before(other byName[V]) bool { return string(n.name) < string(other.name) }
 
 // valuesByName yields the values of such a map in the order of their names.
-func valuesByName[V any](o ordered[byName[V]]) iter.Seq[V] {
+func valuesByName[V any](o *ordered[byName[V]]) iter.Seq[V] {
 	return func(yield func(V) bool) {
 		for item := range o.all() {
 			if !yield(item.value) {

@@ -1,9 +1,6 @@
 package datatypes
 
-import (
-	"iter"
-	"math/bits"
-)
+import "iter"
 
 // MaxStreamEntryBytes is the most that the names and values of one entry may add up to.
 const MaxStreamEntryBytes = 1 << 30
@@ -23,6 +20,7 @@ type Stream struct {
 	mark       *forkMark
 	length     int
 	bytes      int
+	radixNodes int // not counting the root
 	blocks     ordered[blockRef]
 	head, tail *StreamBlock // the ends of blocks, where nearly all work is done
 	spare      *StreamBlock // the last one trimmed, whose buffers the next one takes
@@ -131,6 +129,7 @@ func (s *Stream) startBlock(id StreamID, fields [][]byte) {
 		}
 	}
 	b.reset(s.mark, id, fields)
+	s.radixNodes += s.radixNodesFor(id)
 	s.blocks.put(blockRef{id, b})
 	s.bytes += b.size()
 	if s.tail = b; s.head == nil {
@@ -159,6 +158,7 @@ func (s *Stream) findEnds() {
 func (s *Stream) dropBlock(b *StreamBlock) {
 	s.blocks.delete(blockRef{first: b.first})
 	s.findEnds()
+	s.radixNodes -= s.radixNodesFor(b.first)
 	s.length -= b.live
 	s.bytes -= b.size()
 	const mostSpare = 64 << 10
@@ -302,29 +302,4 @@ func (s *Stream) Blocks() iter.Seq[*StreamBlock] {
 			}
 		}
 	}
-}
-
-// RadixNodes counts, in O(blocks), the nodes of a compressed radix tree of the
-// blocks' 16-byte IDs, which is the index that Redis keeps and describes.
-func (s *Stream) RadixNodes() int {
-	const keyLen = 16
-	if s.head == nil {
-		return 1
-	}
-	// A bit of path is set for each depth at which a node starts on the way to the last key.
-	path, previous, nodes := uint32(1|1<<keyLen), s.head.first, 2
-	for ref := range s.blocks.all() {
-		if ref.first == previous {
-			continue
-		}
-		common := bits.LeadingZeros64(ref.first.Ms^previous.Ms) / 8
-		if common == 8 {
-			common += bits.LeadingZeros64(ref.first.Seq^previous.Seq) / 8
-		}
-		// The old path is cut on each side of the byte that differs, and a new one leaves it there.
-		fork, rest := uint32(3)<<common, uint32(2<<common|1<<keyLen)
-		nodes += bits.OnesCount32(fork&^path) + bits.OnesCount32(rest)
-		path, previous = path&(1<<common-1)|fork|rest, ref.first
-	}
-	return nodes
 }

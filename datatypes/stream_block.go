@@ -42,6 +42,9 @@ type StreamEntry struct {
 	strings []byte
 }
 
+// SharesNames reports whether the entry's field names are those of the first entry of its block.
+func (e StreamEntry) SharesNames() bool { return len(e.names) > 0 }
+
 // Fields yields the names and values in the order in which they were given.
 func (e StreamEntry) Fields() iter.Seq2[[]byte, []byte] {
 	return func(yield func(name, value []byte) bool) {

@@ -92,7 +92,7 @@ func (s *Stream) Group(name []byte) *StreamGroup {
 func (s *Stream) GroupCount() int { return s.groups.len() }
 
 // Groups yields the groups in the order of their names.
-func (s *Stream) Groups() iter.Seq[*StreamGroup] { return valuesByName(s.groups) }
+func (s *Stream) Groups() iter.Seq[*StreamGroup] { return valuesByName(&s.groups) }
 
 // CreateGroup adds a group, or reports false if the name is taken.
 func (s *Stream) CreateGroup(name []byte, lastID StreamID, entriesRead int64) (StreamGroupEditor, bool) {
@@ -169,7 +169,7 @@ func (g *StreamGroup) Consumer(name []byte) *StreamConsumer {
 func (g *StreamGroup) ConsumerCount() int { return g.consumers.len() }
 
 // Consumers yields the consumers in the order of their names.
-func (g *StreamGroup) Consumers() iter.Seq[*StreamConsumer] { return valuesByName(g.consumers) }
+func (g *StreamGroup) Consumers() iter.Seq[*StreamConsumer] { return valuesByName(&g.consumers) }
 
 // PendingCount counts the group's pending entries, released ones included.
 func (g *StreamGroup) PendingCount() int { return g.pending.len() }

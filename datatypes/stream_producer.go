@@ -65,7 +65,7 @@ func (p *StreamProducer) Messages(now int64) iter.Seq2[string, StreamID] {
 // Producers yields, in the order of their names, those with a message remembered at the time now.
 func (s *Stream) Producers(now int64) iter.Seq[*StreamProducer] {
 	return func(yield func(*StreamProducer) bool) {
-		for p := range valuesByName(s.producers) {
+		for p := range valuesByName(&s.producers) {
 			if p.Len(now) > 0 && !yield(p) {
 				return
 			}
@@ -137,7 +137,7 @@ func (s *Stream) ForgetProducers() { s.dropProducers(func(*StreamProducer) bool 
 
 func (s *Stream) dropProducers(drop func(*StreamProducer) bool) {
 	var gone []*StreamProducer
-	for p := range valuesByName(s.producers) {
+	for p := range valuesByName(&s.producers) {
 		if drop(p) {
 			gone = append(gone, p)
 		}
