@@ -1,22 +1,35 @@
 package datatypes
 
-import (
-	"github.com/cespare/xxhash/v2"
-)
+import "github.com/zeebo/xxh3"
 
 // An Assembler fills one collection after another with elements that ought to be
 // distinct, as a saved one's are. Searching a small collection before each
 // addition would be quadratic, so a filter proves most elements new instead.
 type Assembler struct {
 	seen [64]uint64
+
+	expiring  packed // the fields that NoteDeadline was given
+	deadlines []int64
 }
 
 // Reset must be called before each collection, which must begin empty.
-func (a *Assembler) Reset() { clear(a.seen[:]) }
+func (a *Assembler) Reset() {
+	clear(a.seen[:])
+	a.expiring, a.deadlines = a.expiring[:0], a.deadlines[:0]
+}
+
+// Expect prepares v, if it is an empty table, for exactly n elements.
+func (*Assembler) Expect(v Value, n int) {
+	if s, ok := v.(*Set); ok && s.table != nil {
+		s.table.presize(n)
+	} else if h, ok := v.(*Hash); ok && h.table != nil {
+		h.table.presize(n)
+	}
+}
 
 // isNew notes key. It may report false for a new key, but never true for an old one.
 func (a *Assembler) isNew(key []byte) bool {
-	hash := xxhash.Sum64(key)
+	hash := xxh3.Hash(key)
 	word, mask := &a.seen[hash>>58], uint64(1)<<(hash&63)|1<<(hash>>6&63)
 	old := *word
 	*word |= mask
@@ -25,12 +38,33 @@ func (a *Assembler) isNew(key []byte) bool {
 
 // AddField is h.Set.
 func (a *Assembler) AddField(env *Env, h *Hash, field, value []byte) bool {
-	if h.table != nil || !a.isNew(field) || h.Len() >= env.HashMaxListpackEntries || max(len(field), len(value)) > env.HashMaxListpackValue {
+	if h.table != nil {
+		p, _ := h.table.Find(field)
+		added := !p.Found()
+		copy(h.table.Resize(&p, field, len(value), 0), value)
+		return added
+	}
+	if !a.isNew(field) || h.Len() >= env.HashMaxListpackEntries || max(len(field), len(value)) > env.HashMaxListpackValue {
 		return h.Set(env, field, value)
 	}
 	h.small.push(field)
 	h.small.push(value)
 	return true
+}
+
+// NoteDeadline holds a field's deadline until SetDeadlines.
+func (a *Assembler) NoteDeadline(field []byte, at int64) {
+	a.expiring.push(field)
+	a.deadlines = append(a.deadlines, at)
+}
+
+// SetDeadlines gives the fields of a whole hash the deadlines that were noted. Equal ones keep their order.
+func (a *Assembler) SetDeadlines(h *Hash) {
+	const keptBytes = 16 << 10
+	h.loadDeadlines(a.expiring, a.deadlines)
+	if cap(a.expiring) > keptBytes {
+		a.expiring, a.deadlines = nil, nil
+	}
 }
 
 // AddMember is s.Add, except that it keeps even integers in order of arrival.
@@ -62,16 +96,53 @@ func (*Assembler) AddInts(env *Env, s *Set, width int, members []byte) bool {
 	return true
 }
 
-// AddElement is l.Push at the back.
-func (*Assembler) AddElement(env *Env, l *List, element []byte) {
-	if l.large == nil || !l.large.nodes.quicklist {
-		l.Reserve(env, element)
+// AddElements is l.Push at the back, of one element after another.
+func (*Assembler) AddElements(env *Env, l *List, elements [][]byte) {
+	limit := nodeLimit(env.ListMaxListpackSize)
+	for len(elements) > 0 {
+		n := 0
+		if l.large != nil {
+			n = l.large.extend(limit, elements)
+		} else {
+			for ; n < len(elements) && len(l.small)+entrySize(len(elements[n])) <= maxPackedList && l.small.len() < limit.count(); n++ {
+				l.small.push(elements[n])
+			}
+		}
+		if n < len(elements) {
+			l.Push(env, Back, elements[n])
+			n++
+		}
+		elements = elements[n:]
 	}
-	if l.large == nil {
-		l.small.push(element)
-	} else {
-		l.large.add(env, Back, element)
+}
+
+// extend adds short elements while the last chunk and the last node have room, and counts them.
+// The list must not be empty, nor a fork.
+func (l *largeList) extend(limit nodeLimit, elements [][]byte) (count int) {
+	const word = 16
+	c, node := l.chunks.at(Back), l.nodes.at(Back)
+	buf, end := c.buf[:cap(c.buf)], len(c.buf)-1
+	tag, size, most := buf[end], int(node.size), limit.size()-entryEstimate
+	for _, e := range elements[:min(len(elements), limit.count()-int(node.count))] {
+		n := len(e)
+		if n >= 1<<6 || n > most-size || end+n+1 >= len(buf) {
+			break
+		}
+		buf[end], tag = tag^byte(n), byte(n)
+		if rest := buf[end+1:]; n <= word && cap(e) >= word && len(rest) >= word {
+			*(*[word]byte)(rest) = [word]byte(e[:word]) // too much, but at once
+		} else {
+			copy(rest, e)
+		}
+		if size += n + 2; n > 0 && e[0] <= '9' {
+			size += int(listpackEntrySize(e)) - n - 2
+		}
+		end, count = end+n+1, count+1
 	}
+	l.chunks.count, l.chunks.bytes = l.chunks.count+count, l.chunks.bytes+end+1-len(c.buf)
+	buf[end], c.buf, c.count = tag, buf[:end+1], c.count+int32(count)
+	node.count, node.size = node.count+int32(count), int32(size)
+	return count
 }
 
 // AddScore is z.Set. It is fastest when scores rise.

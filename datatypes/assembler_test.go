@@ -3,7 +3,9 @@ package datatypes
 import (
 	"bytes"
 	"fmt"
+	"maps"
 	"math/rand/v2"
+	"slices"
 	"testing"
 )
 
@@ -36,6 +38,44 @@ func TestAssemblerBuildsWhatPlainAdditionsDo(t *testing.T) {
 			if !bytes.Equal(got, want) || pair[0].Len() != pair[1].Len() || pair[0].Encoding() != pair[1].Encoding() {
 				t.Fatalf("round %d: the %vs differ", round, pair[0].Kind())
 			}
+		}
+	}
+}
+
+func TestAssemblerBuildsTheListThatPushesDo(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	texts := [][]byte{bytes.Repeat([]byte("12"), 10_000), bytes.Repeat([]byte("text"), 5000)}
+	for round := range 60 {
+		env := &Env{ListMaxListpackSize: []int{-2, -1, 1, 5, 128}[round%5]}
+		var list, plain List
+		for range random.IntN(200) {
+			batch := make([][]byte, random.IntN(20))
+			for i := range batch {
+				batch[i] = texts[random.IntN(2)][:random.IntN(1+random.IntN(1<<(round%12+3)))]
+				plain.Push(env, Back, batch[i])
+			}
+			new(Assembler).AddElements(env, &list, batch)
+		}
+		if !slices.EqualFunc(slices.Collect(list.All()), slices.Collect(plain.All()), bytes.Equal) || list.Size() != plain.Size() ||
+			list.Encoding() != plain.Encoding() || list.large != nil && !slices.Equal(list.large.nodes.items(), plain.large.nodes.items()) {
+			t.Fatalf("round %d: the lists differ", round)
+		}
+	}
+}
+
+func TestPresizedTableHoldsWhatAGrownOneDoes(t *testing.T) {
+	for _, n := range []int{10, 400, 704, 705, 5000} {
+		env := collectionEnv(1)
+		h, grown := &Hash{table: NewTable(1)}, NewTable(1)
+		var a Assembler
+		a.Expect(h, n)
+		for i := range n {
+			field := fmt.Append(nil, i)
+			a.AddField(env, h, field, field)
+			grown.Set(field, field)
+		}
+		if h.table.Compact() || !maps.Equal(hashContents(h), hashContents(&Hash{table: grown})) {
+			t.Errorf("tables of %d differ", n)
 		}
 	}
 }

@@ -43,3 +43,25 @@ func Elements(v Value) iter.Seq[[][]byte] {
 		}
 	}
 }
+
+// eachToSave is All, except that a large table goes in the order of memory, which is several times faster.
+// A small one may be loaded as a sequence, which clients must not find to be in order of insertion.
+func (t *Table) eachToSave(yield func(key, value []byte) bool) {
+	if t.count < segmentSlots {
+		t.All()(yield)
+	} else {
+		t.Stored()(yield)
+	}
+}
+
+// ToSave yields the members of a set that is a hashtable, in the best order for saving it.
+func (s *Set) ToSave(yield func(member, _ []byte) bool) { s.table.eachToSave(yield) }
+
+// ToSave yields the fields and values in the best order for saving them.
+func (h *Hash) ToSave(yield func(field, value []byte) bool) {
+	if h.table != nil {
+		h.table.eachToSave(yield)
+	} else {
+		h.small.pairs()(yield)
+	}
+}

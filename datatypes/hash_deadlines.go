@@ -1,41 +1,43 @@
 package datatypes
 
 import (
-	"encoding/binary"
+	"bytes"
+	"cmp"
+	"math"
 	"math/bits"
 	"slices"
-	"unsafe"
-
-	"github.com/google/btree"
 )
 
 // fieldDeadlines holds a hash's deadlines, in Unix milliseconds.
 //
 // A small hash keeps the fields that have one first, soonest first, as Redis's
-// listpackex does; clients see that order. A table has two indexes instead.
+// listpackex does; clients see that order. A table has a sorted set of them instead.
 type fieldDeadlines struct {
-	leading []int64 // of a small hash's first fields
-
-	byField *Table
-	byTime  *btree.BTreeG[fieldDeadline]
-	probe   []byte // the field being looked for in byTime
+	leading []int64      // of a small hash's first fields
+	ranked  *rankedTable // scored by deadlineScore
 }
 
-type fieldDeadline struct {
-	at    int64
-	field string
+// Many fields tend to share a deadline, and a sorted set breaks ties by reading the members. So
+// a score's bits are the deadline and then part of the field's hash; floats sort as their bits do.
+const (
+	deadlineBias = 1 << 48 // about 9,000 years
+	tieBits      = 13
+)
+
+func deadlineScore(at int64, hash uint32) float64 {
+	biased := uint64(min(max(at, -deadlineBias), deadlineBias) + deadlineBias)
+	return math.Float64frombits(biased<<tieBits | uint64(hash>>(32-tieBits)))
 }
 
-func (a fieldDeadline) before(b fieldDeadline) bool {
-	return a.at < b.at || a.at == b.at && a.field < b.field
-}
+// deadlineOf takes a score's bits, or its sort key.
+func deadlineOf(score uint64) int64 { return int64(score&math.MaxInt64>>tieBits) - deadlineBias }
 
 func (d *fieldDeadlines) size() int {
 	switch {
 	case d == nil:
 		return 0
-	case d.byField != nil:
-		return 2*d.byField.Size() + 16*d.byField.Len()
+	case d.ranked != nil:
+		return d.ranked.size()
 	}
 	return 8 * len(d.leading)
 }
@@ -44,9 +46,8 @@ func (d *fieldDeadlines) fork() *fieldDeadlines {
 	switch {
 	case d == nil:
 		return nil
-	case d.byField != nil:
-		tree := *d.byTime // Clone writes to its receiver, which is frozen
-		return &fieldDeadlines{byField: d.byField.Fork(), byTime: tree.Clone()}
+	case d.ranked != nil:
+		return &fieldDeadlines{ranked: d.ranked.fork()}
 	}
 	return &fieldDeadlines{leading: slices.Clone(d.leading)}
 }
@@ -60,11 +61,10 @@ func (d *fieldDeadlines) forget(i int) bool {
 	return true
 }
 
-// unindex takes a field out of byTime, and returns the item that was there.
-func (d *fieldDeadlines) unindex(field []byte, at int64) fieldDeadline {
-	d.probe = append(d.probe[:0], field...)
-	item, _ := d.byTime.Delete(fieldDeadline{at, unsafe.String(unsafe.SliceData(d.probe), len(field))}) // the tree does not keep it
-	return item
+// deadlineBuilder has a seed of its own, since fields often arrive in the hash's order,
+// and would crowd into one corner of a table with its seed.
+func (h *Hash) deadlineBuilder(n int) *SortedSetBuilder {
+	return newSortedSetBuilder(bits.Reverse64(^h.table.seed), n)
 }
 
 // AllowDeadlines gives the hash the form that can hold deadlines. Redis does that
@@ -75,9 +75,7 @@ func (h *Hash) AllowDeadlines() {
 	}
 	h.deadlines = new(fieldDeadlines)
 	if h.table != nil {
-		// Fields often arrive in the hash's own order, and would crowd into one corner of a table with its seed.
-		h.deadlines.byField = NewTable(bits.Reverse64(^h.table.seed))
-		h.deadlines.byTime = btree.NewG(16, fieldDeadline.before)
+		h.deadlines.ranked = h.deadlineBuilder(0).ranked()
 	}
 }
 
@@ -86,8 +84,8 @@ func (h *Hash) Deadline(field []byte) (int64, bool) {
 	switch d := h.deadlines; {
 	case d == nil:
 	case h.table != nil:
-		if b, ok := d.byField.Get(field); ok {
-			return int64(binary.LittleEndian.Uint64(b)), true
+		if score, ok := d.ranked.score(field); ok {
+			return deadlineOf(math.Float64bits(score)), true
 		}
 	default:
 		if _, i := h.small.find(field, 2); i >= 0 && i < len(d.leading) {
@@ -102,15 +100,8 @@ func (h *Hash) SetDeadline(field []byte, at int64) {
 	h.AllowDeadlines()
 	d := h.deadlines
 	if h.table != nil {
-		p, old := d.byField.Find(field)
-		var item fieldDeadline
-		if p.Found() {
-			item = d.unindex(field, int64(binary.LittleEndian.Uint64(old)))
-		} else {
-			item.field = string(field)
-		}
-		binary.LittleEndian.PutUint64(d.byField.Resize(&p, field, 8, 0), uint64(at))
-		d.byTime.ReplaceOrInsert(fieldDeadline{at, item.field})
+		score := deadlineScore(at, h.table.Rank(field))
+		d.ranked.update(field, func(float64, bool) (float64, bool) { return score, true })
 		return
 	}
 	from, i := h.small.find(field, 2)
@@ -120,23 +111,40 @@ func (h *Hash) SetDeadline(field []byte, at int64) {
 	h.moveField(from, i)
 }
 
-// LoadDeadlines gives fields their deadlines, in a hash that has none, and takes the slice over.
-// Equal ones keep the order given. It costs O(n) if a small hash is in order already, as a saved one is.
-func (h *Hash) LoadDeadlines(fields [][]byte, deadlines []int64) {
-	h.AllowDeadlines()
-	inPlace := 0
-	for field := range h.small.pairs() {
-		if inPlace == len(fields) || string(field) != string(fields[inPlace]) {
-			break
+// loadDeadlines gives fields their deadlines, in a hash that has none. Equal ones keep the order given.
+// It costs O(n), unless a small hash is out of order, as a saved one is not.
+func (h *Hash) loadDeadlines(fields packed, deadlines []int64) {
+	if h.table != nil {
+		b, i := h.deadlineBuilder(len(deadlines)), 0
+		b.Expect(len(deadlines))
+		for field := range fields.all() {
+			b.Add(field, deadlineScore(deadlines[i], h.table.Rank(field)))
+			i++
 		}
-		inPlace++
-	}
-	if h.table == nil && inPlace == len(fields) && slices.IsSorted(deadlines) {
-		h.deadlines.leading = deadlines
+		h.deadlines = &fieldDeadlines{ranked: b.ranked()}
 		return
 	}
-	for i, field := range slices.Backward(fields) { // each goes before its equals
-		h.SetDeadline(field, deadlines[i])
+	h.AllowDeadlines()
+	at := fields.start()
+	for held := range h.small.pairs() {
+		if at == fields.end() {
+			break
+		}
+		wanted, after := fields.next(at)
+		if string(held) != string(wanted) {
+			break
+		}
+		at = after
+	}
+	if at == fields.end() && slices.IsSorted(deadlines) {
+		h.deadlines.leading = slices.Clone(deadlines)
+		return
+	}
+	var field []byte
+	at = fields.end()
+	for _, deadline := range slices.Backward(deadlines) { // each goes before its equals
+		field, at = fields.prev(at)
+		h.SetDeadline(field, deadline)
 	}
 }
 
@@ -147,12 +155,7 @@ func (h *Hash) Persist(field []byte) bool {
 		return false
 	}
 	if h.table != nil {
-		at, ok := h.Deadline(field)
-		if ok {
-			d.unindex(field, at)
-			d.byField.Delete(field)
-		}
-		return ok
+		return d.ranked.remove(field)
 	}
 	from, i := h.small.find(field, 2)
 	if !d.forget(i) {
@@ -177,8 +180,9 @@ func (h *Hash) NextDeadline() (int64, bool) {
 	switch d := h.deadlines; {
 	case d == nil:
 	case h.table != nil:
-		first, ok := d.byTime.Min()
-		return first.at, ok
+		if root := d.ranked.tree.root; root.n > 0 {
+			return deadlineOf(root.keys[0]), true
+		}
 	case len(d.leading) > 0:
 		return d.leading[0], true
 	}
@@ -204,14 +208,24 @@ func (h *Hash) ExpireFields(now int64, expired func(field []byte)) int {
 		d.leading = slices.Delete(d.leading, 0, n)
 		return n
 	}
-	var field []byte
-	for n := 0; ; n++ {
-		first, ok := d.byTime.Min()
-		if !ok || first.at >= now {
-			return n
-		}
-		field = append(field[:0], first.field...)
-		expired(field)
-		h.Delete(field)
+	type lapsed struct {
+		at    int64
+		field []byte
 	}
+	n := d.ranked.countBelow(sortKey(deadlineScore(now, 0)))
+	if n == 0 {
+		return 0
+	}
+	due := make([]lapsed, 0, n)
+	d.ranked.walk(0, n, false, func(field []byte, score float64) bool {
+		due = append(due, lapsed{deadlineOf(math.Float64bits(score)), field})
+		return true
+	})
+	slices.SortFunc(due, func(a, b lapsed) int { return cmp.Or(cmp.Compare(a.at, b.at), bytes.Compare(a.field, b.field)) })
+	for _, l := range due {
+		expired(l.field)
+		h.table.Delete(l.field)
+	}
+	d.ranked.removeRange(0, n)
+	return n
 }

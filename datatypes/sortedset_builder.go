@@ -15,9 +15,15 @@ type SortedSetBuilder struct {
 
 // NewSortedSetBuilder returns a builder with room for about n members.
 func NewSortedSetBuilder(env *Env, n int) *SortedSetBuilder {
-	const mostTrusted = 1 << 16 // n may come from a damaged file
-	return &SortedSetBuilder{table: NewTable(env.Rand.Uint64()), items: make([]rankItem, 0, min(n, mostTrusted))}
+	return newSortedSetBuilder(env.Rand.Uint64(), n)
 }
+
+func newSortedSetBuilder(seed uint64, n int) *SortedSetBuilder {
+	return &SortedSetBuilder{table: NewTable(seed), items: make([]rankItem, 0, min(n, 1<<16))} // n may be far too many
+}
+
+// Expect prepares an empty builder for exactly n members.
+func (b *SortedSetBuilder) Expect(n int) { b.table.presize(n) }
 
 // Len counts the members.
 func (b *SortedSetBuilder) Len() int { return len(b.items) }

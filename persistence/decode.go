@@ -20,8 +20,8 @@ type Settings struct {
 	// Lend is the most bytes that a loaded collection may pack into and still be
 	// only lent, for the caller to copy. Larger ones are the caller's to keep.
 	Lend int
-	// Reserve, if set, limits what Restore expands.
-	Reserve Reserve
+	// Budget, if set, limits what Restore expands.
+	Budget Budget
 }
 
 // A decoder reads values. It builds small ones in the same memory each time.
@@ -113,6 +113,7 @@ func finish[T any, P interface {
 	packed, small := v.Packed()
 	if !small {
 		kept := *v
+		v.Unpack(nil)
 		d.packed = nil // the value may still point into it
 		return P(&kept)
 	}
@@ -130,10 +131,28 @@ func (d *decoder) expected(width uint64) int {
 	return int(min(d.elements.left/width, math.MaxInt32))
 }
 
+// roomFor is expected, but no more than the bytes at hand make likely.
+func (d *decoder) roomFor(width uint64) int { return d.trusted(uint64(d.expected(width)), 4) }
+
 // nextName returns an element that stays valid while the following ones are read.
 func (d *decoder) nextName() []byte {
-	d.name = append(d.name[:0], d.elements.next()...)
-	return d.name
+	d.name = d.name[:0]
+	return d.nextKept()
+}
+
+// nextKept is nextName, and leaves the ones before it valid too.
+func (d *decoder) nextKept() []byte {
+	b, n, isInt := d.elements.item()
+	start := len(d.name)
+	switch {
+	case isInt:
+		d.name = strconv.AppendInt(d.name, n, 10)
+	case d.elements.layout == plain:
+		d.name = append(d.name, b...)
+	default:
+		return b
+	}
+	return d.name[start:]
 }
 
 func (d *decoder) readList(kind byte) datatypes.Value {
@@ -161,8 +180,9 @@ func (d *decoder) readList(kind byte) datatypes.Value {
 }
 
 func (d *decoder) pushAll(l layout) {
+	var batch [32][]byte
 	for d.elements.open(l, 1); d.elements.more(); {
-		d.assembler.AddElement(d.Env, &d.list, d.elements.next())
+		d.assembler.AddElements(d.Env, &d.list, d.elements.some(batch[:]))
 	}
 }
 
@@ -179,6 +199,7 @@ func (d *decoder) readSet(l layout) datatypes.Value {
 		} else {
 			if d.set.Len() == 0 {
 				d.set.Reserve(d.Env, d.expected(1)+1, member)
+				d.assembler.Expect(&d.set, d.roomFor(1))
 			}
 			added = d.set.Add(d.Env, member)
 		}
@@ -189,10 +210,16 @@ func (d *decoder) readSet(l layout) datatypes.Value {
 	return finish(d, &d.set)
 }
 
-func (d *decoder) readHash(l layout) datatypes.Value {
+func (d *decoder) openHash(l layout, width uint64) {
 	d.hash.Unpack(d.packed)
-	d.elements.open(l, 2)
-	for d.hash.Reserve(d.Env, d.expected(2)); d.elements.more(); {
+	d.elements.open(l, width)
+	d.hash.Reserve(d.Env, d.expected(width))
+	d.assembler.Expect(&d.hash, d.roomFor(width))
+}
+
+func (d *decoder) readHash(l layout) datatypes.Value {
+	d.openHash(l, 2)
+	for d.elements.more() {
 		if !d.assembler.AddField(d.Env, &d.hash, d.nextName(), d.elements.next()) {
 			d.fail(errDuplicate)
 		}
@@ -202,14 +229,15 @@ func (d *decoder) readHash(l layout) datatypes.Value {
 
 func (d *decoder) readExpiringHash(kind byte) datatypes.Value {
 	const latestDeadline = 1<<48 - 1
-	var fields [][]byte
-	var deadlines []int64
 	var soonest int64
 	if kind != typeHashValkeyTTL {
 		soonest = d.int64()
 	}
-	h := new(datatypes.Hash)
-	d.elements.open(layoutOf(kind), 2)
+	if kind == typeHashListpackTTL {
+		d.openHash(listpack, 3)
+	} else {
+		d.openHash(plain, 2)
+	}
 	for d.elements.more() {
 		var at int64
 		if kind == typeHashTTL {
@@ -218,7 +246,7 @@ func (d *decoder) readExpiringHash(kind byte) datatypes.Value {
 			}
 		}
 		field := d.nextName()
-		if !d.assembler.AddField(d.Env, h, field, d.elements.next()) {
+		if !d.assembler.AddField(d.Env, &d.hash, field, d.elements.next()) {
 			d.fail(errDuplicate)
 		}
 		switch kind {
@@ -230,10 +258,16 @@ func (d *decoder) readExpiringHash(kind byte) datatypes.Value {
 		if at < 0 || at > latestDeadline {
 			d.failf("a hash field's deadline, %d, is out of range", at)
 		} else if at > 0 {
-			fields, deadlines = append(fields, bytes.Clone(field)), append(deadlines, at)
+			d.assembler.NoteDeadline(field, at)
 		}
 	}
-	h.LoadDeadlines(fields, deadlines)
+	h := finish(d, &d.hash).(*datatypes.Hash)
+	if h == &d.hash { // one with deadlines is never only lent
+		h = h.Fork().(*datatypes.Hash)
+	}
+	if d.err == nil {
+		d.assembler.SetDeadlines(h)
+	}
 	return h
 }
 
@@ -245,7 +279,7 @@ func (d *decoder) readSortedSet(kind byte) datatypes.Value {
 	d.elements.open(l, width)
 	if d.expected(width) > d.Env.ZsetMaxListpackEntries {
 		b := datatypes.NewSortedSetBuilder(d.Env, d.expected(width))
-		for d.elements.more() {
+		for b.Expect(d.roomFor(width)); d.elements.more(); {
 			if !b.Add(d.nextName(), d.score(kind)) {
 				d.fail(errDuplicate)
 			}

@@ -97,6 +97,40 @@ func (e *elements) next() []byte {
 	return b
 }
 
+// some fills batch, which must have room, with at least one element. They are valid until the next call.
+func (e *elements) some(batch [][]byte) [][]byte {
+	var n, size int
+	if e.counted {
+		batch = batch[:min(uint64(len(batch)), e.left)]
+	}
+	switch in := e.in; e.layout {
+	case plain:
+		n, size = cutShortStrings(batch, in.window[in.pos:], 0, 1)
+		in.pos += size
+	case listpack:
+		n, size = cutShortStrings(batch, e.rest, 0x80, 2)
+		e.rest = e.rest[size:]
+	}
+	if e.left -= uint64(n); n == 0 {
+		return append(batch[:0], e.next())
+	}
+	return batch[:n]
+}
+
+// cutShortStrings fills batch from b for as long as that holds strings of under 64 bytes, each opened by
+// its length plus mark, and framed by so many bytes in all. It counts them and their bytes.
+func cutShortStrings(batch [][]byte, b []byte, mark byte, frame int) (n, size int) {
+	for ; n < len(batch) && size < len(b); n++ {
+		length := int(b[size] - mark)
+		next := size + frame + length
+		if length >= 1<<6 || next > len(b) {
+			break
+		}
+		batch[n], size = b[size+1:size+1+length], next
+	}
+	return n, size
+}
+
 // nextInt returns an element that must be an integer.
 func (e *elements) nextInt() int64 {
 	b, n, isInt := e.item()
@@ -113,6 +147,15 @@ func (e *elements) item() (b []byte, n int64, isInt bool) {
 		e.damaged()
 	}
 	e.left--
+	if r := e.rest; e.layout == listpack && len(r) >= 2 { // its two commonest entries
+		if head := int(r[0]); head < 0x80 {
+			e.rest = r[2:]
+			return nil, int64(head), true
+		} else if end := head - 0x7f; head < 0xc0 && end < len(r) {
+			e.rest = r[end+1:]
+			return r[1:end], 0, false
+		}
+	}
 	switch e.layout {
 	case plain:
 		return e.in.string(), 0, false

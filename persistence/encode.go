@@ -117,7 +117,7 @@ func (e *encoder) writeSet(s *datatypes.Set) {
 		e.raw(members)
 	default:
 		e.count(s.Len())
-		for member := range s.All() {
+		for member := range s.ToSave {
 			e.string(member)
 		}
 	}
@@ -153,7 +153,7 @@ func (e *encoder) writeHash(kind byte, h *datatypes.Hash) {
 // writeFields gives each field its deadline's distance from soonest, plus one, unless soonest is zero.
 func (e *encoder) writeFields(h *datatypes.Hash, soonest int64) {
 	e.count(h.Len())
-	for field, value := range h.All() {
+	for field, value := range h.ToSave {
 		if at, ok := h.Deadline(field); ok {
 			e.length(uint64(at - soonest + 1))
 		} else if soonest != 0 {

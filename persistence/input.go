@@ -20,8 +20,8 @@ const maxString = math.MaxInt32
 // maxLZFRatio is the most that compression gains: three bytes can stand for 264.
 const maxLZFRatio = 88
 
-// A Reserve is asked, before a payload expands, for all the bytes that it has come to. Its error ends the reading.
-type Reserve func(bytes int) error
+// A Budget is asked, before a payload expands, for all the bytes that it has come to. Its error ends the reading.
+type Budget interface{ Reserve(bytes int) error }
 
 // An input reads RDB's numbers and strings. It looks at its source's buffer in
 // place, and consumes nothing beyond what it has returned.
@@ -36,7 +36,7 @@ type input struct {
 	sum    uint64 // and their checksum
 	err    *FormatError
 
-	reserve  Reserve
+	budget   Budget
 	inflated int // the size of all its compressed strings
 
 	long, expanded []byte
@@ -166,6 +166,12 @@ func (in *input) lengthAfter(head byte) uint64 {
 	return 0
 }
 
+// trusted is as many of n things, of about size bytes each, as there may be room made for before they are read.
+func (in *input) trusted(n uint64, size int) int {
+	const most = 1 << 20
+	return int(min(n, uint64((len(in.window)-in.pos)/size), most))
+}
+
 // count reads a length and yields that many times, unless an error comes first.
 func (in *input) count(yield func() bool) {
 	for n := in.length(); n > 0 && in.err == nil && yield(); n-- {
@@ -193,15 +199,15 @@ func (in *input) compressed() []byte {
 	held, size := in.length(), in.length()
 	src := in.take(held)
 	ok := size <= min(maxString, uint64(len(src))*maxLZFRatio)
-	if ok && in.reserve != nil {
+	if ok && in.budget != nil {
 		in.inflated += int(size)
-		if err := in.reserve(in.inflated); err != nil {
+		if err := in.budget.Reserve(in.inflated); err != nil {
 			in.fail(err)
 			return nil
 		}
 	}
 	if ok {
-		in.expanded, ok = lzfExpand(in.expanded, src, size)
+		in.expanded, ok = lzfExpand(in.expanded, src, int(size))
 	}
 	if !ok {
 		in.failf("a compressed string is damaged")

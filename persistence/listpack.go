@@ -30,7 +30,9 @@ func (p *listpackBuilder) string(b []byte) {
 	start := len(p.buf)
 	switch n := len(b); {
 	case n < 1<<6:
-		p.buf = append(p.buf, 0x80|byte(n))
+		p.buf = append(append(append(p.buf, 0x80|byte(n)), b...), byte(n+1))
+		p.count++
+		return
 	case n < 1<<12:
 		p.buf = append(p.buf, 0xe0|byte(n>>8), byte(n))
 	default:
@@ -40,23 +42,23 @@ func (p *listpackBuilder) string(b []byte) {
 	p.endEntry(start)
 }
 
+// int ends each entry with its size, which takes one byte.
 func (p *listpackBuilder) int(n int64) {
-	start := len(p.buf)
 	switch u := uint64(n); {
 	case u < 1<<7:
-		p.buf = append(p.buf, byte(n))
+		p.buf = append(p.buf, byte(n), 1)
 	case n == signExtend(u, 13):
-		p.buf = append(p.buf, 0xc0|byte(n>>8)&0x1f, byte(n))
+		p.buf = append(p.buf, 0xc0|byte(n>>8)&0x1f, byte(n), 2)
 	case n == signExtend(u, 16):
-		p.buf = append(p.buf, 0xf1, byte(n), byte(n>>8))
+		p.buf = append(p.buf, 0xf1, byte(n), byte(n>>8), 3)
 	case n == signExtend(u, 24):
-		p.buf = append(p.buf, 0xf2, byte(n), byte(n>>8), byte(n>>16))
+		p.buf = append(p.buf, 0xf2, byte(n), byte(n>>8), byte(n>>16), 4)
 	case n == signExtend(u, 32):
-		p.buf = binary.LittleEndian.AppendUint32(append(p.buf, 0xf3), uint32(n))
+		p.buf = append(binary.LittleEndian.AppendUint32(append(p.buf, 0xf3), uint32(n)), 5)
 	default:
-		p.buf = binary.LittleEndian.AppendUint64(append(p.buf, 0xf4), u)
+		p.buf = append(binary.LittleEndian.AppendUint64(append(p.buf, 0xf4), u), 9)
 	}
-	p.endEntry(start)
+	p.count++
 }
 
 // endEntry adds the entry's size, seven bits a byte, high bits first; every byte but the first has its top bit set.

@@ -16,52 +16,46 @@ const (
 	lzfHashBits    = 12
 )
 
-// lzfItem decodes the item at src[i:]. A distance of 0 means that the n bytes
-// before next are literal. If src is cut short, next is past its end.
-func lzfItem(src []byte, i int) (n, distance, next int) {
-	head := int(src[i])
-	n, next = head>>5, i+2
-	if n == 0 {
-		return head + 1, 0, next + head
-	}
-	if n == 7 && next <= len(src) {
-		n += int(src[i+1])
-		next++
-	}
-	if next > len(src) {
-		return 0, 0, next
-	}
-	return n + 2, (head&0x1f)<<8 + int(src[next-1]) + 1, next
-}
-
-// lzfExpand decompresses src into buf's storage. It reports false, having
-// allocated nothing, unless src is sound and holds exactly size bytes.
-func lzfExpand(buf, src []byte, size uint64) ([]byte, bool) {
-	total := 0
+// lzfExpand decompresses src into buf's storage. It reports false unless src is sound and holds exactly size bytes.
+func lzfExpand(buf, src []byte, size int) ([]byte, bool) {
+	// Most items are short, and copying a whole word is quicker than copying just enough.
+	const word = 16
+	out := slices.Grow(buf[:0], size+word)[:size+word]
+	at := 0
 	for i := 0; i < len(src); {
-		n, distance, next := lzfItem(src, i)
-		if next > len(src) || distance > total {
-			return buf, false
-		}
-		total, i = total+n, next
-	}
-	if uint64(total) != size {
-		return buf, false
-	}
-	out := slices.Grow(buf[:0], total)[:total]
-	for i, at := 0, 0; i < len(src); {
-		n, distance, next := lzfItem(src, i)
-		if distance == 0 {
-			at += copy(out[at:], src[next-n:next])
-		} else {
-			// A match may overlap its own output, so each copy doubles what can be copied.
-			for from, end := at-distance, at+n; at < end; {
-				at += copy(out[at:end], out[from:at])
+		head := int(src[i])
+		if i++; head < lzfMaxLiteral {
+			n := head + 1
+			if n > len(src)-i || n > size-at {
+				return out, false
+			} else if n <= word && i+word <= len(src) {
+				*(*[word]byte)(out[at : at+word]) = [word]byte(src[i : i+word])
+			} else {
+				copy(out[at:], src[i:i+n])
 			}
+			i, at = i+n, at+n
+			continue
 		}
-		i = next
+		n := head>>5 + 2
+		if n == 9 && i < len(src) {
+			n += int(src[i])
+			i++
+		}
+		if i >= len(src) {
+			return out, false
+		}
+		from, end := at-(head&0x1f)<<8-int(src[i])-1, at+n
+		if i++; from < 0 || end > size {
+			return out, false
+		} else if n <= word && from+n <= at {
+			*(*[word]byte)(out[at : at+word]) = [word]byte(out[from : from+word])
+			at = end
+		}
+		for at < end { // a match may overlap its own output, so each copy doubles what can be copied
+			at += copy(out[at:end], out[from:at])
+		}
 	}
-	return out, true
+	return out[:size], at == size
 }
 
 // An lzfCompressor remembers where each hash of four bytes was last seen.

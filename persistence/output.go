@@ -73,7 +73,20 @@ const (
 	maxCompressed = 1 << 20
 )
 
+// briefRoom is the most that a brief string takes.
+const briefRoom = minCompressed
+
+// isBrief reports whether b is sure to be written as a byte of length and then itself, as most elements are.
+func isBrief(b []byte) bool { return len(b) > 0 && len(b) < minCompressed && b[0] > '9' }
+
 func (out *output) string(b []byte) {
+	if at := len(out.buf); isBrief(b) && at+briefRoom <= cap(out.buf) {
+		out.buf = out.buf[:at+1+len(b)]
+		out.buf[at] = byte(len(b))
+		copy(out.buf[at+1:], b)
+		out.spill()
+		return
+	}
 	switch {
 	case len(b) > 0 && len(b) <= 11 && b[0] <= '9':
 		if n, ok := datatypes.ParseInt(b); ok && n == int64(int32(n)) {

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"slices"
+	"sync"
 
 	"github.com/understudy-db/understudy/datatypes"
 )
@@ -19,9 +20,12 @@ var (
 )
 
 // A Dumper makes one payload after another in the same memory. Each is valid until the next.
-type Dumper struct{ encoder }
+type Dumper struct {
+	encoder
+	large sync.Pool // of *[]byte: room beyond keptPayload, until the collector wants it
+}
 
-// keptPayload is the most room that a Dumper holds on to.
+// keptPayload is the most room that a Dumper or Restorer holds on to.
 const keptPayload = 1 << 20
 
 // Dump returns the payload for text, or else v.
@@ -30,9 +34,16 @@ func Dump(s Settings, text []byte, v datatypes.Value) []byte { return new(Dumper
 // Dump returns the payload for text, or else v.
 func (d *Dumper) Dump(s Settings, text []byte, v datatypes.Value) []byte {
 	d.begin(s)
+	size := len(text)
 	if v != nil {
-		d.buf = slices.Grow(d.buf, v.Size())
+		size = v.Size()
 	}
+	if size > keptPayload/2 {
+		if room, ok := d.large.Get().(*[]byte); ok {
+			d.buf = (*room)[:0]
+		}
+	}
+	d.buf = slices.Grow(d.buf, size)
 	kind := d.typeOf(v)
 	d.byte(kind)
 	d.value(kind, text, v)
@@ -52,8 +63,12 @@ func (d *Dumper) begin(s Settings) { d.Settings, d.compress, d.buf = s, s.Compre
 
 func (d *Dumper) finish(version Version) []byte {
 	payload := seal(d.buf, version)
-	if d.buf = payload; max(cap(payload), cap(d.pack.buf)) > keptPayload {
-		*d = Dumper{}
+	if d.buf = payload; cap(payload) > keptPayload {
+		d.large.Put(new(payload))
+		d.buf = nil
+	}
+	if cap(d.pack.buf) > keptPayload {
+		d.pack.buf = nil
 	}
 	return payload
 }
@@ -77,25 +92,44 @@ func unseal(payload []byte) (body []byte, version Version, err error) {
 
 // Restore reads Dump's payload. The text may point into it, and the collection is the caller's.
 func Restore(s Settings, payload []byte) (text []byte, v datatypes.Value, err error) {
+	s.Lend = 0
+	return new(Restorer).Restore(s, payload)
+}
+
+// A Restorer reads one payload after another in the same memory.
+type Restorer struct{ decoder }
+
+// Restore reads Dump's payload. The text, and a collection that Settings.Lend covers, are valid until the next call.
+func (r *Restorer) Restore(s Settings, payload []byte) (text []byte, v datatypes.Value, err error) {
 	body, version, err := unseal(payload)
 	if err != nil {
 		return nil, nil, err
 	}
-	s.Lend = 0
-	d := &decoder{input: input{window: body, reserve: s.Reserve}, Settings: s, packed: make([]byte, 0, min(2*len(body), 1<<10))}
-	if text, v = d.value(d.byte(), version); d.err == nil && isEmpty(v) {
-		d.failf("the collection is empty")
+	r.Settings, r.input = s, input{window: body, budget: s.Budget, expanded: r.expanded}
+	if r.packed == nil {
+		r.packed = make([]byte, 0, min(2*len(body), 1<<10))
 	}
-	return text, v, d.result()
+	if text, v = r.value(r.byte(), version); r.err == nil && isEmpty(v) {
+		r.failf("the collection is empty")
+	}
+	if r.err != nil {
+		err = r.err
+		*r = Restorer{}
+		return nil, nil, err
+	}
+	if r.window, r.elements.rest = nil, nil; cap(r.expanded)+cap(r.name)+cap(r.packed) > keptPayload {
+		r.expanded, r.name, r.packed = nil, nil, nil
+	}
+	return text, v, nil
 }
 
 // RestoreFunctions reads DumpFunctions's payload.
-func RestoreFunctions(payload []byte, reserve Reserve) (libraries [][]byte, err error) {
+func RestoreFunctions(payload []byte, budget Budget) (libraries [][]byte, err error) {
 	body, _, err := unseal(payload)
 	if err != nil {
 		return nil, err
 	}
-	in := input{window: body, reserve: reserve}
+	in := input{window: body, budget: budget}
 	for in.pos < len(in.window) {
 		if in.byte() != opFunction {
 			return nil, ErrNotFunctions

@@ -306,7 +306,7 @@ func TestStringsOfEverySizeSurvive(t *testing.T) {
 		}
 		if small := lzf.compress(b); small != nil {
 			compressed++
-			if got, ok := lzfExpand(nil, small, uint64(size)); !ok || !bytes.Equal(got, b) {
+			if got, ok := lzfExpand(nil, small, size); !ok || !bytes.Equal(got, b) {
 				t.Fatalf("%d bytes of %d letters did not survive LZF", size, letters)
 			}
 		}

@@ -16,7 +16,7 @@ func rawID(b []byte) datatypes.StreamID {
 
 func (d *decoder) readStream(kind byte) datatypes.Value {
 	s := &datatypes.Stream{Idempotency: d.Idempotency}
-	var fields [][]byte
+	fields := make([][]byte, 0, 16)
 	for range d.count {
 		fields = d.readNode(s, fields)
 	}
@@ -87,16 +87,6 @@ func (d *decoder) readNode(s *datatypes.Stream, fields [][]byte) [][]byte {
 	return fields
 }
 
-// nextKept returns an element of a listpack that stays valid while the following ones are read.
-func (d *decoder) nextKept() []byte {
-	b := d.elements.next()
-	if len(b) > len(d.elements.digits) {
-		return b
-	}
-	d.name = append(d.name, b...)
-	return d.name[len(d.name)-len(b):]
-}
-
 // A pendingEntry is one of a group's, while its owner is being found.
 type pendingEntry struct {
 	id          datatypes.StreamID
@@ -117,9 +107,9 @@ func (d *decoder) readGroup(s *datatypes.Stream, kind byte) {
 	} else if lag, known := s.Lag(g.StreamGroup); known {
 		g.EntriesRead = s.EntriesAdded - lag
 	}
-	var pending []pendingEntry
-	next := 0
-	for range d.count {
+	count, next := d.length(), 0
+	pending := make([]pendingEntry, 0, d.trusted(count, rawIDSize+9))
+	for ; count > 0 && d.err == nil; count-- {
 		pending = append(pending, pendingEntry{id: rawID(d.fixed(rawIDSize)), time: d.int64(), count: int64(d.length())})
 	}
 	for range d.count {

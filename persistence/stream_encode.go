@@ -1,7 +1,6 @@
 package persistence
 
 import (
-	"bytes"
 	"encoding/binary"
 
 	"github.com/understudy-db/understudy/datatypes"
@@ -32,9 +31,8 @@ func (e *encoder) rawID(id datatypes.StreamID) {
 
 func (e *encoder) writeStream(kind byte, s *datatypes.Stream) {
 	e.count(s.BlockCount())
-	var names [][]byte
 	for block := range s.Blocks() {
-		names = e.writeNode(block, names[:0])
+		e.writeNode(block)
 	}
 	e.count(s.Len())
 	e.id(s.LastID)
@@ -56,8 +54,7 @@ func (e *encoder) writeStream(kind byte, s *datatypes.Stream) {
 	}
 }
 
-// writeNode returns names, which it uses as scratch space.
-func (e *encoder) writeNode(block *datatypes.StreamBlock, names [][]byte) [][]byte {
+func (e *encoder) writeNode(block *datatypes.StreamBlock) {
 	var first datatypes.StreamID
 	e.pack.reset()
 	for entry := range block.Entries() {
@@ -68,34 +65,20 @@ func (e *encoder) writeNode(block *datatypes.StreamBlock, names [][]byte) [][]by
 			e.pack.int(int64(deleted))
 			e.pack.int(int64(entry.Pairs))
 			for name := range entry.Fields() {
-				names = append(names, name)
 				e.pack.string(name)
 			}
 			e.pack.int(0)
 		}
-		e.packEntry(entry, first, hasNames(entry, names))
+		e.packEntry(entry, first)
 	}
 	e.count(rawIDSize)
 	e.rawID(first)
 	e.string(e.pack.finish())
-	return names
 }
 
-func hasNames(entry datatypes.StreamEntry, names [][]byte) bool {
-	if entry.Pairs != len(names) {
-		return false
-	}
-	for name := range entry.Fields() {
-		if !bytes.Equal(name, names[0]) {
-			return false
-		}
-		names = names[1:]
-	}
-	return true
-}
-
-func (e *encoder) packEntry(entry datatypes.StreamEntry, first datatypes.StreamID, sameNames bool) {
+func (e *encoder) packEntry(entry datatypes.StreamEntry, first datatypes.StreamID) {
 	var flags int64
+	sameNames := entry.SharesNames()
 	if entry.Deleted {
 		flags |= entryDeleted
 	}

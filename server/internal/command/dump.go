@@ -90,8 +90,8 @@ func restore(c *call) error {
 		return engine.Error("ERR Invalid TTL value, must be >= 0")
 	}
 	settings := storage.Settings(c.Engine)
-	settings.Reserve = c.Reserve
-	text, value, err := persistence.Restore(settings, payload)
+	settings.Budget = c
+	text, value, err := engine.Part[persistence.Restorer](c.Engine).Restore(settings, payload)
 	if errors.Is(err, persistence.ErrPayloadSeal) {
 		return errPayloadSeal
 	} else if errors.Is(err, engine.ErrOverBudget) {

@@ -28,7 +28,7 @@ func functionRestore(c *call) error {
 	case c.Args.More() && !c.Args.Flag("APPEND"):
 		return engine.Error("ERR Wrong restore policy given, value should be either FLUSH, APPEND or REPLACE.")
 	}
-	sources, err := persistence.RestoreFunctions(payload, c.Reserve)
+	sources, err := persistence.RestoreFunctions(payload, c)
 	switch {
 	case errors.Is(err, persistence.ErrPayloadSeal):
 		return errPayloadSeal
