@@ -1,6 +1,7 @@
 package persistence
 
 import (
+	"crypto/subtle"
 	"encoding/binary"
 	"hash/crc64"
 	"sync"
@@ -18,8 +19,46 @@ var checksumTables = sync.OnceValue(func() *[16]crc64.Table {
 	return t
 })
 
+// The checksum is a remainder, so adding a multiple of its polynomial changes nothing. This one has only
+// eight terms: a byte may be cleared, if it is XORed into the bytes at each of these distances after it.
+// So all but the end of a long input can be folded away by words, several times faster than by tables.
+const (
+	fold1, fold2, fold3, fold4, fold5, fold6, foldSpan = 239, 1240, 1592, 1736, 1935, 2536, 2939
+
+	foldBlock = 4096
+)
+
 // checksum extends sum, which starts at zero, with b.
 func checksum(sum uint64, b []byte) uint64 {
+	if len(b) >= foldSpan+foldBlock {
+		sum, b = foldBlocks(sum, b)
+	}
+	return checksumByTables(sum, b)
+}
+
+// foldBlocks extends sum with all but less than a block of b, and returns that rest.
+func foldBlocks(sum uint64, b []byte) (uint64, []byte) {
+	var w [foldSpan + foldBlock]byte // the bytes last cleared, and then those being cleared
+	word := func(b []byte) uint64 { return binary.LittleEndian.Uint64(b) }
+	binary.LittleEndian.PutUint64(w[:], sum) // from here it falls on b's first word alone
+	for ; len(b) >= len(w); b = b[foldBlock:] {
+		block := (*[foldBlock]byte)(b)
+		for i := 0; i <= foldBlock-8; i += 8 {
+			far := word(w[i:]) ^ word(w[i+foldSpan-fold6:]) ^ word(w[i+foldSpan-fold5:]) ^ word(w[i+foldSpan-fold4:])
+			near := word(w[i+foldSpan-fold3:]) ^ word(w[i+foldSpan-fold2:]) ^ word(w[i+foldSpan-fold1:])
+			binary.LittleEndian.PutUint64(w[i+foldSpan:], word(block[i:])^far^near)
+		}
+		copy(w[:], w[foldBlock:])
+	}
+	end := w[foldSpan:][:foldSpan]
+	copy(end, b)
+	for _, distance := range [...]int{fold1, fold2, fold3, fold4, fold5, fold6, foldSpan} {
+		subtle.XORBytes(end, end, w[foldSpan-distance:foldSpan])
+	}
+	return checksumByTables(0, end), b[foldSpan:]
+}
+
+func checksumByTables(sum uint64, b []byte) uint64 {
 	t := checksumTables()
 	for ; len(b) >= 16; b = b[16:] {
 		w := sum ^ binary.LittleEndian.Uint64(b)
