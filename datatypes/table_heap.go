@@ -20,7 +20,7 @@ type heap struct {
 	large      []largeEntry
 	vacant     []ref // places in large that hold nothing
 	live, idle int   // bytes in entries, and in freed blocks
-	free       [sizeClasses]ref
+	free []ref // the first freed block of each class; nil until one is freed
 }
 
 type page struct {
@@ -111,9 +111,10 @@ func (h *heap) add(key []byte, n int) (ref, []byte) {
 		return h.addLarge(key, n, 0)
 	}
 	class, size := sizeClass(need)
-	r := h.free[class]
+	var r ref
 	var b []byte
-	if r != 0 {
+	if h.free != nil && h.free[class] != 0 {
+		r = h.free[class]
 		b = h.small[r.page()].own()[r.offset():]
 		h.free[class] = ref(binary.LittleEndian.Uint32(b[blockAlign:]))
 		h.idle -= size
@@ -200,6 +201,9 @@ func (h *heap) remove(r ref) {
 	b := h.small[r.page()].own()[r.offset():]
 	_, _, end := layout(b)
 	class, size := sizeClass(end)
+	if h.free == nil {
+		h.free = make([]ref, sizeClasses)
+	}
 	binary.LittleEndian.PutUint16(b, uint16(size/blockAlign<<keyBits|freeMark))
 	binary.LittleEndian.PutUint32(b[blockAlign:], uint32(h.free[class]))
 	h.free[class] = r
@@ -234,7 +238,7 @@ func (h *heap) fork() heap {
 	for i, p := range h.small {
 		f.small[i].data = p.data
 	}
-	f.large, f.vacant = slices.Clone(h.large), slices.Clone(h.vacant)
+	f.large, f.vacant, f.free = slices.Clone(h.large), slices.Clone(h.vacant), slices.Clone(h.free)
 	for i := range f.large {
 		f.large[i].owned = false
 	}

@@ -114,7 +114,8 @@ func infoStats(r *infoReport) {
 }
 
 func infoCommandstats(r *infoReport) {
-	for id, stats := range r.engine.Stats.Commands {
+	for _, cmd := range r.engine.Commands.All {
+		stats := r.engine.Stats.Find(cmd)
 		if stats == nil || stats.Calls+stats.Rejected+stats.Failed == 0 {
 			continue
 		}
@@ -125,7 +126,7 @@ func infoCommandstats(r *infoReport) {
 		}
 		micros := stats.Time.Microseconds()
 		r.linef("cmdstat_%s:calls=%d,usec=%d,usec_per_call=%.2f,rejected_calls=%d,failed_calls=%d%s",
-			r.engine.Commands.All[id].FullName, stats.Calls, micros, ratio(micros, stats.Calls), stats.Rejected, stats.Failed, slow)
+			cmd.FullName, stats.Calls, micros, ratio(micros, stats.Calls), stats.Rejected, stats.Failed, slow)
 	}
 }
 

@@ -232,10 +232,9 @@ func latencyHistogram(c *call) error {
 
 // timedCalls returns a command's figures and how many of its calls they have a duration for.
 func timedCalls(e *engine.Engine, cmd *engine.Command) (stats *engine.CommandStats, calls int64) {
-	if !e.Config.LatencyTracking || cmd.ID >= len(e.Stats.Commands) || e.Stats.Commands[cmd.ID] == nil {
+	if stats = e.Stats.Find(cmd); !e.Config.LatencyTracking || stats == nil {
 		return nil, 0
 	}
-	stats = e.Stats.Commands[cmd.ID]
 	for _, n := range &stats.Latencies {
 		calls += int64(n)
 	}

@@ -23,7 +23,7 @@ type login struct {
 
 // Init makes the users govern new connections.
 func (a *Access) Init(e *Engine) {
-	a.engine, a.Users = e, acl.NewUsers(e.Commands.facts)
+	a.engine, a.Users = e, acl.NewUsers(e.Commands.facts())
 	a.Version = e.Config.RedisVersion
 	a.FollowChannelDefault()
 	e.Hooks.Connected.Set("acl", a.logOut)
@@ -87,13 +87,14 @@ func (cl *Client) mayKeepSubscriptions() bool {
 }
 
 // Facts is the row as package acl knows it.
-func (t *Table) Facts(cmd *Command) *acl.Command { return &t.facts[cmd.ID] }
+func (t *Table) Facts(cmd *Command) *acl.Command { return &t.facts()[cmd.ID] }
 
-func (t *Table) gatherFacts() {
-	t.facts = make([]acl.Command, len(t.All))
+func (t *Table) gatherFacts() []acl.Command {
+	facts := make([]acl.Command, len(t.All))
 	for id, cmd := range t.All {
-		t.facts[id] = acl.Command{ID: id, Name: cmd.FullName, Categories: cmd.ACL, Flags: cmd.Flags, Keys: cmd.Keys, Since: cmd.Since}
+		facts[id] = acl.Command{ID: id, Name: cmd.FullName, Categories: cmd.ACL, Flags: cmd.Flags, Keys: cmd.Keys, Since: cmd.Since}
 	}
+	return facts
 }
 
 // Verdict asks ACL about a resolved call, and neither logs nor counts a refusal. Hidden clients may do anything.

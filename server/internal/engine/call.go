@@ -71,6 +71,10 @@ func (c *Call) Nested(origin Origin, reply *resp.Writer) *Call {
 
 // System returns the call through which the server itself changes database db.
 func (e *Engine) System(db int) *Call {
+	if e.system == nil {
+		e.system = new(Client)
+		e.system.init(e, nil, Hidden)
+	}
 	c := &e.system.call
 	c.Now, c.micros = e.now, e.micros
 	c.Use(db)

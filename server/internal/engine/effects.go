@@ -76,7 +76,7 @@ func (c *Call) Effect(name []byte) Effect {
 		return Effect{}
 	}
 	unit := &c.Engine.effects
-	if unit.Author == nil || c.Client != &c.Engine.system {
+	if unit.Author == nil || c.Client != c.Engine.system {
 		unit.Author = c.Client
 	}
 	unit.commands = append(unit.commands, effectCommand{db: c.Index, withheld: c.Withhold})

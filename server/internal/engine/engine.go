@@ -65,7 +65,7 @@ type Engine struct {
 
 	clients   map[int64]*Client
 	lastID    int64
-	system    Client // the author of changes that no client asked for
+	system *Client // the author of changes that no client asked for, made on first use
 	waiters   blocking.Scheduler[*Client]
 	impatient int // waiters that any change to their keys wakes
 	claimers  int // waiters whose Wait has Claims
@@ -88,7 +88,6 @@ func New(commands *Table, cfg *config.Config, log *logging.Logger) *Engine {
 	e.Reseed()
 	e.Env.Rand = rand.New(&e.source)
 	e.Data = keyspace.New(cfg.Seed, e.Env.Rand)
-	e.system.init(e, nil, Hidden)
 	e.readClock()
 	for _, setup := range commands.setups {
 		setup(e)

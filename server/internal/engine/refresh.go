@@ -37,7 +37,7 @@ func (e *Engine) CopyUsers() *acl.Users {
 	if a == nil {
 		return nil
 	}
-	users := acl.NewUsers(e.Commands.facts)
+	users := acl.NewUsers(e.Commands.facts())
 	users.CopyFrom(a.Users)
 	return users
 }
@@ -48,7 +48,7 @@ func (e *Engine) SetUsers(users *acl.Users) {
 		if FindPart[Access](e) == nil {
 			return
 		}
-		users = acl.NewUsers(e.Commands.facts)
+		users = acl.NewUsers(e.Commands.facts())
 	}
 	a := Part[Access](e)
 	a.CopyFrom(users)

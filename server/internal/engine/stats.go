@@ -11,6 +11,9 @@ import (
 // maxErrorCodes bounds Errors, whose keys a script can choose.
 const maxErrorCodes = 128
 
+// statsPage is how many commands get room for their figures at once. A server in a test uses few.
+const statsPage = 32
+
 // Stats are the figures of INFO.
 type Stats struct {
 	Counters
@@ -41,7 +44,8 @@ type Counters struct {
 	UnexpectedErrors                     int64 // in commands from a primary
 	ErrorReplies                         int64
 	Errors                               map[string]int64 // by code
-	Commands                             []*CommandStats  // by ID; short, or nil, for those never called
+
+	commands [maxCommands / statsPage]*[statsPage]*CommandStats // by ID, made on first use
 }
 
 // CommandStats are the figures of one command.
@@ -85,18 +89,30 @@ func (s *Stats) Reset() {
 	s.Received.Store(0)
 }
 
+// Find returns a command's figures, or nil if it has none yet.
+func (s *Stats) Find(cmd *Command) *CommandStats {
+	id := uint(cmd.ID)
+	if page := s.commands[id/statsPage]; page != nil {
+		return page[id%statsPage]
+	}
+	return nil
+}
+
 // Of returns a command's figures.
 func (s *Stats) Of(cmd *Command) *CommandStats {
-	if cmd.ID < len(s.Commands) && s.Commands[cmd.ID] != nil {
-		return s.Commands[cmd.ID]
+	if stats := s.Find(cmd); stats != nil {
+		return stats
 	}
 	return s.add(cmd.ID)
 }
 
 func (s *Stats) add(id int) *CommandStats {
-	s.Commands = append(s.Commands, make([]*CommandStats, max(0, id+1-len(s.Commands)))...)
-	s.Commands[id] = new(CommandStats)
-	return s.Commands[id]
+	page := &s.commands[id/statsPage]
+	if *page == nil {
+		*page = new([statsPage]*CommandStats)
+	}
+	(*page)[id%statsPage] = new(CommandStats)
+	return (*page)[id%statsPage]
 }
 
 // CountError counts an error reply under its code.

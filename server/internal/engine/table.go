@@ -3,8 +3,8 @@ package engine
 import (
 	"cmp"
 	"encoding/binary"
-	"slices"
 	"strings"
+	"sync"
 
 	"github.com/understudy-db/understudy/server/internal/acl"
 	"github.com/understudy-db/understudy/server/internal/spec"
@@ -67,27 +67,29 @@ type Family struct {
 	Setup func(*Engine)
 }
 
+const maxCommands = 1024
+
 // A Table is every command. It never changes, so all servers share one.
 type Table struct {
 	// All is indexed by ID, with each subcommand after its parent.
 	All []*Command
 
-	byName [1024]*Command
-	facts  []acl.Command
+	byName [maxCommands]*Command
+	facts  func() []acl.Command // by ID
 	setups []func(*Engine)
 }
 
-// NewTable indexes the families' rows. Rows of one name in several families pool their subcommands.
+// NewTable takes over the families' rows, which saves a new process from copying them.
+// Rows of one name in several families pool their subcommands.
 func NewTable(families ...Family) *Table {
-	t := new(Table)
-	var top []*Command
+	t := &Table{All: make([]*Command, 0, maxCommands/2)}
+	top := make([]*Command, 0, maxCommands/2)
 	for _, family := range families {
 		if family.Setup != nil {
 			t.setups = append(t.setups, family.Setup)
 		}
-		rows := slices.Clone(family.Commands)
-		for i := range rows {
-			row := &rows[i]
+		for i := range family.Commands {
+			row := &family.Commands[i]
 			row.complete(family, row.Name)
 			if slot := t.slotOf([]byte(row.Name)); *slot != nil {
 				(*slot).Subcommands = append((*slot).Subcommands, row.Subcommands...)
@@ -103,7 +105,7 @@ func NewTable(families ...Family) *Table {
 			sub.Parent, sub.ID, t.All = row, len(t.All), append(t.All, sub)
 		}
 	}
-	t.gatherFacts()
+	t.facts = sync.OnceValue(t.gatherFacts)
 	return t
 }
 
@@ -121,7 +123,6 @@ func (cmd *Command) complete(family Family, fullName string) {
 	if cmd.copies() {
 		cmd.Run = withinBudget(cmd.Run)
 	}
-	cmd.Subcommands = slices.Clone(cmd.Subcommands)
 	for i := range cmd.Subcommands {
 		cmd.Subcommands[i].complete(family, fullName+"|"+cmd.Subcommands[i].Name)
 	}
