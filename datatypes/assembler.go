@@ -1,6 +1,6 @@
 package datatypes
 
-import "github.com/zeebo/xxh3"
+import "github.com/cespare/xxhash/v2"
 
 // An Assembler fills one collection after another with elements that ought to be
 // distinct, as a saved one's are. Searching a small collection before each
@@ -29,7 +29,7 @@ func (*Assembler) Expect(v Value, n int) {
 
 // isNew notes key. It may report false for a new key, but never true for an old one.
 func (a *Assembler) isNew(key []byte) bool {
-	hash := xxh3.Hash(key)
+	hash := xxhash.Sum64(key)
 	word, mask := &a.seen[hash>>58], uint64(1)<<(hash&63)|1<<(hash>>6&63)
 	old := *word
 	*word |= mask
