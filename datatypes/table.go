@@ -1,7 +1,6 @@
 package datatypes
 
 import (
-	"bytes"
 	"encoding/binary"
 	"math/bits"
 	"math/rand/v2"
@@ -234,22 +233,6 @@ func (t *Table) Remove(p Pos) {
 	seg.count--
 	t.count--
 	t.heap.remove(p.ref)
-}
-
-// Large reports whether the value found at p has a page to itself, so that Move can take it.
-func (p Pos) Large() bool { return p.ref&largeRef != 0 }
-
-// Move removes the Large entry at p, and in O(1) makes its value that of a missing key in the same or another table.
-func (t *Table) Move(p Pos, to *Table, key []byte) {
-	value := t.heap.large[p.ref&^largeRef].page
-	t.Remove(p)
-	to.adopt(largeEntry{bytes.Clone(key), value})
-}
-
-func (t *Table) adopt(e largeEntry) {
-	p, _ := t.Find(e.key)
-	p.ref = t.heap.adopt(e)
-	t.link(&p)
 }
 
 // ownSegment returns the segment of a hash, to be changed.

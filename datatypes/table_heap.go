@@ -1,7 +1,6 @@
 package datatypes
 
 import (
-	"bytes"
 	"encoding/binary"
 	"math/bits"
 	"slices"
@@ -13,27 +12,19 @@ import (
 // padding up to its size class. The header is the value's length above six bits of the key's,
 // or above longKey if the key's length follows in two more bytes. A freed block has its size
 // above freeMark, and then the next free block of its class. So a page can be walked from its start.
-//
-// A large entry has a page for its value alone, which can therefore pass to another key.
 type heap struct {
 	small      []page
 	large      []largeEntry
-	vacant     []ref // places in large that hold nothing
-	live, idle int   // bytes in entries, and in freed blocks
-	free []ref // the first freed block of each class; nil until one is freed
+	spare      [][]byte // pages of large entries that were removed
+	vacant     []ref    // places in large that hold nothing
+	live, idle int      // bytes in entries, and in freed blocks
+	free       []ref    // the first freed block of each class; nil until one is freed
 }
 
 type page struct {
 	data  []byte
 	owned bool // false while a frozen table also reads it
 }
-
-type largeEntry struct {
-	key  []byte // never written to
-	page        // its data is nil while the place is vacant
-}
-
-func (e *largeEntry) size() int { return len(e.key) + cap(e.data) }
 
 // A ref names an entry, and is never zero.
 type ref uint32
@@ -78,7 +69,7 @@ func (h *heap) block(r ref) []byte { return h.small[r.page()].data[r.offset():] 
 
 func (h *heap) entry(r ref) (key, value []byte) {
 	if r&largeRef != 0 {
-		e := &h.large[r&^largeRef]
+		e := h.largeAt(r)
 		return e.key, slices.Clip(e.data)
 	}
 	b := h.block(r)
@@ -88,7 +79,7 @@ func (h *heap) entry(r ref) (key, value []byte) {
 
 func (h *heap) owns(r ref) bool {
 	if r&largeRef != 0 {
-		return h.large[r&^largeRef].owned
+		return h.largeAt(r).owned
 	}
 	return h.small[r.page()].owned
 }
@@ -141,27 +132,10 @@ func (h *heap) extend(size int) (ref, []byte) {
 	return ref(last+1)<<offsetBits | ref(at/blockAlign), p.data[at:]
 }
 
-func (h *heap) addLarge(key []byte, n, spare int) (ref, []byte) {
-	value := slices.Grow([]byte{}, n+spare)[:n]
-	return h.adopt(largeEntry{bytes.Clone(key), page{value, true}}), slices.Clip(value)
-}
-
-func (h *heap) adopt(e largeEntry) ref {
-	r := largeRef | ref(len(h.large))
-	if last := len(h.vacant) - 1; last >= 0 {
-		r, h.vacant = h.vacant[last], h.vacant[:last]
-	} else {
-		h.large = append(h.large, largeEntry{})
-	}
-	h.large[r&^largeRef] = e
-	h.live += e.size()
-	return r
-}
-
 // resize gives the entry a writable value of n bytes that starts with the first keep of its old one.
 func (h *heap) resize(r ref, n, keep int) (ref, []byte) {
 	if r&largeRef != 0 {
-		if p := &h.large[r&^largeRef]; p.owned && n <= cap(p.data) && n >= cap(p.data)/2 {
+		if p := h.largeAt(r); p.owned && n <= cap(p.data) && n >= cap(p.data)/2 {
 			p.data = p.data[:n]
 			return r, slices.Clip(p.data)
 		}
@@ -192,10 +166,7 @@ func sameClass(a, b int) bool {
 
 func (h *heap) remove(r ref) {
 	if r&largeRef != 0 {
-		e := &h.large[r&^largeRef]
-		h.live -= e.size()
-		*e = largeEntry{}
-		h.vacant = append(h.vacant, r)
+		h.removeLarge(r)
 		return
 	}
 	b := h.small[r.page()].own()[r.offset():]
@@ -239,6 +210,7 @@ func (h *heap) fork() heap {
 		f.small[i].data = p.data
 	}
 	f.large, f.vacant, f.free = slices.Clone(h.large), slices.Clone(h.vacant), slices.Clone(h.free)
+	f.spare = nil
 	for i := range f.large {
 		f.large[i].owned = false
 	}

@@ -98,5 +98,5 @@ func startBare(t testing.TB) *engine.Engine {
 func converse(cl *engine.Client, requests string) (string, bool) {
 	cl.Feed([]byte(requests + "\n"))
 	out, open := cl.Take(nil)
-	return string(out), open
+	return out.String(), open
 }

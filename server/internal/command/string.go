@@ -8,6 +8,7 @@ import (
 	"github.com/understudy-db/understudy/datatypes"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/keyspace"
+	"github.com/understudy-db/understudy/server/internal/resp"
 	"github.com/understudy-db/understudy/server/internal/spec"
 )
 
@@ -46,7 +47,18 @@ func replyString(c *call, e *entry, key []byte) error {
 	if err := findString(c, e, key, engine.ToRead); err != nil {
 		return err
 	}
-	return c.Reply.BulkOrNull(e.Bytes(), e.Found())
+	if !e.Found() {
+		return c.Reply.Null()
+	}
+	return replyPart(c, e, e.Bytes())
+}
+
+// replyPart replies with all or part of the string that has just been found at e.
+func replyPart(c *call, e *entry, part []byte) error {
+	if len(part) >= resp.LendFrom {
+		return c.Reply.Lend(e.Lend(part))
+	}
+	return c.Reply.Bulk(part)
 }
 
 // MGET key [key ...]
@@ -55,8 +67,11 @@ func mget(c *call) error {
 	c.DB.Touch(c.Args.All()[1:])
 	var e entry
 	for _, key := range c.Args.Rest() {
-		c.Find(&e, key, engine.ToRead)
-		c.Reply.BulkOrNull(e.Bytes(), e.Kind() == datatypes.KindString)
+		if c.Find(&e, key, engine.ToRead); e.Kind() == datatypes.KindString {
+			_ = replyPart(c, &e, e.Bytes())
+		} else {
+			c.Reply.Null()
+		}
 	}
 	return nil
 }
@@ -119,7 +134,7 @@ func getrange(c *call) error {
 	if end = min(end, len(value)-1); start > end {
 		return c.Reply.Bulk(nil)
 	}
-	return c.Reply.Bulk(value[start : end+1])
+	return replyPart(c, &e, value[start:end+1])
 }
 
 // STRLEN key

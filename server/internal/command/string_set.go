@@ -150,8 +150,10 @@ func setString(c *call, key, value []byte, o *setOptions) (written bool, err err
 	var e entry
 	if !o.get {
 		c.Find(&e, key, engine.ToWrite)
-	} else if err := replyString(c, &e, key); err != nil {
+	} else if err := findString(c, &e, key, engine.ToRead); err != nil {
 		return false, err
+	} else {
+		c.Reply.BulkOrNull(e.Bytes(), e.Found()) // a copy, so that the new value can have its page
 	}
 	if allowed, err := o.allows(&e); !allowed || err != nil {
 		return false, err

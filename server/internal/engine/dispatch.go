@@ -75,7 +75,7 @@ func (cl *Client) answer(c *Call, refusal error) {
 	if e.occupant == nil {
 		e.endUnit()
 	}
-	if cl.pushes != nil || len(out.Buffer) > smallOutput || out.Overflowed || cl.Flags&doomed != 0 {
+	if cl.pushes != nil || out.Bytes() > smallOutput || out.Overflowed || cl.Flags&doomed != 0 {
 		cl.afterReply()
 	}
 }

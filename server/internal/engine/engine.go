@@ -65,7 +65,7 @@ type Engine struct {
 
 	clients   map[int64]*Client
 	lastID    int64
-	system *Client // the author of changes that no client asked for, made on first use
+	system    *Client // the author of changes that no client asked for, made on first use
 	waiters   blocking.Scheduler[*Client]
 	impatient int // waiters that any change to their keys wakes
 	claimers  int // waiters whose Wait has Claims

@@ -20,7 +20,8 @@ const (
 type output struct {
 	out       resp.Writer
 	pushes    *resp.Writer // messages that wait for the end of the running command's reply
-	ready     int
+	ready     int          // an offset in out.Buffer
+	taken     int64        // the sum of those that have been taken
 	holds     int
 	bulky     atomic.Bool
 	charge    int           // its part of budget.unsent
@@ -93,7 +94,7 @@ func (cl *Client) Push() *resp.Writer {
 func (cl *Client) RESP3() bool { return cl.out.RESP3 }
 
 // Buffered is the size of the replies that have not been sent.
-func (cl *Client) Buffered() int { return len(cl.out.Buffer) + int(cl.Unsent.Load()) }
+func (cl *Client) Buffered() int { return cl.out.Bytes() + int(cl.Unsent.Load()) }
 
 func (cl *Client) discardReply(mark resp.Mark) {
 	// CLIENT REPLY ON and RESET answer, although replies were off when they began.
@@ -125,7 +126,7 @@ func (cl *Client) checkOutput() {
 		limit = e.Config.ClientOutputBufferLimit[config.ClassPubsub]
 	}
 	size := int64(cl.Buffered())
-	over := cl.out.Overflowed || len(cl.out.Buffer) > cl.out.Limit || limit.Hard > 0 && size >= limit.Hard
+	over := cl.out.Overflowed || cl.out.Bytes() > cl.out.Limit || limit.Hard > 0 && size >= limit.Hard
 	if limit.Soft == 0 || size < limit.Soft {
 		cl.overSince = 0
 	} else if cl.overSince == 0 {
@@ -149,18 +150,19 @@ func (cl *Client) overflow() {
 }
 
 func (cl *Client) dropOutput() {
-	cl.out.Buffer, cl.pushes, cl.ready, cl.holds = nil, nil, 0, 0
+	cl.out.Cut(len(cl.out.Buffer))
+	cl.pushes, cl.ready, cl.holds = nil, 0, 0
 }
 
 // Hold keeps back all that has not been released to the transport, until a matching Unhold.
 func (cl *Client) Hold() { cl.holds++ }
 
-// Produced counts the bytes of output that the client has ever had.
-func (cl *Client) Produced() int64 { return cl.Sent + int64(len(cl.out.Buffer)) }
+// Produced marks how far the client's output has come.
+func (cl *Client) Produced() int64 { return cl.taken + int64(len(cl.out.Buffer)) }
 
 // ReleaseTo lets through the output up to an earlier Produced, if the caller's Hold is the only one.
 func (cl *Client) ReleaseTo(produced int64) {
-	if n := int(produced - cl.Sent); cl.holds == 1 && n > cl.ready && !cl.ended {
+	if n := int(produced - cl.taken); cl.holds == 1 && n > cl.ready && !cl.ended {
 		cl.ready = n
 		cl.Peer.Wake()
 	}
@@ -215,21 +217,22 @@ func (cl *Client) Bulky() bool { return cl.bulky.Load() && cl.bulky.Swap(false) 
 
 // Take returns the bytes that are ready to send, and false if the connection is to end
 // after them. It takes the lock itself. The caller passes back a buffer that it is done with.
-func (cl *Client) Take(done []byte) (out []byte, open bool) {
+func (cl *Client) Take(done []byte) (out resp.Outgoing, open bool) {
 	e := cl.Engine
 	e.mu.Lock()
 	e.buffers.put(done)
 	if cl.ready > 0 && cl != e.occupant {
-		out, cl.out.Buffer = cl.out.Buffer[:cl.ready], append([]byte(nil), cl.out.Buffer[cl.ready:]...)
-		cl.Sent += int64(cl.ready)
+		out = cl.out.Cut(cl.ready)
+		cl.taken += int64(cl.ready)
+		cl.Sent += int64(out.Len())
 		e.Stats.Writes++
-		e.Stats.Sent += int64(cl.ready)
+		e.Stats.Sent += int64(out.Len())
 		cl.ready = 0
 	}
 	open = !cl.ended
 	sending := e.Hooks.Sending
 	e.mu.Unlock()
-	if len(sending) > 0 && len(out) > 0 {
+	if len(sending) > 0 && out.Len() > 0 {
 		_ = e.beforeSending(sending, false) // only a Session can be told
 	}
 	return out, open

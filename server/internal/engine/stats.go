@@ -166,7 +166,7 @@ func (e *Engine) TimeEach(on bool) {
 
 // Cost is the time that a command took and the size of its reply, for a Ran hook under TimeEach.
 func (c *Call) Cost() (took time.Duration, reply int) {
-	return c.Engine.uptime - c.started, int(c.Reply.Mark() - c.mark)
+	return c.Engine.uptime - c.started, c.Reply.Since(c.mark)
 }
 
 // lap returns the uptime, and charges what has passed to the untimed commands. If there are none,

@@ -88,6 +88,10 @@ func (cl *Client) Feed(in []byte) {
 	}
 }
 
+// Room is where the next bytes of a large request should be read to, so that Feed need not copy them. It is
+// empty if there is no such request. Only the caller of Feed may use it.
+func (cl *Client) Room() []byte { return cl.reader.Room() }
+
 // FeedLending is Feed for a caller that can be replaced, and so can spare Long commands a goroutine of their
 // own by lending its own. If one overruns, relieve is called to start the replacement, which may feed this
 // client again. FeedLending then returns true, once the command has ended.

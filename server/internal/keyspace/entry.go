@@ -108,14 +108,25 @@ func (e *Entry) resize(n, keep int) {
 	e.version = e.db.version
 }
 
-// write gives the key new flags and a payload of n bytes that starts with keep of the old ones.
+// Lend lends part of the string at the key, which must have just been found, and be over a kilobyte long.
+func (e *Entry) Lend(part []byte) datatypes.Loan { return e.db.table.Lend(e.pos, part) }
+
+// write gives the key new flags and a payload of n bytes, to be written to, that starts with keep of the old ones.
 func (e *Entry) write(flags, class byte, n, keep int, deadline int64) []byte {
+	if e.refresh(); e.pos.Large() {
+		e.db.table.Reclaim(e.pos)
+	}
+	return e.reframe(flags, class, n, keep, deadline)
+}
+
+// reframe is write for a fresh entry whose payload is not lent, or is kept whole and left alone.
+func (e *Entry) reframe(flags, class byte, n, keep int, deadline int64) []byte {
 	db := e.db
 	if deadline != 0 {
 		flags |= flagDeadline
 	}
 	size := recordHeader + n + int(flags&flagDeadline)
-	if e.refresh(); size == len(e.Record) && flags == e.Record[0] && class == e.lengthClass() {
+	if size == len(e.Record) && flags == e.Record[0] && class == e.lengthClass() {
 		// The usual overwrite, which changes no count.
 		db.due += float64(deadline - e.Deadline())
 		e.resize(size, recordHeader+keep)
@@ -242,7 +253,7 @@ func (e *Entry) MoveTo(to *Entry, item Item) {
 	e.db.version++
 	to.db.version++
 	e.db.compact()
-	e.Record = nil
+	e.Record, e.pos = nil, datatypes.Pos{}
 	to.refresh()
 	to.index()
 }
@@ -251,7 +262,7 @@ func (e *Entry) MoveTo(to *Entry, item Item) {
 func (e *Entry) SetDeadline(deadline int64) {
 	e.refresh()
 	n := len(e.Bytes())
-	e.write(e.Record[0]&^flagDeadline, e.lengthClass(), n, n, deadline)
+	e.reframe(e.Record[0]&^flagDeadline, e.lengthClass(), n, n, deadline)
 	if e.Record[0]&flagFields != 0 {
 		e.index()
 	}
@@ -272,7 +283,7 @@ func (e *Entry) remove() bool {
 	db.table.Remove(e.pos)
 	db.version++
 	db.compact()
-	e.Record = nil
+	e.Record, e.pos = nil, datatypes.Pos{}
 	return true
 }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"math"
 	"slices"
+	"unsafe"
 
 	"github.com/tidwall/redcon"
 
@@ -71,8 +72,23 @@ func (r *Reader) Push(b []byte) {
 		r.held = grow(old, max(size, min(r.need, 8*size, 1<<maxSpareBits)), cmp.Or(max(r.need-size, 0), size)+size)
 		Recycle(old)
 	}
-	r.held = append(r.held, b...)
+	if room := r.held[len(r.held):cap(r.held)]; unsafe.SliceData(room) == unsafe.SliceData(b) {
+		r.held = r.held[:len(r.held)+len(b)]
+	} else {
+		r.held = append(r.held, b...)
+	}
 	r.input = r.held
+}
+
+// Room is the place in the Reader's own buffer for the rest of a long argument, and for the header after it.
+// Bytes that are read into it are not copied by Push.
+func (r *Reader) Room() []byte {
+	const longArgument, header = 16 << 10, 256
+	room, missing := r.held[len(r.held):cap(r.held)], r.need-len(r.input)
+	if r.need < longArgument || missing <= 0 || len(room) < min(missing, keptBuffer) {
+		return nil
+	}
+	return room[:min(missing+header, len(room))]
 }
 
 // Held is the size of the request that has not yet arrived whole.

@@ -11,8 +11,8 @@ import (
 	"github.com/understudy-db/understudy/server/internal/number"
 )
 
-// A Writer builds replies by meaning; it alone knows RESP2 from RESP3. It copies
-// what it is given. Its methods return a nil error, so that a handler can end in
+// A Writer builds replies by meaning; it alone knows RESP2 from RESP3. Lend apart, it
+// copies what it is given. Its methods return a nil error, so that a handler can end in
 // `return c.Reply.Int(n)`.
 type Writer struct {
 	Buffer []byte
@@ -23,6 +23,9 @@ type Writer struct {
 	// are dropped and Overflowed is set: the reply is ruined, but memory is not.
 	Limit      int
 	Overflowed bool
+
+	loans []loan // the strings that Buffer leaves out
+	lent  int    // their bytes
 }
 
 // A Mark is a place in the reply so far.
@@ -41,16 +44,20 @@ func (w *Writer) Rewind(m Mark) {
 	if w.Tape != nil {
 		w.Tape.Tokens = w.Tape.Tokens[:m]
 	} else {
-		w.Buffer = w.Buffer[:m]
+		count, lent := w.loansTo(int(m))
+		w.Buffer, w.loans, w.lent = w.Buffer[:m], slices.Delete(w.loans, count, len(w.loans)), lent
 	}
 }
+
+// Bytes is Size for a writer with no Tape, and 0 for one that has.
+func (w *Writer) Bytes() int { return len(w.Buffer) + w.lent }
 
 // Size is the number of bytes that the unsent replies take.
 func (w *Writer) Size() int {
 	if w.Tape != nil {
 		return len(w.Tape.text) + len(w.Tape.Tokens)*int(unsafe.Sizeof(Token{}))
 	}
-	return len(w.Buffer)
+	return w.Bytes()
 }
 
 func (w *Writer) either(resp2, resp3 byte) byte {

@@ -5,9 +5,7 @@ import (
 	"os"
 	"runtime"
 	"sync"
-	"syscall"
 	"time"
-	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -24,8 +22,9 @@ type loop struct {
 	bell      int      // an eventfd, rung to end a wait
 	sockets   map[int32]*socket
 	input     []byte
-	spare     []byte // the last reply buffer, to give back
-	eager     bool   // the last wait was short
+	spare     []byte       // the last reply buffer, to give back
+	vectors   []unix.Iovec // spare
+	eager     bool         // the last wait was short
 	events    [128]unix.EpollEvent
 
 	mu      sync.Mutex
@@ -191,14 +190,4 @@ func (l *loop) linger() (ready int) {
 func (l *loop) poll(millis int) int {
 	n, _ := unix.EpollWait(l.epoll, l.events[:], millis) // an interruption is no events
 	return max(n, 0)
-}
-
-// transfer is a read or write that cannot block, and so need not tell the scheduler.
-func transfer(trap uintptr, fd int, b []byte) (int, syscall.Errno) {
-	for {
-		n, _, errno := unix.RawSyscall6(trap, uintptr(fd), uintptr(unsafe.Pointer(unsafe.SliceData(b))), uintptr(len(b)), unix.MSG_NOSIGNAL, 0, 0)
-		if errno != unix.EINTR {
-			return max(int(n), 0), errno
-		}
-	}
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/understudy-db/understudy/server/internal/engine"
+	"github.com/understudy-db/understudy/server/internal/resp"
 )
 
 // memoryConn is the user's end of an in-memory connection. There is no other end and no
@@ -27,8 +28,7 @@ type memoryConn struct {
 
 	writing sync.Mutex
 	reading sync.Mutex
-	taken   []byte
-	unread  []byte // the end of taken
+	unread  resp.Outgoing
 }
 
 // firstMemoryPort is where the made-up client ports start. CLIENT LIST and CLIENT KILL need each connection to have its own.
@@ -94,13 +94,13 @@ func (c *memoryConn) Read(b []byte) (int, error) {
 			return 0, err
 		}
 		open := true
-		if len(c.unread) == 0 || c.aborted.Load() {
-			c.taken, open = c.client.Take(c.taken)
-			c.unread = c.taken
+		fresh := c.unread.Len() == 0 || c.aborted.Load()
+		if fresh {
+			c.unread, open = c.client.Take(c.unread.Buffer)
 		}
-		if n := copy(b, c.unread); n > 0 {
-			if c.unread = c.unread[n:]; len(c.taken) > n {
-				c.client.Unsent.Store(int64(len(c.unread)))
+		if n := c.unread.Fill(b); n > 0 {
+			if !fresh || c.unread.Len() > 0 {
+				c.client.Unsent.Store(int64(c.unread.Len()))
 			}
 			return n, nil
 		}

@@ -19,10 +19,9 @@ type socket struct {
 	fd      int            // -1 once closed
 	client  *engine.Client // nil until the loop has taken it on
 	events  uint32         // that epoll watches for
-	taken   []byte
-	unsent  []byte // the end of taken
-	last    bool   // close once unsent is written
-	woken   bool   // guarded by loop.mu
+	unsent  resp.Outgoing
+	last    bool // close once unsent is written
+	woken   bool // guarded by loop.mu
 	aborted atomic.Bool
 }
 
@@ -80,7 +79,7 @@ func (s *socket) attend() {
 		}
 	case s.aborted.Load():
 		s.close()
-	case s.unsent == nil:
+	case s.unsent.Len() == 0:
 		s.flush()
 	}
 }
@@ -105,14 +104,17 @@ func (s *socket) handle(events uint32) (relieved bool) {
 
 func (s *socket) read() (relieved bool) {
 	l := s.loop
-	n, errno := transfer(unix.SYS_RECVFROM, s.fd, l.input)
+	input := s.client.Room()
+	if len(input) == 0 {
+		input = l.input
+	}
+	n, errno := transfer(unix.SYS_RECVFROM, s.fd, input)
 	switch {
 	case n > 0:
-		input := l.input[:n]
 		if n == len(l.input) && n < maxInput {
 			l.input = make([]byte, 4*n)
 		}
-		return s.client.FeedLending(input, l.start)
+		return s.client.FeedLending(input[:n], l.start)
 	case errno == 0:
 		s.client.Hangup()
 		s.expect(s.events &^ unix.EPOLLIN)
@@ -127,31 +129,30 @@ func (s *socket) flush() {
 	l := s.loop
 	for again := true; again && s.fd >= 0; {
 		// Wakes are ignored while a write is unfinished, so look again after it.
-		if again = s.unsent != nil; !again {
+		if again = s.unsent.Len() > 0; !again {
 			var open bool
-			s.taken, open = s.client.Take(l.spare)
-			s.unsent, s.last, l.spare = s.taken, !open, nil
+			s.unsent, open = s.client.Take(l.spare)
+			s.last, l.spare = !open, nil
 		}
-		if len(s.unsent) > 0 {
-			n, errno := transfer(unix.SYS_SENDTO, s.fd, s.unsent)
-			if errno != 0 && errno != unix.EAGAIN {
+		if s.unsent.Len() > 0 {
+			if errno := l.send(s.fd, &s.unsent); errno != 0 && errno != unix.EAGAIN {
 				s.close()
 				return
 			}
-			if s.unsent = s.unsent[n:]; len(s.unsent) > 0 || again {
-				s.client.Unsent.Store(int64(len(s.unsent)))
+			if s.unsent.Len() > 0 || again {
+				s.client.Unsent.Store(int64(s.unsent.Len()))
 			}
-			if len(s.unsent) > 0 {
+			if s.unsent.Len() > 0 {
 				s.expect(s.events | unix.EPOLLOUT)
 				return
 			}
 		}
-		if cap(s.taken) <= 16*maxInput {
-			l.spare = s.taken
+		if done := s.unsent.Buffer; cap(done) <= 16*maxInput {
+			l.spare = done
 		} else {
-			resp.Recycle(s.taken)
+			resp.Recycle(done)
 		}
-		if s.taken, s.unsent = nil, nil; s.last {
+		if s.unsent = (resp.Outgoing{}); s.last {
 			s.close()
 		}
 	}
@@ -174,6 +175,6 @@ func (s *socket) close() {
 	_ = s.loop.watch(unix.EPOLL_CTL_DEL, s.fd, 0)
 	_ = unix.Close(s.fd)
 	delete(s.loop.sockets, int32(s.fd))
-	s.fd, s.taken, s.unsent = -1, nil, nil
+	s.fd, s.unsent = -1, resp.Outgoing{}
 	s.client.Close()
 }

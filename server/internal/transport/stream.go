@@ -3,9 +3,11 @@ package transport
 import (
 	"crypto/tls"
 	"net"
+	"slices"
 	"time"
 
 	"github.com/understudy-db/understudy/server/internal/engine"
+	"github.com/understudy-db/understudy/server/internal/resp"
 )
 
 const streamBuffer = 16 << 10
@@ -63,9 +65,13 @@ func (s *stream) read() {
 	}
 	buffer := make([]byte, streamBuffer)
 	for {
-		n, err := s.conn.Read(buffer)
+		in := s.client.Room()
+		if len(in) == 0 {
+			in = buffer
+		}
+		n, err := s.conn.Read(in)
 		if n > 0 {
-			s.client.Feed(buffer[:n])
+			s.client.Feed(in[:n])
 		}
 		if err != nil {
 			s.client.Hangup()
@@ -75,14 +81,18 @@ func (s *stream) read() {
 }
 
 func (s *stream) write() {
-	var out []byte
+	var out resp.Outgoing
+	var pieces, unsent net.Buffers
 	for {
 		var open bool
-		if out, open = s.client.Take(out); len(out) > 0 {
-			s.client.Unsent.Store(int64(len(out)))
-			if _, err := s.conn.Write(out); err != nil {
+		if out, open = s.client.Take(out.Buffer); out.Len() > 0 {
+			s.client.Unsent.Store(int64(out.Len()))
+			pieces = slices.AppendSeq(pieces[:0], out.Pieces)
+			unsent = pieces
+			if _, err := unsent.WriteTo(s.conn); err != nil {
 				return
 			}
+			out.Sent(out.Len())
 			s.client.Unsent.Store(0)
 		} else if open {
 			<-s.signal
