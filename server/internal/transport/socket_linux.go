@@ -41,6 +41,10 @@ func (t *Transport) startSocket(conn net.Conn) bool {
 		return false // out of descriptors, and a stream needs no more
 	}
 	_ = conn.Close()
+	if s.Local() {
+		// A system that defaults to BBR paces long replies, though loopback has no link to overrun. Reno is open to everyone.
+		_ = unix.SetsockoptString(s.fd, unix.IPPROTO_TCP, unix.TCP_CONGESTION, "reno") // a Unix socket refuses
+	}
 	if !s.loop.wake(s) {
 		_ = unix.Close(s.fd)
 	}
