@@ -1,0 +1,37 @@
+package resp
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/understudy-db/understudy/datatypes"
+)
+
+func TestRepliesAreCutBetweenLoans(t *testing.T) {
+	table, key, value := datatypes.NewTable(1), []byte("k"), strings.Repeat("0123456789", 200)
+	table.Set(key, []byte(value))
+	p, stored := table.Find(key)
+	w := Writer{Limit: 1 << 20}
+	w.Lend(table.Lend(p, stored[:3]))
+	first := w.Mark()
+	w.Lend(table.Lend(p, stored[3:5]))
+	w.OK()
+	dropped := w.Mark()
+	w.Lend(table.Lend(p, stored[5:9]))
+	if got, want := w.Since(dropped), len("$4\r\n5678\r\n"); got != want {
+		t.Errorf("the last reply takes %d bytes, want %d", got, want)
+	}
+	w.Rewind(dropped)
+	for i, want := range []string{"$3\r\n012\r\n", "$2\r\n34\r\n+OK\r\n"} {
+		out := w.Cut([]int{int(first), len(w.Buffer)}[i])
+		for sent := 0; sent <= len(want); sent++ {
+			if got := out.String(); got != want[sent:] || out.Len() != len(got) {
+				t.Fatalf("after %d bytes, %q and a length of %d are left of %q", sent, got, out.Len(), want)
+			}
+			out.Fill(make([]byte, 1))
+		}
+	}
+	if w.Size() != 0 {
+		t.Errorf("%d bytes are left in the writer", w.Size())
+	}
+}
