@@ -73,12 +73,17 @@ func (a *Array) Get(index uint64, room *Digits) ([]byte, bool) {
 	return nil, false
 }
 
-// Set stores value at index, which is at most MaxArrayIndex, and reports whether that was vacant.
-func (a *Array) Set(index uint64, value []byte) bool {
-	if a.root == nil {
-		a.root = a.newPage(index)
+// Set stores values from index on, up to MaxArrayIndex at most, and counts the indexes that were vacant.
+func (a *Array) Set(index uint64, values ...[]byte) (added int) {
+	for len(values) > 0 {
+		if a.root == nil {
+			a.root = a.newPage(index)
+		}
+		n := min(uint64(len(values)), arrayPageSlots-index%arrayPageSlots)
+		added += a.set(&a.root, index, values[:n])
+		index, values = index+n, values[n:]
 	}
-	return a.set(&a.root, index, value)
+	return added
 }
 
 // Count counts the elements from lo to hi inclusive.

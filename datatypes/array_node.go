@@ -12,9 +12,11 @@ const arraySlotBits = 6
 //     may be many levels below its parent, and a lone element costs one node whatever its index.
 //  2. An array writes only to the nodes that bear its mark.
 type arrayNode struct {
-	base     uint64 // the first index that it covers
-	used     uint64 // a bit for each slot that holds something
-	shift    uint8  // a slot covers 1<<shift indexes, so this is zero in a page
+	base     uint64   // the first index that it covers
+	used     uint64   // a bit for each slot that holds something
+	shift    uint8    // a slot covers 1<<shift indexes, so this is zero in a page
+	loneData [13]byte // the first room of a page, so that a small lone element needs no other
+	loneEnd  [1]uint16
 	children []*arrayNode
 	count    int // of the elements under it
 	mark     *forkMark
@@ -125,6 +127,7 @@ func (a *Array) unshare(n *arrayNode) *arrayNode {
 // newPage returns an empty page for index.
 func (a *Array) newPage(index uint64) *arrayNode {
 	n := &arrayNode{base: index &^ (arrayPageSlots - 1), mark: a.mark}
+	n.data, n.ends = n.loneData[:0], n.loneEnd[:0]
 	if index == n.base {
 		if before := a.root.page(index - 1); before != nil && before.count == arrayPageSlots {
 			n.makeRoomLike(&before.arrayPage) // a page that follows a full one is likely to fill as that did
@@ -146,8 +149,8 @@ func (a *Array) newBranch(child *arrayNode, index uint64) *arrayNode {
 	return n
 }
 
-// set is Set under the node at *at, which it may replace.
-func (a *Array) set(at **arrayNode, index uint64, value []byte) (vacant bool) {
+// set is Set under the node at *at, which it may replace, for values that all fall in one page.
+func (a *Array) set(at **arrayNode, index uint64, values [][]byte) (added int) {
 	n := *at
 	if n.slot(index) >= arrayPageSlots {
 		n = a.newBranch(n, index)
@@ -157,23 +160,24 @@ func (a *Array) set(at **arrayNode, index uint64, value []byte) (vacant bool) {
 		*at = n
 	}
 	slot := n.slot(index)
-	if vacant = n.used>>slot&1 == 0; n.isPage() {
+	if n.isPage() {
 		a.bytes -= n.size()
-		n.put(slot, value)
+		for i, value := range values {
+			n.put(slot+uint64(i), value)
+		}
 		a.bytes += n.size()
+		slots := ^uint64(0) >> (arrayPageSlots - len(values)) << slot
+		added, n.used = bits.OnesCount64(slots&^n.used), n.used|slots
 	} else {
 		rank := rankOf(n.used, slot)
-		if vacant {
+		if n.used>>slot&1 == 0 {
 			a.partings[n.parting(slot)]++
-			n.children = slices.Insert(n.children, rank, a.newPage(index))
+			n.children, n.used = slices.Insert(n.children, rank, a.newPage(index)), n.used|1<<slot
 		}
-		vacant = a.set(&n.children[rank], index, value)
+		added = a.set(&n.children[rank], index, values)
 	}
-	if vacant {
-		n.used |= 1 << slot
-		n.count++
-	}
-	return vacant
+	n.count += added
+	return added
 }
 
 // remove takes out n's elements from lo to hi, and returns what is to stand in n's place.

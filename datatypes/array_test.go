@@ -82,15 +82,24 @@ func TestArrayAgainstModel(t *testing.T) {
 			}
 			a, m := new(Array), arrayModel{}
 			frozen := map[*Array]arrayModel{}
-			for step := range 4000 {
+			for step := range 2500 {
 				switch i, op := index(), r.IntN(100); {
+				case op < 2:
+					values, before := make([][]byte, min(r.Uint64N(150), MaxArrayIndex-i+1)), len(m)
+					for k := range values {
+						values[k] = fmt.Append(nil, []string{"", "x"}[seed%2], step+k)
+						m[i+uint64(k)] = string(values[k])
+					}
+					if got := a.Set(i, values...); got != len(m)-before {
+						t.Fatalf("step %d: Set(%d) of %d added %d", step, i, len(values), got)
+					}
 				case op < 70:
 					value := strings.Repeat(string(rune('a'+step%26)), r.IntN(1+r.IntN(2*arrayInlineMax)))
 					if r.Uint64N(3) < seed {
 						value = fmt.Sprint(int64(r.Uint64()) >> r.IntN(64))
 					}
 					_, used := m[i]
-					if m[i] = value; a.Set(i, []byte(value)) == used {
+					if m[i] = value; (a.Set(i, []byte(value)) == 1) == used {
 						t.Fatalf("step %d: Set(%d) with used = %v", step, i, used)
 					}
 				case op < 80:

@@ -10,6 +10,7 @@ type Assembler struct {
 
 	expiring  packed // the fields that NoteDeadline was given
 	deadlines []int64
+	leading   bool // whether they were the first to be added
 }
 
 // Reset must be called before each collection, which must begin empty.
@@ -52,8 +53,9 @@ func (a *Assembler) AddField(env *Env, h *Hash, field, value []byte) bool {
 	return true
 }
 
-// NoteDeadline holds a field's deadline until SetDeadlines.
-func (a *Assembler) NoteDeadline(field []byte, at int64) {
+// NoteDeadline holds the deadline of the field last added to h, until SetDeadlines.
+func (a *Assembler) NoteDeadline(h *Hash, field []byte, at int64) {
+	a.leading = len(a.deadlines) == h.Len()-1
 	a.expiring.push(field)
 	a.deadlines = append(a.deadlines, at)
 }
@@ -61,7 +63,7 @@ func (a *Assembler) NoteDeadline(field []byte, at int64) {
 // SetDeadlines gives the fields of a whole hash the deadlines that were noted. Equal ones keep their order.
 func (a *Assembler) SetDeadlines(h *Hash) {
 	const keptBytes = 16 << 10
-	h.loadDeadlines(a.expiring, a.deadlines)
+	h.loadDeadlines(a.expiring, a.deadlines, a.leading)
 	if cap(a.expiring) > keptBytes {
 		a.expiring, a.deadlines = nil, nil
 	}
@@ -96,53 +98,77 @@ func (*Assembler) AddInts(env *Env, s *Set, width int, members []byte) bool {
 	return true
 }
 
-// AddElements is l.Push at the back, of one element after another.
-func (*Assembler) AddElements(env *Env, l *List, elements [][]byte) {
-	limit := nodeLimit(env.ListMaxListpackSize)
-	for len(elements) > 0 {
-		n := 0
-		if l.large != nil {
-			n = l.large.extend(limit, elements)
-		} else {
-			for ; n < len(elements) && len(l.small)+entrySize(len(elements[n])) <= maxPackedList && l.small.len() < limit.count(); n++ {
-				l.small.push(elements[n])
-			}
-		}
-		if n < len(elements) {
-			l.Push(env, Back, elements[n])
-			n++
-		}
-		elements = elements[n:]
+// AddElement is l.Push at the back.
+func (*Assembler) AddElement(env *Env, l *List, element []byte) {
+	if l.large == nil || !l.large.nodes.quicklist {
+		l.Reserve(env, element)
+	}
+	if l.large == nil {
+		l.small.push(element)
+	} else {
+		l.large.add(env, Back, element)
 	}
 }
 
-// extend adds short elements while the last chunk and the last node have room, and counts them.
-// The list must not be empty, nor a fork.
-func (l *largeList) extend(limit nodeLimit, elements [][]byte) (count int) {
+// A Framing says how strings of under 64 bytes lie end to end: each follows a byte that is its
+// length plus Mark, and takes Extra bytes beyond its own, that one included.
+type Framing struct {
+	Mark  byte
+	Extra int
+}
+
+// cut returns the length of the string at b[at:], or false if no whole one is there.
+func (f Framing) cut(b []byte, at int) (int, bool) {
+	if at >= len(b) {
+		return 0, false
+	}
+	n := int(b[at] - f.Mark)
+	return n, n < 1<<6 && at+n+f.Extra <= len(b)
+}
+
+// AddElements is l.Push at the back, for each of up to most framed strings from the start of b. It stops
+// early at one that needs more than copying. It returns how many it took, and their bytes.
+func (*Assembler) AddElements(env *Env, l *List, b []byte, f Framing, most int) (count, at int) {
+	limit := nodeLimit(env.ListMaxListpackSize)
+	if l.large != nil {
+		return l.large.extend(limit, b, f, most)
+	}
+	for most = min(most, limit.count()-l.small.len()); count < most; count++ {
+		n, ok := f.cut(b, at)
+		if !ok || len(l.small)+entrySize(n) > maxPackedList {
+			break
+		}
+		l.small.push(b[at+1 : at+1+n])
+		at += n + f.Extra
+	}
+	return count, at
+}
+
+// extend is AddElements while the last chunk and the last node have room. The list must not be empty, nor a fork.
+func (l *largeList) extend(limit nodeLimit, b []byte, f Framing, most int) (count, at int) {
 	const word = 16
 	c, node := l.chunks.at(Back), l.nodes.at(Back)
 	buf, end := c.buf[:cap(c.buf)], len(c.buf)-1
-	tag, size, most := buf[end], int(node.size), limit.size()-entryEstimate
-	for _, e := range elements[:min(len(elements), limit.count()-int(node.count))] {
-		n := len(e)
-		if n >= 1<<6 || n > most-size || end+n+1 >= len(buf) {
+	tag, room := buf[end], limit.size()-entryEstimate-int(node.size)
+	for most = min(most, limit.count()-int(node.count)); count < most; count++ {
+		n, ok := f.cut(b, at)
+		if !ok || n > room || end+n+1 >= len(buf) {
 			break
 		}
 		buf[end], tag = tag^byte(n), byte(n)
-		if rest := buf[end+1:]; n <= word && cap(e) >= word && len(rest) >= word {
-			*(*[word]byte)(rest) = [word]byte(e[:word]) // too much, but at once
+		if n <= word && at+word < len(b) && end+word < len(buf) && b[at+1] > '9' {
+			*(*[word]byte)(buf[end+1 : end+1+word]) = [word]byte(b[at+1 : at+1+word]) // too much, but at once
+			room -= n + 2
 		} else {
-			copy(rest, e)
+			copy(buf[end+1:], b[at+1:at+1+n])
+			room -= int(listpackEntrySize(b[at+1 : at+1+n]))
 		}
-		if size += n + 2; n > 0 && e[0] <= '9' {
-			size += int(listpackEntrySize(e)) - n - 2
-		}
-		end, count = end+n+1, count+1
+		at, end = at+n+f.Extra, end+n+1
 	}
 	l.chunks.count, l.chunks.bytes = l.chunks.count+count, l.chunks.bytes+end+1-len(c.buf)
 	buf[end], c.buf, c.count = tag, buf[:end+1], c.count+int32(count)
-	node.count, node.size = node.count+int32(count), int32(size)
-	return count
+	node.count, node.size = node.count+int32(count), int32(limit.size()-entryEstimate-room)
+	return count, at
 }
 
 // AddScore is z.Set. It is fastest when scores rise.

@@ -49,12 +49,23 @@ func TestAssemblerBuildsTheListThatPushesDo(t *testing.T) {
 		env := &Env{ListMaxListpackSize: []int{-2, -1, 1, 5, 128}[round%5]}
 		var list, plain List
 		for range random.IntN(200) {
-			batch := make([][]byte, random.IntN(20))
-			for i := range batch {
-				batch[i] = texts[random.IntN(2)][:random.IntN(1+random.IntN(1<<(round%12+3)))]
-				plain.Push(env, Back, batch[i])
+			var framed []byte
+			f, count := []Framing{{0, 1}, {0x80, 2}}[round%2], random.IntN(20)
+			elements := make([][]byte, count)
+			for i := range elements {
+				e := texts[random.IntN(2)][:random.IntN(1+random.IntN(1<<(round%12+3)))]
+				framed = append(append(append(framed, f.Mark+byte(min(len(e), 64))), e...), make([]byte, f.Extra-1)...)
+				elements[i] = e
+				plain.Push(env, Back, e)
 			}
-			new(Assembler).AddElements(env, &list, batch)
+			for len(elements) > 0 {
+				n, size := new(Assembler).AddElements(env, &list, framed, f, 1+random.IntN(20))
+				if n == 0 {
+					list.Push(env, Back, elements[0])
+					n, size = 1, len(elements[0])+f.Extra
+				}
+				elements, framed = elements[n:], framed[size:]
+			}
 		}
 		if !slices.EqualFunc(slices.Collect(list.All()), slices.Collect(plain.All()), bytes.Equal) || list.Size() != plain.Size() ||
 			list.Encoding() != plain.Encoding() || list.large != nil && !slices.Equal(list.large.nodes.items(), plain.large.nodes.items()) {

@@ -113,7 +113,7 @@ func (h *Hash) SetDeadline(field []byte, at int64) {
 
 // loadDeadlines gives fields their deadlines, in a hash that has none. Equal ones keep the order given.
 // It costs O(n), unless a small hash is out of order, as a saved one is not.
-func (h *Hash) loadDeadlines(fields packed, deadlines []int64) {
+func (h *Hash) loadDeadlines(fields packed, deadlines []int64, addedFirst bool) {
 	if h.table != nil {
 		b, i := h.deadlineBuilder(len(deadlines)), 0
 		b.Expect(len(deadlines))
@@ -125,23 +125,12 @@ func (h *Hash) loadDeadlines(fields packed, deadlines []int64) {
 		return
 	}
 	h.AllowDeadlines()
-	at := fields.start()
-	for held := range h.small.pairs() {
-		if at == fields.end() {
-			break
-		}
-		wanted, after := fields.next(at)
-		if string(held) != string(wanted) {
-			break
-		}
-		at = after
-	}
-	if at == fields.end() && slices.IsSorted(deadlines) {
+	if addedFirst && !h.small.marked() && slices.IsSorted(deadlines) {
 		h.deadlines.leading = slices.Clone(deadlines)
 		return
 	}
 	var field []byte
-	at = fields.end()
+	at := fields.end()
 	for _, deadline := range slices.Backward(deadlines) { // each goes before its equals
 		field, at = fields.prev(at)
 		h.SetDeadline(field, deadline)

@@ -193,12 +193,10 @@ func (o *ordered[T]) delete(key T) (item T, ok bool) {
 	return item, true
 }
 
-// all yields every item in order. The set must not change meanwhile.
-func (o *ordered[T]) all() iter.Seq[T] {
-	return func(yield func(T) bool) {
-		if first, ok := o.min(); ok {
-			o.ascend(first, yield)
-		}
+// each yields every item in order. The set must not change meanwhile.
+func (o *ordered[T]) each(yield func(T) bool) {
+	if first, ok := o.min(); ok {
+		o.ascend(first, yield)
 	}
 }
 
@@ -288,13 +286,7 @@ type byName[V any] struct {
 
 func (n byName[V]) before(other byName[V]) bool { return string(n.name) < string(other.name) }
 
-// valuesByName yields the values of such a map in the order of their names.
-func valuesByName[V any](o *ordered[byName[V]]) iter.Seq[V] {
-	return func(yield func(V) bool) {
-		for item := range o.all() {
-			if !yield(item.value) {
-				return
-			}
-		}
-	}
+// eachByName yields the values of such a map in the order of their names.
+func eachByName[V any](o *ordered[byName[V]], yield func(V) bool) {
+	o.each(func(item byName[V]) bool { return yield(item.value) })
 }

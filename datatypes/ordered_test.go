@@ -62,7 +62,7 @@ func TestOrderedAgainstSlice(t *testing.T) {
 		}
 		frozen[o] = model
 		for o, model := range frozen {
-			if !slices.Equal(slices.Collect(o.all()), model) || o.len() != len(model) {
+			if !slices.Equal(slices.Collect(o.each), model) || o.len() != len(model) {
 				t.Fatalf("seed %d: a frozen set changed", seed)
 			}
 		}

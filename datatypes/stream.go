@@ -126,6 +126,8 @@ func (s *Stream) startBlock(id StreamID, fields [][]byte) {
 			const most = 16 << 10
 			b.offsets = make([]uint32, 0, min(len(t.offsets), most))
 			b.data = make([]byte, 0, min(len(t.data)+len(t.data)/16, most))
+		} else {
+			b.offsets, b.data = make([]uint32, 0, 8), make([]byte, 0, 64)
 		}
 	}
 	b.reset(s.mark, id, fields)
@@ -296,7 +298,7 @@ func (s *Stream) BlockCount() int { return s.blocks.len() }
 // Blocks yields the blocks in order.
 func (s *Stream) Blocks() iter.Seq[*StreamBlock] {
 	return func(yield func(*StreamBlock) bool) {
-		for ref := range s.blocks.all() {
+		for ref := range s.blocks.each {
 			if !yield(ref.block) {
 				return
 			}

@@ -92,7 +92,14 @@ func (s *Stream) Group(name []byte) *StreamGroup {
 func (s *Stream) GroupCount() int { return s.groups.len() }
 
 // Groups yields the groups in the order of their names.
-func (s *Stream) Groups() iter.Seq[*StreamGroup] { return valuesByName(&s.groups) }
+func (s *Stream) Groups() iter.Seq[*StreamGroup] {
+	return func(yield func(*StreamGroup) bool) { s.eachGroup(yield) }
+}
+
+// eachGroup and its like are not inlined, because another package would then take yield to escape into the generic code.
+//
+//go:noinline
+func (s *Stream) eachGroup(yield func(*StreamGroup) bool) { eachByName(&s.groups, yield) }
 
 // CreateGroup adds a group, or reports false if the name is taken.
 func (s *Stream) CreateGroup(name []byte, lastID StreamID, entriesRead int64) (StreamGroupEditor, bool) {
@@ -169,7 +176,12 @@ func (g *StreamGroup) Consumer(name []byte) *StreamConsumer {
 func (g *StreamGroup) ConsumerCount() int { return g.consumers.len() }
 
 // Consumers yields the consumers in the order of their names.
-func (g *StreamGroup) Consumers() iter.Seq[*StreamConsumer] { return valuesByName(&g.consumers) }
+func (g *StreamGroup) Consumers() iter.Seq[*StreamConsumer] {
+	return func(yield func(*StreamConsumer) bool) { g.eachConsumer(yield) }
+}
+
+//go:noinline
+func (g *StreamGroup) eachConsumer(yield func(*StreamConsumer) bool) { eachByName(&g.consumers, yield) }
 
 // PendingCount counts the group's pending entries, released ones included.
 func (g *StreamGroup) PendingCount() int { return g.pending.len() }
@@ -194,7 +206,7 @@ func (g *StreamGroup) PendingBounds() (first, last StreamID) {
 func (g *StreamGroup) PendingFrom(id StreamID, c *StreamConsumer) iter.Seq[StreamPending] {
 	return func(yield func(StreamPending) bool) {
 		if c == nil {
-			g.pending.from(StreamPending{ID: id})(yield)
+			g.pending.ascend(StreamPending{ID: id}, yield)
 			return
 		}
 		for id := range c.pending.from(pendingID(id)) {
@@ -207,7 +219,7 @@ func (g *StreamGroup) PendingFrom(id StreamID, c *StreamConsumer) iter.Seq[Strea
 
 // PendingIDs yields the IDs of the consumer's pending entries, in order.
 func (c *StreamConsumer) PendingIDs(yield func(StreamID) bool) {
-	for id := range c.pending.all() {
+	for id := range c.pending.each {
 		if !yield(StreamID(id)) {
 			return
 		}
@@ -223,7 +235,7 @@ func (g *StreamGroup) ReleasedCount() int { return g.released }
 // Released yields the pending entries that have no consumer, in the order of their release.
 func (g *StreamGroup) Released() iter.Seq[StreamPending] {
 	return func(yield func(StreamPending) bool) {
-		for p := range g.byAge.all() {
+		for p := range g.byAge.each {
 			if p.consumer != nil || !yield(StreamPending(p)) {
 				return
 			}
@@ -283,7 +295,7 @@ func (g StreamGroupEditor) Join(name []byte, now int64) (c *StreamConsumer, crea
 
 // DeleteConsumer removes c and its pending entries, at O(log n) each.
 func (g StreamGroupEditor) DeleteConsumer(c *StreamConsumer) {
-	for id := range c.pending.all() {
+	for id := range c.pending.each {
 		p, _ := g.pending.delete(StreamPending{ID: StreamID(id)})
 		g.byAge.delete(pendingByAge(p))
 	}
@@ -342,7 +354,7 @@ func (g StreamGroupEditor) unlink(p StreamPending) {
 func (g StreamGroupEditor) Oldest() iter.Seq[StreamPending] {
 	g.keepByAge()
 	return func(yield func(StreamPending) bool) {
-		for p := range g.byAge.all() {
+		for p := range g.byAge.each {
 			if !yield(StreamPending(p)) {
 				return
 			}
@@ -353,7 +365,7 @@ func (g StreamGroupEditor) Oldest() iter.Seq[StreamPending] {
 func (g StreamGroupEditor) keepByAge() {
 	if !g.byAgeKept {
 		g.byAgeKept = true
-		for p := range g.pending.all() {
+		for p := range g.pending.each {
 			g.byAge.put(pendingByAge(p))
 		}
 	}

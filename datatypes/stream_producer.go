@@ -64,13 +64,12 @@ func (p *StreamProducer) Messages(now int64) iter.Seq2[string, StreamID] {
 
 // Producers yields, in the order of their names, those with a message remembered at the time now.
 func (s *Stream) Producers(now int64) iter.Seq[*StreamProducer] {
-	return func(yield func(*StreamProducer) bool) {
-		for p := range valuesByName(&s.producers) {
-			if p.Len(now) > 0 && !yield(p) {
-				return
-			}
-		}
-	}
+	return func(yield func(*StreamProducer) bool) { s.eachProducer(now, yield) }
+}
+
+//go:noinline
+func (s *Stream) eachProducer(now int64, yield func(*StreamProducer) bool) {
+	eachByName(&s.producers, func(p *StreamProducer) bool { return p.Len(now) == 0 || yield(p) })
 }
 
 // Recall returns the entry that a producer's message became, if that is still
@@ -137,8 +136,8 @@ func (s *Stream) ForgetProducers() { s.dropProducers(func(*StreamProducer) bool 
 
 func (s *Stream) dropProducers(drop func(*StreamProducer) bool) {
 	var gone []*StreamProducer
-	for p := range valuesByName(&s.producers) {
-		if drop(p) {
+	for item := range s.producers.each {
+		if p := item.value; drop(p) {
 			gone = append(gone, p)
 		}
 	}

@@ -180,9 +180,13 @@ func (d *decoder) readList(kind byte) datatypes.Value {
 }
 
 func (d *decoder) pushAll(l layout) {
-	var batch [32][]byte
+	add := func(b []byte, f datatypes.Framing, most int) (int, int) {
+		return d.assembler.AddElements(d.Env, &d.list, b, f, most)
+	}
 	for d.elements.open(l, 1); d.elements.more(); {
-		d.assembler.AddElements(d.Env, &d.list, d.elements.some(batch[:]))
+		if d.elements.takeShort(add); d.elements.more() {
+			d.assembler.AddElement(d.Env, &d.list, d.elements.next())
+		}
 	}
 }
 
@@ -258,7 +262,7 @@ func (d *decoder) readExpiringHash(kind byte) datatypes.Value {
 		if at < 0 || at > latestDeadline {
 			d.failf("a hash field's deadline, %d, is out of range", at)
 		} else if at > 0 {
-			d.assembler.NoteDeadline(field, at)
+			d.assembler.NoteDeadline(&d.hash, field, at)
 		}
 	}
 	h := finish(d, &d.hash).(*datatypes.Hash)
@@ -352,7 +356,7 @@ func (d *decoder) readArray() datatypes.Value {
 	for ; n > 0 && d.err == nil; n-- {
 		if index := d.length(); index > datatypes.MaxArrayIndex {
 			d.failf("an array index is out of range")
-		} else if !a.Set(index, d.arrayElement()) {
+		} else if a.Set(index, d.arrayElement()) == 0 {
 			d.fail(errDuplicate)
 		}
 	}

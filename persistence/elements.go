@@ -2,6 +2,7 @@ package persistence
 
 import (
 	"encoding/binary"
+	"math"
 	"math/bits"
 	"strconv"
 
@@ -97,38 +98,22 @@ func (e *elements) next() []byte {
 	return b
 }
 
-// some fills batch, which must have room, with at least one element. They are valid until the next call.
-func (e *elements) some(batch [][]byte) [][]byte {
-	var n, size int
+// takeShort lets add take short strings straight from the bytes at hand, if the layout has such.
+func (e *elements) takeShort(add func(b []byte, f datatypes.Framing, most int) (count, size int)) {
+	var count, size int
+	most := math.MaxInt32
 	if e.counted {
-		batch = batch[:min(uint64(len(batch)), e.left)]
+		most = int(min(e.left, math.MaxInt32))
 	}
 	switch in := e.in; e.layout {
 	case plain:
-		n, size = cutShortStrings(batch, in.window[in.pos:], 0, 1)
+		count, size = add(in.window[in.pos:], datatypes.Framing{Extra: 1}, most)
 		in.pos += size
 	case listpack:
-		n, size = cutShortStrings(batch, e.rest, 0x80, 2)
+		count, size = add(e.rest, datatypes.Framing{Mark: 0x80, Extra: 2}, most)
 		e.rest = e.rest[size:]
 	}
-	if e.left -= uint64(n); n == 0 {
-		return append(batch[:0], e.next())
-	}
-	return batch[:n]
-}
-
-// cutShortStrings fills batch from b for as long as that holds strings of under 64 bytes, each opened by
-// its length plus mark, and framed by so many bytes in all. It counts them and their bytes.
-func cutShortStrings(batch [][]byte, b []byte, mark byte, frame int) (n, size int) {
-	for ; n < len(batch) && size < len(b); n++ {
-		length := int(b[size] - mark)
-		next := size + frame + length
-		if length >= 1<<6 || next > len(b) {
-			break
-		}
-		batch[n], size = b[size+1:size+1+length], next
-	}
-	return n, size
+	e.left -= uint64(count)
 }
 
 // nextInt returns an element that must be an integer.
@@ -181,6 +166,10 @@ func (e *elements) take(n uint64) []byte {
 
 // unsigned reads a little-endian integer of size bytes.
 func (e *elements) unsigned(size int) (n uint64) {
+	if len(e.rest) >= 8 {
+		n, e.rest = binary.LittleEndian.Uint64(e.rest)&(math.MaxUint64>>(64-8*size)), e.rest[size:]
+		return n
+	}
 	for i, b := range e.take(uint64(size)) {
 		n |= uint64(b) << (8 * i)
 	}
@@ -194,10 +183,8 @@ func signExtend(n uint64, width int) int64 { return int64(n<<(64-width)) >> (64 
 func (e *elements) listpackItem() (b []byte, n int64, isInt bool) {
 	before := len(e.rest)
 	switch head := e.unsigned(1); {
-	case head < 0x80:
-		n, isInt = int64(head), true
-	case head < 0xc0:
-		b = e.take(head & 0x3f)
+	case head < 0xc0: // item takes these, unless they are cut short
+		e.damaged()
 	case head < 0xe0:
 		n, isInt = signExtend(head<<8|e.unsigned(1), 13), true
 	case head < 0xf0:

@@ -71,16 +71,26 @@ func (e *encoder) typeOf(v datatypes.Value) byte {
 	return typeString
 }
 
+// versionOf is the oldest version that has a kind which typeOf chose.
+func versionOf(kind byte) Version {
+	switch kind {
+	case typeHashTTL, typeHashListpackTTL:
+		return VersionFieldTTL
+	case typeStreamIDMP:
+		return VersionIDMP
+	case typeStreamNack, typeArray:
+		return VersionLatest
+	}
+	return VersionBase
+}
+
 // value writes text, or else v, as the kind that typeOf chose.
 func (e *encoder) value(kind byte, text []byte, v datatypes.Value) {
 	switch v := v.(type) {
 	case nil:
 		e.string(text)
 	case *datatypes.List:
-		e.count(v.Len())
-		for element := range v.All() {
-			e.string(element)
-		}
+		e.writeList(v)
 	case *datatypes.Set:
 		e.writeSet(v)
 	case *datatypes.SortedSet:
@@ -96,6 +106,26 @@ func (e *encoder) value(kind byte, text []byte, v datatypes.Value) {
 	case *datatypes.Array:
 		e.writeArray(v)
 	}
+}
+
+// writeList copies brief elements itself, since a call for each would cost more than all the rest.
+func (e *encoder) writeList(l *datatypes.List) {
+	const word = 16
+	e.count(l.Len())
+	buf, at := e.buf[:cap(e.buf)], len(e.buf)
+	for element := range l.All() {
+		if isBrief(element) && len(element) <= word && cap(element) >= word && at+word < len(buf) {
+			buf[at] = byte(len(element))
+			*(*[word]byte)(buf[at+1 : at+1+word]) = [word]byte(element[:word]) // too much, but at once
+			at += 1 + len(element)
+			continue
+		}
+		e.buf = buf[:at]
+		e.string(element)
+		buf, at = e.buf[:cap(e.buf)], len(e.buf)
+	}
+	e.buf = buf[:at]
+	e.spill()
 }
 
 func (e *encoder) writeSet(s *datatypes.Set) {

@@ -47,7 +47,7 @@ func (d *Dumper) Dump(s Settings, text []byte, v datatypes.Value) []byte {
 	kind := d.typeOf(v)
 	d.byte(kind)
 	d.value(kind, text, v)
-	return d.finish(s.Needs(v))
+	return d.finish(versionOf(kind))
 }
 
 // DumpFunctions returns the payload for the sources of some function libraries.

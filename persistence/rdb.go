@@ -195,7 +195,7 @@ func (w *RDBWriter) Key(key *Key) error {
 		w.byte(byte(key.Frequency))
 	}
 	kind := w.typeOf(key.Value)
-	if kind > typeStreamActive && w.Needs(key.Value) > w.version {
+	if versionOf(kind) > w.version {
 		w.err = fmt.Errorf("key %.64q does not fit RDB version %d", key.Name, w.version)
 	}
 	w.byte(kind)

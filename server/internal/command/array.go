@@ -66,12 +66,9 @@ func arset(c *call) error {
 	if err != nil {
 		return err
 	}
-	before := array.Len()
-	for i, value := range values {
-		array.Set(index+uint64(i), value)
-	}
+	added := array.Set(index, values...)
 	c.ChangedN(key, arrayEvent("arset"), len(values))
-	return c.Reply.Int(array.Len() - before)
+	return c.Reply.Int(added)
 }
 
 // ARMSET key index value [index value ...]
@@ -212,10 +209,8 @@ func arinsert(c *call) error {
 	if uint64(len(values)) > math.MaxUint64-array.Next {
 		return engine.Error("ERR insert index overflow")
 	}
-	for _, value := range values {
-		array.Set(array.Next, value)
-		array.Next++
-	}
+	array.Set(array.Next, values...)
+	array.Next += uint64(len(values))
 	c.ChangedN(key, arrayEvent("arinsert"), len(values))
 	replyUnsigned(c.Reply, array.Next-1)
 	return nil

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"regexp"
+	"regexp/syntax"
 	"slices"
 	"strconv"
 	"strings"
@@ -19,7 +20,7 @@ import (
 // match at either end of a word.
 type byteRegexp struct {
 	compiled *regexp.Regexp
-	widened  []byte
+	needles  [][]byte // every match holds them all, and they are far quicker to look for
 }
 
 func runeOfByte(b byte) rune {
@@ -29,15 +30,34 @@ func runeOfByte(b byte) rune {
 	return 0xe000 + rune(b)
 }
 
-func (r *byteRegexp) match(text []byte) bool {
+// match may use widened as room.
+func (r *byteRegexp) match(text []byte, widened *[]byte) bool {
 	if slices.ContainsFunc(text, func(b byte) bool { return b >= utf8.RuneSelf }) {
-		r.widened = r.widened[:0]
+		*widened = (*widened)[:0]
 		for _, b := range text {
-			r.widened = utf8.AppendRune(r.widened, runeOfByte(b))
+			*widened = utf8.AppendRune(*widened, runeOfByte(b))
 		}
-		text = r.widened
+		text = *widened
+	}
+	for _, needle := range r.needles {
+		if !bytes.Contains(text, needle) {
+			return false
+		}
 	}
 	return r.compiled.Match(text)
+}
+
+// needlesOf returns the first few literals in the outermost sequence of an expression that compiles.
+func needlesOf(expression string) (needles [][]byte) {
+	const most = 3
+	if parsed, err := syntax.Parse(expression, syntax.Perl); err == nil && parsed.Op == syntax.OpConcat {
+		for _, part := range parsed.Sub {
+			if part.Op == syntax.OpLiteral && part.Flags&syntax.FoldCase == 0 && len(needles) < most {
+				needles = append(needles, []byte(string(part.Rune)))
+			}
+		}
+	}
+	return needles
 }
 
 // recentRegexps keeps the last few expressions compiled, since that costs more than searching a short array.
@@ -49,19 +69,19 @@ type recentRegexps struct {
 type keptRegexp struct {
 	pattern  string
 	anyCase  bool
-	compiled *regexp.Regexp
+	compiled *byteRegexp
 }
 
 func (r *recentRegexps) compile(pattern []byte, anyCase bool) (*byteRegexp, error) {
 	for _, k := range &r.kept {
 		if k.compiled != nil && k.pattern == string(pattern) && k.anyCase == anyCase {
-			return &byteRegexp{compiled: k.compiled}, nil
+			return k.compiled, nil
 		}
 	}
 	const longestKept = 128
 	compiled, err := compileByteRegexp(pattern, anyCase)
 	if err == nil && len(pattern) <= longestKept {
-		r.kept[r.next], r.next = keptRegexp{string(pattern), anyCase, compiled.compiled}, (r.next+1)%len(r.kept)
+		r.kept[r.next], r.next = keptRegexp{string(pattern), anyCase, compiled}, (r.next+1)%len(r.kept)
 	}
 	return compiled, err
 }
@@ -87,7 +107,7 @@ func compileByteRegexp(pattern []byte, anyCase bool) (*byteRegexp, error) {
 	}
 	if t.fault == "" {
 		if compiled, err := regexp.Compile(string(t.out)); err == nil {
-			return &byteRegexp{compiled: compiled}, nil
+			return &byteRegexp{compiled, needlesOf(string(t.out))}, nil
 		}
 		t.fail("Out of memory") // the syntax is sound, so it is nested repetition that is too large
 	}

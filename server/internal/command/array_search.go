@@ -47,6 +47,7 @@ type arraySearch struct {
 	withValues bool
 	limit      int
 	lowered    []byte // the element being tested, if anyCase
+	widened    []byte
 }
 
 type arrayTest struct {
@@ -140,7 +141,7 @@ func (s *arraySearch) picks(value []byte) bool {
 		case testGlob:
 			passed = glob.Match(t.pattern, text)
 		case testRegexp:
-			passed = t.regexp.match(value)
+			passed = t.regexp.match(value, &s.widened)
 		}
 		if passed != s.all {
 			return passed
