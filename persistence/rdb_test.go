@@ -295,6 +295,47 @@ func TestPayloadsUseTheOldestVersion(t *testing.T) {
 	}
 }
 
+func TestRestorerLeavesEarlierValuesAlone(t *testing.T) {
+	s := testSettings()
+	s.Lend = 100
+	var restorer Restorer
+	var dumper Dumper
+	kept := map[datatypes.Value]string{}
+	_, err := ReadRDB(bytes.NewReader(peerFile(t, "redis-8.8")), testSettings(), Loader{
+		Function: func([]byte) error { return nil },
+		Key: func(k *Key) error {
+			payload, want := dumper.Dump(s, k.Bytes, k.Value), describe(k.Bytes, k.Value)
+			cut := seal(bytes.Clone(payload[:len(payload)-payloadTrailer-1]), VersionLatest)
+			if _, _, err := restorer.Restore(s, cut); err == nil {
+				t.Errorf("%s was restored without its last byte", k.Name)
+			}
+			for range 2 {
+				text, v, err := restorer.Restore(s, payload)
+				if got := describe(text, v); err != nil || got != want {
+					t.Errorf("got %q and %v, want %q", got, err, want)
+				}
+				if p, ok := v.(datatypes.Packer); ok {
+					if packed, small := p.Packed(); small && len(packed) <= s.Lend {
+						continue
+					}
+				}
+				if v != nil {
+					kept[v] = want
+				}
+			}
+			return nil
+		},
+	})
+	if err != nil || len(kept) == 0 {
+		t.Fatalf("kept %d values: %v", len(kept), err)
+	}
+	for v, want := range kept {
+		if got := describe(nil, v); got != want {
+			t.Errorf("%q has become %q", want, got)
+		}
+	}
+}
+
 func TestStringsOfEverySizeSurvive(t *testing.T) {
 	random := rand.New(rand.NewPCG(3, 4))
 	var lzf lzfCompressor
