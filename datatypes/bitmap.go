@@ -1,10 +1,8 @@
 package datatypes
 
 import (
-	"crypto/subtle"
 	"encoding/binary"
 	"math/bits"
-	"slices"
 )
 
 // A Bitmap is a string seen as bits, of which bit 0 is the top bit of the first
@@ -57,124 +55,6 @@ func (b Bitmap) Index(bit byte, first, last int64) int64 {
 		return i
 	}
 	return -1
-}
-
-// A BitOp combines bitmaps bit by bit.
-type BitOp uint8
-
-// The operations of BITOP.
-const (
-	BitAnd   BitOp = iota // set in all
-	BitOr                 // set in any
-	BitXor                // set in an odd number
-	BitNot                // clear in the first
-	BitDiff               // set in the first and in no other
-	BitDiff1              // clear in the first and set in another
-	BitAndOr              // set in the first and in another
-	BitOne                // set in exactly one
-)
-
-const (
-	// bitBlock is as much as is combined at a time, so that the partial result stays in the nearest cache.
-	bitBlock = 4096
-	// bitStride is the bytes in one step of the inner loops. Blocks are padded to a multiple of it.
-	bitStride = 64
-)
-
-// block returns n bytes from at on, which it pads with zeros in room if b ends before them.
-func (b Bitmap) block(at, n int, room *[bitBlock]byte) []byte {
-	if at+n <= len(b) {
-		return b[at : at+n]
-	}
-	clear(room[copy(room[:n], b[min(at, len(b)):]):n])
-	return room[:n]
-}
-
-// Combine returns op applied to one or more sources. It uses room, which is not among them, if that is large enough.
-func (op BitOp) Combine(room []byte, sources []Bitmap) Bitmap {
-	size := 0
-	for _, s := range sources {
-		size = max(size, len(s))
-	}
-	padded := (size + bitStride - 1) &^ (bitStride - 1)
-	result := slices.Grow(room[:0], padded)[:padded]
-	var lastRoom, otherRoom, repeated [bitBlock]byte
-	for at := 0; at < padded; at += bitBlock {
-		n := min(padded-at, bitBlock)
-		dst, acc := result[at:at+n], sources[len(sources)-1].block(at, n, &lastRoom)
-		if op == BitNot {
-			conjoin(dst, acc, acc, 0, 0, inverted)
-		} else if len(sources) == 1 {
-			copy(dst, acc)
-		}
-		for i := len(sources) - 2; i >= 0; i-- {
-			op.fold(dst, acc, sources[i].block(at, n, &otherRoom), repeated[:n], i == 0)
-			acc = dst
-		}
-		if op == BitOne {
-			clear(repeated[:n])
-		}
-	}
-	return result[:size]
-}
-
-// fold sets dst to acc mixed with one more source. The first source comes last, once acc holds the union of the others.
-func (op BitOp) fold(dst, acc, source, repeated []byte, first bool) {
-	switch {
-	case op == BitXor:
-		subtle.XORBytes(dst, acc, source)
-	case op == BitAnd || op == BitAndOr && first:
-		conjoin(dst, acc, source, 0, 0, 0)
-	case op == BitDiff && first:
-		conjoin(dst, acc, source, inverted, 0, 0)
-	case op == BitDiff1 && first:
-		conjoin(dst, acc, source, 0, inverted, 0)
-	case op == BitOne:
-		keepSingle(dst, acc, source, repeated)
-	default:
-		conjoin(dst, acc, source, inverted, inverted, inverted)
-	}
-}
-
-const inverted = ^uint64(0)
-
-// conjoin sets dst to a AND b, each of the three inverted or not.
-func conjoin(dst, a, b []byte, flipA, flipB, flipResult uint64) {
-	le := binary.LittleEndian
-	for at := 0; at <= len(dst)-bitStride; at += bitStride {
-		end := at + bitStride
-		d, x, y := (*[bitStride]byte)(dst[at:end:end]), (*[bitStride]byte)(a[at:end:end]), (*[bitStride]byte)(b[at:end:end])
-		word := func(i int) { le.PutUint64(d[i:], (le.Uint64(x[i:])^flipA)&(le.Uint64(y[i:])^flipB)^flipResult) }
-		word(0)
-		word(8)
-		word(16)
-		word(24)
-		word(32)
-		word(40)
-		word(48)
-		word(56)
-	}
-}
-
-// keepSingle adds to repeated the bits that are in both a and b, and sets dst to their other bits.
-func keepSingle(dst, a, b, repeated []byte) {
-	le := binary.LittleEndian
-	for at := 0; at <= len(dst)-bitStride/2; at += bitStride / 2 {
-		part := func(of []byte) *[bitStride / 2]byte {
-			return (*[bitStride / 2]byte)(of[at : at+bitStride/2 : at+bitStride/2])
-		}
-		d, x, y, r := part(dst), part(a), part(b), part(repeated)
-		word := func(i int) {
-			p, q := le.Uint64(x[i:]), le.Uint64(y[i:])
-			again := le.Uint64(r[i:]) | p&q
-			le.PutUint64(r[i:], again)
-			le.PutUint64(d[i:], (p|q)&^again)
-		}
-		word(0)
-		word(8)
-		word(16)
-		word(24)
-	}
 }
 
 // A BitField is an integer of 1 to 64 bits at any offset, high bit first. An unsigned one has at most 63.

@@ -37,18 +37,20 @@ func TestBitmapCountAndIndex(t *testing.T) {
 
 func TestBitmapCombine(t *testing.T) {
 	r := rand.New(rand.NewPCG(2, 2))
-	for round := range 160 {
-		op, sources := BitOp(round%8), make([]Bitmap, 2+r.IntN(3))
-		if op == BitNot {
+	var room BitCombiner
+	for round := range 320 {
+		op, sources := BitOp(round%8), make([]Bitmap, 2+r.IntN(4))
+		if op == BitNot || (op <= BitXor || op == BitOne) && r.IntN(8) == 0 {
 			sources = sources[:1]
 		}
 		longest := 0
 		for i := range sources {
-			sources[i] = randomBitmap(r, r.IntN(1<<r.IntN(15)))
+			unaligned := r.IntN(8)
+			sources[i] = randomBitmap(r, unaligned+r.IntN(1<<r.IntN(17)))[unaligned:]
 			longest = max(longest, len(sources[i]))
 		}
 		got := randomBitmap(r, longest)
-		got = op.Combine(got, sources)
+		room.Combine(op, got, sources)
 		for i := range int64(8 * longest) {
 			first, ones := sources[0].Bit(i) == 1, 0
 			for _, s := range sources {
@@ -93,7 +95,16 @@ func BenchmarkBitmapCombine(b *testing.B) {
 	r := rand.New(rand.NewPCG(4, 4))
 	dst, sources := make(Bitmap, 1<<20), []Bitmap{randomBitmap(r, 1<<20), randomBitmap(r, 1<<20)}
 	b.SetBytes(1 << 20)
+	var room BitCombiner
 	for b.Loop() {
-		BitAnd.Combine(dst, sources)
+		room.Combine(BitAnd, dst, sources)
+	}
+}
+
+func BenchmarkBitmapCount(b *testing.B) {
+	bitmap := randomBitmap(rand.New(rand.NewPCG(5, 5)), 400_000)
+	b.SetBytes(int64(len(bitmap)))
+	for b.Loop() {
+		bitmap.Count(0, int64(8*len(bitmap)-1))
 	}
 }

@@ -1,13 +1,13 @@
 package command
 
 import (
+	"bytes"
 	"cmp"
 	"math"
 	"slices"
 
 	"github.com/understudy-db/understudy/datatypes"
 	"github.com/understudy-db/understudy/server/internal/engine"
-	"github.com/understudy-db/understudy/server/internal/keyspace"
 	"github.com/understudy-db/understudy/server/internal/spec"
 )
 
@@ -169,8 +169,11 @@ var bitOpNames = [...]string{
 	datatypes.BitDiff: "DIFF", datatypes.BitDiff1: "DIFF1", datatypes.BitAndOr: "ANDOR", datatypes.BitOne: "ONE",
 }
 
-// bitopWorkspace holds a result on its way to its key, unless that is larger than keptBitopBytes.
-type bitopWorkspace struct{ bytes []byte }
+// bitopWorkspace holds the old value of a destination that is also a source, unless that is larger than keptBitopBytes.
+type bitopWorkspace struct {
+	datatypes.BitCombiner
+	old []byte
+}
 
 const keptBitopBytes = 2 << 20
 
@@ -192,18 +195,34 @@ func bitop(c *call) error {
 			return err
 		}
 	}
-	// Only now that every expired source is gone do the others stay where they are.
-	sources := make([]datatypes.Bitmap, len(keys))
-	for i, key := range keys {
-		if c.Find(&e, key, engine.Quietly); e.Found() {
-			sources[i] = e.Bytes()
+	var target entry
+	c.Find(&target, destination, engine.ToWrite)
+	room, was := engine.Part[bitopWorkspace](c.Engine), target.Kind()
+	var old []byte
+	// Only now that every expired key is gone do the others stay where they are.
+	sources, size := make([]datatypes.Bitmap, 0, 8), 0
+	for _, key := range keys {
+		c.Find(&e, key, engine.Quietly)
+		source := e.Bytes()
+		if bytes.Equal(key, destination) {
+			if len(old) == 0 {
+				old = append(room.old[:0], source...)
+			}
+			source = old
 		}
+		sources, size = append(sources, source), max(size, len(source))
 	}
-	room := engine.Part[bitopWorkspace](c.Engine)
-	result := op.Combine(room.bytes, sources)
-	if cap(result) <= keptBitopBytes {
-		room.bytes = result
+	if size == 0 {
+		if target.Delete() {
+			c.Changed(destination, engine.Deleted)
+		}
+		return c.Reply.Int(0)
 	}
-	c.Store(destination, keyspace.Item{Bytes: result, Form: keyspace.Edited}, stringEvent("set"))
-	return c.Reply.Int(len(result))
+	room.Combine(op, target.BlankString(size), sources)
+	if old != nil && cap(old) <= keptBitopBytes {
+		room.old = old
+	}
+	c.Replaced(destination, was, datatypes.KindString)
+	c.Changed(destination, stringEvent("set"))
+	return c.Reply.Int(size)
 }
