@@ -60,16 +60,31 @@ func (h HyperLogLog) Cache(count uint64) { binary.LittleEndian.PutUint64(h[hllCa
 // Invalidate marks the cached count as stale.
 func (h HyperLogLog) Invalidate() { h[hllHeader-1] |= hllStale }
 
-// Add observes an element, and reports whether a register changed. A sparse value
+// Add observes elements, and counts those that changed a register. A sparse value
 // becomes dense rather than grow beyond maxSparse bytes.
-func (h *HyperLogLog) Add(element []byte, maxSparse int) (bool, error) {
-	hash := murmur64A(element)
-	run := byte(bits.TrailingZeros64(hash>>hllIndexBits|1<<hllRunBits) + 1)
-	changed, err := h.raise(&sparseCursor{off: hllHeader}, int(hash%hllRegisters), run, maxSparse)
-	if changed {
-		h.Invalidate()
+func (h *HyperLogLog) Add(maxSparse int, elements ...[]byte) (changes int, err error) {
+	var marks sparseMarks
+	marking := false
+	for i := range marks {
+		marks[i].off = hllHeader
 	}
-	return changed, err
+	for i, element := range elements {
+		hash := murmur64A(element)
+		index, run := int(hash%hllRegisters), byte(bits.TrailingZeros64(hash>>hllIndexBits|1<<hllRunBits)+1)
+		size, cursor := len(*h), marks[index/registersPerMark]
+		changed, err := h.raise(&cursor, index, run, maxSparse)
+		if err != nil {
+			return changes, err
+		}
+		if changed {
+			changes++
+			h.Invalidate()
+		}
+		if marking = marking || size > hllHeader+fewRuns; marking && h.Sparse() && i+1 < len(elements) {
+			marks.follow(index/registersPerMark, cursor, len(*h)-size)
+		}
+	}
+	return changes, nil
 }
 
 // raise makes a register at least value.
@@ -110,25 +125,6 @@ func (r *HLLRegisters) raise(index int, value byte) bool {
 	return true
 }
 
-// hllBlock is the fewest whole words that hold whole registers: 32 of them.
-const hllBlock = 24
-
-// block returns the 32 registers at an offset as three words of ten, and one of two.
-func (r *HLLRegisters) block(at int) (a, b, c, d uint64) {
-	const ten = 1<<60 - 1
-	p := (*[hllBlock]byte)(r[at : at+hllBlock])
-	x, y, z := binary.LittleEndian.Uint64(p[:]), binary.LittleEndian.Uint64(p[8:]), binary.LittleEndian.Uint64(p[16:])
-	return x & ten, (x>>60 | y<<4) & ten, (y>>56 | z<<8) & ten, z >> 52
-}
-
-// greaterRegisters takes the greater of each of ten pairs of registers.
-func greaterRegisters(a, b uint64) uint64 {
-	const tops = 0o40404040404040404040
-	differ := a ^ b
-	atLeast := (a&differ | ((a|tops)-b&^tops)&^differ) & tops
-	return b ^ differ&(atLeast<<1-atLeast>>5)
-}
-
 // Load makes r equal to h's registers.
 func (r *HLLRegisters) Load(h HyperLogLog) error {
 	if !h.Sparse() {
@@ -148,15 +144,7 @@ func (r *HLLRegisters) Merge(h HyperLogLog) error {
 			}
 		})
 	}
-	for at, theirs := 0, h.dense(); at < len(r); at += hllBlock {
-		a, b, c, d := r.block(at)
-		e, f, g, h := theirs.block(at)
-		a, b, c, d = greaterRegisters(a, e), greaterRegisters(b, f), greaterRegisters(c, g), greaterRegisters(d, h)
-		p := (*[hllBlock]byte)(r[at : at+hllBlock])
-		binary.LittleEndian.PutUint64(p[:], a|b<<60)
-		binary.LittleEndian.PutUint64(p[8:], b>>4|c<<56)
-		binary.LittleEndian.PutUint64(p[16:], c>>8|d<<52)
-	}
+	r.mergeDense(h.dense())
 	return nil
 }
 
@@ -165,11 +153,12 @@ func (h *HyperLogLog) Store(r *HLLRegisters, maxSparse int) error {
 	h.Invalidate()
 	cursor := sparseCursor{off: hllHeader}
 	for at := 0; at < len(r) && h.Sparse(); at += hllBlock {
-		a, b, c, d := r.block(at)
-		if a|b|c|d == 0 {
+		x, y, z := r.block(at).words()
+		if x|y|z == 0 {
 			continue
 		}
-		for w, word := range [...]uint64{a, b, c, d} {
+		const ten = 1<<60 - 1
+		for w, word := range [...]uint64{x & ten, (x>>60 | y<<4) & ten, (y>>56 | z<<8) & ten, z >> 52} {
 			for i := at*8/6 + 10*w; word != 0; i, word = i+1, word>>6 {
 				if word&63 == 0 {
 					continue
@@ -206,59 +195,44 @@ func (h HyperLogLog) Count() (uint64, error) {
 		return h.dense().Count(), nil
 	}
 	var tally hllTally
-	err := h.eachRun(func(_, length int, value byte) { tally[0][value] += uint32(length) })
+	err := h.eachRun(func(_, length int, value byte) { tally[value] += length })
 	return tally.estimate(), err
 }
 
 // Count estimates the number of distinct elements.
 func (r *HLLRegisters) Count() uint64 {
+	if sum, zeros, ok := r.harmonicSum(); ok {
+		return hllEstimate(sum, zeros)
+	}
 	var tally hllTally
-	for at := 0; at < len(r); at += hllBlock {
-		a, b, c, d := r.block(at)
-		if a|b|c|d == 0 {
-			tally[0][0] += hllBlock * 8 / 6
-			continue
-		}
-		tally.addFive(0, a)
-		tally.addFive(5, a>>30)
-		tally.addFive(0, b)
-		tally.addFive(5, b>>30)
-		tally.addFive(0, c)
-		tally.addFive(5, c>>30)
-		tally[10][d&63]++
-		tally[11][d>>6&63]++
+	for at := 0; at < len(r); at += 3 {
+		four := uint32(r[at]) | uint32(r[at+1])<<8 | uint32(r[at+2])<<16
+		tally[four&63]++
+		tally[four>>6&63]++
+		tally[four>>12&63]++
+		tally[four>>18&63]++
 	}
 	return tally.estimate()
 }
 
-// An hllTally counts registers by value. Neighbours tend to be equal, and separate rows spare them waiting for each other.
-type hllTally [12][64]uint32
-
-func (t *hllTally) addFive(row int, registers uint64) {
-	t[row][registers&63]++
-	t[row+1][registers>>6&63]++
-	t[row+2][registers>>12&63]++
-	t[row+3][registers>>18&63]++
-	t[row+4][registers>>24&63]++
-}
-
-func (t *hllTally) registersAt(value int) float64 {
-	var n uint32
-	for row := range t {
-		n += t[row][value]
-	}
-	return float64(n)
-}
+// An hllTally counts registers by value.
+type hllTally [64]int
 
 // estimate is the improved estimator of Otmar Ertl, "New cardinality estimation
 // algorithms for HyperLogLog sketches" (2017), whose names it keeps.
 func (t *hllTally) estimate() uint64 {
 	const m = hllRegisters
-	z := m * hllTau(1-t.registersAt(hllRunBits+1)/m)
+	z := m * hllTau(1-float64(t[hllRunBits+1])/m)
 	for k := hllRunBits; k >= 1; k-- {
-		z = (z + t.registersAt(k)) / 2
+		z = (z + float64(t[k])) / 2
 	}
-	z += m * hllSigma(t.registersAt(0)/m)
+	return hllEstimate(z, t[0])
+}
+
+// hllEstimate finishes an estimate, given what the registers that are not zero add to z.
+func hllEstimate(z float64, zeros int) uint64 {
+	const m = hllRegisters
+	z += m * hllSigma(float64(zeros)/m)
 	return uint64(min(math.Round(m*m/(2*math.Ln2)/z), 1<<63))
 }
 

@@ -23,8 +23,8 @@ func CheckHyperLogLog(random *rand.Rand) error {
 	element, salt := make([]byte, 8), random.Uint64()
 	for n, checkpoint := uint64(1), uint64(1); n <= 1e6; n++ {
 		binary.LittleEndian.PutUint64(element, n^salt)
-		_, sparseErr := sparse.Add(element, 3000)
-		if _, err := dense.Add(element, 0); err != nil || sparseErr != nil {
+		_, sparseErr := sparse.Add(3000, element)
+		if _, err := dense.Add(0, element); err != nil || sparseErr != nil {
 			return ErrCorruptHLL
 		}
 		if n < checkpoint {

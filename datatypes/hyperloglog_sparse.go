@@ -3,7 +3,6 @@ package datatypes
 import (
 	"encoding/binary"
 	"fmt"
-	"math/bits"
 	"slices"
 )
 
@@ -66,29 +65,57 @@ func (h HyperLogLog) eachRun(visit func(first, length int, value byte)) error {
 // A sparseCursor is the offset of a run, and the index of its first register.
 type sparseCursor struct{ off, first int }
 
+// fewRuns is as many bytes as are quickest to read one run at a time.
+const fewRuns = 48
+
 // skipRuns moves towards a register, eight bytes at a time, and stops at least two runs short of it.
 func (h HyperLogLog) skipRuns(at sparseCursor, index int) sparseCursor {
-	const ones = 0x0101010101010101
-	for behind := at; ; {
-		if at.off+9 > len(h) {
-			return behind
+	if at.off+fewRuns > len(h) {
+		return at
+	}
+	const ones, odd, evenBytes = 0x0101010101010101, 0x0100010001000100, 0x00ff00ff00ff00ff
+	// A run of long zeros has a head and a tail. Masks have the low bit of a byte, and split is 1 if a word starts with a tail.
+	// The runs before a word come to first, but for the tail of one that it splits.
+	type boundary struct{ first, split uint64 }
+	now := boundary{first: uint64(at.first)}
+	behind, off := now, at.off
+	for ; off <= len(h)-8; off += 8 {
+		word := binary.LittleEndian.Uint64(h[off : off+8 : off+8])
+		// Of several bytes in a row that look like heads, every other one is. A borrow runs along the row and tells which.
+		alike := word &^ (word >> 1) >> 6 & ones &^ now.split
+		heads := ((alike<<8 | odd) - alike ^ odd) & alike
+		// Without its tags, a byte is a length less one. A head counts 256s instead.
+		low := word &^ (word>>7&ones&^(heads<<8|now.split)*0xfc | heads*0xff)
+		first := now.first + 8 - heads*ones>>56 + word&(heads*63)*ones>>56<<8 + (low&evenBytes+low>>8&evenBytes)*0x0001000100010001>>48
+		if first > uint64(index) {
+			break
 		}
-		word := binary.LittleEndian.Uint64(h[at.off:])
-		next := sparseCursor{at.off + 8, at.first + 8}
-		// Each run of long zeros is counted apart, and its two bytes then count for nothing.
-		for long := word &^ (word >> 1) & (ones * longZerosOp); long != 0; {
-			shift := bits.TrailingZeros64(long) &^ 7
-			_, length, after := h.runAt(at.off + shift/8)
-			next.off = max(next.off, after)
-			next.first += length - min(2, 8-shift/8)
-			word, long = word&^(0xffff<<shift), long&^(0xffff<<shift)
+		behind, now = now, boundary{first, heads >> 56}
+	}
+	if off = max(off-8, at.off); behind.split != 0 {
+		return sparseCursor{off + 1, int(behind.first) + int(h[off]) + 1}
+	}
+	return sparseCursor{off, int(behind.first)}
+}
+
+// sparseMarks are cursors from which to search each sixteenth of the registers, so that a batch of
+// additions need not read the runs from the start for each. A mark's run ends before its part begins.
+type sparseMarks [16]sparseCursor
+
+const registersPerMark = hllRegisters / len(sparseMarks{})
+
+// follow brings the marks after one up to date with a search from it, which left its cursor at settled and grew the value.
+func (m *sparseMarks) follow(mark int, settled sparseCursor, growth int) {
+	const reach = 20 // past settled, of a change and the joins that follow it
+	for i := mark + 1; i < len(m); i++ {
+		switch {
+		case m[i].off > settled.off+reach:
+			m[i].off += growth
+		case settled.first+maxValueRun <= i*registersPerMark: // or a join might extend the run into the part
+			m[i] = settled
+		default:
+			m[i] = m[i-1]
 		}
-		word &^= word >> 7 & ones * 0xfc
-		next.first += int((word + word>>8) & 0x00ff00ff00ff00ff * 0x0001000100010001 >> 48)
-		if next.first > index {
-			return behind
-		}
-		behind, at = at, next
 	}
 }
 
@@ -132,15 +159,15 @@ func (h *HyperLogLog) joinRuns(off int) {
 		if off+1 >= len(*h) {
 			return
 		}
-		value, length, next := h.runAt(off)
-		if value > 0 {
-			if other, more, _ := h.runAt(next); other == value && length+more <= maxValueRun {
-				(*h)[off] += byte(more)
-				*h = slices.Delete(*h, next, next+1)
-				continue
-			}
+		switch op, next := (*h)[off], (*h)[off+1]; {
+		case op&(valueOp|longZerosOp) == longZerosOp:
+			off += 2
+		case op^next < maxValueRun && op >= valueOp && op&3+next&3+2 <= maxValueRun:
+			(*h)[off] += next&3 + 1
+			*h = slices.Delete(*h, off+1, off+2)
+		default:
+			off++
 		}
-		off = next
 	}
 }
 

@@ -3,6 +3,7 @@ package datatypes
 import (
 	"errors"
 	"math/rand/v2"
+	"slices"
 	"strconv"
 	"testing"
 )
@@ -17,7 +18,7 @@ func hyperLogLogOf(t *testing.T, from, to, maxSparse int) HyperLogLog {
 	t.Helper()
 	h := AppendEmptyHLL(nil)
 	for i := from; i < to; i++ {
-		if _, err := h.Add([]byte(strconv.Itoa(i)), maxSparse); err != nil {
+		if _, err := h.Add(maxSparse, []byte(strconv.Itoa(i))); err != nil {
 			t.Fatal(err)
 		}
 	}
@@ -50,9 +51,80 @@ func TestHyperLogLogNoticesDamage(t *testing.T) {
 			h = append(h, byte(r.Uint32()))
 		}
 		// An addition need not read as far as the damage, but must not hide it.
-		_, addErr := h.Add([]byte{byte(r.Uint32())}, r.IntN(200))
+		_, addErr := h.Add(r.IntN(200), []byte{byte(r.Uint32())})
 		if _, err := h.Count(); !errors.Is(err, ErrCorruptHLL) {
 			t.Fatalf("%q counts with error %v, after adding with error %v", h, err, addErr)
+		}
+	}
+}
+
+func TestHyperLogLogDensePassesAgainstSingleRegisters(t *testing.T) {
+	r := rand.New(rand.NewPCG(3, 3))
+	for round := range 200 {
+		var a, b, want HLLRegisters
+		var tally hllTally
+		most, highOneIn, differOneIn := 1+r.IntN(32), 1<<r.IntN(30), 1<<r.IntN(15)
+		draw := func() byte {
+			if r.IntN(highOneIn) == 0 {
+				return byte(r.IntN(64))
+			}
+			return byte(r.IntN(most))
+		}
+		for i := range hllRegisters {
+			x := draw()
+			y := byte(r.IntN(int(x) + 1))
+			if r.IntN(differOneIn) == 0 {
+				y = draw()
+			}
+			a.raise(i, x)
+			b.raise(i, y)
+			want.raise(i, max(x, y))
+			tally[max(x, y)]++
+		}
+		if a.mergeDense(&b); a != want || a.Count() != tally.estimate() {
+			t.Fatalf("round %d: merged right: %v; counted %d, want %d", round, a == want, a.Count(), tally.estimate())
+		}
+	}
+}
+
+func TestHyperLogLogSkipsToTheStartOfARun(t *testing.T) {
+	r := rand.New(rand.NewPCG(4, 4))
+	for range 3000 {
+		h, starts := AppendEmptyHLL(nil)[:hllHeader], []sparseCursor(nil)
+		for first, longest := 0, 1<<(1+r.IntN(10)); first < hllRegisters && len(starts) < 200; {
+			value, length := byte(0), 1+r.IntN(longest)
+			if r.IntN(3) == 0 {
+				value, length = byte(1+r.IntN(maxSparseValue)), 1+r.IntN(maxValueRun)
+			}
+			starts = append(starts, sparseCursor{len(h), first})
+			h, first = appendRun(h, value, length), first+length
+		}
+		target := r.IntN(len(starts))
+		got := slices.Index(starts, h.skipRuns(starts[0], starts[target].first))
+		if got < 0 || len(h) > 2*fewRuns && got < target-17 || got > max(target-2, 0) {
+			t.Fatalf("looking for run %d of %x, stopped at run %d", target, h, got)
+		}
+	}
+}
+
+func TestHyperLogLogAddsABatchAsItWouldOneByOne(t *testing.T) {
+	r := rand.New(rand.NewPCG(5, 5))
+	for round := range 40 {
+		maxSparse := []int{3000, 1 << 20}[round%2]
+		batched, single := AppendEmptyHLL(nil), AppendEmptyHLL(nil)
+		for range 3 {
+			elements, want := make([][]byte, r.IntN(1<<r.IntN(15))), 0
+			for i := range elements {
+				elements[i] = strconv.AppendInt(nil, r.Int64N(50_000), 10)
+				changes, err := single.Add(maxSparse, elements[i])
+				if err != nil {
+					t.Fatal(err)
+				}
+				want += changes
+			}
+			if got, err := batched.Add(maxSparse, elements...); got != want || err != nil || !slices.Equal(batched, single) {
+				t.Fatalf("round %d: %d changes, want %d; error %v; same bytes: %v", round, got, want, err, slices.Equal(batched, single))
+			}
 		}
 	}
 }

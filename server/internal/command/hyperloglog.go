@@ -72,16 +72,12 @@ func pfadd(c *call) error {
 	if _, err := findHLL(c, &e, c.Args.Key(), engine.ToWrite); err != nil {
 		return err
 	}
-	h, changes := editHLL(c, &e), 0
-	if !e.Found() {
+	h := editHLL(c, &e)
+	changes, err := h.Add(c.Engine.Config.HLLSparseMaxBytes, c.Args.Rest()...)
+	if err != nil {
+		return errCorruptHLL
+	} else if !e.Found() {
 		changes++
-	}
-	for _, element := range c.Args.Rest() {
-		if changed, err := h.Add(element, c.Engine.Config.HLLSparseMaxBytes); err != nil {
-			return errCorruptHLL
-		} else if changed {
-			changes++
-		}
 	}
 	if changes > 0 {
 		h.Invalidate()
