@@ -1,51 +1,31 @@
 package datatypes
 
-import "math"
+import (
+	"math"
+
+	"github.com/understudy-db/understudy/datatypes/wide"
+)
 
 // The C library under Redis nearly always rounds sines correctly, and package
 // math is often one bit off. These functions work in twice the precision and
 // round once.
 
-// A doubleDouble is the unevaluated sum hi+lo, of which hi is the nearest float64.
-type doubleDouble struct{ hi, lo float64 }
-
-func exactSum(a, b float64) doubleDouble {
-	sum := a + b
-	fromB := sum - a
-	return doubleDouble{sum, (a - (sum - fromB)) + (b - fromB)}
-}
-
-func (a doubleDouble) plus(b doubleDouble) doubleDouble {
-	sum := exactSum(a.hi, b.hi)
-	return exactSum(sum.hi, sum.lo+a.lo+b.lo)
-}
-
-func (a doubleDouble) times(b float64) doubleDouble {
-	product := float64(a.hi * b)
-	return exactSum(product, math.FMA(a.hi, b, -product)+a.lo*b)
-}
-
-func (a doubleDouble) over(b float64) doubleDouble {
-	quotient := a.hi / b
-	return exactSum(quotient, (math.FMA(-quotient, b, a.hi)+a.lo)/b)
-}
-
 // taylor sums the series of cos x, from power 0, or of sin x, from power 1, for |x| <= π.
-func taylor(x float64, power int) doubleDouble {
-	term := doubleDouble{hi: 1}
+func taylor(x float64, power int) wide.Float {
+	term := wide.Of(1)
 	if power == 1 {
-		term.hi = x
+		term.Hi = x
 	}
 	sum := term
-	for ; math.Abs(term.hi) > 0x1p-75*math.Abs(sum.hi); power += 2 {
-		term = term.times(x).times(-x).over(float64((power + 1) * (power + 2)))
-		sum = sum.plus(term)
+	for ; math.Abs(term.Hi) > 0x1p-75*math.Abs(sum.Hi); power += 2 {
+		term = term.Mul(wide.Of(x)).Mul(wide.Of(-x)).Div(float64((power + 1) * (power + 2)))
+		sum = sum.Add(term)
 	}
 	return sum
 }
 
-func roundedSin(x float64) float64 { return taylor(x, 1).hi }
-func roundedCos(x float64) float64 { return taylor(x, 0).hi }
+func roundedSin(x float64) float64 { return taylor(x, 1).Hi }
+func roundedCos(x float64) float64 { return taylor(x, 0).Hi }
 
 // roundedAsin improves math.Asin by one step of Newton's method.
 func roundedAsin(x float64) float64 {
@@ -53,7 +33,7 @@ func roundedAsin(x float64) float64 {
 	if x == 1 {
 		return y
 	}
-	return y - taylor(y, 1).plus(doubleDouble{hi: -x}).hi/math.Cos(y)
+	return y - taylor(y, 1).Add(wide.Of(-x)).Hi/math.Cos(y)
 }
 
 // smallAngle is about 200 km on the ground. Below it, a few terms of a series give every bit, and sooner than package math does.
