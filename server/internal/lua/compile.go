@@ -19,7 +19,10 @@ const (
 // as it is after a leading "@" or "=", and otherwise quoted as source text.
 func (l *State) Load(source, name string) (Value, error) {
 	limits := syntax.Limits{Tokens: l.heap.limit / tokenCost, Nesting: l.nested}
-	p, err := compile(strings.Clone(source), &chunk{name: strings.Clone(name)}, limits)
+	if l.drafts == nil {
+		l.drafts = &drafts{texts: map[string]Value{}}
+	}
+	p, err := l.drafts.compile(strings.Clone(source), &chunk{name: strings.Clone(name)}, limits)
 	if err != nil {
 		return Value{}, errors.New(shortName(name, 80) + ":" + err.Error())
 	}
@@ -29,14 +32,33 @@ func (l *State) Load(source, name string) (Value, error) {
 	return (&Function{proto: p}).Value(), nil
 }
 
-func compile(source string, c *chunk, limits syntax.Limits) (p *proto, err error) {
+// drafts is the room in which code is generated, before each function is copied out at its final size.
+type drafts struct {
+	code    [64]instruction
+	sites   [64]site
+	origins [32]origin
+	texts   map[string]Value
+}
+
+// empty lets go of the source.
+func (d *drafts) empty() {
+	const keptTexts = 64
+	if len(d.texts) > keptTexts {
+		d.texts = map[string]Value{}
+	}
+	clear(d.texts)
+	*d = drafts{texts: d.texts}
+}
+
+func (d *drafts) compile(source string, c *chunk, limits syntax.Limits) (p *proto, err error) {
 	tree, tokens, err := syntax.Parse(source, limits)
 	if err != nil {
 		return nil, err
 	}
+	defer d.empty()
 	defer syntax.Catch(&err)
 	c.size = 2*len(source) + len(c.name) + tokens*tokenSize + 256
-	top := compiler{proto: &proto{chunk: c}, register: map[*syntax.Variable]uint8{}, texts: map[string]Value{}, line: 1}
+	top := compiler{proto: &proto{chunk: c, code: d.code[:0], sites: d.sites[:0], origins: d.origins[:0]}, texts: d.texts, line: 1}
 	return top.function(tree), nil
 }
 
@@ -46,26 +68,27 @@ func compile(source string, c *chunk, limits syntax.Limits) (p *proto, err error
 // and that also changes lives in a box, so closures never point into the stack and nothing needs closing.
 type compiler struct {
 	*proto
-	tree     *syntax.Function
-	register map[*syntax.Variable]uint8
-	texts    map[string]Value // so that equal constants share a pointer
-	locals   int              // registers in use by locals
-	free     int              // the first unused register
-	breaks   []int
-	zero     Value // the first zero among the constants
-	line     int
-	depth    int
+	tree   *syntax.Function
+	texts  map[string]Value // so that equal constants share a pointer
+	locals int              // registers in use by locals
+	free   int              // the first unused register
+	breaks []int
+	zero   Value // the first zero among the constants
+	line   int
+	depth  int
 }
 
 func isBoxed(v *syntax.Variable) bool { return v.Captured && v.Assigned }
 
 // function compiles a function defined inside that of outer.
 func (outer *compiler) function(tree *syntax.Function) *proto {
-	c := compiler{tree: tree, register: outer.register, texts: outer.texts, line: outer.line, depth: outer.depth}
+	c := compiler{tree: tree, texts: outer.texts, line: outer.line, depth: outer.depth}
 	c.proto = &proto{params: len(tree.Params), variadic: tree.Variadic, registers: 2, chunk: outer.chunk}
+	// The outer function waits meanwhile, so its spare room is free.
+	c.code, c.sites, c.origins = outer.code[len(outer.code):], outer.sites[len(outer.sites):], outer.origins[len(outer.origins):]
 	for _, v := range tree.Upvalues {
 		if v.Owner == outer.tree {
-			c.captures = append(c.captures, capture{true, outer.register[v]})
+			c.captures = append(c.captures, capture{true, v.Register})
 		} else {
 			c.captures = append(c.captures, capture{false, outer.upvalue(v)})
 		}
@@ -83,6 +106,7 @@ func (outer *compiler) function(tree *syntax.Function) *proto {
 	}
 	c.block(tree.Body)
 	c.emit(instruction{op: opReturn, b: 1})
+	c.code, c.sites, c.origins = slices.Clone(c.code), slices.Clone(c.sites), slices.Clone(c.origins)
 	return c.proto
 }
 
@@ -127,7 +151,7 @@ func (c *compiler) allocate(n int) uint8 {
 // declare makes locals of the registers that follow the present locals, which hold their first values.
 func (c *compiler) declare(variables ...*syntax.Variable) {
 	for _, v := range variables {
-		c.register[v] = uint8(c.locals)
+		v.Register = uint8(c.locals)
 		if isBoxed(v) {
 			c.emit(instruction{op: opBox, a: uint8(c.locals)})
 		}
@@ -283,9 +307,9 @@ func (c *compiler) assignName(target syntax.Expr, from uint8, line int) {
 		case t.Owner != c.tree:
 			c.emit(instruction{op: opSetBoxUp, a: from, b: c.upvalue(t.Variable)})
 		case isBoxed(t.Variable):
-			c.emit(instruction{op: opSetBox, a: from, b: c.register[t.Variable]})
+			c.emit(instruction{op: opSetBox, a: from, b: t.Register})
 		default:
-			c.emit(instruction{op: opMove, a: c.register[t.Variable], b: from})
+			c.emit(instruction{op: opMove, a: t.Register, b: from})
 		}
 	}
 }

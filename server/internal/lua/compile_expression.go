@@ -114,7 +114,7 @@ type held struct {
 func (c *compiler) inRegister(e syntax.Expr) (uint8, bool) {
 	switch e := e.(type) {
 	case *syntax.Local:
-		return c.register[e.Variable], e.Owner == c.tree && !isBoxed(e.Variable)
+		return e.Register, e.Owner == c.tree && !isBoxed(e.Variable)
 	case held:
 		return e.register, true
 	}
@@ -252,7 +252,7 @@ func (c *compiler) store(e syntax.Expr, to uint8) {
 }
 
 func (c *compiler) storeLocal(v *syntax.Variable, to uint8) {
-	in, boxed := instruction{op: opMove, a: to, b: c.register[v]}, opUnbox
+	in, boxed := instruction{op: opMove, a: to, b: v.Register}, opUnbox
 	if v.Owner != c.tree {
 		in.op, in.b, boxed = opUpvalue, c.upvalue(v), opUnboxUp
 	}

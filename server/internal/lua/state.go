@@ -41,6 +41,8 @@ type State struct {
 	order      order
 	heap       heap
 	recycling  bool
+
+	drafts *drafts // nil until the first Load
 }
 
 // activation is the call stack of the main program or of a coroutine.

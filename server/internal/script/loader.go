@@ -18,8 +18,7 @@ const (
 type loader struct {
 	globals    *lua.Table
 	registered []*Function
-	names      map[string]bool // nil outside a load
-	holder     *lua.Table      // keeps what is registered where the memory budget sees it
+	holder     *lua.Table // keeps what is registered where the memory budget sees it; nil outside a load
 }
 
 func (r *Runtime) newFunctionMachine() (*machine, *loader) {
@@ -44,7 +43,7 @@ func (ld *loader) load(m *machine, code string) ([]*Function, error) {
 	globals, interrupt := m.Globals(), m.Interrupt
 	defer func() {
 		m.SetGlobals(globals)
-		m.Interrupt, ld.registered, ld.names, ld.holder = interrupt, nil, nil, nil
+		m.Interrupt, ld.registered, ld.holder = interrupt, nil, nil
 		m.tidy()
 	}()
 	m.SetGlobals(ld.globals)
@@ -54,10 +53,9 @@ func (ld *loader) load(m *machine, code string) ([]*Function, error) {
 			m.Abort(lua.String("FUNCTION LOAD timeout"))
 		}
 	}
-	ld.names = map[string]bool{}
 	m.configure()
 	failure := m.Run(func() {
-		ld.holder = m.NewTable(0, 0)
+		ld.holder = m.NewTable(1, 1)
 		m.Return2(ld.holder.Value(), chunk)
 		m.Call(0, 0)
 	})
@@ -73,7 +71,7 @@ func (ld *loader) load(m *machine, code string) ([]*Function, error) {
 
 // register is redis.register_function, with a name and a callback, or with a table of named arguments.
 func (ld *loader) register(l *lua.State) int {
-	if ld.names == nil {
+	if ld.holder == nil {
 		raise(l, "ERR redis.register_function can only be called on FUNCTION LOAD command")
 	}
 	f := new(Function)
@@ -91,10 +89,10 @@ func (ld *loader) register(l *lua.State) int {
 	if !isName(f.Name) {
 		raise(l, badName)
 	}
-	if ld.names[f.Name] {
+	if !ld.holder.Field(f.Name).IsNil() {
 		raise(l, "ERR Function already exists in the library")
 	}
-	ld.names[f.Name], ld.registered = true, append(ld.registered, f)
+	ld.registered = append(ld.registered, f)
 	ld.holder.Set(l, lua.String(f.Name), f.code)
 	ld.holder.Set(l, lua.Int(len(ld.registered)), lua.String(f.Description))
 	return 0

@@ -15,20 +15,19 @@ const (
 	kindEOF    = "<eof>"
 )
 
+// A token is small enough to travel in registers.
 type token struct {
-	kind   string
-	text   string // a name, a numeral, or the value of a string
-	quote  string // what opened a string
-	number float64
+	kind string
+	text string // a name, a numeral, or the value of a string
 }
 
 // shown is the token as an error quotes it.
-func (t token) shown() string {
+func (t token) shown(quote string) string {
 	switch t.kind {
 	case kindName, kindNumber:
 		return t.text
 	case kindString:
-		return t.quote + t.text + strings.ReplaceAll(t.quote, "[", "]")
+		return quote + t.text + strings.ReplaceAll(quote, "[", "]")
 	}
 	if c := t.kind[0]; c < ' ' || c == 127 {
 		return "char(" + strconv.Itoa(int(c)) + ")"
@@ -48,6 +47,9 @@ type lexer struct {
 	source string
 	at     int
 	line   int
+	// The parser reads ahead only past a name, so these are the current token's if it is of their kind.
+	quote  string  // what opened the last string
+	number float64 // the value of the last numeral
 }
 
 func (x *lexer) fail(message, near string) {
@@ -102,7 +104,8 @@ func (x *lexer) scan() token {
 			if !ok {
 				x.fail("invalid long string delimiter", opening)
 			}
-			return token{kind: kindString, quote: opening, text: x.longText(opening, "string")}
+			x.quote = opening
+			return token{kind: kindString, text: x.longText(opening, "string")}
 		default:
 			return x.symbol(c)
 		}
@@ -147,7 +150,8 @@ func (x *lexer) numeral() token {
 	if !ok {
 		x.fail("malformed number", text)
 	}
-	return token{kind: kindNumber, text: text, number: f}
+	x.number = f
+	return token{kind: kindNumber, text: text}
 }
 
 func (x *lexer) comment() {
@@ -201,7 +205,14 @@ func (x *lexer) longText(opening, what string) string {
 func (x *lexer) quoted() token {
 	quote := x.source[x.at : x.at+1]
 	x.at++
+	x.quote = quote
+	start := x.at
+	if x.skip(func(c byte) bool { return c != quote[0] && c != '\\' && !isNewline(c) }); x.peek(0) == quote[0] {
+		x.at++
+		return token{kind: kindString, text: x.source[start : x.at-1]}
+	}
 	var text strings.Builder
+	text.WriteString(x.source[start:x.at])
 	for x.at < len(x.source) {
 		c := x.source[x.at]
 		if isNewline(c) {
@@ -210,7 +221,7 @@ func (x *lexer) quoted() token {
 		x.at++
 		switch {
 		case c == quote[0]:
-			return token{kind: kindString, quote: quote, text: text.String()}
+			return token{kind: kindString, text: text.String()}
 		case c != '\\':
 			text.WriteByte(c)
 		case x.at < len(x.source):

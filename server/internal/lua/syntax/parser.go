@@ -74,7 +74,7 @@ func (p *parser) reject(message string) {
 	if p.kind == "\x00" { // Lua takes token 0 to mean that there is none to quote
 		panic(&Error{p.line, message})
 	}
-	p.fail(message, p.shown())
+	p.fail(message, p.shown(p.quote))
 }
 
 func (p *parser) accept(kind string) bool {

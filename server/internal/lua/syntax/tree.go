@@ -8,9 +8,10 @@ package syntax
 type Variable struct {
 	Name     string
 	Owner    *Function
-	Used     bool // some expression names it
-	Captured bool // an inner function uses it
-	Assigned bool // it changes after its declaration
+	Used     bool  // some expression names it
+	Captured bool  // an inner function uses it
+	Assigned bool  // it changes after its declaration
+	Register uint8 // in its owner; for the compiler to fill in
 }
 
 // Expr is an expression: a pointer to one of the types that embed expr.
