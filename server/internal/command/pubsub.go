@@ -11,11 +11,11 @@ import (
 const subscribing = spec.PubSub | spec.NoScript | spec.Loading | spec.Stale | engine.WhileSubscribed
 
 var pubsubCommands = engine.Family{Group: "pubsub", Commands: []engine.Command{
-	{Name: "subscribe", Arity: -2, Flags: spec.Sentinel | spec.DenyOOM | subscribing, Since: 2_00_00, Run: subscribe(pubsub.Channel),
+	{Name: "subscribe", Arity: -2, Flags: spec.Sentinel | spec.DenyOOM | engine.Quick | subscribing, Since: 2_00_00, Run: subscribe(pubsub.Channel),
 		Syntax: "channel...", Summary: "Listens to channels."},
-	{Name: "psubscribe", Arity: -2, Flags: spec.Sentinel | spec.DenyOOM | subscribing, Since: 2_00_00, Run: subscribe(pubsub.Pattern),
+	{Name: "psubscribe", Arity: -2, Flags: spec.Sentinel | spec.DenyOOM | engine.Quick | subscribing, Since: 2_00_00, Run: subscribe(pubsub.Pattern),
 		Syntax: "pattern:pattern...", Summary: "Listens to every channel that matches a pattern."},
-	{Name: "ssubscribe", Arity: -2, Flags: spec.DenyOOM | subscribing, Keys: spec.KeyRange(1, -1, spec.NotKey), Since: 7_00_00, Run: subscribe(pubsub.Shard),
+	{Name: "ssubscribe", Arity: -2, Flags: spec.DenyOOM | engine.Quick | subscribing, Keys: spec.KeyRange(1, -1, spec.NotKey), Since: 7_00_00, Run: subscribe(pubsub.Shard),
 		Syntax: "shardchannel...", Summary: "Listens to shard channels."},
 	{Name: "unsubscribe", Arity: -1, Flags: spec.Sentinel | subscribing, Since: 2_00_00, Run: unsubscribe(pubsub.Channel),
 		Syntax: "[channel...]", Summary: "Stops listening to these channels, or to all."},
@@ -89,7 +89,7 @@ func unsubscribe(kind pubsub.Kind) func(*call) error {
 func confirmSubscription(c *call, kind pubsub.Kind, name []byte, named bool) {
 	w, s := c.Reply, c.Client.Subscriptions
 	if c.Origin&engine.InExec == 0 && w.Tape == nil {
-		w = c.Client.Push()
+		w = broker(c).Push(c.Client)
 	}
 	w.Push(3)
 	w.Text(c.Command.Name)

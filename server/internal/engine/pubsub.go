@@ -16,6 +16,8 @@ type Broker struct {
 
 	engine    *Engine
 	frame     resp.Writer
+	pushes    resp.Writer // lent to the client whose command is running
+	room      [256]byte   // for pushes
 	announcer pubsub.Announcer
 	subkeys   [][]byte // for the next hash event
 }
@@ -55,6 +57,15 @@ func (b *Broker) leave(cl *Client) {
 	cl.Subscriptions = nil
 	cl.Flags &^= Subscribed
 	b.Clients--
+}
+
+// Push is cl.Push for the client whose command is running, and spares it an allocation.
+func (b *Broker) Push(cl *Client) *resp.Writer {
+	if cl.pushes == nil && cl == b.engine.current && b.engine.occupant == nil {
+		b.pushes = resp.Writer{Buffer: b.room[:0], Limit: b.engine.outputLimit()}
+		cl.pushes = &b.pushes
+	}
+	return cl.Push()
 }
 
 // Publish sends a message to a channel or a shard channel, and counts the deliveries.

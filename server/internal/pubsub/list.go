@@ -2,7 +2,8 @@ package pubsub
 
 import "iter"
 
-// list is a doubly linked list. Unlike container/list it is typed, so delivery asserts no types.
+// list is a doubly linked list. Unlike container/list it is typed, so delivery asserts no types,
+// and its elements are parts of larger objects.
 type list[T any] struct {
 	head, tail *element[T]
 	len        int
@@ -13,8 +14,8 @@ type element[T any] struct {
 	next, prev *element[T]
 }
 
-func (l *list[T]) push(value T) *element[T] {
-	e := &element[T]{value: value, prev: l.tail}
+func (l *list[T]) push(e *element[T], value T) {
+	e.value, e.prev = value, l.tail
 	if l.tail == nil {
 		l.head = e
 	} else {
@@ -22,7 +23,6 @@ func (l *list[T]) push(value T) *element[T] {
 	}
 	l.tail = e
 	l.len++
-	return e
 }
 
 // remove leaves e's own links alone, so that a walk that is at e can go on.

@@ -9,6 +9,7 @@ package pubsub
 
 import (
 	"iter"
+	"unsafe"
 
 	"github.com/understudy-db/understudy/server/internal/glob"
 )
@@ -26,13 +27,14 @@ const (
 
 // Topic is a channel or pattern that has at least one subscriber.
 type Topic[S any] struct {
-	name        []byte
+	name        string
 	subscribers list[S]
-	place       *element[*Topic[S]]
+	place       element[*Topic[S]]
+	first       *subscription[S] // that of the topic's maker, while it lasts; most topics never have another
 }
 
 // Name is the channel or pattern. The caller must not change it.
-func (t *Topic[S]) Name() []byte { return t.name }
+func (t *Topic[S]) Name() []byte { return unsafe.Slice(unsafe.StringData(t.name), len(t.name)) }
 
 // Len counts the subscribers.
 func (t *Topic[S]) Len() int { return t.subscribers.len }
@@ -43,12 +45,20 @@ func (t *Topic[S]) Subscribers() iter.Seq[S] { return t.subscribers.all() }
 // Subscriptions is what one subscriber is subscribed to. Its zero value is nothing.
 type Subscriptions[S any] struct {
 	topics [kinds]list[*Topic[S]]
-	places map[*Topic[S]]places[S]
+	later  map[*Topic[S]]*subscription[S] // those that are not their topic's first
 }
 
-type places[S any] struct {
-	inTopic      *element[S]
-	inSubscriber *element[*Topic[S]]
+type subscription[S any] struct {
+	owner        *Subscriptions[S]
+	inTopic      element[S]
+	inSubscriber element[*Topic[S]]
+}
+
+func (s *Subscriptions[S]) to(t *Topic[S]) *subscription[S] {
+	if t.first != nil && t.first.owner == s {
+		return t.first
+	}
+	return s.later[t]
 }
 
 // Len counts the subscriptions of one kind. A nil s has none.
@@ -81,7 +91,7 @@ func (h *Hub[S]) Find(k Kind, name []byte) *Topic[S] { return h.byName[k][string
 func (h *Hub[S]) Matching(channel []byte) iter.Seq[*Topic[S]] {
 	return func(yield func(*Topic[S]) bool) {
 		for t := range h.topics[Pattern].all() {
-			if glob.Match(t.name, channel) && !yield(t) {
+			if glob.Match(t.Name(), channel) && !yield(t) {
 				return
 			}
 		}
@@ -90,34 +100,49 @@ func (h *Hub[S]) Matching(channel []byte) iter.Seq[*Topic[S]] {
 
 // Subscribe adds who, whose subscriptions are s, to a topic, unless it is there already. It takes O(1).
 func (h *Hub[S]) Subscribe(who S, s *Subscriptions[S], k Kind, name []byte) {
+	var sub *subscription[S]
 	t := h.Find(k, name)
-	if t == nil {
+	switch {
+	case t == nil:
 		if h.byName[k] == nil {
 			h.byName[k] = make(map[string]*Topic[S])
 		}
-		t = &Topic[S]{name: append([]byte{}, name...)}
-		h.byName[k][string(name)], t.place = t, h.topics[k].push(t)
+		t = &Topic[S]{name: string(name), first: new(subscription[S])}
+		h.byName[k][t.name], sub = t, t.first
+		h.topics[k].push(&t.place, t)
+	case s.to(t) == nil:
+		if s.later == nil {
+			s.later = make(map[*Topic[S]]*subscription[S])
+		}
+		sub = new(subscription[S])
+		s.later[t] = sub
+	default:
+		return
 	}
-	if s.places == nil {
-		s.places = make(map[*Topic[S]]places[S])
-	}
-	if _, ok := s.places[t]; !ok {
-		s.places[t] = places[S]{t.subscribers.push(who), s.topics[k].push(t)}
-	}
+	sub.owner = s
+	t.subscribers.push(&sub.inTopic, who)
+	s.topics[k].push(&sub.inSubscriber, t)
 }
 
 // Unsubscribe removes a subscription, if s has it. It takes O(1).
 func (h *Hub[S]) Unsubscribe(s *Subscriptions[S], k Kind, name []byte) {
 	t := h.Find(k, name)
-	p, ok := s.places[t]
-	if !ok {
+	if t == nil {
 		return
 	}
-	delete(s.places, t)
-	s.topics[k].remove(p.inSubscriber)
-	if t.subscribers.remove(p.inTopic); t.Len() == 0 {
-		h.topics[k].remove(t.place)
-		delete(h.byName[k], string(name))
+	sub := s.to(t)
+	if sub == nil {
+		return
+	}
+	if sub == t.first {
+		t.first = nil
+	} else {
+		delete(s.later, t)
+	}
+	s.topics[k].remove(&sub.inSubscriber)
+	if t.subscribers.remove(&sub.inTopic); t.Len() == 0 {
+		h.topics[k].remove(&t.place)
+		delete(h.byName[k], t.name)
 	}
 }
 
@@ -125,7 +150,7 @@ func (h *Hub[S]) Unsubscribe(s *Subscriptions[S], k Kind, name []byte) {
 func (h *Hub[S]) UnsubscribeAll(s *Subscriptions[S]) {
 	for k := range kinds {
 		for t := range s.Topics(k) {
-			h.Unsubscribe(s, k, t.name)
+			h.Unsubscribe(s, k, t.Name())
 		}
 	}
 }
