@@ -36,29 +36,34 @@ func usersChanged(e *engine.Engine) {
 	engine.Part[engine.Access](e).Changed()
 }
 
-// secretWords takes the remaining arguments, and keeps them out of MONITOR and the logs.
-func secretWords(c *call) []string {
-	words := make([]string, 0, c.Args.Len())
-	for c.Args.More() {
-		c.Redact(c.Args.Pos())
-		words = append(words, c.Args.Text())
+// secretArgs takes the remaining arguments, and keeps them out of MONITOR and the logs.
+func secretArgs(c *call) [][]byte {
+	for i := range c.Args.Len() {
+		c.Redact(c.Args.Pos() + i)
+	}
+	return c.Args.Rest()
+}
+
+// secretWords is secretArgs for a handler that keeps them.
+func secretWords(c *call) (words []string) {
+	for _, arg := range secretArgs(c) {
+		words = append(words, string(arg))
 	}
 	return words
 }
 
 // AUTH [username] password
 func auth(c *call) error {
-	switch words := secretWords(c); {
-	case len(words) > 2:
+	switch args := secretArgs(c); {
+	case len(args) > 2:
 		return engine.ErrSyntax
-	case len(words) == 2:
-		c.Args.Fail(authenticate(c, []byte(words[0]), []byte(words[1])))
+	case len(args) == 2:
+		return replyOK(c, authenticate(c, args[0], args[1]))
 	case access(c).Default().NoPassword():
 		return engine.Error("ERR AUTH <password> called without any password configured for the default user. Are you sure your configuration is correct?")
 	default:
-		c.Args.Fail(authenticate(c, []byte(acl.DefaultName), []byte(words[0])))
+		return replyOK(c, authenticate(c, []byte(acl.DefaultName), args[0]))
 	}
-	return replyOK(c, c.Args.Err())
 }
 
 // authenticate logs the client in, or records its failure.

@@ -2,8 +2,8 @@ package command
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/understudy-db/understudy/server/internal/engine"
@@ -13,7 +13,7 @@ import (
 
 // CLIENT INFO
 func clientInfo(c *call) error {
-	return c.Reply.Verbatim("txt", append(describeClient(nil, c.Client), '\n'))
+	return c.Reply.Verbatim("txt", append(describeClient(make([]byte, 0, 1024), c.Client), '\n'))
 }
 
 // CLIENT LIST [TYPE <NORMAL | MASTER | REPLICA | PUBSUB> | ID client-id [client-id ...]]
@@ -99,18 +99,32 @@ func describeClient(dst []byte, cl *engine.Client) []byte {
 		events = "rw"
 	}
 	watching, stale := cl.Watching()
-	// A client owns no descriptor, so fd is only a number that tells it from the others.
-	dst = fmt.Appendf(dst, "id=%d addr=%s laddr=%s fd=%d name=%s age=%d idle=%d flags=%s db=%d sub=%d psub=%d ssub=%d multi=%d watch=%d",
-		cl.ID, remote, local, cl.ID, cl.Name, secondsSince(e, cl.Created), secondsSince(e, cl.LastActive),
-		clientLetters(cl, stale), cl.DB,
-		cl.Subscriptions.Len(pubsub.Channel), cl.Subscriptions.Len(pubsub.Pattern), cl.Subscriptions.Len(pubsub.Shard), queued, watching)
-	dst = fmt.Appendf(dst, " qbuf=%d qbuf-free=0 argv-mem=0 multi-mem=%d rbs=0 rbp=0 obl=0 oll=0 omem=%d omem-shared=0 omem-unshared=%[3]d tot-mem=%d",
-		cl.Pending(), cl.Queued().Size(), cl.Buffered(), memory.OfClient(cl))
-	dst = fmt.Appendf(dst, " events=%s cmd=%s user=%s redir=%d resp=%d lib-name=%s lib-ver=%s io-thread=0",
-		events, command, cl.User().Name(), cl.Tracking.RedirectID(), protocol, cl.LibName, cl.LibVersion)
-	return fmt.Appendf(dst, " tot-net-in=%d tot-net-out=%d tot-cmds=%d read-events=%d avg-pipeline-len-sum=%d avg-pipeline-len-cnt=%[4]d",
-		cl.Received.Load(), cl.Sent, cl.Commands, cl.Batches, cl.Batched)
+	line := clientLine(dst).int64("id=", cl.ID).text(" addr=", remote).text(" laddr=", local)
+	line = line.int64(" fd=", cl.ID) // a client owns no descriptor, so this only tells it from the others
+	line = line.text(" name=", cl.Name).int64(" age=", secondsSince(e, cl.Created)).int64(" idle=", secondsSince(e, cl.LastActive))
+	line = line.text(" flags=", clientLetters(cl, stale)).int(" db=", cl.DB).int(" sub=", cl.Subscriptions.Len(pubsub.Channel))
+	line = line.int(" psub=", cl.Subscriptions.Len(pubsub.Pattern)).int(" ssub=", cl.Subscriptions.Len(pubsub.Shard))
+	line = line.int(" multi=", queued).int(" watch=", watching).int(" qbuf=", cl.Pending())
+	line = line.int(" qbuf-free=0 argv-mem=0 multi-mem=", cl.Queued().Size()).int(" rbs=0 rbp=0 obl=0 oll=0 omem=", cl.Buffered())
+	line = line.int(" omem-shared=0 omem-unshared=", cl.Buffered()).int(" tot-mem=", memory.OfClient(cl))
+	line = line.text(" events=", events).text(" cmd=", command).text(" user=", cl.User().Name()).int64(" redir=", cl.Tracking.RedirectID())
+	line = line.int(" resp=", protocol).text(" lib-name=", cl.LibName).text(" lib-ver=", cl.LibVersion)
+	line = line.int64(" io-thread=0 tot-net-in=", cl.Received.Load()).int64(" tot-net-out=", cl.Sent).int64(" tot-cmds=", cl.Commands)
+	return line.int64(" read-events=", cl.Batches).int64(" avg-pipeline-len-sum=", cl.Batched).int64(" avg-pipeline-len-cnt=", cl.Batches)
 }
+
+// A clientLine is a line of CLIENT LIST, as far as it has been written.
+type clientLine []byte
+
+func (l clientLine) text(label, value string) clientLine {
+	return append(append(l, label...), value...)
+}
+
+func (l clientLine) int64(label string, n int64) clientLine {
+	return strconv.AppendInt(append(l, label...), n, 10)
+}
+
+func (l clientLine) int(label string, n int) clientLine { return l.int64(label, int64(n)) }
 
 func clientLetters(cl *engine.Client, stale bool) string {
 	has := func(flag engine.ClientFlags) bool { return cl.Flags&flag != 0 }

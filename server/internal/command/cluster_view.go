@@ -37,12 +37,12 @@ func clusterInfo(c *call, n *cluster.Node) error {
 	r.int("cluster_size", l.Size)
 	r.count("cluster_current_epoch", l.Epoch)
 	r.count("cluster_my_epoch", l.Shards[n.Shard].Epoch)
-	r.zero("cluster_stats_messages_sent cluster_stats_messages_received")
+	r.zero("cluster_stats_messages_sent", "cluster_stats_messages_received")
 	r.int("total_cluster_links_buffer_limit_exceeded", n.Dropped())
-	r.zero(`cluster_slot_migration_active_tasks cluster_slot_migration_active_trim_running
-		cluster_slot_migration_active_trim_current_job_keys cluster_slot_migration_active_trim_current_job_trimmed
-		cluster_slot_migration_stats_active_trim_started cluster_slot_migration_stats_active_trim_completed
-		cluster_slot_migration_stats_active_trim_cancelled`)
+	r.zero("cluster_slot_migration_active_tasks", "cluster_slot_migration_active_trim_running",
+		"cluster_slot_migration_active_trim_current_job_keys", "cluster_slot_migration_active_trim_current_job_trimmed",
+		"cluster_slot_migration_stats_active_trim_started", "cluster_slot_migration_stats_active_trim_completed",
+		"cluster_slot_migration_stats_active_trim_cancelled")
 	return c.Reply.Verbatim("txt", r.lines)
 }
 

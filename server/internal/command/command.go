@@ -2,6 +2,7 @@ package command
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 
 	"github.com/understudy-db/understudy/server/internal/engine"
@@ -30,15 +31,15 @@ var commandCommands = engine.Family{Group: "server", ACL: spec.ACLConnection, Co
 		}},
 }}
 
-func isServed(c *call, cmd *engine.Command) bool {
-	return c.Engine.Serves(cmd) && !c.Engine.Removed(cmd) && (cmd.Parent == nil || c.Engine.Serves(cmd.Parent))
+func isServed(e *engine.Engine, cmd *engine.Command) bool {
+	return e.Serves(cmd) && !e.Removed(cmd) && (cmd.Parent == nil || e.Serves(cmd.Parent))
 }
 
 // servedCommands lists the commands that clients can reach and that keep accepts.
-func servedCommands(c *call, keep func(*engine.Command) bool) []*engine.Command {
+func servedCommands(e *engine.Engine, keep func(*engine.Command) bool) []*engine.Command {
 	var served []*engine.Command
-	for _, cmd := range c.Engine.Commands.All {
-		if keep(cmd) && isServed(c, cmd) {
+	for _, cmd := range e.Commands.All {
+		if keep(cmd) && isServed(e, cmd) {
 			served = append(served, cmd)
 		}
 	}
@@ -46,10 +47,7 @@ func servedCommands(c *call, keep func(*engine.Command) bool) []*engine.Command 
 }
 
 func subcommandsOf(c *call, parent *engine.Command) []*engine.Command {
-	if parent != nil && parent.Subcommands == nil {
-		return nil
-	}
-	return servedCommands(c, func(cmd *engine.Command) bool { return cmd.Parent == parent })
+	return servedCommands(c.Engine, func(cmd *engine.Command) bool { return cmd.Parent == parent })
 }
 
 // commandFor returns the row that a request would run, whatever its arity, or nil.
@@ -63,7 +61,7 @@ func commandFor(c *call, args [][]byte) *engine.Command {
 // namedCommands takes names such as "config|get", with nil for an unknown one. No names means every command.
 func namedCommands(c *call) []*engine.Command {
 	if !c.Args.More() {
-		return subcommandsOf(c, nil)
+		return slices.Clone(catalogOf(c).served)
 	}
 	named := make([]*engine.Command, c.Args.Len())
 	for i, name := range c.Args.Rest() {
@@ -76,15 +74,7 @@ func namedCommands(c *call) []*engine.Command {
 }
 
 // COMMAND COUNT
-func commandCount(c *call) error {
-	n := 0
-	for _, cmd := range c.Engine.Commands.All {
-		if cmd.Parent == nil && isServed(c, cmd) {
-			n++
-		}
-	}
-	return c.Reply.Int(n)
-}
+func commandCount(c *call) error { return c.Reply.Int(len(catalogOf(c).served)) }
 
 // COMMAND LIST [FILTERBY MODULE name | ACLCAT category | PATTERN pattern]
 func commandList(c *call) error {
@@ -109,7 +99,7 @@ func commandList(c *call) error {
 }
 
 func replyCommandNames(c *call, keep func(*engine.Command) bool) error {
-	commands := servedCommands(c, keep)
+	commands := servedCommands(c.Engine, keep)
 	c.Reply.Array(len(commands))
 	for _, cmd := range commands {
 		c.Reply.Text(cmd.FullName)
@@ -158,13 +148,11 @@ func commandInfo(c *call) error { return replyCommandInfos(c, namedCommands(c)) 
 
 func replyCommandInfos(c *call, commands []*engine.Command) error {
 	c.Reply.Array(len(commands))
+	infos := &catalogOf(c).infos
 	for _, cmd := range commands {
-		if c.Reply.Overflowed {
-			return engine.ErrTooLarge
-		}
 		if cmd == nil {
 			c.Reply.Null()
-		} else if err := replyCommandInfo(c, cmd); err != nil {
+		} else if err := infos.reply(c, cmd, replyCommandInfo); err != nil {
 			return err
 		}
 	}

@@ -14,34 +14,38 @@ func commandDocs(c *call) error {
 
 func replyCommandDocs(c *call, commands []*engine.Command) error {
 	c.Reply.Map(len(commands))
+	docs := &catalogOf(c).docs
 	for _, cmd := range commands {
-		if c.Reply.Overflowed {
-			return engine.ErrTooLarge
-		}
-		args, err := spec.ParseSyntax(cmd.Syntax)
-		if err != nil {
+		if err := docs.reply(c, cmd, replyCommandDoc); err != nil {
 			return err
 		}
-		args = spec.AsOf(args, c.Engine.Version())
-		flags := chosen(choice{"deprecated", cmd.Flags&spec.Deprecated != 0}, choice{"syscmd", cmd.Flags&spec.SystemCommand != 0})
-		c.Reply.Text(cmd.FullName)
-		m := beginFields(c)
-		m.name("summary").Text(cmd.Summary)
-		m.name("since").Text(cmd.Since.String())
-		m.name("group").Text(cmd.Group)
-		if flags != nil {
-			replySet(c, m.name("doc_flags").Status, flags)
-		}
-		replyArgDocs(c, &m, args)
-		if cmd.Subcommands != nil {
-			m.name("subcommands")
-			if err := replyCommandDocs(c, subcommandsOf(c, cmd)); err != nil {
-				return err
-			}
-		}
-		m.end()
 	}
 	return nil
+}
+
+func replyCommandDoc(c *call, cmd *engine.Command) error {
+	args, err := spec.ParseSyntax(cmd.Syntax)
+	if err != nil {
+		return err
+	}
+	args = spec.AsOf(args, c.Engine.Version())
+	flags := chosen(choice{"deprecated", cmd.Flags&spec.Deprecated != 0}, choice{"syscmd", cmd.Flags&spec.SystemCommand != 0})
+	c.Reply.Text(cmd.FullName)
+	m := beginFields(c)
+	m.name("summary").Text(cmd.Summary)
+	m.name("since").Text(cmd.Since.String())
+	m.name("group").Text(cmd.Group)
+	if flags != nil {
+		replySet(c, m.name("doc_flags").Status, flags)
+	}
+	replyArgDocs(c, &m, args)
+	if cmd.Subcommands != nil {
+		m.name("subcommands")
+		if err := replyCommandDocs(c, subcommandsOf(c, cmd)); err != nil {
+			return err
+		}
+	}
+	return m.end()
 }
 
 // replyArgDocs writes the field "arguments", if there are any.

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/understudy-db/understudy/server/internal/engine"
@@ -66,9 +65,9 @@ func info(c *call) error {
 			continue
 		}
 		if len(r.lines) > 0 {
-			r.linef("")
+			r.line()
 		}
-		if r.linef("# %s", section.title); section.write != nil {
+		if r.line("# ", section.title); section.write != nil {
 			section.write(r)
 		}
 	}
@@ -88,20 +87,40 @@ func (r *infoReport) linef(format string, args ...any) {
 	r.lines = append(fmt.Appendf(r.lines, format, args...), "\r\n"...)
 }
 
-// text writes a field whose value may be anybody's text, and keeps it to one line.
-func (r *infoReport) text(name, value string) {
-	r.lines = append(append(r.lines, name...), ':')
-	for _, c := range []byte(value) {
-		if c == '\r' || c == '\n' {
-			c = '_'
-		}
-		r.lines = append(r.lines, c)
+func (r *infoReport) line(parts ...string) {
+	for _, part := range parts {
+		r.lines = append(r.lines, part...)
 	}
 	r.lines = append(r.lines, "\r\n"...)
 }
 
-func (r *infoReport) count(name string, n int64) {
-	r.lines = append(strconv.AppendInt(append(append(r.lines, name...), ':'), n, 10), "\r\n"...)
+// field returns the report with the start of a field, for the caller to add a value to and give to end.
+func (r *infoReport) field(name string) []byte { return append(append(r.lines, name...), ':') }
+
+func (r *infoReport) end(lines []byte) { r.lines = append(lines, "\r\n"...) }
+
+// text writes a field whose value may be anybody's text, and keeps it to one line.
+func (r *infoReport) text(name, value string) {
+	lines := append(r.field(name), value...)
+	for i := len(lines) - len(value); i < len(lines); i++ {
+		if lines[i] == '\r' || lines[i] == '\n' {
+			lines[i] = '_'
+		}
+	}
+	r.end(lines)
+}
+
+func (r *infoReport) count(name string, n int64) { r.end(strconv.AppendInt(r.field(name), n, 10)) }
+
+func (r *infoReport) bytes(name string, n uint64) { r.end(strconv.AppendUint(r.field(name), n, 10)) }
+
+// decimal writes a number with so many digits after its point.
+func (r *infoReport) decimal(name string, f float64, digits int) {
+	r.end(strconv.AppendFloat(r.field(name), f, 'f', digits, 64))
+}
+
+func (r *infoReport) percent(name string, share float64) {
+	r.end(append(strconv.AppendFloat(r.field(name), 100*share, 'f', 2, 64), '%'))
 }
 
 func (r *infoReport) int(name string, n int) { r.count(name, int64(n)) }
@@ -122,28 +141,32 @@ func (r *infoReport) seconds(name string, d time.Duration, known bool) {
 	r.count(name, int64(d/time.Second))
 }
 
-// zero writes the fields, separated by spaces, that count something which never happens here.
-func (r *infoReport) zero(names string) {
-	for name := range strings.FieldsSeq(names) {
-		r.count(name, 0)
+// zero writes fields that count something which never happens here.
+func (r *infoReport) zero(names ...string) {
+	for _, name := range names {
+		r.lines = append(append(r.lines, name...), ":0\r\n"...)
 	}
 }
 
 // size writes a number of bytes, and then the same for people to read.
 func (r *infoReport) size(name string, bytes uint64) {
-	r.lines = append(strconv.AppendUint(append(append(r.lines, name...), ':'), bytes, 10), "\r\n"...)
-	r.text(name+"_human", humanSize(bytes))
+	r.bytes(name, bytes)
+	r.humanSize(name, bytes)
 }
 
-func humanSize(bytes uint64) string {
+func (r *infoReport) humanSize(name string, bytes uint64) {
+	r.end(appendHumanSize(append(append(r.lines, name...), "_human:"...), bytes))
+}
+
+func appendHumanSize(dst []byte, bytes uint64) []byte {
 	if bytes < 1<<10 || bytes >= 1<<60 {
-		return fmt.Sprintf("%dB", bytes)
+		return append(strconv.AppendUint(dst, bytes, 10), 'B')
 	}
 	scaled, unit := float64(bytes)/1024, 0
 	for ; scaled >= 1024; unit++ {
 		scaled /= 1024
 	}
-	return fmt.Sprintf("%.2f%c", scaled, "KMGTP"[unit])
+	return append(strconv.AppendFloat(dst, scaled, 'f', 2, 64), "KMGTP"[unit])
 }
 
 // ratio is a/b, or 0 if b is.

@@ -13,8 +13,8 @@ func infoPersistence(r *infoReport) {
 			r.text(name, "ok")
 		}
 	}
-	r.zero("loading async_loading current_cow_peak current_cow_size current_cow_size_age")
-	r.linef("current_fork_perc:%.2f", 100*ratio(s.KeysWritten, s.KeysTotal))
+	r.zero("loading", "async_loading", "current_cow_peak", "current_cow_size", "current_cow_size_age")
+	r.decimal("current_fork_perc", 100*ratio(s.KeysWritten, s.KeysTotal), 2)
 	r.count("current_save_keys_processed", s.KeysWritten)
 	r.count("current_save_keys_total", s.KeysTotal)
 	r.count("rdb_changes_since_last_save", s.Unsaved)
@@ -37,7 +37,7 @@ func infoPersistence(r *infoReport) {
 	r.count("aof_rewrites", s.Rewrites.Started)
 	r.count("aof_rewrites_consecutive_failures", s.Rewrites.Failures)
 	outcome("aof_last_write_status", s.Log != nil && s.Log.Failing)
-	r.zero("aof_last_cow_size module_fork_in_progress module_fork_last_cow_size")
+	r.zero("aof_last_cow_size", "module_fork_in_progress", "module_fork_last_cow_size")
 	if log := s.Log; log != nil {
 		r.count("aof_current_size", log.Size)
 		r.count("aof_base_size", log.BaseSize)

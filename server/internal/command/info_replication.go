@@ -34,7 +34,7 @@ func infoReplication(r *infoReport) {
 	r.flag("repl_backlog_active", s.Backlog >= 0)
 	r.count("repl_backlog_size", r.engine.Config.ReplBacklogSize)
 	if s.Backlog < 0 {
-		r.zero("repl_backlog_first_byte_offset repl_backlog_histlen")
+		r.zero("repl_backlog_first_byte_offset", "repl_backlog_histlen")
 		return
 	}
 	r.count("repl_backlog_first_byte_offset", s.Offset-int64(s.Backlog)+1)
@@ -55,7 +55,7 @@ func infoLink(r *infoReport, link *replication.LinkStatus, offset int64) {
 	r.flag("master_sync_in_progress", link.State == "sync")
 	r.count("slave_read_repl_offset", offset)
 	r.count("slave_repl_offset", offset)
-	r.zero("replica_full_sync_buffer_size replica_full_sync_buffer_peak")
+	r.zero("replica_full_sync_buffer_size", "replica_full_sync_buffer_peak")
 	r.int("master_current_sync_attempts", link.Attempts)
 	r.int("master_total_sync_attempts", link.TotalAttempts)
 	r.seconds("master_link_"+status+"_since_seconds", link.Since, link.WasUp)

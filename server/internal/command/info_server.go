@@ -132,10 +132,10 @@ func infoThreads(r *infoReport) {
 // infoCPU tells of the whole process, which an embedded server shares.
 func infoCPU(r *infoReport) {
 	user, system := host.CPUTime()
-	r.linef("used_cpu_sys:%.6f", system.Seconds())
-	r.linef("used_cpu_user:%.6f", user.Seconds())
-	r.linef("used_cpu_sys_children:0.000000")
-	r.linef("used_cpu_user_children:0.000000")
-	r.linef("used_cpu_sys_main_thread:%.6f", system.Seconds())
-	r.linef("used_cpu_user_main_thread:%.6f", user.Seconds())
+	r.decimal("used_cpu_sys", system.Seconds(), 6)
+	r.decimal("used_cpu_user", user.Seconds(), 6)
+	r.line("used_cpu_sys_children:0.000000")
+	r.line("used_cpu_user_children:0.000000")
+	r.decimal("used_cpu_sys_main_thread", system.Seconds(), 6)
+	r.decimal("used_cpu_user_main_thread", user.Seconds(), 6)
 }

@@ -235,6 +235,6 @@ func infoSentinel(r *infoReport) {
 	r.int("sentinel_masters", 1)
 	r.zero("sentinel_tilt")
 	r.int("sentinel_tilt_since_seconds", -1)
-	r.zero("sentinel_total_tilt sentinel_running_scripts sentinel_scripts_queue_length sentinel_simulate_failure_flags")
+	r.zero("sentinel_total_tilt", "sentinel_running_scripts", "sentinel_scripts_queue_length", "sentinel_simulate_failure_flags")
 	r.linef("master0:name=%s,status=%s,address=%s,slaves=%d,sentinels=1", m.Name, status, m.Primary.Address, len(m.Replicas()))
 }

@@ -47,20 +47,24 @@ func waitaof(c *call) error {
 	} else if local > 0 && !c.Engine.Config.AppendOnly {
 		return storage.ErrNoAOF
 	}
-	store, node, client := storage.Of(c.Engine), replication.Of(c.Engine), c.Client
-	synced, forget := store.Synced(c), func() {}
-	reply := func(c *call) error {
-		forget()
-		c.Reply.Array(2)
-		c.Reply.Flag(synced)
-		return c.Reply.Int(node.Synced(client))
+	synced, acknowledged := storage.Of(c.Engine).Synced(c), replication.Of(c.Engine).Synced(c.Client)
+	if (synced || local == 0) && acknowledged >= replicas || !c.CanBlock() {
+		return replySynced(c, synced, acknowledged)
 	}
+	return awaitSynced(c, synced, local, replicas, timeout)
+}
+
+func replySynced(c *call, local bool, replicas int) error {
+	c.Reply.Array(2)
+	c.Reply.Flag(local)
+	return c.Reply.Int(replicas)
+}
+
+func awaitSynced(c *call, synced bool, local, replicas int, timeout engine.Timeout) error {
+	node, client, forget := replication.Of(c.Engine), c.Client, func() {}
 	enough := func() bool { return (synced || local == 0) && node.Synced(client) >= replicas }
-	if enough() || !c.CanBlock() {
-		return reply(c)
-	}
 	if !synced && c.Engine.Config.AppendOnly {
-		forget = store.AwaitSync(client, func() {
+		forget = storage.Of(c.Engine).AwaitSync(client, func() {
 			if synced = true; enough() {
 				client.Unblock(nil)
 			}
@@ -69,5 +73,8 @@ func waitaof(c *call) error {
 	if replicas > 0 {
 		node.Await(client, enough)
 	}
-	return c.Suspend(timeout, reply)
+	return c.Suspend(timeout, func(c *call) error {
+		forget()
+		return replySynced(c, synced, node.Synced(client))
+	})
 }

@@ -1,7 +1,6 @@
 package spec
 
 import (
-	"fmt"
 	"strconv"
 	"strings"
 )
@@ -30,5 +29,5 @@ func ParseVersion(s string) (Version, bool) {
 
 // String gives all three parts, as in "6.2.0".
 func (v Version) String() string {
-	return fmt.Sprintf("%d.%d.%d", v/1_00_00, v/100%100, v%100)
+	return strconv.Itoa(int(v/1_00_00)) + "." + strconv.Itoa(int(v/100%100)) + "." + strconv.Itoa(int(v%100))
 }
