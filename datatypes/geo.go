@@ -90,21 +90,26 @@ func (p GeoPoint) Geohash() (text [11]byte) {
 }
 
 // Distance is the length in metres of the great circle from p to q.
-func (p GeoPoint) Distance(q GeoPoint) float64 { return p.haversine(q, quickSin, math.Cos, quickAsin) }
+func (p GeoPoint) Distance(q GeoPoint) float64 { return p.distanceWith(math.Cos(radians(p.Lat)), q) }
+
+// distanceWith is Distance, given the cosine of p's latitude.
+func (p GeoPoint) distanceWith(cosLat float64, q GeoPoint) float64 {
+	return p.haversine(cosLat, q, quickSin, math.Cos, quickAsin)
+}
 
 // PreciseDistance is Distance with Redis's last digits, for when all of them are shown. It is much slower.
 func (p GeoPoint) PreciseDistance(q GeoPoint) float64 {
-	return p.haversine(q, roundedSin, roundedCos, roundedAsin)
+	return p.haversine(roundedCos(radians(p.Lat)), q, roundedSin, roundedCos, roundedAsin)
 }
 
-func (p GeoPoint) haversine(q GeoPoint, sin, cos, asin func(float64) float64) float64 {
+func (p GeoPoint) haversine(cosLat float64, q GeoPoint, sin, cos, asin func(float64) float64) float64 {
 	v := sin((radians(q.Lon) - radians(p.Lon)) / 2)
 	if v == 0 {
 		return p.northSouth(q)
 	}
 	from, to := radians(p.Lat), radians(q.Lat)
 	u := sin((to - from) / 2)
-	return 2 * earthRadius * asin(min(math.Sqrt(float64(u*u)+float64(cos(from)*cos(to)*v*v)), 1))
+	return 2 * earthRadius * asin(min(math.Sqrt(float64(u*u)+float64(cosLat*cos(to)*v*v)), 1))
 }
 
 func (p GeoPoint) northSouth(q GeoPoint) float64 {

@@ -10,45 +10,80 @@ type GeoArea struct {
 	Box           bool
 }
 
-// A GeoMatch is a place found in an area.
+// A GeoMatch is a place found in an area. It holds no pointer, since a search may sort many and list few.
 type GeoMatch struct {
-	Member   []byte
-	Score    float64
 	Distance float64 // from the centre, in metres
-	found    int     // how many were found before it
+	at       int64   // a ref in the large form, and a position in the small one
+}
+
+// Place returns the member and score of a match, as long as z has not changed.
+func (z *SortedSet) Place(m GeoMatch) (member []byte, score float64) {
+	if z.large != nil {
+		return z.large.entry(ref(m.at))
+	}
+	member, score, _ = z.small.nextPair(position{int(m.at >> 8), byte(m.at)})
+	return member, score
+}
+
+// eachPlace yields the scores of ranks from to to-1, each with the at of a GeoMatch. It reads no member of the large form.
+func (z *SortedSet) eachPlace(from, to int, yield func(score float64, at int64) bool) bool {
+	if z.large == nil {
+		for at := z.small.seek(2 * from); from < to; from++ {
+			_, score, after := z.small.nextPair(at)
+			if !yield(score, int64(at.off)<<8|int64(at.left)) {
+				return false
+			}
+			at = after
+		}
+	}
+	for from < to {
+		leaf, i := z.large.tree.leafAt(from)
+		for ; i < int(leaf.n) && from < to; i, from = i+1, from+1 {
+			// The sort key of a score that is not negative is its bits with the sign set.
+			if !yield(math.Float64frombits(leaf.keys[i]&^(1<<63)), int64(leaf.refs[i])) {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // AppendWithin appends the places in an area, stopping once dst has limit of them, unless that is 0.
 // It reads only the nine cells around the centre. Clients see the order, so it is Redis's: by cell, then by score.
 func (z *SortedSet) AppendWithin(dst []GeoMatch, a GeoArea, limit int) []GeoMatch {
 	var room [9]geoCell
+	cosLat := math.Cos(radians(a.Centre.Lat))
+	consider := func(score float64, at int64) bool {
+		distance, inside := a.measure(cosLat, GeoPointOf(score))
+		if inside {
+			dst = append(dst, GeoMatch{distance, at})
+		}
+		return !inside || len(dst) != limit
+	}
 	for _, cell := range a.cells(room[:0]) {
 		shift := 2 * (finestStep - cell.step)
 		from, to := z.ScoreRanks(ScoreBound{float64(cell.hash() << shift), false}, ScoreBound{float64((cell.hash() + 1) << shift), true})
-		for member, score := range z.Range(from, to, false) {
-			if distance, inside := a.measure(GeoPointOf(score)); inside {
-				if dst = append(dst, GeoMatch{member, score, distance, len(dst)}); len(dst) == limit {
-					return dst
-				}
-			}
+		if !z.eachPlace(from, to, consider) {
+			break
 		}
 	}
 	return dst
 }
 
-func (a *GeoArea) measure(p GeoPoint) (distance float64, inside bool) {
+// measure takes the cosine of the centre's latitude.
+func (a *GeoArea) measure(cosLat float64, p GeoPoint) (distance float64, inside bool) {
 	if !a.Box {
 		// Most of the nine cells is too far north or south, which takes no trigonometry to see.
 		if a.Centre.northSouth(p) > a.Radius*1.001 {
 			return 0, false
 		}
-		distance = a.Centre.Distance(p)
+		distance = a.Centre.distanceWith(cosLat, p)
 		return distance, distance <= a.Radius
 	}
 	if a.Centre.northSouth(p) > a.Height/2 || p.Distance(GeoPoint{a.Centre.Lon, p.Lat}) > a.Width/2 {
 		return 0, false
 	}
-	return a.Centre.Distance(p), true
+	return a.Centre.distanceWith(cosLat, p), true
 }
 
 // bounds returns the south-west and north-east corners of a box around the area.

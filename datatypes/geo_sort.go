@@ -28,20 +28,12 @@ func (o GeoOrder) First(matches []GeoMatch, n int) []GeoMatch {
 
 func (o GeoOrder) key(m *GeoMatch) float64 { return float64(o) * m.Distance }
 
-func (o GeoOrder) compare(a, b *GeoMatch) int {
-	if a.Distance == b.Distance {
-		return a.found - b.found
-	}
-	return cmp.Compare(o.key(a), o.key(b))
-}
+func (o GeoOrder) compare(a, b GeoMatch) int { return cmp.Compare(o.key(&a), o.key(&b)) }
 
+// sortAll is stable.
 func (o GeoOrder) sortAll(m []GeoMatch) {
-	if len(m) <= 12 { // too few to be worth an allocation
-		slices.SortFunc(m, func(a, b GeoMatch) int { return o.compare(&a, &b) })
-		return
-	}
-	order := NewOrder(len(m), func(i int) uint64 { return ScoreKey(o.key(&m[i])) }, func(i, j int) int { return o.compare(&m[i], &m[j]) })
-	Rearrange(m, order)
+	key := func(i int) uint64 { return ScoreKey(o.key(&m[i])) }
+	Rearrange(m, NewOrder(make(Order, 0, 32), len(m), key, func(i, j int) int { return o.compare(m[i], m[j]) }))
 }
 
 // sortPrefix is the quicksort of Bentley and McIlroy, "Engineering a Sort Function" (1993),
@@ -52,7 +44,7 @@ func (o GeoOrder) sortPrefix(m []GeoMatch, n, depth int) {
 	case depth == 0:
 		o.sortAll(m)
 	case len(m) < 7:
-		slices.SortStableFunc(m, func(a, b GeoMatch) int { return cmp.Compare(o.key(&a), o.key(&b)) })
+		slices.SortStableFunc(m, o.compare)
 	default:
 		less, greater := o.partition(m)
 		o.sortPrefix(m[:less], n, depth-1)

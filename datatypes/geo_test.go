@@ -34,10 +34,11 @@ func TestGeoSearchAgainstScan(t *testing.T) {
 		area := GeoArea{point(), size, size * r.Float64(), size * r.Float64(), r.IntN(2) == 0}
 		var got, want []string
 		for _, match := range z.AppendWithin(nil, area, 0) {
-			got = append(got, string(match.Member))
+			member, _ := z.Place(match)
+			got = append(got, string(member))
 		}
 		for member, score := range z.All() {
-			if _, inside := area.measure(GeoPointOf(score)); inside {
+			if _, inside := area.measure(math.Cos(radians(area.Centre.Lat)), GeoPointOf(score)); inside {
 				want = append(want, string(member))
 			}
 		}

@@ -13,9 +13,9 @@ import (
 type Order []rankItem
 
 // NewOrder sorts n items, of which one with a lesser key comes first. Among equal keys compare
-// decides, and then the lesser number.
-func NewOrder(n int, key func(i int) uint64, compare func(i, j int) int) Order {
-	items := make([]rankItem, n)
+// decides, and then the lesser number. It allocates nothing if room has the capacity for 2n.
+func NewOrder(room Order, n int, key func(i int) uint64, compare func(i, j int) int) Order {
+	items := slices.Grow(room[:0], n)[:n]
 	for i := range items {
 		items[i] = rankItem{key(i), ref(i)}
 	}
@@ -25,6 +25,15 @@ func NewOrder(n int, key func(i int) uint64, compare func(i, j int) int) Order {
 		}
 		return int(x.ref) - int(y.ref)
 	})
+}
+
+// Unsorted leaves n items as they are.
+func Unsorted(n int) Order {
+	o := make(Order, n)
+	for i := range o {
+		o[i].ref = ref(i)
+	}
+	return o
 }
 
 // Arranged yields items in an order that was made for them, or in part of it.
@@ -75,11 +84,11 @@ func sortItems(items []rankItem, compare func(x, y rankItem) int) []rankItem {
 	return items
 }
 
-// sortByKey is a stable radix sort that skips the bits on which all keys agree. It may return another slice.
+// sortByKey is a stable radix sort that skips the bits on which all keys agree. It may return another slice,
+// which it takes from the spare capacity if there is enough.
 func sortByKey(items []rankItem) []rankItem {
-	const digitBits, digitMask = 10, 1<<10 - 1
 	byKey := func(x, y rankItem) int { return cmp.Compare(x.key, y.key) }
-	if len(items) < 64 || slices.IsSortedFunc(items, byKey) {
+	if len(items) < 40 || slices.IsSortedFunc(items, byKey) {
 		for i, it := range items {
 			for ; i > 0 && items[i-1].key > it.key; i-- {
 				items[i] = items[i-1]
@@ -92,16 +101,20 @@ func sortByKey(items []rankItem) []rankItem {
 	for _, it := range items {
 		varying |= it.key ^ items[0].key
 	}
-	spare := make([]rankItem, len(items))
+	const widest = 10
+	var counts [1 << widest]uint32
+	spare := slices.Grow(items[len(items):], len(items))[:len(items)]
+	digitMask := uint64(1)<<min(bits.Len(uint(len(items))), widest) - 1
 	for varying != 0 {
 		shift := bits.TrailingZeros64(varying) & 63
 		varying &^= digitMask << shift
-		var starts [digitMask + 1]uint32
+		starts := counts[:digitMask+1]
+		clear(starts)
 		for _, it := range items {
 			starts[it.key>>shift&digitMask]++
 		}
 		var sum uint32
-		for digit, count := range &starts {
+		for digit, count := range starts {
 			starts[digit], sum = sum, sum+count
 		}
 		for _, it := range items {

@@ -18,7 +18,7 @@ func TestOrderIsAStableSort(t *testing.T) {
 		for i := range items {
 			items[i] = item{float64(r.IntN(200)-100) + float64(r.IntN(5))*1e-12, i}
 		}
-		order := NewOrder(n, func(i int) uint64 { return ScoreKey(items[i].score) }, func(i, j int) int { return cmp.Compare(items[i].score, items[j].score) })
+		order := NewOrder(nil, n, func(i int) uint64 { return ScoreKey(items[i].score) }, func(i, j int) int { return cmp.Compare(items[i].score, items[j].score) })
 		var got []item
 		for it := range Arranged(items, order) {
 			got = append(got, *it)

@@ -20,8 +20,24 @@ func sampleEntries(random *rand.Rand, n, total int, table *Table, all iter.Seq2[
 		return
 	}
 	picked, i := pickPlaces(make(places, 0, 9), random, n, total), 0
+	if table != nil {
+		batches := slotBatches{table: table}
+		for batches.next() {
+			kept := 0
+			for _, s := range batches.used() {
+				batches.room[kept] = s
+				kept, i = kept+picked.bit(i), i+1
+			}
+			for _, s := range batches.room[:kept] {
+				if !yield(table.heap.entry(s.ref())) {
+					return
+				}
+			}
+		}
+		return
+	}
 	for key, value := range all {
-		if picked.has(i) {
+		if picked.bit(i) != 0 {
 			if n--; !yield(key, value) || n == 0 {
 				return
 			}
@@ -33,7 +49,7 @@ func sampleEntries(random *rand.Rand, n, total int, table *Table, all iter.Seq2[
 // A places is a set of small numbers, as bits.
 type places []uint64
 
-func (p places) has(i int) bool { return p[i/64]>>(i&63)&1 != 0 }
+func (p places) bit(i int) int { return int(p[i>>6] >> (i & 63) & 1) }
 
 func (p places) all(yield func(int) bool) {
 	for i, word := range p {
@@ -51,9 +67,8 @@ func pickPlaces(room places, random *rand.Rand, n, total int) places {
 	for last := total - min(n, total); last < total; last++ {
 		i := last
 		if n < total {
-			if drawn := random.IntN(last + 1); !p.has(drawn) {
-				i = drawn
-			}
+			drawn := random.IntN(last + 1)
+			i = drawn + (last-drawn)*p.bit(drawn)
 		}
 		p[i/64] |= 1 << (i & 63)
 	}

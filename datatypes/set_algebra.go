@@ -24,38 +24,30 @@ func SetIntersection(sets []*Set) iter.Seq[[]byte] {
 			return yield(member)
 		}
 		if len(sets) > 1 && sets[0].table != nil && sets[1].table != nil {
-			sift(sets[0].table, sets[1].table, check)
+			sift(sets[0].table, sets[1].table, func(member, _ []byte) bool { return check(member) })
 		} else {
 			sets[0].each(check)
 		}
 	}
 }
 
-// sift yields, in the order of All, the keys of t that may be in other. It reads no key
+// sift yields, in the order of All, the entries of t that may be in other. It reads no key
 // that it can rule out by its hash, and has few branches that depend on the data.
-func sift(t, other *Table, yield func(key []byte) bool) {
-	var held [256]slot
+func sift(t, other *Table, yield func(key, value []byte) bool) {
 	factor := t.toHashOf(other)
-	for place := 0; place < len(t.directory); {
-		seg := t.directory[place]
-		for slots := range slices.Chunk(seg.slots, len(held)) {
-			n, likely := 0, 0
-			for _, s := range slots {
-				held[n] = s
-				n += int(-uint64(s.ref()) >> 63)
-			}
-			for _, s := range held[:n] {
-				if held[likely] = s; other.mayHold(s.hash() * factor) {
-					likely++
-				}
-			}
-			for _, s := range held[:likely] {
-				if key, _ := t.heap.entry(s.ref()); !yield(key) {
-					return
-				}
+	batches := slotBatches{table: t}
+	for batches.next() {
+		likely := 0
+		for _, s := range batches.used() {
+			if batches.room[likely] = s; other.mayHold(s.hash() * factor) {
+				likely++
 			}
 		}
-		place += 1 << (t.depth - seg.depth)
+		for _, s := range batches.room[:likely] {
+			if !yield(t.heap.entry(s.ref())) {
+				return
+			}
+		}
 	}
 }
 
@@ -138,17 +130,24 @@ func SubtractSets(env *Env, sets []*Set) *Set {
 	return result
 }
 
-// addAll takes a filter that has seen every member of s, or nil if s is empty.
+// addAll takes a filter that has seen every member of s unless s is an intset, or nil if s is empty.
 func (s *Set) addAll(env *Env, from *Set, seen *Assembler) {
 	switch {
 	case from == nil:
 	case s.Len() == 0 && from.staysOutgrown(env, 0):
 		*s = Set{table: from.table.clone()}
+	case s.holdsInts() && from.holdsInts() && s.Len()+from.Len() <= env.SetMaxIntsetEntries:
+		s.small = intset(s.small).union(from.small)
 	case s.table != nil && from.table != nil:
 		for member := range from.table.Stored() {
 			s.Add(env, member)
 		}
 	default:
+		if seen != nil && s.holdsInts() {
+			for member := range s.All() {
+				seen.isNew(member)
+			}
+		}
 		for member := range from.All() {
 			s.add(env, member, seen == nil || s.table == nil && seen.isNew(member))
 		}

@@ -84,6 +84,21 @@ func (s intset) insert(i int, v int64) intset {
 	return slices.Insert(s, intsetHeader+i*s.width(), b[:s.width()]...)
 }
 
+// union returns a new intset of the members of both, as narrow as they allow.
+func (s intset) union(other intset) intset {
+	both := make(intset, 0, len(s)+len(other))
+	for i, j, m, n := 0, 0, s.len(), other.len(); i < m || j < n; {
+		var v int64
+		if j == n || i < m && s.at(i) < other.at(j) {
+			v, i = s.at(i), i+1
+		} else if v, j = other.at(j), j+1; i < m && s.at(i) == v {
+			i++
+		}
+		both = both.insert(both.len(), v)
+	}
+	return both
+}
+
 func (s intset) delete(i int) intset {
 	off := intsetHeader + i*s.width()
 	return append(s[:off], s[off+s.width():]...)

@@ -268,14 +268,24 @@ func (z *SortedSet) LexRanks(low, high LexBound, reverse bool) (from, to int) {
 	if n == 0 {
 		return 0, 0
 	}
-	first, _ := z.At(0)
-	last, _ := z.At(n - 1)
-	if low.beyond(last, -1) || high.beyond(first, 1) {
+	excludes := func(b LexBound, rank, side int) bool {
+		var member []byte
+		if b.Infinite == 0 {
+			member, _ = z.At(rank)
+		}
+		return b.beyond(member, side)
+	}
+	if excludes(low, n-1, -1) || excludes(high, 0, 1) {
 		return 0, 0
 	}
 	if z.large != nil {
-		from = z.large.countWhile(func(member []byte) bool { return low.beyond(member, -1) })
-		return from, max(from, z.large.countWhile(func(member []byte) bool { return !high.beyond(member, 1) }))
+		if to = n; low.Infinite == 0 {
+			from = z.large.countWhile(func(member []byte) bool { return low.beyond(member, -1) })
+		}
+		if high.Infinite == 0 {
+			to = max(from, z.large.countWhile(func(member []byte) bool { return !high.beyond(member, 1) }))
+		}
+		return from, to
 	}
 	near, far, ahead := low, high, 1
 	if reverse {

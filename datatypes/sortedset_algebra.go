@@ -25,6 +25,8 @@ func (in ScoredInput) len() int {
 	return 0
 }
 
+func (in ScoredInput) isLarge() bool { return in.Sorted != nil && in.Sorted.large != nil }
+
 func (in ScoredInput) each(yield func([]byte, float64) bool) {
 	switch {
 	case in.Sorted != nil:
@@ -39,6 +41,28 @@ func (in ScoredInput) score(member []byte) (float64, bool) {
 		return in.Sorted.Score(member)
 	}
 	return 1, in.Plain != nil && in.Plain.Has(member)
+}
+
+// SortedSetOf returns a sorted set of n distinct members, in the small form if they fit it.
+func SortedSetOf(env *Env, n int, members iter.Seq2[[]byte, float64]) *SortedSet {
+	const few = 24 // up to which inserting each in its place costs less than a builder's table
+	if n <= min(few, env.ZsetMaxListpackEntries) {
+		z := &SortedSet{small: packedScores{make(packed, 0, 24*n)}}
+		for member, score := range members {
+			if len(member) > env.ZsetMaxListpackValue {
+				break
+			}
+			z.small.insert(member, score)
+		}
+		if z.Len() == n {
+			return z
+		}
+	}
+	b := NewSortedSetBuilder(env, n)
+	for member, score := range members {
+		b.Add(member, score)
+	}
+	return b.Build(env)
 }
 
 // An Aggregate is a way to combine the weighted scores that one member has in several inputs.
@@ -102,7 +126,7 @@ func UniteScored(env *Env, inputs []ScoredInput, a Aggregate) *SortedSetBuilder 
 func ScoredIntersection(inputs []ScoredInput, a Aggregate) iter.Seq2[[]byte, float64] {
 	smallestFirst(inputs)
 	return func(yield func([]byte, float64) bool) {
-		inputs[0].each(func(member []byte, score float64) bool {
+		check := func(member []byte, score float64) bool {
 			total := zeroIfNaN(a.weigh(score, inputs[0].Weight))
 			for _, in := range inputs[1:] {
 				score, found := in.score(member)
@@ -112,7 +136,12 @@ func ScoredIntersection(inputs []ScoredInput, a Aggregate) iter.Seq2[[]byte, flo
 				total = a.combine(total, a.weigh(score, in.Weight))
 			}
 			return yield(member, total)
-		})
+		}
+		if len(inputs) > 1 && inputs[0].isLarge() && inputs[1].isLarge() {
+			sift(inputs[0].Sorted.large.table, inputs[1].Sorted.large.table, func(member, value []byte) bool { return check(member, tableScore(value)) })
+		} else {
+			inputs[0].each(check)
+		}
 	}
 }
 

@@ -174,33 +174,28 @@ func (s *geoSearch) run(c *call, event string) error {
 	if err := c.Args.Err(); err != nil {
 		return err
 	}
-	room := engine.Part[geoWorkspace](c.Engine)
-	defer room.empty()
-	matches := s.find(room)
+	matches := s.find(engine.Part[geoWorkspace](c.Engine))
 	if !s.storing {
 		return s.reply(c, matches)
 	}
-	b := datatypes.NewSortedSetBuilder(c.Env, len(matches))
-	for _, m := range matches {
-		if s.storeDistance {
-			m.Score = s.area.Centre.PreciseDistance(datatypes.GeoPointOf(m.Score)) / s.unit
+	result := datatypes.SortedSetOf(c.Env, len(matches), func(yield func([]byte, float64) bool) {
+		for _, m := range matches {
+			member, score := s.places.Place(m)
+			if s.storeDistance {
+				score = s.area.Centre.PreciseDistance(datatypes.GeoPointOf(score)) / s.unit
+			}
+			if !yield(member, score) {
+				return
+			}
 		}
-		b.Add(m.Member, m.Score)
-	}
-	return storeSortedSet(c, s.destination, b, event)
+	})
+	return storeSortedSet(c, s.destination, result, event)
 }
 
-// geoWorkspace holds the results of most searches.
+// geoWorkspace holds the results of a search, unless there are more than keptGeoMatches.
 type geoWorkspace struct{ matches []datatypes.GeoMatch }
 
-// empty lets go of the members' pages, and of more room than most searches need.
-func (w *geoWorkspace) empty() {
-	const keptMatches = 1 << 13
-	if clear(w.matches); cap(w.matches) > keptMatches {
-		w.matches = nil
-	}
-	w.matches = w.matches[:0]
-}
+const keptGeoMatches = 1 << 16
 
 func (s *geoSearch) find(room *geoWorkspace) []datatypes.GeoMatch {
 	if s.places == nil {
@@ -211,7 +206,9 @@ func (s *geoSearch) find(room *geoWorkspace) []datatypes.GeoMatch {
 		limit = s.count
 	}
 	matches := s.places.AppendWithin(room.matches, s.area, limit)
-	room.matches = matches
+	if cap(matches) <= keptGeoMatches {
+		room.matches = matches[:0]
+	}
 	if s.order == 0 && s.count > 0 && !s.anyCount {
 		s.order = datatypes.NearestFirst
 	}
@@ -228,15 +225,16 @@ func (s *geoSearch) reply(c *call, matches []datatypes.GeoMatch) error {
 		if details > 0 {
 			c.Reply.Array(1 + details)
 		}
-		c.Reply.Bulk(m.Member)
+		member, score := s.places.Place(m)
+		c.Reply.Bulk(member)
 		if s.withDistance {
 			_ = replyDistance(c, m.Distance/s.unit)
 		}
 		if s.withHash {
-			c.Reply.Int64(int64(m.Score))
+			c.Reply.Int64(int64(score))
 		}
 		if s.withPosition {
-			_ = replyPosition(c, m.Score, true)
+			_ = replyPosition(c, score, true)
 		}
 	}
 	return nil

@@ -3,6 +3,7 @@ package command
 import (
 	"bytes"
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/understudy-db/understudy/datatypes"
@@ -24,9 +25,21 @@ var scanCommands = engine.Family{Group: "generic", ACL: spec.ACLKeyspace, Comman
 
 // KEYS pattern
 func listKeys(c *call) error {
-	// Memory order is the fast way through, but it would let a test lean on the order of insertion.
+	const fewKeys = 256
+	pattern := c.Args.Bytes()
+	filter := glob.NewFilter(pattern)
+	if string(pattern) == "*" || c.DB.Len() <= fewKeys {
+		mark, n := c.Reply.Mark(), 0
+		c.DB.Scan(0, math.MaxInt, func(key []byte, record keyspace.Record) {
+			if filter.Match(key) && !record.Expired(c.Now) {
+				c.Reply.Bulk(key)
+				n++
+			}
+		})
+		return c.Reply.Enclose(mark, (*resp.Writer).Array, n)
+	}
+	// Memory order is the fast way past keys that do not match, but it would let a test lean on the order of insertion.
 	var matches [][]byte
-	filter := glob.NewFilter(c.Args.Bytes())
 	for key, record := range c.DB.Keys() {
 		if filter.Match(key) && !record.Expired(c.Now) {
 			if len(matches) == cap(matches) {
@@ -36,7 +49,7 @@ func listKeys(c *call) error {
 		}
 	}
 	rank := func(i int) uint64 { return uint64(c.DB.Rank(matches[i])) }
-	order := datatypes.NewOrder(len(matches), func(i int) uint64 { return rank(i) >> 12 }, func(i, j int) int { return cmp.Compare(rank(i), rank(j)) })
+	order := datatypes.NewOrder(nil, len(matches), func(i int) uint64 { return rank(i) >> 12 }, func(i, j int) int { return cmp.Compare(rank(i), rank(j)) })
 	c.Reply.Array(len(matches))
 	for key := range datatypes.Arranged(matches, order) {
 		c.Reply.Bulk(*key)

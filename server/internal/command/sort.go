@@ -3,7 +3,6 @@ package command
 import (
 	"bytes"
 	"cmp"
-	"iter"
 	"math"
 	"slices"
 
@@ -43,17 +42,35 @@ type sortItem struct {
 	score      float64
 }
 
+// sortWorkspace is the room that SORT needs, unless there are more than keptSortItems.
+type sortWorkspace struct {
+	items []sortItem
+	order datatypes.Order
+}
+
+const keptSortItems = 1 << 13
+
+// keep lets go of what the items refer to, and makes room for as many next time.
+func (w *sortWorkspace) keep(items []sortItem) {
+	if len(items) <= keptSortItems && items != nil {
+		clear(items)
+		w.items, w.order = items[:0], slices.Grow(w.order, 2*len(items))
+	}
+}
+
 // SORT key [BY pattern] [LIMIT offset count] [GET pattern ...] [ASC | DESC] [ALPHA] [STORE destination]
 //
 // SORT_RO is the same without STORE.
 func sortCommand(c *call) error {
-	key, s := c.Args.Key(), sorter{c: c, count: -1, arena: make([]byte, 0, 256)}
+	key, s := c.Args.Key(), sorter{c: c, count: -1}
 	if err := s.takeOptions(); err != nil {
 		return err
 	}
 	var e entry
 	c.Find(&e, key, engine.ToRead)
-	items, err := s.collect(&e)
+	room := engine.Part[sortWorkspace](c.Engine)
+	items, err := s.collect(room.items, &e)
+	defer room.keep(items)
 	if err != nil {
 		return err
 	}
@@ -62,30 +79,28 @@ func sortCommand(c *call) error {
 		e.Edit(datatypes.KindSortedSet).(*datatypes.SortedSet).Expect(c.Env, math.MaxInt)
 		c.DB.Commit(key)
 	}
-	n, result := len(items), func(yield func(*sortItem) bool) {
-		for i := 0; i < len(items) && yield(&items[i]); i++ {
-		}
-	}
-	if !s.unsorted {
-		if err := s.weigh(items); err != nil {
-			return err
-		}
+	var order datatypes.Order
+	if s.unsorted {
+		order = datatypes.Unsorted(len(items))
+	} else if err := s.weigh(items); err != nil {
+		return err
+	} else {
 		from, to := s.limit(len(items))
-		n, result = to-from, datatypes.Arranged(items, s.order(items)[from:to])
+		order = s.order(room.order, items)[from:to]
 	}
-	if len(s.gets) == 0 {
-		s.gets = [][]byte{{'#'}}
+	gets := s.gets
+	if len(gets) == 0 {
+		gets = [][]byte{{'#'}}
 	}
-	n *= len(s.gets)
-	if err := c.Afford(n, len("$-1\r\n")); err != nil {
+	if err := c.Afford(len(order)*len(gets), len("$-1\r\n")); err != nil {
 		return err
 	}
 	if s.store {
-		return s.storeResult(result)
+		return s.storeResult(items, order, gets)
 	}
-	c.Reply.Array(n)
-	for item := range result {
-		for _, pattern := range s.gets {
+	c.Reply.Array(len(order) * len(gets))
+	for item := range datatypes.Arranged(items, order) {
+		for _, pattern := range gets {
 			c.Reply.BulkOrNull(s.lookUp(pattern, item.elem))
 		}
 	}
@@ -137,15 +152,15 @@ func (s *sorter) limit(n int) (from, to int) {
 }
 
 func (s *sorter) keep(b []byte) []byte {
-	if len(b) > cap(s.arena)-len(s.arena) {
-		s.arena = make([]byte, 0, max(len(b), min(2*cap(s.arena), 64<<10)))
+	if s.arena == nil || len(b) > cap(s.arena)-len(s.arena) {
+		s.arena = make([]byte, 0, max(256, len(b), min(2*cap(s.arena), 64<<10)))
 	}
 	s.arena = append(s.arena, b...)
 	return s.arena[len(s.arena)-len(b):]
 }
 
-// collect returns the elements at e. If they are not to be sorted, it also applies DESC and LIMIT.
-func (s *sorter) collect(e *entry) ([]sortItem, error) {
+// collect returns the elements at e, in the zeroed room of items if that is large enough. If they are not to be sorted, it also applies DESC and LIMIT.
+func (s *sorter) collect(items []sortItem, e *entry) ([]sortItem, error) {
 	kind := e.Kind()
 	switch kind {
 	case datatypes.KindNone:
@@ -168,16 +183,19 @@ func (s *sorter) collect(e *entry) ([]sortItem, error) {
 	if backwards {
 		from, to = v.Len()-to, v.Len()-from
 	}
-	items := make([]sortItem, 0, to-from)
-	add := func(elem []byte) { items = append(items, sortItem{elem: s.keep(elem)}) }
+	items = slices.Grow(items, to-from)
+	add := func(elem []byte) {
+		items = items[:len(items)+1]
+		items[len(items)-1].elem = elem
+	}
 	switch v := v.(type) {
 	case *datatypes.List:
 		for elem := range v.Range(from, to) {
-			items = append(items, sortItem{elem: elem}) // a list's bytes stay where they are until it changes
+			add(elem) // a list's bytes stay where they are until it changes
 		}
 	case *datatypes.SortedSet:
 		for member := range v.Range(from, to, false) {
-			add(member)
+			add(s.keep(member))
 		}
 	case *datatypes.Set:
 		i := 0
@@ -185,7 +203,7 @@ func (s *sorter) collect(e *entry) ([]sortItem, error) {
 			if i++; i > to {
 				break
 			} else if i > from {
-				add(member)
+				add(s.keep(member))
 			}
 		}
 	}
@@ -219,7 +237,7 @@ func (s *sorter) weigh(items []sortItem) (err error) {
 }
 
 // order sorts the items, and leaves equal ones as they arrived.
-func (s *sorter) order(items []sortItem) datatypes.Order {
+func (s *sorter) order(room datatypes.Order, items []sortItem) datatypes.Order {
 	// Texts tend to share a prefix, which would make all their keys equal.
 	var shared []byte
 	for i := range items {
@@ -243,7 +261,7 @@ func (s *sorter) order(items []sortItem) datatypes.Order {
 		}
 		return key
 	}
-	return datatypes.NewOrder(len(items), key, func(i, j int) int { return s.compare(&items[i], &items[j]) })
+	return datatypes.NewOrder(room, len(items), key, func(i, j int) int { return s.compare(&items[i], &items[j]) })
 }
 
 // collated is the part of a text that ALPHA compares. Unless it stores the result, Redis compares C strings.
@@ -301,10 +319,10 @@ func (s *sorter) lookUp(pattern, elem []byte) ([]byte, bool) {
 	return e.Bytes(), true
 }
 
-func (s *sorter) storeResult(items iter.Seq[*sortItem]) error {
+func (s *sorter) storeResult(items []sortItem, order datatypes.Order, gets [][]byte) error {
 	c, result := s.c, new(datatypes.List)
-	for item := range items {
-		for _, pattern := range s.gets {
+	for item := range datatypes.Arranged(items, order) {
+		for _, pattern := range gets {
 			value, _ := s.lookUp(pattern, item.elem)
 			result.Push(c.Env, datatypes.Back, value)
 		}

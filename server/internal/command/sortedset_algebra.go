@@ -129,7 +129,7 @@ func storeCombined(c *call, op scoredOperation) error {
 	if err != nil {
 		return err
 	}
-	return storeSortedSet(c, destination, result, c.Command.Name)
+	return storeSortedSet(c, destination, result.Build(c.Env), c.Command.Name)
 }
 
 // ZINTERCARD numkeys key [key ...] [LIMIT limit]

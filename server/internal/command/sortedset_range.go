@@ -197,23 +197,26 @@ func zrangestore(c *call) error {
 		return err
 	}
 	from, to := r.ranks(z)
-	b := datatypes.NewSortedSetBuilder(c.Env, to-from)
-	// Redis starts in the small form, which has no negative zero, unless it counted first.
-	small := r.by > byRank || to-from <= c.Env.ZsetMaxListpackEntries
-	for member, score := range z.Range(from, to, r.from == highest) {
-		small = small && b.Len() < c.Env.ZsetMaxListpackEntries && len(member) <= c.Env.ZsetMaxListpackValue
-		if small && score == 0 {
-			score = 0
+	result := datatypes.SortedSetOf(c.Env, to-from, func(yield func([]byte, float64) bool) {
+		// Redis starts in the small form, which has no negative zero, unless it counted first.
+		small, n := r.by > byRank || to-from <= c.Env.ZsetMaxListpackEntries, 0
+		for member, score := range z.Range(from, to, r.from == highest) {
+			small = small && n < c.Env.ZsetMaxListpackEntries && len(member) <= c.Env.ZsetMaxListpackValue
+			if n++; small && score == 0 {
+				score = 0
+			}
+			if !yield(member, score) {
+				return
+			}
 		}
-		b.Add(member, score)
-	}
-	return storeSortedSet(c, destination, b, "zrangestore")
+	})
+	return storeSortedSet(c, destination, result, "zrangestore")
 }
 
 // storeSortedSet ends a *STORE command.
-func storeSortedSet(c *call, key []byte, b *datatypes.SortedSetBuilder, event string) error {
-	n := b.Len()
-	c.Store(key, keyspace.Item{Value: b.Build(c.Env)}, sortedSetEvent(event))
+func storeSortedSet(c *call, key []byte, z *datatypes.SortedSet, event string) error {
+	n := z.Len()
+	c.Store(key, keyspace.Item{Value: z}, sortedSetEvent(event))
 	return c.Reply.Int(n)
 }
 
