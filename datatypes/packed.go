@@ -70,13 +70,15 @@ func (r run) next(at position) ([]byte, position) {
 
 // prev returns the entry before at, and the gap before that entry.
 func (r run) prev(at position) ([]byte, position) {
-	to, n, pad := at.off, int(at.left), 0
-	if n == longTag {
+	to := at.off
+	from := to - int(at.left)
+	off := from - 1
+	if at.left == longTag {
 		to -= longLenSize
-		n, pad = int(binary.LittleEndian.Uint32(r[to:])), longLenSize
+		from = to - int(binary.LittleEndian.Uint32(r[to:]))
+		off = from - longLenSize - 1
 	}
-	off := to - n - pad - 1
-	return r[to-n : to], position{off, r[off] ^ at.left}
+	return r[from:to], position{off, r[off] ^ at.left}
 }
 
 // skip moves over n entries, backwards if n is negative.
@@ -157,22 +159,31 @@ func (p packed) seek(i int) position {
 	return run(p).skip(p.start(), i)
 }
 
-// find looks for key among entries 0, stride, 2*stride and so on. It returns the
-// gap before the match and the match's index divided by stride, or the end and -1.
+// find looks for key among entries 0, stride, 2*stride and so on, which are distinct; stride is 1 or 2. It
+// returns the gap before the match and the match's index divided by stride, or the end and -1.
+//
+// Each step waits for the one before, so walking from both ends at once is nearly twice as fast.
 func (p packed) find(key []byte, stride int) (position, int) {
-	at := p.start()
-	for i := 0; at.off < len(p)-1; i++ {
-		entry, after := run(p).next(at)
-		// Names tend to share a prefix, so the last byte rejects most without a call.
-		if n := len(key); len(entry) == n && (n == 0 || entry[n-1] == key[n-1] && string(entry) == string(key)) {
-			return at, i
+	// Names tend to share a prefix, so the last byte rejects most without a call.
+	matches := func(entry []byte) bool {
+		n := len(key)
+		return len(entry) == n && (n == 0 || entry[n-1] == key[n-1] && string(entry) == string(key))
+	}
+	front, back := p.start(), p.end()
+	for i, j := 0, p.len()>>(stride-1)-1; i <= j; i, j = i+1, j-1 {
+		entry, after := run(p).next(front)
+		if matches(entry) {
+			return front, i
 		}
-		at = after
-		for range stride - 1 {
-			_, at = run(p).next(at)
+		if front = after; stride == 2 {
+			_, front = run(p).next(front)
+			_, back = run(p).prev(back)
+		}
+		if entry, back = run(p).prev(back); matches(entry) {
+			return back, j
 		}
 	}
-	return at, -1
+	return p.end(), -1
 }
 
 // all yields the entries in order.

@@ -35,9 +35,9 @@ func TestPackedAgainstSlice(t *testing.T) {
 			}
 		}
 		key := randomEntry(r)
-		want := slices.IndexFunc(model, func(e []byte) bool { return bytes.Equal(e, key) })
-		if at, got := p.find(key, 1); got != want || want >= 0 && at != p.seek(want) {
-			t.Fatalf("step %d: found at %d, want %d", step, got, want)
+		there := slices.ContainsFunc(model, func(e []byte) bool { return bytes.Equal(e, key) })
+		if at, got := p.find(key, 1); got >= 0 != there || there && (!bytes.Equal(model[got], key) || at != p.seek(got)) {
+			t.Fatalf("step %d: found at %d, and it is %v that the key is there", step, got, there)
 		}
 	}
 }

@@ -33,6 +33,7 @@ type Table struct {
 	seed      uint64
 	scramble  uint32 // odd; a key's hash is its digest times this
 	owner     *tableOwner
+	expected  *Lookup
 	heap      heap
 }
 
@@ -88,7 +89,7 @@ func (t *Table) Overhead() int { return t.slots * 8 }
 // Fork returns a writable copy and freezes t, in O(pages).
 func (t *Table) Fork() *Table {
 	f := *t
-	f.directory, f.owner, f.heap = slices.Clone(t.directory), new(tableOwner), t.heap.fork()
+	f.directory, f.owner, f.heap, f.expected = slices.Clone(t.directory), new(tableOwner), t.heap.fork(), nil
 	return &f
 }
 
@@ -155,7 +156,12 @@ type Pos struct {
 func (p Pos) Found() bool { return p.ref != 0 }
 
 // Find returns key's position and its value, which must not be written to.
-func (t *Table) Find(key []byte) (Pos, []byte) { return t.find(key, t.hash(key)) }
+func (t *Table) Find(key []byte) (Pos, []byte) {
+	if l := t.expected; l != nil && SameKey(l.Key, key) {
+		return t.FindAgain(l)
+	}
+	return t.find(key, t.hash(key))
+}
 
 //go:noinline
 func (t *Table) find(key []byte, hash uint32) (Pos, []byte) {

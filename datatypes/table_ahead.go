@@ -1,6 +1,9 @@
 package datatypes
 
-import "runtime"
+import (
+	"runtime"
+	"unsafe"
+)
 
 // A lookup in a large table waits twice for memory, first for a slot and then for an entry. Go has no
 // prefetch instruction, but loads that do not depend on each other overlap if few instructions lie between
@@ -9,6 +12,7 @@ import "runtime"
 const (
 	touchGroup = 64 // how many lookups are in flight at once
 	cacheLine  = 64
+	unsure     = -1
 	firstRef   = ref(1) << offsetBits // is read for a key with no small entry, which spares a branch
 )
 
@@ -21,13 +25,14 @@ type Lookup struct {
 // Cold reports whether the table is too large to stay in the nearest cache, so that Touch and FindAll pay.
 func (t *Table) Cold() bool { return t.count >= 2048 }
 
-// Touch reads the slots and entries of keys that are about to be looked up. It leaves a guess in each Pos.
+// Touch reads the slots and entries of keys that are about to be looked up. It leaves in each Pos
+// where its key most likely is, or surely would go, or else the index unsure.
 //
 //go:noinline
 func (t *Table) Touch(lookups []Lookup) {
 	if len(t.heap.small) == 0 || t.count == 0 {
 		for i := range lookups {
-			lookups[i].Pos = Pos{hash: t.hash(lookups[i].Key)}
+			lookups[i].Pos = Pos{hash: t.hash(lookups[i].Key), index: unsure}
 		}
 		return
 	}
@@ -49,11 +54,14 @@ func (t *Table) Touch(lookups []Lookup) {
 		for i, window := range windows[:len(group)] {
 			p := &group[i].Pos
 			steps := guess(window, p.hash)
-			s, matched, read := window[steps], ref(0), firstRef
+			s, matched, read, index := window[steps], ref(0), firstRef, unsure
+			if s < newSlot(p.hash, largeRef) {
+				index = p.index + steps
+			}
 			if s-newSlot(p.hash, 1) < slot(largeRef-1) {
 				matched, read = s.ref(), s.ref()
 			}
-			p.index, p.ref, blocks[i] = p.index+steps, matched, t.heap.block(read)
+			p.index, p.ref, blocks[i] = index, matched, t.heap.block(read)
 		}
 		for at := reach; at > -cacheLine; at -= 2 * cacheLine {
 			at, before := max(at, 0), max(at-cacheLine, 0)
@@ -79,13 +87,33 @@ func (t *Table) FindAll(lookups []Lookup) {
 				l.Value = b[split:end:end]
 				continue
 			}
+		} else if l.Pos.index != unsure {
+			l.Value = nil
+			continue
 		}
-		l.Pos, l.Value = t.FindAgain(l)
+		l.Pos, l.Value = t.find(l.Key, l.Pos.hash)
 	}
 }
 
-// FindAgain is Find for a key that this table has looked up before, spared the hashing.
-func (t *Table) FindAgain(l *Lookup) (Pos, []byte) { return t.find(l.Key, l.Pos.hash) }
+// FindAgain is Find for a key that this table has touched or looked up before, whatever has changed since.
+func (t *Table) FindAgain(l *Lookup) (Pos, []byte) {
+	if p := l.Pos; p.Found() {
+		if slots := t.directory[t.place(p.hash)].slots; p.index < len(slots) && slots[p.index] == newSlot(p.hash, p.ref) {
+			if key, value := t.heap.entry(p.ref); string(key) == string(l.Key) {
+				return p, value
+			}
+		}
+	}
+	return t.find(l.Key, l.Pos.hash)
+}
+
+// Expect has Find use FindAgain for the key of l, until it is called again. The table must not be frozen.
+func (t *Table) Expect(l *Lookup) { t.expected = l }
+
+// SameKey is bytes.Equal, without a call in the usual case of the very same bytes.
+func SameKey(a, b []byte) bool {
+	return len(a) == len(b) && (unsafe.SliceData(a) == unsafe.SliceData(b) || string(a) == string(b))
+}
 
 // MemberTable is the table in which a set, hash or sorted set looks its members up, if it has one that is Cold.
 func MemberTable(v Value) (t *Table) {

@@ -3,7 +3,6 @@ package keyspace
 import (
 	"math"
 	"slices"
-	"unsafe"
 
 	"github.com/understudy-db/understudy/datatypes"
 )
@@ -20,24 +19,19 @@ type ahead struct {
 	table   *datatypes.Table
 	version uint64 // of db, at which the lookups were right
 
-	members []datatypes.Lookup
-	tables  []*datatypes.Table // in which members have been read ahead
+	members members
 }
 
-const (
-	// AheadFrom is the number of lookups at which overlapping their cache misses pays.
-	AheadFrom = 4
-	// aheadCollections bounds how many times a batch is searched for the members of one collection.
-	aheadCollections = 4
-)
+// AheadFrom is the number of lookups at which overlapping their cache misses pays.
+const AheadFrom = 4
 
 // ReadAhead overlaps the cache misses of a batch's lookups. The requests must not change until EndBatch.
 func (db *DB) ReadAhead(batch [][][]byte) {
 	a := &db.space.ahead
+	batch = batch[:min(len(batch), math.MaxUint8)]
 	if a.batch = batch; !db.table.Cold() {
 		return
 	}
-	batch = batch[:min(len(batch), math.MaxUint8)]
 	lookups, places := slices.Grow(a.lookups[:0], len(batch))[:len(batch)], slices.Grow(a.places[:0], len(batch))[:len(batch)]
 	n := 0
 	for i, args := range batch {
@@ -57,8 +51,8 @@ func (a *ahead) Step(requests int) { a.running += requests }
 func (a *ahead) EndBatch() {
 	if a.running = 0; a.batch != nil {
 		clear(a.lookups)
-		clear(a.tables)
-		a.batch, a.lookups, a.places, a.table, a.tables = nil, a.lookups[:0], a.places[:0], nil, a.tables[:0]
+		a.members.forget()
+		a.batch, a.lookups, a.places, a.table = nil, a.lookups[:0], a.places[:0], nil
 	}
 }
 
@@ -80,7 +74,7 @@ func (db *DB) Touch(keys [][]byte) {
 func (db *DB) Find(e *Entry, key []byte) {
 	e.Key, e.db, e.version = key, db, db.version
 	if a := &db.space.ahead; uint(a.running) < uint(len(a.places)) && a.table == db.table {
-		if place := int(a.places[a.running]); place < len(a.lookups) && sameKey(a.lookups[place].Key, key) {
+		if place := int(a.places[a.running]); place < len(a.lookups) && datatypes.SameKey(a.lookups[place].Key, key) {
 			l := &a.lookups[place]
 			if a.db == db && a.version == db.version {
 				e.pos, e.Record = l.Pos, l.Value
@@ -99,38 +93,4 @@ func (db *DB) Find(e *Entry, key []byte) {
 	}
 	pos, record := db.table.Find(key)
 	e.pos, e.Record, db.last, db.lastVersion = pos, record, pos, db.version
-}
-
-// sameKey is equality, without a call for the usual case of the very same bytes.
-func sameKey(a, b []byte) bool {
-	return len(a) == len(b) && (unsafe.SliceData(a) == unsafe.SliceData(b) || string(a) == string(b))
-}
-
-// readMembers overlaps the cache misses of the batch's requests to the collection at key. It guesses that
-// a key of the same length and last byte is the same, that a hash's field follows it, and that a member comes last.
-func (a *ahead) readMembers(key []byte, v datatypes.Value) {
-	if a.running < 0 || a.running+AheadFrom > len(a.batch) || len(a.tables) == aheadCollections {
-		return
-	}
-	table := datatypes.MemberTable(v)
-	if table == nil || slices.Contains(a.tables, table) {
-		return
-	}
-	_, hash := v.(*datatypes.Hash)
-	members, n := slices.Grow(a.members[:0], len(a.batch))[:len(a.batch)], 0
-	for _, args := range a.batch[a.running:] {
-		if len(args) > 2 && len(args[1]) == len(key) && (len(key) == 0 || args[1][len(key)-1] == key[len(key)-1]) {
-			member := len(args) - 1
-			if hash {
-				member = 2
-			}
-			members[n].Key = args[member]
-			n++
-		}
-	}
-	if members = members[:n]; n >= AheadFrom {
-		table.Touch(members)
-	}
-	clear(members)
-	a.members, a.tables = members, append(a.tables, table)
 }

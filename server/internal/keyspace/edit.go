@@ -35,12 +35,14 @@ func (e *Entry) Edit(kind datatypes.Kind) datatypes.Value {
 		ed.clean = false
 		return ed.value
 	}
-	s.edits = append(s.edits, edit{entry: *e})
-	ed := &s.edits[len(s.edits)-1]
+	n := len(s.edits)
+	s.edits = slices.Grow(s.edits, 1)[:n+1]
+	ed := &s.edits[n]
+	ed.entry = *e
 	switch {
 	case e.Found() && e.boxed():
 		ed.value, ed.boxed = e.db.boxes.own(e.box()), true
-		s.readMembers(e.Key, ed.value)
+		s.reach(e.Key, ed.value, true)
 	case packs(kind):
 		ed.view = s.views.take(kind)
 		ed.view.load(e.Record)
@@ -53,7 +55,7 @@ func (e *Entry) Edit(kind datatypes.Kind) datatypes.Value {
 
 func (s *Keyspace) editOf(db *DB, key []byte) *edit {
 	for i := len(s.edits) - 1; i >= 0; i-- {
-		if ed := &s.edits[i]; ed.entry.db == db && sameKey(ed.entry.Key, key) {
+		if ed := &s.edits[i]; ed.entry.db == db && datatypes.SameKey(ed.entry.Key, key) {
 			return ed
 		}
 	}
@@ -68,6 +70,14 @@ func (s *Keyspace) abandon(db *DB, key []byte) {
 
 // Commit stores the changes to a key that Edit opened, and does nothing for any other.
 func (db *DB) Commit(key []byte) Outcome {
+	if len(db.space.edits) == 0 {
+		return Kept
+	}
+	return db.commit(key)
+}
+
+//go:noinline
+func (db *DB) commit(key []byte) Outcome {
 	if ed := db.space.editOf(db, key); ed != nil {
 		return ed.commit()
 	}

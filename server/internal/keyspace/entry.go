@@ -37,7 +37,7 @@ func (e *Entry) refresh() {
 func (e *Entry) Value() datatypes.Value {
 	v := e.db.value(e.Record, &e.db.space.views)
 	if e.boxed() {
-		e.db.space.readMembers(e.Key, v)
+		e.db.space.reach(e.Key, v, e.db.boxes.owns(e.box()))
 	}
 	return v
 }
@@ -52,6 +52,7 @@ func (e *Entry) Item() Item {
 // Share freezes the value at an existing key in O(1), so that another key may hold it too.
 func (e *Entry) Share() {
 	if e.refresh(); e.boxed() {
+		e.db.space.members.release()
 		e.db.boxes.edit(e.box()).owned = false
 	}
 }

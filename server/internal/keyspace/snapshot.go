@@ -18,6 +18,7 @@ type Frozen struct{ contents }
 
 // Snapshot freezes the present contents in O(pages); later writes copy the pages that they touch.
 func (s *Keyspace) Snapshot() *Snapshot {
+	s.members.release()
 	snapshot := &Snapshot{dbs: make([]*Frozen, len(s.dbs))}
 	for i, db := range s.All() {
 		snapshot.dbs[i] = &Frozen{db.contents}

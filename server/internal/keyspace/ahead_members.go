@@ -1,0 +1,83 @@
+package keyspace
+
+import (
+	"slices"
+
+	"github.com/understudy-db/understudy/datatypes"
+)
+
+// members is what has been read ahead in the tables of large collections. The first request of a batch
+// to reach one does that for the requests after it.
+type members struct {
+	lookups   []datatypes.Lookup
+	requests  []memberRequest // by request, or none until a collection is reached
+	searches  int
+	expecting *datatypes.Table // has been told of the running request's lookup
+}
+
+type memberRequest struct {
+	table  *datatypes.Table // nil unless its member has been read ahead
+	lookup int
+}
+
+// maxSearches bounds how many times a batch is searched for the requests to one collection.
+const maxSearches = 4
+
+func (m *members) forget() {
+	m.release()
+	clear(m.lookups)
+	clear(m.requests)
+	m.lookups, m.requests, m.searches = m.lookups[:0], m.requests[:0], 0
+}
+
+// release precedes anything that could freeze a table.
+func (m *members) release() {
+	if m.expecting != nil {
+		m.expecting.Expect(nil)
+		m.expecting = nil
+	}
+}
+
+// reach is told of each boxed collection that a command is given, and whether nothing else holds it.
+func (a *ahead) reach(key []byte, v datatypes.Value, owned bool) {
+	if uint(a.running) >= uint(len(a.batch)) {
+		return
+	}
+	m, table := &a.members, datatypes.MemberTable(v)
+	if table == nil {
+		return
+	}
+	if len(m.requests) == 0 {
+		m.requests = slices.Grow(m.requests, len(a.batch))[:len(a.batch)]
+	}
+	request := &m.requests[a.running]
+	if request.table == nil && m.searches < maxSearches {
+		a.search(key, table, v.Kind())
+	}
+	if request.table == table && owned {
+		m.release()
+		m.expecting = table
+		table.Expect(&m.lookups[request.lookup])
+	}
+}
+
+// search guesses that a key of the same length and last byte is the same, that a hash's field
+// follows the key, and that a member comes last.
+func (a *ahead) search(key []byte, table *datatypes.Table, kind datatypes.Kind) {
+	m := &a.members
+	m.searches++
+	first, n := len(m.lookups), len(m.lookups)
+	lookups := slices.Grow(m.lookups, len(a.batch))[:first+len(a.batch)]
+	for i := a.running; i < len(a.batch); i++ {
+		if args := a.batch[i]; len(args) > 2 && len(args[1]) == len(key) && (len(key) == 0 || args[1][len(key)-1] == key[len(key)-1]) {
+			member := len(args) - 1
+			if kind == datatypes.KindHash {
+				member = 2
+			}
+			lookups[n].Key, m.requests[i] = args[member], memberRequest{table, n}
+			n++
+		}
+	}
+	m.lookups = lookups[:n]
+	table.Touch(lookups[first:n])
+}
