@@ -102,10 +102,14 @@ func (c *Call) Resolve(args [][]byte) error {
 // resolve is Resolve given the table's row of that name, which this server may lack or have renamed.
 func (c *Call) resolve(args [][]byte, row *Command) error {
 	c.load(args)
-	cmd := row
-	if e := c.Engine; cmd == nil || e.aliases != nil || !e.Serves(cmd) {
-		cmd = e.Lookup(args[0])
+	if c.Command = row; row != nil && row.ordinary && c.Engine.stock && !c.Engine.Sentinel && row.Accepts(len(args)) {
+		return nil
 	}
+	return c.resolveUnusual(args)
+}
+
+func (c *Call) resolveUnusual(args [][]byte) error {
+	cmd := c.Engine.Lookup(args[0])
 	if c.Command = cmd; cmd == nil {
 		return c.Engine.unknownCommand(args)
 	}

@@ -13,17 +13,20 @@ import (
 func (cl *Client) dispatch(args [][]byte, row *Command) bool {
 	e, c := cl.Engine, cl.begin(0)
 	err := c.resolve(args, row)
-	if err == nil {
-		if e.aside == nil && e.occupant == nil && cl.runsLong(c.Command) {
-			e.wantsAside = true
-			return false
+	switch {
+	case err != nil:
+		if c.Command == nil && cl.speaksHTTP(args[0]) {
+			return true
 		}
+	case cl.unhindered(c.Command):
+	case e.aside == nil && e.occupant == nil && cl.runsLong(c.Command):
+		e.wantsAside = true
+		return false
+	default:
 		if err = c.admit(); err == ErrPostponed {
 			cl.parked, cl.LastCommand = true, c.Command
 			return false
 		}
-	} else if c.Command == nil && cl.speaksHTTP(args[0]) {
-		return true
 	}
 	cl.LastCommand = c.Command
 	cl.Requests++
@@ -72,7 +75,7 @@ func (cl *Client) answer(c *Call, refusal error) {
 		e.vacate()
 		cl.Out() // the turn in which it began has ended, and sent nothing of its reply
 	}
-	if e.occupant == nil {
+	if len(e.effects.commands)+len(e.Hooks.UnitEnded) > 0 && e.occupant == nil {
 		e.endUnit()
 	}
 	if cl.pushes != nil || out.Bytes() > smallOutput || out.Overflowed || cl.Flags&doomed != 0 {
@@ -90,7 +93,16 @@ func (e *Engine) endUnit() {
 	}
 }
 
+// unhindered rules out, with few branches, all that runsLong and admit look for.
+func (cl *Client) unhindered(cmd *Command) bool {
+	e := cl.Engine
+	return uint64(cmd.Flags&(Long|Commits|spec.Protected|spec.NoMulti))|uint64(cl.Flags&(Subscribed|Monitoring|Replica))|
+		uint64(len(e.gates))|uint64(e.pauses.mode) == 0 && e.occupant == nil && !cl.Guest()
+}
+
 // admit finds the first reason, in Redis's order, not to run a resolved request now.
+//
+//go:noinline
 func (c *Call) admit() error {
 	e, cl, flags := c.Engine, c.Client, c.Command.Flags
 	switch {

@@ -76,6 +76,7 @@ type Engine struct {
 
 	version spec.Version
 	aliases map[string]*Command
+	stock   bool // it serves the latest release's commands, under their own names
 
 	// Requests are parsed outside the lock.
 	maxBulk, maxQuery atomic.Int64
@@ -107,6 +108,7 @@ func (e *Engine) Reconfigure() {
 	e.maxBulk.Store(cfg.ProtoMaxBulkLen)
 	e.maxQuery.Store(cfg.ClientQueryBufferLimit)
 	e.version = cfg.RedisVersion
+	e.stock = !e.Predates(spec.Latest) && e.aliases == nil
 	e.configureTiming()
 	e.configureBudget()
 	e.configureAccess()

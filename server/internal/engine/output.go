@@ -68,6 +68,7 @@ func (cl *Client) Out() *resp.Writer {
 	return &cl.out
 }
 
+//go:noinline
 func (cl *Client) startWriting() {
 	e := cl.Engine
 	cl.written, cl.out.Limit = true, e.outputLimit()

@@ -100,19 +100,15 @@ func (s *Stats) Find(cmd *Command) *CommandStats {
 
 // Of returns a command's figures.
 func (s *Stats) Of(cmd *Command) *CommandStats {
-	if stats := s.Find(cmd); stats != nil {
-		return stats
-	}
-	return s.add(cmd.ID)
-}
-
-func (s *Stats) add(id int) *CommandStats {
-	page := &s.commands[id/statsPage]
+	page := &s.commands[uint(cmd.ID)/statsPage]
 	if *page == nil {
 		*page = new([statsPage]*CommandStats)
 	}
-	(*page)[id%statsPage] = new(CommandStats)
-	return (*page)[id%statsPage]
+	stats := &(*page)[uint(cmd.ID)%statsPage]
+	if *stats == nil {
+		*stats = new(CommandStats)
+	}
+	return *stats
 }
 
 // CountError counts an error reply under its code.

@@ -56,6 +56,7 @@ type Command struct {
 	Parent   *Command
 
 	head, letters uint64 // the name's first eight bytes, and the case bit of each that is a letter
+	ordinary      bool   // it has no subcommands, and a stock server serves it
 }
 
 // A Family is the commands of one subject.
@@ -100,6 +101,7 @@ func NewTable(families ...Family) *Table {
 	}
 	for _, row := range top {
 		row.ID, t.All = len(t.All), append(t.All, row)
+		row.ordinary = row.Subcommands == nil && row.Flags&spec.OnlySentinel == 0
 		for i := range row.Subcommands {
 			sub := &row.Subcommands[i]
 			sub.Parent, sub.ID, t.All = row, len(t.All), append(t.All, sub)
@@ -240,7 +242,7 @@ func (e *Engine) Alias(name string, cmd *Command) {
 	if e.aliases == nil {
 		e.aliases = map[string]*Command{}
 	}
-	e.aliases[strings.ToLower(name)] = cmd
+	e.aliases[strings.ToLower(name)], e.stock = cmd, false
 }
 
 func (cmd *Command) writes() bool { return cmd.Flags&spec.Write != 0 }

@@ -5,7 +5,6 @@ import (
 	"cmp"
 	"errors"
 	"math"
-	"slices"
 	"unsafe"
 
 	"github.com/tidwall/redcon"
@@ -20,7 +19,9 @@ const (
 	maxLine      = 64 << 10 // of an inline command or a header that has not ended
 	maxGuestArgs = 10
 	maxGuestBulk = 16 << 10
-	argOverhead  = 24       // the slice header that each argument costs
+	argOverhead  = 24 // the slice header that each argument costs
+	keptArgs     = 2048
+	leastArg     = len("$0\r\n\r\n")
 	keptBuffer   = 64 << 10 // the most that an idle connection holds on to
 )
 
@@ -127,8 +128,12 @@ func (r *Reader) Next(limits Limits) ([][][]byte, error) {
 // shrink lets go of what only an unusually large request needed.
 func (r *Reader) shrink() {
 	r.input = nil
-	if cap(r.held) > keptBuffer || cap(r.args)*argOverhead > keptBuffer {
+	if cap(r.held) > keptBuffer || cap(r.args) > keptArgs {
 		Recycle(r.held)
+		if cap(r.args) > keptArgs {
+			clear(r.args[:cap(r.args)])
+			spareArgs.put(r.args)
+		}
 		r.held, r.args, r.requests = nil, nil, nil
 	}
 }
@@ -151,6 +156,9 @@ func (r *Reader) split(n int, maxSize int64) {
 }
 
 func (r *Reader) splitOne(maxSize int64) bool {
+	if len(r.input) > 2 && r.input[2] != '\r' {
+		r.expectMany()
+	}
 	spare := r.args[len(r.args):]
 	whole, args, _, rest, _ := redcon.ReadNextCommand(r.input, spare)
 	size := len(r.input) - len(rest)
@@ -160,11 +168,21 @@ func (r *Reader) splitOne(maxSize int64) bool {
 	if len(args) <= cap(spare) {
 		r.args = r.args[:len(r.args)+len(args)]
 	} else {
-		r.args = make([][]byte, 0, min(2*(cap(r.args)+len(args)), keptBuffer/argOverhead))
+		r.args = make([][]byte, 0, min(2*(cap(r.args)+len(args)), keptArgs))
 	}
 	r.requests = append(r.requests, args[:len(args):len(args)])
 	r.input = rest
 	return true
+}
+
+// expectMany makes room for the arguments that the next request announces, if its bytes could hold them.
+// Otherwise redcon would grow a slice to that length, for each such request.
+func (r *Reader) expectMany() {
+	digits, _, _ := bytes.Cut(r.input[1:min(len(r.input), 12)], []byte("\r"))
+	count, _ := datatypes.ParseInt(digits)
+	if n := int(min(count, int64(len(r.input)/leastArg))); n > keptArgs/2 && n > cap(r.args)-len(r.args) {
+		r.args = spareArgs.get(max(n, keptArgs+1))
+	}
 }
 
 // Size is the length of a request in its one canonical spelling.
@@ -233,7 +251,6 @@ func (r *Reader) scan(limits Limits) (bool, error) {
 	if int64(r.scanned)+r.seen*argOverhead > limits.Query {
 		return false, ErrQueryTooLarge
 	}
-	r.args = slices.Grow(r.args, int(r.seen))
 	r.scanning, r.scanned, r.seen, r.need = false, 0, 0, 0
 	r.split(1, math.MaxInt64)
 	return true, nil
