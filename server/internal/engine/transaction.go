@@ -22,6 +22,7 @@ type transaction struct {
 type watch struct {
 	client  *Client
 	key     blocking.Key
+	place   int  // among the key's watches
 	expired bool // already so when watched, so its removal is no change
 }
 
@@ -128,13 +129,17 @@ func (c *Call) lapsed(key blocking.Key) bool {
 // Watch makes the client's next EXEC fail if key changes first.
 func (c *Call) Watch(name []byte) {
 	e, cl, key := c.Engine, c.Client, blocking.Key{DB: c.Index, Name: string(name)}
-	if cl.tx.stale || slices.ContainsFunc(e.watchers[key], func(w *watch) bool { return w.client == cl }) {
+	fewer := e.watchers[key]
+	if len(cl.tx.watches) < len(fewer) {
+		fewer = cl.tx.watches
+	}
+	if cl.tx.stale || slices.ContainsFunc(fewer, func(w *watch) bool { return w.client == cl && w.key == key }) {
 		return
 	}
 	if e.watchers == nil {
 		e.watchers = map[blocking.Key][]*watch{}
 	}
-	w := &watch{cl, key, c.lapsed(key)}
+	w := &watch{cl, key, len(e.watchers[key]), c.lapsed(key)}
 	e.watchers[key], cl.tx.watches = append(e.watchers[key], w), append(cl.tx.watches, w)
 }
 
@@ -148,8 +153,11 @@ func (cl *Client) Unwatch() {
 func (cl *Client) dropWatches() {
 	watchers := cl.Engine.watchers
 	for _, w := range cl.tx.watches {
-		if others := slices.DeleteFunc(watchers[w.key], func(other *watch) bool { return other == w }); len(others) > 0 {
-			watchers[w.key] = others
+		all := watchers[w.key]
+		last := len(all) - 1
+		all[last].place = w.place
+		if all[w.place], all[last] = all[last], nil; last > 0 {
+			watchers[w.key] = all[:last]
 		} else {
 			delete(watchers, w.key)
 		}
