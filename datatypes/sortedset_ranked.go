@@ -8,21 +8,39 @@ import (
 )
 
 // A rankedTable is the large form of a sorted set: a table from member to score,
-// and a tree over the table's entries. A score is always scoreSize bytes, so an
-// entry moves only when the table is compacted, and then the tree is rebuilt.
+// and a tree over the table's entries. An entry moves only while it is out of the
+// tree, or when the table is compacted, and then the tree is rebuilt.
 type rankedTable struct {
 	table *Table
 	tree  rankTree
 }
 
-const scoreSize = 8
+// A score is a double, or if the member has had no other kind, such as points or seconds, an int32.
+const (
+	scoreSize      = 8
+	wholeScoreSize = 4
+)
+
+func roomForScore(score float64) int {
+	if math.Abs(score) <= math.MaxInt32 && math.Float64bits(float64(int32(score))) == math.Float64bits(score) {
+		return wholeScoreSize
+	}
+	return scoreSize
+}
 
 func tableScore(value []byte) float64 {
+	if len(value) == wholeScoreSize {
+		return float64(int32(binary.LittleEndian.Uint32(value)))
+	}
 	return math.Float64frombits(binary.LittleEndian.Uint64(value))
 }
 
 func putTableScore(value []byte, score float64) {
-	binary.LittleEndian.PutUint64(value, math.Float64bits(score))
+	if len(value) == wholeScoreSize {
+		binary.LittleEndian.PutUint32(value, uint32(int32(score)))
+	} else {
+		binary.LittleEndian.PutUint64(value, math.Float64bits(score))
+	}
 }
 
 func (r *rankedTable) size() int {
@@ -69,7 +87,10 @@ func (r *rankedTable) update(member []byte, decide func(float64, bool) (float64,
 	if p.Found() {
 		r.tree.remove(rankItem{sortKey(old), p.ref})
 	}
-	putTableScore(r.table.Resize(&p, member, scoreSize, 0), score)
+	if room := max(len(value), roomForScore(score)); room > len(value) || !r.table.Writable(p) {
+		value = r.table.Resize(&p, member, room, 0)
+	}
+	putTableScore(value, score)
 	r.tree.insert(rankItem{sortKey(score), p.ref})
 }
 

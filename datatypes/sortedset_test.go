@@ -132,10 +132,11 @@ func (s *sortedSetTrial) ranges(removing bool) {
 func TestSortedSetAgainstSlice(t *testing.T) {
 	clock := 0.0
 	for name, score := range map[string]func(*rand.Rand) float64{
-		"spread":  func(r *rand.Rand) float64 { return r.NormFloat64() },
-		"tied":    func(r *rand.Rand) float64 { return []float64{math.Inf(-1), -1, 0, 2.5, math.Inf(1)}[r.IntN(5)] },
-		"rising":  func(*rand.Rand) float64 { clock++; return clock },
-		"falling": func(*rand.Rand) float64 { clock++; return -clock },
+		"spread":       func(r *rand.Rand) float64 { return r.NormFloat64() },
+		"tied":         func(r *rand.Rand) float64 { return []float64{math.Inf(-1), -1, 0, 2.5, math.Inf(1)}[r.IntN(5)] },
+		"whole or not": func(r *rand.Rand) float64 { return float64(r.IntN(3)-1)*math.MaxInt32 + float64(r.IntN(9)-4)/2 },
+		"rising":       func(*rand.Rand) float64 { clock++; return clock },
+		"falling":      func(*rand.Rand) float64 { clock++; return -clock },
 	} {
 		for seed, members := range []int{100, 400, 8000} {
 			t.Run(fmt.Sprint(name, " seed ", seed), func(t *testing.T) {
@@ -161,6 +162,14 @@ func TestSortedSetAgainstSlice(t *testing.T) {
 				}
 			})
 		}
+	}
+}
+
+func TestLargeSortedSetKeepsTheSignOfZero(t *testing.T) {
+	env, z, _ := rankingOf(500)
+	z.Set(env, []byte("m"), math.Copysign(0, -1))
+	if score, _ := z.Score([]byte("m")); !math.Signbit(score) {
+		t.Errorf("the score is %v, want -0", score)
 	}
 }
 
