@@ -6,6 +6,7 @@ import (
 	"log"
 	"os"
 	"path/filepath"
+	"runtime"
 	"runtime/pprof"
 	"strconv"
 	"time"
@@ -19,6 +20,7 @@ func init() {
 			path := filepath.Join(os.Getenv("UNDERSTUDY_PROFILES"), strconv.FormatInt(time.Now().UnixNano(), 10))
 			f, err := os.Create(path)
 			if err == nil {
+				runtime.SetCPUProfileRate(1000) // at the usual rate, chance decides which short calls count as hot
 				err = pprof.StartCPUProfile(f)
 			}
 			if err != nil {

@@ -83,7 +83,12 @@ func (a *Args) Rest() [][]byte { return a.Take(a.Len()) }
 // Flag takes the next argument if it is the given upper-case word, in any letter case.
 // An option that is newer than the version we stand in for does not match.
 func (a *Args) Flag(word string) bool {
-	if !a.More() || !EqualFold(a.all[a.next], word) {
+	return a.next < len(a.all) && len(a.all[a.next]) == len(word) && a.flag(word)
+}
+
+//go:noinline
+func (a *Args) flag(word string) bool {
+	if a.err != nil || !EqualFold(a.all[a.next], word) {
 		return false
 	}
 	if e := a.call.Engine; e.Predates(spec.Latest) && a.call.Client.Flags&Authoritative == 0 &&

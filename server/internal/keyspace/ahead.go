@@ -84,13 +84,19 @@ func (db *DB) Find(e *Entry, key []byte) {
 			return
 		}
 	}
-	// Commands in a row often name one key, and finding it again would be a long chain of dependent loads.
-	if db.last.Found() && db.lastVersion == db.version {
-		if name, record := db.table.At(db.last); string(name) == string(key) {
-			e.pos, e.Record = db.last, record
-			return
-		}
+	if last := &db.last; last.version == db.version && string(last.Key) == string(key) {
+		e.pos, e.Record = last.Pos, last.Value
+		return
 	}
-	pos, record := db.table.Find(key)
-	e.pos, e.Record, db.last, db.lastVersion = pos, record, pos, db.version
+	if e.pos, e.Record = db.table.Find(key); e.Found() && e.boxed() {
+		stored, _ := db.table.At(e.pos)
+		db.last = remembered{datatypes.Lookup{Key: stored, Value: e.Record, Pos: e.pos}, db.version}
+	}
+}
+
+// remembered is the last large collection that was found. Commands in a row often
+// name the same one, and finding it again would be a long chain of dependent loads.
+type remembered struct {
+	datatypes.Lookup
+	version uint64 // of its database, which is never 0
 }

@@ -89,8 +89,9 @@ func (ed *edit) commit() Outcome {
 	e.refresh()
 	existed := e.Found()
 	ed.clean = true
-	if ed.boxed && v.Len() > 0 {
-		ed.settle()
+	n := v.Len()
+	if ed.boxed && n > 0 {
+		ed.settle(n)
 		return Kept
 	}
 	if existed && e.boxed() {
@@ -98,7 +99,7 @@ func (ed *edit) commit() Outcome {
 	}
 	ed.boxed = false
 	switch {
-	case v.Len() == 0 && v.Kind() != datatypes.KindStream:
+	case n == 0 && v.Kind() != datatypes.KindStream:
 		if e.remove() {
 			return Emptied
 		}
@@ -121,11 +122,14 @@ func (ed *edit) commit() Outcome {
 	return Created
 }
 
-// settle brings the accounts and the entry up to date with a boxed value.
-func (ed *edit) settle() {
+// settle brings the accounts and the entry up to date with a boxed value of n elements.
+func (ed *edit) settle(n int) {
 	e := &ed.entry
-	e.db.boxes.measure(e.box())
-	e.point(e.box(), ed.value, e.Deadline())
+	box := e.box()
+	// Only a hash has more in its entry than its length class that an edit can change.
+	if e.db.boxes.measure(box); e.Kind() == datatypes.KindHash || e.lengthClass() != lengthClass(n) {
+		e.point(box, ed.value, e.Deadline())
+	}
 }
 
 // Release ends a command: the values that it looked at are no longer valid.
@@ -143,7 +147,7 @@ func (s *Keyspace) endEdits() {
 		ed := &s.edits[i]
 		if ed.boxed && !ed.clean {
 			ed.entry.refresh()
-			ed.settle()
+			ed.settle(ed.value.Len())
 		}
 		*ed = edit{}
 	}

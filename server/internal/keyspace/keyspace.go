@@ -36,8 +36,7 @@ type DB struct {
 	version uint64 // changes whenever a position in the table may have
 	contents
 
-	last        datatypes.Pos // of the last key that was looked for
-	lastVersion uint64
+	last remembered
 }
 
 // contents is what a snapshot, SWAPDB or a flush takes whole.

@@ -177,6 +177,8 @@ func (r *Reader) splitOne(maxSize int64) bool {
 
 // expectMany makes room for the arguments that the next request announces, if its bytes could hold them.
 // Otherwise redcon would grow a slice to that length, for each such request.
+//
+//go:noinline
 func (r *Reader) expectMany() {
 	digits, _, _ := bytes.Cut(r.input[1:min(len(r.input), 12)], []byte("\r"))
 	count, _ := datatypes.ParseInt(digits)

@@ -75,9 +75,12 @@ func appendHeader(b []byte, kind byte, n int64) []byte {
 }
 
 func (w *Writer) header(kind byte, n int64) error {
-	if w.Tape != nil {
+	switch {
+	case w.Tape != nil:
 		w.Tape.add(kind, n)
-	} else {
+	case 0 <= n && n <= 9: // most counts and answers
+		w.Buffer = append(w.Buffer, kind, '0'+byte(n), '\r', '\n')
+	default:
 		w.Buffer = appendHeader(w.Buffer, kind, n)
 	}
 	return nil
