@@ -43,7 +43,10 @@ func (t timing) ratio(contestant int) float64 {
 	return float64(t.cpu[theirs]) / float64(t.cpu[contestant])
 }
 
-func (t timing) slower() bool { return min(t.ratio(ours), t.ratio(inProcess)) < 1 }
+func (t timing) rateRatio() float64 { return t.rate[ours] / t.rate[theirs] }
+
+// slower allows that the binary's CPU time includes its looking for the rest of a long request.
+func (t timing) slower() bool { return min(max(t.ratio(ours), t.rateRatio()), t.ratio(inProcess)) < 1 }
 
 func (t timing) verdict() string {
 	switch {
@@ -53,6 +56,8 @@ func (t timing) verdict() string {
 		return "slower"
 	case t.grows:
 		return "grows faster"
+	case t.ratio(ours) < 1:
+		return "more CPU"
 	}
 	return ""
 }
@@ -157,13 +162,13 @@ func tabulateFlagged(page *markdown, peer string, all []timing) {
 		return
 	}
 	page.paragraph("<details><summary>The flagged lines, each at its worst size</summary>")
-	page.head("Line", "Size", "CPU time in "+peer, "Over TCP", "In process", "Flag")
+	page.head("Line", "Size", "CPU time in "+peer, "Over TCP", "Its rate", "In process", "Flag")
 	slices.SortStableFunc(flagged, func(a, b timing) int { return cmp.Compare(a.ratio(ours), b.ratio(ours)) })
 	shown := map[[2]string]bool{}
 	for _, t := range flagged {
 		if key := [2]string{t.group, t.line}; !shown[key] {
 			shown[key] = true
-			page.row(t.group+": `"+t.line+"`", strconv.Itoa(t.size), brief(t.cpu[theirs]), times(t.ratio(ours)), times(t.ratio(inProcess)), t.verdict())
+			page.row(t.group+": `"+t.line+"`", strconv.Itoa(t.size), brief(t.cpu[theirs]), times(t.ratio(ours)), times(t.rateRatio()), times(t.ratio(inProcess)), t.verdict())
 		}
 	}
 	page.paragraph("</details>")
