@@ -51,8 +51,9 @@ type sortWorkspace struct {
 const keptSortItems = 1 << 13
 
 // keep lets go of what the items refer to, and makes room for as many next time.
+// Items that fit the old room lie in it, however many they are, and so must be cleared.
 func (w *sortWorkspace) keep(items []sortItem) {
-	if len(items) <= keptSortItems && items != nil {
+	if len(items) <= max(keptSortItems, cap(w.items)) && items != nil {
 		clear(items)
 		w.items, w.order = items[:0], slices.Grow(w.order, 2*len(items))
 	}
