@@ -53,9 +53,10 @@ func replyString(c *call, e *entry, key []byte) error {
 	return replyPart(c, e, e.Bytes())
 }
 
-// replyPart replies with all or part of the string that has just been found at e.
+// replyPart replies with all or part of the string that has just been found at e. A loan keeps
+// the whole string alive and makes its next writer copy it, so a small share is never lent.
 func replyPart(c *call, e *entry, part []byte) error {
-	if len(part) >= resp.LendFrom {
+	if len(part) >= resp.LendFrom && len(part) >= len(e.Bytes())/4 {
 		return c.Reply.Lend(e.Lend(part))
 	}
 	return c.Reply.Bulk(part)
