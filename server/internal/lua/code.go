@@ -124,6 +124,7 @@ type chunk struct {
 	name string
 	size int // bytes, roughly
 	mark uint32
+	long bool // its source is more than a shortString
 }
 
 // capture tells where a new closure finds an upvalue: in a register or an upvalue of its maker.

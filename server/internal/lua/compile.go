@@ -22,7 +22,7 @@ func (l *State) Load(source, name string) (Value, error) {
 	if l.drafts == nil {
 		l.drafts = &drafts{texts: map[string]Value{}}
 	}
-	p, err := l.drafts.compile(strings.Clone(source), &chunk{name: strings.Clone(name)}, limits)
+	p, err := l.drafts.compile(strings.Clone(source), &chunk{name: strings.Clone(name), long: len(source) > shortString}, limits)
 	if err != nil {
 		return Value{}, errors.New(shortName(name, 80) + ":" + err.Error())
 	}

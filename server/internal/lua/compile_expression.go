@@ -1,6 +1,10 @@
 package lua
 
-import "github.com/understudy-db/understudy/server/internal/lua/syntax"
+import (
+	"strings"
+
+	"github.com/understudy-db/understudy/server/internal/lua/syntax"
+)
 
 const listBatch = 50 // positional values of a constructor that are stored at once
 
@@ -27,6 +31,9 @@ func storesLast(e syntax.Expr) bool {
 func (c *compiler) text(s string) Value {
 	v, ok := c.texts[s]
 	if !ok {
+		if c.chunk.long { // a constant can outlive its chunk, and would keep the source alive unseen by the budget
+			s = strings.Clone(s)
+		}
 		v = String(s)
 		c.texts[s] = v
 	}
