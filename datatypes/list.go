@@ -261,7 +261,8 @@ func (l *List) Insert(env *Env, i int, side End, elem []byte) {
 	case i == l.Len():
 		l.large.chunks.add(Back, elem)
 	default:
-		l.large.chunks.splice(i, 0, elem)
+		ci, _, at := l.seek(i)
+		l.large.chunks.splice(ci, at, 0, elem)
 	}
 }
 
@@ -271,8 +272,10 @@ func (l *List) Set(env *Env, i int, elem []byte) {
 		l.small.splice(l.small.seek(i), 1, elem)
 		return
 	}
-	l.large.noteSet(nodeLimit(env.ListMaxListpackSize), i, l.At(i), elem)
-	l.large.chunks.splice(i, 1, elem)
+	ci, buf, at := l.seek(i)
+	old, _ := buf.next(at)
+	l.large.noteSet(nodeLimit(env.ListMaxListpackSize), i, old, elem)
+	l.large.chunks.splice(ci, at, 1, elem)
 	l.shrink(env)
 }
 

@@ -175,13 +175,11 @@ func (cs *chunks) drop(end End, n int) {
 	}
 }
 
-// splice replaces n elements, 0 or 1, with entry, at the existing element i.
-func (cs *chunks) splice(i, n int, entry []byte) {
-	ci, i := cs.locate(i)
+// splice replaces n elements, 0 or 1, with entry, at a gap of chunk ci.
+func (cs *chunks) splice(ci int, at position, n int, entry []byte) {
 	c := &cs.items()[ci]
 	c.own()
 	cs.bytes -= c.used()
-	at := c.seek(i)
 	c.buf = c.buf.splice(at, c.buf.skip(at, n), entry)
 	c.count += int32(1 - n)
 	cs.count += 1 - n

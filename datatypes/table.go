@@ -93,16 +93,23 @@ func (t *Table) Fork() *Table {
 	return &f
 }
 
-// hash digests most keys with four overlapping loads and two multiplications. xxhash loops over the
+// hash digests a short key with a few overlapping loads and two multiplications. xxhash loops over the
 // odd bytes, and mispredicts whenever one key is a digit longer than the last.
 func (t *Table) hash(key []byte) uint32 {
 	n := len(key)
-	if n < 4 || n > 16 {
+	var front, back uint64
+	switch {
+	case n == 0 || n > 16:
 		return uint32(xxhash.Sum64(key)) * t.scramble
+	case n < 4:
+		front = uint64(key[0])<<32 | uint64(key[n/2])
+		back = uint64(key[n-1])
+	default:
+		load := func(at int) uint64 { return uint64(binary.LittleEndian.Uint32(key[at:])) }
+		inset := n >> 3 << 2
+		front, back = load(0)<<32|load(inset), load(n-4)<<32|load(n-4-inset)
 	}
-	load := func(at int) uint64 { return uint64(binary.LittleEndian.Uint32(key[at:])) }
-	inset := n >> 3 << 2
-	hi, lo := bits.Mul64(load(0)<<32|load(inset)^0xe7037ed1a0b428db, load(n-4)<<32|load(n-4-inset)^0x8ebc6af09c88c6e3)
+	hi, lo := bits.Mul64(front^0xe7037ed1a0b428db, back^0x8ebc6af09c88c6e3)
 	hi, lo = bits.Mul64(lo^0xa0761d6478bd642f^uint64(n), hi^0x589965cc75374cc3)
 	return uint32(hi^lo) * t.scramble
 }

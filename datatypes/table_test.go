@@ -118,6 +118,23 @@ func TestTableResizeKeepsPrefix(t *testing.T) {
 	checkTable(t, table, map[string]string{"k": string(want)})
 }
 
+func TestShortKeysRarelyShareAHash(t *testing.T) {
+	table, hashes, keys := NewTable(8), map[uint32]bool{}, 0
+	for n := 1; n <= 16; n++ {
+		for at := range n {
+			for b := 1; b < 256; b++ {
+				key := make([]byte, n)
+				key[at] = byte(b)
+				hashes[table.hash(key)] = true
+				keys++
+			}
+		}
+	}
+	if keys-len(hashes) > 2 { // chance gives one such pair in seven tries
+		t.Errorf("%d keys have %d hashes", keys, len(hashes))
+	}
+}
+
 func TestParseInt(t *testing.T) {
 	for _, text := range []string{"0", "-0", "00", "01", "-01", "+1", "", "-", " 1", "1 ", "1.0", "7", "-7", "9223372036854775807",
 		"9223372036854775808", "-9223372036854775808", "-9223372036854775809", "9999999999999999999", "18446744073709551616"} {
