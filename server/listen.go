@@ -47,7 +47,6 @@ func (s *Server) listen(cfg *config.Config) error {
 		return err
 	}
 	k.keepAlive.Store(int64(cfg.TCPKeepalive.Duration()))
-	s.engine.Relisten = s.relisten
 	s.serve(k.plain, k.secure, k.unix)
 	return nil
 }

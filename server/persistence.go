@@ -20,19 +20,18 @@ func Load(path string) Option {
 	}
 }
 
-// open listens, and then loads the data while early clients wait. In that order, a second
-// server started by mistake fails on the port before it can touch the first one's files.
+// open prepares the engine, and loads the data while early clients wait.
 func (s *Server) open(set settings) error {
 	const reason = "loading"
 	cfg, fixture := set.config, set.fixture
 	e, loads := s.engine, fixture != "" || cfg.Persistent()
 	var err error
 	e.Do(func() {
-		if loads {
+		if err = s.prepare(set); loads || err != nil {
 			e.Pause(reason, engine.PauseAll, time.Hour)
 		}
-		err = s.listen(cfg)
 	})
+	s.transport.Attach(e)
 	if err != nil {
 		return err
 	}

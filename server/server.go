@@ -100,16 +100,19 @@ func start(set settings) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{engine: engine.New(command.Table(), cfg, log), done: make(chan struct{}), parent: set.parent, recording: set.record}
-	s.transport = transport.New(s.engine)
-	if s.engine.Do(func() { err = s.prepare(set) }); err == nil {
-		err = s.open(set)
+	s := &Server{transport: transport.New(), done: make(chan struct{}), parent: set.parent, recording: set.record}
+	// Listening comes first. A second server started by mistake then fails on the port before it can touch the
+	// first one's files, and the thread that is to accept wakes up while the engine is being made.
+	if err = s.listen(cfg); err == nil {
+		s.engine = engine.New(command.Table(), cfg, log)
+		if err = s.open(set); err != nil {
+			defer s.Close()
+		}
 	}
 	if err != nil {
 		if cfg.LogFile != "" {
 			log.Warningf("%v", err)
 		}
-		s.Close()
 		return nil, err
 	}
 	s.engine.Do(func() {
@@ -127,6 +130,7 @@ func (s *Server) prepare(set settings) error {
 	if s.lineage = new(lineage); s.parent != nil {
 		s.lineage = s.parent.lineage
 	}
+	e.Relisten = s.relisten
 	e.Hooks.Panicked.Set("lineage", s.lineage.notePanic)
 	e.Hooks.Refused.Set("lineage", s.lineage.noteRefusal)
 	if set.onFlush != nil {

@@ -72,7 +72,9 @@ func BenchmarkStartSetClose(b *testing.B) {
 
 // BenchmarkExecToPong is the time from starting the program to its first PONG.
 func BenchmarkExecToPong(b *testing.B) {
-	for _, program := range [][2]string{{"understudy", process.Build(b)}, {"redis", process.RedisTool(b, "redis-server")}} {
+	usual := process.Build(b) // with a C compiler at hand, Go links the C library for package net
+	b.Setenv("CGO_ENABLED", "0")
+	for _, program := range [][2]string{{"understudy-static", process.Build(b)}, {"understudy", usual}, {"redis", process.RedisTool(b, "redis-server")}} {
 		b.Run(program[0], func(b *testing.B) {
 			dir := b.TempDir()
 			var total time.Duration

@@ -54,7 +54,9 @@ func start(t *testing.T, fs persistence.FS, directives ...string) *node {
 }
 
 func (n *node) dial() *node {
-	conn, err := transport.New(n.e).Dial(0)
+	wires := transport.New()
+	wires.Attach(n.e)
+	conn, err := wires.Dial(0)
 	if err != nil {
 		n.t.Fatal(err)
 	}

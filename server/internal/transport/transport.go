@@ -15,6 +15,7 @@ import (
 // A Transport is all the listeners and sockets of one engine. It is safe for concurrent use.
 type Transport struct {
 	engine     *engine.Engine
+	attached   chan struct{}
 	standalone bool // the process is ours, so a thread may wait in the kernel
 	dialled    atomic.Uint32
 	refusing   atomic.Bool
@@ -27,8 +28,14 @@ type Transport struct {
 	closed    bool
 }
 
-// New returns a transport with no listeners.
-func New(e *engine.Engine) *Transport { return &Transport{engine: e, standalone: e.Config.Standalone} }
+// New returns a transport with no listeners. It can listen before it has an engine.
+func New() *Transport { return &Transport{attached: make(chan struct{})} }
+
+// Attach gives the transport its engine, which connections have been waiting for. It must precede Dial and Adopt.
+func (t *Transport) Attach(e *engine.Engine) {
+	t.engine, t.standalone = e, e.Config.Standalone
+	close(t.attached)
+}
 
 // Serve accepts connections from l until either is closed.
 func (t *Transport) Serve(l net.Listener) {
@@ -51,15 +58,15 @@ const acceptRest = 10 * time.Millisecond
 func (t *Transport) accept(l net.Listener) {
 	for failing := false; ; {
 		conn, err := l.Accept()
-		switch {
-		case err == nil:
-			t.Adopt(conn)
-		case errors.Is(err, net.ErrClosed):
+		if errors.Is(err, net.ErrClosed) {
 			t.mu.Lock()
 			delete(t.listeners, l)
 			t.mu.Unlock()
 			return
-		default:
+		}
+		if <-t.attached; err == nil {
+			t.Adopt(conn)
+		} else {
 			if !failing {
 				t.engine.Log.Warningf("Accepting client connection: %v", err)
 			}
@@ -79,7 +86,7 @@ func (t *Transport) Adopt(conn net.Conn) {
 // Refuse makes Dial fail, or work again.
 func (t *Transport) Refuse(refusing bool) { t.refusing.Store(refusing) }
 
-// Close closes every listener and socket, and waits for their goroutines.
+// Close closes every listener and socket, and waits for their goroutines. If it has listened, it must have been attached.
 func (t *Transport) Close() {
 	t.Refuse(true)
 	t.mu.Lock()

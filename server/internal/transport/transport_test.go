@@ -103,7 +103,8 @@ func TestLongRepliesOutliveLaterChanges(t *testing.T) {
 	for name, dial := range drivers {
 		t.Run(name, func(t *testing.T) {
 			e := engine.New(command.Table(), config.Default(), nil)
-			transport := New(e)
+			transport := New()
+			transport.Attach(e)
 			defer transport.Close()
 			defer e.Close()
 			conn, err := dial(transport)
