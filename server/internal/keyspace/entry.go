@@ -177,7 +177,13 @@ func (e *Entry) vacate() {
 func (e *Entry) SetString(value []byte, form Form, deadline int64) {
 	e.vacate()
 	flags := byte(datatypes.KindString) | byte(form)<<formShift
-	copy(e.write(flags, lengthClass(len(value)), len(value), 0, deadline), value)
+	payload := e.Bytes()
+	// A counter, or a cached value of fixed length, most often changes in nothing but its bytes.
+	if !e.Found() || len(payload) != len(value) || e.Record[0]&^flagDeadline != flags || e.Deadline() != deadline ||
+		e.pos.Large() || !e.db.table.Writable(e.pos) {
+		payload = e.write(flags, lengthClass(len(value)), len(value), 0, deadline)
+	}
+	copy(payload, value)
 }
 
 // EditString resizes the string at the key, or makes one, and returns it to be
