@@ -54,14 +54,14 @@ func (t *Table) Touch(lookups []Lookup) {
 		for i, window := range windows[:len(group)] {
 			p := &group[i].Pos
 			steps := guess(window, p.hash)
-			s, matched, read, index := window[steps], ref(0), firstRef, unsure
-			if s < newSlot(p.hash, largeRef) {
-				index = p.index + steps
+			s, matched, read := window[steps], ref(0), firstRef
+			if p.index += steps; s >= newSlot(p.hash, largeRef) {
+				s = t.probeOn(p)
 			}
 			if s-newSlot(p.hash, 1) < slot(largeRef-1) {
 				matched, read = s.ref(), s.ref()
 			}
-			p.index, p.ref, blocks[i] = index, matched, t.heap.block(read)
+			p.ref, blocks[i] = matched, t.heap.block(read)
 		}
 		for at := reach; at > -cacheLine; at -= 2 * cacheLine {
 			at, before := max(at, 0), max(at-cacheLine, 0)
@@ -74,6 +74,17 @@ func (t *Table) Touch(lookups []Lookup) {
 		lookups = lookups[len(group):]
 	}
 	runtime.KeepAlive(sum)
+}
+
+// probeOn finishes a guess that has not yet come to its hash, or has come to a large entry.
+func (t *Table) probeOn(p *Pos) slot {
+	seg := t.directory[t.place(p.hash)]
+	p.index = seg.seek(p.hash)
+	s := seg.slots[p.index]
+	if s.ref()&largeRef != 0 && s.hash() == p.hash {
+		p.index = unsure
+	}
+	return s
 }
 
 // FindAll is Find for each key, with their cache misses overlapped.

@@ -57,11 +57,13 @@ func (e *Engine) Frequency(stamp uint32) uint8 {
 
 // use records an access. Most find the stamp already right, and so write nothing.
 func (c *Call) use(entry *keyspace.Entry, writing bool) {
-	e := c.Engine
-	if entry.Stamp() == e.Data.Stamp && !e.access.frequency || c.Client.Flags&NoTouch != 0 || e.access.onlyWrite && !writing {
-		return
+	switch e := c.Engine; {
+	case entry.Stamp() == e.Data.Stamp && !e.access.frequency || c.Client.Flags&NoTouch != 0 || e.access.onlyWrite && !writing:
+	case e.access.frequency:
+		c.Touch(entry)
+	default:
+		entry.SetStamp(e.Data.Stamp)
 	}
-	c.Touch(entry)
 }
 
 // Touch records an access to an existing key, whatever the client's mode.

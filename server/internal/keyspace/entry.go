@@ -84,13 +84,13 @@ func (e *Entry) Encoding() string {
 
 // SetStamp records an access to an existing key.
 func (e *Entry) SetStamp(stamp uint32) {
-	e.refresh()
-	page := e.pos.Page()
-	e.resize(len(e.Record), len(e.Record))
-	binary.LittleEndian.PutUint32(e.Record, uint32(e.Record[0])|stamp<<8)
-	if e.pos.Page() != page {
-		e.index()
+	if e.refresh(); !e.db.table.Writable(e.pos) {
+		page := e.pos.Page()
+		if e.resize(len(e.Record), len(e.Record)); e.pos.Page() != page {
+			e.index()
+		}
 	}
+	binary.LittleEndian.PutUint32(e.Record, uint32(e.Record[0])|stamp<<8)
 }
 
 // index files the entry's page under its first deadline, its fields' included.
