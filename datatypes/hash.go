@@ -73,16 +73,26 @@ func (h *Hash) Unpack(b []byte) { *h = Hash{small: b} }
 
 // Get returns field's value.
 func (h *Hash) Get(field []byte) ([]byte, bool) {
+	value, found, _ := h.Locate(field)
+	return value, found
+}
+
+// A FieldPlace is where a field is in a small hash, or would go. It is valid until the hash changes.
+type FieldPlace struct {
+	at    position
+	index int
+}
+
+// Locate is Get, and spares a following UpdateAt its search.
+func (h *Hash) Locate(field []byte) (value []byte, found bool, place FieldPlace) {
 	if h.table != nil {
-		return h.table.Get(field)
+		value, found = h.table.Get(field)
+	} else if place.at, place.index = h.small.find(field, 2); place.index >= 0 {
+		_, at := h.small.next(place.at)
+		value, _ = h.small.next(at)
+		found = true
 	}
-	at, i := h.small.find(field, 2)
-	if i < 0 {
-		return nil, false
-	}
-	_, at = h.small.next(at)
-	value, _ := h.small.next(at)
-	return value, true
+	return value, found, place
 }
 
 // Has reports whether field is in the hash.
@@ -108,6 +118,12 @@ func (h *Hash) Set(env *Env, field, value []byte) bool {
 
 // Update is Set, except that the field keeps its deadline.
 func (h *Hash) Update(env *Env, field, value []byte) bool {
+	at, i := h.small.find(field, 2)
+	return h.UpdateAt(env, FieldPlace{at, i}, field, value)
+}
+
+// UpdateAt is Update for a field that has just been located.
+func (h *Hash) UpdateAt(env *Env, place FieldPlace, field, value []byte) bool {
 	marked := h.small.marked() || max(len(field), len(value)) > env.HashMaxListpackValue
 	if h.table == nil && marked && (h.Len() >= markedFields || len(h.small)+len(field)+len(value) > markedBytes) {
 		h.toTable(env)
@@ -115,7 +131,7 @@ func (h *Hash) Update(env *Env, field, value []byte) bool {
 	if h.table != nil {
 		return h.table.Set(field, value)
 	}
-	at, i := h.small.find(field, 2)
+	at, i := place.at, place.index
 	if i < 0 {
 		if marked && h.deadlines == nil {
 			at = h.small.seek(2 * env.Rand.IntN(h.Len()+1))

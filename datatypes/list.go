@@ -6,9 +6,9 @@ import (
 	"slices"
 )
 
-// maxPackedList bounds the bytes of a list that is one packed string. It is far
-// below Redis's smallest size limit, so such a list is always a listpack.
-const maxPackedList = 896
+// maxPackedList bounds the bytes of a list that is one packed string. It is under
+// half of Redis's smallest size limit, so such a list is always a listpack.
+const maxPackedList = 2000
 
 // A List is a sequence of byte strings. Work at its ends costs O(1), and reaching
 // an index costs O(chunks between it and the nearer end). Indexes must be in range,

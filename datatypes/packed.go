@@ -18,6 +18,7 @@ import (
 const (
 	longTag      = 255
 	longLenSize  = 4
+	longFrame    = 2*longLenSize + 1
 	packedHeader = 4 // the count of entries
 )
 
@@ -30,7 +31,7 @@ type position struct {
 // entrySize is the room that an entry of n bytes takes, with its separator.
 func entrySize(n int) int {
 	if n >= longTag {
-		return n + 2*longLenSize + 1
+		return n + longFrame
 	}
 	return n + 1
 }
@@ -81,13 +82,31 @@ func (r run) prev(at position) ([]byte, position) {
 	return r[from:to], position{off, r[off] ^ at.left}
 }
 
+// after is next, less the entry.
+func (r run) after(at position) position {
+	tag := r[at.off] ^ at.left
+	if tag == longTag {
+		return position{at.off + longFrame + int(binary.LittleEndian.Uint32(r[at.off+1:])), tag}
+	}
+	return position{at.off + 1 + int(tag), tag}
+}
+
+// before is prev, less the entry.
+func (r run) before(at position) position {
+	off := at.off - 1 - int(at.left)
+	if at.left == longTag {
+		off = at.off - longFrame - int(binary.LittleEndian.Uint32(r[at.off-longLenSize:]))
+	}
+	return position{off, r[off] ^ at.left}
+}
+
 // skip moves over n entries, backwards if n is negative.
 func (r run) skip(at position, n int) position {
 	for ; n > 0; n-- {
-		_, at = r.next(at)
+		at = r.after(at)
 	}
 	for ; n < 0; n++ {
-		_, at = r.prev(at)
+		at = r.before(at)
 	}
 	return at
 }
@@ -102,7 +121,11 @@ func (r run) splice(from, to position, entries ...[]byte) run {
 	}
 	if growth := newEnd - to.off; growth != 0 {
 		tail := r[to.off+1:]
-		r = slices.Grow(r, max(growth, 0))[:len(r)+growth]
+		if size := len(r) + growth; size > cap(r) {
+			// The allocator's sizes rise by about an eighth. Append would leave more unused, in each of very many collections.
+			r = append(slices.Grow(run(nil), size+min(size, 64)), r...)
+		}
+		r = r[:len(r)+growth]
 		copy(r[newEnd+1:], tail)
 	}
 	off := from.off
@@ -164,26 +187,38 @@ func (p packed) seek(i int) position {
 //
 // Each step waits for the one before, so walking from both ends at once is nearly twice as fast.
 func (p packed) find(key []byte, stride int) (position, int) {
-	// Names tend to share a prefix, so the last byte rejects most without a call.
-	matches := func(entry []byte) bool {
-		n := len(key)
-		return len(entry) == n && (n == 0 || entry[n-1] == key[n-1] && string(entry) == string(key))
+	// Names tend to share a prefix, so the tag and the last two bytes reject most, in one branch that is seldom taken.
+	var want, mask uint
+	if len(key) < longTag {
+		for _, b := range key[max(len(key)-2, 0):] {
+			want, mask = want>>8|uint(b)<<8, mask>>8|0xff00
+		}
+	}
+	want |= uint(min(len(key), longTag)) << 16
+	r := run(p)
+	endsAlike := func(end position) bool {
+		return uint(end.left)<<16|(uint(r[end.off-2])|uint(r[end.off-1])<<8)&mask == want
 	}
 	front, back := p.start(), p.end()
 	for i, j := 0, p.len()>>(stride-1)-1; i <= j; i, j = i+1, j-1 {
-		entry, after := run(p).next(front)
-		if matches(entry) {
+		end := r.after(front)
+		if endsAlike(end) && r.holds(front, key) {
 			return front, i
 		}
-		if front = after; stride == 2 {
-			_, front = run(p).next(front)
-			_, back = run(p).prev(back)
+		if front = end; stride == 2 {
+			front, back = r.after(front), r.before(back)
 		}
-		if entry, back = run(p).prev(back); matches(entry) {
+		if end, back = back, r.before(back); endsAlike(end) && r.holds(back, key) {
 			return back, j
 		}
 	}
 	return p.end(), -1
+}
+
+// holds reports whether the entry after at is key.
+func (r run) holds(at position, key []byte) bool {
+	entry, _ := r.next(at)
+	return string(entry) == string(key)
 }
 
 // all yields the entries in order.

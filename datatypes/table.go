@@ -271,6 +271,8 @@ func (t *Table) install(seg *segment, hash uint32) {
 // grow makes room in seg, which holds hash.
 func (t *Table) grow(seg *segment, hash uint32) {
 	switch n := len(seg.slots); {
+	case n < segmentSlots/2 && n >= 64 && n&(n-1) == 0:
+		t.widen(seg, hash, n+n/2)
 	case n < segmentSlots, int(seg.depth)+6 >= bits.Len(uint(t.count)): // keys that collide must not double the directory without end
 		t.widen(seg, hash, 1<<bits.Len(uint(n)))
 	case n < denseSlots && t.count >= denseFrom:

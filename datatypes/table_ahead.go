@@ -22,8 +22,8 @@ type Lookup struct {
 	Pos        Pos
 }
 
-// Cold reports whether the table is too large to stay in the nearest cache, so that Touch and FindAll pay.
-func (t *Table) Cold() bool { return t.count >= 2048 }
+// Cold reports whether the table has so many keys that a batch of lookups is quicker through FindAll.
+func (t *Table) Cold() bool { return t.count >= 64 }
 
 // Touch reads the slots and entries of keys that are about to be looked up. It leaves in each Pos
 // where its key most likely is, or surely would go, or else the index unsure.
@@ -126,7 +126,8 @@ func SameKey(a, b []byte) bool {
 	return len(a) == len(b) && (unsafe.SliceData(a) == unsafe.SliceData(b) || string(a) == string(b))
 }
 
-// MemberTable is the table in which a set, hash or sorted set looks its members up, if it has one that is Cold.
+// MemberTable is the table in which a set, hash or sorted set looks its members up, if it has one that
+// is too large to stay in the nearest cache.
 func MemberTable(v Value) (t *Table) {
 	switch v := v.(type) {
 	case *Set:
@@ -138,7 +139,7 @@ func MemberTable(v Value) (t *Table) {
 			t = v.large.table
 		}
 	}
-	if t == nil || !t.Cold() {
+	if t == nil || t.count < segmentSlots {
 		return nil
 	}
 	return t

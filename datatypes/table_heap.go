@@ -122,8 +122,8 @@ func (h *heap) add(key []byte, n int) (ref, []byte) {
 func (h *heap) extend(size int) (ref, []byte) {
 	last := len(h.small) - 1
 	if last < 0 || cap(h.small[last].data)-len(h.small[last].data) < size {
-		room := min(max(firstPage, size, (h.live+h.idle)/2), pageSize)
-		h.small = append(h.small, page{make([]byte, 0, 1<<bits.Len(uint(room-1))), true})
+		room := min(max(firstPage, size, (h.live+h.idle)/4), pageSize)
+		h.small = append(h.small, page{slices.Grow([]byte(nil), room), true})
 		last++
 	}
 	p := &h.small[last]

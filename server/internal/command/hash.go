@@ -128,17 +128,24 @@ func hgetdel(c *call) error {
 	return nil
 }
 
+// A fieldCounter is a field of an open hash that is about to get a new number.
+type fieldCounter struct {
+	hash  *datatypes.Hash
+	place datatypes.FieldPlace
+}
+
 // readFieldCounter opens the hash at key, and parses the one field's value; a missing field is zero.
-func readFieldCounter[N any](c *call, key []byte, field [][]byte, parse func([]byte) (N, bool), invalid engine.Error) (h *datatypes.Hash, n N, err error) {
-	if h, err = createHash(c, key, field); err != nil {
-		return nil, n, err
+func readFieldCounter[N any](c *call, key []byte, field [][]byte, parse func([]byte) (N, bool), invalid engine.Error) (f fieldCounter, n N, err error) {
+	if f.hash, err = createHash(c, key, field); err != nil {
+		return f, n, err
 	}
-	if value, ok := h.Get(field[0]); ok {
+	value, ok, place := f.hash.Locate(field[0])
+	if f.place = place; ok {
 		if n, ok = parse(value); !ok {
-			return nil, n, invalid
+			return f, n, invalid
 		}
 	}
-	return h, n, nil
+	return f, n, nil
 }
 
 // HINCRBY key field increment
@@ -147,7 +154,7 @@ func hincrby(c *call) error {
 	if err := c.Args.Err(); err != nil {
 		return err
 	}
-	h, n, err := readFieldCounter(c, key, field, datatypes.ParseInt, "ERR hash value is not an integer")
+	f, n, err := readFieldCounter(c, key, field, datatypes.ParseInt, "ERR hash value is not an integer")
 	if err != nil {
 		return err
 	}
@@ -156,9 +163,10 @@ func hincrby(c *call) error {
 		return errOverflow
 	}
 	var room [20]byte
-	h.Update(c.Env, field[0], strconv.AppendInt(room[:0], n, 10))
+	text := strconv.AppendInt(room[:0], n, 10)
+	f.hash.UpdateAt(c.Env, f.place, field[0], text)
 	fieldsChanged(c, key, "hincrby", field...)
-	return c.Reply.Int64(n)
+	return c.Reply.SpelledInt(n, text)
 }
 
 // HINCRBYFLOAT key field increment
@@ -171,7 +179,7 @@ func hincrbyfloat(c *call) error {
 	if by.IsInf() {
 		return engine.Error("ERR value is NaN or Infinity")
 	}
-	h, n, err := readFieldCounter(c, key, field, number.ParseLongDouble, "ERR hash value is not a float")
+	f, n, err := readFieldCounter(c, key, field, number.ParseLongDouble, "ERR hash value is not a float")
 	if err != nil {
 		return err
 	}
@@ -180,7 +188,7 @@ func hincrbyfloat(c *call) error {
 	}
 	var room [64]byte
 	text := n.Append(room[:0])
-	h.Update(c.Env, field[0], text)
+	f.hash.UpdateAt(c.Env, f.place, field[0], text)
 	c.As("HSETEX").Bytes(key).Text("KEEPTTL").Text("FIELDS").Int(1).All(field).Bytes(text)
 	fieldsChanged(c, key, "hincrbyfloat", field...)
 	return c.Reply.Bulk(text)

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/understudy-db/understudy/server/internal/acl"
+	"github.com/understudy-db/understudy/server/internal/keyspace"
 	"github.com/understudy-db/understudy/server/internal/spec"
 )
 
@@ -55,8 +56,9 @@ type Command struct {
 	Group    string
 	Parent   *Command
 
-	head, letters uint64 // the name's first eight bytes, and the case bit of each that is a letter
-	ordinary      bool   // it has no subcommands, and a stock server serves it
+	head, letters uint64        // the name's first eight bytes, and the case bit of each that is a letter
+	span          keyspace.Span // of the keys that are read ahead
+	ordinary      bool          // it has no subcommands, and a stock server serves it
 }
 
 // A Family is the commands of one subject.
@@ -121,6 +123,11 @@ func (cmd *Command) complete(family Family, fullName string) {
 	cmd.ACL = cmd.ACL.With(cmd.Flags)
 	if cmd.Flags&spec.Fast != 0 {
 		cmd.Flags |= Quick
+	}
+	if keys := cmd.Keys; keys.HasKeys() && keys[0].Search == spec.ByRange && keys[0].Keyword == "" {
+		if cmd.span = (keyspace.Span{First: keys[0].Index, Last: keys[0].Last, Step: keys[0].Step}); cmd.span.Last >= 0 {
+			cmd.span.Last += cmd.span.First
+		}
 	}
 	if cmd.copies() {
 		cmd.Run = withinBudget(cmd.Run)

@@ -19,6 +19,7 @@ type turn struct {
 	postponed []*Client  // waiting for a pause or an occupation to end
 	written   []*Client  // they have new output
 	rows      []*Command // of the batch
+	spans     []keyspace.Span
 
 	occupation
 }
@@ -145,12 +146,15 @@ func (cl *Client) Submit(batch [][][]byte) {
 // runBatch returns how many of the requests it ran. It looks up all their rows and keys first, in loops whose loads overlap.
 func (cl *Client) runBatch(batch [][][]byte) (ran int) {
 	e := cl.Engine
-	rows := slices.Grow(e.rows[:0], len(batch))[:len(batch)]
+	rows, spans := slices.Grow(e.rows[:0], len(batch))[:len(batch)], slices.Grow(e.spans[:0], len(batch))[:len(batch)]
 	for i, args := range batch {
-		rows[i] = *e.Commands.slotOf(args[0])
+		row := *e.Commands.slotOf(args[0])
+		if rows[i], spans[i] = row, (keyspace.Span{}); row != nil {
+			spans[i] = row.span
+		}
 	}
-	if e.rows, e.alone = rows, len(batch) == 1; len(batch) >= keyspace.AheadFrom {
-		e.Data.DB(cl.DB).ReadAhead(batch)
+	if e.rows, e.spans, e.alone = rows, spans, len(batch) == 1; len(batch) >= keyspace.AheadFrom || len(batch[0]) > 2*keyspace.AheadFrom {
+		e.Data.DB(cl.DB).ReadAhead(batch, spans)
 	}
 	for ; ran < len(batch) && !cl.parked && cl.dispatch(batch[ran], rows[ran]); ran++ {
 		e.Data.Step(1)

@@ -1,20 +1,19 @@
 package keyspace
 
 import (
-	"math"
 	"slices"
 
 	"github.com/understudy-db/understudy/datatypes"
 )
 
-// ahead is what has been learnt of a batch of requests before it runs. It guesses that each request's first
-// argument is a key. A wrong guess wastes a little time, and cannot change a result.
+// ahead is what has been learnt of a batch of requests before it runs. It saves time, and cannot change a result.
 type ahead struct {
 	batch   [][][]byte
 	running int // the index in batch of the request that is running
 
 	lookups []datatypes.Lookup // none if the table is not Cold
-	places  []uint8            // by request: which of lookups is its own, or else the next request's
+	starts  []int              // by request, where its lookups begin
+	next    int                // the lookup that the running request most likely needs next
 	db      *DB
 	table   *datatypes.Table
 	version uint64 // of db, at which the lookups were right
@@ -22,43 +21,71 @@ type ahead struct {
 	members members
 }
 
-// AheadFrom is the number of lookups at which overlapping their cache misses pays.
-const AheadFrom = 4
+// A Span is where a request's keys are: from First, at each Step, to Last, which if negative counts from the end. The zero Span has none.
+type Span struct{ First, Last, Step int8 }
+
+// fill gives lookups as many of the keys as they have room for, and counts those.
+func (s Span) fill(lookups []datatypes.Lookup, args [][]byte) (n int) {
+	last := min(int(s.Last), len(args)-1)
+	if last < 0 {
+		last += len(args)
+	}
+	for at := int(s.First); at <= last && n < len(lookups); at += int(s.Step) {
+		lookups[n].Key = args[at]
+		n++
+	}
+	return n
+}
+
+const (
+	// AheadFrom is the number of lookups at which overlapping their cache misses pays.
+	AheadFrom = 4
+	// aheadTo is the most that are made at once, so that what they read is still in the cache when it is needed.
+	aheadTo = 512
+)
 
 // ReadAhead overlaps the cache misses of a batch's lookups. The requests must not change until EndBatch.
-func (db *DB) ReadAhead(batch [][][]byte) {
+func (db *DB) ReadAhead(batch [][][]byte, spans []Span) {
 	a := &db.space.ahead
-	batch = batch[:min(len(batch), math.MaxUint8)]
 	if a.batch = batch; !db.table.Cold() {
 		return
 	}
-	lookups, places := slices.Grow(a.lookups[:0], len(batch))[:len(batch)], slices.Grow(a.places[:0], len(batch))[:len(batch)]
+	lookups, starts := slices.Grow(a.lookups[:0], aheadTo)[:aheadTo], slices.Grow(a.starts[:0], len(batch))[:len(batch)]
 	n := 0
 	for i, args := range batch {
-		if places[i] = uint8(n); len(args) > 1 {
-			lookups[n].Key = args[1]
+		starts[i] = n
+		switch span := spans[i]; {
+		case span.First == 0 || int(span.First) >= len(args) || n == aheadTo:
+		case span.First == span.Last:
+			lookups[n].Key = args[span.First]
 			n++
+		default:
+			n += span.fill(lookups[n:], args)
 		}
 	}
 	db.table.FindAll(lookups[:n])
-	a.lookups, a.places, a.db, a.table, a.version = lookups[:n], places, db, db.table, db.version
+	a.lookups, a.starts, a.next, a.db, a.table, a.version = lookups[:n], starts, 0, db, db.table, db.version
 }
 
 // Step says that the request to run next lies so many further on in the batch, or back.
-func (a *ahead) Step(requests int) { a.running += requests }
+func (a *ahead) Step(requests int) {
+	if a.running += requests; uint(a.running) < uint(len(a.starts)) {
+		a.next = a.starts[a.running]
+	}
+}
 
 // EndBatch forgets what ReadAhead learnt, which would keep requests and flushed tables alive.
 func (a *ahead) EndBatch() {
 	if a.running = 0; a.batch != nil {
 		clear(a.lookups)
 		a.members.forget()
-		a.batch, a.lookups, a.places, a.table = nil, a.lookups[:0], a.places[:0], nil
+		a.batch, a.lookups, a.starts, a.table = nil, a.lookups[:0], a.starts[:0], nil
 	}
 }
 
-// Touch overlaps the cache misses of keys that one command is about to look up.
+// Touch overlaps the cache misses of keys that one command is about to look up, unless its batch has.
 func (db *DB) Touch(keys [][]byte) {
-	if len(keys) < AheadFrom || !db.table.Cold() {
+	if a := &db.space.ahead; len(keys) < AheadFrom || len(keys) <= len(a.lookups)-a.next || !db.table.Cold() {
 		return
 	}
 	var lookups [64]datatypes.Lookup
@@ -73,10 +100,9 @@ func (db *DB) Touch(keys [][]byte) {
 // Find points e at key, which it keeps a reference to.
 func (db *DB) Find(e *Entry, key []byte) {
 	e.Key, e.db, e.version = key, db, db.version
-	if a := &db.space.ahead; uint(a.running) < uint(len(a.places)) && a.table == db.table {
-		if place := int(a.places[a.running]); place < len(a.lookups) && datatypes.SameKey(a.lookups[place].Key, key) {
-			l := &a.lookups[place]
-			if a.db == db && a.version == db.version {
+	if a := &db.space.ahead; a.next < len(a.lookups) && a.table == db.table {
+		if l := &a.lookups[a.next]; datatypes.SameKey(l.Key, key) {
+			if a.next++; a.db == db && a.version == db.version {
 				e.pos, e.Record = l.Pos, l.Value
 			} else {
 				e.pos, e.Record = db.table.FindAgain(l)
