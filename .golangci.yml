@@ -15,6 +15,7 @@ linters:
         - (*github.com/understudy-db/understudy/server/internal/resp.Writer).Flag
         - (*github.com/understudy-db/understudy/server/internal/resp.Writer).Bool
         - (*github.com/understudy-db/understudy/server/internal/resp.Writer).Bulk
+        - (*github.com/understudy-db/understudy/server/internal/resp.Writer).Lend
         - (*github.com/understudy-db/understudy/server/internal/resp.Writer).BulkOrNull
         - (*github.com/understudy-db/understudy/server/internal/resp.Writer).Text
         - (*github.com/understudy-db/understudy/server/internal/resp.Writer).Texts
