@@ -3,7 +3,6 @@ package datatypes
 import (
 	"encoding/binary"
 	"math"
-	"runtime"
 	"sort"
 )
 
@@ -155,7 +154,7 @@ func (r *rankedTable) walk(from, to int, reverse bool, yield func([]byte, float6
 			refs = leaf.refs[i:min(i+to-from, int(leaf.n))]
 			from += len(refs)
 		}
-		r.touch(refs)
+		touchEntries(&r.table.heap, refs)
 		for i := range refs {
 			if reverse {
 				i = len(refs) - 1 - i
@@ -165,15 +164,4 @@ func (r *rankedTable) walk(from, to int, reverse bool, yield func([]byte, float6
 			}
 		}
 	}
-}
-
-// touch reads entries in a tight loop, so that their cache misses overlap.
-func (r *rankedTable) touch(refs []ref) {
-	var sum byte
-	for _, at := range refs {
-		if at&largeRef == 0 {
-			sum += r.table.heap.block(at)[0]
-		}
-	}
-	runtime.KeepAlive(sum)
 }

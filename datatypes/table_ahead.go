@@ -76,6 +76,17 @@ func (t *Table) Touch(lookups []Lookup) {
 	runtime.KeepAlive(sum)
 }
 
+// touchEntries reads the start of entries that are about to be read.
+func touchEntries[R ref | slot](h *heap, refs []R) {
+	var sum byte
+	for _, r := range refs {
+		if ref(r)&largeRef == 0 {
+			sum += h.block(ref(r))[0]
+		}
+	}
+	runtime.KeepAlive(sum)
+}
+
 // probeOn finishes a guess that has not yet come to its hash, or has come to a large entry.
 func (t *Table) probeOn(p *Pos) slot {
 	seg := t.directory[t.place(p.hash)]

@@ -9,9 +9,13 @@ import (
 // arbitrary as Redis's, and follows the seed. The table must not change meanwhile.
 func (t *Table) All() iter.Seq2[[]byte, []byte] {
 	return func(yield func(key, value []byte) bool) {
-		for s := range t.slotsFrom(0) {
-			if !yield(t.heap.entry(s.ref())) {
-				return
+		batch := slotBatches{table: t}
+		for batch.next() {
+			touchEntries(&t.heap, batch.used())
+			for _, s := range batch.used() {
+				if !yield(t.heap.entry(s.ref())) {
+					return
+				}
 			}
 		}
 	}

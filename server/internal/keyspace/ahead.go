@@ -22,7 +22,7 @@ type ahead struct {
 }
 
 // A Span is where a request's keys are: from First, at each Step, to Last, which if negative counts from the end. The zero Span has none.
-type Span struct{ First, Last, Step int8 }
+type Span struct{ First, Last, Step, _ int8 } // four bytes are copied in one move
 
 // fill gives lookups as many of the keys as they have room for, and counts those.
 func (s Span) fill(lookups []datatypes.Lookup, args [][]byte) (n int) {

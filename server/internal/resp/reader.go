@@ -156,8 +156,8 @@ func (r *Reader) split(n int, maxSize int64) {
 }
 
 func (r *Reader) splitOne(maxSize int64) bool {
-	if len(r.input) > 2 && r.input[2] != '\r' {
-		r.expectMany()
+	if len(r.input) > 2 && r.input[2] != '\r' && !r.expectMany() {
+		return false
 	}
 	spare := r.args[len(r.args):]
 	whole, args, _, rest, _ := redcon.ReadNextCommand(r.input, spare)
@@ -175,16 +175,20 @@ func (r *Reader) splitOne(maxSize int64) bool {
 	return true
 }
 
-// expectMany makes room for the arguments that the next request announces, if its bytes could hold them.
-// Otherwise redcon would grow a slice to that length, for each such request.
+// expectMany makes room for the arguments that the next request announces, or reports that too few bytes
+// have come to hold them. Without it redcon would grow a slice to that length, for each such request.
 //
 //go:noinline
-func (r *Reader) expectMany() {
+func (r *Reader) expectMany() bool {
 	digits, _, _ := bytes.Cut(r.input[1:min(len(r.input), 12)], []byte("\r"))
 	count, _ := datatypes.ParseInt(digits)
-	if n := int(min(count, int64(len(r.input)/leastArg))); n > keptArgs/2 && n > cap(r.args)-len(r.args) {
+	if count > int64(len(r.input)/leastArg) {
+		return false
+	}
+	if n := int(count); n > keptArgs/2 && n > cap(r.args)-len(r.args) {
 		r.args = spareArgs.get(max(n, keptArgs+1))
 	}
+	return true
 }
 
 // Size is the length of a request in its one canonical spelling.
