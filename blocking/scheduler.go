@@ -16,7 +16,7 @@ import (
 	"iter"
 	"time"
 
-	"github.com/google/btree"
+	"github.com/understudy-db/understudy/datatypes/sorted"
 )
 
 // A Key is a name in a numbered database.
@@ -46,6 +46,10 @@ func (w *Waiter[T]) Keys(yield func(Key) bool) {
 	}
 }
 
+func (w *Waiter[T]) byDeadline() sorted.Key {
+	return sorted.Key{Major: sorted.Signed(int64(w.deadline)), Minor: w.arrival}
+}
+
 type link[T any] struct {
 	waiter     *Waiter[T]
 	queue      *queue[T]
@@ -63,7 +67,7 @@ type queue[T any] struct {
 type Scheduler[T any] struct {
 	queues    map[Key]*queue[T]
 	signalled []*queue[T]
-	deadlines *btree.BTreeG[*Waiter[T]]
+	deadlines sorted.Map[*Waiter[T]]
 	arrivals  uint64
 	count     int
 	serving   *link[T] // the next that Serve will offer; Remove keeps it valid
@@ -73,12 +77,7 @@ type Scheduler[T any] struct {
 func (s *Scheduler[T]) Len() int { return s.count }
 
 // Timed counts the waiters that have a deadline.
-func (s *Scheduler[T]) Timed() int {
-	if s.deadlines == nil {
-		return 0
-	}
-	return s.deadlines.Len()
-}
+func (s *Scheduler[T]) Timed() int { return s.deadlines.Len() }
 
 // Keys yields each key that is waited for, with its number of waiters, in no order.
 func (s *Scheduler[T]) Keys() iter.Seq2[Key, int] {
@@ -122,15 +121,10 @@ func (s *Scheduler[T]) Add(w *Waiter[T], db int, names [][]byte, deadline time.D
 // SetDeadline changes the deadline of w, which is waiting and keeps its place.
 func (s *Scheduler[T]) SetDeadline(w *Waiter[T], deadline time.Duration) {
 	if w.deadline != 0 {
-		s.deadlines.Delete(w)
+		s.deadlines.Delete(w.byDeadline())
 	}
 	if w.deadline = deadline; deadline != 0 {
-		if s.deadlines == nil {
-			s.deadlines = btree.NewG(16, func(a, b *Waiter[T]) bool {
-				return a.deadline < b.deadline || a.deadline == b.deadline && a.arrival < b.arrival
-			})
-		}
-		s.deadlines.ReplaceOrInsert(w)
+		s.deadlines.Put(w.byDeadline(), w)
 	}
 }
 
@@ -217,6 +211,6 @@ func (s *Scheduler[T]) Soonest() (*Waiter[T], time.Duration) {
 	if s.Timed() == 0 {
 		return nil, 0
 	}
-	w, _ := s.deadlines.Min()
+	w := s.deadlines.Min()
 	return w, w.deadline
 }

@@ -4,7 +4,7 @@ import (
 	"iter"
 	"slices"
 
-	"github.com/google/btree"
+	"github.com/understudy-db/understudy/datatypes/sorted"
 )
 
 // A forkMark stamps the parts that one fork of a value may write to. The value
@@ -12,7 +12,10 @@ import (
 type forkMark struct{ _ byte }
 
 // An ordering is an item that knows its place in an ordered set.
-type ordering[T any] interface{ before(T) bool }
+type ordering[T any] interface {
+	before(T) bool
+	sortKey() sorted.Key // sorts as before does
+}
 
 const runItems = 32
 
@@ -22,8 +25,8 @@ const runItems = 32
 // tree, and adding items in order, as streams do, costs O(1) each. No run in the tree is empty.
 type ordered[T ordering[T]] struct {
 	tail  orderedRun[T]
-	tree  *btree.BTreeG[runRef[T]]
-	spare *orderedRun[T] // the last run to be emptied, so that a queue makes no garbage
+	tree  sorted.Map[*orderedRun[T]] // by their last items
+	spare *orderedRun[T]             // the last run to be emptied, so that a queue makes no garbage
 	mark  *forkMark
 	count int
 }
@@ -31,11 +34,6 @@ type ordered[T ordering[T]] struct {
 type orderedRun[T any] struct {
 	items []T
 	mark  *forkMark
-}
-
-type runRef[T any] struct {
-	last T // a copy of the run's last item
-	run  *orderedRun[T]
 }
 
 // searchRun returns where key is or would go.
@@ -65,8 +63,8 @@ func (o *ordered[T]) treeReaches(key T) bool {
 func (o *ordered[T]) runOf(key T) *orderedRun[T] {
 	run := &o.tail
 	if o.treeReaches(key) {
-		o.tree.AscendGreaterOrEqual(runRef[T]{last: key}, func(ref runRef[T]) bool {
-			run = ref.run
+		o.tree.Ascend(key.sortKey(), func(found *orderedRun[T]) bool {
+			run = found
 			return false
 		})
 	}
@@ -84,8 +82,7 @@ func (o *ordered[T]) get(key T) (item T, ok bool) {
 func (o *ordered[T]) min() (item T, ok bool) {
 	switch {
 	case o.count > len(o.tail.items):
-		ref, _ := o.tree.Min()
-		item = ref.run.items[0]
+		item = o.tree.Min().items[0]
 	case o.count > 0:
 		item = o.tail.items[0]
 	}
@@ -96,20 +93,15 @@ func (o *ordered[T]) max() (item T, ok bool) {
 	if n := len(o.tail.items); n > 0 {
 		item = o.tail.items[n-1]
 	} else if o.count > 0 {
-		ref, _ := o.tree.Max()
-		item = ref.last
+		items := o.tree.Max().items
+		item = items[len(items)-1]
 	}
 	return item, o.count > 0
 }
 
 // index enters run in the tree, in place of any with an equal last item.
 func (o *ordered[T]) index(run *orderedRun[T]) {
-	if o.tree == nil {
-		const degree, spareNodes = 8, 4
-		before := func(a, b runRef[T]) bool { return a.last.before(b.last) }
-		o.tree = btree.NewWithFreeListG(degree, before, btree.NewFreeListG[runRef[T]](spareNodes))
-	}
-	o.tree.ReplaceOrInsert(runRef[T]{run.items[len(run.items)-1], run})
+	o.tree.Put(run.items[len(run.items)-1].sortKey(), run)
 }
 
 // newRun enters a copy of items in the tree.
@@ -184,7 +176,7 @@ func (o *ordered[T]) delete(key T) (item T, ok bool) {
 		run.items = slices.Clone(run.items)
 	}
 	if i == n {
-		if o.tree.Delete(runRef[T]{last: item}); n > 0 {
+		if o.tree.Delete(item.sortKey()); n > 0 {
 			o.index(run)
 		} else {
 			o.spare = run
@@ -207,8 +199,8 @@ func (o *ordered[T]) from(key T) iter.Seq[T] {
 
 func (o *ordered[T]) ascend(key T, yield func(T) bool) {
 	begun, more := false, true
-	visit := func(ref runRef[T]) bool {
-		i, items := 0, ref.run.items
+	visit := func(run *orderedRun[T]) bool {
+		i, items := 0, run.items
 		if !begun {
 			i, _ = searchRun(items, key)
 		}
@@ -218,9 +210,9 @@ func (o *ordered[T]) ascend(key T, yield func(T) bool) {
 		return more
 	}
 	if o.treeReaches(key) {
-		o.tree.AscendGreaterOrEqual(runRef[T]{last: key}, visit)
+		o.tree.Ascend(key.sortKey(), visit)
 	}
-	visit(runRef[T]{run: &o.tail})
+	visit(&o.tail)
 }
 
 // downFrom yields key's equal, if any, and the items before it, last first.
@@ -242,8 +234,8 @@ func (o *ordered[T]) descend(key T, yield func(T) bool) {
 	if found {
 		end++
 	}
-	if visit(first.items[:end]) && o.tree != nil {
-		o.tree.DescendLessOrEqual(runRef[T]{last: key}, func(ref runRef[T]) bool { return ref.run == first || visit(ref.run.items) })
+	if visit(first.items[:end]) {
+		o.tree.Descend(key.sortKey(), func(run *orderedRun[T]) bool { return run == first || visit(run.items) })
 	}
 }
 
@@ -270,12 +262,7 @@ func (o *ordered[T]) fork() ordered[T] {
 	if o.count == 0 {
 		return ordered[T]{}
 	}
-	f := ordered[T]{tail: o.tail, mark: new(forkMark), count: o.count}
-	if o.tree != nil {
-		shallow := *o.tree // Clone writes to its receiver, which others may be reading
-		f.tree = shallow.Clone()
-	}
-	return f
+	return ordered[T]{tail: o.tail, tree: o.tree.Fork(), mark: new(forkMark), count: o.count}
 }
 
 // A byName is an item of an ordered that serves as a sorted map from names.
@@ -285,6 +272,7 @@ type byName[V any] struct {
 }
 
 func (n byName[V]) before(other byName[V]) bool { return string(n.name) < string(other.name) }
+func (n byName[V]) sortKey() sorted.Key         { return sorted.Key{Name: n.name} }
 
 // eachByName yields the values of such a map in the order of their names.
 func eachByName[V any](o *ordered[byName[V]], yield func(V) bool) {

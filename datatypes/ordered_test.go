@@ -4,11 +4,14 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+
+	"github.com/understudy-db/understudy/datatypes/sorted"
 )
 
 type numbered struct{ key, version int }
 
 func (n numbered) before(other numbered) bool { return n.key < other.key }
+func (n numbered) sortKey() sorted.Key        { return sorted.Key{Major: sorted.Signed(int64(n.key))} }
 
 func TestOrderedAgainstSlice(t *testing.T) {
 	for seed := range uint64(6) {

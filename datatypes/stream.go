@@ -1,6 +1,10 @@
 package datatypes
 
-import "iter"
+import (
+	"iter"
+
+	"github.com/understudy-db/understudy/datatypes/sorted"
+)
 
 // MaxStreamEntryBytes is the most that the names and values of one entry may add up to.
 const MaxStreamEntryBytes = 1 << 30
@@ -35,6 +39,7 @@ type blockRef struct {
 }
 
 func (r blockRef) before(other blockRef) bool { return r.first.Less(other.first) }
+func (r blockRef) sortKey() sorted.Key        { return r.first.sortKey() }
 
 // Kind returns KindStream.
 func (*Stream) Kind() Kind { return KindStream }

@@ -3,6 +3,8 @@ package datatypes
 import (
 	"bytes"
 	"iter"
+
+	"github.com/understudy-db/understudy/datatypes/sorted"
 )
 
 // UnknownEntriesRead is a group's EntriesRead when its place in the stream cannot be counted.
@@ -61,10 +63,12 @@ func (p StreamPending) Consumer() []byte {
 }
 
 func (p StreamPending) before(other StreamPending) bool { return p.ID.Less(other.ID) }
+func (p StreamPending) sortKey() sorted.Key             { return p.ID.sortKey() }
 
 type pendingID StreamID
 
 func (id pendingID) before(other pendingID) bool { return StreamID(id).Less(StreamID(other)) }
+func (id pendingID) sortKey() sorted.Key         { return StreamID(id).sortKey() }
 
 type pendingByAge StreamPending
 
@@ -73,6 +77,14 @@ func (p pendingByAge) before(other pendingByAge) bool {
 		return released
 	}
 	return p.DeliveryTime < other.DeliveryTime || p.DeliveryTime == other.DeliveryTime && p.turn < other.turn
+}
+
+func (p pendingByAge) sortKey() sorted.Key {
+	key := sorted.Key{Minor: sorted.Signed(p.DeliveryTime), Last: p.turn}
+	if p.consumer != nil {
+		key.Major = 1
+	}
+	return key
 }
 
 // Estimates of the bytes that each takes, with its share of the trees.

@@ -3,6 +3,8 @@ package datatypes
 import (
 	"math"
 	"strconv"
+
+	"github.com/understudy-db/understudy/datatypes/sorted"
 )
 
 // A StreamID names an entry of a stream, and orders it.
@@ -44,3 +46,5 @@ func (id StreamID) Append(dst []byte) []byte {
 }
 
 func (id StreamID) String() string { return string(id.Append(nil)) }
+
+func (id StreamID) sortKey() sorted.Key { return sorted.Key{Major: id.Ms, Minor: id.Seq} }
