@@ -36,17 +36,19 @@ func (s *Server) Freeze() { must(s.everywhere((*control.Panel).Freeze)) }
 func (s *Server) Resume() { must(s.everywhere((*control.Panel).Resume)) }
 
 // Reset makes the server as it started: its data, scripts, users, settings and clock. Blocked
-// clients time out and faults are cleared. Connections, snapshots and forks stay.
-func (s *Server) Reset() error { return s.everywhere((*control.Panel).Reset) }
+// clients time out, requests that were still waiting get an error, and faults are cleared. Connections, snapshots and forks stay.
+func (s *Server) Reset() error {
+	return s.everywhere(func(p *control.Panel) error { return p.Reset(nil) })
+}
 
 // Snapshot records the keys, the functions and the clock under a name, in microseconds whatever their size.
 func (s *Server) Snapshot(name string) error {
 	return s.everywhere(func(p *control.Panel) error { return p.Snapshot(name) })
 }
 
-// Restore goes back to a snapshot, clock included, so that its TTLs hold.
+// Restore goes back to a snapshot, clock included, so that its TTLs hold. Requests that were still waiting get an error.
 func (s *Server) Restore(name string) error {
-	return s.everywhere(func(p *control.Panel) error { return p.Restore(name) })
+	return s.everywhere(func(p *control.Panel) error { return p.Restore(name, nil) })
 }
 
 // AwaitBlocked waits until at least n clients, or for 0 none, are blocked on a key.

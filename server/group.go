@@ -167,7 +167,9 @@ func (g *group) Freeze() { must(g.everywhere((*control.Panel).Freeze)) }
 func (g *group) Resume() { must(g.everywhere((*control.Panel).Resume)) }
 
 // Reset is [Server.Reset] on every node. In a cluster, it gives each the part that it started with.
-func (g *group) Reset() error { return g.everywhere((*control.Panel).Reset) }
+func (g *group) Reset() error {
+	return g.everywhere(func(p *control.Panel) error { return p.Reset(nil) })
+}
 
 // Snapshot is [Server.Snapshot] on every node. In a cluster, it records the part that each has.
 func (g *group) Snapshot(name string) error {
@@ -176,7 +178,7 @@ func (g *group) Snapshot(name string) error {
 
 // Restore is [Server.Restore] on every node.
 func (g *group) Restore(name string) error {
-	return g.everywhere(func(p *control.Panel) error { return p.Restore(name) })
+	return g.everywhere(func(p *control.Panel) error { return p.Restore(name, nil) })
 }
 
 // Close closes every node. It may be called more than once.

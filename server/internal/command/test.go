@@ -19,9 +19,9 @@ var testCommands = engine.Family{Group: "test", Setup: control.FollowShuffle, Co
 			Summary: "Moves, stops or restarts the clock of TTLs, TIME and stream IDs. Alone, tells its time."},
 		{Name: "reset", Arity: 2, Flags: testFlags, Run: testReset,
 			Summary: "Makes the server as it started, and releases blocked clients. Connections and snapshots stay."},
-		{Name: "snapshot", Arity: 3, Flags: testFlags, Run: testNamed((*control.Panel).Snapshot), Syntax: "name",
+		{Name: "snapshot", Arity: 3, Flags: testFlags, Run: testSnapshot, Syntax: "name",
 			Summary: "Records the keys, the functions and the clock under a name."},
-		{Name: "restore", Arity: 3, Flags: testFlags, Run: testNamed((*control.Panel).Restore), Syntax: "name",
+		{Name: "restore", Arity: 3, Flags: testFlags, Run: testRestore, Syntax: "name",
 			Summary: "Goes back to a snapshot, clock included."},
 		{Name: "spawn", Arity: -2, Flags: testFlags, Run: testSpawn, Syntax: "[name]",
 			Summary: "Starts a separate server, empty or from a snapshot, and tells its port."},
@@ -85,14 +85,21 @@ func testClock(c *call) error {
 }
 
 // TEST RESET
-func testReset(c *call) error { return everywhere(c, (*control.Panel).Reset) }
+func testReset(c *call) error {
+	asker := c.Client
+	return everywhere(c, func(p *control.Panel) error { return p.Reset(asker) })
+}
 
-// TEST SNAPSHOT or RESTORE name
-func testNamed(apply func(*control.Panel, string) error) func(*call) error {
-	return func(c *call) error {
-		name := c.Args.Text()
-		return everywhere(c, func(p *control.Panel) error { return apply(p, name) })
-	}
+// TEST SNAPSHOT name
+func testSnapshot(c *call) error {
+	name := c.Args.Text()
+	return everywhere(c, func(p *control.Panel) error { return p.Snapshot(name) })
+}
+
+// TEST RESTORE name
+func testRestore(c *call) error {
+	name, asker := c.Args.Text(), c.Client
+	return everywhere(c, func(p *control.Panel) error { return p.Restore(name, asker) })
 }
 
 // TEST SPAWN [name]

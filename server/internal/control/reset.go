@@ -51,8 +51,10 @@ func (p *Panel) Sprout(seed *Seed) error {
 }
 
 // Reset makes the server as it started. Connections stay, with their own state; so do named snapshots and spawned servers.
-func (p *Panel) Reset() error {
+// Requests that are waiting will not run, but for those of asker, which may be nil.
+func (p *Panel) Reset(asker *engine.Client) error {
 	e := p.engine
+	e.OutdateRequests(asker)
 	p.Faults.Clear()
 	e.UnblockAll()
 	p.reboot()
@@ -143,10 +145,15 @@ func (p *Panel) Restart(keepData bool, asker *engine.Client) error {
 	p.dropClients(asker, false)
 	p.reboot()
 	p.engine.Restarts++
-	if !keepData {
-		if err := p.replaceData(emptySnapshot()); err != nil {
-			return err
-		}
+	p.engine.OutdateRequests(asker) // of Go callers, who have no connection to lose
+	var err error
+	if keepData {
+		err = p.restartFunctions()
+	} else {
+		err = p.replaceData(emptySnapshot())
+	}
+	if err != nil {
+		return err
 	}
 	return p.EndOutage()
 }

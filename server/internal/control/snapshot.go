@@ -1,9 +1,7 @@
 package control
 
 import (
-	"bytes"
 	"maps"
-	"slices"
 	"time"
 
 	"github.com/understudy-db/understudy/persistence"
@@ -58,12 +56,13 @@ func (p *Panel) named(name string) (*Snapshot, error) {
 	return nil, engine.Errorf("ERR no snapshot is named '%s'", engine.Quote([]byte(name), 128))
 }
 
-// Restore goes back to a named snapshot, which stays for next time.
-func (p *Panel) Restore(name string) error {
+// Restore goes back to a named snapshot, which stays for next time. Requests that are waiting fare as in Reset.
+func (p *Panel) Restore(name string, asker *engine.Client) error {
 	s, err := p.named(name)
 	if err != nil {
 		return err
 	}
+	p.engine.OutdateRequests(asker)
 	return p.restore(s)
 }
 
@@ -88,13 +87,13 @@ func (p *Panel) restore(s *Snapshot) error {
 func (p *Panel) replaceData(s *Snapshot) error {
 	e := p.engine
 	if e.Follower {
-		return nil
+		return p.restartFunctions()
 	}
-	c := e.System(0)
-	if !slices.EqualFunc(script.Sources(e), s.libraries, bytes.Equal) {
-		if _, err := script.Of(e).Install(s.libraries, script.Flush); err != nil {
-			return err
-		}
+	c, had := e.System(0), script.Sources(e)
+	if err := script.Reinstall(e, s.libraries); err != nil {
+		return err
+	}
+	if len(had)+len(s.libraries) > 0 {
 		c.As("FUNCTION").Text("FLUSH")
 		for _, source := range s.libraries {
 			c.As("FUNCTION").Text("LOAD").Bytes(source)
@@ -106,6 +105,9 @@ func (p *Panel) replaceData(s *Snapshot) error {
 	}
 	return nil
 }
+
+// restartFunctions keeps the libraries, and drops what their variables hold.
+func (p *Panel) restartFunctions() error { return script.Reinstall(p.engine, script.Sources(p.engine)) }
 
 // spellOut states a restore as commands, which the AOF keeps as one transaction and any replica understands.
 func spellOut(c *engine.Call, data *keyspace.Snapshot) {

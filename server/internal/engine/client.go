@@ -52,6 +52,7 @@ type Client struct {
 
 	call      Call
 	backlog   resp.Queue // requests that could not run when they arrived
+	outdated  int        // how many of them came before a reset; see OutdateRequests
 	parked    bool       // nothing of the backlog may run
 	postponed bool       // it is in Engine.postponed
 	borrowing bool       // it is parked only until its feeder lends its goroutine

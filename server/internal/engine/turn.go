@@ -251,17 +251,23 @@ func (e *Engine) resumePostponed() {
 	e.postponed = nil
 }
 
+func (cl *Client) dispatchFront() bool {
+	args := cl.backlog.Front()
+	if cl.outdated > 0 {
+		return cl.dispatchOutdated(args)
+	}
+	return cl.dispatch(args, cl.Engine.Commands.named(args[0]))
+}
+
 // runBacklogs stops early, with the client still at the head, if a request has to run aside.
 func (e *Engine) runBacklogs() {
 	for e.wantsAside = false; e.ran < len(e.runnable); {
 		cl := e.runnable[e.ran]
 		e.runnable[e.ran] = nil
 		e.ran++
-		for !cl.parked && cl.backlog.Len() > 0 {
-			if args := cl.backlog.Front(); !cl.dispatch(args, e.Commands.named(args[0])) {
-				break
-			}
+		for !cl.parked && cl.backlog.Len() > 0 && cl.dispatchFront() {
 			cl.backlog.Pop()
+			cl.outdated = max(cl.outdated-1, 0)
 		}
 		if e.wantsAside {
 			e.ran--
