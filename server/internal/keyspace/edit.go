@@ -36,6 +36,9 @@ func (e *Entry) Edit(kind datatypes.Kind) datatypes.Value {
 		return ed.value
 	}
 	n := len(s.edits)
+	if n-s.edited.covers == scannedEdits {
+		s.edited.extend(s.edits)
+	}
 	s.edits = slices.Grow(s.edits, 1)[:n+1]
 	ed := &s.edits[n]
 	ed.entry = *e
@@ -54,12 +57,42 @@ func (e *Entry) Edit(kind datatypes.Kind) datatypes.Value {
 }
 
 func (s *Keyspace) editOf(db *DB, key []byte) *edit {
-	for i := len(s.edits) - 1; i >= 0; i-- {
+	for i := len(s.edits) - 1; i >= s.edited.covers; i-- {
 		if ed := &s.edits[i]; ed.entry.db == db && datatypes.SameKey(ed.entry.Key, key) {
 			return ed
 		}
 	}
+	if s.edited.covers == 0 {
+		return nil
+	}
+	if i, ok := s.edited.places[editKey{db, string(key)}]; ok && s.edits[i].entry.db != nil {
+		return &s.edits[i]
+	}
 	return nil
+}
+
+// scannedEdits is the most edits that are searched one by one. Few commands open more.
+const scannedEdits = 8
+
+// An editIndex finds the older edits of a command that has opened many. Some may have been abandoned since.
+type editIndex struct {
+	places map[editKey]int
+	covers int // so many of the first
+}
+
+type editKey struct {
+	db  *DB
+	key string
+}
+
+func (x *editIndex) extend(edits []edit) {
+	if x.places == nil {
+		x.places = map[editKey]int{}
+	}
+	for ; x.covers < len(edits); x.covers++ {
+		e := &edits[x.covers].entry
+		x.places[editKey{e.db, string(e.Key)}] = x.covers
+	}
 }
 
 func (s *Keyspace) abandon(db *DB, key []byte) {
@@ -151,7 +184,9 @@ func (s *Keyspace) endEdits() {
 		}
 		*ed = edit{}
 	}
-	s.edits = s.edits[:0]
+	if s.edits = s.edits[:0]; s.edited.covers > 0 {
+		s.edits, s.edited = nil, editIndex{}
+	}
 }
 
 // viewBuffer is the room in which an inline collection can grow without allocating.

@@ -26,6 +26,7 @@ type Keyspace struct {
 	soonest int64
 	views   views
 	edits   []edit
+	edited  editIndex
 	ahead
 }
 

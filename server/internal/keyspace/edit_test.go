@@ -1,0 +1,42 @@
+package keyspace
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/understudy-db/understudy/datatypes"
+)
+
+func TestManyOpenEditsAreFoundWithoutAScan(t *testing.T) {
+	space := New(1, nil)
+	find := func(i int) *Entry {
+		e := new(Entry)
+		space.DB(i%2).Find(e, fmt.Append(nil, i/2))
+		return e
+	}
+	for range 2 { // nothing of one command is left for the next
+		opened := make([]datatypes.Value, 200)
+		for i := range opened {
+			opened[i] = find(i).Edit(datatypes.KindStream)
+			if scanned := len(space.edits) - space.edited.covers; scanned > scannedEdits {
+				t.Fatalf("a lookup scans %d edits", scanned)
+			}
+		}
+		for i := 0; i < len(opened); i += 3 {
+			find(i).Delete()
+		}
+		for i, before := range opened {
+			now := find(i).Edit(datatypes.KindStream)
+			if deleted := i%3 == 0; (now != before) != deleted {
+				t.Fatalf("key %d: deleted is %v, but a new edit is %v", i, deleted, now != before)
+			}
+			opened[i] = now
+		}
+		for i, before := range opened {
+			if find(i).Edit(datatypes.KindStream) != before {
+				t.Fatalf("key %d was opened twice", i)
+			}
+		}
+		space.Release()
+	}
+}
