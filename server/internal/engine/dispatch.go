@@ -73,7 +73,7 @@ func (cl *Client) answer(c *Call, refusal error) {
 	}
 	if e.occupant == cl {
 		e.vacate()
-		cl.Out() // the turn in which it began has ended, and sent nothing of its reply
+		cl.leadTurn(mark) // the turn in which it began has ended, and sent nothing of its reply
 	}
 	if len(e.effects.commands)+len(e.Hooks.UnitEnded) > 0 && e.occupant == nil {
 		e.endUnit()

@@ -24,9 +24,11 @@ type output struct {
 	taken     int64        // the sum of those that have been taken
 	holds     int
 	bulky     atomic.Bool
+	watched   atomic.Bool   // another client's reply may wait for this output
 	charge    int           // its part of budget.unsent
 	written   bool          // it is in Engine.written
 	overSince time.Duration // when it passed its soft limit, or 0
+	order
 }
 
 // A bufferPool lends buffers to the clients that have something to send, so that an
@@ -71,7 +73,7 @@ func (cl *Client) Out() *resp.Writer {
 //go:noinline
 func (cl *Client) startWriting() {
 	e := cl.Engine
-	cl.written, cl.out.Limit = true, e.outputLimit()
+	cl.written, cl.out.Limit, cl.began = true, e.outputLimit(), cl.Produced()
 	e.written = append(e.written, cl)
 	if cl.out.Buffer == nil {
 		cl.out.Buffer = e.buffers.get()
@@ -152,7 +154,8 @@ func (cl *Client) overflow() {
 
 func (cl *Client) dropOutput() {
 	cl.out.Cut(len(cl.out.Buffer))
-	cl.pushes, cl.ready, cl.holds = nil, 0, 0
+	cl.pushes, cl.ready, cl.holds, cl.precedent = nil, 0, 0, nil
+	cl.wakeFollowers()
 }
 
 // Hold keeps back all that has not been released to the transport, until a matching Unhold.
@@ -180,17 +183,29 @@ func (cl *Client) Unhold() {
 	}
 }
 
-// publish releases the turn's output. Hooks may add to the list meanwhile.
+// publish releases the turn's output. The first client in the list is the one whose request began the
+// turn, if any did, and so it goes last. Hooks may add to the list meanwhile.
 func (e *Engine) publish() {
-	for i := 0; i < len(e.written); i++ {
-		cl := e.written[i]
-		e.written[i] = nil
-		if cl != e.occupant {
-			cl.publish()
+	for next := 0; next < len(e.written); {
+		author, at := e.written[next], next
+		for next++; next < len(e.written); next++ {
+			other := e.written[next]
+			if other != e.occupant && author.Peer != nil {
+				author.follow(other)
+			}
+			e.publishAt(next)
 		}
-		cl.written = false
+		e.publishAt(at)
 	}
 	e.written = e.written[:0]
+}
+
+func (e *Engine) publishAt(i int) {
+	cl := e.written[i]
+	if cl != e.occupant {
+		cl.publish()
+	}
+	cl.written, e.written[i] = false, nil
 }
 
 func (cl *Client) publish() {
@@ -206,6 +221,7 @@ func (cl *Client) publish() {
 		}
 		if cl.Flags&Closing != 0 {
 			cl.release()
+			cl.wakeFollowers()
 		}
 	}
 	if cl.Peer != nil && (cl.ready > 0 || cl.ended || cl.out.Tape != nil && !cl.Blocked()) {
@@ -222,15 +238,21 @@ func (cl *Client) Take(done []byte) (out resp.Outgoing, open bool) {
 	e := cl.Engine
 	e.mu.Lock()
 	e.buffers.put(done)
-	if cl.ready > 0 && cl != e.occupant {
-		out = cl.out.Cut(cl.ready)
-		cl.taken += int64(cl.ready)
+	n, all := cl.ready, true
+	if len(cl.precedent) > 0 {
+		n, all = cl.cleared()
+	}
+	if cl == e.occupant {
+		cl.wakeFollowers()
+	} else if n > 0 {
+		out = cl.out.Cut(n)
+		cl.taken += int64(n)
 		cl.Sent += int64(out.Len())
 		e.Stats.Writes++
 		e.Stats.Sent += int64(out.Len())
-		cl.ready = 0
+		cl.ready -= n
 	}
-	open = !cl.ended
+	open = !cl.ended || !all
 	sending := e.Hooks.Sending
 	e.mu.Unlock()
 	if len(sending) > 0 && out.Len() > 0 {

@@ -33,6 +33,9 @@ func (s *Session) Do(args [][]byte) (reply []resp.Token, db int, err error) {
 	for {
 		e.mu.Lock()
 		ended, finished := cl.ended, !cl.parked && cl.backlog.Len() == 0 && cl.holds == 0
+		if finished && len(cl.precedent) > 0 {
+			_, finished = cl.cleared()
+		}
 		db = cl.DB
 		sending := e.Hooks.Sending
 		e.mu.Unlock()

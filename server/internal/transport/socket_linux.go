@@ -66,6 +66,8 @@ func (t *Transport) startLoop() *loop {
 
 func (s *socket) Wake() { s.loop.wake(s) }
 
+func (s *socket) Expedite(client *engine.Client) bool { return client.Unsent.Load() == 0 }
+
 func (s *socket) Abort() {
 	s.aborted.Store(true)
 	s.loop.wake(s)
@@ -146,7 +148,7 @@ func (s *socket) flush() {
 			if s.unsent.Len() > 0 || again {
 				s.client.Unsent.Store(int64(s.unsent.Len()))
 			}
-			if s.unsent.Len() > 0 {
+			if s.client.Offered(); s.unsent.Len() > 0 {
 				s.expect(s.events | unix.EPOLLOUT)
 				return
 			}

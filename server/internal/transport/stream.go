@@ -4,6 +4,8 @@ import (
 	"crypto/tls"
 	"net"
 	"slices"
+	"sync/atomic"
+	"syscall"
 	"time"
 
 	"github.com/understudy-db/understudy/server/internal/engine"
@@ -19,6 +21,9 @@ type stream struct {
 	signal
 	conn   net.Conn
 	client *engine.Client
+
+	writingSince atomic.Int64 // when the write in progress began, in unix nanoseconds, or 0
+	rechecking   atomic.Bool  // a timer will call Recheck
 }
 
 func (t *Transport) startStream(conn net.Conn) {
@@ -89,11 +94,14 @@ func (s *stream) write() {
 			s.client.Unsent.Store(int64(out.Len()))
 			pieces = slices.AppendSeq(pieces[:0], out.Pieces)
 			unsent = pieces
+			s.writingSince.Store(time.Now().UnixNano())
 			if _, err := unsent.WriteTo(s.conn); err != nil {
 				return
 			}
+			s.writingSince.Store(0)
 			out.Sent(out.Len())
 			s.client.Unsent.Store(0)
+			s.client.Offered()
 		} else if open {
 			<-s.signal
 		}
@@ -104,6 +112,42 @@ func (s *stream) write() {
 }
 
 func (s *stream) Wake() { s.raise() }
+
+const (
+	recheckEvery = time.Millisecond
+	// stuckAfter is how long a write may take before it counts as waiting for its reader, where the system cannot tell.
+	stuckAfter = 5 * time.Millisecond
+)
+
+// Expedite has to poll, since a write that waits for its reader does not say so.
+func (s *stream) Expedite(client *engine.Client) bool {
+	if s.stuck() {
+		return false
+	}
+	if !s.rechecking.Swap(true) {
+		time.AfterFunc(recheckEvery, func() {
+			s.rechecking.Store(false)
+			client.Recheck()
+		})
+	}
+	return true
+}
+
+func (s *stream) stuck() bool {
+	since, conn := s.writingSince.Load(), s.conn
+	if since == 0 {
+		return false
+	}
+	if secure, ok := conn.(*tls.Conn); ok {
+		conn = secure.NetConn()
+	}
+	if plain, ok := conn.(syscall.Conn); ok {
+		if room, known := hasRoom(plain); known {
+			return !room
+		}
+	}
+	return time.Since(time.Unix(0, since)).Abs() > stuckAfter
+}
 
 func (s *stream) Abort() {
 	_ = s.conn.SetDeadline(time.Unix(1, 0))

@@ -1,0 +1,22 @@
+//go:build unix
+
+package transport
+
+import (
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// hasRoom reports whether a write to the socket would go ahead, if the system can tell.
+func hasRoom(conn syscall.Conn) (room, known bool) {
+	raw, err := conn.SyscallConn()
+	if err != nil {
+		return false, false
+	}
+	_ = raw.Control(func(fd uintptr) { // fails only once it is closed
+		n, err := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLOUT}}, 0)
+		room, known = n > 0, err == nil
+	})
+	return room, known
+}
