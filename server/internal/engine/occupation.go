@@ -22,6 +22,7 @@ type occupation struct {
 	occupant   *Client
 	busy       Error         // the reply to others, once they are no longer postponed
 	napping    chan struct{} // closing it ends the occupant's nap
+	caughtUp   time.Duration // the uptime at the last catchUpTime
 }
 
 type aside struct {
@@ -124,10 +125,13 @@ func (c *Call) Yield(busy Error) bool {
 	threshold := e.Config.BusyReplyThreshold.Duration()
 	if ran := now - c.started; ran < patience && nap == 0 {
 		return true
-	} else if threshold > 0 && ran >= threshold && e.busy == "" {
-		e.Log.Warningf("A script has run for %d ms and is still going; other clients now get BUSY", ran.Milliseconds())
-		e.busy = busy
-		e.resumePostponed()
+	} else if threshold > 0 && ran >= threshold {
+		c.catchUpTime(now)
+		if e.busy == "" {
+			e.Log.Warningf("A script has run for %d ms and is still going; other clients now get BUSY", ran.Milliseconds())
+			e.busy = busy
+			e.resumePostponed()
+		}
 	}
 	var woken chan struct{}
 	if nap > 0 {
@@ -144,6 +148,21 @@ func (c *Call) Yield(busy Error) bool {
 	})
 	e.Damaged = e.Damaged || !open // it stops half done, which must not be saved
 	return open
+}
+
+// catchUpTime adds the real time that a busy script has taken to what TIME tells it and the rest of its
+// transaction. Lifetimes and stream IDs keep to Now, as in Redis. A frozen clock makes no difference,
+// and is not moved, so a script that waits for TIME cannot hang a test.
+func (c *Call) catchUpTime(uptime time.Duration) {
+	e := c.Engine
+	micros := c.micros + uptime.Microseconds() - max(e.caughtUp, c.started).Microseconds()
+	e.caughtUp = uptime
+	if c.child != nil {
+		c.child.micros = micros
+	}
+	for ; c != nil; c = c.Parent {
+		c.micros = micros
+	}
 }
 
 // Dismiss follows telling the occupant to stop. Others wait for it from now on instead of getting BUSY,
