@@ -31,12 +31,16 @@ func TestRandomProgramsAgreeWithRedis(t *testing.T) {
 	redis, ours := process.Redis(t).Dial(t), dial(t, server.Run(t))
 	for name, generate := range map[string]func(*rand.Rand) string{
 		"language": languageProgram, "libraries": libraryProgram, "syntax errors": brokenProgram,
+		"table order": orderProgram, "weak tables": weakProgram,
 	} {
 		t.Run(name, func(t *testing.T) {
 			differences, completed := 0, 0
 			for i := 0; i < *programs && differences < 10; i++ {
 				body := generate(rand.New(rand.NewPCG(*seed, uint64(i))))
 				program := prelude + body + "\nreturn out"
+				if i%20 == 0 {
+					redis.Must(t, "SCRIPT", "FLUSH") // or each of its collections walks 500 cached scripts
+				}
 				want := outcome(t, redis, program)
 				if got := outcome(t, ours, program); got != want {
 					differences++

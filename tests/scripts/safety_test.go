@@ -71,29 +71,30 @@ func TestExcessIsAScriptError(t *testing.T) {
 	c := dial(t, server.Run(t, server.Config("lua-memory-limit", "16mb")))
 	c.Patience = time.Minute
 	for script, want := range map[string]string{
-		`return ('x'):rep(2^31-1)`:                                                         memory,
-		`local s = 'x' while true do s = s .. s end`:                                       memory,
-		`local t = {} for i = 1, 1/0 do t[i] = i end`:                                      memory,
-		`local t = {} for i = 1, 1/0 do t['k' .. i] = i end`:                               memory,
-		`local t while true do t = {t} end`:                                                memory,
-		`local f while true do local g = f f = function() return g end end`:                memory,
-		`local t = {} for i = 1, 1/0 do t[i] = ('x'):rep(1e6) end`:                         memory,
-		`local t = {} for i = 1, 1/0 do t[i] = coroutine.create(function() end) end`:       memory,
-		`local t = {} for i = 1, 1/0 do t[i] = loadstring(('x=1 '):rep(1000)) end`:         memory,
-		`return (('x'):rep(1e5):gsub('x', ('y'):rep(1e5)))`:                                memory,
-		`local t = {1} for i = 1, 40 do t = {t, t} end return cjson.encode(t)`:             memory,
-		`local t = {} for i = 1, 9 do t[i] = t end return cmsgpack.pack(t)`:                memory,
-		`return cjson.decode('[' .. ('[1],'):rep(1e6) .. '1]')`:                            memory,
-		`return cmsgpack.unpack('\221\255\255\255\255' .. ('\145\1'):rep(1e6))`:            memory,
-		`local function f() return 1 + f() end f()`:                                        "stack overflow",
-		`local function f() return coroutine.wrap(f)() end f()`:                            "C stack overflow",
-		`local t = setmetatable({}, {__index = function(t) return t.x end}) return t.x`:    "C stack overflow",
-		`assert(loadstring(('('):rep(1e4)))`:                                               "too many syntax levels",
-		`assert(loadstring('return a' .. ('.b'):rep(3e4)))`:                                "too complex",
-		`return ('a'):rep(1e5):find(('a?'):rep(1e5))`:                                      "pattern too complex",
-		`local j = cjson.new() j.decode_max_depth(1e9) return j.decode(('['):rep(1e6))`:    "too many nested",
-		`local j, t = cjson.new(), {} t[1] = t j.encode_max_depth(1e9) return j.encode(t)`: "excessive nesting",
-		`return cmsgpack.unpack(('\129'):rep(1e6))`:                                        "stack overflow",
+		`return ('x'):rep(2^31-1)`:                                                                memory,
+		`local s = 'x' while true do s = s .. s end`:                                              memory,
+		`local t = {} for i = 1, 1/0 do t[i] = i end`:                                             memory,
+		`local t = {} for i = 1, 1/0 do t['k' .. i] = i end`:                                      memory,
+		`local t = {} for i = 1, 2^18 do t[-i] = i end local s = ('x'):rep(5e6) return {map = t}`: memory,
+		`local t while true do t = {t} end`:                                                       memory,
+		`local f while true do local g = f f = function() return g end end`:                       memory,
+		`local t = {} for i = 1, 1/0 do t[i] = ('x'):rep(1e6) end`:                                memory,
+		`local t = {} for i = 1, 1/0 do t[i] = coroutine.create(function() end) end`:              memory,
+		`local t = {} for i = 1, 1/0 do t[i] = loadstring(('x=1 '):rep(1000)) end`:                memory,
+		`return (('x'):rep(1e5):gsub('x', ('y'):rep(1e5)))`:                                       memory,
+		`local t = {1} for i = 1, 40 do t = {t, t} end return cjson.encode(t)`:                    memory,
+		`local t = {} for i = 1, 9 do t[i] = t end return cmsgpack.pack(t)`:                       memory,
+		`return cjson.decode('[' .. ('[1],'):rep(1e6) .. '1]')`:                                   memory,
+		`return cmsgpack.unpack('\221\255\255\255\255' .. ('\145\1'):rep(1e6))`:                   memory,
+		`local function f() return 1 + f() end f()`:                                               "stack overflow",
+		`local function f() return coroutine.wrap(f)() end f()`:                                   "C stack overflow",
+		`local t = setmetatable({}, {__index = function(t) return t.x end}) return t.x`:           "C stack overflow",
+		`assert(loadstring(('('):rep(1e4)))`:                                                      "too many syntax levels",
+		`assert(loadstring('return a' .. ('.b'):rep(3e4)))`:                                       "too complex",
+		`return ('a'):rep(1e5):find(('a?'):rep(1e5))`:                                             "pattern too complex",
+		`local j = cjson.new() j.decode_max_depth(1e9) return j.decode(('['):rep(1e6))`:           "too many nested",
+		`local j, t = cjson.new(), {} t[1] = t j.encode_max_depth(1e9) return j.encode(t)`:        "excessive nesting",
+		`return cmsgpack.unpack(('\129'):rep(1e6))`:                                               "stack overflow",
 	} {
 		if reply, err := c.Do("EVAL", script, "0"); err != nil || !strings.HasPrefix(reply.Text, "ERR ") || !strings.Contains(reply.Text, want) {
 			t.Errorf("%s\ngave %.200v, %v; want an error with %q", script, reply, err, want)
@@ -106,6 +107,19 @@ func TestGarbageDoesNotCountTowardsTheBudget(t *testing.T) {
 	const script = `local kept = {} for i = 1, 200 do kept[i] = (('x'):rep(5e5)):sub(1, 3) end return #kept`
 	if reply := c.Must(t, "EVAL", script, "0"); reply.Int() != 200 {
 		t.Errorf("got %v", reply)
+	}
+}
+
+func TestWhatOnlyAWeakTableHoldsDoesNotCountTowardsTheBudget(t *testing.T) {
+	c := dial(t, server.Run(t, server.Config("lua-memory-limit", "4mb")))
+	for _, entry := range []string{"cache[i] = big", "cache[big] = i"} {
+		c.Must(t, "FUNCTION", "LOAD", "REPLACE", `#!lua name=l
+			local cache
+			redis.register_function('fill', function()
+				cache = cache or setmetatable({}, {__mode = 'kv'})
+				for i = 1, 200 do local big = {('x'):rep(1e5)} `+entry+` end
+			end)`)
+		c.Must(t, "FCALL", "fill", "0")
 	}
 }
 
@@ -125,10 +139,10 @@ func TestShuffleChangesTheOrderOfPairsAndLosesNothing(t *testing.T) {
 		for k in pairs(t) do seen[#seen+1] = k end
 		local k, i = next(t), 1 while k do assert(k == seen[i]) k, i = next(t, k), i + 1 end
 		local order = table.concat(seen) table.sort(seen) return {order, table.concat(seen)}`
-	const inserted = "abcdefghijk"
+	const sorted = "abcdefghijk"
 	plain := dial(t, server.Run(t)).Must(t, "EVAL", script, "0").Strings()
 	shuffled := dial(t, server.Run(t, server.Config("shuffle", "yes"), server.Config("seed", "1"))).Must(t, "EVAL", script, "0").Strings()
-	if plain[0] != inserted || shuffled[0] == inserted || shuffled[1] != inserted {
+	if plain[0] != "acbedgfihkj" || shuffled[0] == plain[0] || shuffled[1] != sorted {
 		t.Errorf("plain %v, shuffled %v", plain, shuffled)
 	}
 }

@@ -1,7 +1,5 @@
 package lua
 
-import "slices"
-
 // Call calls the function that was pushed before the last args values, and replaces them all with
 // want results, or with All of them.
 func (l *State) Call(args, want int) { l.callAt(l.top-args-1, want) }
@@ -104,6 +102,7 @@ func (l *State) placeArguments(f *frame) {
 	}
 	if p.variadic {
 		copy(l.stack[l.top:], l.stack[f.base:f.base+p.params])
+		clear(l.stack[f.base : f.base+p.params]) // or a collection would find them here
 		f.base = l.top
 	}
 	f.pc = &p.code[0]
@@ -183,7 +182,7 @@ func (l *State) makeClosure(p *proto, register int) {
 // setList stores the positional values of a constructor, from the given offset in the array.
 func (l *State) setList(t *Table, offset int, values []Value) {
 	if size := offset + len(values); size > len(t.array) {
-		if slices.ContainsFunc(t.nodes, func(n node) bool { return n.key.IsNumber() }) {
+		if len(t.nodes) > 0 {
 			t.resize(l, size, int(t.room))
 		} else {
 			t.growArray(l, size)

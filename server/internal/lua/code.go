@@ -69,7 +69,7 @@ const (
 	opGreaterK      // A > k
 	opGreaterEqualK // A >= k
 	opJump
-	opLoop
+	opLoop       // only the registers below A are in use
 	opForPrepare // check A, A+1 and A+2; step A back and jump
 	opForLoop    // step A; while within the limit, A+3 = A and jump
 	opIterate    // the c values from A+3 = A(A+1, A+2); unless the first is nil, jump

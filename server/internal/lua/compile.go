@@ -228,11 +228,11 @@ func (c *compiler) loop(s syntax.Stmt) {
 	case *syntax.While:
 		c.breaks = c.jumpIf(s.Condition, false, nil)
 		c.block(s.Body)
-		c.emitAt(s.Line, instruction{op: opLoop, j: c.back(start)})
+		c.emitAt(s.Line, instruction{op: opLoop, a: uint8(outerLocals), j: c.back(start)})
 	case *syntax.Repeat:
 		c.statements(s.Body)
 		c.breaks = c.jumpIf(s.Condition, true, c.breaks)
-		c.emitAt(s.Line, instruction{op: opLoop, j: c.back(start)})
+		c.emitAt(s.Line, instruction{op: opLoop, a: uint8(outerLocals), j: c.back(start)})
 	case *syntax.NumericFor:
 		c.pushExactly([]syntax.Expr{s.Start, s.Limit, s.Step}, 3)
 		c.forBody(opForPrepare, opForLoop, s.Line, s.Body, s.Name)

@@ -83,7 +83,7 @@ func (l *State) race(in *instruction) *instruction {
 			*a = *cell
 		case opSetField:
 			b := r.at(in.b)
-			if b.n != tagTable || (*Table)(b.p).frozen {
+			if b.n != tagTable || (*Table)(b.p).frozen || a.IsNil() {
 				return in
 			}
 			cell := in.hinted((*Table)(b.p))
@@ -288,6 +288,7 @@ func (l *State) execute() {
 				l.top = a + int(in.b)
 			}
 			l.Spend(1)
+			l.collectIfDue(l.top)
 			switch l.begin(a, int(in.c)-1) {
 			case yielded:
 				return
@@ -318,6 +319,7 @@ func (l *State) execute() {
 			l.makeClosure(f.function.proto.inner[in.j], int(in.a))
 		case opIterate:
 			l.Spend(1)
+			l.collectIfDue(a + 3)
 			if l.iterate(a, int(in.c)) {
 				in = in.plus(in.j)
 				continue
@@ -328,7 +330,12 @@ func (l *State) execute() {
 			state[0] = Number(state[0].Float() - state[2].Float())
 			in = in.plus(in.j)
 			continue
-		case opLoop, opForLoop:
+		case opLoop:
+			l.collectIfDue(a)
+			l.interrupt()
+			continue
+		case opForLoop:
+			l.collectIfDue(a + 3)
 			l.interrupt()
 			continue
 		default:
@@ -415,10 +422,11 @@ func (l *State) test(in *instruction, r registers) bool {
 func (l *State) assignField(object Value, in *instruction, v Value) {
 	if t := object.Table(); t != nil && t.meta == nil && !t.frozen {
 		if at := t.find(in.k); at >= 0 {
-			in.j, t.nodes[at].value = int32(at), v
+			in.j = int32(at)
+			t.setNode(at, v)
 			return
 		}
-		if len(t.nodes) < int(t.room) {
+		if len(t.nodes) < int(t.room) && !t.vacated {
 			t.add(in.k, v)
 			return
 		}

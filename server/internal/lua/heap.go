@@ -25,6 +25,7 @@ type heap struct {
 	largest  int // no object is bigger
 	buffered int // held by unfinished Buffers, which an audit cannot reach
 	epoch    uint32
+	pace     pace
 }
 
 const (
@@ -83,7 +84,7 @@ func (l *State) Recycle() {
 	h.nodes.recycle()
 	h.indexes.recycle()
 	h.bytes.recycle()
-	h.credit, h.largest = h.limit, 0
+	h.credit, h.largest, h.pace = h.limit, 0, pace{allowance: minAllowance}
 	l.Trim()
 }
 
@@ -98,7 +99,7 @@ func (l *State) Trim() {
 	for f := l.frame.next; f != nil && f.function != nil; f = f.next {
 		f.function, f.pc = nil, nil
 	}
-	l.reached = 0
+	l.reached, l.heap.pace.stopped = 0, false
 }
 
 // Charge accounts for bytes that are about to be allocated, and raises an error if they exceed the budget.
@@ -106,6 +107,7 @@ func (l *State) Charge(bytes int) {
 	h := &l.heap
 	l.fuel -= bytes >> 6
 	h.largest = max(h.largest, bytes)
+	h.pace.allowance = max(h.pace.allowance-bytes, -1)
 	if h.credit -= bytes; h.credit >= 0 {
 		return
 	}
@@ -128,18 +130,9 @@ func (l *State) MemoryInUse() int {
 // Measure is MemoryInUse in two parts: values, and compiled code.
 func (l *State) Measure() (data, code int) {
 	h := &l.heap
-	h.epoch++
-	a := audit{epoch: h.epoch, total: h.buffered, blocks: map[uintptr]struct{}{}}
-	a.visit(l.globals.Value())
+	a := l.newAudit()
 	a.thread(&l.activation)
-	for t := l.running; t != nil; t = t.resumer {
-		a.visit(t.Value())
-	}
-	if l.Kept != nil {
-		for v := range l.Kept {
-			a.visit(v)
-		}
-	}
+	a.roots(l)
 	// Dead objects in a region pin what they point at until it is recycled.
 	for i := range h.tables.used {
 		a.visit(h.tables.block[i].Value())
@@ -160,26 +153,41 @@ type audit struct {
 	code    int
 	pending []Value
 	blocks  map[uintptr]struct{} // long strings, and the pages of short ones
+
+	// A collection follows only what scripts can reach, not all that Go keeps.
+	collecting bool
+	weak       []*Table
+}
+
+func (l *State) newAudit() *audit {
+	l.heap.epoch++
+	return &audit{epoch: l.heap.epoch, total: l.heap.buffered, blocks: map[uintptr]struct{}{}}
+}
+
+// roots visits all that is alive in its own right, but for the running stack.
+func (a *audit) roots(l *State) {
+	a.visit(l.globals.Value())
+	if l.stringMeta != nil {
+		a.visit(l.stringMeta.Value())
+	}
+	for t := l.running; t != nil; t = t.resumer {
+		a.visit(t.Value())
+	}
+	if l.Kept != nil {
+		for v := range l.Kept {
+			a.visit(v)
+		}
+	}
 }
 
 func (a *audit) visit(v Value) {
-	var mark *uint32
-	switch v.n {
-	case tagTable:
-		mark = &v.Table().mark
-	case tagFunction:
-		mark = &v.Function().mark
-	case tagThread:
-		mark = &v.Thread().mark
-	case tagBox:
+	switch mark := v.mark(); {
+	case v.n == tagBox:
 		a.total += valueSize
 		a.visit(*(*Value)(v.p))
-		return
-	default:
+	case mark == nil:
 		a.text(v)
-		return
-	}
-	if *mark != a.epoch {
+	case *mark != a.epoch:
 		*mark = a.epoch
 		a.pending = append(a.pending, v)
 	}
@@ -215,6 +223,10 @@ func (a *audit) nodes(list []node) {
 }
 
 func (a *audit) thread(t *activation) {
+	if a.collecting {
+		a.values(t.stack[:t.top])
+		return
+	}
 	a.values(t.stack)
 	for f := t.frame; f != nil; f = f.previous {
 		a.total += frameSize
@@ -232,9 +244,13 @@ func (a *audit) drain() {
 		v := a.pending[len(a.pending)-1]
 		a.pending = a.pending[:len(a.pending)-1]
 		if t := v.Table(); t != nil {
-			a.total += int(unsafe.Sizeof(*t)) + 4*len(t.index)
-			a.values(t.array)
-			a.nodes(t.nodes)
+			a.total += int(unsafe.Sizeof(*t)) + 4*(len(t.index)+len(t.layout))
+			if a.collecting {
+				a.strongParts(t)
+			} else {
+				a.values(t.array)
+				a.nodes(t.nodes)
+			}
 			if t.meta != nil {
 				a.visit(t.meta.Value())
 			}

@@ -67,7 +67,7 @@ func (l *State) assign(object, key, v Value) {
 				t.Set(l, key, v)
 				return
 			}
-			l.checkKey(key)
+			t.Set(l, key, Value{}) // in Redis the key takes up a slot all the same
 		}
 		switch {
 		case handler.Function() != nil:

@@ -7,24 +7,28 @@ import (
 	"unsafe"
 )
 
-// Table is a Lua table: an array for the keys 1 to n, and nodes in insertion order for the rest.
+// Table is a Lua table: an array for the keys 1 to n, and nodes for the rest, which its layout puts in order.
 //
 // Invariants:
 //  1. A key from 1 to len(array) is never in a node. The array may hold nils.
-//  2. Setting a key to nil leaves its node in place until the next rehash, so a traversal survives it.
+//  2. Setting a key to nil leaves its node in place until a key is added, so a traversal survives it.
 //  3. index is nil while room is at most scanLimit. Otherwise it is an open-addressed table of node
-//     positions plus one, at most half full.
+//     positions plus one, at most three quarters full.
+//  4. Unless vacated is set, no node has held a nil since the last resize.
 //
 // The two parts grow at the moments and to the sizes that the reference implementation's do, because
-// scripts can tell: the length of a table with holes depends on the size of its array.
+// scripts can tell: the length of a table with holes depends on the size of its array, and the order of keys on room.
 type Table struct {
-	array  []Value
-	nodes  []node
-	index  []int32
-	meta   *Table
-	room   int32 // nodes allowed before a rehash
-	mark   uint32
-	frozen bool
+	array    []Value
+	nodes    []node
+	index    []int32
+	layout   layout // nil until it is needed
+	meta     *Table
+	room     int32 // nodes allowed before a rehash: 0 or a power of two
+	mark     uint32
+	frozen   bool
+	vacated  bool
+	firstLog uint8 // the log of room when the first node arrived, since when it has only doubled
 }
 
 type node struct{ key, value Value }
@@ -65,6 +69,9 @@ func (t *Table) Metatable() *Table { return t.meta }
 func (t *Table) SetMetatable(l *State, meta *Table) {
 	t.CheckWritable(l)
 	t.meta = meta
+	if meta != nil && !meta.frozen {
+		l.heap.pace.wanted = true
+	}
 }
 
 // Freeze makes t read-only, with its metatable and every table among its values.
@@ -190,10 +197,13 @@ func (t *Table) Set(l *State, key, v Value) {
 		key = Int(i) // -0 is 0
 	}
 	if at := t.find(key); at >= 0 {
-		t.nodes[at].value = v
+		t.setNode(at, v)
 		return
 	}
 	l.checkKey(key)
+	if t.vacated && t.reuse(l, key, v) {
+		return
+	}
 	if len(t.nodes) == int(t.room) {
 		if !t.double(l, key) {
 			t.rehash(l, key)
@@ -215,28 +225,69 @@ func (l *State) checkKey(key Value) {
 	}
 }
 
-// add appends a node, for which there must be room.
-func (t *Table) add(key, v Value) {
-	t.nodes = append(t.nodes, node{key, v})
-	if t.index != nil {
-		h, mask := hashOf(key), uint64(len(t.index)-1)
-		for t.index[h&mask] != 0 {
-			h++
-		}
-		t.index[h&mask] = int32(len(t.nodes))
+func (t *Table) setNode(at int, v Value) {
+	t.nodes[at].value = v
+	if v.IsNil() {
+		t.vacated = true
 	}
 }
 
-// reserveNodes empties the nodes and makes room for n. It keeps their storage if that fits.
+// add appends a node, for which there must be room, and none to reuse.
+func (t *Table) add(key, v Value) {
+	t.nodes = append(t.nodes, node{key, v})
+	if v.IsNil() {
+		t.vacated = true
+	}
+	if t.index != nil {
+		t.addToIndex(len(t.nodes) - 1)
+	}
+}
+
+func (t *Table) addToIndex(at int) {
+	h, mask := hashOf(t.nodes[at].key), uint64(len(t.index)-1)
+	for t.index[h&mask] != 0 {
+		h++
+	}
+	t.index[h&mask] = int32(at + 1)
+}
+
+func (t *Table) rebuildIndex() {
+	clear(t.index)
+	for at, n := range t.nodes {
+		if n.key != collected {
+			t.addToIndex(at)
+		}
+	}
+}
+
+// reserveNodes replaces the nodes with room for n.
 func (t *Table) reserveNodes(l *State, n int) {
-	nodes, index := t.nodes[:0], []int32(nil)
-	if n > cap(nodes) || max(n, minAlloc) < cap(nodes)/2 {
+	var nodes []node
+	var index []int32
+	if n > 0 {
 		nodes = l.heap.nodes.take(l, max(n, minAlloc))[:0]
 	}
 	if n > scanLimit {
 		index = l.heap.indexes.take(l, 2*n)
 	}
-	t.nodes, t.index, t.room = nodes, index, int32(n)
+	t.nodes, t.index, t.layout, t.room = nodes, index, nil, int32(n)
+	t.vacated, t.firstLog = false, uint8(bits.Len(uint(max(n, 1)-1)))
+}
+
+// doubleNodes leaves the nodes in order of arrival, since a replay can work out what a doubling does.
+// They must be full, and not vacated.
+func (t *Table) doubleNodes(l *State) {
+	room, nodes := max(2*len(t.nodes), 1), t.nodes
+	if room > cap(nodes) {
+		nodes = append(l.heap.nodes.take(l, max(room, minAlloc))[:0], nodes...)
+	}
+	if room > scanLimit {
+		t.index = l.heap.indexes.take(l, 2*room)
+	}
+	t.nodes, t.layout, t.room = nodes, nil, int32(room)
+	if t.index != nil {
+		t.rebuildIndex()
+	}
 }
 
 func (t *Table) growArray(l *State, size int) {
@@ -271,81 +322,76 @@ func (c *census) arraySize() (size, used int) {
 	return size, used
 }
 
-// double does what rehash would, without its census, for a full list or a small record. It reports whether t is one.
+// double does what rehash would, without its census, for a full list or a record. It reports whether t is one.
 func (t *Table) double(l *State, key Value) bool {
 	if n := len(t.array); t.room == 0 && key == Int(n+1) && n&(n-1) == 0 && n < maxArray && !slices.ContainsFunc(t.array, Value.IsNil) {
 		t.growArray(l, max(2*n, 1))
 		return true
 	}
-	if len(t.array) > 0 || t.room >= scanLimit || key.IsNumber() ||
-		slices.ContainsFunc(t.nodes, func(n node) bool { return n.key.IsNumber() || n.value.IsNil() }) {
+	if len(t.array) > 0 || t.vacated || key.IsNumber() || slices.ContainsFunc(t.nodes, func(n node) bool { return n.key.IsNumber() }) {
 		return false
 	}
-	room := max(2*int(t.room), 1)
-	if room > cap(t.nodes) {
-		t.nodes = append(l.heap.nodes.take(l, max(room, minAlloc))[:0], t.nodes...)
-	}
-	t.room = int32(room)
+	t.doubleNodes(l)
 	return true
 }
 
 // rehash resizes both parts to hold the present keys and one more.
 func (t *Table) rehash(l *State, key Value) {
+	l.Spend((len(t.array) + len(t.nodes)) / 8)
 	var c census
 	c.count(key)
-	others := 1
+	keys := 1
 	for _, n := range t.nodes {
 		if !n.value.IsNil() {
 			c.count(n.key)
-			others++
+			keys++
 		}
 	}
-	size := len(t.array)
-	// Recounting a long array for the sake of a key that cannot go there would be quadratic.
-	if c.integers > 0 || size <= 64 {
-		for i, v := range t.array {
-			if !v.IsNil() {
-				c.buckets[min(bits.Len(uint(i)), len(c.buckets)-1)]++
-				c.integers++
-				others++
-			}
+	for i, v := range t.array {
+		if !v.IsNil() {
+			c.buckets[min(bits.Len(uint(i)), len(c.buckets)-1)]++
+			c.integers++
+			keys++
 		}
-		var used int
-		size, used = c.arraySize()
-		others -= used
 	}
-	if others > scanLimit && others <= len(t.nodes) {
-		others += others / 4 // keys come and go: leave slack, or each new one would rehash
+	size, used := c.arraySize()
+	if room := ceilPow2(keys - used); size == len(t.array) && room > len(t.nodes) && !t.vacated {
+		t.doubleNodes(l)
+	} else {
+		t.resize(l, size, room)
 	}
-	l.Spend((len(t.array) + len(t.nodes)) / 8)
-	t.resize(l, size, ceilPow2(others))
 }
 
 // resize moves every key to where it belongs with an array of the given size.
 // It allocates first, so that running out of memory loses nothing.
 func (t *Table) resize(l *State, size, room int) {
+	bySlot := []int32{1}[:min(len(t.nodes), 1)]
+	if len(t.nodes) > 1 {
+		bySlot = t.layOut(l).bySlot()
+	}
 	next := *t
 	next.growArray(l, max(size, len(t.array)))
 	next.reserveNodes(l, room)
 	evicted := next.array[size:]
 	next.array = next.array[:size]
-	for _, n := range t.nodes {
-		if n.value.IsNil() {
-			continue
-		}
-		if i, ok := n.key.integer(); ok && uint(i-1) < uint(size) {
-			next.array[i-1] = n.value
-		} else {
-			next.add(n.key, n.value)
-		}
-	}
 	for i, v := range evicted {
 		if !v.IsNil() {
 			next.add(Int(size+i+1), v)
 		}
 	}
 	clear(evicted)
-	clear(next.nodes[len(next.nodes):cap(next.nodes)])
+	for _, at := range slices.Backward(bySlot) {
+		if at == 0 || t.nodes[at-1].value.IsNil() {
+			continue
+		}
+		n := t.nodes[at-1]
+		if i, ok := n.key.integer(); ok && uint(i-1) < uint(size) {
+			next.array[i-1] = n.value
+		} else {
+			next.add(n.key, n.value)
+		}
+	}
+	clear(t.nodes) // in a region, they would keep their values alive
 	next.mark = t.mark
 	*t = next
 }

@@ -2,7 +2,6 @@ package lua
 
 import (
 	"math/rand/v2"
-	"slices"
 	"strconv"
 	"testing"
 )
@@ -44,21 +43,5 @@ func TestTableAgreesWithAMap(t *testing.T) {
 				t.Fatalf("seed %d, step %d: a traversal gave %d of %d keys", seed, step, len(seen), len(model))
 			}
 		}
-	}
-}
-
-func TestTraversalFollowsInsertion(t *testing.T) {
-	l := New(DefaultMemoryLimit)
-	table := l.NewTable(0, 0)
-	var want, got []string
-	for _, i := range rand.New(rand.NewPCG(1, 0)).Perm(100) {
-		want = append(want, "k"+strconv.Itoa(i))
-		table.SetField(l, want[len(want)-1], Bool(true))
-	}
-	for key, _, next := l.Next(table, 0); !key.IsNil(); key, _, next = l.Next(table, next) {
-		got = append(got, key.Str())
-	}
-	if !slices.Equal(got, want) {
-		t.Errorf("got %v, want %v", got, want)
 	}
 }

@@ -1,7 +1,7 @@
 package lua
 
 // order is a permutation of node positions: step s of a traversal visits s*times + plus, modulo a
-// power of two. The zero order is that of insertion.
+// power of two. The zero order is Redis's.
 type order struct{ times, inverse, plus uint }
 
 // Shuffle makes traversals visit keys outside a table's array in an order that depends on the seed.
@@ -15,31 +15,47 @@ func (l *State) Shuffle(seed uint64) {
 	l.order = o
 }
 
-// Unshuffle returns to the order of insertion.
+// Unshuffle returns to Redis's order.
 func (l *State) Unshuffle() { l.order = order{} }
 
 // Next returns the first entry of t at or after a cursor, and the cursor that follows it.
-// A traversal starts at 0, and has ended when the key is nil.
+// A traversal starts at 0, and has ended when the key is nil. The first of a table may run out of memory.
 func (l *State) Next(t *Table, cursor int) (key, value Value, next int) {
 	for ; cursor < len(t.array); cursor++ {
 		if v := t.array[cursor]; !v.IsNil() {
 			return Int(cursor + 1), v, cursor + 1
 		}
 	}
-	steps := len(t.nodes)
-	if l.order.times != 0 {
-		steps = int(t.room)
+	if len(t.nodes) == 0 {
+		return Value{}, Value{}, 0
 	}
-	for step := cursor - len(t.array); step < steps; step++ {
-		i := step
-		if l.order.times != 0 {
-			i = int((uint(step)*l.order.times + l.order.plus) & uint(steps-1))
-		}
-		if i < len(t.nodes) && !t.nodes[i].value.IsNil() {
+	for step := cursor - len(t.array); step < int(t.room); step++ {
+		if i := l.nodeAt(t, step); i < uint(len(t.nodes)) && !t.nodes[i].value.IsNil() {
 			return t.nodes[i].key, t.nodes[i].value, len(t.array) + step + 1
 		}
 	}
 	return Value{}, Value{}, 0
+}
+
+// nodeAt returns the position of the node at a step below t.room. If there is none, it is past the last.
+func (l *State) nodeAt(t *Table, step int) uint {
+	if l.order.times != 0 || t.room == 1 {
+		return (uint(step)*l.order.times + l.order.plus) & uint(t.room-1)
+	}
+	return uint(t.layOut(l)[layoutHeader+step] - 1)
+}
+
+// follows reports whether a cursor still follows a key. It may not once keys have been added.
+func (l *State) follows(t *Table, cursor int, key Value) bool {
+	if cursor <= len(t.array) {
+		return key == Int(cursor)
+	}
+	step := cursor - len(t.array) - 1
+	if step >= int(t.room) {
+		return false
+	}
+	i := l.nodeAt(t, step)
+	return i < uint(len(t.nodes)) && t.nodes[i].key == key
 }
 
 // cursorAfter returns the cursor that follows a key.
@@ -59,21 +75,31 @@ func (l *State) cursorAfter(t *Table, key Value) int {
 	}
 	if l.order.times != 0 {
 		step = int((uint(step) - l.order.plus) * l.order.inverse & uint(t.room-1))
+	} else if t.room > 1 {
+		t.layOut(l)
+		step = int(t.slots()[step])
 	}
 	return len(t.array) + step + 1
+}
+
+// NextAfter returns the entry that follows a key, as Lua's next does. Unlike Next, it lets the table change meanwhile.
+func (l *State) NextAfter(t *Table, previous Value) (key, value Value) {
+	from := l.cursorAfter(t, previous)
+	key, value, next := l.Next(t, from)
+	if key.IsNil() {
+		next = len(t.array) + int(t.room)
+	}
+	l.Spend((next - from) / 16)
+	return key, value
 }
 
 // PairsIterator returns Lua's next function.
 func PairsIterator() Value {
 	return (&Function{walker: walkPairs, native: func(l *State) int {
-		t := l.CheckTable(1)
-		from := l.cursorAfter(t, l.Arg(2))
-		key, value, next := l.Next(t, from)
+		key, value := l.NextAfter(l.CheckTable(1), l.Arg(2))
 		if key.IsNil() {
-			l.Spend((len(t.array) + len(t.nodes) - from) / 16)
 			return l.Return(key)
 		}
-		l.Spend((next - from) / 16)
 		return l.Return2(key, value)
 	}}).Value()
 }
@@ -93,13 +119,17 @@ func SequenceIterator() Value {
 // The state is the iterator, its subject and the control value; count variables follow.
 func (l *State) iterate(base, count int) bool {
 	state := l.stack[base:]
+	if state[0].n/cursorBit == 1 {
+		if t, cursor := state[1].Table(), int(state[0].n%cursorBit); l.follows(t, cursor, state[2]) {
+			return l.stepPairs(state, t, cursor)
+		}
+		state[0].n = tagFunction
+	}
 	if f, t := state[0].Function(), state[1].Table(); f != nil && t != nil && count <= 2 {
 		control := state[2]
 		switch {
-		case f.walker == walkPairs && (control.IsNil() || control.n/cursorBit == 1):
-			key, value, next := l.Next(t, int(control.n%cursorBit))
-			state[2], state[3], state[4] = Value{n: cursorBit | uint64(next)}, key, value
-			return !key.IsNil()
+		case f.walker == walkPairs && control.IsNil():
+			return l.stepPairs(state, t, 0)
 		case f.walker == walkSequence && control.IsNumber():
 			i := int(int32(control.Float())) + 1
 			value := t.At(i)
@@ -112,4 +142,11 @@ func (l *State) iterate(base, count int) bool {
 	l.callAt(base+3, count)
 	l.stack[base+2] = l.stack[base+3]
 	return !l.stack[base+2].IsNil()
+}
+
+// stepPairs keeps its cursor in place of the iterator, which spares looking up the last key.
+func (l *State) stepPairs(state []Value, t *Table, cursor int) bool {
+	key, value, next := l.Next(t, cursor)
+	state[0].n, state[2], state[3], state[4] = cursorBit|uint64(next), key, key, value
+	return !key.IsNil()
 }

@@ -35,7 +35,7 @@ const (
 	tagNull
 	tagBox // holds a variable that closures share; scripts never see it
 
-	cursorBit = 1 << 48 // plus a position: the hidden state of a loop over pairs
+	cursorBit = 1 << 48 // plus a cursor: stands for the iterator, at which p points, in a loop over pairs
 	stringBit = 1 << 49
 	numberMin = 1 << 50
 )
@@ -159,6 +159,19 @@ func (v Value) Thread() *Thread {
 
 // Address identifies a table, function or coroutine.
 func (v Value) Address() uintptr { return uintptr(v.p) }
+
+// mark returns where a table, function or coroutine notes the last audit that reached it, or nil.
+func (v Value) mark() *uint32 {
+	switch v.n {
+	case tagTable:
+		return &(*Table)(v.p).mark
+	case tagFunction:
+		return &(*Function)(v.p).mark
+	case tagThread:
+		return &(*Thread)(v.p).mark
+	}
+	return nil
+}
 
 // ToNumber converts a number, or a string that spells one.
 func (v Value) ToNumber() (float64, bool) {

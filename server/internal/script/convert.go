@@ -80,7 +80,7 @@ func (p *replay) array(n int) lua.Value {
 }
 
 func (p *replay) entries(n int64, value func() lua.Value) lua.Value {
-	t := p.l.NewTable(0, int(n))
+	t := p.l.NewTable(0, 0) // with room from the start, its order would not be Redis's
 	p.l.Push(t.Value())
 	for range n {
 		key := p.value()
@@ -170,8 +170,13 @@ func (r *run) writeWrapped(t *lua.Table, depth int) bool {
 
 func (r *run) writeEntries(t *lua.Table, withValues bool, depth int) {
 	l, n := r.machine.State, 0
-	for key, _, next := l.Next(t, 0); !key.IsNil(); key, _, next = l.Next(t, next) {
-		n++
+	if failure := l.Run(func() {
+		for key, _, next := l.Next(t, 0); !key.IsNil(); key, _, next = l.Next(t, next) {
+			n++
+		}
+	}); failure != nil {
+		r.caller.Fail(r.fail(failure))
+		return
 	}
 	if withValues {
 		r.caller.Reply.Map(n)

@@ -55,6 +55,7 @@ func (ld *loader) load(m *machine, code string) ([]*Function, error) {
 	}
 	m.configure()
 	failure := m.Run(func() {
+		m.Push(globals.Value()) // other libraries' weak tables may refer to them
 		ld.holder = m.NewTable(1, 1)
 		m.Return2(ld.holder.Value(), chunk)
 		m.Call(0, 0)

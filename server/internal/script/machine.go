@@ -70,7 +70,7 @@ func (r *Runtime) newScriptMachine() *machine {
 
 // seal makes a table read-only, and makes reading a name that it lacks an error.
 func seal(l *lua.State, t *lua.Table) {
-	t.SetMetatable(l, l.Register(l.NewTable(0, 1), []lua.Export{{Name: "__index", Native: func(l *lua.State) int {
+	meta := l.Register(l.NewTable(0, 1), []lua.Export{{Name: "__index", Native: func(l *lua.State) int {
 		name, ok := l.ToString(l.Arg(2))
 		if l.Count() != 2 {
 			l.Errorf("Wrong number of arguments to luaProtectedTableError")
@@ -80,7 +80,9 @@ func seal(l *lua.State, t *lua.Table) {
 		}
 		l.Errorf("Script attempted to access nonexistent global variable '%s'", cString(name))
 		return 0
-	}}}))
+	}}})
+	meta.Freeze()
+	t.SetMetatable(l, meta)
 	t.Freeze()
 }
 

@@ -102,10 +102,14 @@ func (e *encoder) arrayLength(t *lua.Table) (length int, ok bool) {
 	count := 0
 	for key, _, next := e.l.Next(t, 0); !key.IsNil(); key, _, next = e.l.Next(t, next) {
 		f := key.Float()
-		if !key.IsNumber() || f < 1 || f != math.Floor(f) || f > math.MaxInt32 {
+		if !key.IsNumber() || f < 1 || f != math.Floor(f) {
 			return 0, false
 		}
-		length = max(length, int(f))
+		if f > math.MaxInt32 {
+			length = 0 // Redis's overflows, and so depends on the order of the keys
+		} else {
+			length = max(length, int(f))
+		}
 		count++
 	}
 	if e.sparseRatio > 0 && length > count*e.sparseRatio && length > e.sparseSafe {

@@ -111,7 +111,7 @@ func (u *unpacker) array(n uint64) lua.Value {
 }
 
 func (u *unpacker) mapping(n uint64) lua.Value {
-	t := u.l.NewTable(0, int(min(n, 8)))
+	t := u.l.NewTable(0, 0)
 	u.l.Push(t.Value())
 	for range n {
 		u.l.Push(u.value())

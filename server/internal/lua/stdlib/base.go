@@ -114,7 +114,7 @@ func xpcall(l *lua.State) int {
 	return l.Return2(lua.Bool(false), lua.String("error in error handling"))
 }
 
-// collector keeps the settings of collectgarbage, which have nothing to tune: Go's collector does the work.
+// collector keeps the settings of collectgarbage, which have nothing to tune: Go's collector frees the memory.
 type collector struct{ pause, stepMultiplier int }
 
 func (c *collector) collectgarbage(l *lua.State) int {
@@ -126,8 +126,12 @@ func (c *collector) collectgarbage(l *lua.State) int {
 	switch option {
 	case "count":
 		return l.Return(lua.Number(float64(l.MemoryInUse()) / 1024))
+	case "collect":
+		l.Collect()
 	case "step":
-		return l.Return(lua.Bool(true))
+		return l.Return(lua.Bool(l.StepCollector(setting)))
+	case "stop", "restart":
+		l.StopCollector(option == "stop")
 	case "setpause":
 		result, c.pause = c.pause, setting
 	case "setstepmul":

@@ -99,7 +99,8 @@ func maxn(l *lua.State) int {
 
 func foreach(l *lua.State) int {
 	t, f := l.CheckTable(1), l.CheckFunction(2)
-	for key, v, next := l.Next(t, 0); !key.IsNil(); key, v, next = l.Next(t, next) {
+	for key, v := l.NextAfter(t, lua.Nil()); !key.IsNil(); key, v = l.NextAfter(t, l.Pop()) {
+		l.Push(key) // where a collection sees it
 		if result := l.Call1(f, key, v); !result.IsNil() {
 			return l.Return(result)
 		}
