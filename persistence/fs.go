@@ -17,6 +17,8 @@ type FS interface {
 	// Append opens an existing file for appending.
 	Append(name string) (File, error)
 	Size(name string) (int64, error)
+	// List gives the names in a folder, in any order.
+	List(dir string) ([]string, error)
 	Rename(from, to string) error
 	Remove(name string) error
 	// Mkdir succeeds if the folder is already there.
@@ -54,6 +56,16 @@ func (Disk) Size(name string) (int64, error) {
 		return 0, err
 	}
 	return info.Size(), nil
+}
+
+// List implements FS.
+func (Disk) List(dir string) ([]string, error) {
+	f, err := os.Open(dir)
+	if err != nil {
+		return nil, err
+	}
+	names, err := f.Readdirnames(0)
+	return names, errors.Join(err, f.Close())
 }
 
 // Rename implements FS.

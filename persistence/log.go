@@ -13,7 +13,7 @@ import (
 //
 // A rewrite leaves the manifest alone until its very end. Meanwhile each append goes
 // both to the old increment and to a new one that nothing lists yet. So a crash at any
-// point finds a whole log, and a failed rewrite leaves nothing to tidy. Listing the new
+// point finds a whole log, and the next start removes the unlisted files. Listing the new
 // increment first, as Redis does, would stall writers for three syncs at the switch.
 //
 // A failed write is retried by the next Flush. A failed sync is not, because the
@@ -70,6 +70,7 @@ func OpenLog(a AOF) (*Log, error) {
 		return nil, err
 	}
 	l.current = &increment{File: f}
+	l.sweep()
 	for _, p := range l.listed.live() {
 		size, _ := a.FS.Size(a.path(p.name)) // it only paces rewrites
 		l.baseSize.Store(l.size.Add(size))
@@ -118,7 +119,7 @@ func (l *Log) openIncrement() (f File, err error) {
 		}
 		return a.FS.Append(a.path(l.listed.increments[n-1].name))
 	}
-	l.listed.increments = []part{l.newPart(0, "incr.aof")}
+	l.listed.increments = []part{l.newPart(0, incremental)}
 	if f, err = a.FS.Create(a.path(l.listed.increments[0].name)); err != nil {
 		return nil, err
 	}

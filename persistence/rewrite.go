@@ -3,8 +3,6 @@ package persistence
 import (
 	"errors"
 	"io"
-	"io/fs"
-	"slices"
 )
 
 // A Rewrite is the replacement of a log's files by a base and one increment.
@@ -19,18 +17,26 @@ type Rewrite struct {
 // take its snapshot before the next Append. It must then call Finish, just once,
 // before it begins another. The base is to be an RDB file, or else commands.
 func (l *Log) BeginRewrite(rdb bool) (*Rewrite, error) {
-	suffix := "base.aof"
+	suffix := baseCommands
 	if rdb {
-		suffix = "base.rdb"
+		suffix = baseRDB
 	}
 	r := &Rewrite{log: l, files: manifest{
 		base:       l.newPart(l.listed.base.seq, suffix),
-		increments: []part{l.newPart(l.listed.lastSeq(), "incr.aof")},
+		increments: []part{l.newPart(l.listed.lastSeq(), incremental)},
 	}}
 	if err := l.aof.FS.Mkdir(l.aof.folder()); err != nil {
 		return nil, err
 	}
-	f, err := l.aof.FS.Create(l.aof.path(r.files.increments[0].name))
+	// The next manifest, empty as yet, tells a later start that the unlisted files are this rewrite's.
+	f, err := l.aof.FS.Create(l.tempManifest())
+	if err == nil {
+		err = f.Close()
+	}
+	if err != nil {
+		return nil, err
+	}
+	f, err = l.aof.FS.Create(l.aof.path(r.files.increments[0].name))
 	if err != nil {
 		return nil, err
 	}
@@ -63,13 +69,7 @@ func (r *Rewrite) Finish(write func(io.Writer) error) error {
 	if err := r.switchOver(synced, a.FS.SyncDir(a.folder())); err != nil {
 		return err // the old manifest may yet come back, so its files stay
 	}
-	l.garbage = slices.DeleteFunc(l.garbage, func(p part) bool {
-		if p.name == r.files.base.name || p.name == r.files.increments[0].name {
-			return true
-		}
-		err := a.FS.Remove(a.path(p.name))
-		return err == nil || errors.Is(err, fs.ErrNotExist)
-	})
+	l.sweep()
 	return nil
 }
 
@@ -107,6 +107,7 @@ func (r *Rewrite) abandon() {
 	for _, p := range r.files.live() {
 		_ = l.aof.FS.Remove(l.aof.path(p.name))
 	}
+	_ = l.aof.FS.Remove(l.tempManifest())
 }
 
 func (r *Rewrite) switchOver(synced int64, err error) error {

@@ -145,6 +145,16 @@ func (m *FS) Size(name string) (int64, error) {
 	return int64(len(b)), err
 }
 
+// List implements persistence.FS.
+func (m *FS) List(dir string) (names []string, err error) {
+	for _, name := range m.Names() {
+		if filepath.Dir(name) == dir {
+			names = append(names, filepath.Base(name))
+		}
+	}
+	return names, nil
+}
+
 // Create implements persistence.FS.
 func (m *FS) Create(name string) (persistence.File, error) {
 	f := &file{m, name, &inode{}}

@@ -40,17 +40,15 @@ func ReplaceFile(path string, text []byte) error {
 	if info, err := os.Stat(path); err == nil {
 		mode = info.Mode().Perm()
 	}
-	temp, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".*")
-	if err != nil {
-		return err
-	}
-	if err := errors.Join(os.Chmod(temp.Name(), mode|0o200), temp.Close()); err != nil {
-		return errors.Join(err, os.Remove(temp.Name()))
-	}
-	return persistence.Replace(persistence.Disk{}, path, temp.Name(), func(w io.Writer) error {
+	persistence.RemoveAbandoned(filepath.Dir(path))
+	err := persistence.ReplaceShared(persistence.Disk{}, path, mode|0o600, func(w io.Writer) error {
 		_, err := w.Write(text)
 		return err
 	})
+	if err != nil {
+		return err
+	}
+	return os.Chmod(path, mode|0o200) // the umask may have taken some away
 }
 
 // rewritten returns the text that takes the place of a file's old lines.
