@@ -11,6 +11,7 @@ import (
 	"github.com/understudy-db/understudy/server/internal/command"
 	"github.com/understudy-db/understudy/server/internal/config"
 	"github.com/understudy-db/understudy/server/internal/control"
+	"github.com/understudy-db/understudy/server/internal/replication"
 )
 
 // A Cluster is several servers that clients take for a Redis Cluster. It is a stand-in for tests: the nodes share one
@@ -42,6 +43,7 @@ func StartCluster(shards, replicas int, opts ...Option) (*Cluster, error) {
 	}
 	c := &Cluster{topology: cluster.NewTopology(shards, replicas)}
 	c.folder = fmt.Sprintf("shards-%d-", shards) // with another number, a primary's files could fall to a replica
+	c.firstPrimary = func(i int) int { return i % shards }
 	nodes, fixture := c.topology.Nodes(), false
 	err := c.start(len(nodes), opts, func(i int, set *settings) {
 		cfg := set.config
@@ -143,7 +145,8 @@ func (c *Cluster) Do(args ...any) (any, error) {
 			reply, err = c.server(asked).Do(args...)
 		}
 		// A redirection is followed if the cluster changed meanwhile.
-		if !hasCode(err, "ASK") && !hasCode(err, "MOVED") || c.topology.Layout() == before {
+		redirected := hasCode(err, "ASK") || hasCode(err, "MOVED") || isReply(err, replication.ErrDemoted)
+		if !redirected || c.topology.Layout() == before {
 			return reply, err
 		}
 	}

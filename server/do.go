@@ -17,7 +17,10 @@ import (
 //
 // Calls made one after another share a connection, so SELECT and MULTI carry over.
 // Subscriptions need a real client.
-func (s *Server) Do(args ...any) (any, error) {
+func (s *Server) Do(args ...any) (any, error) { return s.do(args, 0) }
+
+// do takes the mode of engine.Session.Enter.
+func (s *Server) do(args []any, mode engine.ClientFlags) (any, error) {
 	if len(args) == 0 {
 		return nil, errors.New("understudy: Do needs a command")
 	}
@@ -27,7 +30,7 @@ func (s *Server) Do(args ...any) (any, error) {
 			return nil, fmt.Errorf("understudy: argument %d is a %T, not a string, bytes, a number or a boolean", i, arg)
 		}
 	}
-	session := s.sessions.take(s.engine)
+	session := s.sessions.take(s.engine, mode)
 	tokens, db, err := session.Do(request)
 	defer s.sessions.give(session, db)
 	if err != nil || len(tokens) == 0 {
@@ -39,6 +42,9 @@ func (s *Server) Do(args ...any) (any, error) {
 	}
 	return reply, nil
 }
+
+// isReply reports whether Do's error is the reply want.
+func isReply(err error, want engine.Error) bool { return err != nil && err.Error() == string(want) }
 
 // spell returns an argument's bytes, or nil if it has none.
 func spell(arg any) []byte {
@@ -94,16 +100,18 @@ type sessions struct {
 	db   int
 }
 
-func (p *sessions) take(e *engine.Engine) *engine.Session {
+func (p *sessions) take(e *engine.Engine, mode engine.ClientFlags) *engine.Session {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	for len(p.idle) > 0 {
 		session := p.idle[len(p.idle)-1]
-		if p.idle = p.idle[:len(p.idle)-1]; session.Enter(p.db) {
+		if p.idle = p.idle[:len(p.idle)-1]; session.Enter(p.db, mode) {
 			return session
 		}
 	}
-	return e.NewSession(p.db)
+	session := e.NewSession(p.db)
+	session.Enter(p.db, mode)
+	return session
 }
 
 func (p *sessions) give(session *engine.Session, db int) {

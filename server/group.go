@@ -6,7 +6,6 @@ import (
 	"math"
 	"math/rand/v2"
 	"net"
-	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
@@ -28,6 +27,8 @@ type group struct {
 	addresses []config.Endpoint // of each member, as clients are told
 	control   control.Group
 	folder    string // begins the name of each member's folder
+	// firstPrimary gives the member that starts as the primary of member i, which may be i itself.
+	firstPrimary func(i int) int
 }
 
 // start starts n servers from the same options, each with ports and files of its own. adapt has the last word on
@@ -40,12 +41,19 @@ func (g *group) start(n int, opts []Option, adapt func(i int, set *settings)) er
 	if err != nil {
 		return err
 	}
+	homes, err := g.homes(common.config, n)
+	if err != nil {
+		return err
+	}
 	g.control.Members = g.engines
 	for i := range n {
 		set := common
 		set.config, set.group = common.config.Clone(), &g.control
 		var s *Server
 		if err = g.separate(set.config, i); err == nil {
+			if homes != nil {
+				set.config.Dir, set.succession = homes[i].folder, homes[i].succession
+			}
 			adapt(i, &set)
 			s, err = start(set)
 		}
@@ -73,7 +81,7 @@ func (g *group) open() {
 	}
 }
 
-// separate gives member i the i-th port after each given one, its own seed, and its own files.
+// separate gives member i the i-th port after each given one, its own seed, log and socket.
 func (g *group) separate(cfg *config.Config, i int) error {
 	for _, port := range []*int{&cfg.Port, &cfg.TLS.Port, &cfg.ClusterAnnouncePort, &cfg.ClusterAnnounceTLSPort} {
 		if *port == 0 {
@@ -101,15 +109,8 @@ func (g *group) separate(cfg *config.Config, i int) error {
 			*file += "." + strconv.Itoa(i)
 		}
 	}
-	if cfg.File = ""; !cfg.Persistent() {
-		return nil
-	}
-	dir, err := filepath.Abs(cfg.Path(g.folder + "node-" + strconv.Itoa(i)))
-	if err != nil {
-		return err
-	}
-	cfg.Dir = dir
-	return os.MkdirAll(dir, 0o755)
+	cfg.File = ""
+	return nil
 }
 
 func (g *group) engines() []*engine.Engine {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/understudy-db/understudy/server/internal/config"
 	"github.com/understudy-db/understudy/server/internal/control"
+	"github.com/understudy-db/understudy/server/internal/storage"
 )
 
 // An Option configures a server as it starts. Later options override earlier ones.
@@ -19,6 +20,8 @@ type settings struct {
 	parent   *Server
 	seed     *control.Seed
 	group    *control.Group
+	// succession is for a member of a group that keeps files.
+	succession *storage.Succession
 	// masterName is for a Sentinel.
 	masterName string
 	// join, if set, runs with the engine's lock before the server listens.

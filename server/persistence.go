@@ -41,6 +41,7 @@ func (s *Server) open(set settings) error {
 		if set.parent != nil || set.group != nil && !cfg.Persistent() {
 			store.FS = memfs.New() // whatever it is told later, a fork or a node stays away from the others' files
 		}
+		store.Join(set.succession)
 		store.Stop, store.Background = func() { go s.Close() }, set.onSaving
 		if err = replication.Start(e, func() error { return store.Start(fixture) }); err != nil {
 			return

@@ -97,6 +97,7 @@ func Version() string {
 func (s *Server) Shutdown(signal os.Signal) (err error) {
 	e := s.engine
 	e.Do(func() {
+		err = errors.New("internal error while shutting down") // unless Shutdown returns
 		name, flags := "SIGTERM", e.Config.ShutdownOnSigterm
 		if signal == os.Interrupt {
 			name, flags = "SIGINT", e.Config.ShutdownOnSigint
@@ -109,6 +110,13 @@ func (s *Server) Shutdown(signal os.Signal) (err error) {
 
 // Done is closed once the server has closed, as it also does when a client sends SHUTDOWN.
 func (s *Server) Done() <-chan struct{} { return s.done }
+
+// Err is why a server that has closed could not store its data as its settings ask, or nil.
+// Close and SHUTDOWN FORCE go ahead regardless.
+func (s *Server) Err() (err error) {
+	s.engine.Inspect(func(bool) { err = storage.Of(s.engine).Unsaved() })
+	return err
+}
 
 // renameCommands applies the rename-command lines. It needs the engine's lock.
 func renameCommands(e *engine.Engine) error {

@@ -10,6 +10,8 @@ import (
 
 	"github.com/understudy-db/understudy/server/internal/config"
 	"github.com/understudy-db/understudy/server/internal/control"
+	"github.com/understudy-db/understudy/server/internal/engine"
+	"github.com/understudy-db/understudy/server/internal/replication"
 	"github.com/understudy-db/understudy/server/internal/sentinel"
 )
 
@@ -53,6 +55,7 @@ func StartSentinel(replicas int, opts ...Option) (*Sentinel, error) {
 		return nil, fmt.Errorf("a primary can have from 0 to %d replicas", maxGroup-2)
 	}
 	s := new(Sentinel)
+	s.firstPrimary = func(i int) int { return min(i, 1) }
 	var host string
 	check := func(set *settings) error {
 		s.name, host = cmp.Or(set.masterName, "mymaster"), set.config.ReplicaAnnounceIP
@@ -93,9 +96,19 @@ func (s *Sentinel) Addr() string { return s.addresses[0].String() }
 func (s *Sentinel) Name() string { return s.name }
 
 // Primary is the server that the sentinel now names as the master.
-func (s *Sentinel) Primary() (primary *Server) {
-	s.members[0].engine.Inspect(func(bool) { primary = s.members[slices.Index(s.addresses, s.monitor.Primary.Address)] })
-	return primary
+func (s *Sentinel) Primary() *Server { return s.term().primary }
+
+// A term is one server's time as the primary.
+type term struct {
+	primary *Server
+	epoch   int64
+}
+
+func (s *Sentinel) term() (now term) {
+	s.members[0].engine.Inspect(func(bool) {
+		now = term{s.members[slices.Index(s.addresses, s.monitor.Primary.Address)], s.monitor.Epoch}
+	})
+	return now
 }
 
 // Replicas are the other servers that hold data.
@@ -104,8 +117,23 @@ func (s *Sentinel) Replicas() []*Server {
 	return slices.DeleteFunc(s.Nodes()[1:], func(node *Server) bool { return node == primary })
 }
 
-// Do is [Server.Do] on the primary.
-func (s *Sentinel) Do(args ...any) (any, error) { return s.Primary().Do(args...) }
+// Do is [Server.Do] on the primary. A command that meets a failover runs on the new one.
+func (s *Sentinel) Do(args ...any) (any, error) {
+	for {
+		began := s.term()
+		reply, err := began.primary.do(args, engine.SeeksPrimary)
+		refused := isReply(err, replication.ErrNotPrimary)
+		switch {
+		case !refused && !isReply(err, replication.ErrDemoted):
+			return reply, err
+		case s.term() != began:
+		case refused: // it was told to follow another server, and the sentinel still names it
+			return began.primary.Do(args...)
+		default:
+			return nil, err
+		}
+	}
+}
 
 // Failover is SENTINEL FAILOVER. When it returns, a replica is the primary, the others follow it, their
 // clients have been disconnected, and +switch-master has been published. Only a held replica loses writes.

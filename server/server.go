@@ -62,7 +62,9 @@ func (s *Server) serveTest(t TB) {
 		if s.recording && t.Failed() {
 			s.explain(t)
 		}
-		s.Close()
+		if s.Close(); s.Err() != nil {
+			t.Logf("understudy: closed without saving: %v", s.Err())
+		}
 		for _, report := range panics {
 			t.Errorf("understudy: %s", report)
 		}
@@ -180,6 +182,7 @@ func (s *Server) Dial(ctx context.Context, network, addr string) (net.Conn, erro
 }
 
 // Close ends every connection and waits until the server has no goroutine left. It may be called more than once.
+// It saves as [Server.Shutdown] does, but closes even if that fails; [Server.Err] then tells why.
 func (s *Server) Close() {
 	s.closing.Do(func() {
 		s.engine.Close()

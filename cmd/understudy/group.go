@@ -36,20 +36,27 @@ func groupOptions(flags, command []string, port string) []server.Option {
 }
 
 // serveGroup prints a report, and runs the servers until a signal comes or clients have shut them all down.
-func serveGroup(servers []*server.Server, report string) (err error) {
+// One that cannot save carries on, as a lone server does, and another signal tries again.
+func serveGroup(servers []*server.Server, report string) error {
 	signals := make(chan os.Signal, 1)
 	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
 	signal.Ignore(syscall.SIGHUP, syscall.SIGPIPE)
 	fmt.Print(report, "Ready to accept connections\n")
-	for _, s := range servers {
+	for len(servers) > 0 {
 		select {
-		case <-s.Done():
+		case <-servers[0].Done():
+			servers = servers[1:]
 		case sig := <-signals:
 			signal.Stop(signals) // another one ends the process without waiting for the saves
+			var err error
 			for _, s := range servers {
 				err = errors.Join(err, s.Shutdown(sig))
 			}
-			return err
+			if err == nil {
+				return nil
+			}
+			signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
+			fmt.Fprintln(os.Stderr, errorPrefix+"the nodes that cannot save are still running:", err)
 		}
 	}
 	return nil

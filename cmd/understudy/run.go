@@ -74,12 +74,27 @@ func runBeside(command, extra []string, servers ...*server.Server) error {
 	}()
 	err = cmd.Wait()
 	reportUnsupported(servers)
+	saved := closeAll(servers)
 	if status, ok := cmd.ProcessState.Sys().(syscall.WaitStatus); ok && status.Signaled() {
 		return exitStatus(128 + int(status.Signal()))
 	} else if code := cmd.ProcessState.ExitCode(); code > 0 {
 		return exitStatus(code)
+	} else if !saved {
+		return exitStatus(1)
 	}
 	return err
+}
+
+// closeAll reports whether every server stored its data as its settings ask.
+func closeAll(servers []*server.Server) (saved bool) {
+	saved = true
+	for _, s := range slices.Backward(servers) {
+		if s.Close(); s.Err() != nil {
+			fmt.Fprintln(os.Stderr, errorPrefix+"the data was not saved:", s.Err())
+			saved = false
+		}
+	}
+	return saved
 }
 
 func reportUnsupported(servers []*server.Server) {

@@ -24,6 +24,8 @@ func TestProcess(t *testing.T) {
 	// The system keeps what was written, synced or not, so only a power cut could tell these from always.
 	t.Run("Kill/everysec", func(t *testing.T) { testKills(t, binary, "everysec", *kills/3) })
 	t.Run("Shutdown", func(t *testing.T) { testShutdown(t, binary) })
+	t.Run("KillDuringSave", func(t *testing.T) { testKillDuringSave(t, binary) })
+	t.Run("Subcommands", func(t *testing.T) { testSubcommandsThatCannotSave(t, binary) })
 }
 
 // testKills has each writer add to a counter and to a list in one transaction, while rewrites follow one another.
@@ -40,6 +42,9 @@ func testKills(t *testing.T, binary, policy string, kills int) {
 				t.Fatalf("after %d kills, writer %d has a count of %d and a list of %d, with %d acknowledged\n%s", round, i, count, length, least, s.Log())
 			}
 			acknowledged[i] = count
+		}
+		if files, err := filepath.Glob(filepath.Join(dir, "*", "*")); len(files) != 3 {
+			t.Fatalf("after %d kills, there is more than a manifest, a base and an increment: %q, %v", round, files, err)
 		}
 		if round == kills {
 			t.Logf("%d kills, %d of them during rewrites; acknowledged %v", kills, duringRewrites, acknowledged)

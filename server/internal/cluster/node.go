@@ -12,6 +12,7 @@ import (
 	"github.com/understudy-db/understudy/server/internal/pubsub"
 	"github.com/understudy-db/understudy/server/internal/replication"
 	"github.com/understudy-db/understudy/server/internal/spec"
+	"github.com/understudy-db/understudy/server/internal/storage"
 )
 
 const hookName = "cluster"
@@ -32,7 +33,7 @@ type Node struct {
 	names      *rand.Rand
 	adapted    *Layout          // the one that its clients and role were last fitted to
 	pause      engine.PauseMode // that a control has imposed
-	held       []*engine.Client // Go callers, whom a pause alone would let through
+	held       []*engine.Client // Go callers, who wait out a pause before they are routed
 	sorted     *keyIndex
 	found      []spec.Key
 	scriptSlot int // the one that the running script keeps to
@@ -112,14 +113,12 @@ func (n *Node) adapt() {
 	}
 	n.adapted = l
 	n.takeRole(l)
-	if n.e.Waiters().Len() > 0 {
-		for _, cl := range n.e.Clients() {
-			for key := range cl.BlockedKeys {
-				if refusal := n.strands(l, cl, Slot([]byte(key.Name))); refusal != nil {
-					cl.Unblock(refusal)
-				}
-				break // all its keys have one slot
+	for cl := range n.e.BlockedClients {
+		for key := range cl.BlockedKeys {
+			if refusal := n.strands(l, cl, Slot([]byte(key.Name))); refusal != nil {
+				cl.Unblock(refusal)
 			}
+			break // all its keys have one slot
 		}
 	}
 	if b := engine.FindPart[engine.Broker](n.e); b != nil {
@@ -138,6 +137,7 @@ func (n *Node) takeRole(l *Layout) {
 	r := replication.Of(n.e)
 	if primary := l.PrimaryOf(n); primary == n {
 		r.Promote()
+		storage.Of(n.e).Lead()
 	} else if r.Primary() != primary.endpoint {
 		r.Follow(primary.endpoint)
 	}
@@ -146,7 +146,7 @@ func (n *Node) takeRole(l *Layout) {
 // strands returns the error for a client that is blocked on a slot in vain.
 func (n *Node) strands(l *Layout, cl *engine.Client, slot int) error {
 	move, _ := l.Move(n.Shard, slot)
-	reads := cl.Flags&engine.ReadOnly != 0 && cl.LastCommand.Flags&spec.Write == 0
+	reads := cl.Flags&(engine.ReadOnly|engine.Hidden) != 0 && cl.LastCommand.Flags&spec.Write == 0
 	switch owner := l.Owner(slot); {
 	case !n.Healthy(l):
 		return n.refusal(cl, verdict{outcome: clusterDown})

@@ -20,6 +20,7 @@ type Snapshot struct {
 	libraries [][]byte
 	time      time.Time // zero for the real time
 	frozen    bool
+	damaged   bool
 	topology  func()
 }
 
@@ -27,7 +28,7 @@ func emptySnapshot() *Snapshot { return &Snapshot{data: new(keyspace.Snapshot)} 
 
 func (p *Panel) capture() *Snapshot {
 	e := p.engine
-	s := &Snapshot{data: e.Data.Snapshot(), libraries: script.Sources(e), time: e.Time(), frozen: e.Frozen()}
+	s := &Snapshot{data: e.Data.Snapshot(), libraries: script.Sources(e), time: e.Time(), frozen: e.Frozen(), damaged: e.Damaged}
 	if p.Topology != nil {
 		s.topology = p.Topology()
 	}
@@ -61,6 +62,9 @@ func (p *Panel) Restore(name string, asker *engine.Client) error {
 	s, err := p.named(name)
 	if err != nil {
 		return err
+	}
+	if s.damaged && p.engine.System(0).Following() {
+		return engine.Error("ERR that snapshot was taken after an internal error, and data that may be half changed must not reach the AOF or replicas")
 	}
 	p.engine.OutdateRequests(asker)
 	return p.restore(s)
@@ -99,7 +103,7 @@ func (p *Panel) replaceData(s *Snapshot) error {
 			c.As("FUNCTION").Text("LOAD").Bytes(source)
 		}
 	}
-	c.Restore(s.data)
+	c.Restore(s.data, s.damaged)
 	if c.Following() {
 		spellOut(c, s.data)
 	}

@@ -153,13 +153,18 @@ func (c *Call) Flush(db int) {
 			}
 		}
 	})
+	if db < 0 {
+		e.dataReplaced(false)
+	}
 	e.Hooks.Flushed.each(func(f func(int)) { f(db) })
 }
 
 // Restore replaces all data with a snapshot's. It states no effects: the caller sees to the AOF and replicas.
-func (c *Call) Restore(snapshot *keyspace.Snapshot) {
+// damaged is what Engine.Damaged was when the snapshot was taken.
+func (c *Call) Restore(snapshot *keyspace.Snapshot, damaged bool) {
 	c.Rearrange(func(int) bool { return true }, func() { c.Engine.Data.Restore(snapshot) })
 	c.Dirty(1)
 	c.NoEffect()
+	c.Engine.dataReplaced(damaged)
 	c.Engine.Hooks.Flushed.each(func(f func(int)) { f(-1) })
 }

@@ -84,6 +84,7 @@ const (
 	Replica                   // it receives the effects stream
 	Authoritative             // it replays effects, so no key expires under it and it never blocks
 	Hidden                    // it is the server's own: unlisted, uncounted and trusted
+	SeeksPrimary              // a replica refuses all its requests, so that they can go to the primary
 	Cut                       // with Silent, it ends in place of its next reply
 	Closing                   // it ends once its replies are sent
 	doomed                    // killed while it was running

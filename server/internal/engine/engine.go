@@ -41,7 +41,7 @@ type Engine struct {
 	Sentinel bool
 	// Restarts counts the times that a test has had the server act as a new process.
 	Restarts int
-	// Damaged is set once anything has panicked, after which the data may be half changed.
+	// Damaged is set from a panic, after which the data may be half changed, until that data is discarded.
 	Damaged bool
 
 	mu     sync.Mutex

@@ -27,6 +27,10 @@ func (e *Engine) report(text string) {
 	e.Hooks.Panicked.each(func(f func(string)) { attempt(func() { f(text) }) })
 }
 
+// dataReplaced precedes the Flushed hooks when all the keys have given way to others, or to none.
+// A unit that has panicked stays damaged, since the AOF and replicas will not hear of the change.
+func (e *Engine) dataReplaced(damaged bool) { e.Damaged = damaged || e.effects.voided }
+
 // Contain must be deferred, by code that runs without the lock. It stops and reports a panic.
 func (e *Engine) Contain(where string) {
 	if cause := recover(); cause != nil {

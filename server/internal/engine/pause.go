@@ -63,8 +63,15 @@ func (e *Engine) PausedFor(reason string) bool { return e.pauses.reasons[reason]
 func (e *Engine) Paused() PauseMode { return e.pauses.mode }
 
 func (c *Call) paused() bool {
-	if c.Client.Flags&(Replica|Hidden) != 0 || c.Origin&Retry != 0 || c.Command.Flags&Own != 0 {
+	if c.Client.Flags&Replica != 0 || c.Origin&Retry != 0 || c.Command.Flags&Own != 0 {
 		return false
 	}
-	return c.Engine.pauses.mode == PauseAll || c.Flags()&(spec.Write|spec.MayReplicate) != 0
+	mode := NotPaused
+	for reason, p := range c.Engine.pauses.reasons {
+		// Go callers pass CLIENT PAUSE. Any other pause is there so that no acknowledged write is lost.
+		if reason != ClientPause || c.Client.Flags&Hidden == 0 {
+			mode = max(mode, p.mode)
+		}
+	}
+	return mode == PauseAll || mode == PauseWrites && c.Flags()&(spec.Write|spec.MayReplicate) != 0
 }

@@ -22,11 +22,20 @@ func (e *Engine) Reseed() { e.source.Seed(e.Config.Seed, 0) }
 
 // UnblockAll ends the wait of every client as its timeout would, oldest connection first.
 func (e *Engine) UnblockAll() {
-	if e.waiters.Len() > 0 {
-		for _, cl := range e.clientsByArrival() {
-			if cl.Blocked() && cl.call.Command.Flags&Own == 0 {
-				cl.Unblock(nil)
-			}
+	for cl := range e.BlockedClients {
+		cl.Unblock(nil)
+	}
+}
+
+// BlockedClients yields those that are blocked, hidden ones too, oldest connection first. It
+// leaves out those in TEST, which may be waiting for the very change that its caller is making.
+func (e *Engine) BlockedClients(yield func(*Client) bool) {
+	if e.waiters.Len() == 0 {
+		return
+	}
+	for _, cl := range e.clientsByArrival() {
+		if cl.Blocked() && cl.call.Command.Flags&Own == 0 && !yield(cl) {
+			return
 		}
 	}
 }

@@ -52,12 +52,12 @@ func (s *Session) Do(args [][]byte) (reply []resp.Token, db int, err error) {
 	}
 }
 
-// Enter moves the session to a database, and reports false if it can run nothing more.
-func (s *Session) Enter(db int) bool {
+// Enter moves the session to a database, and reports false if it can run nothing more. mode is SeeksPrimary or 0.
+func (s *Session) Enter(db int, mode ClientFlags) bool {
 	e := s.client.Engine
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	s.client.DB = db
+	s.client.DB, s.client.Flags = db, s.client.Flags&^SeeksPrimary|mode
 	return !s.client.ended
 }
 

@@ -141,7 +141,7 @@ func (l *link) connect() error {
 	defer c.close()
 	req := Request{ID: "?", Next: -1}
 	err := l.do(func() error {
-		if n.backlog != nil {
+		if n.backlog != nil && (!n.e.Damaged || n.failover != nil) { // a snapshot ends the damage
 			req = Request{ID: n.id, Next: n.offset + 1, Failover: n.failover != nil}
 		}
 		l.state, l.attempts, l.total = "connecting", l.attempts+1, l.total+1

@@ -21,6 +21,12 @@ import (
 
 const hookName = "replication"
 
+// The replies to a request that did nothing here, and can be sent to the primary instead.
+const (
+	ErrDemoted    engine.Error = "UNBLOCKED force unblock from blocking operation, instance state changed (master -> replica?)"
+	ErrNotPrimary engine.Error = "READONLY this server is no longer the primary"
+)
+
 // A Node is one engine's part in replication.
 type Node struct {
 	// Neighbours, if set, finds the server of this process that has an address, or returns nil.
@@ -113,6 +119,8 @@ func (n *Node) check(c *engine.Call) error {
 	writes := flags&spec.Write != 0
 	stale := n.link != nil && n.link.client == nil && !cfg.ReplicaServeStaleData && flags&spec.Stale == 0
 	switch {
+	case n.link != nil && c.Client.Flags&engine.SeeksPrimary != 0 && c.Parent == nil:
+		return ErrNotPrimary
 	case n.link == nil && writes && n.goodReplicas() < cfg.MinReplicasToWrite:
 		return engine.Error("NOREPLICAS Not enough good replicas to write.")
 	case n.link != nil && writes && cfg.ReplicaReadOnly && (!stale || c.Origin&engine.InScript == 0):
@@ -140,13 +148,9 @@ func (n *Node) Follow(primary config.Endpoint) {
 func (n *Node) follow(primary config.Endpoint) {
 	e := n.e
 	n.dropLink()
-	if e.Waiters().Len() > 0 {
-		for _, cl := range e.Clients() {
-			// TEST may be waiting for this very change.
-			if cl.Blocked() && cl.LastCommand.Flags&engine.Own == 0 && cl.Unblock(engine.Error("UNBLOCKED force unblock from blocking operation, instance state changed (master -> replica?)")) {
-				cl.Quit()
-			}
-		}
+	for cl := range e.BlockedClients {
+		cl.Unblock(ErrDemoted)
+		cl.Quit()
 	}
 	e.Follower, n.link = true, newLink(n, primary)
 	e.Log.SetRole(logging.Replica)

@@ -9,6 +9,7 @@ import (
 	"github.com/understudy-db/understudy/server/internal/control"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/replication"
+	"github.com/understudy-db/understudy/server/internal/storage"
 )
 
 const (
@@ -61,6 +62,7 @@ func (m *Monitor) failOver(old, next *Member) {
 	}
 	next.Engine.Do(func() {
 		replication.Of(next.Engine).Promote()
+		storage.Of(next.Engine).Lead()
 		next.dropClients()
 	})
 	var replicas []*Member
@@ -86,7 +88,10 @@ func (m *Monitor) switchTo(next *Member) {
 	m.Primary = next
 	var past control.Past
 	old.Engine.Inspect(func(bool) { past = control.Of(old.Engine).Past() })
-	next.Engine.Inspect(func(bool) { control.Of(next.Engine).Inherit(past) })
+	next.Engine.Inspect(func(bool) {
+		control.Of(next.Engine).Inherit(past)
+		storage.Of(next.Engine).Lead()
+	})
 	m.publish("+switch-master", "%s %s %d %s %d", m.Name, old.Address.Host, old.Address.Port, next.Address.Host, next.Address.Port)
 	for _, member := range m.Replicas() {
 		m.Announce("+slave", member, "")

@@ -15,7 +15,8 @@ const tick = 100 * time.Millisecond
 
 // An appender feeds the effects to the log, and keeps appendfsync's promise:
 //  1. No reply is sent until the effects before it have been written. The first sender
-//     writes for all, outside the lock, so many clients share one system call.
+//     writes for all, outside the lock, so many clients share one system call. If that fails, it
+//     has further writes refused before it sends, so only those that it carried are in doubt.
 //  2. Under "always", replies are also held until those effects are synced. One sync
 //     runs at a time, and serves everyone who was waiting when it began.
 type appender struct {
@@ -71,7 +72,14 @@ func (a *appender) configure() {
 		if always && mayWait && log.Err() == nil {
 			return log.Sync(log.End())
 		}
-		_ = log.Flush(log.End()) // settle will find the failure
+		if log.Flush(log.End()) != nil {
+			a.e.Inspect(func(occupied bool) {
+				// Under always, a running script's reply must still be held.
+				if err := log.Err(); err != nil && a.aof == a && (!always || !occupied) {
+					a.setFailure(err)
+				}
+			})
+		}
 		return nil
 	})
 	if hooks.Replying.Unset(hookName); always {
@@ -138,18 +146,12 @@ func (a *appender) tend() {
 // settle acts on how far the log has got, and sees that the rest will follow.
 func (a *appender) settle() {
 	e, failure, synced := a.e, a.log.Err(), a.log.Synced()
-	if failure == nil && !a.log.Active() {
+	if a.active = a.log.Active(); failure == nil && a.active {
+		failure = a.claim()
+	} else if failure == nil {
 		failure = a.unwritten
 	}
-	if failure != nil && a.failure == nil {
-		e.Log.Warningf("Error writing to the AOF file: %v", failure)
-	} else if failure == nil && a.failure != nil {
-		e.Log.Warningf("AOF write error looks solved, writes are accepted again.")
-	}
-	changed := (failure == nil) != (a.failure == nil)
-	if a.failure, a.active = failure, a.log.Active(); changed {
-		a.setGate()
-	}
+	a.setFailure(failure)
 	a.release(synced, failure != nil)
 	a.wake(synced)
 
@@ -159,11 +161,24 @@ func (a *appender) settle() {
 	}
 	if a.active && failure == nil && len(a.held)+len(a.waiters) > 0 {
 		a.tend()
-	} else if !a.tending && (a.active && reached < a.end || a.log.Buffered() > 0) {
+	} else if !a.tending && (a.active && (reached < a.end || failure != nil) || a.log.Buffered() > 0) {
 		a.tending, a.timer = true, e.After(tick, a.tend)
 	}
 	if a.job == nil && (!a.active || a.overgrown()) {
 		a.planSoon()
+	}
+}
+
+// setFailure refuses writes, or for nil accepts them.
+func (a *appender) setFailure(failure error) {
+	changed := (failure == nil) != (a.failure == nil)
+	if a.failure = failure; !changed {
+		return
+	}
+	if a.setGate(); failure != nil {
+		a.e.Log.Warningf("Error writing to the AOF file: %v", failure)
+	} else {
+		a.e.Log.Warningf("AOF write error looks solved, writes are accepted again.")
 	}
 }
 

@@ -79,9 +79,24 @@ type history struct {
 	scheduled bool
 	started   int64
 	failures  int64         // in a row
+	refused   bool          // the last failure was errDamaged
 	lastTry   time.Duration // uptime
 	took      time.Duration
 	ran       bool // took is set
+}
+
+func (h *history) failed(err error) {
+	h.failures++
+	h.refused = errors.Is(err, errDamaged)
+}
+
+// forgetRefusals follows the end of the damage, and reports whether that was why it was failing.
+func (h *history) forgetRefusals() bool {
+	was := h.refused && h.failures > 0
+	if was {
+		h.failures, h.refused = 0, false
+	}
+	return was
 }
 
 // A job is a save or a rewrite in the background.

@@ -31,6 +31,7 @@ type Loader struct {
 	keepExpired bool   // commands will follow that were run before the keys expired
 	merge       bool   // a key may replace one that is there
 	noFlush     bool
+	damaged     bool // it began with the server's own data, after a panic
 
 	loaded, lapsed int64
 }
@@ -65,6 +66,12 @@ func (l *Loader) Share(im *Image) {
 	l.functions, l.loaded = im.functions, int64(im.keys())
 }
 
+// beginWithOwnData has what l reads added to the keys that e has.
+func (l *Loader) beginWithOwnData(e *engine.Engine) {
+	l.data.Restore(e.Data.Snapshot())
+	l.damaged = e.Damaged
+}
+
 func (l *Loader) put(key *persistence.Key) error {
 	if key.DB >= l.databases {
 		return fmt.Errorf("it is in database %d, but the databases setting is %d", key.DB, l.databases)
@@ -95,7 +102,7 @@ func (s *Store) Install(l *Loader) error {
 		return err
 	}
 	s.loading = true
-	e.System(0).Restore(l.data.Snapshot())
+	e.System(0).Restore(l.data.Snapshot(), l.damaged)
 	s.loading, s.loaded, s.lapsed = false, l.loaded, l.lapsed
 	e.Log.Noticef("Done loading RDB, keys loaded: %d, keys expired: %d.", l.loaded, l.lapsed)
 	return nil
@@ -168,7 +175,7 @@ func (s *Store) Reload(o ReloadOptions) error {
 	}
 	l := s.NewLoader()
 	if l.merge, l.noFlush = o.Merge, o.NoFlush; o.NoFlush {
-		l.data.Restore(e.Data.Snapshot())
+		l.beginWithOwnData(e)
 	}
 	changes := e.Stats.Changes
 	if err := s.loadFile(l, s.files(), e.Config.Path(e.Config.DBFilename)); err != nil {
@@ -193,7 +200,7 @@ func (s *Store) ReloadAOF() error {
 		err = s.aof.log.Flush(s.aof.log.End())
 	}
 	if err == nil {
-		before := Capture(e)
+		before, damaged := Capture(e), e.Damaged
 		var found bool
 		if found, err = s.replay(); err == nil && !found {
 			err = errors.New("there is no append only file")
@@ -201,7 +208,7 @@ func (s *Store) ReloadAOF() error {
 		if err != nil {
 			l := s.NewLoader()
 			l.data.Restore(before.data)
-			l.functions = before.functions
+			l.functions, l.damaged = before.functions, damaged
 			err = errors.Join(err, s.Install(l))
 		}
 	}
@@ -237,7 +244,7 @@ func (s *Store) replay() (found bool, err error) {
 		Snapshot: func(r *bufio.Reader) (int64, error) {
 			l := s.NewLoader()
 			l.keepExpired, l.noFlush = true, true
-			l.data.Restore(e.Data.Snapshot())
+			l.beginWithOwnData(e)
 			size, err := l.Read(r)
 			if err == nil {
 				err = s.Install(l)

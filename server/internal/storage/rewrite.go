@@ -50,20 +50,23 @@ func (s *Store) disableAOF() error {
 	return err
 }
 
-// finishAOF leaves all of the data in the log, synced. No job may be running.
+// finishAOF leaves all of the data in the log, synced. If that takes a rewrite, it cancels any job.
 func (s *Store) finishAOF() error {
 	a := s.aof
 	if a == nil {
 		return nil
 	}
 	if a.log.Active() && a.log.Sync(a.log.End()) == nil {
-		return nil
+		return s.claim()
 	}
-	if s.e.Busy() {
+	if s.cancelJob(); s.e.Busy() {
 		s.e.Log.Warningf("Not rewriting the append only file: %v", errDamaged)
 		return errDamaged
 	}
-	return s.rewriteNow()
+	if err := s.rewriteNow(); err != nil {
+		return err
+	}
+	return s.claim()
 }
 
 // Replaced must follow a change of data that stated no effects, such as the restoring of a snapshot.
@@ -173,7 +176,7 @@ func (s *Store) rewritten(err error) {
 	case errors.Is(err, errCancelled):
 		s.e.Log.Noticef("Background AOF rewrite cancelled")
 	default:
-		s.rewrites.failures++
+		s.rewrites.failed(err)
 		s.e.Log.Warningf("Background AOF rewrite failed: %v", err)
 	}
 	if s.aof != nil {

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"math/rand/v2"
 	"os"
 	"time"
 
@@ -18,7 +17,7 @@ const saveRetry = 5 * time.Second
 // ErrSaving refuses a save while one is running in the background.
 const ErrSaving engine.Error = "ERR Background save already in progress"
 
-var errDamaged = errors.New("a command was cut short, so the data may be half changed; to save it all the same, set dbfilename to a new name and SAVE")
+var errDamaged = errors.New("a command was cut short, so the data may be half changed; to save it all the same, set dbfilename to a new name and SAVE; to give it up, FLUSHALL or SHUTDOWN NOSAVE")
 
 // Saving reports whether a background save is running.
 func (s *Store) Saving() bool { return s.running(&s.saves) }
@@ -36,9 +35,7 @@ func (s *Store) dumper() (dump func(*Pace) error, keys int) {
 		image.Aux = append(image.Aux, s.Notes()...)
 	}
 	image.Aux = append(image.Aux, [2]string{"aof-base", "0"})
-	// Servers in one process may share a folder, so the process ID would not do.
-	path, temp := cfg.Path(cfg.DBFilename), cfg.Path(fmt.Sprintf("temp-%d.rdb", rand.Uint32()))
-	damaged := s.e.Damaged
+	path, damaged, claims := cfg.Path(cfg.DBFilename), s.e.Damaged, s.aof == nil && s.leads()
 	return func(pace *Pace) error {
 		if damaged {
 			if _, err := fs.Size(path); !errors.Is(err, os.ErrNotExist) {
@@ -48,7 +45,11 @@ func (s *Store) dumper() (dump func(*Pace) error, keys int) {
 		if fs == (persistence.Disk{}) && sameFile(path, fixture) {
 			return fmt.Errorf("%s is the fixture that this server started from", path)
 		}
-		return persistence.Replace(fs, path, temp, func(w io.Writer) error { return image.WriteRDB(w, pace) })
+		err := persistence.ReplaceShared(fs, path, 0o644, func(w io.Writer) error { return image.WriteRDB(w, pace) })
+		if err == nil && claims {
+			err = s.claim()
+		}
+		return err
 	}, image.keys()
 }
 
@@ -98,11 +99,11 @@ func (s *Store) beginSave() {
 		case err == nil:
 			s.saved(changes)
 			e.Log.Noticef("Background saving terminated with success")
-		case errors.Is(err, errCancelled):
+		case errors.Is(err, errCancelled), errors.Is(err, errDamaged) && !e.Damaged:
 			e.Log.Noticef("Background saving cancelled")
 		default:
 			e.Log.Warningf("Background saving error: %v", err)
-			s.saves.failures++
+			s.saves.failed(err)
 			s.setGate()
 		}
 	})
@@ -136,8 +137,24 @@ func (s *Store) planSave() time.Duration {
 	return wait
 }
 
+// forgetDamage takes writes again, if only the damage kept the data from being stored.
+func (s *Store) forgetDamage() {
+	saves, rewrites := s.saves.forgetRefusals(), s.rewrites.forgetRefusals()
+	if rewrites && s.aof != nil {
+		s.aof.unwritten = nil
+		s.aof.setFailure(s.aof.log.Err())
+	}
+	if saves || rewrites {
+		s.setGate()
+		s.planSoon()
+	}
+}
+
 // flushed saves at once after FLUSHALL, so that the keys do not come back at the next start.
 func (s *Store) flushed(db int) {
+	if !s.e.Damaged {
+		s.forgetDamage()
+	}
 	if db >= 0 || s.stopped || s.loading {
 		return
 	}

@@ -38,6 +38,10 @@ type Store struct {
 	fixture string
 	loading bool
 	stopped bool
+	unsaved error // why a forced stop could not store the data
+
+	succession *Succession // nil outside a group that keeps files
+	folder     string
 
 	job            *job // at most one save or rewrite runs in the background
 	saves          history
@@ -63,6 +67,9 @@ func (s *Store) Init(e *engine.Engine) { s.e, s.savedUnix = e, e.Time().Unix() }
 func (s *Store) Start(fixture string) error {
 	e := s.e
 	s.fixture = fixture
+	if s.FS == nil && e.Config.Persistent() {
+		persistence.RemoveAbandoned(e.Config.Path("."))
+	}
 	if err := s.loadAtStart(); err != nil {
 		return err
 	}
@@ -179,6 +186,9 @@ func (s *Store) Shutdown(flags config.ShutdownFlags) error {
 	return nil
 }
 
+// Unsaved is why the data could not be stored when the server was forced to stop, or nil.
+func (s *Store) Unsaved() error { return s.unsaved }
+
 func (s *Store) finish(flags config.ShutdownFlags) error {
 	if s.stopped {
 		return nil
@@ -188,7 +198,8 @@ func (s *Store) finish(flags config.ShutdownFlags) error {
 	err := s.finishAOF()
 	if flags&config.ShutdownSave != 0 || flags&config.ShutdownNoSave == 0 && len(e.Config.Save) > 0 {
 		if e.Damaged && flags&config.ShutdownSave == 0 {
-			e.Log.Warningf("Not saving before exiting: %v", errDamaged)
+			e.Log.Warningf("Failed saving the DB: %v", errDamaged)
+			err = errors.Join(err, errDamaged)
 		} else {
 			e.Log.Noticef("Saving the final RDB snapshot before exiting.")
 			err = errors.Join(err, s.Save())
@@ -198,7 +209,7 @@ func (s *Store) finish(flags config.ShutdownFlags) error {
 		s.planSoon()
 		return err
 	}
-	if s.stopped = true; s.aof != nil {
+	if s.stopped, s.unsaved = true, err; s.aof != nil {
 		_ = s.disableAOF() // finishAOF has synced it
 	}
 	return nil
