@@ -187,8 +187,9 @@ func (cs *chunks) splice(ci int, at position, n int, entry []byte) {
 	cs.refit(ci)
 }
 
-// refit splits a chunk that has grown too large, or shrinks one that is mostly room.
-func (cs *chunks) refit(ci int) {
+// refit splits a chunk that is too large, or shrinks one that is mostly room. It returns how many
+// chunks now stand in its place. Even one that has just lost elements may split, since pushes fill a chunk's room unchecked.
+func (cs *chunks) refit(ci int) int {
 	c := cs.items()[ci]
 	n := int(c.count)
 	switch {
@@ -196,11 +197,12 @@ func (cs *chunks) refit(ci int) {
 		middle := c.seek(n / 2)
 		cs.items()[ci] = c.cut(c.start(), middle, n/2)
 		cs.insert(ci+1, c.cut(middle, c.buf.end(), n-n/2))
-		cs.refit(ci + 1)
-		cs.refit(ci)
+		later := cs.refit(ci + 1)
+		return cs.refit(ci) + later
 	case n > 0 && cap(c.buf) > 4*c.used()+minChunk && (ci > 0 && ci < cs.len()-1 || cap(c.buf) > 2*maxChunk):
 		cs.items()[ci] = c.cut(c.start(), c.buf.end(), n)
 	}
+	return 1
 }
 
 // removeEqual removes up to limit elements that equal entry, from element i on.
@@ -216,7 +218,7 @@ func (cs *chunks) removeEqual(entry []byte, i, limit int, removed func(i int)) {
 			limit -= n
 			cs.count -= n
 			cs.bytes -= n * entrySize(len(entry))
-			cs.refit(ci)
+			ci += cs.refit(ci) - 1
 		}
 	}
 	cs.deleteFunc(first, ci, func(c chunk) bool { return c.count == 0 })

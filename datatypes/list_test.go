@@ -31,6 +31,15 @@ func checkList(l *List, model [][]byte) error {
 	if l.large == nil {
 		return nil
 	}
+	count := 0
+	for _, c := range l.large.chunks.items() {
+		if count += int(c.count); c.count == 0 || c.buf.skip(c.start(), int(c.count)) != c.buf.end() {
+			return fmt.Errorf("a chunk does not hold the %d elements that it counts", c.count)
+		}
+	}
+	if count != len(model) {
+		return fmt.Errorf("the chunks hold %d of %d elements", count, len(model))
+	}
 	used := 0
 	for _, node := range l.large.nodes.items() {
 		want := listNode{size: emptyListpack}
@@ -112,6 +121,91 @@ func TestListAgainstSlice(t *testing.T) {
 			}
 			if i < len(model) && (!bytes.Equal(l.At(i), model[i]) || !bytes.Equal(l.Peek(Back), model[len(model)-1])) {
 				t.Fatalf("seed %d, step %d: element %d or the last is wrong", seed, step, i)
+			}
+		}
+		for l, model := range frozen {
+			if err := checkList(l, model); err != nil {
+				t.Fatalf("seed %d: a frozen list changed: %v", seed, err)
+			}
+		}
+	}
+}
+
+// A long element leaves room in its chunk for short ones, and removing one of those splits the chunk.
+func TestListRemoveWhileChunksSplit(t *testing.T) {
+	for _, end := range []End{Front, Back} {
+		for _, limit := range []int{0, 1, 30} {
+			env, l, model := collectionEnv(1), new(List), [][]byte{make([]byte, 20_000)}
+			for i := range 1000 {
+				model = append(model, fmt.Append(nil, i%10))
+			}
+			l.Push(env, Back, model...)
+			model = removeFromModel(model, []byte("7"), end, limit)
+			if n := l.Remove(env, []byte("7"), end, limit); n != 1001-len(model) {
+				t.Errorf("end %v, limit %d: removed %d", end, limit, n)
+			}
+			if err := checkList(l, model); err != nil {
+				t.Errorf("end %v, limit %d: %v", end, limit, err)
+			}
+		}
+	}
+}
+
+// TestListOfMixedSizesAgainstSlice keeps a list at thousands of elements, in runs and cycles of a few, from 1 byte to 20 KB.
+func TestListOfMixedSizesAgainstSlice(t *testing.T) {
+	for seed := range 12 {
+		env := collectionEnv(uint64(seed))
+		env.ListMaxListpackSize = []int{-2, -5, 4, 128}[seed%4]
+		r := env.Rand
+		var elems [][]byte
+		for i, size := range []int{1, 1, 1, 2, 5, 30, 254, 255, 3000, maxChunk - 10, maxChunk, 20_000} {
+			elems = append(elems, bytes.Repeat([]byte{'0' + byte(i)}, size))
+		}
+		const short = 6
+		l, model := new(List), [][]byte(nil)
+		frozen := map[*List][][]byte{}
+		for step := range 150 {
+			elem, end, i := elems[r.IntN(len(elems))], End(r.IntN(2) == 0), r.IntN(max(len(model), 1))
+			switch op := r.IntN(12); {
+			case op < 3 && len(model) < 5000 || len(model) == 0:
+				added, first, period := [][]byte{elem}, r.IntN(short), 1+r.IntN(short)
+				for k := range r.IntN(3000) {
+					added = append(added, elems[(first+k%period)%short])
+				}
+				if l.Push(env, end, added...); end == Front {
+					slices.Reverse(added)
+				}
+				model = slices.Insert(model, map[End]int{Back: len(model)}[end], added...)
+			case op < 4:
+				n := i >> r.IntN(8)
+				if l.Drop(env, end, n); end == Front {
+					model = model[n:]
+				} else {
+					model = model[:len(model)-n]
+				}
+			case op < 6:
+				l.Insert(env, i, end, elem)
+				model = slices.Insert(model, i+map[End]int{Back: 1}[end], elem)
+			case op < 7:
+				l.Set(env, i, elem)
+				model[i] = elem
+			case op < 8:
+				if l.Rotate(env, end, !end); end == Front {
+					model = append(model[1:], model[0])
+				} else {
+					model = slices.Insert(model[:len(model)-1], 0, model[len(model)-1])
+				}
+			case op < 11:
+				before, limit := len(model), r.IntN(1<<r.IntN(12))
+				model = removeFromModel(model, elem, end, limit)
+				if n := l.Remove(env, elem, end, limit); n != before-len(model) {
+					t.Fatalf("seed %d, step %d: removed %d, want %d", seed, step, n, before-len(model))
+				}
+			default:
+				frozen[l], l = slices.Clone(model), l.Fork().(*List)
+			}
+			if err := checkList(l, model); err != nil {
+				t.Fatalf("seed %d, step %d: %v", seed, step, err)
 			}
 		}
 		for l, model := range frozen {
