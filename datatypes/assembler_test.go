@@ -85,7 +85,7 @@ func TestPresizedTableHoldsWhatAGrownOneDoes(t *testing.T) {
 			a.AddField(env, h, field, field)
 			grown.Set(field, field)
 		}
-		if h.table.Compact() || !maps.Equal(hashContents(h), hashContents(&Hash{table: grown})) {
+		if h.table.Compact(nil) || !maps.Equal(hashContents(h), hashContents(&Hash{table: grown})) {
 			t.Errorf("tables of %d differ", n)
 		}
 	}

@@ -154,7 +154,7 @@ func (h *Hash) UpdateAt(env *Env, place FieldPlace, field, value []byte) bool {
 
 func (h *Hash) toTable(env *Env) {
 	small, old := h.small, h.deadlines
-	*h = Hash{table: NewTable(env.Rand.Uint64())}
+	*h = Hash{table: NewTable(env.tableSeed())}
 	i := 0
 	for field, value := range small.pairs() {
 		h.table.Set(field, value)

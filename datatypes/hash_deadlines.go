@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"math"
-	"math/bits"
 	"slices"
 )
 
@@ -62,9 +61,9 @@ func (d *fieldDeadlines) forget(i int) bool {
 }
 
 // deadlineBuilder has a seed of its own, since fields often arrive in the hash's order,
-// and would crowd into one corner of a table with its seed.
+// and would crowd into one corner of a table with its hashes.
 func (h *Hash) deadlineBuilder(n int) *SortedSetBuilder {
-	return newSortedSetBuilder(bits.Reverse64(^h.table.seed), n)
+	return newSortedSetBuilder(h.table.secret[0]^uint64(h.table.scramble), n)
 }
 
 // AllowDeadlines gives the hash the form that can hold deadlines. Redis does that

@@ -195,6 +195,19 @@ func (t *rankTree) rank(it rankItem) int {
 	return rank + n.index(it)
 }
 
+// repoint follows the move of an item's entry, which must still be readable where it was.
+func (t *rankTree) repoint(it rankItem, to ref) {
+	n := t.own(&t.root)
+	for n.branch != nil {
+		i := t.upTo(n.rankRow, it) - 1
+		if n.refs[i] == it.ref {
+			n.refs[i] = to
+		}
+		n = t.own(&n.branch.children[i])
+	}
+	n.refs[n.index(it)] = to
+}
+
 // countPrefix counts the items in a prefix of the tree, given how many of any row are in it.
 func (t *rankTree) countPrefix(inRow func(*rankRow) int) int {
 	for rank, n := 0, t.root; ; {

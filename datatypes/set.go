@@ -160,7 +160,7 @@ func (s *Set) toPacked() {
 }
 
 func (s *Set) toTable(env *Env) {
-	table := NewTable(env.Rand.Uint64())
+	table := NewTable(env.tableSeed())
 	for member := range s.All() {
 		table.Set(member, nil)
 	}

@@ -34,7 +34,11 @@ func SetIntersection(sets []*Set) iter.Seq[[]byte] {
 // sift yields, in the order of All, the entries of t that may be in other. It reads no key
 // that it can rule out by its hash, and has few branches that depend on the data.
 func sift(t, other *Table, yield func(key, value []byte) bool) {
-	factor := t.toHashOf(other)
+	factor, ok := t.toHashOf(&other.hasher)
+	if !ok { // one of them came from another server
+		t.All()(yield)
+		return
+	}
 	batches := slotBatches{table: t}
 	for batches.next() {
 		likely := 0

@@ -15,7 +15,7 @@ type SortedSetBuilder struct {
 
 // NewSortedSetBuilder returns a builder with room for about n members.
 func NewSortedSetBuilder(env *Env, n int) *SortedSetBuilder {
-	return newSortedSetBuilder(env.Rand.Uint64(), n)
+	return newSortedSetBuilder(env.tableSeed(), n)
 }
 
 func newSortedSetBuilder(seed uint64, n int) *SortedSetBuilder {

@@ -8,7 +8,7 @@ import (
 
 // A rankedTable is the large form of a sorted set: a table from member to score,
 // and a tree over the table's entries. An entry moves only while it is out of the
-// tree, or when the table is compacted, and then the tree is rebuilt.
+// tree, or when the table is compacted, and then the tree is told.
 type rankedTable struct {
 	table *Table
 	tree  rankTree
@@ -110,24 +110,16 @@ func (r *rankedTable) removeRange(from, to int) {
 		return true
 	})
 	r.tree.removeRange(from, to)
-	r.compact()
+	for from < to && r.compact() { // each removal pays for a step
+		from++
+	}
 }
 
-func (r *rankedTable) compact() {
-	old := r.table.heap
-	if !r.table.Compact() {
-		return
-	}
-	items := make([]rankItem, 0, r.table.Len())
-	for len(items) < r.table.Len() {
-		leaf, _ := r.tree.leafAt(len(items))
-		for i, at := range leaf.refs[:leaf.n] {
-			member, _ := old.entry(at)
-			p, _ := r.table.Find(member)
-			items = append(items, rankItem{leaf.keys[i], p.ref})
-		}
-	}
-	r.tree.load(items)
+func (r *rankedTable) compact() bool {
+	return r.table.Compact(func(from, to Pos) {
+		_, score := r.entry(to.ref)
+		r.tree.repoint(rankItem{sortKey(score), from.ref}, to.ref)
+	})
 }
 
 // countBelow counts the members whose sort key is less than key.

@@ -35,7 +35,6 @@ const (
 	producerBytes = 400
 	messageBytes  = 96
 	// sweepInterval is how often Redis looks for expired messages, in milliseconds.
-	// So even a message whose entry is already too old is remembered for that long.
 	sweepInterval = 1000
 )
 
@@ -83,9 +82,18 @@ func (s *Stream) Recall(producer, message []byte, now int64) (StreamID, bool) {
 	return id, ok
 }
 
-// Remember records that a producer's message became the entry id, under the limits
-// in Idempotency, whose counts it leaves alone. It keeps an earlier record of the message.
+// Remember records that a producer's message became the entry id, in place of any earlier record of it, under
+// the limits in Idempotency, whose counts it leaves alone. Its window opens at the time in id, whatever now is.
 func (s *Stream) Remember(producer, message []byte, id StreamID, now int64) {
+	s.remember(producer, message, id, now, 0)
+}
+
+// RememberAwhile is Remember, but keeps even a message whose window has closed for as long as Redis may take to notice.
+func (s *Stream) RememberAwhile(producer, message []byte, id StreamID, now int64) {
+	s.remember(producer, message, id, now, uint64(max(now, 0))+sweepInterval)
+}
+
+func (s *Stream) remember(producer, message []byte, id StreamID, now int64, atLeastUntil uint64) {
 	s.Sweep(now)
 	item, ok := s.producers.get(byName[*StreamProducer]{name: producer})
 	if !ok {
@@ -96,10 +104,11 @@ func (s *Stream) Remember(producer, message []byte, id StreamID, now int64) {
 	}
 	p := s.forget(item.value, 0)
 	if _, known := p.ids[string(message)]; known {
-		return
+		p.messages = slices.DeleteFunc(p.messages, func(m sentMessage) bool { return m.name == string(message) })
+		s.bytes -= messageBytes + len(message)
 	}
 	const farFuture = 1 << 63
-	expires := max(min(id.Ms, farFuture)+uint64(s.Idempotency.Duration)*1000, uint64(max(now, 0))+sweepInterval)
+	expires := max(min(id.Ms, farFuture)+uint64(s.Idempotency.Duration)*1000, atLeastUntil)
 	name := string(message)
 	p.messages, p.ids[name] = append(p.messages, sentMessage{name, expires}), id
 	s.bytes += messageBytes + len(name)

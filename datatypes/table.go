@@ -1,12 +1,8 @@
 package datatypes
 
 import (
-	"encoding/binary"
 	"math/bits"
-	"math/rand/v2"
 	"slices"
-
-	"github.com/cespare/xxhash/v2"
 )
 
 // A Table maps byte strings to byte strings. It is the keyspace, and the large
@@ -21,7 +17,7 @@ import (
 //     same whatever the table's size.
 //  2. A segment's last slot is empty, so no probe checks a bound or wraps.
 //  3. Neither slots nor entries hold pointers, and an entry stays where it is
-//     until it is resized or removed, or the table is compacted.
+//     until it is resized or removed, or Compact moves it.
 //
 // Lookups and changes cost O(1), amortised.
 type Table struct {
@@ -30,11 +26,10 @@ type Table struct {
 	count     int
 	slots     int // in all segments
 	widest    int // the most slots in one
-	seed      uint64
-	scramble  uint32 // odd; a key's hash is its digest times this
-	owner     *tableOwner
-	expected  *Lookup
-	heap      heap
+	hasher
+	owner    *tableOwner
+	expected *Lookup
+	heap     heap
 }
 
 // A tableOwner stamps the segments that one table may write to. It has a size so that its address is unique.
@@ -66,7 +61,7 @@ func (s slot) ref() ref               { return ref(s) }
 
 // NewTable returns an empty table whose order follows from seed.
 func NewTable(seed uint64) *Table {
-	t := &Table{seed: seed, scramble: uint32(rand.NewPCG(seed, 0).Uint64()) | 1}
+	t := &Table{hasher: newHasher(seed)}
 	t.directory = []*segment{t.newSegment(firstSlots, 0)}
 	return t
 }
@@ -91,36 +86,6 @@ func (t *Table) Fork() *Table {
 	f := *t
 	f.directory, f.owner, f.heap, f.expected = slices.Clone(t.directory), new(tableOwner), t.heap.fork(), nil
 	return &f
-}
-
-// hash digests a short key with a few overlapping loads and two multiplications. xxhash loops over the
-// odd bytes, and mispredicts whenever one key is a digit longer than the last.
-func (t *Table) hash(key []byte) uint32 {
-	n := len(key)
-	var front, back uint64
-	switch {
-	case n == 0 || n > 16:
-		return uint32(xxhash.Sum64(key)) * t.scramble
-	case n < 4:
-		front = uint64(key[0])<<32 | uint64(key[n/2])
-		back = uint64(key[n-1])
-	default:
-		load := func(at int) uint64 { return uint64(binary.LittleEndian.Uint32(key[at:])) }
-		inset := n >> 3 << 2
-		front, back = load(0)<<32|load(inset), load(n-4)<<32|load(n-4-inset)
-	}
-	hi, lo := bits.Mul64(front^0xe7037ed1a0b428db, back^0x8ebc6af09c88c6e3)
-	hi, lo = bits.Mul64(lo^0xa0761d6478bd642f^uint64(n), hi^0x589965cc75374cc3)
-	return uint32(hi^lo) * t.scramble
-}
-
-// toHashOf is the factor that turns a hash of t into the same key's hash in other, with no look at the key.
-func (t *Table) toHashOf(other *Table) uint32 {
-	inverse := t.scramble // right in its last three bits, and each step doubles that
-	for range 4 {
-		inverse *= 2 - t.scramble*inverse
-	}
-	return inverse * other.scramble
 }
 
 func (t *Table) place(hash uint32) int { return int(uint64(hash) << (t.depth & 31) >> 32) }
@@ -246,6 +211,9 @@ func (t *Table) Remove(p Pos) {
 	seg.count--
 	t.count--
 	t.heap.remove(p.ref)
+	if seg.sparse() {
+		t.narrow(seg, p.hash)
+	}
 }
 
 // ownSegment returns the segment of a hash, to be changed.
@@ -272,17 +240,17 @@ func (t *Table) install(seg *segment, hash uint32) {
 func (t *Table) grow(seg *segment, hash uint32) {
 	switch n := len(seg.slots); {
 	case n < segmentSlots/2 && n >= 64 && n&(n-1) == 0:
-		t.widen(seg, hash, n+n/2)
+		t.respread(seg, hash, n+n/2)
 	case n < segmentSlots, int(seg.depth)+6 >= bits.Len(uint(t.count)): // keys that collide must not double the directory without end
-		t.widen(seg, hash, 1<<bits.Len(uint(n)))
+		t.respread(seg, hash, 1<<bits.Len(uint(n)))
 	case n < denseSlots && t.count >= denseFrom:
-		t.widen(seg, hash, denseSlots)
+		t.respread(seg, hash, denseSlots)
 	default:
 		t.split(seg, hash)
 	}
 }
 
-func (t *Table) widen(seg *segment, hash uint32, n int) {
+func (t *Table) respread(seg *segment, hash uint32, n int) {
 	t.slots -= len(seg.slots)
 	t.install(t.spread(t.newSegment(n, seg.depth), seg.slots), hash)
 }
@@ -338,7 +306,7 @@ func (t *Table) Set(key, value []byte) bool {
 	p, _ := t.Find(key)
 	added := !p.Found()
 	copy(t.Resize(&p, key, len(value), 0), value)
-	t.Compact()
+	t.Compact(nil)
 	return added
 }
 
@@ -347,35 +315,7 @@ func (t *Table) Delete(key []byte) bool {
 	p, _ := t.Find(key)
 	if p.Found() {
 		t.Remove(p)
-		t.Compact()
+		t.Compact(nil)
 	}
 	return p.Found()
-}
-
-// Compact rebuilds a table that is mostly freed blocks or empty slots, and
-// reports whether it did; the changes that made it so pay for the work. Users of
-// Resize and Remove call it when they hold no Pos.
-func (t *Table) Compact() bool {
-	if t.heap.idle <= t.heap.live+4*pageSize && t.slots <= 16*t.count+256 {
-		return false
-	}
-	t.rebuild()
-	return true
-}
-
-func (t *Table) rebuild() {
-	old := t.heap
-	*t = *NewTable(t.seed)
-	for i := range old.small {
-		old.walk(PageID(2*i), func(key, value []byte) bool {
-			p, _ := t.Find(key)
-			copy(t.insert(&p, key, len(value)), value)
-			return true
-		})
-	}
-	for _, large := range old.large {
-		if large.data != nil {
-			t.adopt(large)
-		}
-	}
 }

@@ -1,6 +1,7 @@
 package datatypes
 
 // clone returns a copy that shares nothing with t, which unlike after Fork may still be changed. It costs O(bytes).
+// SetHead must never have been used.
 func (t *Table) clone() *Table {
 	c := t.Fork()
 	for place := 0; place < len(c.directory); {
@@ -10,10 +11,10 @@ func (t *Table) clone() *Table {
 	for i := range c.heap.small {
 		c.heap.small[i].own()
 	}
-	for i := range c.heap.large {
-		if large := &c.heap.large[i]; large.data != nil {
-			large.own()
-		}
+	for i := range c.heap.large.Numbers {
+		e := c.heap.large.Edit(i)
+		e.data = append(make([]byte, 0, cap(e.data)), e.data...)
+		c.heap.large.SetOwned(i, true)
 	}
 	return c
 }

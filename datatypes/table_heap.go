@@ -1,7 +1,9 @@
 package datatypes
 
 import (
+	"cmp"
 	"encoding/binary"
+	"iter"
 	"math/bits"
 	"slices"
 )
@@ -13,17 +15,22 @@ import (
 // or above longKey if the key's length follows in two more bytes. A freed block has its size
 // above freeMark, and then the next free block of its class. So a page can be walked from its start.
 type heap struct {
-	small      []page
-	large      []largeEntry
+	small      []heapPage
+	open       int      // one more than the page in small that is being filled, or 0
+	vacant     []uint32 // places in small that hold no page
+	large      Arena[largeEntry]
 	spare      [][]byte // pages of large entries that were removed
-	vacant     []ref    // places in large that hold nothing
-	live, idle int      // bytes in entries, and in freed blocks
+	live, idle int      // bytes in entries, and in the blocks on the free lists
 	free       []ref    // the first freed block of each class; nil until one is freed
+
+	old, oldEnd ref    // the blocks that Compact has yet to pass; both zero unless it is under way
+	generation  uint32 // above that of the heap that this one is a fork of
+	newHeads    bool   // false if no entry has one
 }
 
-type page struct {
-	data  []byte
-	owned bool // false while a frozen table also reads it
+type heapPage struct {
+	data   []byte
+	shared *sharing // nil unless a frozen table also reads data
 }
 
 // A ref names an entry, and is never zero.
@@ -52,6 +59,8 @@ func sizeClass(n int) (class, size int) {
 	return (step-2)*32 + units, units << step
 }
 
+func pageRef(page int) ref { return ref(page+1) << offsetBits }
+
 func (r ref) page() int   { return int(r>>offsetBits) - 1 }
 func (r ref) offset() int { return int(r&(1<<offsetBits-1)) * blockAlign }
 
@@ -69,7 +78,7 @@ func (h *heap) block(r ref) []byte { return h.small[r.page()].data[r.offset():] 
 
 func (h *heap) entry(r ref) (key, value []byte) {
 	if r&largeRef != 0 {
-		e := h.largeAt(r)
+		e := h.large.Get(r.number())
 		return e.key, slices.Clip(e.data)
 	}
 	b := h.block(r)
@@ -79,16 +88,22 @@ func (h *heap) entry(r ref) (key, value []byte) {
 
 func (h *heap) owns(r ref) bool {
 	if r&largeRef != 0 {
-		return h.largeAt(r).owned
+		return h.large.Owns(r.number())
 	}
-	return h.small[r.page()].owned
+	return h.small[r.page()].shared == nil
 }
 
-func (p *page) own() []byte {
-	if !p.owned {
-		*p = page{append(make([]byte, 0, cap(p.data)), p.data...), true}
+func (p *heapPage) own() []byte {
+	if p.shared != nil {
+		p.unshare()
 	}
 	return p.data
+}
+
+func (p *heapPage) unshare() {
+	p.data = append(make([]byte, 0, cap(p.data)), p.data...)
+	p.shared.writeHeads(p.data)
+	p.shared = nil
 }
 
 // add makes an entry whose value is n bytes of no particular content.
@@ -98,7 +113,7 @@ func (h *heap) add(key []byte, n int) (ref, []byte) {
 		start = 4
 	}
 	need := start + len(key) + n
-	if need > maxBlock || len(h.small) == maxPages {
+	if need > maxBlock || len(h.small) == maxPages && len(h.vacant) == 0 {
 		return h.addLarge(key, n, 0)
 	}
 	class, size := sizeClass(need)
@@ -118,26 +133,34 @@ func (h *heap) add(key []byte, n int) (ref, []byte) {
 	return r, b[need-n : need : need]
 }
 
-// extend takes a block from the end of the last page. Pages start small, for the sake of small tables.
+// extend takes a block from the end of the open page.
 func (h *heap) extend(size int) (ref, []byte) {
-	last := len(h.small) - 1
-	if last < 0 || cap(h.small[last].data)-len(h.small[last].data) < size {
-		room := min(max(firstPage, size, (h.live+h.idle)/4), pageSize)
-		h.small = append(h.small, page{slices.Grow([]byte(nil), room), true})
-		last++
+	if h.open == 0 || cap(h.small[h.open-1].data)-len(h.small[h.open-1].data) < size {
+		h.openPage(size)
 	}
-	p := &h.small[last]
+	p := &h.small[h.open-1]
 	at := len(p.own())
 	p.data = p.data[:at+size]
-	return ref(last+1)<<offsetBits | ref(at/blockAlign), p.data[at:]
+	return pageRef(h.open-1) | ref(at/blockAlign), p.data[at:]
+}
+
+// openPage makes pages small at first, for the sake of small tables.
+func (h *heap) openPage(size int) {
+	if last := len(h.vacant) - 1; last >= 0 {
+		h.open, h.vacant = int(h.vacant[last])+1, h.vacant[:last]
+	} else {
+		h.small = append(h.small, heapPage{})
+		h.open = len(h.small)
+	}
+	h.small[h.open-1] = heapPage{data: slices.Grow([]byte(nil), min(max(firstPage, size, (h.live+h.idle)/4), pageSize))}
 }
 
 // resize gives the entry a writable value of n bytes that starts with the first keep of its old one.
 func (h *heap) resize(r ref, n, keep int) (ref, []byte) {
 	if r&largeRef != 0 {
-		if p := h.largeAt(r); p.owned && n <= cap(p.data) && n >= cap(p.data)/2 {
-			p.data = p.data[:n]
-			return r, slices.Clip(p.data)
+		if e := h.large.Edit(r.number()); h.owns(r) && n <= cap(e.data) && n >= cap(e.data)/2 {
+			e.data = e.data[:n]
+			return r, slices.Clip(e.data)
 		}
 	} else if _, split, end := layout(h.block(r)); split+n == end || sameClass(split+n, end) {
 		b := h.small[r.page()].own()[r.offset():]
@@ -153,7 +176,7 @@ func (h *heap) resize(r ref, n, keep int) (ref, []byte) {
 	} else {
 		moved, value = h.add(key, n)
 	}
-	copy(value, old[:min(keep, len(old))])
+	h.copyValue(value[:min(keep, n)], r)
 	h.remove(r)
 	return moved, value
 }
@@ -172,32 +195,55 @@ func (h *heap) remove(r ref) {
 	b := h.small[r.page()].own()[r.offset():]
 	_, _, end := layout(b)
 	class, size := sizeClass(end)
+	binary.LittleEndian.PutUint16(b, uint16(size/blockAlign<<keyBits|freeMark))
+	if h.live -= size; h.old <= r && r < h.oldEnd {
+		return
+	}
 	if h.free == nil {
 		h.free = make([]ref, sizeClasses)
 	}
-	binary.LittleEndian.PutUint16(b, uint16(size/blockAlign<<keyBits|freeMark))
 	binary.LittleEndian.PutUint32(b[blockAlign:], uint32(h.free[class]))
 	h.free[class] = r
-	h.live -= size
 	h.idle += size
+}
+
+// blockSize measures the block at the start of b.
+func blockSize(b []byte) (size int, free bool) {
+	if header := binary.LittleEndian.Uint16(b); header&freeMark == freeMark {
+		return int(header>>keyBits) * blockAlign, true
+	}
+	_, _, end := layout(b)
+	_, size = sizeClass(end)
+	return size, false
+}
+
+// entryOffsets yields where each entry in a run of blocks starts.
+func entryOffsets(blocks []byte) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for at := 0; at < len(blocks); {
+			size, free := blockSize(blocks[at:])
+			if !free && !yield(at) {
+				return
+			}
+			at += size
+		}
+	}
 }
 
 // walk yields the entries of one page, and reports whether it reached the end.
 func (h *heap) walk(id PageID, yield func(key, value []byte) bool) bool {
 	if id&1 != 0 {
-		return h.large[id/2].data == nil || yield(h.entry(largeRef|ref(id/2)))
+		return !h.large.Has(uint32(id/2)) || yield(h.entry(largeRef|ref(id/2)))
 	}
-	for b := h.small[id/2].data; len(b) > 0; {
-		header := binary.LittleEndian.Uint16(b)
-		size := int(header>>keyBits) * blockAlign
-		if header&freeMark != freeMark {
-			start, split, end := layout(b)
-			if !yield(b[start:split:split], b[split:end:end]) {
-				return false
-			}
-			_, size = sizeClass(end)
+	blocks := h.small[id/2].data
+	if h.old.page() == int(id/2) {
+		blocks = blocks[h.old.offset():]
+	}
+	for at := range entryOffsets(blocks) {
+		b := blocks[at:]
+		if start, split, end := layout(b); !yield(b[start:split:split], b[split:end:end]) {
+			return false
 		}
-		b = b[size:]
 	}
 	return true
 }
@@ -205,14 +251,12 @@ func (h *heap) walk(id PageID, yield func(key, value []byte) bool) bool {
 func (h *heap) fork() heap {
 	f := *h
 	// The spare room spares the first write after a snapshot from copying the list again.
-	f.small = make([]page, len(h.small), len(h.small)+len(h.small)/64)
+	f.small = make([]heapPage, len(h.small), len(h.small)+len(h.small)/64)
 	for i, p := range h.small {
-		f.small[i].data = p.data
+		f.small[i] = heapPage{p.data, cmp.Or(p.shared, &unchanged)}
 	}
-	f.large, f.vacant, f.free = slices.Clone(h.large), slices.Clone(h.vacant), slices.Clone(h.free)
+	f.large, f.vacant, f.free = h.large.Fork(), slices.Clone(h.vacant), slices.Clone(h.free)
 	f.spare = nil
-	for i := range f.large {
-		f.large[i].owned = false
-	}
+	f.generation++
 	return f
 }

@@ -8,33 +8,32 @@ import (
 
 // A largeEntry has a page for its value alone, which can therefore pass to another key, or be lent.
 type largeEntry struct {
-	key     []byte        // never written to
-	page                  // its data is nil while the place is vacant
+	key     []byte // never written to
+	data    []byte
 	readers *atomic.Int32 // of its loans; nil until it is first lent
+	head    uint32        // if hasHead; see SetHead
+	hasHead bool
 }
 
 func (e *largeEntry) size() int { return len(e.key) + cap(e.data) }
 
 func (e *largeEntry) lent() bool { return e.readers != nil && e.readers.Load() > 0 }
 
-func (h *heap) largeAt(r ref) *largeEntry { return &h.large[r&^largeRef] }
+// number is a large entry's number in the arena.
+func (r ref) number() uint32 { return uint32(r &^ largeRef) }
 
 // Large reports whether the value found at p has a page to itself, as Move and Lend need.
 func (p Pos) Large() bool { return p.ref&largeRef != 0 }
 
 // Move removes the Large entry at p, and in O(1) makes its value that of a missing key in the same or another table.
 func (t *Table) Move(p Pos, to *Table, key []byte) {
-	held := t.heap.largeAt(p.ref)
-	moved := largeEntry{bytes.Clone(key), held.page, held.readers}
-	held.owned = false
+	moved, owned := *t.heap.large.Get(p.ref.number()), t.heap.owns(p.ref)
+	moved.key = bytes.Clone(key)
+	t.heap.large.SetOwned(p.ref.number(), false) // or its page would be kept as a spare
 	t.Remove(p)
-	to.adopt(moved)
-}
-
-func (t *Table) adopt(e largeEntry) {
-	p, _ := t.Find(e.key)
-	p.ref = t.heap.adopt(e)
-	t.link(&p)
+	p, _ = to.Find(key)
+	p.ref = to.heap.adopt(moved, owned)
+	to.link(&p)
 }
 
 // A Loan is bytes of a value that any goroutine may read until it returns them.
@@ -48,7 +47,7 @@ func (l Loan) Return() { l.readers.Add(-1) }
 
 // Lend lends part of the Large value at p. From then on, Reclaim must precede any change to those bytes.
 func (t *Table) Lend(p Pos, part []byte) Loan {
-	e := t.heap.largeAt(p.ref)
+	e := t.heap.large.Edit(p.ref.number())
 	if e.readers == nil {
 		e.readers = new(atomic.Int32)
 	}
@@ -58,8 +57,8 @@ func (t *Table) Lend(p Pos, part []byte) Loan {
 
 // Reclaim leaves the page of the Large value at p to its borrowers, if it has any, so that Resize makes another.
 func (t *Table) Reclaim(p Pos) {
-	if e := t.heap.largeAt(p.ref); e.lent() {
-		e.owned = false
+	if large := &t.heap.large; large.Get(p.ref.number()).lent() {
+		large.SetOwned(p.ref.number(), false)
 	}
 }
 
@@ -71,19 +70,13 @@ func (h *heap) addLarge(key []byte, n, growth int) (ref, []byte) {
 	} else {
 		value = slices.Grow([]byte{}, n+growth)[:n]
 	}
-	return h.adopt(largeEntry{key: bytes.Clone(key), page: page{value, true}}), slices.Clip(value)
+	return h.adopt(largeEntry{key: bytes.Clone(key), data: value}, true), slices.Clip(value)
 }
 
-func (h *heap) adopt(e largeEntry) ref {
-	r := largeRef | ref(len(h.large))
-	if last := len(h.vacant) - 1; last >= 0 {
-		r, h.vacant = h.vacant[last], h.vacant[:last]
-	} else {
-		h.large = append(h.large, largeEntry{})
-	}
-	*h.largeAt(r) = e
+func (h *heap) adopt(e largeEntry, owned bool) ref {
 	h.live += e.size()
-	return r
+	h.newHeads = h.newHeads || e.hasHead
+	return largeRef | ref(h.large.Add(e, owned))
 }
 
 // A new page has to be cleared and is not in the cache, so the last few that were freed are kept, within a share of the table.
@@ -93,11 +86,11 @@ const (
 )
 
 func (h *heap) removeLarge(r ref) {
-	e := h.largeAt(r)
-	if h.live -= e.size(); e.owned && !e.lent() {
+	e := h.large.Get(r.number())
+	if h.live -= e.size(); h.owns(r) && !e.lent() {
 		h.spare = append(h.spare, e.data)
 	}
-	*e, h.vacant = largeEntry{}, append(h.vacant, r)
+	h.large.Remove(r.number())
 	kept, room := len(h.spare), h.live/spareShare
 	for kept > max(len(h.spare)-sparePages, 0) && cap(h.spare[kept-1]) <= room {
 		kept--

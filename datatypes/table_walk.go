@@ -64,7 +64,7 @@ func (t *Table) Stored() iter.Seq2[[]byte, []byte] {
 				return
 			}
 		}
-		for i := range t.heap.large {
+		for i := range t.heap.large.Numbers {
 			if !t.heap.walk(PageID(2*i+1), yield) {
 				return
 			}
@@ -72,7 +72,7 @@ func (t *Table) Stored() iter.Seq2[[]byte, []byte] {
 	}
 }
 
-// A PageID names a page of entries until the table is compacted. IDs are small and dense.
+// A PageID names a page of entries. IDs are small and dense.
 type PageID uint32
 
 // Page is the page that holds the entry found at p.

@@ -49,7 +49,8 @@ type Packer interface {
 // An Env is what a change needs to know of its server. Values never keep one,
 // because a fork may move to another server.
 type Env struct {
-	Rand *rand.Rand // draws random elements and the seeds of new tables
+	Rand   *rand.Rand // draws random elements and the seeds of new tables
+	Secret uint32     // decides which keys collide in those tables
 
 	// The sizes at which Redis changes a value's encoding, named as in redis.conf.
 	ListMaxListpackSize    int

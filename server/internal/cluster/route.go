@@ -135,7 +135,7 @@ func (n *Node) routeMoving(c *engine.Call, l *Layout, slot int, move Move) (v ve
 			first = bytes.Clone(key)
 		}
 		record := c.DB.Record(key)
-		here := record.Found() && !record.Expired(c.Now)
+		here := record.Found() && !record.Expired(c.Cutoff())
 		present, missing, several = present || here, missing || !here, several || !bytes.Equal(key, first)
 	})
 	// A blocked client asked before it blocked, and Go code has no connection to ask on.

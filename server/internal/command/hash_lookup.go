@@ -13,7 +13,7 @@ import (
 const fewFields = 8
 
 func hasLapsed(c *call, deadline int64, set bool) bool {
-	return set && deadline < c.Now && c.Client.Flags&engine.Authoritative == 0
+	return set && deadline < c.Cutoff() && c.Client.Flags&engine.Authoritative == 0
 }
 
 func anyLapsed(c *call, h *datatypes.Hash) bool {

@@ -221,7 +221,7 @@ func randomkey(c *call) error {
 	var e entry
 	for tries := 1; c.DB.Len() > 0; tries++ {
 		key, record := c.DB.Random()
-		if !record.Expired(c.Now) || tries >= patience && !c.Engine.Expires() {
+		if !record.Expired(c.Cutoff()) || tries >= patience && !c.Engine.Expires() {
 			return c.Reply.Bulk(key)
 		}
 		if c.Find(&e, bytes.Clone(key), engine.Quietly); e.Found() {

@@ -31,7 +31,7 @@ func listKeys(c *call) error {
 	if string(pattern) == "*" || c.DB.Len() <= fewKeys {
 		mark, n := c.Reply.Mark(), 0
 		c.DB.Scan(0, math.MaxInt, func(key []byte, record keyspace.Record) {
-			if filter.Match(key) && !record.Expired(c.Now) {
+			if filter.Match(key) && !record.Expired(c.Cutoff()) {
 				c.Reply.Bulk(key)
 				n++
 			}
@@ -41,7 +41,7 @@ func listKeys(c *call) error {
 	// Memory order is the fast way past keys that do not match, but it would let a test lean on the order of insertion.
 	var matches [][]byte
 	for key, record := range c.DB.Keys() {
-		if filter.Match(key) && !record.Expired(c.Now) {
+		if filter.Match(key) && !record.Expired(c.Cutoff()) {
 			if len(matches) == cap(matches) {
 				matches = slices.Grow(matches, min(max(8*len(matches), 16), c.DB.Len()-len(matches)))
 			}
@@ -118,7 +118,7 @@ func scan(c *call) error {
 		next = c.DB.Scan(cursor, o.count, func(key []byte, record keyspace.Record) {
 			switch {
 			case !o.filter.Match(key):
-			case record.Expired(c.Now):
+			case record.Expired(c.Cutoff()):
 				expired = append(expired, bytes.Clone(key))
 			case o.kind == nil || engine.EqualFold(o.kind, record.Kind().String()):
 				c.Reply.Bulk(key)

@@ -105,7 +105,11 @@ func xidmprecord(c *call) error {
 	}
 	if known, seen := s.Recall(producer, message, c.Now); !seen {
 		settleIdempotency(c, s)
-		s.Remember(producer, message, id, c.Now)
+		if c.Client.Flags&engine.Authoritative != 0 && !c.Engine.Follower { // a restart opens no window again
+			s.Remember(producer, message, id, c.Now)
+		} else {
+			s.RememberAwhile(producer, message, id, c.Now)
+		}
 		s.Idempotency.Added++
 		c.Dirty(1)
 	} else if known != id {

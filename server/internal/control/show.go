@@ -27,7 +27,7 @@ func (p *Panel) Show(pattern string) []byte {
 	for i, db := range e.Data.All() {
 		var keys [][]byte
 		for key, record := range db.Keys() {
-			if filter.Match(key) && !record.Expired(now) {
+			if filter.Match(key) && !record.Expired(e.Cutoff()) {
 				keys = append(keys, key)
 			}
 		}

@@ -165,7 +165,7 @@ func (e *Engine) serveWaiters() {
 func (e *Engine) offer(w *blocking.Waiter[*Client], key blocking.Key) bool {
 	record := e.Data.DB(key.DB).Record([]byte(key.Name))
 	cl, kind := w.Owner, record.Kind()
-	if record.Expired(e.now) { // it is left for a command or a sweep to remove
+	if record.Expired(e.Cutoff()) { // it is left for a command or a sweep to remove
 		kind = datatypes.KindNone
 	}
 	if kind != cl.wait.Kind && !cl.wait.AnyChange {

@@ -18,6 +18,7 @@ type clock struct {
 	frozen   bool
 	micros   int64 // the data clock at the last reading
 	now      int64 // the same in milliseconds
+	reached  int64 // the millisecond that a test last set or advanced it to
 	advanced time.Duration
 }
 
@@ -46,6 +47,22 @@ func (e *Engine) Uptime() time.Duration { return e.uptime }
 // Time is the data clock, as last read.
 func (e *Engine) Time() time.Time { return time.UnixMicro(e.micros) }
 
+// cutoff is the first deadline that has not passed at the time now. As in Redis, a key lives through the
+// millisecond of its deadline, so that a running clock never cuts a lifetime short. But a test that moves
+// the clock to a deadline means it to have passed, and a frozen clock would stay in that millisecond.
+func (k *clock) cutoff(now int64) int64 {
+	if now == k.reached {
+		return now + 1
+	}
+	return now
+}
+
+// Cutoff is the first deadline, in unix ms, that has not passed.
+func (e *Engine) Cutoff() int64 { return e.cutoff(e.now) }
+
+// Cutoff is the first deadline, in unix ms, that has not passed for this call.
+func (c *Call) Cutoff() int64 { return c.Engine.cutoff(c.Now) }
+
 // Frozen reports whether the data clock stands still.
 func (e *Engine) Frozen() bool { return e.frozen }
 
@@ -55,7 +72,7 @@ func (e *Engine) SetClock(t time.Time, frozen bool) {
 	e.micros, e.frozen = t.UnixMicro(), frozen
 	e.offset = e.micros - e.wall - e.uptime.Microseconds()
 	e.setUptime(e.uptime)
-	e.expiry.armedFor = 0
+	e.reached, e.expiry.armedFor = e.now, 0
 }
 
 // Advance moves the data clock forward by d. Keys expire and waiters time out in the
@@ -74,7 +91,7 @@ func (e *Engine) Advance(d time.Duration) {
 			e.advanced = 0
 		}
 		e.SetClock(e.Time().Add(step), e.frozen)
-		e.expireDue(-1)
+		e.expireDue(math.MaxInt, true)
 		e.timeOutWaiters()
 	}
 }

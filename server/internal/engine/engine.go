@@ -87,7 +87,7 @@ func New(commands *Table, cfg *config.Config, log *logging.Logger) *Engine {
 	e := &Engine{Commands: commands, Config: cfg, Log: log, Started: time.Now()}
 	e.idle.L = &e.mu
 	e.Reseed()
-	e.Env.Rand = rand.New(&e.source)
+	e.Env.Rand, e.Env.Secret = rand.New(&e.source), uint32(cfg.Seed^cfg.Seed>>32)
 	e.Data = keyspace.New(cfg.Seed, e.Env.Rand)
 	e.readClock()
 	for _, setup := range commands.setups {

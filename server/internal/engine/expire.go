@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"math"
 	"time"
 
@@ -11,9 +12,10 @@ import (
 )
 
 const (
-	sweepPages = 16                   // read in one hold of the lock
-	sweepRest  = time.Millisecond / 4 // between the slices of a long sweep
-	sweepGap   = 5 * time.Millisecond // between sweeps, so that each finds several keys in a page
+	sweepKeys = 2000                 // about how many go in one hold of the lock
+	sweepRest = time.Millisecond / 4 // between the slices of a long sweep
+	sweepGap  = 5 * time.Millisecond // between sweeps, so that each finds several keys in a page
+	sweepLag  = 20                   // the milliseconds that sweeps may fall behind before writers help
 )
 
 // expiry removes keys on time although nobody touches them. With no deadline there is no timer.
@@ -32,7 +34,7 @@ func (e *Engine) Expires() bool { return !e.Follower && e.pauses.mode == NotPaus
 
 func (e *Engine) armExpiry() {
 	x, soonest := &e.expiry, e.Data.Soonest()
-	if soonest == x.armedFor || soonest == math.MaxInt64 || x.off || !e.Expires() || e.frozen && soonest >= e.now {
+	if soonest == x.armedFor || soonest == math.MaxInt64 || x.off || !e.Expires() || e.frozen && soonest >= e.Cutoff() {
 		return
 	}
 	x.armedFor = soonest
@@ -42,33 +44,45 @@ func (e *Engine) armExpiry() {
 
 func (e *Engine) sweep() {
 	began := e.uptime
-	e.expireDue(sweepPages)
+	e.expireDue(sweepKeys, false)
 	e.expiry.armedFor, e.expiry.notBefore = 0, e.lap(true)+sweepGap
 	e.Hooks.Swept.each(func(f func(*Engine, time.Duration)) { f(e, e.uptime-began) })
-	if e.Data.Soonest() < e.now {
+	if e.Data.Soonest() < e.Cutoff() {
 		e.expiry.notBefore = e.uptime + sweepRest
 	}
 }
 
-// expireDue removes what is due in so many pages, or in all for -1.
-func (e *Engine) expireDue(pages int) {
+// helpSweep has a turn that set deadlines remove more keys than that, if sweeps have fallen behind.
+// So expiry keeps up with any rate of writes, however seldom the timer gets the lock or a processor.
+func (e *Engine) helpSweep() {
+	if n := e.Data.DeadlinesSet(); n > 0 && e.Data.Soonest() < e.now-sweepLag && e.occupant == nil {
+		e.expireDue(4*n, false)
+	}
+}
+
+// expireDue removes about limit keys and fields that are due, soonest first. A hash loses all its
+// due fields at once, unless stepwise is set: then each deadline takes its turn among those of other keys.
+func (e *Engine) expireDue(limit int, stepwise bool) {
 	if e.expiry.off || !e.Expires() {
 		return
 	}
-	for _, due := range e.Data.Due(e.now, pages) {
-		c := e.System(due.DB)
-		var entry keyspace.Entry
-		if c.DB.Find(&entry, due.Key); entry.Expired(c.Now) {
-			c.expire(&entry)
+	e.Data.Expire(e.Cutoff(), limit, func(db int, entry *keyspace.Entry, at int64) {
+		c, cutoff := e.System(db), at+1
+		if !stepwise {
+			cutoff = min(e.Cutoff(), cmp.Or(entry.Deadline(), math.MaxInt64))
+		}
+		if entry.Deadline() == at {
+			c.expire(entry)
 			e.Stats.ExpiredActively++
 		} else {
-			e.Stats.ExpiredFieldsActively += int64(c.ExpireFields(&entry, Announced))
+			e.Stats.ExpiredFieldsActively += int64(c.expireFields(entry, cutoff, Announced, nil))
 		}
 		e.Data.Release()
 		if e.current == nil {
 			e.endUnit()
 		}
-	}
+	})
+	e.serveWaiters()
 }
 
 // reap deals with an expired key that a lookup found.
@@ -119,6 +133,10 @@ const (
 // ExpireFields removes the fields of a hash whose deadlines have passed, and counts them. If any
 // are named, it looks only at those. The entry must be looked up again afterwards.
 func (c *Call) ExpireFields(entry *keyspace.Entry, lapse Lapse, named ...[]byte) int {
+	return c.expireFields(entry, c.Cutoff(), lapse, named)
+}
+
+func (c *Call) expireFields(entry *keyspace.Entry, cutoff int64, lapse Lapse, named [][]byte) int {
 	s := c.asSystem()
 	var effect Effect
 	h := entry.Edit(datatypes.KindHash).(*datatypes.Hash)
@@ -135,10 +153,10 @@ func (c *Call) ExpireFields(entry *keyspace.Entry, lapse Lapse, named ...[]byte)
 		}
 	}
 	if len(named) == 0 {
-		h.ExpireFields(c.Now, expired)
+		h.ExpireFields(cutoff, expired)
 	}
 	for _, field := range named {
-		if deadline, ok := h.Deadline(field); ok && deadline < c.Now {
+		if deadline, ok := h.Deadline(field); ok && deadline < cutoff {
 			expired(field)
 			h.Delete(field)
 		}

@@ -33,7 +33,7 @@ func (c *Call) Find(entry *keyspace.Entry, key []byte, mode Mode) {
 //go:noinline
 func (c *Call) FindKind(entry *keyspace.Entry, key []byte, kind datatypes.Kind, mode Mode) error {
 	c.DB.Find(entry, key)
-	if entry.Expired(c.Now) {
+	if entry.Expired(c.Cutoff()) {
 		c.reap(entry, mode&writing != 0 || c.Command != nil && c.Command.writes())
 	}
 	if !entry.Found() {

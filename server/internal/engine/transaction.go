@@ -123,7 +123,7 @@ func (c *Call) Exec() error {
 }
 
 func (c *Call) lapsed(key blocking.Key) bool {
-	return c.Engine.Data.DB(key.DB).Record([]byte(key.Name)).Expired(c.Now)
+	return c.Engine.Data.DB(key.DB).Record([]byte(key.Name)).Expired(c.Cutoff())
 }
 
 // Watch makes the client's next EXEC fail if key changes first.
@@ -168,7 +168,7 @@ func (cl *Client) dropWatches() {
 // disturb tells a key's watchers that it has changed.
 func (c *Call) disturb(key blocking.Key, watches []*watch) {
 	for _, w := range slices.Clone(watches) {
-		if record := c.Engine.Data.DB(key.DB).Record([]byte(key.Name)); w.expired && (!record.Found() || record.Expired(c.Now)) {
+		if record := c.Engine.Data.DB(key.DB).Record([]byte(key.Name)); w.expired && (!record.Found() || record.Expired(c.Cutoff())) {
 			w.expired = record.Found()
 			continue
 		}

@@ -40,6 +40,7 @@ func (e *Engine) leave() {
 
 func (e *Engine) finishTurn() {
 	e.Data.EndBatch()
+	e.helpSweep()
 	for e.ran < len(e.runnable) || len(e.written) > 0 || e.tracker.due() {
 		if e.runBacklogs(); e.wantsAside {
 			e.runAside()

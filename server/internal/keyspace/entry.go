@@ -2,7 +2,6 @@ package keyspace
 
 import (
 	"encoding/binary"
-	"math"
 
 	"github.com/understudy-db/understudy/datatypes"
 )
@@ -46,14 +45,16 @@ func (e *Entry) Value() datatypes.Value {
 // Delete this key or call Share first.
 func (e *Entry) Item() Item {
 	e.refresh()
-	return e.db.item(e.Record, &e.db.space.views)
+	it := e.db.item(e.Record, &e.db.space.views)
+	it.Stamp = e.Stamp()
+	return it
 }
 
 // Share freezes the value at an existing key in O(1), so that another key may hold it too.
 func (e *Entry) Share() {
 	if e.refresh(); e.boxed() {
 		e.db.space.members.release()
-		e.db.boxes.edit(e.box()).owned = false
+		e.db.boxes.all.SetOwned(e.box(), false)
 	}
 }
 
@@ -82,23 +83,20 @@ func (e *Entry) Encoding() string {
 	return "raw"
 }
 
-// SetStamp records an access to an existing key.
+// Stamp is the access stamp of an existing key.
+func (e *Entry) Stamp() uint32 {
+	e.refresh()
+	return e.db.stamp(e.pos, e.Record)
+}
+
+// SetStamp records an access to an existing key. It copies nothing that a snapshot shares.
 func (e *Entry) SetStamp(stamp uint32) {
-	if e.refresh(); !e.db.table.Writable(e.pos) {
-		page := e.pos.Page()
-		if e.resize(len(e.Record), len(e.Record)); e.pos.Page() != page {
-			e.index()
-		}
-	}
-	binary.LittleEndian.PutUint32(e.Record, uint32(e.Record[0])|stamp<<8)
+	e.refresh()
+	e.db.table.SetHead(e.pos, uint32(e.Record[0])|stamp<<stampShift)
 }
 
 // index files the entry's page under its first deadline, its fields' included.
-func (e *Entry) index() {
-	if at := e.db.soonestIn(e.Record); at != math.MaxInt64 {
-		e.db.index(e.pos.Page(), at)
-	}
-}
+func (e *Entry) index() { e.db.indexRecord(e.pos.Page(), e.Record) }
 
 func (e *Entry) resize(n, keep int) {
 	if n == len(e.Record) && e.db.table.Writable(e.pos) {
@@ -141,7 +139,7 @@ func (e *Entry) reframe(flags, class byte, n, keep int, deadline int64) []byte {
 		}
 		db.count(flags, class, deadline, +1)
 		e.resize(size, recordHeader+keep)
-		binary.LittleEndian.PutUint32(e.Record, uint32(flags)|stamp<<8)
+		binary.LittleEndian.PutUint32(e.Record, uint32(flags)|stamp<<stampShift)
 	}
 	if deadline != 0 {
 		binary.LittleEndian.PutUint64(e.Record[recordHeader+n:], uint64(deadline))
@@ -295,8 +293,11 @@ func (e *Entry) remove() bool {
 }
 
 func (db *DB) compact() {
-	if db.table.Compact() {
+	compacted := db.table.Compact(func(_, to datatypes.Pos) {
+		_, r := db.table.At(to)
+		db.indexRecord(to.Page(), r)
+	})
+	if compacted {
 		db.version++
-		db.reindex()
 	}
 }

@@ -7,10 +7,11 @@
 package keyspace
 
 import (
+	"encoding/binary"
 	"iter"
-	"math"
 	"math/bits"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/understudy-db/understudy/datatypes"
 )
@@ -20,13 +21,15 @@ type Keyspace struct {
 	// Stamp is the access stamp that new keys get.
 	Stamp uint32
 
-	dbs     []*DB // nil until first used
-	seed    uint64
-	random  *rand.Rand
-	soonest int64
-	views   views
-	edits   []edit
-	edited  editIndex
+	dbs          []*DB // nil until first used
+	used         []int // the databases that have been, in order
+	seed         uint64
+	random       *rand.Rand
+	soonest      int64
+	deadlinesSet int
+	views        views
+	edits        []edit
+	edited       editIndex
 	ahead
 }
 
@@ -44,7 +47,7 @@ type DB struct {
 type contents struct {
 	table     *datatypes.Table
 	boxes     boxes
-	deadlines deadlines
+	bounds    bounds // on the deadlines in each page
 	expiring  int
 	due       float64 // the sum of their deadlines
 	withField int     // hashes that have field deadlines
@@ -60,7 +63,7 @@ func lengthClass(n int) byte { return byte(min(bits.Len(uint(n)), lengthClasses-
 
 // New returns an empty keyspace whose order of keys follows from seed alone.
 func New(seed uint64, random *rand.Rand) *Keyspace {
-	return &Keyspace{seed: seed, random: random, soonest: math.MaxInt64}
+	return &Keyspace{seed: seed, random: random, soonest: never}
 }
 
 // DB returns database i, making it if this is its first use. The pointer stays valid.
@@ -75,6 +78,8 @@ func (s *Keyspace) add(i int) *DB {
 	s.dbs = append(s.dbs, make([]*DB, max(0, i+1-len(s.dbs)))...)
 	s.dbs[i] = &DB{space: s, seed: rand.NewPCG(s.seed, uint64(i)).Uint64()}
 	s.dbs[i].Clear()
+	at, _ := slices.BinarySearch(s.used, i)
+	s.used = slices.Insert(s.used, at, i)
 	return s.dbs[i]
 }
 
@@ -84,8 +89,8 @@ func (s *Keyspace) Count() int { return len(s.dbs) }
 // All yields the databases that hold keys, in order.
 func (s *Keyspace) All() iter.Seq2[int, *DB] {
 	return func(yield func(int, *DB) bool) {
-		for i, db := range s.dbs {
-			if db != nil && db.Len() > 0 && !yield(i, db) {
+		for _, i := range s.used {
+			if db := s.dbs[i]; db.Len() > 0 && !yield(i, db) {
 				return
 			}
 		}
@@ -140,6 +145,20 @@ func (c *contents) Size() int { return c.table.Size() + c.boxes.bytes }
 
 // Overhead is the part of Size that only serves to find keys.
 func (c *contents) Overhead() int { return c.table.Overhead() }
+
+// Stamp is the access stamp of an existing key. Its meaning is the eviction policy's.
+func (c *contents) Stamp(key []byte) uint32 {
+	pos, r := c.table.Find(key)
+	return c.stamp(pos, r)
+}
+
+func (c *contents) stamp(pos datatypes.Pos, r Record) uint32 {
+	head, ok := c.table.NewHead(pos)
+	if !ok {
+		head = binary.LittleEndian.Uint32(r)
+	}
+	return head >> stampShift
+}
 
 // Keys yields every key in the order of memory. The database must not change meanwhile.
 func (db *DB) Keys() iter.Seq2[[]byte, Record] {

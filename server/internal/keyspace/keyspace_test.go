@@ -3,6 +3,7 @@ package keyspace
 import (
 	"fmt"
 	"maps"
+	"math"
 	"math/rand/v2"
 	"runtime"
 	"slices"
@@ -108,13 +109,11 @@ func (h *harness) expire(t *testing.T) {
 		t.Fatalf("at %d: nothing is due before %d, but %v are", h.now, h.space.Soonest(), want)
 	}
 	var got []string
-	for _, due := range h.space.Due(h.now, -1) {
-		var e Entry
-		h.space.DB(0).Find(&e, due.Key)
+	h.space.Expire(h.now, math.MaxInt, func(_ int, e *Entry, _ int64) {
 		e.Delete()
-		delete(h.model, string(due.Key))
-		got = append(got, string(due.Key))
-	}
+		delete(h.model, string(e.Key))
+		got = append(got, string(e.Key))
+	})
 	if slices.Sort(got); !slices.Equal(got, slices.Sorted(slices.Values(want))) {
 		t.Fatalf("at %d: due %v, want %v", h.now, got, want)
 	}

@@ -8,6 +8,7 @@ import (
 
 // A Record is the stored form of a value, or nil for a missing key: a byte of
 // flags, three of access stamp, the payload, and eight of deadline if it has one.
+// The stamp may be out of date; see datatypes.Table.NewHead.
 // A string's payload is itself. A collection's is its length class, and then its
 // packed bytes or the index of its box.
 type Record []byte
@@ -17,6 +18,7 @@ const (
 	flagDeadline  = 1 << 3
 	flagBoxed     = 1 << 4
 	flagFields    = 1 << 5 // a hash with field deadlines
+	stampShift    = 8
 	formShift     = 6
 	recordHeader  = 4
 	deadlineBytes = 8
@@ -54,14 +56,11 @@ func (r Record) Deadline() int64 {
 	return int64(binary.LittleEndian.Uint64(r[len(r)-deadlineBytes:]))
 }
 
-// Expired reports whether the deadline is before now.
-func (r Record) Expired(now int64) bool {
+// Expired reports whether the deadline is before cutoff.
+func (r Record) Expired(cutoff int64) bool {
 	deadline := r.Deadline()
-	return deadline != 0 && deadline < now
+	return deadline != 0 && deadline < cutoff
 }
-
-// Stamp is the access stamp of an existing key. Its meaning is the eviction policy's.
-func (r Record) Stamp() uint32 { return binary.LittleEndian.Uint32(r) >> 8 }
 
 // Bytes is a string's value, or nil for a missing key. It must not be written to,
 // and is valid until this key next changes.
@@ -89,7 +88,7 @@ type Item struct {
 	Bytes    []byte          // a string
 	Value    datatypes.Value // or, if not nil, a collection
 	Deadline int64           // unix ms, or 0
-	Stamp    uint32          // as stored; Put does not read it
+	Stamp    uint32          // only from Entry.Item; Put does not read it
 	Form     Form
 	Shared   bool // Value is frozen; otherwise Put takes it over
 }
@@ -103,7 +102,7 @@ func (it *Item) Kind() datatypes.Kind {
 }
 
 func (c *contents) item(r Record, views *views) Item {
-	it := Item{Deadline: r.Deadline(), Stamp: r.Stamp(), Form: r.form()}
+	it := Item{Deadline: r.Deadline(), Form: r.form()}
 	if r.Kind() == datatypes.KindString {
 		it.Bytes = r.Bytes()
 		return it

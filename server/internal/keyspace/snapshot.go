@@ -2,7 +2,6 @@ package keyspace
 
 import (
 	"iter"
-	"math"
 
 	"github.com/understudy-db/understudy/datatypes"
 )
@@ -29,21 +28,21 @@ func (s *Keyspace) Snapshot() *Snapshot {
 
 // Restore replaces all contents with a snapshot's, in O(pages).
 func (s *Keyspace) Restore(snapshot *Snapshot) {
-	for _, db := range s.All() {
-		db.Clear()
+	for _, i := range s.used {
+		if db := s.dbs[i]; db.Len() > 0 || db.bounds.soonest() != never {
+			db.Clear()
+		}
 	}
-	s.soonest = math.MaxInt64
+	s.soonest = never
 	for i, frozen := range snapshot.All() {
 		s.DB(i).replace(frozen.fork())
-		if first, ok := frozen.deadlines.soonest(); ok {
-			s.soonest = min(s.soonest, first.at)
-		}
+		s.soonest = min(s.soonest, frozen.bounds.soonest())
 	}
 }
 
 func (c *contents) fork() contents {
 	f, lengths := *c, *c.lengths
-	f.table, f.boxes, f.deadlines, f.lengths = c.table.Fork(), c.boxes.fork(), c.deadlines.fork(), &lengths
+	f.table, f.boxes, f.bounds, f.lengths = c.table.Fork(), c.boxes.fork(), c.bounds.fork(), &lengths
 	return f
 }
 
@@ -86,11 +85,9 @@ func (c *contents) Items() iter.Seq2[[]byte, Item] {
 // Boxed yields the collections that do not lie inline, to be read only.
 func (c *contents) Boxed() iter.Seq[datatypes.Value] {
 	return func(yield func(datatypes.Value) bool) {
-		for _, page := range c.boxes.pages {
-			for _, box := range page.boxes {
-				if box.value != nil && !yield(box.value) {
-					return
-				}
+		for i := range c.boxes.all.Numbers {
+			if !yield(c.boxes.get(i).value) {
+				return
 			}
 		}
 	}

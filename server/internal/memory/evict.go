@@ -95,7 +95,7 @@ func (l *limiter) victim() (db int, key []byte, found bool) {
 			if !record.Found() {
 				break
 			}
-			if worth := l.worth(policy, record); worth <= least {
+			if worth := l.worth(policy, data, candidate, record); worth <= least {
 				db, key, found, least = i, candidate, true, worth
 			}
 		}
@@ -103,14 +103,14 @@ func (l *limiter) victim() (db int, key []byte, found bool) {
 	return db, key, found
 }
 
-func (l *limiter) worth(policy config.Policy, record keyspace.Record) int64 {
+func (l *limiter) worth(policy config.Policy, db *keyspace.DB, key []byte, record keyspace.Record) int64 {
 	switch {
 	case policy == config.VolatileRandom || policy == config.AllKeysRandom:
 		return l.engine.Env.Rand.Int64()
 	case policy == config.VolatileTTL:
 		return record.Deadline()
 	case policy.LFU():
-		return int64(l.engine.Frequency(record.Stamp()))
+		return int64(l.engine.Frequency(db.Stamp(key)))
 	}
-	return -int64(l.engine.Idle(record.Stamp()))
+	return -int64(l.engine.Idle(db.Stamp(key)))
 }

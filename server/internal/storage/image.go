@@ -105,15 +105,17 @@ func (im *Image) WriteRDB(dst io.Writer, pace *Pace) error {
 		w.Function(code)
 	}
 	key := persistence.Key{Idle: -1, Frequency: -1}
+	var selected *keyspace.Frozen
 	err = im.walk(pace, func(index int, db *keyspace.Frozen) {
+		selected = db
 		expiring, _ := db.Expiring()
 		w.Select(index, db.Len(), expiring)
 	}, func(name []byte, item keyspace.Item) error {
 		key.Name, key.Bytes, key.Value, key.Deadline = name, item.Bytes, item.Value, item.Deadline
 		if im.idle {
-			key.Idle = int64((im.stamp - item.Stamp) & keyspace.MaxStamp)
+			key.Idle = int64((im.stamp - selected.Stamp(name)) & keyspace.MaxStamp)
 		} else if im.frequency {
-			key.Frequency = int64(uint8(item.Stamp))
+			key.Frequency = int64(uint8(selected.Stamp(name)))
 		}
 		return w.Key(&key)
 	})
