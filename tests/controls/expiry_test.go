@@ -25,7 +25,7 @@ func (c client) expectEvent(event, key string) {
 func TestHashExpiresAfterItsFirstField(t *testing.T) {
 	inBubble(t, func(t *testing.T, s *server.Server) {
 		c := dial(t, s)
-		c.ok("HSETEX h PX 100 FIELDS 1 a 1", "HSETEX h EX 3600 FIELDS 1 b 1", "PEXPIRE h 500")
+		c.ok("HSETEX h PX 100 FIELDS 1 a 1", "HSETEX h EX 3600 FIELDS 2 b 1 c 1", "PEXPIRE h 500")
 		time.Sleep(510 * time.Millisecond)
 		c.do("DBSIZE", "(integer) 0")
 	})
