@@ -105,7 +105,7 @@ func TestHooksFollowACommandInOrder(t *testing.T) {
 		}
 		b.send("RPUSH q x")
 		is(r, "serving", seen.take(), "new, touched q, rpush, ran rpush 0 false false, effects, unit, "+
-			"touched q, lpop, del, ran blpop 4 false false, effects, unit, replying 2, replying 1")
+			"touched q, lpop, del, ran blpop 4 false false, effects, unit, replying 1, replying 2")
 		r.Do(func() {})
 		a.Close()
 		r.Close()
