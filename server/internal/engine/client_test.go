@@ -156,7 +156,7 @@ func TestSession(t *testing.T) {
 		do("SET k v", 1, 2, nil)
 		c.asks("SELECT 2;GET k", "+OK $1 v")
 		do("SELECT 5", 1, 5, nil)
-		is(r, "entered", s.Enter(2), true)
+		is(r, "entered", s.Enter(2, 0), true)
 		go func() {
 			time.Sleep(time.Second)
 			c.send("RPUSH q x")
@@ -168,7 +168,7 @@ func TestSession(t *testing.T) {
 		failure = nil
 		do("QUIT", 1, 2, nil)
 		do("PING", 0, 2, net.ErrClosed)
-		is(r, "entered", s.Enter(2), false)
+		is(r, "entered", s.Enter(2, 0), false)
 	})
 }
 
