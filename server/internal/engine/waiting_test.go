@@ -147,7 +147,7 @@ func TestAWaiterMeetsTheGatesAgainButNoPause(t *testing.T) {
 		refused.send("BLPOP q 0")
 		postponed.send("BLPOP q 0")
 		r.Do(func() {
-			r.Pause("test", engine.PauseAll, time.Hour)
+			r.Pause(engine.ClientPause, engine.PauseAll, time.Hour)
 			r.SetGate(engine.StageCluster, func(c *engine.Call) error {
 				if c.Client == refused.Client {
 					return engine.Error("MOVED")
@@ -182,6 +182,7 @@ func TestPauses(t *testing.T) {
 		})
 		reader.asks("OWN;PING", "+OK")
 		r.connectAs(engine.Replica).asks("PING", "+PONG")
+		r.connectAs(engine.Hidden).asks("PING;QUIT", "") // it passes only CLIENT PAUSE
 		time.Sleep(2*time.Second - 1)
 		reader.gets("")
 		time.Sleep(1)
