@@ -72,8 +72,21 @@ func (m *groupMember) stateClaim(id datatypes.StreamID, time, count int64, lastI
 }
 
 func (m *groupMember) statePosition() {
-	if g := m.group; m.call.Following() {
-		withStreamID(m.call.As("XGROUP").Text("SETID").Bytes(m.key).Bytes(g.Name), g.LastID).Text("ENTRIESREAD").Int(g.EntriesRead)
+	if !m.call.Following() {
+		return
+	}
+	g, s := m.group, m.stream
+	stateAdded := func(n int64) {
+		withStreamID(m.call.As("XSETID").Bytes(m.key), s.LastID).Text("ENTRIESADDED").Int(n)
+	}
+	// XSETID can leave a group with more entries read than were added, and XGROUP SETID would cap them.
+	capped := s.EntriesAdded >= 0 && g.EntriesRead > s.EntriesAdded
+	if capped {
+		stateAdded(g.EntriesRead)
+	}
+	withStreamID(m.call.As("XGROUP").Text("SETID").Bytes(m.key).Bytes(g.Name), g.LastID).Text("ENTRIESREAD").Int(g.EntriesRead)
+	if capped {
+		stateAdded(s.EntriesAdded)
 	}
 }
 
