@@ -2,7 +2,6 @@ package differential
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
@@ -11,30 +10,29 @@ import (
 
 // This file holds all that the comparison forgives.
 
-// firstDifference returns the index of the first observation that differs, or -1.
-func firstDifference(a, b []observation, compact bool) int {
+// firstDifference returns the first point at which two runs part, or nil.
+func firstDifference(got, want run) *difference {
+	a, b := got.seen, want.seen
+	clocks := clocks{apart: got.began.Sub(want.began).Abs(), slack: max(got.took, want.took) + clockMargin}
 	for i := range min(len(a), len(b)) {
-		if a[i].name != b[i].name || !a[i].agrees(b[i].reply, compact) {
-			return i
+		last := i == min(len(a), len(b))-1
+		if a[i].name != b[i].name || a[i].name == lost || !a[i].agrees(b[i].reply, clocks) || last && len(a) != len(b) {
+			return &difference{at: i, got: a[i], want: b[i]}
 		}
 	}
-	if len(a) != len(b) {
-		return min(len(a), len(b)) - 1
-	}
-	return -1
+	return nil
 }
 
-func (o observation) agrees(other wire.Value, compact bool) bool {
+func (o observation) agrees(other wire.Value, clocks clocks) bool {
 	switch {
 	case o.reply.Equal(other):
 		return true
 	case o.conn == events:
 		return missesSorted(o.reply).Equal(missesSorted(other))
 	case o.conn == listener:
-		a, b := heard(o.reply), heard(other)
-		return slices.EqualFunc(a, b, func(a, b wire.Value) bool { return agree(o.call, a, b, compact) })
+		return slices.EqualFunc(heard(o.reply), heard(other), func(a, b wire.Value) bool { return o.agree(a, b, clocks) })
 	}
-	return agree(o.call, o.reply, other, compact)
+	return o.agree(o.reply, other, clocks)
 }
 
 // missesSorted orders each run of keymiss events, since SORT looks weights up in hash order.
@@ -71,7 +69,8 @@ func heard(all wire.Value) []wire.Value {
 }
 
 // agree reports whether two replies to a call differ only where Redis promises nothing.
-func agree(c call, a, b wire.Value, compact bool) bool {
+func (o observation) agree(a, b wire.Value, clocks clocks) bool {
+	c, compact := o.call, o.ordered
 	if a.Kind != b.Kind || a.Kind == wire.Error {
 		return a.Equal(b)
 	}
@@ -83,44 +82,112 @@ func agree(c call, a, b wire.Value, compact bool) bool {
 		if len(c.args) == 2 { // every row, and we lack Redis's module
 			return true
 		}
-	case "ttl", "httl", "expiretime", "hexpiretime", "object|idletime":
-		return near(a, b, 3)
-	case "pttl", "hpttl", "pexpiretime", "hpexpiretime":
-		return near(a, b, 3000)
 	case "hgetall", "hkeys", "hvals", "smembers":
 		if compact {
 			return a.Equal(b)
+		} else if c.name == "hgetall" {
+			return sameInAnyOrder(a, b, 2)
 		}
+		return sameInAnyOrder(a, b, 1)
+	case "keys", "sunion", "sinter", "sdiff", "pubsub|channels", "pubsub|shardchannels":
+		return sameInAnyOrder(a, b, 1)
 	case "scan", "hscan", "sscan", "zscan":
 		if len(a.Elems) == 2 && len(b.Elems) == 2 && (!compact || c.name == "scan" || c.name == "zscan") {
 			whole := a.Elems[0].Text == "0" && b.Elems[0].Text == "0" && (slices.Index(c.args, "0") == 2 || c.args[1] == "0")
-			return !whole || a.Elems[1].Sorted(1).Equal(b.Elems[1].Sorted(1))
+			return !whole || sameInAnyOrder(a.Elems[1], b.Elems[1], scanWidth(c))
 		}
 	}
-	return strings.HasSuffix(c.name, "|help") || normal(c, a).Equal(normal(c, b))
+	return strings.HasSuffix(c.name, "|help") || clocks.same(o.normal(a), o.normal(b))
 }
 
-// near lets times be a little apart, but not the negative numbers that stand for none.
-func near(a, b wire.Value, tolerance int64) bool {
-	if a.Kind == wire.Integer && b.Kind == wire.Integer && a.Int() >= 0 && b.Int() >= 0 {
-		return max(a.Int()-b.Int(), b.Int()-a.Int()) <= tolerance
+// scanWidth is how many elements of a scan's reply belong together.
+func scanWidth(c call) int {
+	if c.name == "zscan" || c.name == "hscan" && !hasWord(c.args, "NOVALUES") {
+		return 2
 	}
-	return a.Kind == b.Kind && a.Text == b.Text &&
-		slices.EqualFunc(a.Elems, b.Elems, func(a, b wire.Value) bool { return near(a, b, tolerance) })
+	return 1
 }
 
-func normal(c call, v wire.Value) wire.Value {
-	switch c.name {
+// sameInAnyOrder compares two flat replies, in which each run of width elements, one or two, moves as one.
+func sameInAnyOrder(a, b wire.Value, width int) bool {
+	if a.Kind != b.Kind || a.Text != b.Text || len(a.Elems) != len(b.Elems) {
+		return false
+	}
+	type item struct {
+		kinds [2]wire.Kind
+		texts [2]string
+	}
+	itemOf := func(elems []wire.Value) (it item) {
+		for i, e := range elems {
+			if it.kinds[i], it.texts[i] = e.Kind, e.Text; e.Elems != nil {
+				it.texts[i] = e.String()
+			}
+		}
+		return it
+	}
+	left := make(map[item]int, len(a.Elems)/width)
+	for elems := range slices.Chunk(a.Elems, width) {
+		left[itemOf(elems)]++
+	}
+	for elems := range slices.Chunk(b.Elems, width) {
+		it := itemOf(elems)
+		if left[it]--; left[it] < 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// The kinds that normal gives to readings of the clock.
+const (
+	milliseconds wire.Kind = 'm'
+	seconds      wire.Kind = 's'
+)
+
+// clockMargin allows for Redis's reading the clock less often than it runs a command.
+const clockMargin = 20 * time.Millisecond
+
+// clocks say how far two runs' times can differ: they began so far apart, and each lasted no longer than slack.
+type clocks struct{ apart, slack time.Duration }
+
+// same is Equal, but for readings of the clock.
+func (c clocks) same(a, b wire.Value) bool {
+	if a.Kind != b.Kind || a.Kind != milliseconds && a.Kind != seconds {
+		return a.Kind == b.Kind && a.Text == b.Text && slices.EqualFunc(a.Elems, b.Elems, c.same)
+	}
+	apart, slack := c.apart.Milliseconds(), c.slack.Milliseconds()
+	if a.Kind == seconds {
+		apart, slack = apart/1000, slack/1000+2
+	}
+	gap := max(a.Int()-b.Int(), b.Int()-a.Int())
+	return gap <= slack || max(gap-apart, apart-gap) <= slack
+}
+
+// timeIn returns a function that marks a reading of the clock. Negative numbers stand for none.
+func timeIn(unit wire.Kind) func(wire.Value) wire.Value {
+	return func(v wire.Value) wire.Value {
+		if v.Kind == wire.Integer && v.Int() >= 0 {
+			v.Kind = unit
+		}
+		return v
+	}
+}
+
+func (o observation) normal(v wire.Value) wire.Value {
+	roughly := timeIn(milliseconds)
+	switch o.name {
+	case "ttl", "httl", "expiretime", "hexpiretime", "object|idletime":
+		return v.MapScalars(timeIn(seconds))
+	case "pttl", "hpttl", "pexpiretime", "hpexpiretime":
+		return v.MapScalars(roughly)
 	case "spop", "srandmember", "hrandfield", "zrandmember":
 		return v.MapScalars(func(v wire.Value) wire.Value { return wire.Value{Kind: v.Kind} })
-	case "hgetall":
-		return v.Sorted(2)
-	case "keys", "hkeys", "hvals", "smembers", "sunion", "sinter", "sdiff", "pubsub|channels", "pubsub|shardchannels", "function|list":
+	case "function|list":
 		return v.Sorted(1)
 	case "command|info":
 		return eachAt(v, 1, withoutNotes)
 	case "object|encoding": // we dump a hash that has no deadlines left in the plain layout, which older versions can read
-		if len(c.args) > 2 && strings.HasPrefix(c.args[2], restoredPrefix) {
+		if o.reloaded {
 			v.Text = strings.TrimSuffix(v.Text, "ex")
 		}
 	case "hello":
@@ -142,8 +209,8 @@ func normal(c call, v wire.Value) wire.Value {
 			v = v.Omit("pids-tracked")
 		}
 		return v.Omit("radix-tree-keys", "radix-tree-nodes").MapScalars(func(v wire.Value) wire.Value {
-			if ago := time.Now().UnixMilli() - v.Int(); v.Kind == wire.Integer && ago > -1e4 && ago < 1e12 {
-				return wire.Value{Kind: wire.Integer, Text: "a recent time"}
+			if v.Kind == wire.Integer && v.Int() > 1e11 && v.Int() < 1e13 {
+				return roughly(v)
 			}
 			return v
 		})
@@ -162,14 +229,6 @@ func withoutNotes(row wire.Value) wire.Value {
 		})
 	})
 	return replaceAt(row, 9, func(subcommands wire.Value) wire.Value { return eachAt(subcommands, 1, withoutNotes).Sorted(1) })
-}
-
-// roughly rounds an idle time down to a multiple of 100 s, as the drawn ones are.
-func roughly(v wire.Value) wire.Value {
-	if v.Kind == wire.Integer && v.Int() > 0 {
-		v.Text = strconv.FormatInt(v.Int()/1e5, 10)
-	}
-	return v
 }
 
 func eachAt(v wire.Value, depth int, f func(wire.Value) wire.Value) wire.Value {

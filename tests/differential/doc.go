@@ -2,15 +2,16 @@
 // and to real Redis 8.8, which tests/peers installs, and compares all that comes back.
 //
 //	go test ./tests/differential                                       a short pass, fixed seed
-//	go test ./tests/differential -run SameAsRedis -v -timeout 0 -commands 10000000 -seed 7
-//	go test ./tests/differential -families list,set -skip-commands sort -out /tmp/cases
+//	go test ./tests/differential -run SameAsRedis -v -timeout 0 -commands 10000000 -seed 10
+//	go test ./tests/differential -families list,set -skip-commands sort -large 1 -out /tmp/cases
+//	go test ./tests/differential -run SameAsRedis -seed 10 -episode 1861 -commands 1
 //
 // With UNDERSTUDY_BINARY set to redis-server, it tests itself: Redis against Redis.
 //
 // The commands are those that our server declares, so a new row is covered at once;
 // their arguments follow the grammar in COMMAND DOCS, and some are then spoiled.
 // Commands that dial, listen, choose files or end the process are never drawn, nor is any
-// other admin command but three of ACL's; CONFIG SET gets only fixed encoding thresholds.
+// other admin command but three of ACL's; CONFIG SET gets only fixed limits and thresholds.
 //
 // Work comes in episodes that start from empty servers. Two connections pipeline
 // commands, bare, in MULTI or through a script; two block; one subscribes and tracks
@@ -18,8 +19,18 @@
 // reading all the data back, sometimes after passing it through DUMP and the other
 // server's RESTORE.
 //
-// A difference counts unless more Redis processes, each with its own hash seed, also
-// disagree at that point: then Redis leaves it unspecified. The rest are shrunk, grouped
-// by command and printed as transcripts, ready for -record in tests/transcripts. With
-// -v the run ends with how often each command succeeded and failed.
+// One episode in 25 is large (large_test.go): it starts from up to 5,000 elements, or
+// rarely 140,000, of 1 byte to 20 KB, among up to 2,500 keys, and has pipelines of
+// hundreds of commands. Most of those, and some others, have a snapshot, a fork, a
+// background save or a reload in mid-pipeline, and end by reading back what that kept
+// (checkpoint_test.go).
+//
+// Our server plays each episode once, and any difference fails the test, unless one of 24
+// more Redis processes disagrees with the first and says all that we said (judge_test.go).
+// Such an episode is logged and counted as set aside. They are rare, because what would
+// depend on the clock or on Redis's hash seed is not drawn (tame_test.go), or is compared
+// loosely (compare_test.go).
+//
+// Differences are shrunk, grouped by command and printed as transcripts, ready for -record
+// in tests/transcripts. With -v the run ends with how often each command succeeded and failed.
 package differential

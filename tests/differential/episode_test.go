@@ -42,6 +42,19 @@ type step struct {
 	script string
 }
 
+// has reports whether the step calls a command.
+func (s step) has(name string) bool {
+	return slices.ContainsFunc(s.calls, func(c call) bool { return c.name == name })
+}
+
+// calls counts the commands that were drawn for the episode.
+func (e episode) calls() (n int) {
+	for _, s := range e.steps {
+		n += len(s.calls)
+	}
+	return n
+}
+
 // thresholds are the only settings that the fuzzer changes: name, default and tiny value.
 var thresholds = [][3]string{
 	{"hash-max-listpack-entries", "512", "4"}, {"hash-max-listpack-value", "64", "20"},
@@ -58,17 +71,21 @@ type request struct {
 
 func plain(c call) request { return request{c, c.args} }
 
-// requests spells a step out, adding what keeps the two servers' data the same.
-func (s step) requests() (all []request) {
+// appendRequests spells a step out, adding what keeps the two servers' data the same.
+func (s step) appendRequests(all []request) []request {
+	all = slices.Grow(all, len(s.calls))
 	if s.multi {
 		all = append(all, plain(fixed("MULTI")))
 	}
 	for _, c := range s.calls {
 		if c.name == "xadd" && slices.Contains(c.args[1:], "*") { // an automatic ID must not come from the clock
-			all = append(all, plain(fixed("XADD", c.args[1], "9000000000000-0", "f", "v")))
+			all = append(all, plain(fixed("XADD", c.args[1], futureID, "f", "v")))
 		}
 		if key, ok := c.lexicalKey(); ok { // a range of members is specified only where all scores are equal
 			all = append(all, plain(fixed("ZUNIONSTORE", key, "1", key, "WEIGHTS", "0")))
+		}
+		if before, ok := c.sortable(); ok {
+			all = append(all, plain(before))
 		}
 		if s.script == "" {
 			all = append(all, plain(c))
@@ -90,8 +107,11 @@ func (s step) requests() (all []request) {
 
 // distancesKey returns the key in which the call stores distances.
 func (c call) distancesKey() (string, bool) {
+	if !strings.HasPrefix(c.name, "geo") {
+		return "", false
+	}
 	for i, arg := range slices.Backward(c.args) {
-		if strings.HasPrefix(c.name, "geo") && strings.EqualFold(arg, "STOREDIST") {
+		if strings.EqualFold(arg, "STOREDIST") {
 			if c.name == "geosearchstore" || i == len(c.args)-1 {
 				return c.args[1], true
 			}
@@ -103,8 +123,7 @@ func (c call) distancesKey() (string, bool) {
 
 // lexicalKey returns the sorted set in which the call looks for a range of members.
 func (c call) lexicalKey() (string, bool) {
-	byLex := slices.ContainsFunc(c.args, func(arg string) bool { return strings.HasSuffix(strings.ToUpper(arg), "BYLEX") })
-	if c.name[0] != 'z' || len(c.args) < 4 || !byLex && c.name != "zlexcount" {
+	if c.name[0] != 'z' || len(c.args) < 4 || !strings.Contains(c.name, "lex") && !hasWord(c.args, "BYLEX") {
 		return "", false
 	} else if c.name == "zrangestore" {
 		return c.args[2], true
@@ -151,7 +170,7 @@ func (e episode) transcript(shown observation) string {
 			fmt.Fprintf(&b, "%s> HELLO 3 ~type\n", name)
 		}
 		open[s.conn] = true
-		for _, r := range s.requests() {
+		for _, r := range s.appendRequests(nil) {
 			fmt.Fprintf(&b, "%s> %s\n", name, spell(r.sent))
 		}
 	}

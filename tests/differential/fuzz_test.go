@@ -7,20 +7,24 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/understudy-db/understudy/tests/internal/process"
 	"github.com/understudy-db/understudy/tests/internal/wire"
 )
 
 var (
-	commands = flag.Int("commands", 100_000, "how many commands to draw")
-	seed     = flag.Uint64("seed", 1, "which commands to draw")
-	families = flag.String("families", "", "draw only from these groups of COMMAND DOCS, as in list,sorted-set,generic")
-	skipped  = flag.String("skip-commands", "", "never draw these, as in sort,object|freq")
-	out      = flag.String("out", "", "a folder to write shrunk differences to, as transcripts")
+	commands   = flag.Int("commands", 100_000, "how many commands to draw")
+	seed       = flag.Uint64("seed", 1, "which commands to draw")
+	first      = flag.Uint64("episode", 0, "the episode to start from; with -commands 1, the only one")
+	largeEvery = flag.Int("large", 25, "one episode in so many holds large data; 0 for none")
+	families   = flag.String("families", "", "draw only from these groups of COMMAND DOCS, as in list,sorted-set,generic")
+	skipped    = flag.String("skip-commands", "", "never draw these, as in sort,object|freq")
+	out        = flag.String("out", "", "a folder to write shrunk differences to, as transcripts")
 )
 
 const (
@@ -28,123 +32,148 @@ const (
 	shownPerCommand = 2
 	// After mutedAfter, a command is no longer drawn, as it would hide the others' differences.
 	mutedAfter = 6
+	// shrinkFor bounds the search for a shorter episode.
+	shrinkFor = 20 * time.Second
 )
 
+// A player is a server, as the fuzzer needs it.
+type player interface {
+	play(e episode) run
+	restore(from run) run
+	restart()
+}
+
 type fuzzer struct {
-	t           *testing.T
-	ours, redis *server
-	witnesses   []*server // more of Redis, to tell what it leaves unspecified
+	t         *testing.T
+	ours      player
+	redis     *server
+	witnesses []*server // more of Redis, each with its own hash seed; started when first needed
+	table     []*command
+	payloads  []string
 
 	compared          int
 	succeeded, failed map[string]int
 	differences       map[string]int
-	unspecified       map[string]int
+	setAside          map[string]int
+}
+
+func startFuzzer(t *testing.T) *fuzzer {
+	redis := startServer(t, process.RedisTool(t, "redis-server"))
+	return newFuzzer(t, startServer(t, process.Build(t)), redis)
+}
+
+func newFuzzer(t *testing.T, ours, redis *server) *fuzzer {
+	// Replies are short-lived and the live heap is small, so the collector would take most of the time.
+	percent := debug.SetGCPercent(800)
+	t.Cleanup(func() { debug.SetGCPercent(percent) })
+	f := &fuzzer{
+		t: t, ours: ours, redis: redis, table: readTable(t, ours.conns[control], redis.conns[control]),
+		succeeded: map[string]int{}, failed: map[string]int{}, differences: map[string]int{}, setAside: map[string]int{},
+	}
+	f.payloads = dumpSamples(redis)
+	return f
 }
 
 func TestSameAsRedis(t *testing.T) {
-	redis, ours := process.RedisTool(t, "redis-server"), process.Build(t)
-	f := &fuzzer{
-		t: t, ours: startServer(t, ours), redis: startServer(t, redis),
-		succeeded: map[string]int{}, failed: map[string]int{}, differences: map[string]int{}, unspecified: map[string]int{},
-	}
-	for range 9 {
-		f.witnesses = append(f.witnesses, startServer(t, redis))
-	}
-	table := readTable(t, f.ours.conns[control], f.redis.conns[control])
-	from := slices.DeleteFunc(slices.Clone(table), func(c *command) bool {
-		return *families != "" && !slices.Contains(strings.Split(*families, ","), c.family) ||
-			slices.Contains(strings.Split(*skipped, ","), c.name)
-	})
-	canRestore := slices.ContainsFunc(from, func(c *command) bool { return c.name == "restore" })
-	payloads := f.payloads(from)
-	for n, drawn := uint64(0), 0; drawn < *commands; n++ {
+	f := startFuzzer(t)
+	from := f.drawable(*families, *skipped)
+	start, drawn, episodes, large := time.Now(), 0, 0, 0
+	for n := *first; drawn < *commands; n++ {
 		from = slices.DeleteFunc(from, func(c *command) bool { return f.differences[c.name] >= mutedAfter })
 		if len(from) == 0 {
 			t.Fatal("no command is left to draw")
 		}
-		g := generator{Rand: rand.New(rand.NewPCG(*seed, n)), table: table, payloads: payloads}
-		e := g.episode(from)
-		e.crossRestore = e.crossRestore && canRestore
-		for _, s := range e.steps {
-			drawn += len(s.calls)
+		g := f.generator(*seed, n)
+		e := g.withCheckpoints(g.episode(from, *largeEvery))
+		if drawn, episodes = drawn+e.calls(), episodes+1; g.large != nil {
+			large++
 		}
-		if f.run(e); n%5000 == 4999 {
-			t.Logf("%d commands drawn", drawn)
+		if f.record(n, e, f.try(e)); n%5000 == 4999 {
+			t.Logf("%d commands drawn in %v", drawn, time.Since(start).Round(time.Second))
 		}
 	}
-	f.report(from)
+	f.reportCommands(from)
+	t.Logf("seed %d: %d commands of %d kinds in %d episodes, %d of them large, at %.0f a second; %d replies agreed\nepisodes that differ: %v\nepisodes set aside: %v",
+		*seed, drawn, len(from), episodes, large, float64(drawn)/time.Since(start).Seconds(), f.compared, f.differences, f.setAside)
 }
 
-// payloads has Redis dump a small value of each type, for RESTORE to draw from.
-func (f *fuzzer) payloads(from []*command) []string {
+// drawable returns the commands of some families, or of all, but for those skipped.
+func (f *fuzzer) drawable(families, skipped string) []*command {
+	return slices.DeleteFunc(slices.Clone(f.table), func(c *command) bool {
+		return families != "" && !slices.Contains(strings.Split(families, ","), c.family) ||
+			slices.Contains(strings.Split(skipped, ","), c.name)
+	})
+}
+
+func (f *fuzzer) generator(seed, episode uint64) *generator {
+	return &generator{Rand: rand.New(rand.NewPCG(seed, episode)), table: f.table, payloads: f.payloads}
+}
+
+// dumpSamples has Redis dump its functions and a small value of each type, for RESTORE to draw from.
+func dumpSamples(redis *server) []string {
 	g := generator{Rand: rand.New(rand.NewPCG(*seed, 0)), compact: true, streamClock: 1}
 	e := episode{crossRestore: true}
 	for _, family := range slices.Sorted(maps.Keys(keysOf)) {
-		if slices.ContainsFunc(from, func(c *command) bool { return c.family == family }) {
-			e.steps = append(e.steps, step{calls: g.fill(family)})
-		}
+		e.steps = append(e.steps, step{calls: g.fill(family)})
 	}
-	f.redis.play(e)
-	functions := f.redis.exchange(control, []string{"FUNCTION", "LOAD", libraries[0]}, []string{"FUNCTION", "DUMP"})[1]
-	return append([]string{functions.Text}, f.redis.dumps...)
+	dumps := redis.play(e).dumps
+	functions := redis.exchange(control, []string{"FUNCTION", "LOAD", libraries[0]}, []string{"FUNCTION", "DUMP"})[1]
+	return append([]string{functions.Text}, dumps...)
 }
 
-// A difference is the first point at which two servers' observations part.
-type difference struct {
-	at        int
-	got, want observation
-	restored  bool // it showed in data that each server restored from the other's dumps
-}
-
-// compare plays an episode on a server and on Redis, and also returns Redis's observations.
-func (f *fuzzer) compare(s *server, e episode) (*difference, []observation) {
-	done := make(chan []observation)
+// playBoth plays an episode on our server and on Redis at once.
+func (f *fuzzer) playBoth(e episode) (ours, redis run) {
+	done := make(chan run)
 	go func() {
 		defer close(done)
-		done <- s.play(e)
+		done <- f.ours.play(e)
 	}()
-	want := f.redis.play(e)
-	got := <-done
-	if i := firstDifference(got, want, e.compact); i >= 0 {
-		return &difference{at: i, got: got[i], want: want[i]}, want
-	}
-	if e.crossRestore {
-		ourDumps, theirDumps := s.dumps, f.redis.dumps
-		ours, theirs := s.restore(theirDumps), f.redis.restore(ourDumps)
-		if i := firstDifference(ours, theirs, false); i >= 0 {
-			return &difference{at: len(want) + i, got: ours[i], want: theirs[i], restored: true}, want
-		}
-	}
-	return nil, want
+	redis = f.redis.play(e)
+	return <-done, redis
 }
 
-// differs returns the episode's difference if it shows twice and Redis is of one mind up to there.
-func (f *fuzzer) differs(e episode) *difference {
-	d, _ := f.compare(f.ours, e)
-	if d == nil {
+// crossRestore has each server restore the other's dumps, and compares what they then hold.
+func (f *fuzzer) crossRestore(ours, redis run) *difference {
+	if len(ours.dumps) == 0 {
 		return nil
 	}
-	for _, witness := range f.witnesses {
-		if other, _ := f.compare(witness, e); other != nil && other.at <= d.at {
-			return nil
-		}
+	d := firstDifference(f.ours.restore(redis), f.redis.restore(ours))
+	if d != nil {
+		d.at += len(redis.seen)
 	}
-	d, _ = f.compare(f.ours, e)
 	return d
 }
 
-func (f *fuzzer) run(e episode) {
-	d, seen := f.compare(f.ours, e)
-	if last := seen[len(seen)-1]; last.name == lost {
-		f.unspecified[lost]++
-		f.t.Logf("Redis itself died or hung: %.600s", last.reply)
-		return
+// try plays an episode once on our server, and judges what it said.
+func (f *fuzzer) try(e episode) verdict {
+	ours, redis := f.playBoth(e)
+	v := judge(ours, redis, func(i int) run {
+		if i == len(f.witnesses) {
+			f.witnesses = append(f.witnesses, startServer(f.t, f.redis.binary))
+		}
+		return f.witnesses[i].play(e)
+	})
+	if v.difference == nil || v.setAside {
+		if d := f.crossRestore(ours, v.redis); d != nil {
+			v.difference, v.setAside = d, false
+		}
 	}
-	if d != nil {
-		seen = seen[:min(d.at, len(seen))]
+	return v
+}
+
+// record counts what agreed, and reports the rest.
+func (f *fuzzer) record(n uint64, e episode, v verdict) {
+	agreed := v.redis.seen
+	switch {
+	case v.setAside:
+		f.setAside[v.want.name]++
+		f.t.Logf("episode %d is set aside, as another Redis said all that we did: %s", n, v.difference)
+	case v.difference != nil:
+		agreed = agreed[:min(v.at, len(agreed))]
+		f.reportDifference(n, e, v)
 	}
-	for _, o := range seen {
-		if o.conn == control || o.name == "(messages)" {
+	for _, o := range agreed {
+		if o.conn == control || strings.HasPrefix(o.name, "(") {
 			continue
 		}
 		f.compared++
@@ -157,68 +186,47 @@ func (f *fuzzer) run(e episode) {
 			f.succeeded[o.name]++
 		}
 	}
-	if d != nil {
-		f.examine(e, d)
-	}
 }
 
-func (f *fuzzer) examine(e episode, first *difference) {
-	d := f.differs(e)
-	if d == nil {
-		if f.unspecified[first.want.name]++; f.unspecified[first.want.name] == 1 {
-			f.t.Logf("Redis varies too, or it did not happen again: %s", first)
-		}
+// reportDifference fails the test. Playing the episode again serves only to shorten it.
+func (f *fuzzer) reportDifference(n uint64, e episode, v verdict) {
+	f.t.Errorf("episode %d differs (%d of the witnesses disagree with the first Redis) %s", n, v.dissenters, v.difference)
+	defer f.ours.restart() // the fault may have left it damaged
+	d, name, limit := v.difference, v.want.name, time.Now().Add(shrinkFor)
+	if f.differences[name]++; f.differences[name] > shownPerCommand {
 		return
 	}
 	differs := func(e episode) bool {
-		smaller := f.differs(e)
+		if time.Now().After(limit) {
+			return false
+		}
+		ours, redis := f.playBoth(e)
+		smaller := firstDifference(ours, redis)
+		if smaller == nil {
+			smaller = f.crossRestore(ours, redis)
+		}
 		if smaller != nil {
 			d = smaller
 		}
 		return smaller != nil
 	}
-	e = shortestPrefix(e, differs)
-	name := e.steps[len(e.steps)-1].calls[0].name
-	if d.want.conn <= worker2 && d.want.name != "exec" {
-		name = d.want.name
-	}
-	if f.differences[name]++; f.differences[name] > shownPerCommand {
-		return
-	}
-	text := shrink(e, differs).transcript(d.want)
-	f.t.Errorf("%s differs:\n%.2500s%s", name, text, d)
+	text := shrink(shortestPrefix(e, differs), differs).transcript(d.want)
+	f.t.Logf("shrunk to:\n%.2500s\n%s", text, d)
 	if *out != "" {
-		file := fmt.Sprintf("%s-%d.txt", strings.ReplaceAll(name, "|", "-"), f.differences[name])
+		file := fmt.Sprintf("%s-%d-%d.txt", strings.ReplaceAll(name, "|", "-"), *seed, n)
 		if err := os.WriteFile(filepath.Join(*out, file), []byte(text), 0o644); err != nil {
 			f.t.Error(err)
 		}
 	}
 }
 
-func (d *difference) String() string {
-	got, want := d.got.reply.String(), d.want.reply.String()
-	same := 0
-	for same < min(len(got), len(want)) && got[same] == want[same] {
-		same++
+func (f *fuzzer) reportCommands(from []*command) {
+	if !testing.Verbose() {
+		return
 	}
-	if same > 200 {
-		got, want = "..."+got[same-150:], "..."+want[same-150:]
-	}
-	where := ""
-	if d.restored {
-		where = ", after each restored the other's dumps"
-	}
-	return fmt.Sprintf("at %s> %.200s%s\n ours: %.900s\nRedis: %.400s", roleNames[d.want.conn], spell(d.want.args), where, got, want)
-}
-
-func (f *fuzzer) report(from []*command) {
 	var b strings.Builder
 	for _, c := range from {
 		fmt.Fprintf(&b, "%-28s %9d %9d\n", c.name, f.succeeded[c.name], f.failed[c.name])
 	}
-	if testing.Verbose() {
-		f.t.Logf("\n%-28s %9s %9s\n%s", "command", "succeeded", "failed", &b)
-	}
-	f.t.Logf("seed %d: %d replies to %d commands agreed\nepisodes that differ: %v\nepisodes in which Redis varies too: %v",
-		*seed, f.compared, len(from), f.differences, f.unspecified)
+	f.t.Logf("\n%-28s %9s %9s\n%s", "command", "succeeded", "failed", &b)
 }

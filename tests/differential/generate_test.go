@@ -13,9 +13,14 @@ type generator struct {
 	table    []*command
 	payloads []string // for FUNCTION RESTORE, and then for RESTORE
 
-	focus   []string // the families that this episode dwells on
-	compact bool     // every collection stays small, so its order is specified
-	numeric bool     // members are integers
+	focus   []string   // the families that this episode dwells on
+	compact bool       // every collection stays small, so its order is specified
+	numeric bool       // members are integers
+	large   *largeData // nil in an ordinary episode
+	crowd   int        // how many keys there are besides the families' own
+
+	spans    map[int64]bool // see span
+	burstKey string         // the key of the burst being drawn
 
 	streamClock int    // the highest stream ID drawn so far
 	rangeKind   string // BYSCORE, BYLEX or neither, for the call being drawn
@@ -29,7 +34,7 @@ func (g *generator) pick(words ...string) string { return words[g.IntN(len(words
 
 // call draws a command's arguments from its grammar, and now and then spoils them.
 func (g *generator) call(c *command) call {
-	g.rangeKind, g.counted = g.pick("", "BYSCORE", "BYLEX"), false
+	g.rangeKind, g.count, g.counted = g.pick("", "BYSCORE", "BYLEX"), 1, false
 	switch c.name {
 	case "command|getkeys", "command|getkeysandflags":
 		return c.with(g.mention())
@@ -44,7 +49,7 @@ func (g *generator) call(c *command) call {
 	for g.oneIn(7) {
 		args = g.spoil(c, args)
 	}
-	tame(c, args)
+	g.tame(c, args)
 	return c.with(args)
 }
 
@@ -71,7 +76,7 @@ func (g *generator) repeated(c *command, p param) (args []string) {
 		// Weights, and the IDs after STREAMS, are as many as the keys before them.
 		matchesKeys := p.name == "weight" || strings.HasPrefix(c.name, "xread") && p.kind != "key"
 		if !g.counted && !matchesKeys {
-			g.count = 1 + g.IntN(2)*g.IntN(4)
+			g.count = g.howMany(c, 1+g.IntN(2)*g.IntN(4))
 		}
 		times, g.counted = g.count, false
 	}
@@ -94,6 +99,15 @@ func (g *generator) repeated(c *command, p param) (args []string) {
 		}
 	}
 	return args
+}
+
+// howMany is the length of a list of arguments: few, or at times hundreds if the data is large.
+// A command that unites or waits for so many keys would only be slow.
+func (g *generator) howMany(c *command, few int) int {
+	if g.large != nil && g.oneIn(8) && !c.blocks() && !strings.Contains(c.name, "union") && !strings.HasPrefix(c.name, "sort") {
+		return few + g.upTo(400)
+	}
+	return few
 }
 
 func (g *generator) spoil(c *command, args []string) []string {
@@ -122,50 +136,6 @@ func (g *generator) spoil(c *command, args []string) []string {
 		args[i] = g.pick(junk...)
 	}
 	return args
-}
-
-// tame replaces arguments whose outcome is a race against the clock, a reply of gigabytes,
-// or one of the known differences in docs/compatibility.md.
-func tame(c *command, args []string) {
-	for i, arg := range args {
-		if c.name == "hello" && strings.EqualFold(arg, "AUTH") { // see undrawn
-			args[i] = "SETNAME"
-		}
-		if c.family == "connection" && c.name != "echo" { // Redis stops checking a client's name at a NUL; we refuse it
-			args[i] = strings.ReplaceAll(args[i], "\x00", "\x01")
-		}
-		if strings.EqualFold(arg, "ALPHA") && slices.Contains(args, "BY") && slices.Contains(args, "LIMIT") { // ties fall as Redis's quicksort leaves them
-			args[i] = "ASC"
-		}
-		if c.name == "set" && i > 0 && strings.HasPrefix(strings.ToUpper(args[i-1]), "IFD") && len(arg) != 16 &&
-			slices.ContainsFunc(args, func(arg string) bool { return strings.EqualFold(arg, "GET") }) { // Redis sends two replies
-			args[i] = "0000000000000000"
-		}
-		n, err := strconv.ParseInt(arg, 10, 64)
-		if err != nil || i == 0 {
-			continue
-		}
-		before := strings.ToUpper(args[i-1])
-		brief := before == "PX" || before == "BLOCK" || before == "CLAIM" || before == "IDLE" ||
-			i == 1 && slices.Contains([]string{"pexpire", "hpexpire", "psetex", "restore", "restore-asking"}, c.name) ||
-			i == 3 && (c.name == "xclaim" || c.name == "xautoclaim")
-		switch {
-		case brief && n > 0 && n < 10000:
-			args[i] = "7000000"
-		case c.name == "msetex" && strings.HasSuffix(before, "XAT") && n > 0 && n < year2100*1000: // it stores keys that are past their time
-			args[i] = strconv.Itoa(year2100 * 1000)
-		case before == "REDIRECT" && n > 0: // the servers number their clients differently
-			args[i] = "999999999"
-		case before == "IDLETIME" && n > 1e7: // Redis's idle clock wraps at 24 bits
-			args[i] = "7000000"
-		case strings.HasPrefix(before, "ENTRIES") && n > 1<<62: // and its count of a stream's entries at 63
-			args[i] = "7000000"
-		case c.name == "xautoclaim" && before == "COUNT" && n > 1e6 && n < 1<<59: // Redis allocates for them all at once
-			args[i] = "1000000"
-		case strings.Contains(c.name, "rand") && n < -1000 && n > -1<<63:
-			args[i] = "-1000"
-		}
-	}
 }
 
 // fill returns calls that give one of a family's keys some content, at times on
@@ -237,12 +207,38 @@ func (g *generator) fill(family string) []call {
 
 const stepsPerEpisode = 150
 
-// episode draws from the given commands, dwelling on a few of their families.
-func (g *generator) episode(from []*command) episode {
-	g.compact, g.numeric, g.streamClock = g.oneIn(3), g.oneIn(5), 1
+// begin chooses what an episode is about. It returns its first steps, and how many it is to have.
+func (g *generator) begin(from []*command, largeEvery int) (steps []step, length int) {
+	g.compact, g.numeric, g.streamClock, g.spans = g.oneIn(3), g.oneIn(5), 1, map[int64]bool{}
 	for range 1 + g.IntN(3) {
 		g.focus = append(g.focus, from[g.IntN(len(from))].family)
 	}
+	stored := slices.DeleteFunc(slices.Clone(from), func(c *command) bool { return keysOf[c.family] == nil })
+	length = stepsPerEpisode
+	if largeEvery > 0 && len(stored) > 0 && g.oneIn(largeEvery) {
+		g.compact, g.large, length = false, g.newLargeData(), 3*stepsPerEpisode
+		g.focus = append(g.focus[:g.IntN(2)], stored[g.IntN(len(stored))].family)
+		slices.Reverse(g.focus)
+		g.crowd = []int{0, 0, 70, 70, 400, 2500}[g.IntN(6)]
+		steps = append(steps, step{calls: g.stock(g.focus[0])})
+		if len(g.large.elements) == hugeSize {
+			length = stepsPerEpisode / 3
+		} else if family := g.focus[len(g.focus)-1]; keysOf[family] != nil {
+			steps = append(steps, step{calls: g.stock(family)})
+		}
+	} else if g.oneIn(12) {
+		g.crowd = 70
+	}
+	if g.crowd > 0 {
+		steps = append(steps, step{calls: g.fillCrowd()})
+	}
+	return steps, length
+}
+
+// episode draws from the given commands, dwelling on a few of their families.
+func (g *generator) episode(from []*command, largeEvery int) episode {
+	steps, length := g.begin(from, largeEvery)
+	deep := g.large != nil && g.large.deep
 	var focused, listening []*command
 	for _, c := range from {
 		if slices.Contains(g.focus, c.family) {
@@ -258,30 +254,37 @@ func (g *generator) episode(from []*command) episode {
 			if g.oneIn(8) {
 				c = from[g.IntN(len(from))]
 			}
-			if !strings.Contains(c.name, "flush") || g.oneIn(5) {
+			if !strings.Contains(c.name, "flush") || g.oneIn(5) && (g.large == nil || g.oneIn(5)) {
 				return c
 			}
 		}
 	}
-	e := episode{compact: g.compact, tiny: !g.compact && g.oneIn(2), crossRestore: g.oneIn(8)}
+	e := episode{steps: steps, compact: g.compact, tiny: !g.compact && g.oneIn(2), crossRestore: g.oneIn(8)}
+	if g.large != nil {
+		e.tiny, e.crossRestore = g.oneIn(5), g.oneIn(3)
+	}
 	for i := range e.resp3 {
 		e.resp3[i] = g.oneIn(2)
 	}
 	worker := worker1
-	for len(e.steps) < stepsPerEpisode {
-		if g.oneIn(25) {
+	for len(e.steps) < length {
+		if g.oneIn(25) && (!deep || g.oneIn(10)) {
 			worker = worker1 + worker2 - worker
 		}
 		c := draw()
 		s := step{conn: worker, calls: []call{g.call(c)}}
 		switch {
+		case g.large != nil && g.oneIn(25):
+			s.calls = g.restock(g.focus[0])
+		case g.large != nil && g.oneIn(50):
+			s.calls = g.burst(from, g.focus[0])
 		case len(e.steps) < 5 || g.oneIn(15):
 			s.calls = g.fill(g.pick(g.focus...))
 		case c.listens():
 			s.conn = listener
-		case g.oneIn(50) && len(listening) > 0 && c.has("readonly") && !c.blocks():
+		case !deep && g.oneIn(50) && len(listening) > 0 && c.has("readonly") && !c.blocks():
 			s.conn, s.calls = listener, append([]call{g.call(listening[g.IntN(len(listening))])}, s.calls...)
-		case c.blocks() && g.oneIn(2) && c.family != "generic":
+		case !deep && c.blocks() && g.oneIn(2) && c.family != "generic":
 			s.conn = waiter1 + role(g.IntN(2))
 		case g.oneIn(15) && slices.ContainsFunc(from, func(c *command) bool { return c.name == "eval" }):
 			s.script = g.pick(relays...)

@@ -1,7 +1,6 @@
 package differential
 
 import (
-	"math/rand/v2"
 	"slices"
 	"strings"
 	"testing"
@@ -17,36 +16,36 @@ func TestReplicasHoldTheSameData(t *testing.T) {
 	redis, ours := process.RedisTool(t, "redis-server"), process.Build(t)
 	for name, weFollow := range map[string]bool{"Redis follows us": false, "we follow Redis": true} {
 		t.Run(name, func(t *testing.T) {
-			f := &fuzzer{t: t, ours: startServer(t, ours), redis: startServer(t, redis)}
-			table := readTable(t, f.ours.conns[control], f.redis.conns[control])
-			payloads := f.payloads(table)
-			primary, replica, model := f.ours, f.redis, f.ours
+			primary, replica := startServer(t, ours), startServer(t, redis)
+			f := newFuzzer(t, primary, replica)
+			model := primary
 			replicas := []*server{replica}
 			// Redis leaves some changes, such as an idle consumer, out of its stream, so a replica of its own shows what can be had.
 			if weFollow {
-				primary, replica, model = f.redis, f.ours, startServer(t, redis)
+				primary, replica, model = replica, primary, startServer(t, redis)
 				replicas = []*server{model, replica}
 			}
 			primary.exchange(control, []string{"CONFIG", "SET", "repl-diskless-sync-delay", "0"})
 			resync(primary, replicas)
-			for n, drawn := uint64(0), 0; drawn < *commands/5; n++ {
-				g := generator{Rand: rand.New(rand.NewPCG(*seed, n)), table: table, payloads: payloads}
-				e := g.episode(table)
+			for n, drawn := *first, 0; drawn <= *commands/5; n++ {
+				e := f.generator(*seed, n).episode(f.table, *largeEvery)
 				if !weFollow {
 					e.steps = slices.DeleteFunc(e.steps, func(s step) bool { return slices.ContainsFunc(s.calls, readsHistory) })
 				}
-				for _, s := range e.steps {
-					drawn += len(s.calls)
-				}
+				drawn += e.calls()
 				for _, s := range replicas {
 					s.reset(e) // for its thresholds; it refuses the writes
 				}
-				if primary.play(e); n%16 == 15 {
+				began := time.Now()
+				if r := primary.play(e); r.lost() {
+					t.Fatalf("episode %d: the primary was lost: %s", n, r.seen[len(r.seen)-1].reply)
+				}
+				if n%16 == 15 {
 					resync(primary, replicas)
 				}
-				want, got := model.holdings(primary), replica.holdings(primary)
-				if i := firstDifference(got, want, false); i >= 0 {
-					t.Fatalf("episode %d: %s\nreplica: %s\n   want: %s\n%s", n, spell(want[i].args), got[i].reply, want[i].reply, e.transcript(want[i]))
+				want, got := model.holdings(primary, began), replica.holdings(primary, began)
+				if d := firstDifference(got, want); d != nil {
+					t.Fatalf("episode %d: the replica (shown as ours) differs %s\n%.20000s", n, d, e.transcript(d.want))
 				}
 			}
 			if stats := replica.exchange(control, []string{"INFO", "stats"})[0].Text; !strings.Contains(stats, "unexpected_error_replies:0") {
@@ -68,26 +67,31 @@ func resync(primary *server, replicas []*server) {
 		s.exchange(control, []string{"REPLICAOF", "NO", "ONE"}, []string{"FLUSHALL"}, []string{"REPLICAOF", "127.0.0.1", primary.process.Port})
 	}
 	for _, s := range replicas {
-		s.holdings(primary)
+		s.catchUp(primary)
+	}
+}
+
+func (s *server) catchUp(primary *server) {
+	role := func(s *server) []wire.Value { return s.exchange(control, []string{"ROLE"})[0].Elems }
+	for limit := time.Now().Add(patience); primary != s && role(s)[4].Int() != role(primary)[1].Int(); time.Sleep(time.Millisecond) {
+		if time.Now().After(limit) {
+			s.t.Fatalf("the replica does not catch up:\n%s", s.process.Log())
+		}
 	}
 }
 
 // holdings reads all the data, once it has caught up with the primary. It leaves out what Redis
 // does not replicate either: encodings, and the figures of a stream that follow each server's own clock or clients.
-func (s *server) holdings(primary *server) (held []observation) {
-	role := func(s *server) []wire.Value { return s.exchange(control, []string{"ROLE"})[0].Elems }
-	for limit := time.Now().Add(20 * time.Second); primary != s && role(s)[4].Int() != role(primary)[1].Int(); time.Sleep(time.Millisecond) {
-		if time.Now().After(limit) {
-			s.t.Fatalf("the replica does not catch up:\n%s", s.process.Log())
+func (s *server) holdings(primary *server, began time.Time) run {
+	s.catchUp(primary)
+	s.ordered = false
+	s.readBack()
+	r := s.finish(run{began: began})
+	r.seen = slices.DeleteFunc(r.seen, func(o observation) bool { return o.name == "object|encoding" })
+	for i, o := range r.seen {
+		if o.name == "xinfo|stream" {
+			r.seen[i].reply = o.reply.Omit("seen-time", "active-time", "pids-tracked", "iids-tracked", "iids-duplicates")
 		}
 	}
-	s.seen = nil
-	s.readBack(false)
-	for _, o := range s.finish() {
-		if o.name != "object|encoding" {
-			o.reply = o.reply.Omit("seen-time", "active-time", "pids-tracked", "iids-tracked", "iids-duplicates")
-			held = append(held, o)
-		}
-	}
-	return held
+	return r
 }

@@ -3,7 +3,6 @@ package differential
 import (
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -13,11 +12,14 @@ import (
 )
 
 const (
-	eventClasses   = "EAnmoc"
-	eventPattern   = "__keyevent@*"
-	lost           = "(connection lost)"
-	restoredPrefix = "restored"
-	marker         = "end-of-step"
+	eventClasses = "EAnmoc"
+	eventPattern = "__keyevent@*"
+	lost         = "(connection lost)"
+	marker       = "end-of-step"
+	// bulkLimit keeps SETRANGE and SETBIT from making strings of half a gigabyte.
+	bulkLimit = "1mb"
+	// patience is long, because a loaded machine can stall a sound server for seconds.
+	patience = time.Minute
 )
 
 // An observation is something that a server said, and what it was asked.
@@ -26,20 +28,33 @@ type observation struct {
 	conn  role
 	db    int // for the control connection
 	reply wire.Value
+	circumstances
+}
+
+// circumstances say where the data came from, and so how closely two servers must agree.
+type circumstances struct {
+	source   string // for the report, if it is not the episode's live data
+	ordered  bool   // no collection is a hash table
+	reloaded bool   // it has been through a file or a dump
 }
 
 // A server plays episodes on one process.
 type server struct {
-	t       *testing.T
-	binary  string
-	process *process.Server
-	conns   [roles]*wire.Conn
-	ids     [roles]string
+	t           *testing.T
+	binary      string
+	process     *process.Server
+	conns       [roles]*wire.Conn
+	ids         [roles]string
+	hasControls bool // it knows TEST, so it is not Redis
+
+	circumstances
+	tiny           bool
+	kept, forkPort string // the name of the episode's checkpoint, and where a fork listens
 
 	waiting [roles]*call // the command that each waiter has not been answered for
+	out     []byte       // room for requests
 	seen    []observation
-	dumps   []string // of every key, at the end of the last episode
-	err     error    // the first failure of a connection; nothing is sent after it
+	err     error // the first failure of a connection; nothing is sent after it
 }
 
 func startServer(t *testing.T, binary string) *server {
@@ -49,21 +64,27 @@ func startServer(t *testing.T, binary string) *server {
 }
 
 func (s *server) start() {
-	// The small limit keeps SETRANGE and SETBIT from making strings of half a gigabyte.
-	s.process = process.Start(s.t, s.binary, "--databases", "2", "--proto-max-bulk-len", "1mb", "--notify-keyspace-events", eventClasses)
+	s.process = process.Start(s.t, s.binary, "--databases", "2", "--proto-max-bulk-len", bulkLimit, "--notify-keyspace-events", eventClasses,
+		"--enable-debug-command", "local", "--client-output-buffer-limit", "pubsub 0 0 0")
 	for r := range roles {
 		s.conns[r] = s.process.Dial(s.t)
-		s.conns[r].Patience = 3 * time.Second
+		s.conns[r].Patience = patience
 		s.ids[r] = s.conns[r].Must(s.t, "CLIENT", "ID").Text
 	}
 	s.err, s.waiting = nil, [roles]*call{}
+	s.hasControls = s.exchange(control, []string{"TEST", "HELP"})[0].Kind != wire.Error
 	s.exchange(events, []string{"PSUBSCRIBE", eventPattern})
+}
+
+func (s *server) restart() {
+	s.process.Kill()
+	s.start()
 }
 
 // play runs an episode and returns all that the server said. If the server died or
 // hung, that is its last observation, and a new process takes over.
-func (s *server) play(e episode) []observation {
-	s.seen, s.dumps = nil, nil
+func (s *server) play(e episode) run {
+	r := run{began: time.Now()}
 	s.reset(e)
 	for steps := e.steps; len(steps) > 0; {
 		n := 1
@@ -72,10 +93,14 @@ func (s *server) play(e episode) []observation {
 			s.release(conn)
 			s.block(conn, steps[0].calls[0])
 		case listener:
-			s.listen(listener, steps[0].requests())
+			s.listen(listener, steps[0].appendRequests(nil))
 		default:
 			for n < len(steps) && steps[n].conn == conn {
 				n++
+			}
+			// SWAPDB serves the waiters for different keys in hash order, so only one may be left.
+			if slices.ContainsFunc(steps[:n], func(s step) bool { return s.has("swapdb") }) {
+				s.release(waiter2)
 			}
 			s.work(conn, steps[:n])
 		}
@@ -85,11 +110,14 @@ func (s *server) play(e episode) []observation {
 	s.release(waiter2)
 	s.listen(listener, nil)
 	s.listen(events, nil)
-	s.readBack(e.crossRestore)
-	return s.finish()
+	if s.readBack(); e.crossRestore {
+		r.dumps = s.dumpAll()
+	}
+	s.readKept()
+	return s.finish(r)
 }
 
-func (s *server) finish() []observation {
+func (s *server) finish(r run) run {
 	if s.err != nil {
 		s.process.Kill()
 		log := s.process.Log()
@@ -97,7 +125,8 @@ func (s *server) finish() []observation {
 		s.seen = append(s.seen, observation{call: fixed(lost), reply: wire.Value{Kind: wire.Error, Text: s.err.Error() + "\n" + log}})
 		s.start()
 	}
-	return s.seen
+	r.seen, r.took, s.seen = s.seen, time.Since(r.began), nil
+	return r
 }
 
 func (s *server) reset(e episode) {
@@ -113,26 +142,32 @@ func (s *server) reset(e episode) {
 		}
 		s.receive(r)
 	}
-	commands := [][]string{{"FLUSHALL"}, {"SCRIPT", "FLUSH"}, {"FUNCTION", "FLUSH"}, {"ACL", "DELUSER", drawnUser}}
+	s.tiny = e.tiny
+	s.exchange(control, []string{"FLUSHALL"}, []string{"SCRIPT", "FLUSH"}, []string{"FUNCTION", "FLUSH"}, []string{"ACL", "DELUSER", drawnUser}, s.setThresholds())
+	s.listen(events, nil) // those caused by reading the last episode's data back
+	s.seen, s.kept, s.circumstances = nil, "", circumstances{ordered: e.compact}
+}
+
+// setThresholds returns the command that sets the episode's thresholds.
+func (s *server) setThresholds() []string {
+	args := []string{"CONFIG", "SET"}
 	for _, t := range thresholds {
 		value := t[1]
-		if e.tiny {
+		if s.tiny {
 			value = t[2]
 		}
-		commands = append(commands, []string{"CONFIG", "SET", t[0], value})
+		args = append(args, t[0], value)
 	}
-	s.exchange(control, commands...)
-	s.listen(events, nil) // those caused by reading the last episode's data back
-	s.seen = nil
+	return args
 }
 
 func (s *server) send(r role, commands ...[]string) {
-	var b []byte
+	s.out = s.out[:0]
 	for _, args := range commands {
-		b = wire.AppendCommand(b, args...)
+		s.out = wire.AppendCommand(s.out, args...)
 	}
 	if s.err == nil {
-		_, s.err = s.conns[r].Write(b)
+		_, s.err = s.conns[r].Write(s.out)
 	}
 }
 
@@ -152,23 +187,34 @@ func (s *server) exchange(r role, commands ...[]string) []wire.Value {
 	return replies
 }
 
+// must sends a command on the control connection, and gives the server up if it fails.
+func (s *server) must(args ...string) {
+	if reply := s.exchange(control, args)[0]; reply.Kind == wire.Error {
+		s.err = fmt.Errorf("%s: %s", spell(args), reply.Text)
+	}
+}
+
 func (s *server) observe(r role, c call, reply wire.Value) {
 	if s.err == nil {
-		s.seen = append(s.seen, observation{call: c, conn: r, reply: reply})
+		s.seen = append(s.seen, observation{call: c, conn: r, reply: reply, circumstances: s.circumstances})
 	}
 }
 
 // work pipelines steps, and takes EXEC's reply apart so that each part meets its own rules.
 func (s *server) work(r role, steps []step) {
 	var requests []request
-	var commands [][]string
 	for _, step := range steps {
-		requests = append(requests, step.requests()...)
+		requests = step.appendRequests(requests)
 	}
+	commands := make([][]string, 0, len(requests))
 	for _, request := range requests {
+		if request.isCheckpoint() && !s.hasControls {
+			request.sent = onRedis[request.name]
+		}
 		commands = append(commands, request.sent)
 	}
 	s.send(r, commands...)
+	s.seen = slices.Grow(s.seen, len(requests))
 	var queued []call
 	for _, request := range requests {
 		alive := s.err == nil
@@ -177,6 +223,8 @@ func (s *server) work(r role, steps []step) {
 			s.err = fmt.Errorf("awaiting %.100s: %w", spell(request.sent), s.err)
 		}
 		switch {
+		case request.isCheckpoint():
+			s.observe(r, request.call, s.noteCheckpoint(request.call, reply))
 		case request.name == "multi":
 			queued = nil
 		case reply.Kind == wire.Status && reply.Text == "QUEUED":
@@ -226,58 +274,4 @@ func (s *server) listen(r role, requests []request) {
 		heard.Elems = append(heard.Elems, v)
 	}
 	s.observe(r, c, heard)
-}
-
-// readers give a key's whole content, by its type; the key goes in place of the empty word.
-var readers = map[string][]call{
-	"string": {fixed("GET", "")},
-	"list":   {fixed("LRANGE", "", "0", "-1")},
-	"set":    {fixed("SMEMBERS", "")},
-	"zset":   {fixed("ZRANGE", "", "0", "-1", "WITHSCORES")},
-	"hash":   {fixed("HGETALL", ""), fixed(append([]string{"HPEXPIRETIME", "", "FIELDS", strconv.Itoa(len(members))}, members...)...)},
-	"stream": {{"xinfo|stream", []string{"XINFO", "STREAM", "", "FULL", "COUNT", "0"}}},
-	"array":  {fixed("ARSCAN", "", "0", "18446744073709551614"), fixed("ARNEXT", "")},
-}
-
-// readBack observes every key of both databases.
-func (s *server) readBack(dump bool) {
-	for db := range 2 {
-		list := fixed("KEYS", "*")
-		found := s.exchange(control, []string{"SELECT", strconv.Itoa(db)}, list.args)[1].Sorted(1)
-		first := len(s.seen)
-		s.observe(control, list, found)
-		var types, dumps [][]string
-		for _, key := range found.Strings() {
-			types, dumps = append(types, []string{"TYPE", key}), append(dumps, []string{"DUMP", key})
-		}
-		var calls []call
-		for i, kind := range s.exchange(control, types...) {
-			key := found.Elems[i].Text
-			calls = append(calls, fixed("TYPE", key), fixed("PEXPIRETIME", key), call{"object|encoding", []string{"OBJECT", "ENCODING", key}})
-			for _, reader := range readers[kind.Text] {
-				reader.args = slices.Clone(reader.args)
-				reader.args[slices.Index(reader.args, "")] = key
-				calls = append(calls, reader)
-			}
-		}
-		s.work(control, []step{{calls: calls}})
-		for i := first; i < len(s.seen); i++ {
-			s.seen[i].db = db
-		}
-		if dump {
-			s.dumps = append(s.dumps, wire.Value{Elems: s.exchange(control, dumps...)}.Strings()...)
-		}
-	}
-}
-
-// restore loads payloads into an empty server and observes what they hold.
-func (s *server) restore(dumps []string) []observation {
-	s.seen = nil
-	calls := []call{fixed("FLUSHALL")}
-	for i, payload := range dumps {
-		calls = append(calls, fixed("RESTORE", restoredPrefix+strconv.Itoa(i), "0", payload))
-	}
-	s.work(control, []step{{calls: calls}})
-	s.readBack(false)
-	return s.finish()
 }

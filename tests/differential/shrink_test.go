@@ -41,6 +41,14 @@ func shrink(e episode, differs func(episode) bool) episode {
 	try(func(e *episode) { e.resp3 = [roles]bool{} })
 	try(func(e *episode) { e.crossRestore = false })
 	for i := range e.steps {
+		if e.steps[i].calls[0].isCheckpoint() {
+			continue
+		}
+		for size := len(e.steps[i].calls) / 2; size > 1; size /= 2 {
+			for end := len(e.steps[i].calls); end > size; end -= size {
+				try(func(e *episode) { e.steps[i].calls = slices.Delete(slices.Clone(e.steps[i].calls), end-size, end) })
+			}
+		}
 		for j := len(e.steps[i].calls) - 1; j >= 0 && len(e.steps[i].calls) > 1; j-- {
 			try(func(e *episode) { e.steps[i].calls = slices.Delete(slices.Clone(e.steps[i].calls), j, j+1) })
 		}

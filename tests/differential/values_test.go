@@ -63,7 +63,7 @@ func (g *generator) value(c *command, p param) string {
 	case p.kind == "key":
 		return g.key(c.family)
 	case name == "numkeys", name == "numfields", name == "numids":
-		g.count, g.counted = 1+g.IntN(3), true
+		g.count, g.counted = g.howMany(c, 1+g.IntN(3)), true
 		return strconv.Itoa(g.count)
 	case p.token == "BLOCK":
 		return g.pick("0", "1000000")
@@ -96,6 +96,8 @@ func (g *generator) value(c *command, p param) string {
 		return g.streamID(c, name)
 	case c.family == "sorted-set" && strings.Contains(" min max start stop ", " "+name+" ") && p.kind != "integer":
 		return g.rangeEnd(c)
+	case c.family == "bitmap" && name == "offset" && g.large != nil && g.oneIn(2):
+		return strconv.Itoa(g.upTo(500_000))
 	case c.family == "bitmap" && name == "offset":
 		return g.pick("", "", "", "", "#") + strconv.Itoa(g.IntN(70))
 	case p.kind == "pattern", name == "pattern":
@@ -109,11 +111,24 @@ func (g *generator) value(c *command, p param) string {
 }
 
 func (g *generator) key(family string) string {
+	if g.burstKey != "" && g.count == 1 && !g.oneIn(8) {
+		return g.burstKey
+	}
+	if g.crowd > 0 && (g.oneIn(8) || g.count > commonElements || (family == "string" || family == "generic") && g.oneIn(2)) {
+		return crowdKey(g.IntN(g.crowd + g.crowd/8))
+	}
 	if keysOf[family] == nil || g.oneIn(12) {
 		family = g.pick(g.focus...)
 	}
 	if keysOf[family] == nil || g.oneIn(25) {
 		return g.pick("s1", "n1", "l1", "h1", "t1", "z1", "missing", "")
+	}
+	return g.ownKey(family)
+}
+
+func (g *generator) ownKey(family string) string {
+	if g.large != nil && g.oneIn(2) {
+		return keysOf[family][0]
 	}
 	return g.pick(keysOf[family]...)
 }
@@ -135,6 +150,8 @@ func (g *generator) rule() string {
 
 func (g *generator) member() string {
 	switch {
+	case g.large != nil && (g.count > commonElements || !g.oneIn(10)):
+		return g.element()
 	case !g.compact && g.oneIn(25):
 		return strings.Repeat(g.pick("v", "7"), []int{20, 21, 39, 44, 45, 63, 64, 65, 300, 9000}[g.IntN(10)])
 	case g.oneIn(10):
@@ -149,6 +166,8 @@ func (g *generator) member() string {
 
 func (g *generator) integer(c *command) string {
 	switch {
+	case g.large != nil && (g.count > commonElements || g.oneIn(2)):
+		return g.position(c)
 	case g.oneIn(15):
 		return g.pick(boundary...)
 	case g.oneIn(8):
@@ -160,6 +179,9 @@ func (g *generator) integer(c *command) string {
 }
 
 func (g *generator) float() string {
+	if g.large != nil && (g.count > commonElements || g.oneIn(2)) {
+		return g.score()
+	}
 	switch g.IntN(10) {
 	case 0:
 		if !g.compact { // HINCRBYFLOAT writes 1e308 in full
@@ -173,7 +195,6 @@ func (g *generator) float() string {
 	return strconv.Itoa(g.IntN(8) - 2)
 }
 
-// deadline spreads relative times widely, as GT and LT between equal ones would be a race.
 func (g *generator) deadline(p param) string {
 	if g.oneIn(8) {
 		return g.pick("0", "-1", g.pick(boundary...))
@@ -189,6 +210,9 @@ func (g *generator) deadline(p param) string {
 }
 
 func (g *generator) coordinate() string {
+	if g.count > commonElements {
+		return g.degrees()
+	}
 	if g.oneIn(10) {
 		return g.pick("0", "180", "-180", "179.9999", "85.05112878", "-85.05112878", "85.06", "-60")
 	}
@@ -197,8 +221,10 @@ func (g *generator) coordinate() string {
 
 func (g *generator) streamID(c *command, name string) string {
 	switch {
-	case g.oneIn(15):
+	case g.count <= commonElements && g.oneIn(15):
 		return g.pick("0", "0-0", "-", "+", "$", ">", "(0-0", "1-18446744073709551615", "18446744073709551615-18446744073709551615", "9000000000000-1")
+	case name == "threshold" && g.large != nil:
+		return strconv.Itoa(g.IntN(g.streamClock + 2))
 	case name == "threshold":
 		return strconv.Itoa(g.IntN(12))
 	case c.name == "xadd":

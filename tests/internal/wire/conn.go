@@ -121,23 +121,28 @@ func (c *Conn) Receive() (Value, error) {
 var ErrMalformed = errors.New("malformed reply")
 
 func (c *Conn) receive() (Value, error) {
-	line, err := c.in.ReadString('\n')
+	line, err := c.in.ReadSlice('\n')
+	if errors.Is(err, bufio.ErrBufferFull) {
+		start := string(line)
+		line, err = c.in.ReadBytes('\n')
+		line = append([]byte(start), line...)
+	}
 	if err != nil {
 		return Value{}, err
 	}
-	if len(line) < 3 || !strings.HasSuffix(line, "\r\n") {
+	if len(line) < 3 || line[len(line)-2] != '\r' {
 		return Value{}, fmt.Errorf("%w: %.80q", ErrMalformed, line)
 	}
 	kind, text := Kind(line[0]), line[1:len(line)-2]
 	switch {
 	case strings.IndexByte("+-:_,#(", line[0]) >= 0:
-		return Value{Kind: kind, Text: text}, nil
-	case line == "$-1\r\n":
+		return Value{Kind: kind, Text: string(text)}, nil
+	case string(line) == "$-1\r\n":
 		return Value{Kind: NilBulk}, nil
-	case line == "*-1\r\n":
+	case string(line) == "*-1\r\n":
 		return Value{Kind: NilArray}, nil
 	}
-	n, err := strconv.Atoi(text)
+	n, err := strconv.Atoi(string(text))
 	switch {
 	case err != nil || n < 0:
 	case kind.IsAggregate():
@@ -149,9 +154,15 @@ func (c *Conn) receive() (Value, error) {
 }
 
 func (c *Conn) receiveBytes(kind Kind, n int) (Value, error) {
-	b := make([]byte, n+2)
-	if _, err := io.ReadFull(c.in, b); err != nil {
-		return Value{}, err
+	var b []byte
+	if n+2 <= c.in.Buffered() { // neither call can fail, and b stays valid until the next read
+		b, _ = c.in.Peek(n + 2)
+		_, _ = c.in.Discard(n + 2)
+	} else {
+		b = make([]byte, n+2)
+		if _, err := io.ReadFull(c.in, b); err != nil {
+			return Value{}, err
+		}
 	}
 	if string(b[n:]) != "\r\n" {
 		return Value{}, fmt.Errorf("%w: string %.80q is not %d bytes long", ErrMalformed, b, n)
@@ -166,7 +177,7 @@ func (c *Conn) receiveElems(kind Kind, n int) (Value, error) {
 	case Attribute:
 		n = 2*n + 1
 	}
-	v := Value{Kind: kind, Elems: make([]Value, 0, min(n, 1024))}
+	v := Value{Kind: kind, Elems: make([]Value, 0, min(n, 16<<10))}
 	for range n {
 		e, err := c.receive()
 		if err != nil {
