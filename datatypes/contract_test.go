@@ -1,38 +1,42 @@
-package datatypes
+package datatypes_test
 
 import (
 	"bytes"
 	"fmt"
 	"iter"
-	"maps"
 	"math/rand/v2"
 	"runtime"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/datatypes/array"
+	"github.com/understudy-db/understudy/datatypes/hash"
+	"github.com/understudy-db/understudy/datatypes/internal/testenv"
+	"github.com/understudy-db/understudy/datatypes/list"
+	"github.com/understudy-db/understudy/datatypes/packed"
+	"github.com/understudy-db/understudy/datatypes/radix"
+	"github.com/understudy-db/understudy/datatypes/set"
+	"github.com/understudy-db/understudy/datatypes/stream"
+	"github.com/understudy-db/understudy/datatypes/zset"
 )
 
 // These tests hold every collection, in each of its forms, to what all of them promise.
 
-func contractEnv() *Env {
-	env := collectionEnv(1)
-	env.ZsetMaxListpackEntries, env.ZsetMaxListpackValue, env.StreamNodeMaxEntries, env.StreamNodeMaxBytes = 128, 64, 100, 4096
-	return env
-}
-
 // A specimen is a kind of collection, and how to add and remove its element i.
 type specimen struct {
 	name        string
-	empty       func() Value
-	add, remove func(env *Env, v Value, i int)
+	empty       func() datatypes.Value
+	add, remove func(env *datatypes.Env, v datatypes.Value, i int)
 }
 
 func specimenOf[T any, P interface {
 	*T
-	Value
-}](name string, add, remove func(*Env, P, int)) specimen {
-	return specimen{name, func() Value { return P(new(T)) },
-		func(env *Env, v Value, i int) { add(env, v.(P), i) }, func(env *Env, v Value, i int) { remove(env, v.(P), i) }}
+	datatypes.Value
+}](name string, add, remove func(*datatypes.Env, P, int)) specimen {
+	return specimen{name, func() datatypes.Value { return P(new(T)) },
+		func(env *datatypes.Env, v datatypes.Value, i int) { add(env, v.(P), i) }, func(env *datatypes.Env, v datatypes.Value, i int) { remove(env, v.(P), i) }}
 }
 
 func specimens() (all []specimen) {
@@ -46,43 +50,43 @@ func specimens() (all []specimen) {
 			return fmt.Append(bytes.Repeat([]byte("x"), []int{0, 300, 9, 40, 2, 1500, 1}[i%7]), i)
 		}},
 	} {
-		text, id := kind.text, func(i int) StreamID { return StreamID{uint64(i/3 + 1), uint64(i % 3)} }
-		deleteField := func(_ *Env, h *Hash, i int) { h.Delete(text(i)) }
+		text, id := kind.text, func(i int) stream.ID { return stream.ID{Ms: uint64(i/3 + 1), Seq: uint64(i % 3)} }
+		deleteField := func(_ *datatypes.Env, h *hash.Hash, i int) { h.Delete(text(i)) }
 		all = append(all,
 			specimenOf("list of "+kind.name,
-				func(env *Env, l *List, i int) { l.Push(env, Back, text(i)) },
-				func(env *Env, l *List, _ int) { l.Drop(env, Front, 1) }),
+				func(env *datatypes.Env, l *list.List, i int) { l.Push(env, list.Back, text(i)) },
+				func(env *datatypes.Env, l *list.List, _ int) { l.Drop(env, list.Front, 1) }),
 			specimenOf("set of "+kind.name,
-				func(env *Env, s *Set, i int) { s.Add(env, text(i)) },
-				func(_ *Env, s *Set, i int) { s.Remove(text(i)) }),
-			specimenOf("hash of "+kind.name, func(env *Env, h *Hash, i int) { h.Set(env, text(i), text(i+1)) }, deleteField),
-			specimenOf("expiring hash of "+kind.name, func(env *Env, h *Hash, i int) {
+				func(env *datatypes.Env, s *set.Set, i int) { s.Add(env, text(i)) },
+				func(_ *datatypes.Env, s *set.Set, i int) { s.Remove(text(i)) }),
+			specimenOf("hash of "+kind.name, func(env *datatypes.Env, h *hash.Hash, i int) { h.Set(env, text(i), text(i+1)) }, deleteField),
+			specimenOf("expiring hash of "+kind.name, func(env *datatypes.Env, h *hash.Hash, i int) {
 				h.Set(env, text(i), text(i+1))
 				h.SetDeadline(text(i), int64(1000+i%5))
 			}, deleteField),
 			specimenOf("sorted set of "+kind.name,
-				func(env *Env, z *SortedSet, i int) { z.Set(env, text(i), float64(i*i%101)/4) },
-				func(_ *Env, z *SortedSet, i int) { z.Remove(text(i)) }),
+				func(env *datatypes.Env, z *zset.Set, i int) { z.Set(env, text(i), float64(i*i%101)/4) },
+				func(_ *datatypes.Env, z *zset.Set, i int) { z.Remove(text(i)) }),
 			specimenOf("array of "+kind.name,
-				func(_ *Env, a *Array, i int) { a.Set(uint64(i+i/50*300), text(i)) },
-				func(_ *Env, a *Array, i int) { a.Delete(uint64(i+i/50*300), uint64(i+i/50*300)) }),
-			specimenOf("stream of "+kind.name, func(env *Env, s *Stream, i int) {
+				func(_ *datatypes.Env, a *array.Array, i int) { a.Set(uint64(i+i/50*300), text(i)) },
+				func(_ *datatypes.Env, a *array.Array, i int) { a.Delete(uint64(i+i/50*300), uint64(i+i/50*300)) }),
+			specimenOf("stream of "+kind.name, func(env *datatypes.Env, s *stream.Stream, i int) {
 				s.Add(env, id(i), [][]byte{[]byte("f"), text(i), text(i % 2), nil})
 				name := []byte{'g', byte(i % 3)}
-				s.CreateGroup(name, StreamID{}, 0)
+				s.CreateGroup(name, stream.ID{}, 0)
 				g := s.Edit(s.Group(name))
 				if c, _ := g.Join([]byte{'c', byte(i % 4)}, 1); i%2 == 0 {
 					g.Deliver(id(i), c, int64(i), 1)
 				} else {
 					g.Release(id(i), 1)
 				}
-			}, func(_ *Env, s *Stream, i int) { s.Delete(id(i)); s.DropRefs(id(i)) }),
+			}, func(_ *datatypes.Env, s *stream.Stream, i int) { s.Delete(id(i)); s.DropRefs(id(i)) }),
 		)
 	}
 	return all
 }
 
-func (s specimen) with(env *Env, n int) Value {
+func (s specimen) with(env *datatypes.Env, n int) datatypes.Value {
 	v := s.empty()
 	for i := range n {
 		s.add(env, v, i)
@@ -98,8 +102,8 @@ func forEachSpecimen(t *testing.T, sizes []int, test func(t *testing.T, s specim
 	}
 }
 
-func spelledElements(v Value) (all []string) {
-	for words := range Elements(v) {
+func spelledElements(v datatypes.Value) (all []string) {
+	for words := range v.Elements {
 		all = append(all, string(bytes.Join(words, []byte(" "))))
 	}
 	return all
@@ -117,37 +121,37 @@ func walkOf2[K, V any](seq iter.Seq2[K, V]) walk {
 }
 
 // walksOf returns iterators with a step for each element, and others.
-func walksOf(env *Env, v Value) (whole, others []walk) {
+func walksOf(env *datatypes.Env, v datatypes.Value) (whole, others []walk) {
 	n, r := v.Len(), env.Rand
-	whole = append(whole, walkOf(Elements(v)))
+	whole = append(whole, walkOf(v.Elements))
 	switch v := v.(type) {
-	case *List:
-		whole = append(whole, walkOf(v.All()), walkOf2(v.From(Front)), walkOf2(v.From(Back)))
-	case *Set:
-		twin := UniteSets(env, []*Set{v})
-		whole = append(whole, walkOf(v.All()), walkOf(v.Sample(r, n)), walkOf(SetIntersection([]*Set{v, twin})), walkOf(SetIntersection([]*Set{v})),
-			walkOf2(ScoredIntersection([]ScoredInput{{Plain: v}, {Plain: twin}}, AggregateSum)))
+	case *list.List:
+		whole = append(whole, walkOf(v.All()), walkOf2(v.From(list.Front)), walkOf2(v.From(list.Back)))
+	case *set.Set:
+		twin := set.Unite(env, []*set.Set{v})
+		whole = append(whole, walkOf(v.All()), walkOf(v.Sample(r, n)), walkOf(set.Intersection([]*set.Set{v, twin})), walkOf(set.Intersection([]*set.Set{v})),
+			walkOf2(zset.Intersection([]zset.Input{{Plain: v}, {Plain: twin}}, zset.AggregateSum)))
 		others = append(others, walkOf(v.Sample(r, n/2)), walkOf(v.Sample(r, n/20+1)))
-		if v.table != nil {
-			whole = append(whole, walkOf2(v.ToSave), walkOf2(v.table.Stored()))
+		if v.MemberTable() != nil {
+			whole = append(whole, walkOf2(v.ToSave), walkOf2(v.MemberTable().Stored()))
 		}
-	case *Hash:
+	case *hash.Hash:
 		whole = append(whole, walkOf2(v.All()), walkOf2(v.ToSave), walkOf2(v.Sample(r, n+1)), walkOf2(v.Draws(r, n)))
-	case *SortedSet:
-		builder := UniteScored(env, []ScoredInput{{Sorted: v}}, AggregateSum)
+	case *zset.Set:
+		builder := zset.Unite(env, []zset.Input{{Sorted: v}}, zset.AggregateSum)
 		whole = append(whole, walkOf2(v.All()), walkOf2(v.Range(0, n, true)), walkOf2(v.Unordered()), walkOf2(v.Sample(r, n)), walkOf2(builder.Sorted()),
-			walkOf2(ScoredIntersection([]ScoredInput{{Sorted: v}, {Sorted: v}}, AggregateMin)), walkOf(Arranged(make([]int, n), Unsorted(n))))
+			walkOf2(zset.Intersection([]zset.Input{{Sorted: v}, {Sorted: v}}, zset.AggregateMin)), walkOf(radix.Arranged(make([]int, n), radix.Unsorted(n))))
 		others = append(others, walkOf2(v.Sample(r, n/2)), walkOf2(v.Sample(r, n/20+1)))
-	case *Array:
-		whole = append(whole, walkOf2(v.All()), walkOf2(v.Range(MaxArrayIndex, 0)))
-		others = append(others, walkOf2(v.Values(0, MaxArrayIndex)), walkOf2(v.Values(MaxArrayIndex, 0)), walkOf(v.Slices(64)))
-	case *Stream:
+	case *array.Array:
+		whole = append(whole, walkOf2(v.All()), walkOf2(v.Range(array.MaxIndex, 0)))
+		others = append(others, walkOf2(v.Values(0, array.MaxIndex)), walkOf2(v.Values(array.MaxIndex, 0)), walkOf(v.Slices(64)))
+	case *stream.Stream:
 		g := v.Edit(v.Group([]byte("g\x00")))
 		c := g.Consumer([]byte("c\x00"))
 		last, _ := v.Last()
-		whole = append(whole, walkOf(v.Range(StreamID{}, MaxStreamID())), walkOf(v.ReverseRange(StreamID{}, MaxStreamID())))
-		others = append(others, walkOf(v.Blocks()), walkOf(v.head.Entries()), walkOf2(last.Fields()), walkOf(v.Groups()), walkOf(g.Consumers()),
-			walkOf(g.PendingFrom(StreamID{}, nil)), walkOf(g.PendingFrom(StreamID{}, c)), walkOf(c.PendingIDs), walkOf(g.Released()), walkOf(g.Oldest()))
+		whole = append(whole, walkOf(v.Range(stream.ID{}, stream.MaxID())), walkOf(v.ReverseRange(stream.ID{}, stream.MaxID())))
+		others = append(others, walkOf(v.Blocks()), walkOf(slices.Collect(v.Blocks())[0].Entries()), walkOf2(last.Fields()), walkOf(v.Groups()), walkOf(g.Consumers()),
+			walkOf(g.PendingFrom(stream.ID{}, nil)), walkOf(g.PendingFrom(stream.ID{}, c)), walkOf(c.PendingIDs), walkOf(g.Released()), walkOf(g.Oldest()))
 	}
 	return whole, others
 }
@@ -158,7 +162,7 @@ func TestIteratorsStopWhenTold(t *testing.T) {
 		return n
 	}
 	forEachSpecimen(t, []int{6, 70, 2100}, func(t *testing.T, s specimen, n int) {
-		env := contractEnv()
+		env := testenv.New(1)
 		whole, others := walksOf(env, s.with(env, n))
 		for i, w := range slices.Concat(whole, others) {
 			all := steps(w, 0)
@@ -176,7 +180,7 @@ func TestIteratorsStopWhenTold(t *testing.T) {
 
 func TestForksShareNoChange(t *testing.T) {
 	forEachSpecimen(t, []int{6, 70, 700}, func(t *testing.T, s specimen, n int) {
-		env := contractEnv()
+		env := testenv.New(1)
 		frozen := s.with(env, n)
 		want, size, encoding := spelledElements(frozen), frozen.Size(), frozen.Encoding()
 		grown, emptied := frozen.Fork(), frozen.Fork()
@@ -208,7 +212,7 @@ func liveHeap() int {
 // Eviction and the memory budget go by Size, so it must follow what is really held, up and down.
 func TestSizeFollowsTheHeap(t *testing.T) {
 	forEachSpecimen(t, []int{12_000}, func(t *testing.T, s specimen, n int) {
-		env, before := contractEnv(), liveHeap()
+		env, before := testenv.New(1), liveHeap()
 		v := s.with(env, n)
 		full := v.Size()
 		if held := liveHeap() - before; full < held*6/10 || full > held*15/10+(64<<10) {
@@ -227,13 +231,13 @@ func TestSizeFollowsTheHeap(t *testing.T) {
 
 func TestASmallValueIsItsPackedBytes(t *testing.T) {
 	forEachSpecimen(t, []int{1, 4, 20}, func(t *testing.T, s specimen, n int) {
-		v := s.with(contractEnv(), n)
+		v := s.with(testenv.New(1), n)
 		if v.Size() < n {
 			t.Errorf("Size is %d", v.Size())
 		}
-		if p, ok := v.(Packer); ok {
+		if p, ok := v.(datatypes.Packer); ok {
 			if b, small := p.Packed(); small {
-				other := s.with(contractEnv(), 600).(Packer)
+				other := s.with(testenv.New(1), 600).(datatypes.Packer)
 				if other.Unpack(bytes.Clone(b)); !slices.Equal(spelledElements(other), spelledElements(v)) || other.Encoding() != v.Encoding() || other.Size() != len(b) {
 					t.Errorf("unpacked as the %s %q of size %d", other.Encoding(), spelledElements(other), other.Size())
 				}
@@ -243,7 +247,7 @@ func TestASmallValueIsItsPackedBytes(t *testing.T) {
 }
 
 // drawsOf returns the ways to draw from v, each of which gives distinct elements as Elements spells them.
-func drawsOf(env *Env, v Value) (draws []func(n int) []string) {
+func drawsOf(env *datatypes.Env, v datatypes.Value) (draws []func(n int) []string) {
 	r := env.Rand
 	pairs := func(seq iter.Seq2[[]byte, []byte]) (all []string) {
 		for field, value := range seq {
@@ -252,19 +256,24 @@ func drawsOf(env *Env, v Value) (draws []func(n int) []string) {
 		return all
 	}
 	switch v := v.(type) {
-	case *Set:
+	case *set.Set:
 		return append(draws,
-			func(n int) []string { return setMembers(v.Sample(r, n)) },
+			func(n int) (all []string) {
+				for member := range v.Sample(r, n) {
+					all = append(all, string(member))
+				}
+				return all
+			},
 			func(int) []string { return []string{string(v.AppendRandom(nil, r))} },
 			func(n int) (popped []string) {
-				v.Fork().(*Set).Pop(env, n, func(m []byte) { popped = append(popped, string(m)) })
+				v.Fork().(*set.Set).Pop(env, n, func(m []byte) { popped = append(popped, string(m)) })
 				return popped
 			})
-	case *Hash:
+	case *hash.Hash:
 		return append(draws,
 			func(n int) []string { return pairs(v.Sample(r, n)) },
 			func(n int) []string { return pairs(v.Draws(r, n))[n-1:] })
-	case *SortedSet:
+	case *zset.Set:
 		return append(draws, func(n int) (all []string) {
 			for member, score := range v.Sample(r, n) {
 				all = append(all, fmt.Sprint(string(member), " ", score))
@@ -279,7 +288,7 @@ func TestEveryElementIsDrawnAsOften(t *testing.T) {
 	forEachSpecimen(t, []int{18}, func(t *testing.T, s specimen, total int) {
 		const each = 200
 		for _, limit := range []int{0, 128} {
-			env := contractEnv()
+			env := testenv.New(1)
 			env.SetMaxIntsetEntries, env.SetMaxListpackEntries, env.HashMaxListpackEntries, env.ZsetMaxListpackEntries = limit, limit, limit, limit
 			v := s.with(env, total)
 			for way, draw := range drawsOf(env, v) {
@@ -308,15 +317,15 @@ func TestEveryElementIsDrawnAsOften(t *testing.T) {
 
 func TestScanVisitsEachElementOnce(t *testing.T) {
 	forEachSpecimen(t, []int{6, 3000}, func(t *testing.T, s specimen, n int) {
-		v, seen, calls := s.with(contractEnv(), n), []string(nil), 0
+		v, seen, calls := s.with(testenv.New(1), n), []string(nil), 0
 		note := func(words ...string) { seen = append(seen, strings.Join(words, " ")) }
 		for cursor := uint64(0); calls == 0 || cursor != 0; calls++ {
 			switch v := v.(type) {
-			case *Set:
+			case *set.Set:
 				cursor = v.Scan(cursor, 100, func(m []byte) { note(string(m)) })
-			case *Hash:
+			case *hash.Hash:
 				cursor = v.Scan(cursor, 100, func(f, value []byte) { note(string(f), string(value)) })
-			case *SortedSet:
+			case *zset.Set:
 				cursor = v.Scan(cursor, 100, func(m []byte, score float64) { note(string(m), fmt.Sprint(score)) })
 			default:
 				return
@@ -328,72 +337,35 @@ func TestScanVisitsEachElementOnce(t *testing.T) {
 	})
 }
 
-func TestAlgebraAgainstMaps(t *testing.T) {
-	r := rand.New(rand.NewPCG(6, 6))
-	for round := range 600 {
-		env := contractEnv()
-		env.SetMaxIntsetEntries, env.SetMaxListpackEntries, env.ZsetMaxListpackEntries = r.IntN(40), r.IntN(40), r.IntN(40)
-		count, span := 1+r.IntN(5), 1+r.IntN(1<<r.IntN(8))
-		sets, inputs, models := make([]*Set, count), make([]ScoredInput, count), make([]map[string]float64, count)
-		for i := range count {
-			sets[i], models[i] = new(Set), map[string]float64{}
-			z, prefix, plain := new(SortedSet), []string{"", "", "m"}[r.IntN(3)], r.IntN(3) == 0
-			for range r.IntN(1 + 3*span>>r.IntN(5)) {
-				member, score := fmt.Append(nil, prefix[:r.IntN(len(prefix)+1)], r.IntN(span)*1000), float64(r.IntN(9))
-				if plain {
-					score = 1
-				}
-				sets[i].Add(env, member)
-				z.Set(env, member, score)
-				models[i][string(member)] = score
-			}
-			if inputs[i] = (ScoredInput{Sorted: z, Weight: float64(r.IntN(5) - 2)}); plain {
-				inputs[i].Sorted, inputs[i].Plain = nil, sets[i]
-			}
-			if z.Len() == 0 {
-				sets[i], inputs[i].Sorted, inputs[i].Plain = nil, nil, nil
+func TestLoadingBuildsWhatPlainAdditionsDo(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	env := &datatypes.Env{
+		Rand: random, SetMaxListpackEntries: 200, SetMaxListpackValue: 300, HashMaxListpackEntries: 200,
+		HashMaxListpackValue: 300, ZsetMaxListpackEntries: 200, ZsetMaxListpackValue: 300,
+	}
+	var a [3]packed.Filter
+	for round := range 100 {
+		var h, plainHash hash.Hash
+		var s, plainSet set.Set
+		var z, plainZset zset.Set
+		for i := range a {
+			a[i].Reset()
+		}
+		for range random.IntN(300) {
+			n := random.IntN(500)
+			name, score := fmt.Appendf(nil, "m%0*d", n*round/150, n), float64(random.IntN(50))
+			if h.Load(env, &a[0], name, name[1:]) != plainHash.Set(env, name, name[1:]) ||
+				s.Load(env, &a[1], name) != plainSet.Add(env, name) ||
+				z.Load(env, &a[2], name, score) != plainZset.Set(env, name, score) {
+				t.Fatalf("round %d: they disagree on whether %s is new", round, name)
 			}
 		}
-		aggregate := Aggregate(r.IntN(4))
-		union, common, rest := map[string]float64{}, map[string]float64{}, map[string]float64{}
-		for _, model := range models {
-			for member := range model {
-				var scores []float64
-				sum, weights := 0.0, 0.0
-				for i, m := range models {
-					if score, ok := m[member]; ok {
-						scores, sum, weights = append(scores, score*inputs[i].Weight), sum+score*inputs[i].Weight, weights+inputs[i].Weight
-					}
-				}
-				if union[member] = []float64{sum, slices.Min(scores), slices.Max(scores), weights}[aggregate]; len(scores) == count {
-					common[member] = union[member]
-				}
-				if score, ok := models[0][member]; ok && len(scores) == 1 {
-					rest[member] = score
-				}
+		for _, pair := range [][2]datatypes.Packer{{&h, &plainHash}, {&s, &plainSet}, {&z, &plainZset}} {
+			got, _ := pair[0].Packed()
+			want, _ := pair[1].Packed()
+			if !bytes.Equal(got, want) || pair[0].Len() != pair[1].Len() || pair[0].Encoding() != pair[1].Encoding() {
+				t.Fatalf("round %d: the %vs differ", round, pair[0].Kind())
 			}
 		}
-		check := func(name string, s *Set, b *SortedSetBuilder, want map[string]float64) {
-			if got := slices.Sorted(slices.Values(setMembers(s.All()))); !slices.Equal(got, slices.Sorted(maps.Keys(want))) {
-				t.Fatalf("round %d: the %s of sets is %q, want %v", round, name, got, want)
-			}
-			if limit := map[string]int{"intset": env.SetMaxIntsetEntries, "listpack": env.SetMaxListpackEntries, "hashtable": s.Len()}[s.Encoding()]; s.Len() > limit {
-				t.Fatalf("round %d: the %s is a %s of %d", round, name, s.Encoding(), s.Len())
-			}
-			var model []scored
-			for member, score := range want {
-				model = append(model, scored{member, score})
-			}
-			slices.SortFunc(model, compareScored)
-			built := b.Build(env)
-			for _, z := range []*SortedSet{built, SortedSetOf(env, built.Len(), built.Unordered())} {
-				if checkSortedSet(t, z, model); (z.large == nil) != (z.Len() <= env.ZsetMaxListpackEntries) {
-					t.Fatalf("round %d: the %s is a %s of %d", round, name, z.Encoding(), z.Len())
-				}
-			}
-		}
-		check("union", UniteSets(env, slices.Clone(sets)), UniteScored(env, slices.Clone(inputs), aggregate), union)
-		check("intersection", IntersectSets(env, slices.Clone(sets)), IntersectScored(env, slices.Clone(inputs), aggregate), common)
-		check("difference", SubtractSets(env, slices.Clone(sets)), SubtractScored(env, slices.Clone(inputs)), rest)
 	}
 }

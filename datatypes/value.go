@@ -1,6 +1,10 @@
 package datatypes
 
-import "math/rand/v2"
+import (
+	"math/rand/v2"
+
+	"github.com/understudy-db/understudy/internal/decimal"
+)
 
 // Kind is a value's type, as TYPE reports it.
 type Kind uint8
@@ -33,6 +37,26 @@ type Value interface {
 	// Fork returns a writable copy and freezes the receiver, without writing to it.
 	// It costs at most O(pages), and a packed value's bytes are copied.
 	Fork() Value
+	// Elements yields each element as words for people to read, valid until the next: a member,
+	// a field and its value, or whatever suits the type. TEST SHOW lists them.
+	Elements(yield func(words [][]byte) bool)
+	// Digest gives d the contents, in a way that depends neither on the encoding nor on the order in memory.
+	Digest(d Digest)
+}
+
+// A Digest sums a value up for DEBUG DIGEST, one element at a time.
+type Digest interface {
+	// Ordered takes an element whose place among the others matters.
+	Ordered(words ...[]byte)
+	// Unordered takes an element of a collection that has no order.
+	Unordered(words ...[]byte)
+}
+
+// DigestInOrder is the Digest of a value that its Elements, in their order, describe whole.
+func DigestInOrder(d Digest, v Value) {
+	for words := range v.Elements {
+		d.Ordered(words...)
+	}
 }
 
 // A Packer is a Value that, while small, is wholly described by one byte string,
@@ -64,3 +88,13 @@ type Env struct {
 	StreamNodeMaxEntries   int
 	StreamNodeMaxBytes     int
 }
+
+// TableSeed draws the seed of a new table.
+func (env *Env) TableSeed() uint64 { return uint64(env.Secret)<<32 | env.Rand.Uint64()>>32 }
+
+// ParseInt reads an integer as strictly as Redis does; see decimal.ParseInt.
+func ParseInt(b []byte) (int64, bool) { return decimal.ParseInt(b) }
+
+// A ForkMark stamps the parts that one fork of a value may write to. The value
+// that was never forked from another has the nil mark.
+type ForkMark struct{ _ byte }

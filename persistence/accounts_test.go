@@ -9,6 +9,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/understudy-db/understudy/internal/disk"
 	"github.com/understudy-db/understudy/persistence"
 	"github.com/understudy-db/understudy/persistence/memfs"
 )
@@ -21,7 +22,7 @@ type watchedFS struct {
 }
 
 type watchedFile struct {
-	persistence.File
+	disk.File
 	fs   *watchedFS
 	name string
 }
@@ -38,7 +39,7 @@ func (w *watchedFS) check(op, name string) error {
 	return nil
 }
 
-func (w *watchedFS) watch(name string, open func(string) (persistence.File, error)) (persistence.File, error) {
+func (w *watchedFS) watch(name string, open func(string) (disk.File, error)) (disk.File, error) {
 	f, err := open(name)
 	if err != nil {
 		return nil, err
@@ -47,8 +48,8 @@ func (w *watchedFS) watch(name string, open func(string) (persistence.File, erro
 	return watchedFile{f, w, name}, nil
 }
 
-func (w *watchedFS) Create(name string) (persistence.File, error) { return w.watch(name, w.FS.Create) }
-func (w *watchedFS) Append(name string) (persistence.File, error) { return w.watch(name, w.FS.Append) }
+func (w *watchedFS) Create(name string) (disk.File, error) { return w.watch(name, w.FS.Create) }
+func (w *watchedFS) Append(name string) (disk.File, error) { return w.watch(name, w.FS.Append) }
 
 func (w *watchedFS) Open(name string) (io.ReadCloser, error) {
 	r, err := w.FS.Open(name)

@@ -11,7 +11,8 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/datatypes/list"
+	"github.com/understudy-db/understudy/datatypes/stream"
 )
 
 // Values made by hand, on each side of each rule that the decoder enforces.
@@ -32,7 +33,7 @@ func rdb(parts ...any) []byte {
 			out.int64(part)
 		case float64:
 			out.float64(part)
-		case datatypes.StreamID:
+		case stream.ID:
 			out.raw(binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(nil, part.Ms), part.Seq))
 		default:
 			panic(part)
@@ -187,7 +188,7 @@ func TestNumbersStringsAndFields(t *testing.T) {
 }
 
 func TestStreamsMadeByHand(t *testing.T) {
-	id := func(ms uint64) datatypes.StreamID { return datatypes.StreamID{Ms: ms, Seq: 1} }
+	id := func(ms uint64) stream.ID { return stream.ID{Ms: ms, Seq: 1} }
 	node := func(ms uint64, words string) []byte { return rdb(string(rdb(id(ms))), listpackOf(words)) }
 	// The counts, the names and a zero; and for each entry its flags, its ID, its fields and its count of parts.
 	const entries = " 1 f 0  2 0 0 a 4  3 1 0 b 4  0 2 0 1 g c 6"
@@ -278,11 +279,11 @@ func (b fixedBudget) Reserve(bytes int) error {
 }
 
 func TestABudgetLimitsAllThatAPayloadExpandsTo(t *testing.T) {
-	s, list, text := testSettings(), new(datatypes.List), bytes.Repeat([]byte("a"), 1000)
-	list.Push(s.Env, datatypes.Back, text, text)
+	s, l, text := testSettings(), new(list.List), bytes.Repeat([]byte("a"), 1000)
+	l.Push(s.Env, list.Back, text, text)
 	for budget, want := range map[fixedBudget]error{2000: nil, 1999: errSpent} {
 		s.Budget = budget
-		_, _, err := Restore(s, Dump(s, nil, list))
+		_, _, err := Restore(s, Dump(s, nil, l))
 		libraries, functionsErr := RestoreFunctions(new(Dumper).DumpFunctions(s, [][]byte{text, text}), budget)
 		if !errors.Is(err, want) || !errors.Is(functionsErr, want) || want == nil && !slices.EqualFunc(libraries, [][]byte{text, text}, bytes.Equal) {
 			t.Errorf("with %d bytes: got %v and %v", budget, err, functionsErr)

@@ -7,6 +7,13 @@ import (
 	"strconv"
 
 	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/datatypes/array"
+	"github.com/understudy-db/understudy/datatypes/hash"
+	"github.com/understudy-db/understudy/datatypes/list"
+	"github.com/understudy-db/understudy/datatypes/packed"
+	"github.com/understudy-db/understudy/datatypes/set"
+	"github.com/understudy-db/understudy/datatypes/stream"
+	"github.com/understudy-db/understudy/datatypes/zset"
 )
 
 // Settings are what reading and writing need to know of a server.
@@ -14,7 +21,7 @@ type Settings struct {
 	Env *datatypes.Env // only reading uses it
 	Now int64          // in Unix milliseconds
 	// Idempotency is what a stream has if its file does not say.
-	Idempotency datatypes.StreamIdempotency
+	Idempotency stream.Idempotency
 	Compress    bool // rdbcompression
 	NoChecksum  bool // rdbchecksum no
 	// Lend is the most bytes that a loaded collection may pack into and still be
@@ -29,14 +36,15 @@ type decoder struct {
 	input
 	Settings
 	elements  elements
-	assembler datatypes.Assembler
+	seen      packed.Filter
+	deadlines hash.DeadlineBatch
 
 	name   []byte // a field or member, held while what follows it is read
 	packed []byte
-	list   datatypes.List
-	set    datatypes.Set
-	hash   datatypes.Hash
-	zset   datatypes.SortedSet
+	list   list.List
+	set    set.Set
+	hash   hash.Hash
+	zset   zset.Set
 }
 
 var errDuplicate = errors.New("a collection holds the same element twice")
@@ -47,7 +55,8 @@ func (d *decoder) value(kind byte, version Version) ([]byte, datatypes.Value) {
 		return d.string(), nil
 	}
 	d.elements.in = &d.input
-	d.assembler.Reset()
+	d.seen.Reset()
+	d.deadlines.Reset()
 	return nil, d.collection(kind, version)
 }
 
@@ -171,7 +180,7 @@ func (d *decoder) readList(kind byte) datatypes.Value {
 		case nodePacked:
 			d.pushAll(layoutOf(kind))
 		case nodePlain:
-			d.list.Push(d.Env, datatypes.Back, d.string())
+			d.list.Push(d.Env, list.Back, d.string())
 		default:
 			d.failf("unknown list node type %d", form)
 		}
@@ -180,12 +189,12 @@ func (d *decoder) readList(kind byte) datatypes.Value {
 }
 
 func (d *decoder) pushAll(l layout) {
-	add := func(b []byte, f datatypes.Framing, most int) (int, int) {
-		return d.assembler.AddElements(d.Env, &d.list, b, f, most)
+	add := func(b []byte, f list.Framing, most int) (int, int) {
+		return d.list.LoadFramed(d.Env, b, f, most)
 	}
 	for d.elements.open(l, 1); d.elements.more(); {
 		if d.elements.takeShort(add); d.elements.more() {
-			d.assembler.AddElement(d.Env, &d.list, d.elements.next())
+			d.list.Load(d.Env, d.elements.next())
 		}
 	}
 }
@@ -193,17 +202,17 @@ func (d *decoder) pushAll(l layout) {
 func (d *decoder) readSet(l layout) datatypes.Value {
 	d.set.Unpack(d.packed)
 	e := &d.elements
-	if e.open(l, 1); l == intset && e.more() && uint64(len(e.rest)) == e.left*uint64(e.width) && d.assembler.AddInts(d.Env, &d.set, e.width, e.rest) {
+	if e.open(l, 1); l == intset && e.more() && uint64(len(e.rest)) == e.left*uint64(e.width) && d.set.LoadInts(d.Env, e.width, e.rest) {
 		return finish(d, &d.set)
 	}
 	for e.more() {
 		var added bool
 		if member := e.next(); l == listpack {
-			added = d.assembler.AddMember(d.Env, &d.set, member)
+			added = d.set.Load(d.Env, &d.seen, member)
 		} else {
 			if d.set.Len() == 0 {
 				d.set.Reserve(d.Env, d.expected(1)+1, member)
-				d.assembler.Expect(&d.set, d.roomFor(1))
+				d.set.Presize(d.roomFor(1))
 			}
 			added = d.set.Add(d.Env, member)
 		}
@@ -218,13 +227,13 @@ func (d *decoder) openHash(l layout, width uint64) {
 	d.hash.Unpack(d.packed)
 	d.elements.open(l, width)
 	d.hash.Reserve(d.Env, d.expected(width))
-	d.assembler.Expect(&d.hash, d.roomFor(width))
+	d.hash.Presize(d.roomFor(width))
 }
 
 func (d *decoder) readHash(l layout) datatypes.Value {
 	d.openHash(l, 2)
 	for d.elements.more() {
-		if !d.assembler.AddField(d.Env, &d.hash, d.nextName(), d.elements.next()) {
+		if !d.hash.Load(d.Env, &d.seen, d.nextName(), d.elements.next()) {
 			d.fail(errDuplicate)
 		}
 	}
@@ -250,7 +259,7 @@ func (d *decoder) readExpiringHash(kind byte) datatypes.Value {
 			}
 		}
 		field := d.nextName()
-		if !d.assembler.AddField(d.Env, &d.hash, field, d.elements.next()) {
+		if !d.hash.Load(d.Env, &d.seen, field, d.elements.next()) {
 			d.fail(errDuplicate)
 		}
 		switch kind {
@@ -262,15 +271,15 @@ func (d *decoder) readExpiringHash(kind byte) datatypes.Value {
 		if at < 0 || at > latestDeadline {
 			d.failf("a hash field's deadline, %d, is out of range", at)
 		} else if at > 0 {
-			d.assembler.NoteDeadline(&d.hash, field, at)
+			d.deadlines.Add(&d.hash, field, at)
 		}
 	}
-	h := finish(d, &d.hash).(*datatypes.Hash)
+	h := finish(d, &d.hash).(*hash.Hash)
 	if h == &d.hash { // one with deadlines is never only lent
-		h = h.Fork().(*datatypes.Hash)
+		h = h.Fork().(*hash.Hash)
 	}
 	if d.err == nil {
-		d.assembler.SetDeadlines(h)
+		d.deadlines.Apply(h)
 	}
 	return h
 }
@@ -282,7 +291,7 @@ func (d *decoder) readSortedSet(kind byte) datatypes.Value {
 	}
 	d.elements.open(l, width)
 	if d.expected(width) > d.Env.ZsetMaxListpackEntries {
-		b := datatypes.NewSortedSetBuilder(d.Env, d.expected(width))
+		b := zset.NewBuilder(d.Env, d.expected(width))
 		for b.Expect(d.roomFor(width)); d.elements.more(); {
 			if !b.Add(d.nextName(), d.score(kind)) {
 				d.fail(errDuplicate)
@@ -296,7 +305,7 @@ func (d *decoder) readSortedSet(kind byte) datatypes.Value {
 		if score == 0 && math.Signbit(score) {
 			negativeZeros = append(negativeZeros, bytes.Clone(member))
 		}
-		if !d.assembler.AddScore(d.Env, &d.zset, member, score) {
+		if !d.zset.Load(d.Env, &d.seen, member, score) {
 			d.fail(errDuplicate)
 		}
 	}
@@ -348,13 +357,13 @@ const (
 )
 
 func (d *decoder) readArray() datatypes.Value {
-	a := new(datatypes.Array)
+	a := new(array.Array)
 	n := d.length()
 	if d.length() != 0 {
 		a.Next = d.length() + 1
 	}
 	for ; n > 0 && d.err == nil; n-- {
-		if index := d.length(); index > datatypes.MaxArrayIndex {
+		if index := d.length(); index > array.MaxIndex {
 			d.failf("an array index is out of range")
 		} else if a.Set(index, d.arrayElement()) == 0 {
 			d.fail(errDuplicate)

@@ -7,6 +7,7 @@ import (
 	"strconv"
 
 	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/datatypes/list"
 )
 
 // A layout is a way in which RDB holds a run of strings: one after another, or
@@ -99,7 +100,7 @@ func (e *elements) next() []byte {
 }
 
 // takeShort lets add take short strings straight from the bytes at hand, if the layout has such.
-func (e *elements) takeShort(add func(b []byte, f datatypes.Framing, most int) (count, size int)) {
+func (e *elements) takeShort(add func(b []byte, f list.Framing, most int) (count, size int)) {
 	var count, size int
 	most := math.MaxInt32
 	if e.counted {
@@ -107,10 +108,10 @@ func (e *elements) takeShort(add func(b []byte, f datatypes.Framing, most int) (
 	}
 	switch in := e.in; e.layout {
 	case plain:
-		count, size = add(in.window[in.pos:], datatypes.Framing{Extra: 1}, most)
+		count, size = add(in.window[in.pos:], list.Framing{Extra: 1}, most)
 		in.pos += size
 	case listpack:
-		count, size = add(e.rest, datatypes.Framing{Mark: 0x80, Extra: 2}, most)
+		count, size = add(e.rest, list.Framing{Mark: 0x80, Extra: 2}, most)
 		e.rest = e.rest[size:]
 	}
 	e.left -= uint64(count)

@@ -1,23 +1,31 @@
 package persistence
 
-import "github.com/understudy-db/understudy/datatypes"
+import (
+	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/datatypes/array"
+	"github.com/understudy-db/understudy/datatypes/hash"
+	"github.com/understudy-db/understudy/datatypes/list"
+	"github.com/understudy-db/understudy/datatypes/set"
+	"github.com/understudy-db/understudy/datatypes/stream"
+	"github.com/understudy-db/understudy/datatypes/zset"
+)
 
 // Needs returns the oldest version that can hold v, which is nil for a string.
 func (s *Settings) Needs(v datatypes.Value) Version {
 	switch v := v.(type) {
-	case *datatypes.Hash:
+	case *hash.Hash:
 		if _, expires := v.NextDeadline(); expires || v.Encoding() == "listpackex" {
 			return VersionFieldTTL
 		}
-	case *datatypes.Stream:
+	case *stream.Stream:
 		return s.streamNeeds(v)
-	case *datatypes.Array:
+	case *array.Array:
 		return VersionLatest
 	}
 	return VersionBase
 }
 
-func (s *Settings) streamNeeds(v *datatypes.Stream) Version {
+func (s *Settings) streamNeeds(v *stream.Stream) Version {
 	for g := range v.Groups() {
 		if g.ReleasedCount() > 0 {
 			return VersionLatest
@@ -44,9 +52,9 @@ type encoder struct {
 
 func (e *encoder) typeOf(v datatypes.Value) byte {
 	switch v := v.(type) {
-	case *datatypes.List:
+	case *list.List:
 		return typeList
-	case *datatypes.Set:
+	case *set.Set:
 		switch v.Encoding() {
 		case "listpack":
 			return typeSetListpack
@@ -54,18 +62,18 @@ func (e *encoder) typeOf(v datatypes.Value) byte {
 			return typeSetIntset
 		}
 		return typeSet
-	case *datatypes.SortedSet:
+	case *zset.Set:
 		return typeZset
-	case *datatypes.Hash:
+	case *hash.Hash:
 		if e.Needs(v) == VersionBase {
 			return typeHash
 		} else if v.Encoding() == "listpackex" {
 			return typeHashListpackTTL
 		}
 		return typeHashTTL
-	case *datatypes.Stream:
+	case *stream.Stream:
 		return [...]byte{VersionBase: typeStreamActive, VersionIDMP: typeStreamIDMP, VersionLatest: typeStreamNack}[e.Needs(v)]
-	case *datatypes.Array:
+	case *array.Array:
 		return typeArray
 	}
 	return typeString
@@ -89,27 +97,27 @@ func (e *encoder) value(kind byte, text []byte, v datatypes.Value) {
 	switch v := v.(type) {
 	case nil:
 		e.string(text)
-	case *datatypes.List:
+	case *list.List:
 		e.writeList(v)
-	case *datatypes.Set:
+	case *set.Set:
 		e.writeSet(v)
-	case *datatypes.SortedSet:
+	case *zset.Set:
 		e.count(v.Len())
 		for member, score := range v.All() {
 			e.string(member)
 			e.float64(score)
 		}
-	case *datatypes.Hash:
+	case *hash.Hash:
 		e.writeHash(kind, v)
-	case *datatypes.Stream:
+	case *stream.Stream:
 		e.writeStream(kind, v)
-	case *datatypes.Array:
+	case *array.Array:
 		e.writeArray(v)
 	}
 }
 
 // writeList copies brief elements itself, since a call for each would cost more than all the rest.
-func (e *encoder) writeList(l *datatypes.List) {
+func (e *encoder) writeList(l *list.List) {
 	const word = 16
 	e.count(l.Len())
 	buf, at := e.buf[:cap(e.buf)], len(e.buf)
@@ -128,7 +136,7 @@ func (e *encoder) writeList(l *datatypes.List) {
 	e.spill()
 }
 
-func (e *encoder) writeSet(s *datatypes.Set) {
+func (e *encoder) writeSet(s *set.Set) {
 	switch s.Encoding() {
 	case "listpack":
 		e.pack.reset()
@@ -154,7 +162,7 @@ func (e *encoder) writeSet(s *datatypes.Set) {
 }
 
 // writeHash walks a small hash with Scan, which unlike All makes no garbage.
-func (e *encoder) writeHash(kind byte, h *datatypes.Hash) {
+func (e *encoder) writeHash(kind byte, h *hash.Hash) {
 	soonest, _ := h.NextDeadline()
 	if kind != typeHash {
 		e.int64(soonest)
@@ -181,7 +189,7 @@ func (e *encoder) writeHash(kind byte, h *datatypes.Hash) {
 }
 
 // writeFields gives each field its deadline's distance from soonest, plus one, unless soonest is zero.
-func (e *encoder) writeFields(h *datatypes.Hash, soonest int64) {
+func (e *encoder) writeFields(h *hash.Hash, soonest int64) {
 	e.count(h.Len())
 	for field, value := range h.ToSave {
 		if at, ok := h.Deadline(field); ok {
@@ -194,7 +202,7 @@ func (e *encoder) writeFields(h *datatypes.Hash, soonest int64) {
 	}
 }
 
-func (e *encoder) writeArray(a *datatypes.Array) {
+func (e *encoder) writeArray(a *array.Array) {
 	e.count(a.Len())
 	e.length(min(a.Next, 1))
 	if a.Next > 0 {

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"sync"
 	"sync/atomic"
+
+	"github.com/understudy-db/understudy/internal/disk"
 )
 
 // A Log appends to an append-only file and replaces it with shorter ones. It
@@ -41,7 +43,7 @@ type Log struct {
 
 // An increment is a file being appended to.
 type increment struct {
-	File
+	disk.File
 	offset   int64 // how far it has been written, under Log.writing
 	err      error // of a next increment, which ends its rewrite; under Log.mu
 	required bool  // a next increment that the manifest may list at any moment; under Log.mu
@@ -84,7 +86,7 @@ func (l *Log) adoptSingle() error {
 	if err := l.makeFolder(); err != nil {
 		return err
 	}
-	if err := Replace(a.FS, a.manifestPath(), l.tempManifest(), l.listed.write); err != nil {
+	if err := disk.Replace(a.FS, a.manifestPath(), l.tempManifest(), l.listed.write); err != nil {
 		return err
 	}
 	if err := a.FS.Rename(a.singlePath(), a.path(a.FileName)); err != nil {
@@ -111,7 +113,7 @@ func (l *Log) newPart(last int64, suffix string) part {
 
 // openIncrement opens the last increment, or lists a first one. The process that
 // wrote the manifest may have died before it synced the folder, so this does.
-func (l *Log) openIncrement() (f File, err error) {
+func (l *Log) openIncrement() (f disk.File, err error) {
 	a := l.aof
 	if n := len(l.listed.increments); n > 0 {
 		if err := a.FS.SyncDir(a.folder()); err != nil {
@@ -124,7 +126,7 @@ func (l *Log) openIncrement() (f File, err error) {
 		return nil, err
 	}
 	if err = a.FS.SyncDir(a.folder()); err == nil {
-		err = Replace(a.FS, a.manifestPath(), l.tempManifest(), l.listed.write)
+		err = disk.Replace(a.FS, a.manifestPath(), l.tempManifest(), l.listed.write)
 	}
 	if err != nil {
 		return nil, errors.Join(err, f.Close())

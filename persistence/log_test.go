@@ -14,11 +14,12 @@ import (
 	"sync"
 	"testing"
 
+	"github.com/understudy-db/understudy/internal/disk"
 	"github.com/understudy-db/understudy/persistence"
 	"github.com/understudy-db/understudy/persistence/memfs"
 )
 
-func aofIn(fs persistence.FS) persistence.AOF {
+func aofIn(fs disk.FS) persistence.AOF {
 	return persistence.AOF{FS: fs, Dir: "data", DirName: "log", FileName: "a.aof"}
 }
 
@@ -31,7 +32,7 @@ func command(words string) string {
 }
 
 // replay returns the log's commands. A base's keys count as commands.
-func replay(fs persistence.FS, to persistence.Replay) (commands []string, err error) {
+func replay(fs disk.FS, to persistence.Replay) (commands []string, err error) {
 	to.Begin = func(string) {}
 	to.Cut = func(string, int64, error) {}
 	to.Command = func(args [][]byte) error {
@@ -76,7 +77,7 @@ func (c *counter) upTo(offset int64) int {
 	return n
 }
 
-func checkPrefix(t *testing.T, fs persistence.FS, atLeast int, when string) {
+func checkPrefix(t *testing.T, fs disk.FS, atLeast int, when string) {
 	t.Helper()
 	got, err := replay(fs, persistence.Replay{CutTorn: true})
 	if err != nil || len(got) < atLeast {
@@ -218,7 +219,7 @@ func TestReplaceKeepsTheOldOrTheNew(t *testing.T) {
 		fs := memfs.New()
 		fs.Put("dump", []byte("old"))
 		fs.Fail(n, 1)
-		done = persistence.Replace(fs, "dump", "temp", func(w io.Writer) error {
+		done = disk.Replace(fs, "dump", "temp", func(w io.Writer) error {
 			_, err := io.WriteString(w, "new")
 			return err
 		}) == nil
@@ -235,7 +236,7 @@ func TestReplaceNoticesAnyFailureInALongFile(t *testing.T) {
 	for n, done := 0, false; !done; n++ {
 		fs := memfs.New()
 		fs.Fail(n, 1)
-		err := persistence.Replace(fs, "dump", "temp", func(w io.Writer) (err error) {
+		err := disk.Replace(fs, "dump", "temp", func(w io.Writer) (err error) {
 			for i := 0; i < 3 && err == nil; i++ {
 				_, err = w.Write(part)
 			}
@@ -314,7 +315,7 @@ func TestManifestAsPeopleSaveIt(t *testing.T) {
 }
 
 func TestAwkwardFileNamesOnDisk(t *testing.T) {
-	a := persistence.AOF{FS: persistence.Disk{}, Dir: t.TempDir(), DirName: "log", FileName: "it's é .aof"}
+	a := persistence.AOF{FS: disk.OS{}, Dir: t.TempDir(), DirName: "log", FileName: "it's é .aof"}
 	log, _ := persistence.NewLog(a)
 	r, err := log.BeginRewrite(true)
 	if err != nil {

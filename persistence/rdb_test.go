@@ -16,6 +16,12 @@ import (
 	"testing/iotest"
 
 	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/datatypes/array"
+	"github.com/understudy-db/understudy/datatypes/hash"
+	"github.com/understudy-db/understudy/datatypes/list"
+	"github.com/understudy-db/understudy/datatypes/set"
+	"github.com/understudy-db/understudy/datatypes/stream"
+	"github.com/understudy-db/understudy/datatypes/zset"
 )
 
 var peers = []string{"redis-6.2", "redis-7.2", "redis-7.4", "redis-8.8", "valkey-9.1"}
@@ -27,7 +33,7 @@ func testSettings() Settings {
 			SetMaxListpackEntries: 128, SetMaxListpackValue: 64, HashMaxListpackEntries: 512, HashMaxListpackValue: 64,
 			ZsetMaxListpackEntries: 128, ZsetMaxListpackValue: 64, StreamNodeMaxEntries: 100, StreamNodeMaxBytes: 4096,
 		},
-		Idempotency: datatypes.StreamIdempotency{Duration: 100, MaxSize: 100},
+		Idempotency: stream.Idempotency{Duration: 100, MaxSize: 100},
 		Now:         1800000000000,
 		Compress:    true,
 	}
@@ -49,29 +55,29 @@ func describe(text []byte, v datatypes.Value) string {
 	var parts []string
 	add := func(format string, args ...any) { parts = append(parts, fmt.Sprintf(format, args...)) }
 	switch v := v.(type) {
-	case *datatypes.List:
+	case *list.List:
 		for e := range v.All() {
 			add("%s", e)
 		}
-	case *datatypes.Set:
+	case *set.Set:
 		for m := range v.All() {
 			add("%s", m)
 		}
-	case *datatypes.SortedSet:
+	case *zset.Set:
 		for m, score := range v.All() {
 			add("%s=%v", m, score)
 		}
-	case *datatypes.Hash:
+	case *hash.Hash:
 		for f, value := range v.All() {
 			at, _ := v.Deadline(f)
 			add("%s=%s@%d", f, value, at)
 		}
-	case *datatypes.Array:
+	case *array.Array:
 		add("next=%d", v.Next)
 		for i, e := range v.All() {
 			add("%d=%s", i, e)
 		}
-	case *datatypes.Stream:
+	case *stream.Stream:
 		describeStream(v, add)
 	}
 	if v.Encoding() == "hashtable" {
@@ -80,9 +86,9 @@ func describe(text []byte, v datatypes.Value) string {
 	return v.Encoding() + " " + strings.Join(parts, " ")
 }
 
-func describeStream(s *datatypes.Stream, add func(string, ...any)) {
+func describeStream(s *stream.Stream, add func(string, ...any)) {
 	add("last=%v added=%d deleted=%v %v", s.LastID, s.EntriesAdded, s.MaxDeletedID, s.Idempotency)
-	for e := range s.Range(datatypes.StreamID{}, datatypes.MaxStreamID()) {
+	for e := range s.Range(stream.ID{}, stream.MaxID()) {
 		add("%v", e.ID)
 		for name, value := range e.Fields() {
 			add("%s=%s", name, value)
@@ -90,7 +96,7 @@ func describeStream(s *datatypes.Stream, add func(string, ...any)) {
 	}
 	for g := range s.Groups() {
 		add("group:%s:%v:%d:%d", g.Name, g.LastID, g.EntriesRead, g.ConsumerCount())
-		for p := range g.PendingFrom(datatypes.StreamID{}, nil) {
+		for p := range g.PendingFrom(stream.ID{}, nil) {
 			add("%v:%s:%d", p.ID, p.Consumer(), p.DeliveryCount)
 		}
 		for p := range g.Released() {
@@ -371,16 +377,16 @@ func TestStringsOfEverySizeSurvive(t *testing.T) {
 
 // mixedKeys returns a key of each small kind.
 func mixedKeys(env *datatypes.Env) []Key {
-	list, set, ints, hash, zset := new(datatypes.List), new(datatypes.Set), new(datatypes.Set), new(datatypes.Hash), new(datatypes.SortedSet)
+	l, set, ints, hash, zset := new(list.List), new(set.Set), new(set.Set), new(hash.Hash), new(zset.Set)
 	for i := range 10 {
 		element := fmt.Appendf(nil, "element:%d", i)
-		list.Push(env, datatypes.Back, element)
+		l.Push(env, list.Back, element)
 		set.Add(env, element)
 		ints.Add(env, fmt.Append(nil, i*1000))
 		hash.Set(env, element, element)
 		zset.Set(env, element, float64(i))
 	}
-	keys := []Key{{Bytes: []byte("12345")}, {Bytes: bytes.Repeat([]byte("text"), 20), Deadline: 1 << 42}, {Value: list}, {Value: set}, {Value: ints}, {Value: hash}, {Value: zset}}
+	keys := []Key{{Bytes: []byte("12345")}, {Bytes: bytes.Repeat([]byte("text"), 20), Deadline: 1 << 42}, {Value: l}, {Value: set}, {Value: ints}, {Value: hash}, {Value: zset}}
 	for i := range keys {
 		keys[i].Name, keys[i].Idle, keys[i].Frequency = fmt.Appendf(nil, "key:%d", i), -1, -1
 	}

@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
+
+	"github.com/understudy-db/understudy/internal/disk"
 )
 
 // An AOF says where an append-only log lives, in the terms of redis.conf.
 type AOF struct {
-	FS       FS
+	FS       disk.FS
 	Dir      string // dir
 	DirName  string // appenddirname
 	FileName string // appendfilename

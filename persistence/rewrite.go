@@ -3,6 +3,8 @@ package persistence
 import (
 	"errors"
 	"io"
+
+	"github.com/understudy-db/understudy/internal/disk"
 )
 
 // A Rewrite is the replacement of a log's files by a base and one increment.
@@ -51,7 +53,7 @@ func (l *Log) BeginRewrite(rdb bool) (*Rewrite, error) {
 func (r *Rewrite) Finish(write func(io.Writer) error) error {
 	l, a := r.log, r.log.aof
 	var synced int64
-	err := writeSynced(a.FS, a.path(r.files.base.name), write)
+	err := disk.WriteSynced(a.FS, a.path(r.files.base.name), write)
 	if err == nil {
 		err = errors.Join(a.FS.SyncDir(a.Dir), a.FS.SyncDir(a.folder()))
 	}
@@ -59,7 +61,7 @@ func (r *Rewrite) Finish(write func(io.Writer) error) error {
 		synced, err = r.require()
 	}
 	if err == nil {
-		err = writeAndRename(a.FS, a.manifestPath(), l.tempManifest(), r.files.write)
+		err = disk.WriteAndRename(a.FS, a.manifestPath(), l.tempManifest(), r.files.write)
 	}
 	if err != nil {
 		r.abandon()

@@ -10,6 +10,12 @@ import (
 	"testing"
 
 	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/datatypes/array"
+	"github.com/understudy-db/understudy/datatypes/hash"
+	"github.com/understudy-db/understudy/datatypes/list"
+	"github.com/understudy-db/understudy/datatypes/set"
+	"github.com/understudy-db/understudy/datatypes/stream"
+	"github.com/understudy-db/understudy/datatypes/zset"
 )
 
 // edgeText draws an integer or a string from beside the sizes at which some spelling changes.
@@ -33,11 +39,11 @@ func edgeValue(env *datatypes.Env, kind int) datatypes.Value {
 		}
 		return edgeText(r, longest)
 	}
-	list, set, hash, zset, array := new(datatypes.List), new(datatypes.Set), new(datatypes.Hash), new(datatypes.SortedSet), new(datatypes.Array)
+	l, set, hash, zset, array := new(list.List), new(set.Set), new(hash.Hash), new(zset.Set), new(array.Array)
 	for range n {
 		switch member := text(); kind {
 		case 0:
-			list.Push(env, datatypes.Back, member)
+			l.Push(env, list.Back, member)
 		case 1:
 			set.Add(env, member)
 		case 2, 3:
@@ -56,12 +62,12 @@ func edgeValue(env *datatypes.Env, kind int) datatypes.Value {
 	if kind == 6 {
 		return edgeStream(env, n, text)
 	}
-	return []datatypes.Value{list, set, hash, hash, zset, array}[kind]
+	return []datatypes.Value{l, set, hash, hash, zset, array}[kind]
 }
 
-func edgeStream(env *datatypes.Env, n int, text func() []byte) *datatypes.Stream {
-	r, s := env.Rand, &datatypes.Stream{Idempotency: testSettings().Idempotency}
-	g, _ := s.CreateGroup(text(), datatypes.StreamID{Ms: 1, Seq: 2}, r.Int64N(3)-1)
+func edgeStream(env *datatypes.Env, n int, text func() []byte) *stream.Stream {
+	r, s := env.Rand, &stream.Stream{Idempotency: testSettings().Idempotency}
+	g, _ := s.CreateGroup(text(), stream.ID{Ms: 1, Seq: 2}, r.Int64N(3)-1)
 	for range n {
 		id, _ := s.NextID(int64(s.LastID.Ms) + r.Int64N(1<<r.IntN(20)))
 		s.Add(env, id, [][]byte{[]byte("f"), text(), fmt.Append(nil, r.IntN(2)), text()}[:2+2*r.IntN(2)])
@@ -82,7 +88,7 @@ func edgeStream(env *datatypes.Env, n int, text func() []byte) *datatypes.Stream
 func describeFully(k *Key) string {
 	var b strings.Builder
 	fmt.Fprint(&b, k.Name, k.Deadline, k.Idle, k.Frequency, describe(k.Bytes, k.Value))
-	if s, ok := k.Value.(*datatypes.Stream); ok {
+	if s, ok := k.Value.(*stream.Stream); ok {
 		for block := range s.Blocks() {
 			live, deleted := block.Counts()
 			fmt.Fprint(&b, " block ", live, deleted)
@@ -91,7 +97,7 @@ func describeFully(k *Key) string {
 			for c := range g.Consumers() {
 				fmt.Fprint(&b, c.Name, c.SeenTime, c.ActiveTime)
 			}
-			for p := range g.PendingFrom(datatypes.StreamID{}, nil) {
+			for p := range g.PendingFrom(stream.ID{}, nil) {
 				fmt.Fprint(&b, " ", p.DeliveryTime)
 			}
 		}
@@ -212,10 +218,10 @@ func (w *limitedWriter) Write(b []byte) (int, error) {
 func TestAFileIsWrittenInSmallPiecesAndItsFirstErrorSticks(t *testing.T) {
 	s := testSettings()
 	s.Compress = false
-	words, numbers := new(datatypes.List), new(datatypes.List)
+	words, numbers := new(list.List), new(list.List)
 	for i := range 100_000 {
-		words.Push(s.Env, datatypes.Back, []byte("element"))
-		numbers.Push(s.Env, datatypes.Back, fmt.Append(nil, i<<10))
+		words.Push(s.Env, list.Back, []byte("element"))
+		numbers.Push(s.Env, list.Back, fmt.Append(nil, i<<10))
 	}
 	for _, k := range []Key{{Bytes: make([]byte, 8*writeChunk)}, {Value: words}, {Value: numbers}} {
 		dst := &limitedWriter{writes: 1}
@@ -224,7 +230,7 @@ func TestAFileIsWrittenInSmallPiecesAndItsFirstErrorSticks(t *testing.T) {
 			t.Errorf("%T: got %v, and a write of %d bytes", k.Value, keyErr, dst.longest)
 		}
 	}
-	if NewRDBWriter(&limitedWriter{writes: 9}, VersionIDMP, s).Key(&Key{Value: new(datatypes.Array)}) == nil {
+	if NewRDBWriter(&limitedWriter{writes: 9}, VersionIDMP, s).Key(&Key{Value: new(array.Array)}) == nil {
 		t.Error("an array went into a version that has none")
 	}
 }

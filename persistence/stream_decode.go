@@ -6,16 +6,17 @@ import (
 	"slices"
 
 	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/datatypes/stream"
 )
 
-func (d *decoder) id() datatypes.StreamID { return datatypes.StreamID{Ms: d.length(), Seq: d.length()} }
+func (d *decoder) id() stream.ID { return stream.ID{Ms: d.length(), Seq: d.length()} }
 
-func rawID(b []byte) datatypes.StreamID {
-	return datatypes.StreamID{Ms: binary.BigEndian.Uint64(b), Seq: binary.BigEndian.Uint64(b[8:])}
+func rawID(b []byte) stream.ID {
+	return stream.ID{Ms: binary.BigEndian.Uint64(b), Seq: binary.BigEndian.Uint64(b[8:])}
 }
 
 func (d *decoder) readStream(kind byte) datatypes.Value {
-	s := &datatypes.Stream{Idempotency: d.Idempotency}
+	s := &stream.Stream{Idempotency: d.Idempotency}
 	fields := make([][]byte, 0, 16)
 	for range d.count {
 		fields = d.readNode(s, fields)
@@ -39,7 +40,7 @@ func (d *decoder) readStream(kind byte) datatypes.Value {
 }
 
 // readNode returns fields, which it uses as scratch space.
-func (d *decoder) readNode(s *datatypes.Stream, fields [][]byte) [][]byte {
+func (d *decoder) readNode(s *stream.Stream, fields [][]byte) [][]byte {
 	key := d.string()
 	if len(key) != rawIDSize {
 		d.failf("a stream node's ID is damaged")
@@ -60,7 +61,7 @@ func (d *decoder) readNode(s *datatypes.Stream, fields [][]byte) [][]byte {
 	before := s.Len()
 	for i := 0; e.more(); i++ {
 		flags := e.nextInt()
-		id := datatypes.StreamID{Ms: first.Ms + uint64(e.nextInt()), Seq: first.Seq + uint64(e.nextInt())}
+		id := stream.ID{Ms: first.Ms + uint64(e.nextInt()), Seq: first.Seq + uint64(e.nextInt())}
 		d.name, fields = d.name[:sharedText], fields[:shared]
 		entry := fields
 		if flags&entrySameNames != 0 {
@@ -89,22 +90,22 @@ func (d *decoder) readNode(s *datatypes.Stream, fields [][]byte) [][]byte {
 
 // A pendingEntry is one of a group's, while its owner is being found.
 type pendingEntry struct {
-	id          datatypes.StreamID
+	id          stream.ID
 	time, count int64
 	claimed     bool
-	consumer    *datatypes.StreamConsumer
+	consumer    *stream.Consumer
 }
 
-func (d *decoder) readGroup(s *datatypes.Stream, kind byte) {
+func (d *decoder) readGroup(s *stream.Stream, kind byte) {
 	d.name = append(d.name[:0], d.string()...)
-	g, created := s.CreateGroup(d.name, d.id(), datatypes.UnknownEntriesRead)
+	g, created := s.CreateGroup(d.name, d.id(), stream.UnknownEntriesRead)
 	if !created {
 		d.failf("a stream has two groups named %.64q", d.name)
 		return
 	}
 	if kind >= typeStreamCounted {
 		g.EntriesRead = int64(d.length())
-	} else if lag, known := s.Lag(g.StreamGroup); known {
+	} else if lag, known := s.Lag(g.Group); known {
 		g.EntriesRead = s.EntriesAdded - lag
 	}
 	count, next := d.length(), 0
@@ -146,7 +147,7 @@ func (d *decoder) claim(pending []pendingEntry, next *int) *pendingEntry {
 	id, i := rawID(d.fixed(rawIDSize)), *next
 	found := i < len(pending) && pending[i].id == id
 	if !found {
-		i, found = slices.BinarySearchFunc(pending, id, func(p pendingEntry, id datatypes.StreamID) int {
+		i, found = slices.BinarySearchFunc(pending, id, func(p pendingEntry, id stream.ID) int {
 			return cmp.Or(cmp.Compare(p.id.Ms, id.Ms), cmp.Compare(p.id.Seq, id.Seq))
 		})
 	}
@@ -158,7 +159,7 @@ func (d *decoder) claim(pending []pendingEntry, next *int) *pendingEntry {
 	return &pending[i]
 }
 
-func (d *decoder) readProducers(s *datatypes.Stream) {
+func (d *decoder) readProducers(s *stream.Stream) {
 	const longestDuration, largestSize = 86400, 10000
 	duration, size := d.length(), d.length()
 	if duration < 1 || duration > longestDuration || size < 1 || size > largestSize {

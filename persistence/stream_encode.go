@@ -3,7 +3,7 @@ package persistence
 import (
 	"encoding/binary"
 
-	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/datatypes/stream"
 )
 
 // A stream's entries are held in nodes, each an ID and a listpack:
@@ -19,17 +19,17 @@ const (
 	rawIDSize      = 16
 )
 
-func (e *encoder) id(id datatypes.StreamID) {
+func (e *encoder) id(id stream.ID) {
 	e.length(id.Ms)
 	e.length(id.Seq)
 }
 
-func (e *encoder) rawID(id datatypes.StreamID) {
+func (e *encoder) rawID(id stream.ID) {
 	e.buf = binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(e.buf, id.Ms), id.Seq)
 	e.spill()
 }
 
-func (e *encoder) writeStream(kind byte, s *datatypes.Stream) {
+func (e *encoder) writeStream(kind byte, s *stream.Stream) {
 	e.count(s.BlockCount())
 	for block := range s.Blocks() {
 		e.writeNode(block)
@@ -54,8 +54,8 @@ func (e *encoder) writeStream(kind byte, s *datatypes.Stream) {
 	}
 }
 
-func (e *encoder) writeNode(block *datatypes.StreamBlock) {
-	var first datatypes.StreamID
+func (e *encoder) writeNode(block *stream.Block) {
+	var first stream.ID
 	e.pack.reset()
 	for entry := range block.Entries() {
 		if first.IsZero() {
@@ -76,7 +76,7 @@ func (e *encoder) writeNode(block *datatypes.StreamBlock) {
 	e.string(e.pack.finish())
 }
 
-func (e *encoder) packEntry(entry datatypes.StreamEntry, first datatypes.StreamID) {
+func (e *encoder) packEntry(entry stream.Entry, first stream.ID) {
 	var flags int64
 	sameNames := entry.SharesNames()
 	if entry.Deleted {
@@ -101,12 +101,12 @@ func (e *encoder) packEntry(entry datatypes.StreamEntry, first datatypes.StreamI
 	e.pack.int(int64(e.pack.count - before))
 }
 
-func (e *encoder) writeGroup(g *datatypes.StreamGroup) {
+func (e *encoder) writeGroup(g *stream.Group) {
 	e.string(g.Name)
 	e.id(g.LastID)
 	e.length(uint64(g.EntriesRead))
 	e.count(g.PendingCount())
-	for p := range g.PendingFrom(datatypes.StreamID{}, nil) {
+	for p := range g.PendingFrom(stream.ID{}, nil) {
 		e.rawID(p.ID)
 		e.int64(p.DeliveryTime)
 		e.length(uint64(p.DeliveryCount))
@@ -123,7 +123,7 @@ func (e *encoder) writeGroup(g *datatypes.StreamGroup) {
 	}
 }
 
-func (e *encoder) writeProducers(s *datatypes.Stream) {
+func (e *encoder) writeProducers(s *stream.Stream) {
 	e.length(uint64(s.Idempotency.Duration))
 	e.length(uint64(s.Idempotency.MaxSize))
 	n := 0

@@ -13,13 +13,13 @@ import (
 	"slices"
 	"sync"
 
-	"github.com/understudy-db/understudy/persistence"
+	"github.com/understudy-db/understudy/internal/disk"
 )
 
 // ErrInjected is the cause of every failure that a test asked for.
 var ErrInjected = errors.New("no space left on device")
 
-// An FS is a persistence.FS that knows which bytes and names have been synced.
+// An FS is a disk.FS that knows which bytes and names have been synced.
 type FS struct {
 	mu      sync.Mutex
 	names   map[string]*inode
@@ -133,19 +133,19 @@ func (m *FS) Put(name string, data []byte) {
 	m.names[name], m.durable[name] = n, n
 }
 
-// Open implements persistence.FS.
+// Open implements disk.FS.
 func (m *FS) Open(name string) (io.ReadCloser, error) {
 	b, err := m.Bytes(name)
 	return io.NopCloser(bytes.NewReader(b)), err
 }
 
-// Size implements persistence.FS.
+// Size implements disk.FS.
 func (m *FS) Size(name string) (int64, error) {
 	b, err := m.Bytes(name)
 	return int64(len(b)), err
 }
 
-// List implements persistence.FS.
+// List implements disk.FS.
 func (m *FS) List(dir string) (names []string, err error) {
 	for _, name := range m.Names() {
 		if filepath.Dir(name) == dir {
@@ -155,8 +155,8 @@ func (m *FS) List(dir string) (names []string, err error) {
 	return names, nil
 }
 
-// Create implements persistence.FS.
-func (m *FS) Create(name string) (persistence.File, error) {
+// Create implements disk.FS.
+func (m *FS) Create(name string) (disk.File, error) {
 	f := &file{m, name, &inode{}}
 	return f, m.atomic("open", name, func() error {
 		if old := m.names[name]; old != nil {
@@ -179,13 +179,13 @@ func (m *FS) existing(op, name string, do func(*inode)) error {
 	})
 }
 
-// Append implements persistence.FS.
-func (m *FS) Append(name string) (persistence.File, error) {
+// Append implements disk.FS.
+func (m *FS) Append(name string) (disk.File, error) {
 	f := &file{fs: m, name: name}
 	return f, m.existing("open", name, func(n *inode) { f.inode = n })
 }
 
-// Rename implements persistence.FS.
+// Rename implements disk.FS.
 func (m *FS) Rename(from, to string) error {
 	return m.existing("rename", from, func(n *inode) {
 		delete(m.names, from)
@@ -193,12 +193,12 @@ func (m *FS) Rename(from, to string) error {
 	})
 }
 
-// Remove implements persistence.FS.
+// Remove implements disk.FS.
 func (m *FS) Remove(name string) error {
 	return m.existing("remove", name, func(*inode) { delete(m.names, name) })
 }
 
-// Mkdir implements persistence.FS.
+// Mkdir implements disk.FS.
 func (m *FS) Mkdir(dir string) error {
 	return m.atomic("mkdir", dir, func() error {
 		for name := range m.durable {
@@ -211,7 +211,7 @@ func (m *FS) Mkdir(dir string) error {
 	})
 }
 
-// SyncDir implements persistence.FS.
+// SyncDir implements disk.FS.
 func (m *FS) SyncDir(dir string) error {
 	return m.atomic("sync", dir, func() error {
 		maps.DeleteFunc(m.newDirs, func(name string, _ bool) bool { return filepath.Dir(name) == dir })

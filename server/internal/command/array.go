@@ -4,7 +4,7 @@ import (
 	"math"
 	"strconv"
 
-	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/datatypes/array"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/resp"
 )
@@ -13,7 +13,7 @@ const errArrayIndex engine.Error = "ERR invalid array index"
 
 func takeArrayIndex(a *engine.Args) uint64 {
 	index, ok := parseUnsigned(a.Bytes())
-	if !ok || index > datatypes.MaxArrayIndex {
+	if !ok || index > array.MaxIndex {
 		a.Fail(errArrayIndex)
 	}
 	return index
@@ -42,15 +42,15 @@ func replyUnsigned(w *resp.Writer, n uint64) {
 }
 
 // readArray gives an empty array for a missing key. It fails first with any error in the arguments taken so far.
-func readArray(c *call, key []byte) (*datatypes.Array, error) {
+func readArray(c *call, key []byte) (*array.Array, error) {
 	if err := c.Args.Err(); err != nil {
 		return nil, err
 	}
-	array, err := arrays.Read(c, key)
-	if array == nil {
-		array = new(datatypes.Array)
+	arr, err := arrays.Read(c, key)
+	if arr == nil {
+		arr = new(array.Array)
 	}
-	return array, err
+	return arr, err
 }
 
 // ARSET key index value [value ...]
@@ -59,14 +59,14 @@ func arset(c *call) error {
 	if err := c.Args.Err(); err != nil {
 		return err
 	}
-	if uint64(len(values)-1) > datatypes.MaxArrayIndex-index {
+	if uint64(len(values)-1) > array.MaxIndex-index {
 		return engine.Error("ERR array index overflow")
 	}
-	array, err := arrays.Create(c, key)
+	arr, err := arrays.Create(c, key)
 	if err != nil {
 		return err
 	}
-	added := array.Set(index, values...)
+	added := arr.Set(index, values...)
 	c.ChangedN(key, arrayEvent("arset"), len(values))
 	return c.Reply.Int(added)
 }
@@ -83,21 +83,21 @@ func armset(c *call) error {
 	if err := a.Err(); err != nil {
 		return err
 	}
-	array, err := arrays.Create(c, key)
+	arr, err := arrays.Create(c, key)
 	if err != nil {
 		return err
 	}
-	before := array.Len()
+	before := arr.Len()
 	for i, index := range indexes {
-		array.Set(index, pairs[2*i+1])
+		arr.Set(index, pairs[2*i+1])
 	}
 	c.ChangedN(key, arrayEvent("armset"), len(indexes))
-	return c.Reply.Int(array.Len() - before)
+	return c.Reply.Int(arr.Len() - before)
 }
 
 // ARGET key index
 func arget(c *call) error {
-	array, err := readArray(c, c.Args.Key())
+	arr, err := readArray(c, c.Args.Key())
 	if err != nil {
 		return err
 	}
@@ -105,18 +105,18 @@ func arget(c *call) error {
 	if err := c.Args.Err(); err != nil {
 		return err
 	}
-	return c.Reply.BulkOrNull(array.Get(index, new(datatypes.Digits)))
+	return c.Reply.BulkOrNull(arr.Get(index, new(array.Digits)))
 }
 
 // ARMGET key index [index ...]
 func armget(c *call) error {
-	array, err := readArray(c, c.Args.Key())
+	arr, err := readArray(c, c.Args.Key())
 	if err != nil {
 		return err
 	}
-	var room datatypes.Digits
+	var room array.Digits
 	for c.Reply.Array(c.Args.Len()); c.Args.More(); {
-		c.Reply.BulkOrNull(array.Get(takeArrayIndex(&c.Args), &room))
+		c.Reply.BulkOrNull(arr.Get(takeArrayIndex(&c.Args), &room))
 	}
 	return c.Args.Err()
 }
@@ -125,7 +125,7 @@ func armget(c *call) error {
 func argetrange(c *call) error {
 	const most = 1_000_000
 	key, from, to := c.Args.Key(), takeArrayIndex(&c.Args), takeArrayIndex(&c.Args)
-	array, err := readArray(c, key)
+	arr, err := readArray(c, key)
 	if err != nil {
 		return err
 	}
@@ -135,7 +135,7 @@ func argetrange(c *call) error {
 	}
 	c.Reply.Array(int(distance(to)) + 1)
 	var written uint64
-	for index, value := range array.Range(from, to) {
+	for index, value := range arr.Range(from, to) {
 		for ; written < distance(index); written++ {
 			c.Reply.Null()
 		}
@@ -165,14 +165,14 @@ func deleteFromArray(c *call, event string, width int) error {
 	if err := a.Err(); err != nil {
 		return err
 	}
-	array, err := arrays.Edit(c, key)
-	if array == nil {
+	arr, err := arrays.Edit(c, key)
+	if arr == nil {
 		return zeroUnless(c, err)
 	}
 	deleted := 0
 	for i := 0; i < len(indexes); i += width {
 		from, to := indexes[i], indexes[i+width-1]
-		deleted += array.Delete(min(from, to), max(from, to))
+		deleted += arr.Delete(min(from, to), max(from, to))
 	}
 	if deleted > 0 {
 		c.ChangedN(key, arrayEvent(event), deleted)
@@ -182,37 +182,37 @@ func deleteFromArray(c *call, event string, width int) error {
 
 // ARLEN key
 func arlen(c *call) error {
-	array, err := readArray(c, c.Args.Key())
+	arr, err := readArray(c, c.Args.Key())
 	if err != nil {
 		return err
 	}
-	replyUnsigned(c.Reply, array.Span())
+	replyUnsigned(c.Reply, arr.Span())
 	return nil
 }
 
 // ARCOUNT key
 func arcount(c *call) error {
-	array, err := readArray(c, c.Args.Key())
+	arr, err := readArray(c, c.Args.Key())
 	if err != nil {
 		return err
 	}
-	return c.Reply.Int(array.Len())
+	return c.Reply.Int(arr.Len())
 }
 
 // ARINSERT key value [value ...]
 func arinsert(c *call) error {
 	key, values := c.Args.Key(), c.Args.Rest()
-	array, err := arrays.Create(c, key)
+	arr, err := arrays.Create(c, key)
 	if err != nil {
 		return err
 	}
-	if uint64(len(values)) > math.MaxUint64-array.Next {
+	if uint64(len(values)) > math.MaxUint64-arr.Next {
 		return engine.Error("ERR insert index overflow")
 	}
-	array.Set(array.Next, values...)
-	array.Next += uint64(len(values))
+	arr.Set(arr.Next, values...)
+	arr.Next += uint64(len(values))
 	c.ChangedN(key, arrayEvent("arinsert"), len(values))
-	replyUnsigned(c.Reply, array.Next-1)
+	replyUnsigned(c.Reply, arr.Next-1)
 	return nil
 }
 
@@ -223,31 +223,31 @@ func arring(c *call) error {
 		c.Args.Fail(engine.Error("ERR size must be positive"))
 		return c.Args.Err()
 	}
-	array, err := arrays.Create(c, key)
+	arr, err := arrays.Create(c, key)
 	if err != nil {
 		return err
 	}
-	array.FitRing(uint64(size))
+	arr.FitRing(uint64(size))
 	for _, value := range values {
-		index := array.Next % uint64(size)
-		array.Set(index, value)
-		array.Next = index + 1
+		index := arr.Next % uint64(size)
+		arr.Set(index, value)
+		arr.Next = index + 1
 	}
 	c.ChangedN(key, arrayEvent("arring"), len(values))
-	replyUnsigned(c.Reply, array.Next-1)
+	replyUnsigned(c.Reply, arr.Next-1)
 	return nil
 }
 
 // ARNEXT key
 func arnext(c *call) error {
-	array, err := readArray(c, c.Args.Key())
+	arr, err := readArray(c, c.Args.Key())
 	if err != nil {
 		return err
 	}
-	if array.Next > datatypes.MaxArrayIndex {
+	if arr.Next > array.MaxIndex {
 		return c.Reply.Null()
 	}
-	replyUnsigned(c.Reply, array.Next)
+	replyUnsigned(c.Reply, arr.Next)
 	return nil
 }
 
@@ -258,11 +258,11 @@ func arseek(c *call) error {
 	if !ok {
 		return errArrayIndex
 	}
-	array, err := arrays.Edit(c, key)
-	if array == nil {
+	arr, err := arrays.Edit(c, key)
+	if arr == nil {
 		return zeroUnless(c, err)
 	}
-	array.Next = next
+	arr.Next = next
 	c.Changed(key, arrayEvent("arseek"))
 	return c.Reply.Int(1)
 }
@@ -278,14 +278,14 @@ func arlastitems(c *call) error {
 	}
 	newestFirst := a.Flag("REV")
 	a.Fail(a.Done())
-	array, err := readArray(c, key)
+	arr, err := readArray(c, key)
 	if err != nil {
 		return err
 	}
 	// The slots run back from the cursor, and on from the end of the array.
-	span := array.Span()
-	n, next := min(uint64(count), uint64(array.Len())), array.Next
-	var room datatypes.Digits
+	span := arr.Span()
+	n, next := min(uint64(count), uint64(arr.Len())), arr.Next
+	var room array.Digits
 	c.Reply.Array(int(n))
 	for i := range n {
 		back := n - i
@@ -296,7 +296,7 @@ func arlastitems(c *call) error {
 		if back > next {
 			index += span
 		}
-		c.Reply.BulkOrNull(array.Get(index, &room))
+		c.Reply.BulkOrNull(arr.Get(index, &room))
 	}
 	return nil
 }

@@ -3,7 +3,7 @@ package command
 import (
 	"math/bits"
 
-	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/datatypes/array"
 	"github.com/understudy-db/understudy/server/internal/engine"
 )
 
@@ -16,10 +16,10 @@ type arrayLayout struct {
 
 func roundUpToPowerOfTwo(n, least int) int { return max(1<<bits.Len(uint(max(n, 1)-1)), least) }
 
-func layOutArray(array *datatypes.Array, sliceSize uint64, mostSparse int) arrayLayout {
+func layOutArray(arr *array.Array, sliceSize uint64, mostSparse int) arrayLayout {
 	const leastSparse, leastDense = 4, 8
 	var l arrayLayout
-	for s := range array.Slices(sliceSize) {
+	for s := range arr.Slices(sliceSize) {
 		if s.Count <= mostSparse {
 			l.sparseSlices++
 			l.sparseRoom += min(roundUpToPowerOfTwo(s.Count, leastSparse), mostSparse)
@@ -33,12 +33,12 @@ func layOutArray(array *datatypes.Array, sliceSize uint64, mostSparse int) array
 }
 
 // arrayDirectory returns the size of Redis's directory of slices, and its entries if it has two levels.
-func arrayDirectory(array *datatypes.Array, sliceSize uint64) (size, superEntries int) {
+func arrayDirectory(arr *array.Array, sliceSize uint64) (size, superEntries int) {
 	const slicesPerBlock, leastSuper = 2048, 4
-	if lastSlice := (array.Span() - 1) / sliceSize; lastSlice < slicesPerBlock {
+	if lastSlice := (arr.Span() - 1) / sliceSize; lastSlice < slicesPerBlock {
 		return roundUpToPowerOfTwo(int(lastSlice)+1, 1), 0
 	}
-	blocks := array.SliceCount(sliceSize * slicesPerBlock)
+	blocks := arr.SliceCount(sliceSize * slicesPerBlock)
 	return roundUpToPowerOfTwo(blocks, leastSuper), blocks
 }
 
@@ -46,28 +46,28 @@ func arrayDirectory(array *datatypes.Array, sliceSize uint64) (size, superEntrie
 func arinfo(c *call) error {
 	key, full := c.Args.Key(), c.Args.Flag("FULL")
 	c.Args.Fail(c.Args.Done())
-	array, err := readArray(c, key)
+	arr, err := readArray(c, key)
 	if err != nil {
 		return err
-	} else if array.Len() == 0 {
+	} else if arr.Len() == 0 {
 		return engine.ErrNoSuchKey
 	}
-	settings, next := c.Engine.Config, array.Next
-	if next > datatypes.MaxArrayIndex {
+	settings, next := c.Engine.Config, arr.Next
+	if next > array.MaxIndex {
 		next = 0
 	}
 	sliceSize := uint64(settings.ArraySliceSize)
-	directory, superEntries := arrayDirectory(array, sliceSize)
+	directory, superEntries := arrayDirectory(arr, sliceSize)
 	m := beginFields(c)
-	m.name("count").Int(array.Len())
-	replyUnsigned(m.name("len"), array.Span())
+	m.name("count").Int(arr.Len())
+	replyUnsigned(m.name("len"), arr.Span())
 	replyUnsigned(m.name("next-insert-index"), next)
-	m.name("slices").Int(array.SliceCount(sliceSize))
+	m.name("slices").Int(arr.SliceCount(sliceSize))
 	m.name("directory-size").Int(directory)
 	m.name("super-dir-entries").Int(superEntries)
 	m.name("slice-size").Int(settings.ArraySliceSize)
 	if full {
-		l := layOutArray(array, sliceSize, settings.ArraySparseKmax)
+		l := layOutArray(arr, sliceSize, settings.ArraySparseKmax)
 		m.name("dense-slices").Int(l.denseSlices)
 		m.name("sparse-slices").Int(l.sparseSlices)
 		m.name("avg-dense-size").Double(ratio(l.denseRoom, l.denseSlices))

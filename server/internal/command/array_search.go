@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"math"
 
-	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/datatypes/array"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/glob"
 	"github.com/understudy-db/understudy/server/internal/resp"
@@ -150,7 +150,7 @@ func (s *arraySearch) picks(value []byte) bool {
 	return s.all
 }
 
-func (s *arraySearch) reply(w *resp.Writer, array *datatypes.Array, from, to uint64) error {
+func (s *arraySearch) reply(w *resp.Writer, array *array.Array, from, to uint64) error {
 	start, n := w.Mark(), 0
 	for index, value := range array.Range(from, to) {
 		if len(s.tests) > 0 && !s.picks(value) {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/datatypes/bitmap"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/spec"
 )
@@ -26,13 +27,13 @@ const (
 
 // A bitfieldStep is one GET, SET or INCRBY of a BITFIELD command.
 type bitfieldStep struct {
-	datatypes.BitField
+	bitmap.Field
 	action   bitfieldAction
 	overflow overflowPolicy
 	operand  int64
 }
 
-func takeBitField(c *call) (f datatypes.BitField) {
+func takeBitField(c *call) (f bitmap.Field) {
 	var width int64
 	if name := c.Args.Bytes(); len(name) > 0 && (name[0] == 'i' || name[0] == 'u') {
 		if n, ok := datatypes.ParseInt(name[1:]); ok {
@@ -67,7 +68,7 @@ func takeBitfieldSteps(c *call, steps []bitfieldStep) []bitfieldStep {
 	for overflow := overflowWraps; c.Args.More(); {
 		switch {
 		case c.Args.Option("GET", 2):
-			steps = append(steps, bitfieldStep{BitField: takeBitField(c)})
+			steps = append(steps, bitfieldStep{Field: takeBitField(c)})
 		case c.Args.Option("SET", 3):
 			steps = append(steps, bitfieldStep{takeBitField(c), fieldSet, overflow, c.Args.Int64()})
 		case c.Args.Option("INCRBY", 3):
@@ -103,8 +104,8 @@ func (s *bitfieldStep) next(old int64) (int64, bool) {
 }
 
 // run does the step and replies. It reports whether it wrote the field, and whether that changed it.
-func (s *bitfieldStep) run(c *call, b datatypes.Bitmap) (wrote, changed bool) {
-	old := b.Field(s.BitField)
+func (s *bitfieldStep) run(c *call, b bitmap.Bitmap) (wrote, changed bool) {
+	old := b.Field(s.Field)
 	if s.action == fieldGet {
 		c.Reply.Int64(old)
 		return false, false
@@ -119,7 +120,7 @@ func (s *bitfieldStep) run(c *call, b datatypes.Bitmap) (wrote, changed bool) {
 	default:
 		c.Reply.Int64(value)
 	}
-	b.SetField(s.BitField, value)
+	b.SetField(s.Field, value)
 	return true, value != old
 }
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/datatypes/bitmap"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/spec"
 )
@@ -41,7 +42,7 @@ func bitOffset(c *call, text []byte, width int64) int64 {
 }
 
 // findBitmap is findString for a handler that has read its arguments, whose errors come first.
-func findBitmap(c *call, e *entry, key []byte, mode engine.Mode) (datatypes.Bitmap, error) {
+func findBitmap(c *call, e *entry, key []byte, mode engine.Mode) (bitmap.Bitmap, error) {
 	if err := c.Args.Done(); err != nil {
 		return nil, err
 	}
@@ -97,7 +98,7 @@ func (r *bitRange) takeUnit(c *call) {
 }
 
 // within gives the first and last bit of the range in b. It is empty if first > last.
-func (r *bitRange) within(b datatypes.Bitmap) (first, last int64) {
+func (r *bitRange) within(b bitmap.Bitmap) (first, last int64) {
 	n, unit := int64(len(b)), int64(8)
 	if r.inBits {
 		n, unit = 8*n, 1
@@ -165,13 +166,13 @@ func bitpos(c *call) error {
 }
 
 var bitOpNames = [...]string{
-	datatypes.BitAnd: "AND", datatypes.BitOr: "OR", datatypes.BitXor: "XOR", datatypes.BitNot: "NOT",
-	datatypes.BitDiff: "DIFF", datatypes.BitDiff1: "DIFF1", datatypes.BitAndOr: "ANDOR", datatypes.BitOne: "ONE",
+	bitmap.And: "AND", bitmap.Or: "OR", bitmap.Xor: "XOR", bitmap.Not: "NOT",
+	bitmap.Diff: "DIFF", bitmap.Diff1: "DIFF1", bitmap.AndOr: "ANDOR", bitmap.One: "ONE",
 }
 
 // bitopWorkspace holds the old value of a destination that is also a source, unless that is larger than keptBitopBytes.
 type bitopWorkspace struct {
-	datatypes.BitCombiner
+	bitmap.Combiner
 	old []byte
 }
 
@@ -180,13 +181,13 @@ const keptBitopBytes = 2 << 20
 // BITOP AND | OR | XOR | NOT | DIFF | DIFF1 | ANDOR | ONE destination key [key ...]
 func bitop(c *call) error {
 	named := slices.IndexFunc(bitOpNames[:], c.Args.Flag)
-	op, destination, keys := datatypes.BitOp(named), c.Args.Key(), c.Args.Rest()
+	op, destination, keys := bitmap.Op(named), c.Args.Key(), c.Args.Rest()
 	switch {
 	case named < 0:
 		return engine.ErrSyntax
-	case op == datatypes.BitNot && len(keys) > 1:
+	case op == bitmap.Not && len(keys) > 1:
 		return engine.Error("ERR BITOP NOT must be called with a single source key.")
-	case (op == datatypes.BitDiff || op == datatypes.BitDiff1 || op == datatypes.BitAndOr) && len(keys) < 2:
+	case (op == bitmap.Diff || op == bitmap.Diff1 || op == bitmap.AndOr) && len(keys) < 2:
 		return engine.Errorf("ERR BITOP %s must be called with at least two source keys.", bitOpNames[op])
 	}
 	var e entry
@@ -200,7 +201,7 @@ func bitop(c *call) error {
 	room, was := engine.Part[bitopWorkspace](c.Engine), target.Kind()
 	var old []byte
 	// Only now that every expired key is gone do the others stay where they are.
-	sources, size := make([]datatypes.Bitmap, 0, 8), 0
+	sources, size := make([]bitmap.Bitmap, 0, 8), 0
 	for _, key := range keys {
 		c.Find(&e, key, engine.Quietly)
 		source := e.Bytes()

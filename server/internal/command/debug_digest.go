@@ -7,7 +7,6 @@ import (
 	"encoding/hex"
 	"strconv"
 
-	"github.com/understudy-db/understudy/datatypes"
 	"github.com/understudy-db/understudy/server/internal/keyspace"
 )
 
@@ -15,8 +14,8 @@ import (
 // equal fingerprints on any Understudy, and no data gives zeros, but they are not Redis's digests.
 type fingerprint [sha1.Size]byte
 
-// then takes in parts whose order matters.
-func (f *fingerprint) then(parts ...[]byte) {
+// Ordered takes in parts whose order matters.
+func (f *fingerprint) Ordered(parts ...[]byte) {
 	h := sha1.New()
 	h.Write(f[:])
 	for _, part := range parts {
@@ -26,25 +25,18 @@ func (f *fingerprint) then(parts ...[]byte) {
 	h.Sum(f[:0])
 }
 
-// also takes in one element of a collection that has no order.
-func (f *fingerprint) also(parts ...[]byte) {
+// Unordered takes in one element of a collection that has no order.
+func (f *fingerprint) Unordered(parts ...[]byte) {
 	var element fingerprint
-	element.then(parts...)
+	element.Ordered(parts...)
 	subtle.XORBytes(f[:], f[:], element[:])
 }
 
 func fingerprintOf(item keyspace.Item) (f fingerprint) {
-	for words := range datatypes.Elements(item.Value) {
-		if hash, ok := item.Value.(*datatypes.Hash); ok {
-			_, expiring := hash.Deadline(words[0])
-			f.also(words[0], words[1], strconv.AppendBool(nil, expiring))
-		} else if item.Kind() == datatypes.KindSet {
-			f.also(words...)
-		} else {
-			f.then(words...)
-		}
+	if item.Value != nil {
+		item.Value.Digest(&f)
 	}
-	f.then([]byte(item.Kind().String()), item.Bytes, strconv.AppendBool(nil, item.Deadline != 0))
+	f.Ordered([]byte(item.Kind().String()), item.Bytes, strconv.AppendBool(nil, item.Deadline != 0))
 	return f
 }
 
@@ -54,7 +46,7 @@ func debugDigest(c *call) error {
 	for i, db := range c.Engine.Data.All() {
 		for key, item := range db.Items() {
 			value := fingerprintOf(item)
-			all.also([]byte(strconv.Itoa(i)), key, value[:])
+			all.Unordered([]byte(strconv.Itoa(i)), key, value[:])
 		}
 	}
 	return c.Reply.Status(hex.EncodeToString(all[:]))

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/datatypes/geo"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/spec"
 )
@@ -42,8 +42,8 @@ var geoCommands = engine.Family{Group: "geo", ACL: spec.ACLGeo, Commands: []engi
 		Summary: "Lists the places near another."},
 }}
 
-func takeGeoPoint(c *call) datatypes.GeoPoint {
-	p := datatypes.GeoPoint{Lon: c.Args.Float(), Lat: c.Args.Float()}
+func takeGeoPoint(c *call) geo.Point {
+	p := geo.Point{Lon: c.Args.Float(), Lat: c.Args.Float()}
 	if !p.Valid() {
 		pair := strings.NewReplacer("+Inf", "inf", "Inf", "inf").Replace(fmt.Sprintf("%f,%f", p.Lon, p.Lat))
 		c.Args.Fail(engine.Error("ERR invalid longitude,latitude pair " + pair))
@@ -101,7 +101,7 @@ func replyPosition(c *call, score float64, found bool) error {
 	if !found {
 		return c.Reply.NullArray()
 	}
-	p := datatypes.GeoPointOf(score)
+	p := geo.PointOf(score)
 	c.Reply.Array(2)
 	c.Reply.Double(p.Lon)
 	return c.Reply.Double(p.Lat)
@@ -110,7 +110,7 @@ func replyPosition(c *call, score float64, found bool) error {
 // GEOHASH key [member ...]
 func geohash(c *call) error {
 	return replyForEachScore(c, func(c *call, score float64, found bool) error {
-		text := datatypes.GeoPointOf(score).Geohash()
+		text := geo.PointOf(score).Geohash()
 		return c.Reply.BulkOrNull(text[:], found)
 	})
 }
@@ -133,7 +133,7 @@ func geodist(c *call) error {
 	if !foundFirst || !foundSecond {
 		return c.Reply.Null()
 	}
-	return replyDistance(c, datatypes.GeoPointOf(from).Distance(datatypes.GeoPointOf(to))/unit)
+	return replyDistance(c, geo.PointOf(from).Distance(geo.PointOf(to))/unit)
 }
 
 // replyDistance writes a string with four decimal places.

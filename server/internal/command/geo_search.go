@@ -3,21 +3,22 @@ package command
 import (
 	"cmp"
 
-	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/datatypes/geo"
+	"github.com/understudy-db/understudy/datatypes/zset"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/spec"
 )
 
 // A geoSearch is a request of GEOSEARCH, GEORADIUS or one of their relatives.
 type geoSearch struct {
-	places *datatypes.SortedSet // nil if the key is missing
-	area   datatypes.GeoArea
+	places *zset.Set // nil if the key is missing
+	area   geo.Area
 	unit   float64 // in metres
 	origin geoOrigin
 	shaped bool
 
-	order    datatypes.GeoOrder // 0 for none
-	count    int                // 0 for all
+	order    geo.Order // 0 for none
+	count    int       // 0 for all
 	anyCount bool
 
 	withDistance, withHash, withPosition bool
@@ -39,7 +40,7 @@ func (s *geoSearch) takeCentre(c *call, origin geoOrigin) {
 		s.area.Centre = takeGeoPoint(c)
 	} else if member := c.Args.Bytes(); s.places != nil {
 		score, found := s.places.Score(member)
-		if s.area.Centre = datatypes.GeoPointOf(score); !found {
+		if s.area.Centre = geo.PointOf(score); !found {
 			c.Args.Fail(engine.Error("ERR could not decode requested zset member"))
 		}
 	}
@@ -75,9 +76,9 @@ func (s *geoSearch) takeShared(c *call) bool {
 	case c.Args.Flag("ANY"):
 		s.anyCount = true
 	case c.Args.Flag("ASC"):
-		s.order = datatypes.NearestFirst
+		s.order = geo.NearestFirst
 	case c.Args.Flag("DESC"):
-		s.order = datatypes.FarthestFirst
+		s.order = geo.FarthestFirst
 	case c.Args.Option("COUNT", 1):
 		if s.count = c.Args.Int(); s.count <= 0 {
 			c.Args.Fail(engine.Error("ERR COUNT must be > 0"))
@@ -178,11 +179,11 @@ func (s *geoSearch) run(c *call, event string) error {
 	if !s.storing {
 		return s.reply(c, matches)
 	}
-	result := datatypes.SortedSetOf(c.Env, len(matches), func(yield func([]byte, float64) bool) {
+	result := zset.Of(c.Env, len(matches), func(yield func([]byte, float64) bool) {
 		for _, m := range matches {
-			member, score := s.places.Place(m)
+			member, score := s.places.AtPlace(m.Place)
 			if s.storeDistance {
-				score = s.area.Centre.PreciseDistance(datatypes.GeoPointOf(score)) / s.unit
+				score = s.area.Centre.PreciseDistance(geo.PointOf(score)) / s.unit
 			}
 			if !yield(member, score) {
 				return
@@ -193,11 +194,11 @@ func (s *geoSearch) run(c *call, event string) error {
 }
 
 // geoWorkspace holds the results of a search, unless there are more than keptGeoMatches.
-type geoWorkspace struct{ matches []datatypes.GeoMatch }
+type geoWorkspace struct{ matches []geo.Match }
 
 const keptGeoMatches = 1 << 16
 
-func (s *geoSearch) find(room *geoWorkspace) []datatypes.GeoMatch {
+func (s *geoSearch) find(room *geoWorkspace) []geo.Match {
 	if s.places == nil {
 		return nil
 	}
@@ -205,12 +206,12 @@ func (s *geoSearch) find(room *geoWorkspace) []datatypes.GeoMatch {
 	if s.anyCount {
 		limit = s.count
 	}
-	matches := s.places.AppendWithin(room.matches, s.area, limit)
+	matches := geo.AppendWithin(room.matches, s.places, s.area, limit)
 	if cap(matches) <= keptGeoMatches {
 		room.matches = matches[:0]
 	}
 	if s.order == 0 && s.count > 0 && !s.anyCount {
-		s.order = datatypes.NearestFirst
+		s.order = geo.NearestFirst
 	}
 	if s.order == 0 {
 		return matches
@@ -218,14 +219,14 @@ func (s *geoSearch) find(room *geoWorkspace) []datatypes.GeoMatch {
 	return s.order.First(matches, cmp.Or(s.count, len(matches)))
 }
 
-func (s *geoSearch) reply(c *call, matches []datatypes.GeoMatch) error {
+func (s *geoSearch) reply(c *call, matches []geo.Match) error {
 	details := s.details()
 	c.Reply.Array(len(matches))
 	for _, m := range matches {
 		if details > 0 {
 			c.Reply.Array(1 + details)
 		}
-		member, score := s.places.Place(m)
+		member, score := s.places.AtPlace(m.Place)
 		c.Reply.Bulk(member)
 		if s.withDistance {
 			_ = replyDistance(c, m.Distance/s.unit)

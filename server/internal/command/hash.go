@@ -4,6 +4,7 @@ import (
 	"strconv"
 
 	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/datatypes/hash"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/number"
 	"github.com/understudy-db/understudy/server/internal/spec"
@@ -130,8 +131,8 @@ func hgetdel(c *call) error {
 
 // A fieldCounter is a field of an open hash that is about to get a new number.
 type fieldCounter struct {
-	hash  *datatypes.Hash
-	place datatypes.FieldPlace
+	hash  *hash.Hash
+	place hash.FieldPlace
 }
 
 // readFieldCounter opens the hash at key, and parses the one field's value; a missing field is zero.

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/datatypes/hash"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/spec"
 )
@@ -53,7 +54,7 @@ const (
 const maxFieldDeadline = 1<<46 - 1
 
 // expireField gives an existing field a deadline, or deletes it if that has passed.
-func expireField(c *call, key []byte, h *datatypes.Hash, field []byte, deadline int64) int {
+func expireField(c *call, key []byte, h *hash.Hash, field []byte, deadline int64) int {
 	if !hasPassed(c, deadline) {
 		h.SetDeadline(field, deadline)
 		return fieldUpdated
@@ -82,7 +83,7 @@ const (
 	ifSooner
 )
 
-func (f fieldCondition) allows(h *datatypes.Hash, field []byte, deadline int64) bool {
+func (f fieldCondition) allows(h *hash.Hash, field []byte, deadline int64) bool {
 	if f == 0 {
 		return true
 	}
@@ -135,7 +136,7 @@ func hexpireIn(unit *timeUnit) func(*call) error {
 
 // deadlinesChanged is fieldsChanged for a command that might have changed deadlines, which
 // is enough to change a small hash's encoding. The hash may be nil.
-func deadlinesChanged(c *call, key []byte, h *datatypes.Hash, event string, fields [][]byte) {
+func deadlinesChanged(c *call, key []byte, h *hash.Hash, event string, fields [][]byte) {
 	if h == nil {
 		return
 	}
@@ -146,7 +147,7 @@ func deadlinesChanged(c *call, key []byte, h *datatypes.Hash, event string, fiel
 }
 
 // fieldDeadline returns a field's deadline, or else fieldMissing or fieldPersistent.
-func fieldDeadline(c *call, h *datatypes.Hash, field []byte) int64 {
+func fieldDeadline(c *call, h *hash.Hash, field []byte) int64 {
 	if h == nil {
 		return fieldMissing
 	}
@@ -288,7 +289,7 @@ func hsetex(c *call) error {
 }
 
 // hashForHsetex opens the hash at key, or returns nil if FNX or FXX forbids the change.
-func hashForHsetex(c *call, key []byte, fields [][]byte, o *fieldOptions) (*datatypes.Hash, error) {
+func hashForHsetex(c *call, key []byte, fields [][]byte, o *fieldOptions) (*hash.Hash, error) {
 	if !o.fnx && !o.fxx {
 		return hashes.Create(c, key)
 	}
@@ -297,7 +298,7 @@ func hashForHsetex(c *call, key []byte, fields [][]byte, o *fieldOptions) (*data
 		return nil, err
 	}
 	if e.Found() {
-		h := e.Value().(*datatypes.Hash)
+		h := e.Value().(*hash.Hash)
 		obstacle := slices.IndexFunc(fields, func(field []byte) bool {
 			_, has := fieldValue(c, h, field)
 			return has != o.fxx
@@ -313,5 +314,5 @@ func hashForHsetex(c *call, key []byte, fields [][]byte, o *fieldOptions) (*data
 			return hashes.Create(c, key)
 		}
 	}
-	return e.Edit(datatypes.KindHash).(*datatypes.Hash), nil
+	return e.Edit(datatypes.KindHash).(*hash.Hash), nil
 }

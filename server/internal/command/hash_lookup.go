@@ -2,6 +2,7 @@ package command
 
 import (
 	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/datatypes/hash"
 	"github.com/understudy-db/understudy/server/internal/engine"
 )
 
@@ -16,12 +17,12 @@ func hasLapsed(c *call, deadline int64, set bool) bool {
 	return set && deadline < c.Cutoff() && c.Client.Flags&engine.Authoritative == 0
 }
 
-func anyLapsed(c *call, h *datatypes.Hash) bool {
+func anyLapsed(c *call, h *hash.Hash) bool {
 	deadline, set := h.NextDeadline()
 	return hasLapsed(c, deadline, set)
 }
 
-func fieldLapsed(c *call, h *datatypes.Hash, field []byte) bool {
+func fieldLapsed(c *call, h *hash.Hash, field []byte) bool {
 	if !anyLapsed(c, h) {
 		return false
 	}
@@ -30,7 +31,7 @@ func fieldLapsed(c *call, h *datatypes.Hash, field []byte) bool {
 }
 
 // fieldValue returns the value of a field that has not lapsed. The hash may be nil.
-func fieldValue(c *call, h *datatypes.Hash, field []byte) ([]byte, bool) {
+func fieldValue(c *call, h *hash.Hash, field []byte) ([]byte, bool) {
 	if h == nil || fieldLapsed(c, h, field) {
 		return nil, false
 	}
@@ -39,7 +40,7 @@ func fieldValue(c *call, h *datatypes.Hash, field []byte) ([]byte, bool) {
 
 // findHash points e at the hash at key and returns it to be read, having removed those of
 // fields that have lapsed, or all that have if none is named. It is nil if missing.
-func findHash(c *call, e *entry, key []byte, fields [][]byte, mode engine.Mode, lapse engine.Lapse) (*datatypes.Hash, error) {
+func findHash(c *call, e *entry, key []byte, fields [][]byte, mode engine.Mode, lapse engine.Lapse) (*hash.Hash, error) {
 	if err := c.FindKind(e, key, datatypes.KindHash, mode); err != nil {
 		return nil, err
 	}
@@ -47,7 +48,7 @@ func findHash(c *call, e *entry, key []byte, fields [][]byte, mode engine.Mode, 
 	if err := c.Args.Err(); err != nil || !e.Found() {
 		return nil, err
 	}
-	h := e.Value().(*datatypes.Hash)
+	h := e.Value().(*hash.Hash)
 	if !anyLapsed(c, h) || mode != engine.ToWrite && !c.Engine.Expires() {
 		return h, nil
 	}
@@ -55,11 +56,11 @@ func findHash(c *call, e *entry, key []byte, fields [][]byte, mode engine.Mode, 
 	if c.Find(e, key, engine.Quietly); !e.Found() {
 		return nil, nil
 	}
-	return e.Value().(*datatypes.Hash), nil
+	return e.Value().(*hash.Hash), nil
 }
 
 // readHash is hashes.Read for a command that asks for the values of fields.
-func readHash(c *call, key []byte, fields [][]byte) (*datatypes.Hash, error) {
+func readHash(c *call, key []byte, fields [][]byte) (*hash.Hash, error) {
 	var e entry
 	if fields == nil {
 		return findHash(c, &e, key, nil, engine.ToRead, engine.Announced)
@@ -68,19 +69,19 @@ func readHash(c *call, key []byte, fields [][]byte) (*datatypes.Hash, error) {
 }
 
 // editHash is hashes.Edit for such a command.
-func editHash(c *call, key []byte, fields [][]byte) (*datatypes.Hash, error) {
+func editHash(c *call, key []byte, fields [][]byte) (*hash.Hash, error) {
 	var e entry
 	if h, err := findHash(c, &e, key, fields, engine.ToWrite, engine.Announced); h == nil {
 		return nil, err
 	}
-	return e.Edit(datatypes.KindHash).(*datatypes.Hash), nil
+	return e.Edit(datatypes.KindHash).(*hash.Hash), nil
 }
 
 // createHash is hashes.Create for such a command.
-func createHash(c *call, key []byte, fields [][]byte) (*datatypes.Hash, error) {
+func createHash(c *call, key []byte, fields [][]byte) (*hash.Hash, error) {
 	var e entry
 	if _, err := findHash(c, &e, key, fields, engine.ToWrite, engine.Unsaid); err != nil {
 		return nil, err
 	}
-	return e.Edit(datatypes.KindHash).(*datatypes.Hash), nil
+	return e.Edit(datatypes.KindHash).(*hash.Hash), nil
 }

@@ -1,7 +1,7 @@
 package command
 
 import (
-	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/datatypes/hash"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/resp"
 	"github.com/understudy-db/understudy/server/internal/spec"
@@ -129,7 +129,7 @@ func listHash(c *call, begin func(*resp.Writer, int) error, withFields, withValu
 
 // HSCAN key cursor [MATCH pattern] [COUNT count] [NOVALUES]
 func hscan(c *call) error {
-	return scanCollection(c, hashes, func(h *datatypes.Hash, cursor uint64, o *scanOptions) (next uint64, n int) {
+	return scanCollection(c, hashes, func(h *hash.Hash, cursor uint64, o *scanOptions) (next uint64, n int) {
 		next = h.Scan(cursor, o.count, func(field, value []byte) {
 			if !o.filter.Match(field) || fieldLapsed(c, h, field) {
 				return

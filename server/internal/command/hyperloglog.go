@@ -3,7 +3,7 @@ package command
 import (
 	"cmp"
 
-	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/datatypes/hyperloglog"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/keyspace"
 	"github.com/understudy-db/understudy/server/internal/spec"
@@ -25,11 +25,11 @@ var hyperLogLogCommands = engine.Family{Group: "hyperloglog", ACL: spec.ACLHyper
 const errCorruptHLL engine.Error = "INVALIDOBJ Corrupted HLL object detected"
 
 // findHLL points e at key, and returns its value, or nil if it is missing.
-func findHLL(c *call, e *entry, key []byte, mode engine.Mode) (datatypes.HyperLogLog, error) {
+func findHLL(c *call, e *entry, key []byte, mode engine.Mode) (hyperloglog.HyperLogLog, error) {
 	if err := findString(c, e, key, mode); err != nil || !e.Found() {
 		return nil, err
 	}
-	if h := datatypes.HyperLogLog(e.Bytes()); h.Valid() {
+	if h := hyperloglog.HyperLogLog(e.Bytes()); h.Valid() {
 		return h, nil
 	}
 	return nil, engine.Error("WRONGTYPE Key is not a valid HyperLogLog string value.")
@@ -38,24 +38,24 @@ func findHLL(c *call, e *entry, key []byte, mode engine.Mode) (datatypes.HyperLo
 // hllWorkspace is the room in which a server changes sparse values and merges registers.
 type hllWorkspace struct {
 	value     [16 << 10]byte
-	registers datatypes.HLLRegisters
+	registers hyperloglog.Registers
 }
 
 // An hllEdit is a HyperLogLog being changed: in place if it is dense, and otherwise in the workspace, where it can grow.
 type hllEdit struct {
-	datatypes.HyperLogLog
+	hyperloglog.HyperLogLog
 	inPlace bool
 }
 
 // editHLL opens the value that findHLL found at e, or a new one.
 func editHLL(c *call, e *entry) hllEdit {
-	h := datatypes.HyperLogLog(e.Bytes())
+	h := hyperloglog.HyperLogLog(e.Bytes())
 	if e.Found() && !h.Sparse() {
 		return hllEdit{e.EditString(len(h)), true}
 	}
 	room := engine.Part[hllWorkspace](c.Engine).value[:0]
 	if !e.Found() {
-		return hllEdit{HyperLogLog: datatypes.AppendEmptyHLL(room)}
+		return hllEdit{HyperLogLog: hyperloglog.AppendEmpty(room)}
 	}
 	return hllEdit{HyperLogLog: append(room, h...)}
 }
@@ -90,9 +90,9 @@ func pfadd(c *call) error {
 }
 
 // mergeHLLs gives the registers of the union of keys, and whether any of them is dense.
-func mergeHLLs(c *call, keys [][]byte) (union *datatypes.HLLRegisters, dense bool, err error) {
+func mergeHLLs(c *call, keys [][]byte) (union *hyperloglog.Registers, dense bool, err error) {
 	union = &engine.Part[hllWorkspace](c.Engine).registers
-	combine, found := (*datatypes.HLLRegisters).Load, false
+	combine, found := (*hyperloglog.Registers).Load, false
 	var e entry
 	for _, key := range keys {
 		h, err := findHLL(c, &e, key, engine.ToRead)
@@ -104,7 +104,7 @@ func mergeHLLs(c *call, keys [][]byte) (union *datatypes.HLLRegisters, dense boo
 		if combine(union, h) != nil {
 			return nil, false, errCorruptHLL
 		}
-		combine, found, dense = (*datatypes.HLLRegisters).Merge, true, dense || !h.Sparse()
+		combine, found, dense = (*hyperloglog.Registers).Merge, true, dense || !h.Sparse()
 	}
 	if !found {
 		clear(union[:])
@@ -132,7 +132,7 @@ func pfcount(c *call) error {
 			return errCorruptHLL
 		}
 		// The cache is part of the string, so replicas and watchers hear of it.
-		datatypes.HyperLogLog(e.EditString(len(h))).Cache(count)
+		hyperloglog.HyperLogLog(e.EditString(len(h))).Cache(count)
 		c.Changed(e.Key, engine.Event{})
 	} else if e.Encoding() != "raw" {
 		e.EditString(len(h)) // as in PFADD
@@ -185,7 +185,7 @@ func pfdebug(c *call) error {
 		c.Reply.Flag(h.Sparse())
 		return makeDense(c, &e)
 	case engine.EqualFold(action, "GETREG"):
-		var registers datatypes.HLLRegisters
+		var registers hyperloglog.Registers
 		if registers.Merge(h) != nil {
 			return errCorruptHLL
 		}
@@ -222,7 +222,7 @@ func pfdebugSIMD(c *call) error {
 
 // PFSELFTEST
 func pfselftest(c *call) error {
-	if err := datatypes.CheckHyperLogLog(c.Env.Rand); err != nil {
+	if err := hyperloglog.SelfTest(c.Env.Rand); err != nil {
 		return engine.Errorf("TESTFAILED %v", err)
 	}
 	return c.Reply.OK()

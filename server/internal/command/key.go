@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/datatypes/list"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/keyspace"
 	"github.com/understudy-db/understudy/server/internal/spec"
@@ -51,7 +52,7 @@ func hasManyParts(e *entry) bool {
 	case "hashtable", "skiplist":
 		return e.Value().Len() > lazyAbove
 	case "quicklist":
-		return e.Value().(*datatypes.List).Nodes() > lazyAbove
+		return e.Value().(*list.List).Nodes() > lazyAbove
 	}
 	return false
 }

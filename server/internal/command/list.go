@@ -3,7 +3,7 @@ package command
 import (
 	"math"
 
-	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/datatypes/list"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/resp"
 	"github.com/understudy-db/understudy/server/internal/spec"
@@ -37,26 +37,26 @@ var listCommands = engine.Family{Group: "list", ACL: spec.ACLList, Commands: []e
 		Syntax: "key start:int stop:int", Summary: "Keeps only the elements between two indexes."},
 }}
 
-func pushEvent(end datatypes.End) engine.Event {
-	if end == datatypes.Front {
+func pushEvent(end list.End) engine.Event {
+	if end == list.Front {
 		return listEvent("lpush")
 	}
 	return listEvent("rpush")
 }
 
 // LPUSH key element [element ...]
-func lpush(c *call) error { return pushElements(c, datatypes.Front, lists.Create) }
+func lpush(c *call) error { return pushElements(c, list.Front, lists.Create) }
 
 // RPUSH key element [element ...]
-func rpush(c *call) error { return pushElements(c, datatypes.Back, lists.Create) }
+func rpush(c *call) error { return pushElements(c, list.Back, lists.Create) }
 
 // LPUSHX key element [element ...]
-func lpushx(c *call) error { return pushElements(c, datatypes.Front, lists.Edit) }
+func lpushx(c *call) error { return pushElements(c, list.Front, lists.Edit) }
 
 // RPUSHX key element [element ...]
-func rpushx(c *call) error { return pushElements(c, datatypes.Back, lists.Edit) }
+func rpushx(c *call) error { return pushElements(c, list.Back, lists.Edit) }
 
-func pushElements(c *call, end datatypes.End, open func(*call, []byte) (*datatypes.List, error)) error {
+func pushElements(c *call, end list.End, open func(*call, []byte) (*list.List, error)) error {
 	key, elems := c.Args.Key(), c.Args.Rest()
 	l, err := open(c, key)
 	if l == nil {
@@ -77,7 +77,7 @@ func llen(c *call) error {
 }
 
 // listIndex resolves an index, which counts from the back if negative, and reports whether l has it.
-func listIndex(l *datatypes.List, i int) (int, bool) {
+func listIndex(l *list.List, i int) (int, bool) {
 	if i < 0 {
 		i += l.Len()
 	}
@@ -156,8 +156,8 @@ func ltrim(c *call) error {
 	}
 	n := l.Len()
 	from, to := indexSpan(start, stop, n)
-	l.Drop(c.Env, datatypes.Front, from)
-	l.Drop(c.Env, datatypes.Back, n-to)
+	l.Drop(c.Env, list.Front, from)
+	l.Drop(c.Env, list.Back, n-to)
 	if l.Len() == n {
 		c.NoEffect()
 	}
@@ -217,11 +217,11 @@ func lpos(c *call) error {
 }
 
 // countedFrom splits a count that starts from the back if it is negative.
-func countedFrom(count int) (datatypes.End, int) {
+func countedFrom(count int) (list.End, int) {
 	if count < 0 {
-		return datatypes.Back, -count
+		return list.Back, -count
 	}
-	return datatypes.Front, count
+	return list.Front, count
 }
 
 // LINSERT key <BEFORE | AFTER> pivot element
@@ -234,7 +234,7 @@ func linsert(c *call) error {
 	if l == nil {
 		return zeroUnless(c, err)
 	}
-	for i, e := range l.From(datatypes.Front) {
+	for i, e := range l.From(list.Front) {
 		if string(e) == string(pivot) {
 			l.Insert(c.Env, i, side, elem)
 			c.Changed(key, listEvent("linsert"))
@@ -246,20 +246,20 @@ func linsert(c *call) error {
 }
 
 // reserveInVain makes room for an element that has no place to go. Redis makes room first, and OBJECT ENCODING shows it.
-func reserveInVain(c *call, key []byte, l *datatypes.List, elem []byte) {
+func reserveInVain(c *call, key []byte, l *list.List, elem []byte) {
 	l.Reserve(c.Env, elem)
 	c.DB.Commit(key)
 }
 
 // takeEnd takes one of the two words that name a list's ends.
-func takeEnd(c *call, front, back string) datatypes.End {
+func takeEnd(c *call, front, back string) list.End {
 	if c.Args.Flag(front) {
-		return datatypes.Front
+		return list.Front
 	}
 	if !c.Args.Flag(back) {
 		c.Args.Fail(engine.ErrSyntax)
 	}
-	return datatypes.Back
+	return list.Back
 }
 
 // LREM key count element

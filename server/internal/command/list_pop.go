@@ -2,6 +2,7 @@ package command
 
 import (
 	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/datatypes/list"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/spec"
 )
@@ -32,23 +33,23 @@ var listPopCommands = engine.Family{Group: "list", ACL: spec.ACLList, Commands: 
 		Syntax: "source:key destination:key1 timeout:float", Summary: "Moves the back element of one list to the front of another, waiting for one if need be."},
 }}
 
-func popEvent(end datatypes.End) engine.Event {
-	if end == datatypes.Front {
+func popEvent(end list.End) engine.Event {
+	if end == list.Front {
 		return listEvent("lpop")
 	}
 	return listEvent("rpop")
 }
 
 // popEffect begins the plain pop that stands for a blocking or multi-key one.
-func popEffect(c *call, key []byte, end datatypes.End) engine.Effect {
-	if end == datatypes.Front {
+func popEffect(c *call, key []byte, end list.End) engine.Effect {
+	if end == list.Front {
 		return c.As("LPOP").Bytes(key)
 	}
 	return c.As("RPOP").Bytes(key)
 }
 
 // popElement removes one element and writes it.
-func popElement(c *call, key []byte, l *datatypes.List, end datatypes.End) error {
+func popElement(c *call, key []byte, l *list.List, end list.End) error {
 	c.Reply.Bulk(l.Peek(end))
 	l.Drop(c.Env, end, 1)
 	c.Changed(key, popEvent(end))
@@ -56,7 +57,7 @@ func popElement(c *call, key []byte, l *datatypes.List, end datatypes.End) error
 }
 
 // popElements removes n elements, which l must have, and writes them as an array.
-func popElements(c *call, key []byte, l *datatypes.List, end datatypes.End, n int) error {
+func popElements(c *call, key []byte, l *list.List, end list.End, n int) error {
 	c.Reply.Array(n)
 	if n == 0 {
 		return nil
@@ -74,12 +75,12 @@ func popElements(c *call, key []byte, l *datatypes.List, end datatypes.End, n in
 }
 
 // LPOP key [count]
-func lpop(c *call) error { return popList(c, datatypes.Front) }
+func lpop(c *call) error { return popList(c, list.Front) }
 
 // RPOP key [count]
-func rpop(c *call) error { return popList(c, datatypes.Back) }
+func rpop(c *call) error { return popList(c, list.Back) }
 
-func popList(c *call, end datatypes.End) error {
+func popList(c *call, end list.End) error {
 	key, count := c.Args.Key(), -1
 	if c.Args.Len() > 1 {
 		return c.ArityError()
@@ -105,7 +106,7 @@ func popList(c *call, end datatypes.End) error {
 }
 
 // firstList opens the first of keys that exists, and begins a reply of that key and one more element.
-func firstList(c *call, keys [][]byte) ([]byte, *datatypes.List, error) {
+func firstList(c *call, keys [][]byte) ([]byte, *list.List, error) {
 	if err := c.Args.Err(); err != nil {
 		return nil, nil, err
 	}
@@ -127,12 +128,12 @@ func awaitList(c *call, keys [][]byte, timeout engine.Timeout) error {
 }
 
 // BLPOP key [key ...] timeout
-func blpop(c *call) error { return popOrWait(c, datatypes.Front) }
+func blpop(c *call) error { return popOrWait(c, list.Front) }
 
 // BRPOP key [key ...] timeout
-func brpop(c *call) error { return popOrWait(c, datatypes.Back) }
+func brpop(c *call) error { return popOrWait(c, list.Back) }
 
-func popOrWait(c *call, end datatypes.End) error {
+func popOrWait(c *call, end list.End) error {
 	keys, timeout := c.Args.Take(c.Args.Len()-1), c.Args.Seconds()
 	key, l, err := firstList(c, keys)
 	if err != nil {
@@ -146,7 +147,7 @@ func popOrWait(c *call, end datatypes.End) error {
 }
 
 // moveElement moves and writes an element between the request's first two keys, and reports whether there was one.
-func moveElement(c *call, from, to datatypes.End) (bool, error) {
+func moveElement(c *call, from, to list.End) (bool, error) {
 	if err := c.Args.Err(); err != nil {
 		return false, err
 	}
@@ -172,7 +173,7 @@ func moveElement(c *call, from, to datatypes.End) (bool, error) {
 	return true, nil
 }
 
-func takeMoveEnds(c *call) (from, to datatypes.End) {
+func takeMoveEnds(c *call) (from, to list.End) {
 	c.Args.Seek(3)
 	return takeEnd(c, "LEFT", "RIGHT"), takeEnd(c, "LEFT", "RIGHT")
 }
@@ -184,9 +185,9 @@ func lmove(c *call) error {
 }
 
 // RPOPLPUSH source destination
-func rpoplpush(c *call) error { return moveOrNull(c, datatypes.Back, datatypes.Front) }
+func rpoplpush(c *call) error { return moveOrNull(c, list.Back, list.Front) }
 
-func moveOrNull(c *call, from, to datatypes.End) error {
+func moveOrNull(c *call, from, to list.End) error {
 	if moved, err := moveElement(c, from, to); !moved {
 		return nullUnless(c, err)
 	}
@@ -202,11 +203,11 @@ func blmove(c *call) error {
 // BRPOPLPUSH source destination timeout
 func brpoplpush(c *call) error {
 	c.Args.Seek(3)
-	return moveOrWait(c, "RPOPLPUSH", datatypes.Back, datatypes.Front)
+	return moveOrWait(c, "RPOPLPUSH", list.Back, list.Front)
 }
 
 // moveOrWait is the blocking twin of the command named plain, with the timeout as the next argument.
-func moveOrWait(c *call, plain string, from, to datatypes.End) error {
+func moveOrWait(c *call, plain string, from, to list.End) error {
 	args, timeout := c.Args.All(), c.Args.Seconds()
 	switch moved, err := moveElement(c, from, to); {
 	case moved:

@@ -4,13 +4,14 @@ import (
 	"math"
 
 	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/datatypes/list"
 	"github.com/understudy-db/understudy/server/internal/engine"
 )
 
 // A multiPop is the arguments that LMPOP, ZMPOP and their blocking twins share.
 type multiPop struct {
 	keys  [][]byte
-	end   datatypes.End
+	end   list.End
 	count int
 }
 
@@ -65,7 +66,7 @@ func (p multiPop) trySortedSets(c *call) (bool, error) {
 	if z == nil {
 		return err != nil, err
 	}
-	end, n := scoreEnd(p.end == datatypes.Back), min(p.count, z.Len())
+	end, n := scoreEnd(p.end == list.Back), min(p.count, z.Len())
 	c.Reply.Array(2)
 	c.Reply.Bulk(key)
 	c.Reply.Array(n)

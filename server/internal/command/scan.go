@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/datatypes/radix"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/glob"
 	"github.com/understudy-db/understudy/server/internal/keyspace"
@@ -49,9 +50,9 @@ func listKeys(c *call) error {
 		}
 	}
 	rank := func(i int) uint64 { return uint64(c.DB.Rank(matches[i])) }
-	order := datatypes.NewOrder(nil, len(matches), func(i int) uint64 { return rank(i) >> 12 }, func(i, j int) int { return cmp.Compare(rank(i), rank(j)) })
+	order := radix.NewOrder(nil, len(matches), func(i int) uint64 { return rank(i) >> 12 }, func(i, j int) int { return cmp.Compare(rank(i), rank(j)) })
 	c.Reply.Array(len(matches))
-	for key := range datatypes.Arranged(matches, order) {
+	for key := range radix.Arranged(matches, order) {
 		c.Reply.Bulk(*key)
 	}
 	return nil

@@ -3,7 +3,7 @@ package command
 import (
 	"bytes"
 
-	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/datatypes/set"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/spec"
 )
@@ -140,7 +140,7 @@ func smembers(c *call) error {
 }
 
 // replyMembers writes a set, which may be nil.
-func replyMembers(c *call, s *datatypes.Set) error {
+func replyMembers(c *call, s *set.Set) error {
 	if s == nil {
 		return c.Reply.Set(0)
 	}
@@ -151,7 +151,7 @@ func replyMembers(c *call, s *datatypes.Set) error {
 
 // SSCAN key cursor [MATCH pattern] [COUNT count]
 func sscan(c *call) error {
-	return scanCollection(c, sets, func(s *datatypes.Set, cursor uint64, o *scanOptions) (next uint64, n int) {
+	return scanCollection(c, sets, func(s *set.Set, cursor uint64, o *scanOptions) (next uint64, n int) {
 		next = s.Scan(cursor, o.count, func(member []byte) {
 			if o.filter.Match(member) {
 				c.Reply.Bulk(member)
@@ -197,7 +197,7 @@ func spop(c *call) error {
 }
 
 // popMembers removes and writes n random members, fewer than s has.
-func popMembers(c *call, key []byte, s *datatypes.Set, n int) {
+func popMembers(c *call, key []byte, s *set.Set, n int) {
 	const batch = 1024 // members in one effect
 	var effect engine.Effect
 	popped := 0

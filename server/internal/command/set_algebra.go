@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/datatypes/set"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/keyspace"
 	"github.com/understudy-db/understudy/server/internal/resp"
@@ -28,8 +29,8 @@ var setAlgebraCommands = engine.Family{Group: "set", ACL: spec.ACLSet, Commands:
 }}
 
 // readSets looks up keys, giving nil for each that is missing.
-func readSets(c *call, keys [][]byte) (operands []*datatypes.Set, err error) {
-	operands = make([]*datatypes.Set, len(keys))
+func readSets(c *call, keys [][]byte) (operands []*set.Set, err error) {
+	operands = make([]*set.Set, len(keys))
 	for i, key := range keys {
 		if operands[i], err = sets.Read(c, key); err != nil {
 			return nil, err
@@ -45,7 +46,7 @@ func sinter(c *call) error {
 		return err
 	}
 	mark := c.Reply.Mark()
-	return c.Reply.Enclose(mark, (*resp.Writer).Set, replyEach(c, datatypes.SetIntersection(operands)))
+	return c.Reply.Enclose(mark, (*resp.Writer).Set, replyEach(c, set.Intersection(operands)))
 }
 
 // SINTERCARD numkeys key [key ...] [LIMIT limit]
@@ -63,7 +64,7 @@ func sintercard(c *call) error {
 		return err
 	}
 	n := 0
-	for range datatypes.SetIntersection(operands) {
+	for range set.Intersection(operands) {
 		if n++; n == limit {
 			break
 		}
@@ -71,13 +72,13 @@ func sintercard(c *call) error {
 	return c.Reply.Int(n)
 }
 
-type setOperation func(*datatypes.Env, []*datatypes.Set) *datatypes.Set
+type setOperation func(*datatypes.Env, []*set.Set) *set.Set
 
 // SUNION key [key ...]
-func sunion(c *call) error { return replySetOperation(c, datatypes.UniteSets) }
+func sunion(c *call) error { return replySetOperation(c, set.Unite) }
 
 // SDIFF key [key ...]
-func sdiff(c *call) error { return replySetOperation(c, datatypes.SubtractSets) }
+func sdiff(c *call) error { return replySetOperation(c, set.Subtract) }
 
 func replySetOperation(c *call, operate setOperation) error {
 	operands, err := readSets(c, c.Args.Rest())
@@ -88,13 +89,13 @@ func replySetOperation(c *call, operate setOperation) error {
 }
 
 // SINTERSTORE destination key [key ...]
-func sinterstore(c *call) error { return storeSetOperation(c, datatypes.IntersectSets) }
+func sinterstore(c *call) error { return storeSetOperation(c, set.Intersect) }
 
 // SUNIONSTORE destination key [key ...]
-func sunionstore(c *call) error { return storeSetOperation(c, datatypes.UniteSets) }
+func sunionstore(c *call) error { return storeSetOperation(c, set.Unite) }
 
 // SDIFFSTORE destination key [key ...]
-func sdiffstore(c *call) error { return storeSetOperation(c, datatypes.SubtractSets) }
+func sdiffstore(c *call) error { return storeSetOperation(c, set.Subtract) }
 
 func storeSetOperation(c *call, operate setOperation) error {
 	target := c.Args.Key()

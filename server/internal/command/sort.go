@@ -7,6 +7,10 @@ import (
 	"slices"
 
 	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/datatypes/list"
+	"github.com/understudy-db/understudy/datatypes/radix"
+	"github.com/understudy-db/understudy/datatypes/set"
+	"github.com/understudy-db/understudy/datatypes/zset"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/keyspace"
 	"github.com/understudy-db/understudy/server/internal/number"
@@ -45,7 +49,7 @@ type sortItem struct {
 // sortWorkspace is the room that SORT needs, unless there are more than keptSortItems.
 type sortWorkspace struct {
 	items []sortItem
-	order datatypes.Order
+	order radix.Order
 }
 
 const keptSortItems = 1 << 13
@@ -77,12 +81,12 @@ func sortCommand(c *call) error {
 	}
 	if e.Kind() == datatypes.KindSortedSet && e.Value().Encoding() == "listpack" {
 		// Redis leaves a sorted set in its large form, which OBJECT ENCODING shows.
-		e.Edit(datatypes.KindSortedSet).(*datatypes.SortedSet).Expect(c.Env, math.MaxInt)
+		e.Edit(datatypes.KindSortedSet).(*zset.Set).Expect(c.Env, math.MaxInt)
 		c.DB.Commit(key)
 	}
-	var order datatypes.Order
+	var order radix.Order
 	if s.unsorted {
-		order = datatypes.Unsorted(len(items))
+		order = radix.Unsorted(len(items))
 	} else if err := s.weigh(items); err != nil {
 		return err
 	} else {
@@ -100,7 +104,7 @@ func sortCommand(c *call) error {
 		return s.storeResult(items, order, gets)
 	}
 	c.Reply.Array(len(order) * len(gets))
-	for item := range datatypes.Arranged(items, order) {
+	for item := range radix.Arranged(items, order) {
 		for _, pattern := range gets {
 			c.Reply.BulkOrNull(s.lookUp(pattern, item.elem))
 		}
@@ -190,15 +194,15 @@ func (s *sorter) collect(items []sortItem, e *entry) ([]sortItem, error) {
 		items[len(items)-1].elem = elem
 	}
 	switch v := v.(type) {
-	case *datatypes.List:
+	case *list.List:
 		for elem := range v.Range(from, to) {
 			add(elem) // a list's bytes stay where they are until it changes
 		}
-	case *datatypes.SortedSet:
+	case *zset.Set:
 		for member := range v.Range(from, to, false) {
 			add(s.keep(member))
 		}
-	case *datatypes.Set:
+	case *set.Set:
 		i := 0
 		for member := range v.All() {
 			if i++; i > to {
@@ -238,7 +242,7 @@ func (s *sorter) weigh(items []sortItem) (err error) {
 }
 
 // order sorts the items, and leaves equal ones as they arrived.
-func (s *sorter) order(room datatypes.Order, items []sortItem) datatypes.Order {
+func (s *sorter) order(room radix.Order, items []sortItem) radix.Order {
 	// Texts tend to share a prefix, which would make all their keys equal.
 	var shared []byte
 	for i := range items {
@@ -253,16 +257,16 @@ func (s *sorter) order(room datatypes.Order, items []sortItem) datatypes.Order {
 		}
 	}
 	key := func(i int) uint64 {
-		key := datatypes.ScoreKey(items[i].score)
+		key := radix.ScoreKey(items[i].score)
 		if s.alpha {
-			key = datatypes.TextKey(items[i].text[len(shared):])
+			key = radix.TextKey(items[i].text[len(shared):])
 		}
 		if s.desc {
 			return ^key
 		}
 		return key
 	}
-	return datatypes.NewOrder(room, len(items), key, func(i, j int) int { return s.compare(&items[i], &items[j]) })
+	return radix.NewOrder(room, len(items), key, func(i, j int) int { return s.compare(&items[i], &items[j]) })
 }
 
 // collated is the part of a text that ALPHA compares. Unless it stores the result, Redis compares C strings.
@@ -320,12 +324,12 @@ func (s *sorter) lookUp(pattern, elem []byte) ([]byte, bool) {
 	return e.Bytes(), true
 }
 
-func (s *sorter) storeResult(items []sortItem, order datatypes.Order, gets [][]byte) error {
-	c, result := s.c, new(datatypes.List)
-	for item := range datatypes.Arranged(items, order) {
+func (s *sorter) storeResult(items []sortItem, order radix.Order, gets [][]byte) error {
+	c, result := s.c, new(list.List)
+	for item := range radix.Arranged(items, order) {
 		for _, pattern := range gets {
 			value, _ := s.lookUp(pattern, item.elem)
-			result.Push(c.Env, datatypes.Back, value)
+			result.Push(c.Env, list.Back, value)
 		}
 		// Patterns multiply the data, so a short request could ask for any amount.
 		if err := c.Afford(result.Size(), 1); err != nil {

@@ -5,7 +5,7 @@ import (
 	"math"
 	"strconv"
 
-	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/datatypes/zset"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/number"
 	"github.com/understudy-db/understudy/server/internal/resp"
@@ -95,7 +95,7 @@ func (u *scoreUpdate) take(c *call) error {
 }
 
 // apply gives member a score, or adds to it, unless an option forbids that or the result is NaN.
-func (u *scoreUpdate) apply(c *call, z *datatypes.SortedSet, member []byte, score float64) (result float64, stored bool) {
+func (u *scoreUpdate) apply(c *call, z *zset.Set, member []byte, score float64) (result float64, stored bool) {
 	z.Update(c.Env, member, func(old float64, found bool) (float64, bool) {
 		if !found {
 			if stored = !u.onlyOld; stored {
@@ -189,10 +189,10 @@ func zrem(c *call) error {
 }
 
 // noSortedSet stands for a missing key. It is only ever read.
-var noSortedSet datatypes.SortedSet
+var noSortedSet zset.Set
 
 // readSortedSet is sortedSets.Read for commands to which a missing key is just empty.
-func readSortedSet(c *call, key []byte) (*datatypes.SortedSet, error) {
+func readSortedSet(c *call, key []byte) (*zset.Set, error) {
 	z, err := sortedSets.Read(c, key)
 	return cmp.Or(z, &noSortedSet), err
 }
@@ -300,7 +300,7 @@ func (l memberList) add(member []byte, score float64) {
 
 // ZSCAN key cursor [MATCH pattern] [COUNT count]
 func zscan(c *call) error {
-	return scanCollection(c, sortedSets, func(z *datatypes.SortedSet, cursor uint64, o *scanOptions) (next uint64, n int) {
+	return scanCollection(c, sortedSets, func(z *zset.Set, cursor uint64, o *scanOptions) (next uint64, n int) {
 		_, packed := z.Packed()
 		next = z.Scan(cursor, o.count, func(member []byte, score float64) {
 			if !o.filter.Match(member) {

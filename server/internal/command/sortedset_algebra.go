@@ -2,6 +2,8 @@ package command
 
 import (
 	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/datatypes/set"
+	"github.com/understudy-db/understudy/datatypes/zset"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/spec"
 )
@@ -36,7 +38,7 @@ const (
 )
 
 // takeScoredInputs reads "numkeys key ..." and looks the keys up, which Redis does before it reads any option.
-func takeScoredInputs(c *call) ([]datatypes.ScoredInput, error) {
+func takeScoredInputs(c *call) ([]zset.Input, error) {
 	n := c.Args.Int()
 	if n < 1 {
 		c.Args.Fail(engine.Errorf("ERR at least 1 input key is needed for '%s' command", c.Command.Name))
@@ -45,16 +47,16 @@ func takeScoredInputs(c *call) ([]datatypes.ScoredInput, error) {
 	if err := c.Args.Err(); err != nil {
 		return nil, err
 	}
-	inputs := make([]datatypes.ScoredInput, n)
+	inputs := make([]zset.Input, n)
 	for i, key := range keys {
 		var e entry
 		inputs[i].Weight = 1
 		switch c.Find(&e, key, engine.ToRead); e.Kind() {
 		case datatypes.KindNone:
 		case datatypes.KindSortedSet:
-			inputs[i].Sorted = e.Value().(*datatypes.SortedSet)
+			inputs[i].Sorted = e.Value().(*zset.Set)
 		case datatypes.KindSet:
-			inputs[i].Plain = e.Value().(*datatypes.Set)
+			inputs[i].Plain = e.Value().(*set.Set)
 		default:
 			return nil, engine.ErrWrongType
 		}
@@ -62,27 +64,27 @@ func takeScoredInputs(c *call) ([]datatypes.ScoredInput, error) {
 	return inputs, nil
 }
 
-func takeAggregate(c *call) datatypes.Aggregate {
+func takeAggregate(c *call) zset.Aggregate {
 	switch {
 	case c.Args.Flag("MIN"):
-		return datatypes.AggregateMin
+		return zset.AggregateMin
 	case c.Args.Flag("MAX"):
-		return datatypes.AggregateMax
+		return zset.AggregateMax
 	case c.Args.Flag("COUNT"):
-		return datatypes.AggregateCount
+		return zset.AggregateCount
 	case !c.Args.Flag("SUM"):
 		c.Args.Fail(engine.ErrSyntax)
 	}
-	return datatypes.AggregateSum
+	return zset.AggregateSum
 }
 
 // run reads the inputs and options, and combines them.
-func (op scoredOperation) run(c *call, storing bool) (result *datatypes.SortedSetBuilder, withScores bool, err error) {
+func (op scoredOperation) run(c *call, storing bool) (result *zset.Builder, withScores bool, err error) {
 	inputs, err := takeScoredInputs(c)
 	if err != nil {
 		return nil, false, err
 	}
-	var aggregate datatypes.Aggregate
+	var aggregate zset.Aggregate
 	for c.Args.More() {
 		switch {
 		case op != scoredDifference && c.Args.Option("WEIGHTS", len(inputs)):
@@ -100,11 +102,11 @@ func (op scoredOperation) run(c *call, storing bool) (result *datatypes.SortedSe
 	switch {
 	case c.Args.Err() != nil:
 	case op == scoredUnion:
-		result = datatypes.UniteScored(c.Env, inputs, aggregate)
+		result = zset.Unite(c.Env, inputs, aggregate)
 	case op == scoredIntersection:
-		result = datatypes.IntersectScored(c.Env, inputs, aggregate)
+		result = zset.Intersect(c.Env, inputs, aggregate)
 	default:
-		result = datatypes.SubtractScored(c.Env, inputs)
+		result = zset.Subtract(c.Env, inputs)
 	}
 	return result, withScores, c.Args.Err()
 }
@@ -142,7 +144,7 @@ func zintercard(c *call) error {
 	if err := c.Args.Done(); err != nil {
 		return err
 	}
-	for range datatypes.ScoredIntersection(inputs, datatypes.AggregateSum) {
+	for range zset.Intersection(inputs, zset.AggregateSum) {
 		if n++; n == limit {
 			break
 		}

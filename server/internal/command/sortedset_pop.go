@@ -4,6 +4,7 @@ import (
 	"cmp"
 
 	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/datatypes/zset"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/spec"
 )
@@ -33,7 +34,7 @@ func (end scoreEnd) popName() (command, event string) {
 }
 
 // pop removes n members, which z must have, and replies with each, in an array of its own if nested.
-func (end scoreEnd) pop(c *call, key []byte, z *datatypes.SortedSet, n int, nested bool) {
+func (end scoreEnd) pop(c *call, key []byte, z *zset.Set, n int, nested bool) {
 	from, to := end.within(0, z.Len(), 0, n)
 	for member, score := range z.Range(from, to, end == highest) {
 		if nested {
@@ -70,7 +71,7 @@ func popScored(c *call, end scoreEnd) error {
 }
 
 // firstSortedSet opens the first of keys that exists, unless an argument was bad.
-func firstSortedSet(c *call, keys [][]byte) (key []byte, z *datatypes.SortedSet, err error) {
+func firstSortedSet(c *call, keys [][]byte) (key []byte, z *zset.Set, err error) {
 	if err := c.Args.Err(); err != nil {
 		return nil, nil, err
 	}

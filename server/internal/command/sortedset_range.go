@@ -3,7 +3,7 @@ package command
 import (
 	"bytes"
 
-	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/datatypes/zset"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/keyspace"
 	"github.com/understudy-db/understudy/server/internal/number"
@@ -56,8 +56,8 @@ type memberRange struct {
 	by          rangeMeasure
 	from        scoreEnd
 	start, stop int
-	scores      [2]datatypes.ScoreBound // low, then high
-	names       [2]datatypes.LexBound
+	scores      [2]zset.ScoreBound // low, then high
+	names       [2]zset.LexBound
 
 	limited       bool
 	offset, limit int // a negative limit is none
@@ -81,16 +81,16 @@ func (r *memberRange) takeEnds(c *call) error {
 	return c.Args.Err()
 }
 
-func takeScoreBound(c *call) datatypes.ScoreBound {
+func takeScoreBound(c *call) zset.ScoreBound {
 	text, exclusive := bytes.CutPrefix(c.Args.Bytes(), []byte("("))
 	score, ok := number.ParseBound(text)
 	if !ok {
 		c.Args.Fail(engine.Error("ERR min or max is not a float"))
 	}
-	return datatypes.ScoreBound{Score: score, Exclusive: exclusive}
+	return zset.ScoreBound{Score: score, Exclusive: exclusive}
 }
 
-func takeLexBound(c *call) (bound datatypes.LexBound) {
+func takeLexBound(c *call) (bound zset.LexBound) {
 	text := c.Args.Bytes()
 	switch head := string(engine.Quote(text, 2)); {
 	case head == "-":
@@ -136,7 +136,7 @@ func (r *memberRange) take(c *call, storing bool) error {
 }
 
 // ranks finds the range in z, as the ranks from to to-1 counted from the lowest score.
-func (r *memberRange) ranks(z *datatypes.SortedSet) (from, to int) {
+func (r *memberRange) ranks(z *zset.Set) (from, to int) {
 	switch r.by {
 	case byScore:
 		from, to = z.ScoreRanks(r.scores[0], r.scores[1])
@@ -197,7 +197,7 @@ func zrangestore(c *call) error {
 		return err
 	}
 	from, to := r.ranks(z)
-	result := datatypes.SortedSetOf(c.Env, to-from, func(yield func([]byte, float64) bool) {
+	result := zset.Of(c.Env, to-from, func(yield func([]byte, float64) bool) {
 		// Redis starts in the small form, which has no negative zero, unless it counted first.
 		small, n := r.by > byRank || to-from <= c.Env.ZsetMaxListpackEntries, 0
 		for member, score := range z.Range(from, to, r.from == highest) {
@@ -214,7 +214,7 @@ func zrangestore(c *call) error {
 }
 
 // storeSortedSet ends a *STORE command.
-func storeSortedSet(c *call, key []byte, z *datatypes.SortedSet, event string) error {
+func storeSortedSet(c *call, key []byte, z *zset.Set, event string) error {
 	n := z.Len()
 	c.Store(key, keyspace.Item{Value: z}, sortedSetEvent(event))
 	return c.Reply.Int(n)

@@ -4,21 +4,22 @@ import (
 	"math"
 
 	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/datatypes/stream"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/resp"
 )
 
 // editStream is streams.Edit in another mode: Redis counts most work on groups as reading the key.
-func editStream(c *call, key []byte, mode engine.Mode) (*datatypes.Stream, error) {
+func editStream(c *call, key []byte, mode engine.Mode) (*stream.Stream, error) {
 	var e entry
 	if err := c.FindKind(&e, key, datatypes.KindStream, mode); err != nil || !e.Found() {
 		return nil, err
 	}
-	return e.Edit(datatypes.KindStream).(*datatypes.Stream), nil
+	return e.Edit(datatypes.KindStream).(*stream.Stream), nil
 }
 
 // existingStream passes on the result of a lookup, but makes a missing key an error.
-func existingStream(s *datatypes.Stream, err error) (*datatypes.Stream, error) {
+func existingStream(s *stream.Stream, err error) (*stream.Stream, error) {
 	if err == nil && s == nil {
 		err = engine.ErrNoSuchKey
 	}
@@ -34,7 +35,7 @@ func countOrAll(count int) int {
 }
 
 // replyStreamEntry writes an entry as an array that has room for extra more elements.
-func replyStreamEntry(w *resp.Writer, e datatypes.StreamEntry, extra int) {
+func replyStreamEntry(w *resp.Writer, e stream.Entry, extra int) {
 	w.Array(2 + extra)
 	replyStreamID(w, e.ID)
 	w.Array(2 * e.Pairs)
@@ -45,9 +46,9 @@ func replyStreamEntry(w *resp.Writer, e datatypes.StreamEntry, extra int) {
 }
 
 // replyStreamEntries writes an array of at most limit entries, which is at least one.
-func replyStreamEntries(w *resp.Writer, s *datatypes.Stream, lo, hi datatypes.StreamID, limit int, reverse bool) {
+func replyStreamEntries(w *resp.Writer, s *stream.Stream, lo, hi stream.ID, limit int, reverse bool) {
 	start, n := w.Mark(), 0
-	write := func(e datatypes.StreamEntry) bool {
+	write := func(e stream.Entry) bool {
 		replyStreamEntry(w, e, 0)
 		n++
 		return n < limit
@@ -131,20 +132,20 @@ const (
 	entryReferenced = 2
 )
 
-func takeRefPolicy(a *engine.Args) (datatypes.RefPolicy, bool) {
+func takeRefPolicy(a *engine.Args) (stream.RefPolicy, bool) {
 	switch {
 	case a.Flag("KEEPREF"):
-		return datatypes.KeepRefs, true
+		return stream.KeepRefs, true
 	case a.Flag("DELREF"):
-		return datatypes.DropRefs, true
+		return stream.DropRefs, true
 	case a.Flag("ACKED"):
-		return datatypes.OnlyAcked, true
+		return stream.OnlyAcked, true
 	}
-	return datatypes.KeepRefs, false
+	return stream.KeepRefs, false
 }
 
 // takeDeletions takes [KEEPREF | DELREF | ACKED] IDS numids id [id ...], in either order.
-func takeDeletions(a *engine.Args) (policy datatypes.RefPolicy, ids streamIDs, err error) {
+func takeDeletions(a *engine.Args) (policy stream.RefPolicy, ids streamIDs, err error) {
 	for chosen := false; a.More(); {
 		if !chosen {
 			if policy, chosen = takeRefPolicy(a); chosen {
@@ -168,7 +169,7 @@ func takeDeletions(a *engine.Args) (policy datatypes.RefPolicy, ids streamIDs, e
 
 // deleteEach takes the rest of XDELEX or XACKDEL, and replies with what remove says of each ID.
 // It returns the number of entries that have gone. The stream may be nil.
-func deleteEach(c *call, s *datatypes.Stream, remove func(datatypes.StreamID, datatypes.RefPolicy) int) (int, error) {
+func deleteEach(c *call, s *stream.Stream, remove func(stream.ID, stream.RefPolicy) int) (int, error) {
 	policy, ids, err := takeDeletions(&c.Args)
 	if err != nil {
 		return 0, err
@@ -196,10 +197,10 @@ func xdelex(c *call) error {
 	if err != nil {
 		return err
 	}
-	deleted, err := deleteEach(c, s, func(id datatypes.StreamID, policy datatypes.RefPolicy) int {
-		dropped := policy == datatypes.DropRefs && s.DropRefs(id)
+	deleted, err := deleteEach(c, s, func(id stream.ID, policy stream.RefPolicy) int {
+		dropped := policy == stream.DropRefs && s.DropRefs(id)
 		switch {
-		case policy == datatypes.OnlyAcked && s.Referenced(id):
+		case policy == stream.OnlyAcked && s.Referenced(id):
 			return entryReferenced
 		case s.Delete(id):
 			return entryDeleted
@@ -218,7 +219,7 @@ func xdelex(c *call) error {
 func xsetid(c *call) error {
 	a := &c.Args
 	key, id, added := a.Key(), takeStreamID(a), int64(-1)
-	var maxDeleted datatypes.StreamID
+	var maxDeleted stream.ID
 	for a.More() {
 		switch {
 		case a.Option("ENTRIESADDED", 1):

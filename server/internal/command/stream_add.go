@@ -4,13 +4,13 @@ import (
 	"bytes"
 	"math"
 
-	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/datatypes/stream"
 	"github.com/understudy-db/understudy/server/internal/engine"
 )
 
 // streamOptions are the options of XADD, of which XTRIM has those for trimming.
 type streamOptions struct {
-	trim              datatypes.StreamTrim
+	trim              stream.Trim
 	trims             bool
 	hasLimit, hasRefs bool
 	noCreate          bool
@@ -95,11 +95,11 @@ func (o *streamOptions) settleLimit(c *call) error {
 }
 
 // withTrim adds to an effect the trim that leaves s as it now is, whatever the blocks of the replica's copy.
-func (o *streamOptions) withTrim(f engine.Effect, s *datatypes.Stream) engine.Effect {
+func (o *streamOptions) withTrim(f engine.Effect, s *stream.Stream) engine.Effect {
 	switch o.trim.Refs {
-	case datatypes.DropRefs:
+	case stream.DropRefs:
 		f.Text("DELREF")
-	case datatypes.OnlyAcked:
+	case stream.OnlyAcked:
 		f.Text("ACKED")
 	}
 	return f.Text("MAXLEN").Text("=").Int(int64(s.Len()))
@@ -136,7 +136,7 @@ func xtrim(c *call) error {
 
 // A wantedID is XADD's ID argument: "*", "ms-*" or an ID in full.
 type wantedID struct {
-	datatypes.StreamID
+	stream.ID
 	hasMs, hasSeq bool
 }
 
@@ -153,7 +153,7 @@ func takeWantedID(c *call) wantedID {
 }
 
 // in gives the ID for the next entry of s.
-func (w wantedID) in(s *datatypes.Stream, now int64) (datatypes.StreamID, error) {
+func (w wantedID) in(s *stream.Stream, now int64) (stream.ID, error) {
 	next, ok := s.NextID(now)
 	switch {
 	case !ok:
@@ -162,10 +162,10 @@ func (w wantedID) in(s *datatypes.Stream, now int64) (datatypes.StreamID, error)
 		return next, nil
 	case !w.hasSeq && w.Ms == s.LastID.Ms && s.LastID.Seq < math.MaxUint64:
 		w.Seq = s.LastID.Seq + 1
-	case !s.LastID.Less(w.StreamID):
+	case !s.LastID.Less(w.ID):
 		return next, engine.Error("ERR The ID specified in XADD is equal or smaller than the target stream top item")
 	}
-	return w.StreamID, nil
+	return w.ID, nil
 }
 
 // takeEntry takes all of XADD's arguments after the key.
@@ -195,7 +195,7 @@ func (o *streamOptions) takeEntry(c *call) (want wantedID, fields [][]byte, err 
 		err = c.ArityError()
 	case want.hasSeq && want.IsZero():
 		err = engine.Error("ERR The ID specified in XADD must be greater than 0-0")
-	case size > datatypes.MaxStreamEntryBytes:
+	case size > stream.MaxEntryBytes:
 		err = engine.Error("ERR Elements are too large to be stored")
 	}
 	return want, fields, err
@@ -210,7 +210,7 @@ func xadd(c *call) error {
 	if err != nil {
 		return err
 	}
-	var s *datatypes.Stream
+	var s *stream.Stream
 	if o.noCreate {
 		s, err = streams.Edit(c, key)
 	} else {
@@ -260,7 +260,7 @@ func xadd(c *call) error {
 }
 
 // asAdd begins XADD's effect, up to the ID.
-func (o *streamOptions) asAdd(c *call, key []byte, s *datatypes.Stream, trimmed bool) engine.Effect {
+func (o *streamOptions) asAdd(c *call, key []byte, s *stream.Stream, trimmed bool) engine.Effect {
 	f := c.As("XADD").Bytes(key)
 	if len(o.message) > 0 {
 		f.Text("IDMP").Bytes(o.producer).Bytes(o.message)

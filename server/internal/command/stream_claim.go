@@ -3,7 +3,7 @@ package command
 import (
 	"math"
 
-	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/datatypes/stream"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/resp"
 )
@@ -15,11 +15,11 @@ type streamClaim struct {
 	count   int64 // the delivery count to set, or negative to count this delivery as usual
 	justID  bool
 	force   bool
-	lastID  datatypes.StreamID
+	lastID  stream.ID
 }
 
 // claim gives the consumer p, whose entry is e, and writes that to the reply.
-func (m *groupMember) claim(terms *streamClaim, p datatypes.StreamPending, e datatypes.StreamEntry) {
+func (m *groupMember) claim(terms *streamClaim, p stream.Pending, e stream.Entry) {
 	if terms.count >= 0 {
 		p.DeliveryCount = terms.count
 	} else if !terms.justID {
@@ -34,7 +34,7 @@ func (m *groupMember) claim(terms *streamClaim, p datatypes.StreamPending, e dat
 }
 
 // discard takes p, whose entry has been deleted, off the pending list. A replica does the same when told to claim it.
-func (m *groupMember) discard(p datatypes.StreamPending) {
+func (m *groupMember) discard(p stream.Pending) {
 	m.group.Ack(p.ID)
 	m.stateClaim(p.ID, p.DeliveryTime, p.DeliveryCount, m.group.LastID)
 	m.call.Dirty(1)
@@ -104,7 +104,7 @@ func xclaim(c *call) error {
 			m.claim(&terms, p, e)
 			n++
 		case !pending && exists && terms.force:
-			m.claim(&terms, datatypes.StreamPending{DeliveryCount: 1}, e)
+			m.claim(&terms, stream.Pending{DeliveryCount: 1}, e)
 			n++
 		}
 	}
@@ -143,8 +143,8 @@ func xautoclaim(c *call) error {
 	m := joinGroup(c, key, s, g, name)
 
 	// The reply starts with where the scan ended, so the scan comes before the claims.
-	var idle, deleted []datatypes.StreamPending
-	var cursor datatypes.StreamID
+	var idle, deleted []stream.Pending
+	var cursor stream.ID
 	looks := limit * looksPerClaim
 	for p := range g.PendingFrom(from, nil) {
 		if looks--; looks < 0 || len(idle)+len(deleted) == limit {

@@ -3,7 +3,7 @@ package command
 import (
 	"math"
 
-	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/datatypes/stream"
 	"github.com/understudy-db/understudy/server/internal/engine"
 )
 
@@ -16,18 +16,18 @@ func errNoGroup(key, group []byte) error {
 }
 
 // editGroup finds a group to be changed. If it or its key is missing, the stream is nil.
-func editGroup(c *call, key, name []byte, mode engine.Mode) (*datatypes.Stream, datatypes.StreamGroupEditor, error) {
+func editGroup(c *call, key, name []byte, mode engine.Mode) (*stream.Stream, stream.GroupEditor, error) {
 	s, err := editStream(c, key, mode)
 	if s != nil {
 		if g := s.Group(name); g != nil {
 			return s, s.Edit(g), nil
 		}
 	}
-	return nil, datatypes.StreamGroupEditor{}, err
+	return nil, stream.GroupEditor{}, err
 }
 
 // editExistingGroup is editGroup, but what is missing is an error.
-func editExistingGroup(c *call, key, name []byte, mode engine.Mode) (*datatypes.Stream, datatypes.StreamGroupEditor, error) {
+func editExistingGroup(c *call, key, name []byte, mode engine.Mode) (*stream.Stream, stream.GroupEditor, error) {
 	s, g, err := editGroup(c, key, name, mode)
 	if s == nil && err == nil {
 		err = errNoKeyOrGroup(key, name)
@@ -40,15 +40,15 @@ func editExistingGroup(c *call, key, name []byte, mode engine.Mode) (*datatypes.
 type groupMember struct {
 	call      *call
 	key       []byte
-	stream    *datatypes.Stream
-	group     datatypes.StreamGroupEditor
-	consumer  *datatypes.StreamConsumer
+	stream    *stream.Stream
+	group     stream.GroupEditor
+	consumer  *stream.Consumer
 	created   bool
 	delivered bool
 }
 
 // joinGroup finds or creates a consumer. The caller ends with finish.
-func joinGroup(c *call, key []byte, s *datatypes.Stream, g datatypes.StreamGroupEditor, name []byte) groupMember {
+func joinGroup(c *call, key []byte, s *stream.Stream, g stream.GroupEditor, name []byte) groupMember {
 	consumer, created := g.Join(name, c.Now)
 	if consumer.SeenTime = c.Now; created {
 		c.Dirty(1)
@@ -58,13 +58,13 @@ func joinGroup(c *call, key []byte, s *datatypes.Stream, g datatypes.StreamGroup
 }
 
 // deliver makes an entry pending for the consumer. lastID is where replicas are to have the group.
-func (m *groupMember) deliver(id datatypes.StreamID, time, count int64, lastID datatypes.StreamID) {
+func (m *groupMember) deliver(id stream.ID, time, count int64, lastID stream.ID) {
 	m.group.Deliver(id, m.consumer, time, count)
 	m.consumer.ActiveTime, m.delivered = m.call.Now, true
 	m.stateClaim(id, time, count, lastID)
 }
 
-func (m *groupMember) stateClaim(id datatypes.StreamID, time, count int64, lastID datatypes.StreamID) {
+func (m *groupMember) stateClaim(id stream.ID, time, count int64, lastID stream.ID) {
 	if m.call.Following() {
 		f := withStreamID(m.call.As("XCLAIM").Bytes(m.key).Bytes(m.group.Name).Bytes(m.consumer.Name).Int(0), id)
 		withStreamID(f.Text("TIME").Int(time).Text("RETRYCOUNT").Int(count).Text("FORCE").Text("JUSTID").Text("LASTID"), lastID)
@@ -100,21 +100,21 @@ func (m *groupMember) finish() {
 	}
 }
 
-func oneMoreDelivery(p datatypes.StreamPending) int64 {
+func oneMoreDelivery(p stream.Pending) int64 {
 	return min(p.DeliveryCount, math.MaxInt64-1) + 1
 }
 
 // isIdle reports whether an entry may be claimed by one who asks for minIdle milliseconds of idleness.
-func isIdle(p datatypes.StreamPending, now, minIdle int64) bool {
+func isIdle(p stream.Pending, now, minIdle int64) bool {
 	return minIdle <= 0 || p.Released() || now-p.DeliveryTime >= minIdle
 }
 
 // firstPending returns the first pending entry from an ID on: of a consumer, or of any if that is nil.
-func firstPending(g *datatypes.StreamGroup, from datatypes.StreamID, of *datatypes.StreamConsumer) (datatypes.StreamPending, bool) {
+func firstPending(g *stream.Group, from stream.ID, of *stream.Consumer) (stream.Pending, bool) {
 	for p := range g.PendingFrom(from, of) {
 		return p, true
 	}
-	return datatypes.StreamPending{}, false
+	return stream.Pending{}, false
 }
 
 const errGroupNeedsKey engine.Error = "ERR The XGROUP subcommand requires the key to exist. Note that for CREATE you may want to use the MKSTREAM option to create an empty stream automatically."
@@ -127,7 +127,7 @@ type groupOptions struct {
 }
 
 // entriesReadOf caps the count at the entries ever added, which XSETID can have made wrap round.
-func (o groupOptions) entriesReadOf(s *datatypes.Stream) int64 {
+func (o groupOptions) entriesReadOf(s *stream.Stream) int64 {
 	if s.EntriesAdded < 0 {
 		return o.entriesRead
 	}
@@ -136,13 +136,13 @@ func (o groupOptions) entriesReadOf(s *datatypes.Stream) int64 {
 
 func takeGroupOptions(c *call, creating bool) (groupOptions, error) {
 	a := &c.Args
-	o := groupOptions{entriesRead: datatypes.UnknownEntriesRead, tooMany: a.Len() > 3}
+	o := groupOptions{entriesRead: stream.UnknownEntriesRead, tooMany: a.Len() > 3}
 	for a.More() {
 		switch {
 		case creating && a.Flag("MKSTREAM"):
 			o.makeStream = true
 		case a.Option("ENTRIESREAD", 1):
-			if o.entriesRead = a.Int64(); o.entriesRead < datatypes.UnknownEntriesRead {
+			if o.entriesRead = a.Int64(); o.entriesRead < stream.UnknownEntriesRead {
 				return o, engine.Error("ERR value for ENTRIESREAD must be positive or -1")
 			}
 		default:
@@ -153,7 +153,7 @@ func takeGroupOptions(c *call, creating bool) (groupOptions, error) {
 }
 
 // managedGroup finds the group that an XGROUP subcommand works on.
-func managedGroup(c *call, key, name []byte) (s *datatypes.Stream, g datatypes.StreamGroupEditor, err error) {
+func managedGroup(c *call, key, name []byte) (s *stream.Stream, g stream.GroupEditor, err error) {
 	switch s, err = streams.Edit(c, key); {
 	case err != nil:
 		return nil, g, err
@@ -187,7 +187,7 @@ func xgroupCreate(c *call) error {
 	case o.tooMany:
 		return c.SubcommandError()
 	}
-	var id datatypes.StreamID
+	var id stream.ID
 	if string(position) != "$" {
 		if id = streamIDOf(&c.Args, position, 0); c.Args.Err() != nil {
 			return c.Args.Err()

@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"math"
 
-	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/datatypes/stream"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/resp"
 )
@@ -12,20 +12,20 @@ import (
 const errStreamID engine.Error = "ERR Invalid stream ID specified as stream command argument"
 
 // parseStreamID reads "ms-seq", or "ms" alone, which then has the given sequence number.
-func parseStreamID(text []byte, seq uint64) (datatypes.StreamID, bool) {
+func parseStreamID(text []byte, seq uint64) (stream.ID, bool) {
 	const longest = 127
 	if len(text) > longest {
-		return datatypes.StreamID{}, false
+		return stream.ID{}, false
 	}
 	msText, seqText, hasSeq := bytes.Cut(engine.Quote(text, longest), []byte("-"))
 	ms, ok := parseUnsigned(msText)
 	if ok && hasSeq {
 		seq, ok = parseUnsigned(seqText)
 	}
-	return datatypes.StreamID{Ms: ms, Seq: seq}, ok
+	return stream.ID{Ms: ms, Seq: seq}, ok
 }
 
-func streamIDOf(a *engine.Args, text []byte, seq uint64) datatypes.StreamID {
+func streamIDOf(a *engine.Args, text []byte, seq uint64) stream.ID {
 	id, ok := parseStreamID(text, seq)
 	if !ok {
 		a.Fail(errStreamID)
@@ -34,21 +34,21 @@ func streamIDOf(a *engine.Args, text []byte, seq uint64) datatypes.StreamID {
 }
 
 // takeStreamID takes the ID of an entry.
-func takeStreamID(a *engine.Args) datatypes.StreamID { return streamIDOf(a, a.Bytes(), 0) }
+func takeStreamID(a *engine.Args) stream.ID { return streamIDOf(a, a.Bytes(), 0) }
 
 // streamBoundOf is streamIDOf, but also reads "-" and "+" as the least and greatest IDs.
-func streamBoundOf(a *engine.Args, text []byte, seq uint64) datatypes.StreamID {
+func streamBoundOf(a *engine.Args, text []byte, seq uint64) stream.ID {
 	switch string(text) {
 	case "-":
-		return datatypes.StreamID{}
+		return stream.ID{}
 	case "+":
-		return datatypes.MaxStreamID()
+		return stream.MaxID()
 	}
 	return streamIDOf(a, text, seq)
 }
 
 // streamStartOf reads the start of a range, which "(" makes exclusive.
-func streamStartOf(a *engine.Args, text []byte) datatypes.StreamID {
+func streamStartOf(a *engine.Args, text []byte) stream.ID {
 	if len(text) < 2 || text[0] != '(' {
 		return streamBoundOf(a, text, 0)
 	}
@@ -60,7 +60,7 @@ func streamStartOf(a *engine.Args, text []byte) datatypes.StreamID {
 }
 
 // streamEndOf reads the end of a range, which "(" makes exclusive.
-func streamEndOf(a *engine.Args, text []byte) datatypes.StreamID {
+func streamEndOf(a *engine.Args, text []byte) stream.ID {
 	if len(text) < 2 || text[0] != '(' {
 		return streamBoundOf(a, text, math.MaxUint64)
 	}
@@ -83,7 +83,7 @@ func (ids streamIDs) check() error {
 	return nil
 }
 
-func (ids streamIDs) all(yield func(datatypes.StreamID) bool) {
+func (ids streamIDs) all(yield func(stream.ID) bool) {
 	for _, text := range ids {
 		if id, _ := parseStreamID(text, 0); !yield(id) {
 			return
@@ -91,13 +91,13 @@ func (ids streamIDs) all(yield func(datatypes.StreamID) bool) {
 	}
 }
 
-func replyStreamID(w *resp.Writer, id datatypes.StreamID) {
-	var room [datatypes.MaxStreamIDLen]byte
+func replyStreamID(w *resp.Writer, id stream.ID) {
+	var room [stream.MaxIDLen]byte
 	w.Bulk(id.Append(room[:0]))
 }
 
 // withStreamID adds an ID to an effect.
-func withStreamID(f engine.Effect, id datatypes.StreamID) engine.Effect {
-	var room [datatypes.MaxStreamIDLen]byte
+func withStreamID(f engine.Effect, id stream.ID) engine.Effect {
+	var room [stream.MaxIDLen]byte
 	return f.Bytes(id.Append(room[:0]))
 }

@@ -1,11 +1,11 @@
 package command
 
 import (
-	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/datatypes/stream"
 	"github.com/understudy-db/understudy/server/internal/resp"
 )
 
-func describePosition(m *fieldMap, s *datatypes.Stream, g *datatypes.StreamGroup) {
+func describePosition(m *fieldMap, s *stream.Stream, g *stream.Group) {
 	intOrNull := func(name string, n int64, known bool) {
 		if w := m.name(name); known {
 			w.Int64(n)
@@ -14,7 +14,7 @@ func describePosition(m *fieldMap, s *datatypes.Stream, g *datatypes.StreamGroup
 		}
 	}
 	replyStreamID(m.name("last-delivered-id"), g.LastID)
-	intOrNull("entries-read", g.EntriesRead, g.EntriesRead != datatypes.UnknownEntriesRead)
+	intOrNull("entries-read", g.EntriesRead, g.EntriesRead != stream.UnknownEntriesRead)
 	lag, known := s.Lag(g)
 	intOrNull("lag", lag, known)
 }
@@ -96,7 +96,7 @@ func xinfoStream(c *call) error {
 	return m.end()
 }
 
-func replyEntryOrNull(w *resp.Writer, e datatypes.StreamEntry, found bool) {
+func replyEntryOrNull(w *resp.Writer, e stream.Entry, found bool) {
 	if found {
 		replyStreamEntry(w, e, 0)
 	} else {
@@ -104,7 +104,7 @@ func replyEntryOrNull(w *resp.Writer, e datatypes.StreamEntry, found bool) {
 	}
 }
 
-func describeStream(c *call, m *fieldMap, s *datatypes.Stream) {
+func describeStream(c *call, m *fieldMap, s *stream.Stream) {
 	m.name("length").Int(s.Len())
 	m.name("radix-tree-keys").Int(s.BlockCount())
 	m.name("radix-tree-nodes").Int(s.RadixNodes())
@@ -125,8 +125,8 @@ func describeStream(c *call, m *fieldMap, s *datatypes.Stream) {
 }
 
 // describeContents writes the entries and groups, with at most limit in any list of entries.
-func describeContents(c *call, m *fieldMap, s *datatypes.Stream, limit int) {
-	replyStreamEntries(m.name("entries"), s, datatypes.StreamID{}, datatypes.MaxStreamID(), limit, false)
+func describeContents(c *call, m *fieldMap, s *stream.Stream, limit int) {
+	replyStreamEntries(m.name("entries"), s, stream.ID{}, stream.MaxID(), limit, false)
 	m.name("groups").Array(s.GroupCount())
 	for g := range s.Groups() {
 		group := beginFields(c)
@@ -150,9 +150,9 @@ func describeContents(c *call, m *fieldMap, s *datatypes.Stream, limit int) {
 }
 
 // replyFirstPending writes the first n pending entries of a consumer, or of the group if that is nil.
-func replyFirstPending(w *resp.Writer, g *datatypes.StreamGroup, of *datatypes.StreamConsumer, n int) {
+func replyFirstPending(w *resp.Writer, g *stream.Group, of *stream.Consumer, n int) {
 	w.Array(n)
-	for p := range g.PendingFrom(datatypes.StreamID{}, of) {
+	for p := range g.PendingFrom(stream.ID{}, of) {
 		if n--; n < 0 {
 			break
 		}

@@ -3,7 +3,7 @@ package command
 import (
 	"math"
 
-	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/datatypes/stream"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/resp"
 )
@@ -35,14 +35,14 @@ func xackdel(c *call) error {
 	if err != nil {
 		return err
 	}
-	deleted, err := deleteEach(c, s, func(id datatypes.StreamID, policy datatypes.RefPolicy) int {
+	deleted, err := deleteEach(c, s, func(id stream.ID, policy stream.RefPolicy) int {
 		if !g.Ack(id) {
 			return entryMissing
 		}
-		if c.Dirty(1); policy == datatypes.OnlyAcked && s.Referenced(id) {
+		if c.Dirty(1); policy == stream.OnlyAcked && s.Referenced(id) {
 			return entryReferenced
 		}
-		if policy == datatypes.DropRefs {
+		if policy == stream.DropRefs {
 			s.DropRefs(id)
 		}
 		s.Delete(id)
@@ -134,7 +134,7 @@ func xnack(c *call) error {
 func xpending(c *call) error {
 	a := &c.Args
 	key, name, summary := a.Key(), a.Bytes(), !a.More()
-	var lo, hi datatypes.StreamID
+	var lo, hi stream.ID
 	var minIdle int64
 	var limit int
 	if !summary {
@@ -160,7 +160,7 @@ func xpending(c *call) error {
 	if summary {
 		return replyPendingSummary(w, g)
 	}
-	var consumer *datatypes.StreamConsumer
+	var consumer *stream.Consumer
 	if a.More() {
 		if consumer = g.Consumer(a.Bytes()); consumer == nil {
 			return w.Array(0)
@@ -183,7 +183,7 @@ func xpending(c *call) error {
 	return w.Enclose(start, (*resp.Writer).Array, n)
 }
 
-func replyPending(w *resp.Writer, p datatypes.StreamPending, time int64) {
+func replyPending(w *resp.Writer, p stream.Pending, time int64) {
 	w.Array(4)
 	replyStreamID(w, p.ID)
 	w.Bulk(p.Consumer())
@@ -191,7 +191,7 @@ func replyPending(w *resp.Writer, p datatypes.StreamPending, time int64) {
 	w.Int64(p.DeliveryCount)
 }
 
-func replyPendingSummary(w *resp.Writer, g *datatypes.StreamGroup) error {
+func replyPendingSummary(w *resp.Writer, g *stream.Group) error {
 	w.Array(4)
 	if w.Int(g.PendingCount()); g.PendingCount() == 0 {
 		w.Null()

@@ -6,12 +6,12 @@ import (
 
 	"github.com/cespare/xxhash/v2"
 
-	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/datatypes/stream"
 	"github.com/understudy-db/understudy/server/internal/engine"
 )
 
 // idempotencyOf gives a stream's settings. One that has none yet has the server's.
-func idempotencyOf(c *call, s *datatypes.Stream) datatypes.StreamIdempotency {
+func idempotencyOf(c *call, s *stream.Stream) stream.Idempotency {
 	settings := s.Idempotency
 	if settings.Duration == 0 {
 		settings.Duration, settings.MaxSize = int64(c.Engine.Config.StreamIdmpDuration), int64(c.Engine.Config.StreamIdmpMaxsize)
@@ -20,7 +20,7 @@ func idempotencyOf(c *call, s *datatypes.Stream) datatypes.StreamIdempotency {
 }
 
 // settleIdempotency fixes a new stream's settings, so that later changes to the server's leave it alone.
-func settleIdempotency(c *call, s *datatypes.Stream) {
+func settleIdempotency(c *call, s *stream.Stream) {
 	if s.Idempotency.Duration == 0 {
 		s.Idempotency = idempotencyOf(c, s)
 	}

@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/datatypes/stream"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/resp"
 )
@@ -91,7 +92,7 @@ func xread(c *call) error {
 	if err := r.take(c, false); err != nil {
 		return err
 	}
-	positions := make([]datatypes.StreamID, 0, 8)
+	positions := make([]stream.ID, 0, 8)
 	for i, key := range r.keys {
 		after, err := readPosition(c, key, r.ids[i])
 		if err != nil {
@@ -128,7 +129,7 @@ func xread(c *call) error {
 }
 
 // readPosition gives the ID after which XREAD is to read a stream.
-func readPosition(c *call, key, text []byte) (after datatypes.StreamID, err error) {
+func readPosition(c *call, key, text []byte) (after stream.ID, err error) {
 	s, err := streams.Read(c, key)
 	if err != nil {
 		return after, err
@@ -171,7 +172,7 @@ func xreadgroup(c *call) error {
 	for i, key := range r.keys {
 		s, _ := editStream(c, key, engine.ToRead) // checkGroup has found it
 		m := joinGroup(c, key, s, s.Edit(s.Group(r.group)), r.consumer)
-		if after := groupPosition(r.ids[i]); after != datatypes.MaxStreamID() {
+		if after := groupPosition(r.ids[i]); after != stream.MaxID() {
 			m.readHistory(after, r.limit)
 			r.claims = false // in Redis, for the streams after this one too
 			served++
@@ -194,9 +195,9 @@ func xreadgroup(c *call) error {
 }
 
 // groupPosition reads an ID that checkGroup has passed. As in Redis, ">" and the greatest ID are one.
-func groupPosition(text []byte) datatypes.StreamID {
+func groupPosition(text []byte) stream.ID {
 	if string(text) == ">" {
-		return datatypes.MaxStreamID()
+		return stream.MaxID()
 	}
 	id, _ := parseStreamID(text, 0)
 	return id
@@ -224,12 +225,12 @@ func (r *streamRead) checkGroup(c *call, key, id []byte) error {
 }
 
 // readHistory delivers the consumer's own pending entries again. Like Redis, it replicates nothing of that.
-func (m *groupMember) readHistory(after datatypes.StreamID, limit int) {
+func (m *groupMember) readHistory(after stream.ID, limit int) {
 	w := m.call.Reply
 	beginStream(w, m.key)
 	start, n := w.Mark(), 0
 	for from, more := after.Next(); more && n < limit; n++ {
-		p, ok := firstPending(m.group.StreamGroup, from, m.consumer)
+		p, ok := firstPending(m.group.Group, from, m.consumer)
 		if !ok {
 			break
 		}
@@ -248,7 +249,7 @@ func (m *groupMember) readHistory(after datatypes.StreamID, limit int) {
 
 // readNew delivers idle entries, if asked to claim them, and then new ones. It reports whether there were any.
 func (m *groupMember) readNew(r *streamRead) bool {
-	var idle []datatypes.StreamPending
+	var idle []stream.Pending
 	if r.claims {
 		idle = m.claimable(r.minIdle, r.limit)
 	}
@@ -290,7 +291,7 @@ func (m *groupMember) readNew(r *streamRead) bool {
 }
 
 // claimable returns the oldest pending entries that have been idle long enough and are still in the stream.
-func (m *groupMember) claimable(minIdle int64, limit int) (idle []datatypes.StreamPending) {
+func (m *groupMember) claimable(minIdle int64, limit int) (idle []stream.Pending) {
 	for p := range m.group.Oldest() {
 		if len(idle) == limit || !isIdle(p, m.call.Now, minIdle) {
 			break

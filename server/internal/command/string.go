@@ -55,7 +55,7 @@ func replyString(c *call, e *entry, key []byte) error {
 // the whole string alive and makes its next writer copy it, so a small share is never lent.
 func replyPart(c *call, e *entry, part []byte) error {
 	if len(part) >= resp.LendFrom && len(part) >= len(e.Bytes())/4 {
-		return c.Reply.Lend(e.Lend(part))
+		return c.Reply.Lend(part, e.Lend())
 	}
 	return c.Reply.Bulk(part)
 }

@@ -3,19 +3,19 @@ package command
 import (
 	"slices"
 
-	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/datatypes/lcs"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/spec"
 )
 
 var lcsCommands = engine.Family{Group: "string", ACL: spec.ACLString, Commands: []engine.Command{
-	{Name: "lcs", Arity: -3, Flags: spec.ReadOnly, Keys: spec.KeyRange(1, 2, spec.RO|spec.Access), Since: 7_00_00, Run: lcs,
+	{Name: "lcs", Arity: -3, Flags: spec.ReadOnly, Keys: spec.KeyRange(1, 2, spec.RO|spec.Access), Since: 7_00_00, Run: lcsCommand,
 		Syntax:  "key1:key key2:key [LEN] [IDX] [MINMATCHLEN=min-match-len:int] [WITHMATCHLEN]",
 		Summary: "Finds the longest subsequence that two strings share."},
 }}
 
 // LCS key1 key2 [LEN] [IDX] [MINMATCHLEN length] [WITHMATCHLEN]
-func lcs(c *call) error {
+func lcsCommand(c *call) error {
 	var first, second entry
 	if errA, errB := findString(c, &first, c.Args.Key(), engine.ToRead), findString(c, &second, c.Args.Key(), engine.ToRead); errA != nil || errB != nil {
 		return engine.Error("ERR The specified keys must contain string values")
@@ -45,7 +45,7 @@ func lcs(c *call) error {
 	case int64(len(a)+1) > c.Engine.Config.ProtoMaxBulkLen/4/int64(len(b)+1):
 		return engine.Error("ERR Insufficient memory, transient memory for LCS exceeds proto-max-bulk-len")
 	}
-	runs, total := datatypes.CommonRuns(a, b), 0
+	runs, total := lcs.Runs(a, b), 0
 	for _, run := range runs {
 		total += run.Len
 	}
@@ -59,7 +59,7 @@ func lcs(c *call) error {
 		}
 		return c.Reply.Bulk(common)
 	}
-	runs = slices.DeleteFunc(runs, func(run datatypes.CommonRun) bool { return run.Len < shortest })
+	runs = slices.DeleteFunc(runs, func(run lcs.Run) bool { return run.Len < shortest })
 	c.Reply.Map(2)
 	c.Reply.Text("matches")
 	c.Reply.Array(len(runs))
@@ -70,7 +70,7 @@ func lcs(c *call) error {
 	return c.Reply.Int(total)
 }
 
-func replyCommonRun(c *call, run datatypes.CommonRun, withLength bool) {
+func replyCommonRun(c *call, run lcs.Run, withLength bool) {
 	if withLength {
 		c.Reply.Array(3)
 		defer c.Reply.Int(run.Len)

@@ -11,7 +11,7 @@ import (
 )
 
 var setStringCommands = engine.Family{Group: "string", ACL: spec.ACLString, Commands: []engine.Command{
-	{Name: "set", Arity: -3, Flags: spec.Write | spec.DenyOOM | engine.Quick, Keys: spec.SetKeys(), Since: 1_00_00, Run: set,
+	{Name: "set", Arity: -3, Flags: spec.Write | spec.DenyOOM | engine.Quick, Keys: spec.SetKeys(), Since: 1_00_00, Run: setCommand,
 		Syntax:  "key value [condition<NX|XX|IFEQ=ifeq-value@8.4|IFNE=ifne-value@8.4|IFDEQ=ifdeq-digest:int@8.4|IFDNE=ifdne-digest:int@8.4>@2.6.12] [GET@6.2] [expiration<EX=seconds:int@2.6.12|PX=milliseconds:int@2.6.12|EXAT=unix-time-seconds:time@6.2|PXAT=unix-time-milliseconds:time@6.2|KEEPTTL@6.0>]",
 		Summary: "Stores a string, whatever the key held before."},
 	{Name: "setnx", Arity: 3, Flags: spec.Write | spec.DenyOOM | spec.Fast | spec.Deprecated, Keys: spec.KeyAt(1, spec.OW|spec.Insert), Since: 1_00_00, Run: setnx,
@@ -116,7 +116,7 @@ func setEffect(c *call, key, value []byte, deadline int64) {
 }
 
 // SET key value [NX | XX | IFEQ value | IFNE value | IFDEQ digest | IFDNE digest] [GET] [expiry | KEEPTTL]
-func set(c *call) error {
+func setCommand(c *call) error {
 	key, value := c.Args.Key(), c.Args.Bytes()
 	var o setOptions
 	for c.Args.More() {

@@ -2,6 +2,12 @@ package command
 
 import (
 	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/datatypes/array"
+	"github.com/understudy-db/understudy/datatypes/hash"
+	"github.com/understudy-db/understudy/datatypes/list"
+	"github.com/understudy-db/understudy/datatypes/set"
+	"github.com/understudy-db/understudy/datatypes/stream"
+	"github.com/understudy-db/understudy/datatypes/zset"
 	"github.com/understudy-db/understudy/server/internal/config"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/keyspace"
@@ -14,12 +20,12 @@ type (
 
 // The typed lookups, which own WRONGTYPE.
 var (
-	lists      = engine.Type[*datatypes.List]{Kind: datatypes.KindList}
-	sets       = engine.Type[*datatypes.Set]{Kind: datatypes.KindSet}
-	sortedSets = engine.Type[*datatypes.SortedSet]{Kind: datatypes.KindSortedSet}
-	hashes     = engine.Type[*datatypes.Hash]{Kind: datatypes.KindHash}
-	streams    = engine.Type[*datatypes.Stream]{Kind: datatypes.KindStream}
-	arrays     = engine.Type[*datatypes.Array]{Kind: datatypes.KindArray}
+	lists      = engine.Type[*list.List]{Kind: datatypes.KindList}
+	sets       = engine.Type[*set.Set]{Kind: datatypes.KindSet}
+	sortedSets = engine.Type[*zset.Set]{Kind: datatypes.KindSortedSet}
+	hashes     = engine.Type[*hash.Hash]{Kind: datatypes.KindHash}
+	streams    = engine.Type[*stream.Stream]{Kind: datatypes.KindStream}
+	arrays     = engine.Type[*array.Array]{Kind: datatypes.KindArray}
 )
 
 // findString points e at key, which must be missing or a string.

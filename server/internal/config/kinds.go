@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/internal/decimal"
 	"github.com/understudy-db/understudy/server/internal/resp"
 )
 
@@ -128,7 +128,7 @@ func inRange[T number](n, least, most int64) (T, error) {
 func integer[T number](least, most int64) kind[T] {
 	return kind[T]{
 		parse: func(text string) (T, error) {
-			n, ok := datatypes.ParseInt([]byte(text))
+			n, ok := decimal.ParseInt([]byte(text))
 			if !ok {
 				return 0, errNotInteger
 			}

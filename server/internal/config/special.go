@@ -1,7 +1,5 @@
 package config
 
-// This file has the kinds of value that only one or two parameters take.
-
 import (
 	"fmt"
 	"io/fs"
@@ -10,7 +8,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/internal/decimal"
 	"github.com/understudy-db/understudy/server/internal/spec"
 )
 
@@ -69,7 +67,7 @@ func memoryOrPercent() kind[int64] {
 			n := int64(size)
 			if err != nil {
 				digits, isPercent := strings.CutSuffix(text, "%")
-				percent, ok := datatypes.ParseInt([]byte(digits))
+				percent, ok := decimal.ParseInt([]byte(digits))
 				if !isPercent || !ok || percent < 0 {
 					return 0, Reason("argument must be a memory or percent value")
 				}
@@ -226,7 +224,7 @@ func oomScores() kind[string] {
 			return errArgumentCount
 		}
 		for _, word := range words {
-			if n, ok := datatypes.ParseInt([]byte(word)); !ok || n < -2000 || n > 2000 {
+			if n, ok := decimal.ParseInt([]byte(word)); !ok || n < -2000 || n > 2000 {
 				return Reason("Invalid oom-score-adj-values, elements must be between -2000 and 2000.")
 			}
 		}

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/understudy-db/understudy/datatypes"
 	"github.com/understudy-db/understudy/server/internal/glob"
 	"github.com/understudy-db/understudy/server/internal/keyspace"
 	"github.com/understudy-db/understudy/server/internal/resp"
@@ -60,7 +59,7 @@ func appendItem(text []byte, item keyspace.Item, now int64) []byte {
 		return append(AppendWord(append(text, ' '), item.Bytes), '\n')
 	}
 	shown := 0
-	for parts := range datatypes.Elements(item.Value) {
+	for parts := range item.Value.Elements {
 		if shown++; shown > shownElements {
 			text = fmt.Appendf(text, "\n    ... and %d more", item.Value.Len()-shownElements)
 			break

@@ -10,6 +10,12 @@ import (
 	"testing"
 
 	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/datatypes/array"
+	"github.com/understudy-db/understudy/datatypes/hash"
+	"github.com/understudy-db/understudy/datatypes/list"
+	"github.com/understudy-db/understudy/datatypes/set"
+	"github.com/understudy-db/understudy/datatypes/stream"
+	"github.com/understudy-db/understudy/datatypes/zset"
 )
 
 // A ledgerKey is the model of a key. Element i of a collection is the number i; a string is length copies of fill.
@@ -35,27 +41,27 @@ func resizeCollection(env *datatypes.Env, v datatypes.Value, n int) {
 		}
 		element := fmt.Appendf(nil, "element:%020d", i)
 		switch v := v.(type) {
-		case *datatypes.List:
-			if v.Push(env, datatypes.Back, element); !grow {
-				v.Drop(env, datatypes.Back, 2)
+		case *list.List:
+			if v.Push(env, list.Back, element); !grow {
+				v.Drop(env, list.Back, 2)
 			}
-		case *datatypes.Set:
+		case *set.Set:
 			if v.Add(env, element); !grow {
 				v.Remove(element)
 			}
-		case *datatypes.SortedSet:
+		case *zset.Set:
 			if v.Set(env, element, 1); !grow {
 				v.Remove(element)
 			}
-		case *datatypes.Hash:
+		case *hash.Hash:
 			if v.Update(env, element, nil); !grow {
 				v.Delete(element)
 			}
-		case *datatypes.Array:
+		case *array.Array:
 			if v.Set(uint64(i), element); !grow {
 				v.Delete(uint64(i), uint64(i))
 			}
-		case *datatypes.Stream:
+		case *stream.Stream:
 			if id, _ := v.NextID(0); grow {
 				v.Add(env, id, [][]byte{element, nil})
 			} else {
@@ -99,7 +105,7 @@ type ledgerTrial struct {
 	env   *datatypes.Env
 	space *Keyspace
 	model ledger
-	loans map[*datatypes.Loan]byte // with the byte that fills each
+	loans map[*[]byte]byte // with the byte that fills each
 }
 
 func (l *ledgerTrial) key() []byte {
@@ -157,7 +163,8 @@ func (l *ledgerTrial) change(db int, key []byte) {
 			l.Fatalf("%+v has the size %d", k, e.Size())
 		}
 		if k.kind == datatypes.KindString && k.length > 1024 {
-			l.loans[new(e.Lend(e.Bytes()))] = k.fill
+			e.Lend()
+			l.loans[new(e.Bytes())] = k.fill
 		}
 	case op < 15:
 		toDB, to := r.IntN(len(l.model)), l.key()
@@ -195,7 +202,7 @@ func (l *ledgerTrial) edit(db int, e *Entry, k ledgerKey) (_ ledgerKey, exists b
 	for range 1 + r.IntN(2) { // a command may go on with a value after a commit
 		k.length = r.IntN(1 << r.IntN(9))
 		resizeCollection(l.env, e.Edit(k.kind), k.length)
-		if h, ok := e.Edit(k.kind).(*datatypes.Hash); ok && k.length > 0 && r.IntN(3) == 0 {
+		if h, ok := e.Edit(k.kind).(*hash.Hash); ok && k.length > 0 && r.IntN(3) == 0 {
 			k.fieldDeadline = 1 + r.Int64N(1000)
 			h.SetDeadline(fmt.Appendf(nil, "element:%020d", 0), k.fieldDeadline)
 		}
@@ -215,7 +222,7 @@ func TestAccountsOfEveryKindAgainstALedger(t *testing.T) {
 	r := rand.New(rand.NewPCG(7, 7))
 	env := &datatypes.Env{Rand: r, ListMaxListpackSize: -2, SetMaxListpackEntries: 200, SetMaxListpackValue: 64,
 		HashMaxListpackEntries: 200, HashMaxListpackValue: 64, ZsetMaxListpackEntries: 20, ZsetMaxListpackValue: 64}
-	l := &ledgerTrial{T: t, env: env, space: New(7, r), model: ledger{{}, {}, {}}, loans: map[*datatypes.Loan]byte{}}
+	l := &ledgerTrial{T: t, env: env, space: New(7, r), model: ledger{{}, {}, {}}, loans: map[*[]byte]byte{}}
 	snapshots, models := []*Snapshot{l.space.Snapshot()}, []ledger{l.model.clone()}
 	for step := range 2500 {
 		db := r.IntN(1 + r.IntN(len(l.model)))
@@ -265,7 +272,7 @@ func TestAccountsOfEveryKindAgainstALedger(t *testing.T) {
 		}
 	}
 	for loan, fill := range l.loans {
-		if bytes.Count(loan.Bytes, []byte{fill}) != len(loan.Bytes) {
+		if bytes.Count(*loan, []byte{fill}) != len(*loan) {
 			t.Fatal("bytes on loan were changed")
 		}
 	}

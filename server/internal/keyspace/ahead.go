@@ -3,7 +3,7 @@ package keyspace
 import (
 	"slices"
 
-	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/datatypes/table"
 )
 
 // ahead is what has been learnt of a batch of requests before it runs. It saves time, and cannot change a result.
@@ -11,11 +11,11 @@ type ahead struct {
 	batch   [][][]byte
 	running int // the index in batch of the request that is running
 
-	lookups []datatypes.Lookup // none if the table is not Cold
-	starts  []int              // by request, where its lookups begin
-	next    int                // the lookup that the running request most likely needs next
+	lookups []table.Lookup // none if the table is not Cold
+	starts  []int          // by request, where its lookups begin
+	next    int            // the lookup that the running request most likely needs next
 	db      *DB
-	table   *datatypes.Table
+	table   *table.Table
 	version uint64 // of db, at which the lookups were right
 
 	members members
@@ -25,7 +25,7 @@ type ahead struct {
 type Span struct{ First, Last, Step, _ int8 } // four bytes are copied in one move
 
 // fill gives lookups as many of the keys as they have room for, and counts those.
-func (s Span) fill(lookups []datatypes.Lookup, args [][]byte) (n int) {
+func (s Span) fill(lookups []table.Lookup, args [][]byte) (n int) {
 	last := min(int(s.Last), len(args)-1)
 	if last < 0 {
 		last += len(args)
@@ -88,7 +88,7 @@ func (db *DB) Touch(keys [][]byte) {
 	if a := &db.space.ahead; len(keys) < AheadFrom || len(keys) <= len(a.lookups)-a.next || !db.table.Cold() {
 		return
 	}
-	var lookups [64]datatypes.Lookup
+	var lookups [64]table.Lookup
 	for group := range slices.Chunk(keys[:min(len(keys), 4096)], len(lookups)) {
 		for i, key := range group {
 			lookups[i].Key = key
@@ -101,7 +101,7 @@ func (db *DB) Touch(keys [][]byte) {
 func (db *DB) Find(e *Entry, key []byte) {
 	e.Key, e.db, e.version = key, db, db.version
 	if a := &db.space.ahead; a.next < len(a.lookups) && a.table == db.table {
-		if l := &a.lookups[a.next]; datatypes.SameKey(l.Key, key) {
+		if l := &a.lookups[a.next]; table.SameKey(l.Key, key) {
 			if a.next++; a.db == db && a.version == db.version {
 				e.pos, e.Record = l.Pos, l.Value
 			} else {
@@ -116,13 +116,13 @@ func (db *DB) Find(e *Entry, key []byte) {
 	}
 	if e.pos, e.Record = db.table.Find(key); e.Found() && e.boxed() {
 		stored, _ := db.table.At(e.pos)
-		db.last = remembered{datatypes.Lookup{Key: stored, Value: e.Record, Pos: e.pos}, db.version}
+		db.last = remembered{table.Lookup{Key: stored, Value: e.Record, Pos: e.pos}, db.version}
 	}
 }
 
 // remembered is the last large collection that was found. Commands in a row often
 // name the same one, and finding it again would be a long chain of dependent loads.
 type remembered struct {
-	datatypes.Lookup
+	table.Lookup
 	version uint64 // of its database, which is never 0
 }

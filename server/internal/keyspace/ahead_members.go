@@ -4,19 +4,20 @@ import (
 	"slices"
 
 	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/datatypes/table"
 )
 
 // members is what has been read ahead in the tables of large collections. The first request of a batch
 // to reach one does that for the requests after it.
 type members struct {
-	lookups   []datatypes.Lookup
+	lookups   []table.Lookup
 	requests  []memberRequest // by request, or none until a collection is reached
 	searches  int
-	expecting *datatypes.Table // has been told of the running request's lookup
+	expecting *table.Table // has been told of the running request's lookup
 }
 
 type memberRequest struct {
-	table  *datatypes.Table // nil unless its member has been read ahead
+	table  *table.Table // nil unless its member has been read ahead
 	lookup int
 }
 
@@ -43,8 +44,12 @@ func (a *ahead) reach(key []byte, v datatypes.Value, owned bool) {
 	if uint(a.running) >= uint(len(a.batch)) {
 		return
 	}
-	m, table := &a.members, datatypes.MemberTable(v)
-	if table == nil {
+	holder, ok := v.(interface{ MemberTable() *table.Table })
+	if !ok {
+		return
+	}
+	m, table := &a.members, holder.MemberTable()
+	if table == nil || !table.Huge() {
 		return
 	}
 	if len(m.requests) == 0 {
@@ -63,7 +68,7 @@ func (a *ahead) reach(key []byte, v datatypes.Value, owned bool) {
 
 // search guesses that a key of the same length and last byte is the same, that a hash's field
 // follows the key, and that a member comes last.
-func (a *ahead) search(key []byte, table *datatypes.Table, kind datatypes.Kind) {
+func (a *ahead) search(key []byte, table *table.Table, kind datatypes.Kind) {
 	m := &a.members
 	m.searches++
 	first, n := len(m.lookups), len(m.lookups)

@@ -5,7 +5,7 @@ import (
 	"math"
 	"slices"
 
-	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/datatypes/table"
 )
 
 // never is the deadline of what has none.
@@ -33,7 +33,7 @@ type boundsNode struct {
 
 func (b *bounds) fork() bounds { return bounds{b.root, b.shift, b.generation + 1} }
 
-func (b *bounds) get(page datatypes.PageID) int64 {
+func (b *bounds) get(page table.PageID) int64 {
 	n := b.root
 	if page>>b.shift >= boundsWidth {
 		return never
@@ -47,7 +47,7 @@ func (b *bounds) get(page datatypes.PageID) int64 {
 	return n.times[page%boundsWidth]
 }
 
-func (b *bounds) set(page datatypes.PageID, at int64) {
+func (b *bounds) set(page table.PageID, at int64) {
 	for page>>b.shift >= boundsWidth {
 		b.shift += boundsBits
 		if old := b.root; old != nil {
@@ -58,7 +58,7 @@ func (b *bounds) set(page datatypes.PageID, at int64) {
 	b.root = b.setUnder(b.root, b.shift, page, at)
 }
 
-func (b *bounds) setUnder(n *boundsNode, shift uint8, page datatypes.PageID, at int64) *boundsNode {
+func (b *bounds) setUnder(n *boundsNode, shift uint8, page table.PageID, at int64) *boundsNode {
 	n = b.own(n, shift)
 	i := page >> shift % boundsWidth
 	if shift > 0 {
@@ -98,10 +98,10 @@ func (b *bounds) soonest() int64 {
 }
 
 // first returns the first page whose time is at, which must be the soonest.
-func (b *bounds) first(at int64) (page datatypes.PageID) {
+func (b *bounds) first(at int64) (page table.PageID) {
 	for n := b.root; ; {
 		i := slices.Index(n.times[:], at)
-		if page = page*boundsWidth + datatypes.PageID(i); n.children == nil {
+		if page = page*boundsWidth + table.PageID(i); n.children == nil {
 			return page
 		}
 		n = n.children[i]
@@ -109,13 +109,13 @@ func (b *bounds) first(at int64) (page datatypes.PageID) {
 }
 
 // pages yields the pages that have a time: the soonest first, and then roughly in order.
-func (b *bounds) pages(yield func(datatypes.PageID) bool) {
+func (b *bounds) pages(yield func(table.PageID) bool) {
 	if b.root != nil {
 		b.root.pages(0, yield)
 	}
 }
 
-func (n *boundsNode) pages(prefix datatypes.PageID, yield func(datatypes.PageID) bool) bool {
+func (n *boundsNode) pages(prefix table.PageID, yield func(table.PageID) bool) bool {
 	order := make([]int, 0, boundsWidth)
 	for i, at := range n.times {
 		if at != never {
@@ -124,7 +124,7 @@ func (n *boundsNode) pages(prefix datatypes.PageID, yield func(datatypes.PageID)
 	}
 	slices.SortStableFunc(order, func(i, j int) int { return cmp.Compare(n.times[i], n.times[j]) })
 	for _, i := range order {
-		page := prefix*boundsWidth + datatypes.PageID(i)
+		page := prefix*boundsWidth + table.PageID(i)
 		if n.children == nil && !yield(page) || n.children != nil && !n.children[i].pages(page, yield) {
 			return false
 		}

@@ -6,6 +6,8 @@ import (
 	"slices"
 
 	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/datatypes/hash"
+	"github.com/understudy-db/understudy/datatypes/table"
 )
 
 // The keys that are due are found without indexing each of them. For every page of entries a
@@ -14,7 +16,7 @@ import (
 // and makes its bound exact. An index of keys would cost a tree update for each SET with EX.
 
 // index notes a deadline in a page.
-func (db *DB) index(page datatypes.PageID, at int64) {
+func (db *DB) index(page table.PageID, at int64) {
 	db.space.deadlinesSet++
 	if at = min(at, never-1); at < db.bounds.get(page) {
 		db.bounds.set(page, at)
@@ -23,14 +25,14 @@ func (db *DB) index(page datatypes.PageID, at int64) {
 }
 
 // indexRecord notes the first deadline of a record in a page, if it has any.
-func (db *DB) indexRecord(page datatypes.PageID, r Record) {
+func (db *DB) indexRecord(page table.PageID, r Record) {
 	if at := db.soonestIn(r); at != never {
 		db.index(page, at)
 	}
 }
 
 func nextFieldDeadline(v datatypes.Value) (int64, bool) {
-	if hash, ok := v.(*datatypes.Hash); ok {
+	if hash, ok := v.(*hash.Hash); ok {
 		return hash.NextDeadline()
 	}
 	return 0, false

@@ -7,15 +7,15 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/datatypes/table"
 )
 
 func TestBoundsAgainstMap(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
-	b, model := bounds{}, map[datatypes.PageID]int64{}
-	frozen := map[bounds]map[datatypes.PageID]int64{}
+	b, model := bounds{}, map[table.PageID]int64{}
+	frozen := map[bounds]map[table.PageID]int64{}
 	for step := range 4000 {
-		page, at := datatypes.PageID(random.IntN(1<<random.IntN(1+step/200))), random.Int64N(1000)
+		page, at := table.PageID(random.IntN(1<<random.IntN(1+step/200))), random.Int64N(1000)
 		if soonest := b.soonest(); step%3 == 0 && soonest != never {
 			if page = b.first(soonest); model[page] != soonest || soonest != slices.Min(slices.Collect(maps.Values(model))) {
 				t.Fatalf("step %d: page %d is not the soonest, at %d", step, page, soonest)
@@ -31,7 +31,7 @@ func TestBoundsAgainstMap(t *testing.T) {
 		}
 	}
 	for b, model := range frozen {
-		got := map[datatypes.PageID]int64{}
+		got := map[table.PageID]int64{}
 		for page := range b.pages {
 			if len(got) == 0 && b.get(page) != b.soonest() {
 				t.Fatalf("page %d came first", page)

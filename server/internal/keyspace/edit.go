@@ -4,6 +4,13 @@ import (
 	"slices"
 
 	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/datatypes/array"
+	"github.com/understudy-db/understudy/datatypes/hash"
+	"github.com/understudy-db/understudy/datatypes/list"
+	"github.com/understudy-db/understudy/datatypes/set"
+	"github.com/understudy-db/understudy/datatypes/stream"
+	"github.com/understudy-db/understudy/datatypes/table"
+	"github.com/understudy-db/understudy/datatypes/zset"
 )
 
 // An edit is a collection that the running command is changing. A boxed one
@@ -58,7 +65,7 @@ func (e *Entry) Edit(kind datatypes.Kind) datatypes.Value {
 
 func (s *Keyspace) editOf(db *DB, key []byte) *edit {
 	for i := len(s.edits) - 1; i >= s.edited.covers; i-- {
-		if ed := &s.edits[i]; ed.entry.db == db && datatypes.SameKey(ed.entry.Key, key) {
+		if ed := &s.edits[i]; ed.entry.db == db && table.SameKey(ed.entry.Key, key) {
 			return ed
 		}
 	}
@@ -239,15 +246,15 @@ func packs(kind datatypes.Kind) bool { return kind <= datatypes.KindHash }
 func newValue(kind datatypes.Kind) datatypes.Value {
 	switch kind {
 	case datatypes.KindList:
-		return new(datatypes.List)
+		return new(list.List)
 	case datatypes.KindSet:
-		return new(datatypes.Set)
+		return new(set.Set)
 	case datatypes.KindSortedSet:
-		return new(datatypes.SortedSet)
+		return new(zset.Set)
 	case datatypes.KindHash:
-		return new(datatypes.Hash)
+		return new(hash.Hash)
 	case datatypes.KindStream:
-		return new(datatypes.Stream)
+		return new(stream.Stream)
 	}
-	return new(datatypes.Array)
+	return new(array.Array)
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 
 	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/datatypes/table"
 )
 
 // MaxInline is the most packed bytes that stay in a key's entry, where each change copies them twice.
@@ -16,7 +17,7 @@ type Entry struct {
 	Key []byte
 
 	db      *DB
-	pos     datatypes.Pos
+	pos     table.Pos
 	version uint64
 }
 
@@ -107,8 +108,8 @@ func (e *Entry) resize(n, keep int) {
 	e.version = e.db.version
 }
 
-// Lend lends part of the string at the key, which must have just been found, and be over a kilobyte long.
-func (e *Entry) Lend(part []byte) datatypes.Loan { return e.db.table.Lend(e.pos, part) }
+// Lend keeps the bytes of the string at the key unchanged until Return. It must have just been found, and be over a kilobyte long.
+func (e *Entry) Lend() *table.Loans { return e.db.table.Lend(e.pos) }
 
 // write gives the key new flags and a payload of n bytes, to be written to, that starts with keep of the old ones.
 func (e *Entry) write(flags, class byte, n, keep int, deadline int64) []byte {
@@ -258,7 +259,7 @@ func (e *Entry) MoveTo(to *Entry, item Item) {
 	e.db.version++
 	to.db.version++
 	e.db.compact()
-	e.Record, e.pos = nil, datatypes.Pos{}
+	e.Record, e.pos = nil, table.Pos{}
 	to.refresh()
 	to.index()
 }
@@ -288,12 +289,12 @@ func (e *Entry) remove() bool {
 	db.table.Remove(e.pos)
 	db.version++
 	db.compact()
-	e.Record, e.pos = nil, datatypes.Pos{}
+	e.Record, e.pos = nil, table.Pos{}
 	return true
 }
 
 func (db *DB) compact() {
-	compacted := db.table.Compact(func(_, to datatypes.Pos) {
+	compacted := db.table.Compact(func(_, to table.Pos) {
 		_, r := db.table.At(to)
 		db.indexRecord(to.Page(), r)
 	})

@@ -1,7 +1,7 @@
 // Package keyspace stores the numbered databases: keys, values, deadlines and
 // snapshots. It reads no clock and tells nobody of changes; the engine does both.
 //
-// A key's value and metadata are one entry of a datatypes.Table. Strings and small
+// A key's value and metadata are one entry of a table.Table. Strings and small
 // collections lie inline in that entry, so the collector sees no object for them;
 // larger collections are boxed in a paged array that the entry indexes.
 package keyspace
@@ -14,6 +14,7 @@ import (
 	"slices"
 
 	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/datatypes/table"
 )
 
 // A Keyspace is one server's databases. It is not safe for concurrent use.
@@ -45,7 +46,7 @@ type DB struct {
 
 // contents is what a snapshot, SWAPDB or a flush takes whole.
 type contents struct {
-	table     *datatypes.Table
+	table     *table.Table
 	boxes     boxes
 	bounds    bounds // on the deadlines in each page
 	expiring  int
@@ -115,7 +116,7 @@ func (s *Keyspace) Swap(i, j int) {
 
 // Clear removes every key in O(1).
 func (db *DB) Clear() {
-	db.replace(contents{table: datatypes.NewTable(db.seed), lengths: new(Lengths)})
+	db.replace(contents{table: table.New(db.seed), lengths: new(Lengths)})
 }
 
 func (db *DB) replace(c contents) {
@@ -152,7 +153,7 @@ func (c *contents) Stamp(key []byte) uint32 {
 	return c.stamp(pos, r)
 }
 
-func (c *contents) stamp(pos datatypes.Pos, r Record) uint32 {
+func (c *contents) stamp(pos table.Pos, r Record) uint32 {
 	head, ok := c.table.NewHead(pos)
 	if !ok {
 		head = binary.LittleEndian.Uint32(r)
@@ -174,7 +175,7 @@ func (db *DB) Keys() iter.Seq2[[]byte, Record] {
 // Rank is key's place in the order of Scan.
 func (db *DB) Rank(key []byte) uint32 { return db.table.Rank(key) }
 
-// Scan visits about count keys from cursor on; see datatypes.Table.Scan.
+// Scan visits about count keys from cursor on; see table.Table.Scan.
 func (db *DB) Scan(cursor uint64, count int, visit func([]byte, Record)) uint64 {
 	return db.table.Scan(cursor, count, func(key, value []byte) { visit(key, value) })
 }

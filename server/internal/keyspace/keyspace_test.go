@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/datatypes/set"
 )
 
 // A modelValue is a string, or the members of a set in sorted order.
@@ -26,7 +27,7 @@ func describe(c *contents) map[string]string {
 	all := map[string]string{}
 	for key, item := range c.Items() {
 		v := modelValue{text: string(item.Bytes), deadline: item.Deadline}
-		if set, ok := item.Value.(*datatypes.Set); ok {
+		if set, ok := item.Value.(*set.Set); ok {
 			for member := range set.All() {
 				v.members = append(v.members, string(member))
 			}
@@ -64,7 +65,7 @@ func (h *harness) step() {
 		v = modelValue{text: text, deadline: int64(op) * (h.now + 1 + h.random.Int64N(500))}
 		e.SetString([]byte(text), Plain, v.deadline)
 	case op < 7 && e.Kind() != datatypes.KindString:
-		set := e.Edit(datatypes.KindSet).(*datatypes.Set)
+		set := e.Edit(datatypes.KindSet).(*set.Set)
 		for range 1 + h.random.IntN(20) {
 			member := fmt.Sprint("member", h.random.IntN(400))
 			set.Add(h.env, []byte(member))
@@ -166,7 +167,7 @@ func TestFirstWriteAfterSnapshotCopiesPages(t *testing.T) {
 	add := func(member []byte) {
 		var e Entry
 		space.DB(0).Find(&e, []byte("big"))
-		e.Edit(datatypes.KindSet).(*datatypes.Set).Add(env, member)
+		e.Edit(datatypes.KindSet).(*set.Set).Add(env, member)
 		space.DB(0).Commit(e.Key)
 		space.Release()
 	}

@@ -8,7 +8,7 @@ import (
 
 // A Record is the stored form of a value, or nil for a missing key: a byte of
 // flags, three of access stamp, the payload, and eight of deadline if it has one.
-// The stamp may be out of date; see datatypes.Table.NewHead.
+// The stamp may be out of date; see table.Table.NewHead.
 // A string's payload is itself. A collection's is its length class, and then its
 // packed bytes or the index of its box.
 type Record []byte

@@ -1,28 +1,28 @@
 package resp
 
-import (
-	"slices"
-
-	"github.com/understudy-db/understudy/datatypes"
-)
+import "slices"
 
 // LendFrom is the length at which a stored string is sent from where it lies instead of being copied into its reply.
 const LendFrom = 4 << 10
 
+// A Lender keeps some bytes unchanged until they are returned, which any goroutine may do.
+type Lender interface{ Return() }
+
 // A loan is a string that belongs at an offset of a buffer.
 type loan struct {
-	at int
-	datatypes.Loan
+	at    int
+	Bytes []byte
+	Lender
 }
 
 // Lend is Bulk without the copy. The reply that it is part of cannot be enclosed or shuffled.
-func (w *Writer) Lend(l datatypes.Loan) error {
-	if w.Tape != nil || w.Limit == 0 || w.Size()+len(l.Bytes) > w.Limit {
-		defer l.Return()
-		return w.Bulk(l.Bytes)
+func (w *Writer) Lend(b []byte, from Lender) error {
+	if w.Tape != nil || w.Limit == 0 || w.Size()+len(b) > w.Limit {
+		defer from.Return()
+		return w.Bulk(b)
 	}
-	w.Buffer = appendHeader(w.Buffer, '$', int64(len(l.Bytes)))
-	w.loans, w.lent = append(w.loans, loan{len(w.Buffer), l}), w.lent+len(l.Bytes)
+	w.Buffer = appendHeader(w.Buffer, '$', int64(len(b)))
+	w.loans, w.lent = append(w.loans, loan{len(w.Buffer), b, from}), w.lent+len(b)
 	w.Buffer = append(w.Buffer, "\r\n"...)
 	return nil
 }

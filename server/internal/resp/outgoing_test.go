@@ -1,23 +1,16 @@
 package resp
 
-import (
-	"strings"
-	"testing"
-
-	"github.com/understudy-db/understudy/datatypes"
-)
+import "testing"
 
 func TestRepliesAreCutBetweenLoans(t *testing.T) {
-	table, key, value := datatypes.NewTable(1), []byte("k"), strings.Repeat("0123456789", 200)
-	table.Set(key, []byte(value))
-	p, stored := table.Find(key)
+	stored, lender := []byte("0123456789"), new(countingLender)
 	w := Writer{Limit: 1 << 20}
-	w.Lend(table.Lend(p, stored[:3]))
+	w.Lend(stored[:3], lender)
 	first := w.Mark()
-	w.Lend(table.Lend(p, stored[3:5]))
+	w.Lend(stored[3:5], lender)
 	w.OK()
 	dropped := w.Mark()
-	w.Lend(table.Lend(p, stored[5:9]))
+	w.Lend(stored[5:9], lender)
 	if got, want := w.Since(dropped), len("$4\r\n5678\r\n"); got != want {
 		t.Errorf("the last reply takes %d bytes, want %d", got, want)
 	}
@@ -34,4 +27,11 @@ func TestRepliesAreCutBetweenLoans(t *testing.T) {
 	if w.Size() != 0 {
 		t.Errorf("%d bytes are left in the writer", w.Size())
 	}
+	if *lender < 2 {
+		t.Errorf("%d loans were returned, and two were sent", *lender)
+	}
 }
+
+type countingLender int
+
+func (n *countingLender) Return() { *n++ }

@@ -9,7 +9,7 @@ import (
 
 	"github.com/tidwall/redcon"
 
-	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/internal/decimal"
 )
 
 const (
@@ -181,7 +181,7 @@ func (r *Reader) splitOne(maxSize int64) bool {
 //go:noinline
 func (r *Reader) expectMany() bool {
 	digits, _, _ := bytes.Cut(r.input[1:min(len(r.input), 12)], []byte("\r"))
-	count, _ := datatypes.ParseInt(digits)
+	count, _ := decimal.ParseInt(digits)
 	if count > int64(len(r.input)/leastArg) {
 		return false
 	}
@@ -220,7 +220,7 @@ func (r *Reader) scan(limits Limits) (bool, error) {
 		if next == 0 {
 			return false, err
 		}
-		count, ok := datatypes.ParseInt(line[1:])
+		count, ok := decimal.ParseInt(line[1:])
 		switch {
 		case !ok || count > math.MaxInt32:
 			return false, ProtocolError("invalid multibulk length")
@@ -240,7 +240,7 @@ func (r *Reader) scan(limits Limits) (bool, error) {
 		if mark := r.input[r.scanned]; mark != '$' {
 			return false, ProtocolError("expected '$', got '" + string([]byte{mark}) + "'")
 		}
-		size, ok := datatypes.ParseInt(line[1:])
+		size, ok := decimal.ParseInt(line[1:])
 		switch {
 		case !ok || size < 0 || size > limits.Bulk:
 			return false, ProtocolError("invalid bulk length")

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/internal/decimal"
 )
 
 // Shuffle reorders the elements of the aggregate that ends the reply, in runs of width. Its header
@@ -45,7 +45,7 @@ func (w *Writer) token(at int) (end, elements int) {
 	} else {
 		end = at + bytes.IndexByte(w.Buffer[at:], '\n') + 1
 		kind = w.Buffer[at]
-		if n, _ = datatypes.ParseInt(w.Buffer[at+1 : end-2]); (kind == '$' || kind == '=') && n >= 0 {
+		if n, _ = decimal.ParseInt(w.Buffer[at+1 : end-2]); (kind == '$' || kind == '=') && n >= 0 {
 			end += int(n) + 2
 		}
 	}

@@ -7,7 +7,7 @@ import (
 
 	"github.com/tidwall/redcon"
 
-	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/datatypes/stream"
 	"github.com/understudy-db/understudy/persistence"
 	"github.com/understudy-db/understudy/server/internal/config"
 	"github.com/understudy-db/understudy/server/internal/engine"
@@ -22,7 +22,7 @@ func Settings(e *engine.Engine) persistence.Settings {
 	return persistence.Settings{
 		Env:         &e.Env,
 		Now:         e.Time().UnixMilli(),
-		Idempotency: datatypes.StreamIdempotency{Duration: int64(cfg.StreamIdmpDuration), MaxSize: int64(cfg.StreamIdmpMaxsize)},
+		Idempotency: stream.Idempotency{Duration: int64(cfg.StreamIdmpDuration), MaxSize: int64(cfg.StreamIdmpMaxsize)},
 		Compress:    cfg.RDBCompression,
 		NoChecksum:  !cfg.RDBChecksum,
 		Lend:        keyspace.MaxInline,

@@ -10,6 +10,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"github.com/understudy-db/understudy/internal/disk"
 	"github.com/understudy-db/understudy/persistence"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/keyspace"
@@ -108,7 +109,7 @@ func (s *Store) Install(l *Loader) error {
 	return nil
 }
 
-func (s *Store) loadFile(l *Loader, files persistence.FS, path string) error {
+func (s *Store) loadFile(l *Loader, files disk.FS, path string) error {
 	f, err := files.Open(path)
 	if err != nil {
 		return err
@@ -128,7 +129,7 @@ func (s *Store) loadAtStart() (err error) {
 	var found bool
 	switch {
 	case s.fixture != "":
-		found, err = true, s.loadFile(s.NewLoader(), persistence.Disk{}, s.fixture)
+		found, err = true, s.loadFile(s.NewLoader(), disk.OS{}, s.fixture)
 	case !cfg.Persistent():
 		return nil
 	case cfg.AppendOnly:

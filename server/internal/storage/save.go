@@ -7,7 +7,7 @@ import (
 	"os"
 	"time"
 
-	"github.com/understudy-db/understudy/persistence"
+	"github.com/understudy-db/understudy/internal/disk"
 	"github.com/understudy-db/understudy/server/internal/engine"
 )
 
@@ -42,10 +42,10 @@ func (s *Store) dumper() (dump func(*Pace) error, keys int) {
 				return errDamaged
 			}
 		}
-		if fs == (persistence.Disk{}) && sameFile(path, fixture) {
+		if fs == (disk.OS{}) && sameFile(path, fixture) {
 			return fmt.Errorf("%s is the fixture that this server started from", path)
 		}
-		err := persistence.ReplaceShared(fs, path, 0o644, func(w io.Writer) error { return image.WriteRDB(w, pace) })
+		err := disk.ReplaceShared(fs, path, 0o644, func(w io.Writer) error { return image.WriteRDB(w, pace) })
 		if err == nil && claims {
 			err = s.claim()
 		}

@@ -11,7 +11,7 @@ import (
 	"math"
 	"time"
 
-	"github.com/understudy-db/understudy/persistence"
+	"github.com/understudy-db/understudy/internal/disk"
 	"github.com/understudy-db/understudy/persistence/memfs"
 	"github.com/understudy-db/understudy/server/internal/config"
 	"github.com/understudy-db/understudy/server/internal/engine"
@@ -23,7 +23,7 @@ const hookName = "storage"
 // A Store is one engine's persistence.
 type Store struct {
 	// FS, if set, stands in for the disk.
-	FS persistence.FS
+	FS disk.FS
 	// Stop ends the server once Shutdown has succeeded. It must not block.
 	Stop func()
 	// Background, if set, is called before each background save or rewrite.
@@ -68,7 +68,7 @@ func (s *Store) Start(fixture string) error {
 	e := s.e
 	s.fixture = fixture
 	if s.FS == nil && e.Config.Persistent() {
-		persistence.RemoveAbandoned(e.Config.Path("."))
+		disk.RemoveAbandoned(e.Config.Path("."))
 	}
 	if err := s.loadAtStart(); err != nil {
 		return err
@@ -81,12 +81,12 @@ func (s *Store) Start(fixture string) error {
 	return nil
 }
 
-func (s *Store) files() persistence.FS {
+func (s *Store) files() disk.FS {
 	switch {
 	case s.FS != nil:
 		return s.FS
 	case s.e.Config.Persistent():
-		return persistence.Disk{}
+		return disk.OS{}
 	case s.memory == nil:
 		s.memory = memfs.New()
 	}

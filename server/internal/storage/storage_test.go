@@ -13,7 +13,7 @@ import (
 	"testing/synctest"
 	"time"
 
-	"github.com/understudy-db/understudy/persistence"
+	"github.com/understudy-db/understudy/internal/disk"
 	"github.com/understudy-db/understudy/persistence/memfs"
 	"github.com/understudy-db/understudy/server/internal/command"
 	"github.com/understudy-db/understudy/server/internal/config"
@@ -30,7 +30,7 @@ type node struct {
 	replies *bufio.Reader
 }
 
-func start(t *testing.T, fs persistence.FS, directives ...string) *node {
+func start(t *testing.T, fs disk.FS, directives ...string) *node {
 	t.Helper()
 	cfg := config.Default()
 	cfg.DBFilename = "test.rdb"
@@ -216,11 +216,11 @@ type slowFS struct {
 }
 
 type slowFile struct {
-	persistence.File
+	disk.File
 	syncs *int
 }
 
-func (s slowFS) Append(name string) (persistence.File, error) {
+func (s slowFS) Append(name string) (disk.File, error) {
 	f, err := s.FS.Append(name)
 	return slowFile{f, s.syncs}, err
 }

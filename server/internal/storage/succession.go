@@ -11,7 +11,7 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/understudy-db/understudy/persistence"
+	"github.com/understudy-db/understudy/internal/disk"
 )
 
 // epochFile is in the folder of each node that has stored data as the primary since a failover.
@@ -103,7 +103,7 @@ func (s *Store) claim() error {
 	// A write that fails may still reach the disk, so its epoch is spent and no folder is sure to be the one.
 	su.folder = ""
 	su.epoch++
-	err := persistence.ReplaceShared(persistence.Disk{}, filepath.Join(s.folder, epochFile), 0o644, func(w io.Writer) error {
+	err := disk.ReplaceShared(disk.OS{}, filepath.Join(s.folder, epochFile), 0o644, func(w io.Writer) error {
 		_, err := fmt.Fprintln(w, su.epoch)
 		return err
 	})

@@ -1,0 +1,264 @@
+package table
+
+import (
+	"cmp"
+	"encoding/binary"
+	"iter"
+	"math/bits"
+	"slices"
+
+	"github.com/understudy-db/understudy/datatypes"
+)
+
+// A heap holds a Table's entries in pages of plain bytes.
+//
+// A small entry is a block in a shared page: a two-byte header, the key, the value, and
+// padding up to its size class. The header is the value's length above six bits of the key's,
+// or above longKey if the key's length follows in two more bytes. A freed block has its size
+// above freeMark, and then the next free block of its class. So a page can be walked from its start.
+type heap struct {
+	small      []heapPage
+	open       int      // one more than the page in small that is being filled, or 0
+	vacant     []uint32 // places in small that hold no page
+	large      datatypes.Arena[largeEntry]
+	spare      [][]byte // pages of large entries that were removed
+	live, idle int      // bytes in entries, and in the blocks on the free lists
+	free       []ref    // the first freed block of each class; nil until one is freed
+
+	old, oldEnd ref    // the blocks that Compact has yet to pass; both zero unless it is under way
+	generation  uint32 // above that of the heap that this one is a fork of
+	newHeads    bool   // false if no entry has one
+}
+
+type heapPage struct {
+	data   []byte
+	shared *sharing // nil unless a frozen table also reads data
+}
+
+// A ref names an entry, and is never zero.
+type ref uint32
+
+const (
+	largeRef    ref = 1 << 31
+	offsetBits      = 12 // in units of blockAlign
+	blockAlign      = 4
+	pageSize        = blockAlign << offsetBits
+	firstPage       = 256
+	maxPages        = int(largeRef>>offsetBits) - 1
+	minBlock        = 8
+	maxBlock        = 1024
+	sizeClasses     = 129
+
+	keyBits  = 6
+	freeMark = 1<<keyBits - 1
+	longKey  = freeMark - 1
+)
+
+// sizeClass rounds a block size up, by at most a thirty-second once it is past 128 bytes.
+func sizeClass(n int) (class, size int) {
+	step := max(bits.Len(uint(n-1))-6, 2)
+	units := (max(n, minBlock)-1)>>step + 1
+	return (step-2)*32 + units, units << step
+}
+
+func pageRef(page int) ref { return ref(page+1) << offsetBits }
+
+func (r ref) page() int   { return int(r>>offsetBits) - 1 }
+func (r ref) offset() int { return int(r&(1<<offsetBits-1)) * blockAlign }
+
+// layout tells where the key of the small entry at the start of b begins, and where its value begins and ends.
+func layout(b []byte) (key, value, end int) {
+	header := int(binary.LittleEndian.Uint16(b))
+	if key, value = 2, 2+header&freeMark; value == 2+longKey {
+		key, value = 4, 4+int(binary.LittleEndian.Uint16(b[2:]))
+	}
+	return key, value, value + header>>keyBits
+}
+
+// block returns the bytes from a small entry's header to the end of its page.
+func (h *heap) block(r ref) []byte { return h.small[r.page()].data[r.offset():] }
+
+func (h *heap) entry(r ref) (key, value []byte) {
+	if r&largeRef != 0 {
+		e := h.large.Get(r.number())
+		return e.key, slices.Clip(e.data)
+	}
+	b := h.block(r)
+	start, split, end := layout(b)
+	return b[start:split:split], b[split:end:end]
+}
+
+func (h *heap) owns(r ref) bool {
+	if r&largeRef != 0 {
+		return h.large.Owns(r.number())
+	}
+	return h.small[r.page()].shared == nil
+}
+
+func (p *heapPage) own() []byte {
+	if p.shared != nil {
+		p.unshare()
+	}
+	return p.data
+}
+
+func (p *heapPage) unshare() {
+	p.data = append(make([]byte, 0, cap(p.data)), p.data...)
+	p.shared.writeHeads(p.data)
+	p.shared = nil
+}
+
+// add makes an entry whose value is n bytes of no particular content.
+func (h *heap) add(key []byte, n int) (ref, []byte) {
+	start := 2
+	if len(key) >= longKey {
+		start = 4
+	}
+	need := start + len(key) + n
+	if need > maxBlock || len(h.small) == maxPages && len(h.vacant) == 0 {
+		return h.addLarge(key, n, 0)
+	}
+	class, size := sizeClass(need)
+	var r ref
+	var b []byte
+	if h.free != nil && h.free[class] != 0 {
+		r = h.free[class]
+		b = h.small[r.page()].own()[r.offset():]
+		h.free[class] = ref(binary.LittleEndian.Uint32(b[blockAlign:]))
+		h.idle -= size
+	} else {
+		r, b = h.extend(size)
+	}
+	h.live += size
+	binary.LittleEndian.PutUint32(b, uint32(min(len(key), longKey)|n<<keyBits|len(key)<<16))
+	copy(b[start:], key)
+	return r, b[need-n : need : need]
+}
+
+// extend takes a block from the end of the open page.
+func (h *heap) extend(size int) (ref, []byte) {
+	if h.open == 0 || cap(h.small[h.open-1].data)-len(h.small[h.open-1].data) < size {
+		h.openPage(size)
+	}
+	p := &h.small[h.open-1]
+	at := len(p.own())
+	p.data = p.data[:at+size]
+	return pageRef(h.open-1) | ref(at/blockAlign), p.data[at:]
+}
+
+// openPage makes pages small at first, for the sake of small tables.
+func (h *heap) openPage(size int) {
+	if last := len(h.vacant) - 1; last >= 0 {
+		h.open, h.vacant = int(h.vacant[last])+1, h.vacant[:last]
+	} else {
+		h.small = append(h.small, heapPage{})
+		h.open = len(h.small)
+	}
+	h.small[h.open-1] = heapPage{data: slices.Grow([]byte(nil), min(max(firstPage, size, (h.live+h.idle)/4), pageSize))}
+}
+
+// resize gives the entry a writable value of n bytes that starts with the first keep of its old one.
+func (h *heap) resize(r ref, n, keep int) (ref, []byte) {
+	if r&largeRef != 0 {
+		if e := h.large.Edit(r.number()); h.owns(r) && n <= cap(e.data) && n >= cap(e.data)/2 {
+			e.data = e.data[:n]
+			return r, slices.Clip(e.data)
+		}
+	} else if _, split, end := layout(h.block(r)); split+n == end || sameClass(split+n, end) {
+		b := h.small[r.page()].own()[r.offset():]
+		binary.LittleEndian.PutUint16(b, uint16(b[0]&freeMark)|uint16(n)<<keyBits)
+		return r, b[split : split+n : split+n]
+	}
+	key, old := h.entry(r)
+	var moved ref
+	var value []byte
+	if keep > maxBlock && n > len(old) {
+		// A value that grows piece by piece must not be copied for each piece.
+		moved, value = h.addLarge(key, n, n/4)
+	} else {
+		moved, value = h.add(key, n)
+	}
+	h.copyValue(value[:min(keep, n)], r)
+	h.remove(r)
+	return moved, value
+}
+
+func sameClass(a, b int) bool {
+	_, x := sizeClass(a)
+	_, y := sizeClass(b)
+	return x == y
+}
+
+func (h *heap) remove(r ref) {
+	if r&largeRef != 0 {
+		h.removeLarge(r)
+		return
+	}
+	b := h.small[r.page()].own()[r.offset():]
+	_, _, end := layout(b)
+	class, size := sizeClass(end)
+	binary.LittleEndian.PutUint16(b, uint16(size/blockAlign<<keyBits|freeMark))
+	if h.live -= size; h.old <= r && r < h.oldEnd {
+		return
+	}
+	if h.free == nil {
+		h.free = make([]ref, sizeClasses)
+	}
+	binary.LittleEndian.PutUint32(b[blockAlign:], uint32(h.free[class]))
+	h.free[class] = r
+	h.idle += size
+}
+
+// blockSize measures the block at the start of b.
+func blockSize(b []byte) (size int, free bool) {
+	if header := binary.LittleEndian.Uint16(b); header&freeMark == freeMark {
+		return int(header>>keyBits) * blockAlign, true
+	}
+	_, _, end := layout(b)
+	_, size = sizeClass(end)
+	return size, false
+}
+
+// entryOffsets yields where each entry in a run of blocks starts.
+func entryOffsets(blocks []byte) iter.Seq[int] {
+	return func(yield func(int) bool) {
+		for at := 0; at < len(blocks); {
+			size, free := blockSize(blocks[at:])
+			if !free && !yield(at) {
+				return
+			}
+			at += size
+		}
+	}
+}
+
+// walk yields the entries of one page, and reports whether it reached the end.
+func (h *heap) walk(id PageID, yield func(key, value []byte) bool) bool {
+	if id&1 != 0 {
+		return !h.large.Has(uint32(id/2)) || yield(h.entry(largeRef|ref(id/2)))
+	}
+	blocks := h.small[id/2].data
+	if h.old.page() == int(id/2) {
+		blocks = blocks[h.old.offset():]
+	}
+	for at := range entryOffsets(blocks) {
+		b := blocks[at:]
+		if start, split, end := layout(b); !yield(b[start:split:split], b[split:end:end]) {
+			return false
+		}
+	}
+	return true
+}
+
+func (h *heap) fork() heap {
+	f := *h
+	// The spare room spares the first write after a snapshot from copying the list again.
+	f.small = make([]heapPage, len(h.small), len(h.small)+len(h.small)/64)
+	for i, p := range h.small {
+		f.small[i] = heapPage{p.data, cmp.Or(p.shared, &unchanged)}
+	}
+	f.large, f.vacant, f.free = h.large.Fork(), slices.Clone(h.vacant), slices.Clone(h.free)
+	f.spare = nil
+	f.generation++
+	return f
+}
