@@ -98,3 +98,11 @@ func (h *heap) removeLarge(r ref) {
 	}
 	h.spare = slices.Delete(h.spare, 0, kept)
 }
+
+// Room is how long the Large value at p can become in place, or 0 if a loan or a fork shares its page.
+func (t *Table) Room(p Pos) int {
+	if e := t.heap.large.Get(p.ref.number()); t.Writable(p) && !e.lent() {
+		return cap(e.data)
+	}
+	return 0
+}

@@ -19,8 +19,6 @@ import (
 	"github.com/understudy-db/understudy/tests/internal/wire"
 )
 
-const mb = 1 << 20
-
 // A victim is the binary under a cap on its address space, which it dies of if it allocates too much.
 type victim struct {
 	*process.Server
@@ -102,11 +100,9 @@ func (v victim) expect(want string, lines ...string) {
 
 func (v victim) grow(key string) string { return fmt.Sprintf("SETRANGE %s %d x", key, v.big-1) }
 
-func times(n int, format string) (lines []string) {
-	for i := range n {
-		lines = append(lines, strings.ReplaceAll(format, "<i>", strconv.Itoa(i)))
-	}
-	return lines
+// bigField makes a value that a reply has to copy. A long string is only lent.
+func (v victim) bigField() string {
+	return fmt.Sprintf(`EVAL "return redis.call('hset', 'h', 'big', ('x'):rep(%d))" 0`, max(v.big/4, 12*mb))
 }
 
 func transaction(lines []string) []string {
@@ -123,8 +119,6 @@ func (v victim) await(field string, n int) {
 		}
 	}
 }
-
-const overBudget = "memory-budget"
 
 var abuses = map[string]func(victim){
 	"oversized headers": func(v victim) {
@@ -183,24 +177,41 @@ var abuses = map[string]func(victim){
 		v.await("client_output_buffer_limit_disconnections", 40)
 	},
 	"readers that never read": func(v victim) {
-		v.expect("integer", fmt.Sprintf("SETRANGE k %d x", max(v.big/4, 12*mb)))
-		for range 40 {
-			_ = v.dial().Send("GET", "k") // await notices a failure
+		v.expect("integer", v.bigField())
+		for range 60 {
+			_ = v.dial().Send("HGET", "h", "big") // await notices a failure
 		}
 		v.await("client_output_buffer_limit_disconnections", 30)
 	},
+	"readers that keep old values alive": func(v victim) {
+		if !*full {
+			v.t.Skip("only the process's heap shows them, and it has to be filled")
+		}
+		v.expect("integer", fmt.Sprintf("SETRANGE k %d x", v.big/4))
+		for range 100 {
+			c := v.dial()
+			if err := c.Send("GET", "k"); err != nil || !c.Ready(c.Patience) {
+				v.t.Fatalf("GET was not answered (%v)", err)
+			}
+			if reply, _ := v.dial().Do("APPEND", "k", "x"); strings.Contains(reply.Text, overBudget) {
+				return
+			}
+		}
+		v.t.Error("APPEND is still served")
+	},
 	"huge replies": func(v victim) {
-		v.expect("integer", v.grow("k"), "SADD s a", "HSET h a b", "ZADD z 1 a")
-		v.expect("closed", "MGET"+strings.Repeat(" k", 1000))
-		v.expect("closed", transaction(times(1000, "GET k"))...)
-		v.expect("output limit", `EVAL "return redis.call('mget', 'k', 'k', 'k', 'k')" 0`)
+		v.expect("integer", v.grow("k"), v.bigField(), "SADD s a", "ZADD z 1 a")
+		v.expect("closed", "HMGET h"+strings.Repeat(" big", 1000))
+		v.expect("closed", transaction(times(1000, "HGET h big"))...)
+		v.expect("output limit", `EVAL "return redis.call('mget', unpack(KEYS))" 20`+strings.Repeat(" k", 20))
+		v.expect("output limit", `EVAL "local t = {1} for i = 1, 40 do t = {t, t} end return t" 0`)
 		for _, draw := range []string{"SRANDMEMBER s", "HRANDFIELD h", "ZRANDMEMBER z"} {
 			v.expect("output limit", draw+" -4000000000")
 		}
 	},
 	"huge replies of integers": func(v victim) {
 		v.expect("integer", times(10, "RPUSH l"+strings.Repeat(" a", 20_000))...)
-		v.expect("closed", transaction(times(size(20, 1000), "LPOS l a COUNT 0"))...)
+		v.expect("closed", transaction(times(size(60, 1000), "LPOS l a COUNT 0"))...)
 	},
 	"huge offsets": func(v victim) {
 		v.expect("maximum allowed size", "SETRANGE k 9223372036854775806 x")
@@ -237,6 +248,15 @@ var abuses = map[string]func(victim){
 	"greedy scripts": func(v victim) {
 		v.expect(overBudget, `EVAL "local s = ('x'):rep(2^16) while true do redis.call('rpush', 'l', s) end" 0`)
 		v.expect("memory", "FLUSHALL", `EVAL "local t = {} while true do t[#t+1] = ('x'):rep(2^20) .. #t end" 0`)
+	},
+	"a script that fills the data and then its own memory": func(v victim) {
+		v.expect("memory", `EVAL "local s, t = ('x'):rep(2^16), {} while not tostring(redis.pcall('rpush', 'l', s)):find('table') do end`+
+			` while true do t[#t+1] = {s .. #t} end" 0`)
+	},
+	"many stored results": func(v victim) {
+		v.expect("(nil)", fmt.Sprintf(`EVAL "local s = ('x'):rep(2^10) for i = 1, %d do redis.call('sadd', 's', s .. i) end" 0`, v.big>>10))
+		v.expect(overBudget, times(20, "SUNIONSTORE u<i> s")...)
+		v.expect(overBudget, "SORT s BY nosort"+strings.Repeat(" GET #", 100)+" STORE l")
 	},
 	"many connections": func(v victim) {
 		conns := make([]*wire.Conn, size(300, 10_000))

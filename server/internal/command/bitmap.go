@@ -190,10 +190,15 @@ func bitop(c *call) error {
 		return engine.Errorf("ERR BITOP %s must be called with at least two source keys.", bitOpNames[op])
 	}
 	var e entry
+	longest := 0
 	for _, key := range keys {
 		if _, err := findBitmap(c, &e, key, engine.ToRead); err != nil {
 			return err
 		}
+		longest = max(longest, len(e.Bytes()))
+	}
+	if err := c.Reserve(longest); err != nil {
+		return err
 	}
 	var target entry
 	c.Find(&target, destination, engine.ToWrite)

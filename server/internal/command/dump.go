@@ -35,6 +35,9 @@ func dump(c *call) error {
 	if c.Find(&e, c.Args.Key(), engine.ToRead); !e.Found() {
 		return c.Reply.Null()
 	}
+	if err := c.Reserve(e.Size()); err != nil {
+		return err
+	}
 	return c.Reply.Bulk(payloadOf(c, &e))
 }
 

@@ -178,6 +178,14 @@ func (s *geoSearch) run(c *call, event string) error {
 	if !s.storing {
 		return s.reply(c, matches)
 	}
+	size := 0
+	for _, m := range matches {
+		member, _ := s.places.Place(m)
+		size += len(member) + scoredEntryCost
+	}
+	if err := c.Reserve(size); err != nil {
+		return err
+	}
 	result := datatypes.SortedSetOf(c.Env, len(matches), func(yield func([]byte, float64) bool) {
 		for _, m := range matches {
 			member, score := s.places.Place(m)

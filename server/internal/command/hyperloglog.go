@@ -151,6 +151,11 @@ func pfmerge(c *call) error {
 	if _, err := findHLL(c, &e, keys[0], engine.ToWrite); err != nil {
 		return err
 	}
+	if dense && !e.Found() {
+		if err := c.Reserve(len(hllWorkspace{}.value)); err != nil {
+			return err
+		}
+	}
 	h := editHLL(c, &e)
 	if dense && h.ToDense() != nil || h.Store(union, c.Engine.Config.HLLSparseMaxBytes) != nil {
 		return errCorruptHLL

@@ -174,6 +174,9 @@ func copyKey(c *call) error {
 		return c.Reply.Int(0)
 	}
 	was := to.Kind()
+	if err := c.Reserve(from.Size()); err != nil {
+		return err
+	}
 	from.Share()
 	to.Put(carried(&from))
 	c.Created(destination)

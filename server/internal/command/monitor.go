@@ -77,9 +77,9 @@ func (m *monitors) send(c *call) {
 		m.line = resp.AppendQuoted(append(m.line, ' '), arg)
 	}
 	line := string(m.line)
-	for _, cl := range slices.Clone(m.clients) { // making room may end any of them
-		if cl.MakeRoom(len(line)) {
-			cl.Push().Status(line)
+	for _, cl := range slices.Clone(m.clients) { // one that has no room ends
+		if w := cl.PushWithin(len(line)); w != nil {
+			w.Status(line)
 		}
 	}
 	if cap(m.line) > 64<<10 {

@@ -71,38 +71,58 @@ func sintercard(c *call) error {
 	return c.Reply.Int(n)
 }
 
-type setOperation func(*datatypes.Env, []*datatypes.Set) *datatypes.Set
+type setOperation struct {
+	combine func(*datatypes.Env, []*datatypes.Set) *datatypes.Set
+	bound   sizeBound
+}
+
+var (
+	setUnion        = setOperation{datatypes.UniteSets, unionBound}
+	setIntersection = setOperation{datatypes.IntersectSets, intersectionBound}
+	setDifference   = setOperation{datatypes.SubtractSets, differenceBound}
+)
+
+// run combines the sets at the remaining arguments.
+func (op setOperation) run(c *call) (*datatypes.Set, error) {
+	operands, err := readSets(c, c.Args.Rest())
+	if err != nil {
+		return nil, err
+	}
+	if err := reserveResult(c, operands, sizeOfSet, op.bound); err != nil {
+		return nil, err
+	}
+	return op.combine(c.Env, operands), nil
+}
 
 // SUNION key [key ...]
-func sunion(c *call) error { return replySetOperation(c, datatypes.UniteSets) }
+func sunion(c *call) error { return replySetOperation(c, setUnion) }
 
 // SDIFF key [key ...]
-func sdiff(c *call) error { return replySetOperation(c, datatypes.SubtractSets) }
+func sdiff(c *call) error { return replySetOperation(c, setDifference) }
 
-func replySetOperation(c *call, operate setOperation) error {
-	operands, err := readSets(c, c.Args.Rest())
+func replySetOperation(c *call, op setOperation) error {
+	result, err := op.run(c)
 	if err != nil {
 		return err
 	}
-	return replyMembers(c, operate(c.Env, operands))
+	return replyMembers(c, result)
 }
 
 // SINTERSTORE destination key [key ...]
-func sinterstore(c *call) error { return storeSetOperation(c, datatypes.IntersectSets) }
+func sinterstore(c *call) error { return storeSetOperation(c, setIntersection) }
 
 // SUNIONSTORE destination key [key ...]
-func sunionstore(c *call) error { return storeSetOperation(c, datatypes.UniteSets) }
+func sunionstore(c *call) error { return storeSetOperation(c, setUnion) }
 
 // SDIFFSTORE destination key [key ...]
-func sdiffstore(c *call) error { return storeSetOperation(c, datatypes.SubtractSets) }
+func sdiffstore(c *call) error { return storeSetOperation(c, setDifference) }
 
-func storeSetOperation(c *call, operate setOperation) error {
+func storeSetOperation(c *call, op setOperation) error {
 	target := c.Args.Key()
-	operands, err := readSets(c, c.Args.Rest())
+	result, err := op.run(c)
 	if err != nil {
 		return err
 	}
-	result := operate(c.Env, operands)
 	c.Store(target, keyspace.Item{Value: result}, setEvent(c.Command.Name))
 	return c.Reply.Int(result.Len())
 }

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
+	"unsafe"
 
 	"github.com/understudy-db/understudy/datatypes"
 	"github.com/understudy-db/understudy/server/internal/engine"
@@ -93,11 +94,11 @@ func sortCommand(c *call) error {
 	if len(gets) == 0 {
 		gets = [][]byte{{'#'}}
 	}
-	if err := c.Afford(len(order)*len(gets), len("$-1\r\n")); err != nil {
-		return err
-	}
 	if s.store {
 		return s.storeResult(items, order, gets)
+	}
+	if err := c.Afford(len(order)*len(gets), len("$-1\r\n")); err != nil {
+		return err
 	}
 	c.Reply.Array(len(order) * len(gets))
 	for item := range datatypes.Arranged(items, order) {
@@ -183,6 +184,9 @@ func (s *sorter) collect(items []sortItem, e *entry) ([]sortItem, error) {
 	}
 	if backwards {
 		from, to = v.Len()-to, v.Len()-from
+	}
+	if err := s.c.Reserve((to - from) * int(unsafe.Sizeof(sortItem{}))); err != nil {
+		return nil, err
 	}
 	items = slices.Grow(items, to-from)
 	add := func(elem []byte) {
@@ -321,15 +325,18 @@ func (s *sorter) lookUp(pattern, elem []byte) ([]byte, bool) {
 }
 
 func (s *sorter) storeResult(items []sortItem, order datatypes.Order, gets [][]byte) error {
-	c, result := s.c, new(datatypes.List)
+	c, result, reserved := s.c, new(datatypes.List), 0
 	for item := range datatypes.Arranged(items, order) {
 		for _, pattern := range gets {
 			value, _ := s.lookUp(pattern, item.elem)
+			// Patterns multiply the data, so a short request could ask for any amount.
+			if size := max(result.Size()+len(value), len(order)*len(gets)); size > reserved {
+				reserved = size + size/4
+				if err := c.Reserve(reserved); err != nil {
+					return err
+				}
+			}
 			result.Push(c.Env, datatypes.Back, value)
-		}
-		// Patterns multiply the data, so a short request could ask for any amount.
-		if err := c.Afford(result.Size(), 1); err != nil {
-			return err
 		}
 	}
 	if c.Store(s.target, keyspace.Item{Value: result}, listEvent("sortstore")); result.Len() > 1 {

@@ -35,6 +35,8 @@ const (
 	scoredDifference
 )
 
+var scoredBounds = [...]sizeBound{scoredUnion: unionBound, scoredIntersection: intersectionBound, scoredDifference: differenceBound}
+
 // takeScoredInputs reads "numkeys key ..." and looks the keys up, which Redis does before it reads any option.
 func takeScoredInputs(c *call) ([]datatypes.ScoredInput, error) {
 	n := c.Args.Int()
@@ -97,16 +99,21 @@ func (op scoredOperation) run(c *call, storing bool) (result *datatypes.SortedSe
 			c.Args.Fail(engine.ErrSyntax)
 		}
 	}
-	switch {
-	case c.Args.Err() != nil:
-	case op == scoredUnion:
+	if err := c.Args.Err(); err != nil {
+		return nil, false, err
+	}
+	if err := reserveResult(c, inputs, sizeOfScored, scoredBounds[op]); err != nil {
+		return nil, false, err
+	}
+	switch op {
+	case scoredUnion:
 		result = datatypes.UniteScored(c.Env, inputs, aggregate)
-	case op == scoredIntersection:
+	case scoredIntersection:
 		result = datatypes.IntersectScored(c.Env, inputs, aggregate)
 	default:
 		result = datatypes.SubtractScored(c.Env, inputs)
 	}
-	return result, withScores, c.Args.Err()
+	return result, withScores, nil
 }
 
 // ZUNION, ZINTER and ZDIFF numkeys key [key ...] [WEIGHTS weight ...] [AGGREGATE how] [WITHSCORES]

@@ -197,6 +197,9 @@ func zrangestore(c *call) error {
 		return err
 	}
 	from, to := r.ranks(z)
+	if err := reserveMembers(c, z, to-from); err != nil {
+		return err
+	}
 	result := datatypes.SortedSetOf(c.Env, to-from, func(yield func([]byte, float64) bool) {
 		// Redis starts in the small form, which has no negative zero, unless it counted first.
 		small, n := r.by > byRank || to-from <= c.Env.ZsetMaxListpackEntries, 0

@@ -166,20 +166,20 @@ func checkStringSize(c *call, offset, size int) error {
 
 // growString returns the string at e to be written to, at least n bytes long. A missing key is created.
 func growString(c *call, e *entry, n int) ([]byte, error) {
-	if growth := n - len(e.Bytes()); growth > 0 {
-		if err := c.Reserve(growth); err != nil {
-			return nil, err
-		}
+	n = max(n, len(e.Bytes()))
+	var err error
+	if cost, shared := e.EditCost(n); shared {
+		err = c.ReserveCopy(cost)
+	} else if cost > 0 {
+		err = c.Reserve(cost)
 	}
-	return editString(c, e, n), nil
-}
-
-// editString is growString for a command whose new bytes are all in its request.
-func editString(c *call, e *entry, n int) []byte {
+	if err != nil {
+		return nil, err
+	}
 	if !e.Found() {
 		c.Created(e.Key)
 	}
-	return e.EditString(max(n, len(e.Bytes())))
+	return e.EditString(n), nil
 }
 
 // updateString gives the key at e a new value and keeps its deadline. A missing key is created.
@@ -202,7 +202,11 @@ func appendString(c *call) error {
 		return err
 	}
 	if e.Found() {
-		copy(editString(c, &e, end+len(tail))[end:], tail)
+		b, err := growString(c, &e, end+len(tail))
+		if err != nil {
+			return err
+		}
+		copy(b[end:], tail)
 	} else {
 		updateString(c, &e, tail, keyspace.Plain)
 	}

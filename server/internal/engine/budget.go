@@ -3,102 +3,167 @@ package engine
 import (
 	"cmp"
 	"math"
-	"slices"
+	"runtime"
+	"time"
 
 	"github.com/understudy-db/understudy/server/internal/host"
-	"github.com/understudy-db/understudy/server/internal/spec"
 )
 
-// Go cannot recover from running out of memory, so what a small request can multiply is held to
-// shares of memory-budget. The rest of it is for the collector's slack and for buffers that are
-// growing. Bytes that clients really send are limited as in Redis, by maxmemory.
+// Go cannot recover from running out of memory, so whatever a small request can multiply asks first.
+// Bytes that clients really send do not ask; as in Redis, maxmemory limits them.
+//
+//  1. There is room while the server's own count stays within three quarters of memory-budget, and the
+//     process's heap within three quarters of what the system allows it. Nothing is refused then.
+//  2. Past that, work may still add a sixteenth to the data. That is the overdraft. Only net growth
+//     counts, so work that leaves the data as large as it found it can go on for ever.
+//  3. A script or transaction may go on to twice the overdraft, and a script is refused at its first write
+//     if the overdraft is spent. So one is stopped half way only if it has added a sixteenth by itself.
+//
+// Replies have an overdraft of their own; see Client.Grant.
 type budget struct {
-	forData, forReplies int
-	credit              int // what may be reserved before the data is measured again
-	unsent              int // the sum of the clients' charges, which errs on the high side
+	total, process int // what the server, and the whole process, may count on
+	credit         int // what may be reserved before anything is measured again
+	unsent         int // the sum of the clients' charges, which errs on the high side
+
+	debt int  // how much of the overdraft is spent
+	base int  // the size of the data as this unit found it; kept only while there is debt
+	drew bool // this unit has drawn on the overdraft
+
+	// A collection that did not make room for so many bytes in all is not repeated until then.
+	futileFor   int
+	futileUntil time.Duration
 }
 
 const (
-	dataShare    = 3
-	repliesShare = 6
-	creditStep   = 1 << 20
-	entryCost    = 64
+	overdraftShare = 16
+	creditShare    = 256
+	maxCredit      = 4 << 20
+	entryCost      = 64
+	// plainSize is what a request may always add, being no more than a short SET does.
+	plainSize  = 256
+	budgetHook = "budget"
 )
 
-// ErrOverBudget refuses a command that would take the data past its share of memory-budget.
-const ErrOverBudget Error = "OOM command not allowed when the data would exceed a third of 'memory-budget'."
+// ErrOverBudget refuses a command for which there is no memory.
+const ErrOverBudget Error = "OOM command not allowed when it would exhaust 'memory-budget'."
 
 func (e *Engine) configureBudget() {
-	total := min(cmp.Or(uint64(e.Config.MemoryBudget), host.Usable()), math.MaxInt)
-	e.budget.forData = int(max(total/dataShare, 2*min(e.Config.Maxmemory, math.MaxInt/2)))
-	e.budget.forReplies, e.budget.credit = int(total/repliesShare), 0
+	b, stated := &e.budget, uint64(e.Config.MemoryBudget)
+	total := max(cmp.Or(stated, host.Usable()), 2*min(e.Config.Maxmemory, math.MaxInt/2))
+	process := max(host.Usable(), stated)
+	if host.TotalMemory() == 0 { // Usable is a guess, and maxmemory a better one
+		process = max(process, total)
+	}
+	b.total, b.process = int(min(total, process, math.MaxInt)), int(min(process, math.MaxInt))
+	b.credit = min(b.total/creditShare, maxCredit)
 }
 
-// Reserve is asked before storing n bytes that did not arrive in a request.
-func (c *Call) Reserve(n int) error {
+func (b *budget) overdraft() int { return b.total / overdraftShare }
+
+func threeQuarters(n int) int { return n - n/4 }
+
+// Reserve is asked before taking n bytes that did not arrive in a request.
+func (c *Call) Reserve(n int) error { return c.reserve(n, 0) }
+
+// ReserveCopy is Reserve for a new copy of a value whose old one stays with a snapshot or an unsent reply.
+func (c *Call) ReserveCopy(n int) error { return c.reserve(n, n) }
+
+// reserve is given how many of the n bytes will not show in the size of the data.
+func (c *Call) reserve(n, unseen int) error {
 	e := c.Engine
 	b := &e.budget
-	if n < b.credit {
-		b.credit -= n + entryCost
+	if b.spend(n) || c.Client.Flags&Authoritative != 0 {
 		return nil
 	}
-	room := b.forData - e.Data.Size() - len(e.effects.args)
-	if n > room && c.Client.Flags&Authoritative == 0 {
-		b.credit = 0
+	// The unit's effects are copied as they grow, and again for the AOF and for replicas.
+	if e.findRoom(n + 2*len(e.effects.args)) {
+		b.debt = 0
+		return nil
+	}
+	size, allowed := e.Data.Size(), b.overdraft()
+	if b.debt == 0 && !b.drew {
+		b.base = size
+	}
+	if c.Origin&(InScript|InExec) != 0 {
+		allowed *= 2
+	}
+	if plain := n <= plainSize && c.Origin&InScript == 0; !plain && (n > allowed-b.debt-(size-b.base)-len(e.effects.args) || !host.CanMap(n)) {
 		return ErrOverBudget
 	}
-	b.credit = min(room-n, creditStep)
+	if b.debt += unseen; !b.drew {
+		b.drew = true
+		e.Hooks.UnitEnded.Set(budgetHook, e.settleDebt)
+	}
 	return nil
 }
 
-// copies reports whether the command can store what it reads from other keys, whose size only it knows.
-func (cmd *Command) copies() bool {
-	return cmd.Flags&(spec.DenyOOM|Quick) == spec.DenyOOM && len(cmd.Keys) > 1
-}
-
-func withinBudget(run func(*Call) error) func(*Call) error {
-	return func(c *Call) error {
-		if err := c.Reserve(creditStep); err != nil {
-			return err
+// ReserveForScript is asked before a script's first write, when refusing it loses nothing.
+func (c *Call) ReserveForScript() error {
+	if b := &c.Engine.budget; b.debt > b.overdraft() && c.Client.Flags&Authoritative == 0 {
+		if !c.Engine.findRoom(0) {
+			return ErrOverBudget
 		}
-		return run(c)
+		b.debt = 0
+	}
+	return nil
+}
+
+// settleDebt charges a unit that drew on the overdraft with its growth. Any unit that frees data pays back.
+func (e *Engine) settleDebt() {
+	b, size := &e.budget, e.Data.Size()
+	if b.drew || size < b.base {
+		b.debt = max(0, b.debt+size-b.base)
+	}
+	if b.base, b.drew = size, false; b.debt == 0 {
+		e.Hooks.UnitEnded.Unset(budgetHook)
 	}
 }
 
-// MakeRoom is asked before pushing n bytes to a client. If all clients together have too much unsent,
-// those with the most are ended, and it reports false if this is one of them.
-func (cl *Client) MakeRoom(n int) bool {
-	size := cl.Buffered() + n
-	if cl.pushes != nil {
-		size += len(cl.pushes.Buffer)
+func (b *budget) spend(n int) bool {
+	if n >= b.credit {
+		return false
 	}
-	if size > smallOutput {
-		b := &cl.Engine.budget
-		if b.unsent, cl.charge = b.unsent+size-cl.charge, size; b.unsent > b.forReplies {
-			cl.Engine.shed(cl)
+	b.credit -= n + entryCost
+	return true
+}
+
+// findRoom measures whether there is room for n more bytes, and if so renews the credit.
+func (e *Engine) findRoom(n int) bool {
+	b := &e.budget
+	held := e.Data.Size() + len(e.effects.args)
+	room := threeQuarters(b.total) - held
+	if n <= room && n > room-b.unsent {
+		e.recountUnsent()
+	}
+	if room -= b.unsent; n > room {
+		return false
+	}
+	spare, ok := b.roomInProcess(n)
+	if !ok {
+		// Some of the heap is garbage. A collection has to leave a margin, or the next would follow at once.
+		margin, start := b.process/creditShare, time.Since(e.Started)
+		if start < b.futileUntil && held+n > b.futileFor-margin {
+			return false
+		}
+		runtime.GC()
+		if spare, ok = b.roomInProcess(n); !ok || spare < margin {
+			const patience = 10 // so futile collections take at most a tenth of the time
+			b.futileFor, b.futileUntil = held+n, start+patience*(time.Since(e.Started)-start)
+			return false
 		}
 	}
-	return !cl.ended && cl.Flags&doomed == 0
+	b.credit = min(room-n, spare, b.total/creditShare, maxCredit)
+	return true
 }
 
-func (e *Engine) shed(asker *Client) {
-	clients := e.clientsByArrival()
-	e.budget.unsent = 0
-	for _, cl := range clients {
-		if cl != asker {
-			cl.charge = cl.Buffered()
-		}
-		e.budget.unsent += cl.charge
-	}
-	slices.SortStableFunc(clients, func(a, b *Client) int { return cmp.Compare(b.charge, a.charge) })
-	for ; e.budget.unsent > e.budget.forReplies; clients = clients[1:] {
-		cl := clients[0]
-		e.budget.unsent, cl.charge = e.budget.unsent-cl.charge, 0
-		cl.overflow()
-	}
+func (b *budget) roomInProcess(n int) (spare int, ok bool) {
+	spare = threeQuarters(b.process) - int(host.ThisHeap().Active) - n
+	return spare, spare >= 0 && host.CanMap(n)
 }
 
-// ScriptMemory is the most that scripts may allocate: their own limit, within a share as large as that of replies.
+// ScriptMemory is the most that scripts may keep alive: their own limit, within what the data leaves.
+// Lua's values are full of pointers, so the collector needs up to twice as much again.
 func (e *Engine) ScriptMemory() int {
-	return int(min(e.Config.LuaMemoryLimit, int64(e.budget.forReplies)))
+	b := &e.budget
+	return int(min(e.Config.LuaMemoryLimit, int64(max((b.total-e.Data.Size())/3, b.overdraft()))))
 }

@@ -237,12 +237,3 @@ func (c *Call) Shown() [][]byte {
 	}
 	return shown
 }
-
-// Afford refuses a reply of count elements of at least size bytes each that could never be sent.
-// A handler whose arguments alone decide how long it loops asks first.
-func (c *Call) Afford(count, size int) error {
-	if count > c.Engine.outputLimit()/max(size, 1) {
-		return ErrTooLarge
-	}
-	return nil
-}

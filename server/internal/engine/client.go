@@ -93,6 +93,7 @@ const (
 func (cl *Client) init(e *Engine, peer Peer, flags ClientFlags) {
 	cl.Engine, cl.Peer, cl.Flags = e, peer, flags
 	cl.sender, _ = peer.(Sender)
+	cl.out.Budget = cl
 	cl.call.init(cl, &cl.out)
 	cl.wait.waiter.Owner = cl
 }

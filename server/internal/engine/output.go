@@ -11,7 +11,6 @@ import (
 
 const (
 	smallOutput = 64 << 10 // checked against its limits once a turn, not once a command
-	maxOutput   = 1 << 30  // what one client may have unsent, unless proto-max-bulk-len needs more or memory-budget allows less
 	pooledBytes = 4 << 20
 )
 
@@ -26,6 +25,7 @@ type output struct {
 	bulky     atomic.Bool
 	watched   atomic.Bool   // another client's reply may wait for this output
 	charge    int           // its part of budget.unsent
+	sending   int           // the size of the buffer that the transport took last
 	written   bool          // it is in Engine.written
 	overSince time.Duration // when it passed its soft limit, or 0
 	order
@@ -58,10 +58,6 @@ func (p *bufferPool) put(b []byte) {
 	}
 }
 
-func (e *Engine) outputLimit() int {
-	return min(max(maxOutput, 2*int(min(e.maxBulk.Load(), 1<<40))), e.budget.forReplies)
-}
-
 // Out returns the writer of the client's replies, to be sent at the end of the turn.
 func (cl *Client) Out() *resp.Writer {
 	if !cl.written {
@@ -73,7 +69,7 @@ func (cl *Client) Out() *resp.Writer {
 //go:noinline
 func (cl *Client) startWriting() {
 	e := cl.Engine
-	cl.written, cl.out.Limit, cl.began = true, e.outputLimit(), cl.Produced()
+	cl.written, cl.began = true, cl.Produced()
 	e.written = append(e.written, cl)
 	if cl.out.Buffer == nil {
 		cl.out.Buffer = e.buffers.get()
@@ -87,7 +83,7 @@ func (cl *Client) Push() *resp.Writer {
 		return cl.Out()
 	}
 	if cl.pushes == nil {
-		cl.pushes = &resp.Writer{Limit: cl.Engine.outputLimit()}
+		cl.pushes = &resp.Writer{Budget: cl}
 	}
 	cl.pushes.RESP3 = cl.out.RESP3
 	return cl.pushes
@@ -129,7 +125,7 @@ func (cl *Client) checkOutput() {
 		limit = e.Config.ClientOutputBufferLimit[config.ClassPubsub]
 	}
 	size := int64(cl.Buffered())
-	over := cl.out.Overflowed || cl.out.Bytes() > cl.out.Limit || limit.Hard > 0 && size >= limit.Hard
+	over := cl.out.Overflowed || limit.Hard > 0 && size >= limit.Hard || !cl.out.Fits(0)
 	if limit.Soft == 0 || size < limit.Soft {
 		cl.overSince = 0
 	} else if cl.overSince == 0 {
@@ -139,8 +135,6 @@ func (cl *Client) checkOutput() {
 	}
 	if over {
 		cl.overflow()
-	} else if size > smallOutput {
-		cl.MakeRoom(0)
 	}
 }
 
@@ -209,7 +203,7 @@ func (e *Engine) publishAt(i int) {
 }
 
 func (cl *Client) publish() {
-	if len(cl.out.Buffer) > cl.ready {
+	if len(cl.out.Buffer) > cl.ready || cl.out.Overflowed {
 		cl.checkOutput()
 		for _, l := range cl.Engine.Hooks.Replying {
 			l.f(cl)
@@ -250,7 +244,7 @@ func (cl *Client) Take(done []byte) (out resp.Outgoing, open bool) {
 		cl.Sent += int64(out.Len())
 		e.Stats.Writes++
 		e.Stats.Sent += int64(out.Len())
-		cl.ready -= n
+		cl.ready, cl.sending = cl.ready-n, n
 	}
 	open = !cl.ended || !all
 	sending := e.Hooks.Sending

@@ -62,7 +62,7 @@ func (b *Broker) leave(cl *Client) {
 // Push is cl.Push for the client whose command is running, and spares it an allocation.
 func (b *Broker) Push(cl *Client) *resp.Writer {
 	if cl.pushes == nil && cl == b.engine.current && b.engine.occupant == nil {
-		b.pushes = resp.Writer{Buffer: b.room[:0], Limit: b.engine.outputLimit()}
+		b.pushes = resp.Writer{Buffer: b.room[:0], Budget: cl}
 		cl.pushes = &b.pushes
 	}
 	return cl.Push()
@@ -102,13 +102,11 @@ func (b *Broker) deliver(topic *pubsub.Topic[*Client], channel, message []byte) 
 	for cl := range topic.Subscribers() {
 		w := cl.Push()
 		start := len(w.Buffer)
-		if start+len(frame) >= limit {
+		if start+len(frame) >= limit || !w.Fits(len(frame)) {
 			w.Overflowed = true
 			cl.checkOutput()
-		} else if start+len(frame) <= smallOutput || cl.MakeRoom(len(frame)) {
-			if w.Buffer = append(w.Buffer, frame...); w.RESP3 {
-				w.Buffer[start] = '>'
-			}
+		} else if w.Buffer = append(w.Buffer, frame...); w.RESP3 {
+			w.Buffer[start] = '>'
 		}
 	}
 	if b.frame.Buffer = frame[:0]; cap(frame) > smallOutput {

@@ -129,9 +129,6 @@ func (cmd *Command) complete(family Family, fullName string) {
 			cmd.span.Last += cmd.span.First
 		}
 	}
-	if cmd.copies() {
-		cmd.Run = withinBudget(cmd.Run)
-	}
 	for i := range cmd.Subcommands {
 		cmd.Subcommands[i].complete(family, fullName+"|"+cmd.Subcommands[i].Name)
 	}

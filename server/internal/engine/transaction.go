@@ -114,7 +114,7 @@ func (c *Call) Exec() error {
 			n.Fail(err)
 		}
 		c.Engine.Data.Step(1)
-		if w := c.Reply; w.Limit != 0 && w.Size() > w.Limit { // only strings are checked as they are written
+		if w := c.Reply; !w.Fits(0) { // only strings are checked as they are written
 			w.Overflowed = true
 			w.Rewind(n.mark)
 		}

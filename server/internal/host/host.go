@@ -57,11 +57,12 @@ var Executable = sync.OnceValue(func() string {
 	return path
 })
 
-// A Heap is the bytes of the process's Go memory, each figure including the one before.
+// A Heap is the bytes of the process's Go memory. Of the first three, each includes the one before.
 type Heap struct {
 	Allocated uint64 // in objects
 	Active    uint64 // in spans that hold objects
 	Resident  uint64 // taken from the system and not given back
+	Free      uint64 // addresses that the heap can use again
 }
 
 // ThisHeap measures the heap without stopping the world.
@@ -71,8 +72,9 @@ func ThisHeap() Heap {
 		{Name: "/memory/classes/heap/unused:bytes"},
 		{Name: "/memory/classes/total:bytes"},
 		{Name: "/memory/classes/heap/released:bytes"},
+		{Name: "/memory/classes/heap/free:bytes"},
 	}
 	metrics.Read(samples)
 	value := func(i int) uint64 { return samples[i].Value.Uint64() }
-	return Heap{Allocated: value(0), Active: value(0) + value(1), Resident: value(2) - value(3)}
+	return Heap{Allocated: value(0), Active: value(0) + value(1), Resident: value(2) - value(3), Free: value(3) + value(4)}
 }

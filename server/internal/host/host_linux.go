@@ -50,10 +50,31 @@ func imposedLimit() uint64 {
 			limit = min(limit, n)
 		}
 	}
-	var space unix.Rlimit
-	if unix.Getrlimit(unix.RLIMIT_AS, &space) == nil && space.Cur != unix.RLIM_INFINITY {
+	if space := addressSpace(); space != unix.RLIM_INFINITY {
 		mapped, resident := footprint()
-		limit = min(limit, space.Cur-min(space.Cur, mapped-resident))
+		limit = min(limit, space-min(space, mapped-resident))
 	}
 	return limit
+}
+
+var addressSpace = sync.OnceValue(func() uint64 {
+	var space unix.Rlimit
+	if unix.Getrlimit(unix.RLIMIT_AS, &space) != nil {
+		return unix.RLIM_INFINITY
+	}
+	return space.Cur
+})
+
+// arena is how much address space Go takes at a time, and it may ask for one more to align it.
+const arena = 64 << 20
+
+// CanMap reports whether the address space has a place for an object of n bytes. Go never gives addresses back,
+// and does not tell how its free ones lie. So a large object needs new ones, or free ones of a few times its size.
+func CanMap(n int) bool {
+	space := addressSpace()
+	if space == unix.RLIM_INFINITY || n < arena/8 {
+		return true
+	}
+	mapped, _ := footprint()
+	return mapped+uint64(n)+3*arena <= space || uint64(n) <= ThisHeap().Free/3
 }

@@ -194,6 +194,22 @@ func (e *Entry) EditString(n int) []byte {
 	return b
 }
 
+// EditCost is about how many bytes EditString(n) would allocate, and whether the old ones would stay in use.
+func (e *Entry) EditCost(n int) (bytes int, shared bool) {
+	e.refresh()
+	old := len(e.Bytes())
+	if !e.Found() || !e.pos.Large() {
+		return max(0, n-old), false
+	}
+	switch room := e.db.table.Room(e.pos); {
+	case len(e.Record)+n-old <= room:
+		return 0, false
+	case n > old:
+		return n + n/4, room == 0
+	}
+	return n, true
+}
+
 // Put stores an item at the key, whatever it was before. A collection must not be empty, unless it is a stream.
 func (e *Entry) Put(it Item) {
 	if it.Value == nil {

@@ -2,7 +2,7 @@ package resp
 
 // Encoded writes replies that another Writer built in the same protocol. It cannot write to a Tape.
 func (w *Writer) Encoded(replies []byte) {
-	if w.Limit != 0 && w.Size()+len(replies) > w.Limit {
+	if !w.Fits(len(replies)) {
 		w.Overflowed = true
 		return
 	}

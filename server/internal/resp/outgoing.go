@@ -17,7 +17,7 @@ type loan struct {
 
 // Lend is Bulk without the copy. The reply that it is part of cannot be enclosed or shuffled.
 func (w *Writer) Lend(l datatypes.Loan) error {
-	if w.Tape != nil || w.Limit == 0 || w.Size()+len(l.Bytes) > w.Limit {
+	if w.Tape != nil || w.Budget == nil || !w.Fits(0) {
 		defer l.Return()
 		return w.Bulk(l.Bytes)
 	}
@@ -45,7 +45,7 @@ func (w *Writer) Since(m Mark) int {
 func (w *Writer) Cut(n int) Outgoing {
 	count, lent := w.loansTo(n)
 	o := Outgoing{Buffer: w.Buffer[:n], loans: w.loans[:count], left: n + lent}
-	w.Buffer = append([]byte(nil), w.Buffer[n:]...)
+	w.Buffer, w.granted = append([]byte(nil), w.Buffer[n:]...), 0
 	w.loans, w.lent = append([]loan(nil), w.loans[count:]...), w.lent-lent
 	for i := range w.loans {
 		w.loans[i].at -= n

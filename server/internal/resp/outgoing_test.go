@@ -7,11 +7,15 @@ import (
 	"github.com/understudy-db/understudy/datatypes"
 )
 
+type boundless struct{}
+
+func (boundless) Grant(_ *Writer, size int) int { return size }
+
 func TestRepliesAreCutBetweenLoans(t *testing.T) {
 	table, key, value := datatypes.NewTable(1), []byte("k"), strings.Repeat("0123456789", 200)
 	table.Set(key, []byte(value))
 	p, stored := table.Find(key)
-	w := Writer{Limit: 1 << 20}
+	w := Writer{Budget: boundless{}}
 	w.Lend(table.Lend(p, stored[:3]))
 	first := w.Mark()
 	w.Lend(table.Lend(p, stored[3:5]))
@@ -31,7 +35,7 @@ func TestRepliesAreCutBetweenLoans(t *testing.T) {
 			out.Fill(make([]byte, 1))
 		}
 	}
-	if w.Size() != 0 {
-		t.Errorf("%d bytes are left in the writer", w.Size())
+	if w.Bytes() != 0 {
+		t.Errorf("%d bytes are left in the writer", w.Bytes())
 	}
 }

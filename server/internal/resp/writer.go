@@ -19,10 +19,12 @@ type Writer struct {
 	RESP3  bool
 	Tape   *Tape // if set, it receives the reply in place of Buffer
 
-	// Once a string would take the unsent replies past Limit, if that is set, strings
-	// are dropped and Overflowed is set: the reply is ruined, but memory is not.
-	Limit      int
+	// Once Budget, if that is set, has no room for a string, strings are
+	// dropped and Overflowed is set: the reply is ruined, but memory is not.
+	Budget     Budget
 	Overflowed bool
+	refused    bool
+	granted    int
 
 	loans []loan // the strings that Buffer leaves out
 	lent  int    // their bytes
@@ -41,7 +43,7 @@ func (w *Writer) Mark() Mark {
 
 // Rewind discards all that was written after m.
 func (w *Writer) Rewind(m Mark) {
-	if w.Tape != nil {
+	if w.refused = false; w.Tape != nil {
 		w.Tape.Tokens = w.Tape.Tokens[:m]
 	} else {
 		count, lent := w.loansTo(int(m))
@@ -49,15 +51,15 @@ func (w *Writer) Rewind(m Mark) {
 	}
 }
 
-// Bytes is Size for a writer with no Tape, and 0 for one that has.
+// Bytes is the length of the unsent replies, or 0 for a writer with a Tape.
 func (w *Writer) Bytes() int { return len(w.Buffer) + w.lent }
 
-// Size is the number of bytes that the unsent replies take.
+// Size is the memory that the unsent replies take, which lent strings are no part of.
 func (w *Writer) Size() int {
 	if w.Tape != nil {
 		return len(w.Tape.text) + len(w.Tape.Tokens)*int(unsafe.Sizeof(Token{}))
 	}
-	return w.Bytes()
+	return len(w.Buffer) + len(w.loans)*int(unsafe.Sizeof(loan{}))
 }
 
 func (w *Writer) either(resp2, resp3 byte) byte {
@@ -191,7 +193,7 @@ func (w *Writer) Bulk(b []byte) error {
 		binary.LittleEndian.PutUint16(out[head+len(b):], '\r'|'\n'<<8)
 		w.Buffer = w.Buffer[:at+head+len(b)+2]
 		copy(out[head:], b)
-	case w.Size()+len(b) > w.Limit && w.Limit != 0:
+	case !w.Fits(len(b)):
 		w.Overflowed = true
 	case w.Tape != nil:
 		addText(w.Tape, '$', b)

@@ -46,6 +46,7 @@ func (r *run) command(l *lua.State) (reply lua.Value, failed bool) {
 		r.wrote = r.wrote || n.Command.Flags&spec.Write != 0
 		if err = n.Run(); r.replies.Overflowed {
 			r.replies.Overflowed, err = false, engine.ErrTooLarge
+			r.replies.Rewind(0)
 			r.tape.Reset()
 		}
 	}
@@ -123,13 +124,16 @@ func (r *run) admit() error {
 		if err := n.Check(engine.StageDisk); err != nil {
 			return err
 		}
+		if err := n.ReserveForScript(); err != nil {
+			return err
+		}
 	}
 	if flags&spec.DenyOOM != 0 && !r.wrote && declared&AllowOOM == 0 {
 		if err := n.Check(engine.StageMemory); err != nil {
 			return err
 		}
 	}
-	if flags&spec.DenyOOM != 0 {
+	if flags&(spec.Write|spec.MayReplicate) != 0 { // even a removal adds to the effects
 		size := 0
 		for _, arg := range r.request {
 			size += len(arg)

@@ -47,7 +47,7 @@ func (r *run) start(c *engine.Call, m *machine, p *Program, keys, args [][]byte,
 	case readOnly && p.Flags&(NoWrites|Undeclared) == 0:
 		return engine.Error("ERR Can not execute a script with write flag using *_ro command.")
 	}
-	r.replies = resp.Writer{Tape: &r.tape, Limit: c.Reply.Limit}
+	r.replies = resp.Writer{Tape: &r.tape, Budget: c.Reply.Budget}
 	r.activity = activity{
 		caller: c, nested: c.Nested(engine.InScript, &r.replies), machine: m, program: p,
 		started: c.Engine.Uptime(), readOnly: readOnly || p.Flags&NoWrites != 0,
@@ -139,6 +139,7 @@ func (r *run) busyError() engine.Error {
 
 // interrupt lets other clients in, and stops the program if one of them, or Close, has said so.
 func (r *run) interrupt() {
+	r.machine.SetMemoryLimit(r.caller.Engine.ScriptMemory()) // what it has stored leaves it less
 	if r.shown == nil && !r.machine.runsScripts() {
 		r.shown = slices.Clone(r.caller.Args.All())
 		for i, arg := range r.shown {
