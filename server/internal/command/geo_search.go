@@ -179,6 +179,14 @@ func (s *geoSearch) run(c *call, event string) error {
 	if !s.storing {
 		return s.reply(c, matches)
 	}
+	size := 0
+	for _, m := range matches {
+		member, _ := s.places.AtPlace(m.Place)
+		size += len(member) + scoredEntryCost
+	}
+	if err := c.Reserve(size); err != nil {
+		return err
+	}
 	result := zset.Of(c.Env, len(matches), func(yield func([]byte, float64) bool) {
 		for _, m := range matches {
 			member, score := s.places.AtPlace(m.Place)

@@ -2,9 +2,13 @@ package resp
 
 import "testing"
 
+type boundless struct{}
+
+func (boundless) Grant(_ *Writer, size int) int { return size }
+
 func TestRepliesAreCutBetweenLoans(t *testing.T) {
 	stored, lender := []byte("0123456789"), new(countingLender)
-	w := Writer{Limit: 1 << 20}
+	w := Writer{Budget: boundless{}}
 	w.Lend(stored[:3], lender)
 	first := w.Mark()
 	w.Lend(stored[3:5], lender)
@@ -24,8 +28,8 @@ func TestRepliesAreCutBetweenLoans(t *testing.T) {
 			out.Fill(make([]byte, 1))
 		}
 	}
-	if w.Size() != 0 {
-		t.Errorf("%d bytes are left in the writer", w.Size())
+	if w.Bytes() != 0 {
+		t.Errorf("%d bytes are left in the writer", w.Bytes())
 	}
 	if *lender < 2 {
 		t.Errorf("%d loans were returned, and two were sent", *lender)
