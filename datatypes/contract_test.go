@@ -184,7 +184,7 @@ func TestForksShareNoChange(t *testing.T) {
 		frozen := s.with(env, n)
 		want, size, encoding := spelledElements(frozen), frozen.Size(), frozen.Encoding()
 		grown, emptied := frozen.Fork(), frozen.Fork()
-		if !slices.Equal(spelledElements(grown), want) || grown.Encoding() != encoding || grown.Kind() != frozen.Kind() {
+		if !slices.Equal(spelledElements(grown), want) || grown.Encoding() != encoding || grown.Type() != frozen.Type() {
 			t.Error("the fork differs")
 		}
 		for i := range n {
@@ -364,7 +364,7 @@ func TestLoadingBuildsWhatPlainAdditionsDo(t *testing.T) {
 			got, _ := pair[0].Packed()
 			want, _ := pair[1].Packed()
 			if !bytes.Equal(got, want) || pair[0].Len() != pair[1].Len() || pair[0].Encoding() != pair[1].Encoding() {
-				t.Fatalf("round %d: the %vs differ", round, pair[0].Kind())
+				t.Fatalf("round %d: the %vs differ", round, pair[0].Type())
 			}
 		}
 	}

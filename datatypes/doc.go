@@ -1,7 +1,7 @@
-// Package datatypes holds Understudy's data structures. It knows nothing of
-// RESP, locks or clocks. It is not public API: use package server.
+// Package datatypes says what a value is. Each type of value is a package beneath it, as are the structures
+// that they share. None knows of RESP, locks or clocks. They are not public API: use package server.
 //
-// Every type here keeps three rules, on which snapshots stand:
+// Every type keeps three rules, on which snapshots stand:
 //  1. Reading never writes, so any number of goroutines may read a frozen value.
 //  2. Fork gives a writable copy that shares pages with its source and copies a
 //     page when it first writes to it. The source is frozen from then on: it may

@@ -6,28 +6,29 @@ import (
 	"github.com/understudy-db/understudy/internal/decimal"
 )
 
-// Kind is a value's type, as TYPE reports it.
-type Kind uint8
-
-// The kinds. KindNone stands for a missing key.
-const (
-	KindNone Kind = iota
-	KindString
-	KindList
-	KindSet
-	KindSortedSet
-	KindHash
-	KindStream
-	KindArray
-)
-
-func (k Kind) String() string {
-	return [...]string{"none", "string", "list", "set", "zset", "hash", "stream", "array"}[k]
+// A Type is what the server knows of a type of value before it has one. Each has one, which is compared by
+// address; nil is the type of a missing key. To be stored, it must be registered through a persistence.Codec.
+type Type struct {
+	Name      string // as TYPE reports it
+	KeepEmpty bool   // whether a key outlives the last element of its value
+	Histogram string // its line in INFO keysizes, if it has one
+	New       func() Value
 }
 
-// A Value is a collection. The zero value of each implementation is empty and ready for use.
+// String is the type of strings, which are plain bytes and not a Value.
+var String = &Type{Name: "string", KeepEmpty: true, Histogram: "strings_sizes"}
+
+// String is the type's name, or "none" for nil.
+func (t *Type) String() string {
+	if t == nil {
+		return "none"
+	}
+	return t.Name
+}
+
+// A Value is what a key holds, unless that is a string. Its type's New makes an empty one.
 type Value interface {
-	Kind() Kind
+	Type() *Type
 	// Len counts the elements in O(1).
 	Len() int
 	// Size estimates the bytes held in O(1).
@@ -68,6 +69,27 @@ type Packer interface {
 	// Unpack makes the receiver the value that Packed described as b, in O(1); an
 	// empty b is the empty value. Changes are made in place within cap(b).
 	Unpack(b []byte)
+}
+
+// A FieldExpirer is a Value whose fields may have deadlines, in Unix milliseconds. While any has, it is not Packed.
+type FieldExpirer interface {
+	Value
+	// NextDeadline returns the soonest deadline of any field.
+	NextDeadline() (int64, bool)
+	// ExpireFields removes the fields whose deadline is before now, soonest first, shows each to expired, and counts them.
+	ExpireFields(now int64, expired func(field []byte)) int
+}
+
+// A Scattered is a Value that Redis may hold in many allocations, and would then free in the background.
+type Scattered interface {
+	// Allocations is about how many.
+	Allocations() int
+}
+
+// A Describer is a Value of which DEBUG OBJECT has more to say.
+type Describer interface {
+	// Describe returns further fields, each after a space.
+	Describe(env *Env) string
 }
 
 // An Env is what a change needs to know of its server. Values never keep one,

@@ -31,7 +31,7 @@ const keptPayload = 1 << 20
 // Dump returns the payload for text, or else v.
 func Dump(s Settings, text []byte, v datatypes.Value) []byte { return new(Dumper).Dump(s, text, v) }
 
-// Dump returns the payload for text, or else v.
+// Dump returns the payload for text, or else v, whose type must be one of s.Types.
 func (d *Dumper) Dump(s Settings, text []byte, v datatypes.Value) []byte {
 	d.begin(s)
 	size := len(text)
@@ -44,10 +44,13 @@ func (d *Dumper) Dump(s Settings, text []byte, v datatypes.Value) []byte {
 		}
 	}
 	d.buf = slices.Grow(d.buf, size)
-	kind := d.typeOf(v)
-	d.byte(kind)
-	d.value(kind, text, v)
-	return d.finish(versionOf(kind))
+	f, err := d.formOf(v)
+	if err != nil {
+		panic("persistence: " + err.Error())
+	}
+	d.byte(f.kind)
+	d.value(f, text, v)
+	return d.finish(f.since)
 }
 
 // DumpFunctions returns the payload for the sources of some function libraries.
@@ -92,14 +95,14 @@ func unseal(payload []byte) (body []byte, version Version, err error) {
 
 // Restore reads Dump's payload. The text may point into it, and the collection is the caller's.
 func Restore(s Settings, payload []byte) (text []byte, v datatypes.Value, err error) {
-	s.Lend = 0
+	s.Transient = 0
 	return new(Restorer).Restore(s, payload)
 }
 
 // A Restorer reads one payload after another in the same memory.
 type Restorer struct{ decoder }
 
-// Restore reads Dump's payload. The text, and a collection that Settings.Lend covers, are valid until the next call.
+// Restore reads Dump's payload. The text, and a collection that Settings.Transient covers, are valid until the next call.
 func (r *Restorer) Restore(s Settings, payload []byte) (text []byte, v datatypes.Value, err error) {
 	body, version, err := unseal(payload)
 	if err != nil {

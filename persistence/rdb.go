@@ -120,7 +120,7 @@ func (d *decoder) metadata(op byte, db int, to *Loader) {
 			}
 		}
 	case opModuleAux:
-		d.refuseModule()
+		d.refuseModule(d.length())
 	}
 }
 
@@ -141,7 +141,7 @@ func (d *decoder) key(kind byte, version Version, key *Key, load func(*Key) erro
 }
 
 func isEmpty(v datatypes.Value) bool {
-	return v != nil && v.Len() == 0 && v.Kind() != datatypes.KindStream
+	return v != nil && v.Len() == 0 && !v.Type().KeepEmpty
 }
 
 // An RDBWriter writes one RDB file. Its first error sticks, and Close returns it.
@@ -194,13 +194,16 @@ func (w *RDBWriter) Key(key *Key) error {
 		w.byte(opFrequency)
 		w.byte(byte(key.Frequency))
 	}
-	kind := w.typeOf(key.Value)
-	if versionOf(kind) > w.version {
+	f, err := w.formOf(key.Value)
+	if err != nil {
+		w.err = fmt.Errorf("key %.64q: %w", key.Name, err)
+		return w.err
+	} else if f.since > w.version {
 		w.err = fmt.Errorf("key %.64q does not fit RDB version %d", key.Name, w.version)
 	}
-	w.byte(kind)
+	w.byte(f.kind)
 	w.string(key.Name)
-	w.value(kind, key.Bytes, key.Value)
+	w.value(f, key.Bytes, key.Value)
 	return w.err
 }
 

@@ -28,6 +28,7 @@ var peers = []string{"redis-6.2", "redis-7.2", "redis-7.4", "redis-8.8", "valkey
 
 func testSettings() Settings {
 	return Settings{
+		Types: CoreTypes,
 		Env: &datatypes.Env{
 			Rand: rand.New(rand.NewPCG(1, 2)), ListMaxListpackSize: -2, SetMaxIntsetEntries: 512,
 			SetMaxListpackEntries: 128, SetMaxListpackValue: 64, HashMaxListpackEntries: 512, HashMaxListpackValue: 64,
@@ -114,7 +115,7 @@ func describeStream(s *stream.Stream, add func(string, ...any)) {
 func load(r io.Reader) (contents map[string]string, rewritten []byte, err error) {
 	var out bytes.Buffer
 	s := testSettings()
-	s.Lend = 100
+	s.Transient = 100
 	w := NewRDBWriter(&out, VersionLatest, s)
 	contents = map[string]string{}
 	_, err = ReadRDB(r, s, Loader{
@@ -303,7 +304,7 @@ func TestPayloadsUseTheOldestVersion(t *testing.T) {
 
 func TestRestorerLeavesEarlierValuesAlone(t *testing.T) {
 	s := testSettings()
-	s.Lend = 100
+	s.Transient = 100
 	var restorer Restorer
 	var dumper Dumper
 	kept := map[datatypes.Value]string{}
@@ -321,7 +322,7 @@ func TestRestorerLeavesEarlierValuesAlone(t *testing.T) {
 					t.Errorf("got %q and %v, want %q", got, err, want)
 				}
 				if p, ok := v.(datatypes.Packer); ok {
-					if packed, small := p.Packed(); small && len(packed) <= s.Lend {
+					if packed, small := p.Packed(); small && len(packed) <= s.Transient {
 						continue
 					}
 				}
@@ -407,7 +408,7 @@ func writeKeys(t testing.TB, dst io.Writer, keys []Key, rounds int) {
 
 func readKeys(t testing.TB, file []byte) {
 	s := testSettings()
-	s.Lend = 896
+	s.Transient = 896
 	if _, err := ReadRDB(bytes.NewReader(file), s, Loader{Key: func(*Key) error { return nil }}); err != nil {
 		t.Fatal(err)
 	}
@@ -462,7 +463,7 @@ func FuzzPayload(f *testing.F) {
 	_, _ = ReadRDB(bytes.NewReader(peerFile(f, "redis-8.8")), s, Loader{
 		Function: func([]byte) error { return nil },
 		Key: func(k *Key) error {
-			payload := Dump(Settings{}, k.Bytes, k.Value)
+			payload := Dump(Settings{Types: CoreTypes}, k.Bytes, k.Value)
 			f.Add(payload[:len(payload)-payloadTrailer])
 			return nil
 		},

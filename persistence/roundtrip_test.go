@@ -109,7 +109,7 @@ func TestValuesAtEveryEdgeSurviveAFileAndAPayload(t *testing.T) {
 	for seed := range uint64(4) {
 		s := testSettings()
 		r := rand.New(rand.NewPCG(seed, 0))
-		s.Env.Rand, s.Compress, s.NoChecksum, s.Lend = r, seed%2 == 0, seed == 3, 896
+		s.Env.Rand, s.Compress, s.NoChecksum, s.Transient = r, seed%2 == 0, seed == 3, 896
 		if seed >= 2 {
 			s.Env.SetMaxIntsetEntries, s.Env.SetMaxListpackEntries, s.Env.HashMaxListpackEntries, s.Env.ZsetMaxListpackEntries, s.Env.ListMaxListpackSize = 4, 4, 4, 4, 4
 		}

@@ -9,38 +9,38 @@ import (
 	"github.com/understudy-db/understudy/datatypes/stream"
 )
 
-func (d *decoder) id() stream.ID { return stream.ID{Ms: d.length(), Seq: d.length()} }
+func readID(d *decoder) stream.ID { return stream.ID{Ms: d.length(), Seq: d.length()} }
 
 func rawID(b []byte) stream.ID {
 	return stream.ID{Ms: binary.BigEndian.Uint64(b), Seq: binary.BigEndian.Uint64(b[8:])}
 }
 
-func (d *decoder) readStream(kind byte) datatypes.Value {
+func readStream(d *decoder, kind byte) datatypes.Value {
 	s := &stream.Stream{Idempotency: d.Idempotency}
 	fields := make([][]byte, 0, 16)
 	for range d.count {
-		fields = d.readNode(s, fields)
+		fields = readNode(d, s, fields)
 	}
-	length, last := d.length(), d.id()
+	length, last := d.length(), readID(d)
 	if length != uint64(s.Len()) || last.Less(s.LastID) {
 		d.failf("a stream's length or last ID does not match its entries")
 	}
 	s.LastID, s.EntriesAdded = last, int64(length)
 	if kind >= typeStreamCounted {
-		d.id() // the first ID, which the entries tell
-		s.MaxDeletedID, s.EntriesAdded = d.id(), int64(d.length())
+		readID(d) // the first ID, which the entries tell
+		s.MaxDeletedID, s.EntriesAdded = readID(d), int64(d.length())
 	}
 	for range d.count {
-		d.readGroup(s, kind)
+		readGroup(d, s, kind)
 	}
 	if kind >= typeStreamIDMP {
-		d.readProducers(s)
+		readProducers(d, s)
 	}
 	return s
 }
 
 // readNode returns fields, which it uses as scratch space.
-func (d *decoder) readNode(s *stream.Stream, fields [][]byte) [][]byte {
+func readNode(d *decoder, s *stream.Stream, fields [][]byte) [][]byte {
 	key := d.string()
 	if len(key) != rawIDSize {
 		d.failf("a stream node's ID is damaged")
@@ -96,9 +96,9 @@ type pendingEntry struct {
 	consumer    *stream.Consumer
 }
 
-func (d *decoder) readGroup(s *stream.Stream, kind byte) {
+func readGroup(d *decoder, s *stream.Stream, kind byte) {
 	d.name = append(d.name[:0], d.string()...)
-	g, created := s.CreateGroup(d.name, d.id(), stream.UnknownEntriesRead)
+	g, created := s.CreateGroup(d.name, readID(d), stream.UnknownEntriesRead)
 	if !created {
 		d.failf("a stream has two groups named %.64q", d.name)
 		return
@@ -123,12 +123,12 @@ func (d *decoder) readGroup(s *stream.Stream, kind byte) {
 			c.ActiveTime = d.int64()
 		}
 		for range d.count {
-			d.claim(pending, &next).consumer = c
+			claim(d, pending, &next).consumer = c
 		}
 	}
 	if kind >= typeStreamNack {
 		for range d.count {
-			p := d.claim(pending, &next)
+			p := claim(d, pending, &next)
 			g.Release(p.id, p.count)
 		}
 	}
@@ -143,7 +143,7 @@ func (d *decoder) readGroup(s *stream.Stream, kind byte) {
 
 // claim reads the ID of an entry of pending that nobody has claimed yet.
 // It looks first at next, since a consumer tends to own neighbours.
-func (d *decoder) claim(pending []pendingEntry, next *int) *pendingEntry {
+func claim(d *decoder, pending []pendingEntry, next *int) *pendingEntry {
 	id, i := rawID(d.fixed(rawIDSize)), *next
 	found := i < len(pending) && pending[i].id == id
 	if !found {
@@ -159,7 +159,7 @@ func (d *decoder) claim(pending []pendingEntry, next *int) *pendingEntry {
 	return &pending[i]
 }
 
-func (d *decoder) readProducers(s *stream.Stream) {
+func readProducers(d *decoder, s *stream.Stream) {
 	const longestDuration, largestSize = 86400, 10000
 	duration, size := d.length(), d.length()
 	if duration < 1 || duration > longestDuration || size < 1 || size > largestSize {
@@ -171,7 +171,7 @@ func (d *decoder) readProducers(s *stream.Stream) {
 		producer = append(producer[:0], d.string()...)
 		for range d.count {
 			d.name = append(d.name[:0], d.string()...)
-			if id := d.id(); id.Ms >= uint64(max(d.Now-int64(duration)*1000, 0)) {
+			if id := readID(d); id.Ms >= uint64(max(d.Now-int64(duration)*1000, 0)) {
 				s.Remember(producer, d.name, id, d.Now)
 			}
 		}

@@ -3,8 +3,33 @@ package persistence
 import (
 	"encoding/binary"
 
+	"github.com/understudy-db/understudy/datatypes"
 	"github.com/understudy-db/understudy/datatypes/stream"
 )
+
+var streamCodec = &Codec{
+	Type:   stream.Type,
+	reads:  1<<typeStream | 1<<typeStreamCounted | 1<<typeStreamActive | 1<<typeStreamIDMP | 1<<typeStreamNack,
+	choose: chooseStream,
+	write:  writeStream,
+	read:   readStream,
+}
+
+func chooseStream(settings *Settings, v datatypes.Value) (byte, Version) {
+	s := v.(*stream.Stream)
+	for g := range s.Groups() {
+		if g.ReleasedCount() > 0 {
+			return typeStreamNack, VersionLatest
+		}
+	}
+	for range s.Producers(settings.Now) {
+		return typeStreamIDMP, VersionIDMP
+	}
+	if s.Idempotency != settings.Idempotency {
+		return typeStreamIDMP, VersionIDMP
+	}
+	return typeStreamActive, VersionBase
+}
 
 // A stream's entries are held in nodes, each an ID and a listpack:
 //
@@ -19,42 +44,43 @@ const (
 	rawIDSize      = 16
 )
 
-func (e *encoder) id(id stream.ID) {
+func writeID(e *encoder, id stream.ID) {
 	e.length(id.Ms)
 	e.length(id.Seq)
 }
 
-func (e *encoder) rawID(id stream.ID) {
+func writeRawID(e *encoder, id stream.ID) {
 	e.buf = binary.BigEndian.AppendUint64(binary.BigEndian.AppendUint64(e.buf, id.Ms), id.Seq)
 	e.spill()
 }
 
-func (e *encoder) writeStream(kind byte, s *stream.Stream) {
+func writeStream(e *encoder, kind byte, v datatypes.Value) {
+	s := v.(*stream.Stream)
 	e.count(s.BlockCount())
 	for block := range s.Blocks() {
-		e.writeNode(block)
+		writeNode(e, block)
 	}
 	e.count(s.Len())
-	e.id(s.LastID)
-	e.id(s.FirstID())
-	e.id(s.MaxDeletedID)
+	writeID(e, s.LastID)
+	writeID(e, s.FirstID())
+	writeID(e, s.MaxDeletedID)
 	e.length(uint64(s.EntriesAdded))
 	e.count(s.GroupCount())
 	for g := range s.Groups() {
-		e.writeGroup(g)
+		writeGroup(e, g)
 		if kind == typeStreamNack {
 			e.count(g.ReleasedCount())
 			for p := range g.Released() {
-				e.rawID(p.ID)
+				writeRawID(e, p.ID)
 			}
 		}
 	}
 	if kind >= typeStreamIDMP {
-		e.writeProducers(s)
+		writeProducers(e, s)
 	}
 }
 
-func (e *encoder) writeNode(block *stream.Block) {
+func writeNode(e *encoder, block *stream.Block) {
 	var first stream.ID
 	e.pack.reset()
 	for entry := range block.Entries() {
@@ -69,14 +95,14 @@ func (e *encoder) writeNode(block *stream.Block) {
 			}
 			e.pack.int(0)
 		}
-		e.packEntry(entry, first)
+		packEntry(e, entry, first)
 	}
 	e.count(rawIDSize)
-	e.rawID(first)
+	writeRawID(e, first)
 	e.string(e.pack.finish())
 }
 
-func (e *encoder) packEntry(entry stream.Entry, first stream.ID) {
+func packEntry(e *encoder, entry stream.Entry, first stream.ID) {
 	var flags int64
 	sameNames := entry.SharesNames()
 	if entry.Deleted {
@@ -101,13 +127,13 @@ func (e *encoder) packEntry(entry stream.Entry, first stream.ID) {
 	e.pack.int(int64(e.pack.count - before))
 }
 
-func (e *encoder) writeGroup(g *stream.Group) {
+func writeGroup(e *encoder, g *stream.Group) {
 	e.string(g.Name)
-	e.id(g.LastID)
+	writeID(e, g.LastID)
 	e.length(uint64(g.EntriesRead))
 	e.count(g.PendingCount())
 	for p := range g.PendingFrom(stream.ID{}, nil) {
-		e.rawID(p.ID)
+		writeRawID(e, p.ID)
 		e.int64(p.DeliveryTime)
 		e.length(uint64(p.DeliveryCount))
 	}
@@ -118,12 +144,12 @@ func (e *encoder) writeGroup(g *stream.Group) {
 		e.int64(c.ActiveTime)
 		e.count(c.PendingCount())
 		for id := range c.PendingIDs {
-			e.rawID(id)
+			writeRawID(e, id)
 		}
 	}
 }
 
-func (e *encoder) writeProducers(s *stream.Stream) {
+func writeProducers(e *encoder, s *stream.Stream) {
 	e.length(uint64(s.Idempotency.Duration))
 	e.length(uint64(s.Idempotency.MaxSize))
 	n := 0
@@ -136,7 +162,7 @@ func (e *encoder) writeProducers(s *stream.Stream) {
 		e.count(p.Len(e.Now))
 		for message, id := range p.Messages(e.Now) {
 			e.string([]byte(message))
-			e.id(id)
+			writeID(e, id)
 		}
 	}
 	e.length(uint64(s.Idempotency.Added))

@@ -28,8 +28,11 @@ type Array struct {
 	partings *[64]int32
 }
 
-// Kind returns KindArray.
-func (*Array) Kind() datatypes.Kind { return datatypes.KindArray }
+// Type is the type of every Array.
+var Type = &datatypes.Type{Name: "array", New: func() datatypes.Value { return new(Array) }}
+
+// Type is the package's Type.
+func (*Array) Type() *datatypes.Type { return Type }
 
 // Len counts the elements.
 func (a *Array) Len() int {

@@ -32,8 +32,11 @@ const (
 	markedBytes  = 2048
 )
 
-// Kind is KindHash.
-func (*Hash) Kind() datatypes.Kind { return datatypes.KindHash }
+// Type is the type of every Hash.
+var Type = &datatypes.Type{Name: "hash", Histogram: "hashes_items", New: func() datatypes.Value { return new(Hash) }}
+
+// Type is the package's Type.
+func (*Hash) Type() *datatypes.Type { return Type }
 
 // Len counts the fields.
 func (h *Hash) Len() int {
@@ -60,6 +63,14 @@ func (h *Hash) Encoding() string {
 		return "listpackex"
 	}
 	return "listpack"
+}
+
+// Allocations is one for each field of a hashtable, and otherwise one.
+func (h *Hash) Allocations() int {
+	if h.Encoding() == "hashtable" {
+		return h.Len()
+	}
+	return 1
 }
 
 // Fork returns a writable copy and freezes h.

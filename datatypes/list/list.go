@@ -2,6 +2,7 @@
 package list
 
 import (
+	"fmt"
 	"iter"
 	"math"
 	"slices"
@@ -27,8 +28,11 @@ type largeList struct {
 	nodes  nodeLedger
 }
 
-// Kind is KindList.
-func (*List) Kind() datatypes.Kind { return datatypes.KindList }
+// Type is the type of every List.
+var Type = &datatypes.Type{Name: "list", Histogram: "lists_items", New: func() datatypes.Value { return new(List) }}
+
+// Type is the package's Type.
+func (*List) Type() *datatypes.Type { return Type }
 
 // Len counts the elements.
 func (l *List) Len() int {
@@ -54,12 +58,21 @@ func (l *List) Encoding() string {
 	return "listpack"
 }
 
-// Nodes is the number of nodes in which Redis would hold the list.
-func (l *List) Nodes() int {
+// Allocations is the number of nodes in which Redis would hold the list.
+func (l *List) Allocations() int {
 	if l.large != nil {
 		return l.large.nodes.len()
 	}
 	return 1
+}
+
+// Describe gives DEBUG OBJECT the fields of a quicklist.
+func (l *List) Describe(env *datatypes.Env) string {
+	if l.Encoding() != "quicklist" {
+		return ""
+	}
+	return fmt.Sprintf(" ql_nodes:%d ql_avg_node:%.2f ql_listpack_max:%d ql_compressed:0 ql_uncompressed_size:%d",
+		l.Allocations(), float64(l.Len())/float64(l.Allocations()), env.ListMaxListpackSize, l.Size())
 }
 
 // Fork returns a writable copy and freezes l.

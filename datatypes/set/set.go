@@ -22,8 +22,11 @@ type Set struct {
 	table *table.Table // if set, small is unused
 }
 
-// Kind is KindSet.
-func (*Set) Kind() datatypes.Kind { return datatypes.KindSet }
+// Type is the type of every Set.
+var Type = &datatypes.Type{Name: "set", Histogram: "sets_items", New: func() datatypes.Value { return new(Set) }}
+
+// Type is the package's Type.
+func (*Set) Type() *datatypes.Type { return Type }
 
 func (s *Set) holdsInts() bool { return s.table == nil && isIntset(s.small) }
 
@@ -55,6 +58,14 @@ func (s *Set) Encoding() string {
 		return "intset"
 	}
 	return "listpack"
+}
+
+// Allocations is one for each member of a hashtable, and otherwise one.
+func (s *Set) Allocations() int {
+	if s.Encoding() == "hashtable" {
+		return s.Len()
+	}
+	return 1
 }
 
 // Fork returns a writable copy and freezes s.

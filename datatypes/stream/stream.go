@@ -43,8 +43,11 @@ type blockRef struct {
 func (r blockRef) before(other blockRef) bool { return r.first.Less(other.first) }
 func (r blockRef) sortKey() sorted.Key        { return r.first.sortKey() }
 
-// Kind returns KindStream.
-func (*Stream) Kind() datatypes.Kind { return datatypes.KindStream }
+// Type is the type of every Stream.
+var Type = &datatypes.Type{Name: "stream", KeepEmpty: true, New: func() datatypes.Value { return new(Stream) }}
+
+// Type is the package's Type.
+func (*Stream) Type() *datatypes.Type { return Type }
 
 // Len counts the entries.
 func (s *Stream) Len() int { return s.length }

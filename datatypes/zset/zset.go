@@ -22,8 +22,11 @@ type Set struct {
 	large *ranked.Table
 }
 
-// Kind is KindSortedSet.
-func (z *Set) Kind() datatypes.Kind { return datatypes.KindSortedSet }
+// Type is the type of every Set.
+var Type = &datatypes.Type{Name: "zset", Histogram: "zsets_items", New: func() datatypes.Value { return new(Set) }}
+
+// Type is the package's Type.
+func (*Set) Type() *datatypes.Type { return Type }
 
 // Len counts the members.
 func (z *Set) Len() int {
@@ -47,6 +50,14 @@ func (z *Set) Encoding() string {
 		return "skiplist"
 	}
 	return "listpack"
+}
+
+// Allocations is one for each member of a skiplist, and otherwise one.
+func (z *Set) Allocations() int {
+	if z.Encoding() == "skiplist" {
+		return z.Len()
+	}
+	return 1
 }
 
 // Fork returns a writable copy and freezes z.

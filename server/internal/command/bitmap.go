@@ -203,7 +203,7 @@ func bitop(c *call) error {
 	}
 	var target entry
 	c.Find(&target, destination, engine.ToWrite)
-	room, was := engine.Part[bitopWorkspace](c.Engine), target.Kind()
+	room, was := engine.Part[bitopWorkspace](c.Engine), target.Type()
 	var old []byte
 	// Only now that every expired key is gone do the others stay where they are.
 	sources, size := make([]bitmap.Bitmap, 0, 8), 0
@@ -228,7 +228,7 @@ func bitop(c *call) error {
 	if old != nil && cap(old) <= keptBitopBytes {
 		room.old = old
 	}
-	c.Replaced(destination, was, datatypes.KindString)
+	c.Replaced(destination, was, datatypes.String)
 	c.Changed(destination, stringEvent("set"))
 	return c.Reply.Int(size)
 }

@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/understudy-db/understudy/datatypes"
-	"github.com/understudy-db/understudy/datatypes/list"
 	"github.com/understudy-db/understudy/persistence"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/number"
@@ -142,9 +141,8 @@ func debugObject(c *call) error {
 	dump := persistence.Dump(storage.Settings(c.Engine), item.Bytes, item.Value)
 	text := fmt.Sprintf("Value at:0x0 refcount:1 encoding:%s serializedlength:%d lru:%d lru_seconds_idle:%d",
 		e.Encoding(), len(dump)-dumpFraming, e.Stamp(), c.Engine.Idle(e.Stamp())/time.Second)
-	if list, ok := item.Value.(*list.List); ok && list.Encoding() == "quicklist" {
-		text += fmt.Sprintf(" ql_nodes:%d ql_avg_node:%.2f ql_listpack_max:%d ql_compressed:0 ql_uncompressed_size:%d",
-			list.Nodes(), float64(list.Len())/float64(list.Nodes()), c.Env.ListMaxListpackSize, list.Size())
+	if v, ok := item.Value.(datatypes.Describer); ok {
+		text += v.Describe(c.Env)
 	}
 	return c.Reply.Status(text)
 }

@@ -36,7 +36,7 @@ func fingerprintOf(item keyspace.Item) (f fingerprint) {
 	if item.Value != nil {
 		item.Value.Digest(&f)
 	}
-	f.Ordered([]byte(item.Kind().String()), item.Bytes, strconv.AppendBool(nil, item.Deadline != 0))
+	f.Ordered([]byte(item.Type().Name), item.Bytes, strconv.AppendBool(nil, item.Deadline != 0))
 	return f
 }
 

@@ -107,7 +107,7 @@ func restore(c *call) error {
 	if relative {
 		deadline += c.Now // as in Redis, one that overflows is in the past
 	}
-	was := e.Kind()
+	was := e.Type()
 	existed := e.Delete()
 	if deadline != 0 && hasPassed(c, deadline) {
 		if existed {
@@ -122,7 +122,7 @@ func restore(c *call) error {
 	} else if !counts && o.idle >= 0 {
 		e.SetStamp(c.Engine.IdleStamp(time.Duration(min(o.idle, keyspace.MaxStamp)) * time.Second))
 	}
-	kind := e.Kind()
+	kind := e.Type()
 	c.Created(key)
 	c.Changed(key, engine.Event{Class: config.EventGeneric, Name: "restore"})
 	if existed {

@@ -3,7 +3,6 @@ package command
 import (
 	"slices"
 
-	"github.com/understudy-db/understudy/datatypes"
 	"github.com/understudy-db/understudy/datatypes/hash"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/spec"
@@ -294,7 +293,7 @@ func hashForHsetex(c *call, key []byte, fields [][]byte, o *fieldOptions) (*hash
 		return hashes.Create(c, key)
 	}
 	var e entry
-	if err := c.FindKind(&e, key, datatypes.KindHash, engine.ToWrite); err != nil || !e.Found() && o.fxx {
+	if err := c.FindType(&e, key, hash.Type, engine.ToWrite); err != nil || !e.Found() && o.fxx {
 		return nil, err
 	}
 	if e.Found() {
@@ -314,5 +313,5 @@ func hashForHsetex(c *call, key []byte, fields [][]byte, o *fieldOptions) (*hash
 			return hashes.Create(c, key)
 		}
 	}
-	return e.Edit(datatypes.KindHash).(*hash.Hash), nil
+	return e.Edit(hash.Type).(*hash.Hash), nil
 }

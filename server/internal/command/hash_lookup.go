@@ -1,7 +1,6 @@
 package command
 
 import (
-	"github.com/understudy-db/understudy/datatypes"
 	"github.com/understudy-db/understudy/datatypes/hash"
 	"github.com/understudy-db/understudy/server/internal/engine"
 )
@@ -41,7 +40,7 @@ func fieldValue(c *call, h *hash.Hash, field []byte) ([]byte, bool) {
 // findHash points e at the hash at key and returns it to be read, having removed those of
 // fields that have lapsed, or all that have if none is named. It is nil if missing.
 func findHash(c *call, e *entry, key []byte, fields [][]byte, mode engine.Mode, lapse engine.Lapse) (*hash.Hash, error) {
-	if err := c.FindKind(e, key, datatypes.KindHash, mode); err != nil {
+	if err := c.FindType(e, key, hash.Type, mode); err != nil {
 		return nil, err
 	}
 	// The commands that list fields report a wrong type before a mistake in their arguments.
@@ -74,7 +73,7 @@ func editHash(c *call, key []byte, fields [][]byte) (*hash.Hash, error) {
 	if h, err := findHash(c, &e, key, fields, engine.ToWrite, engine.Announced); h == nil {
 		return nil, err
 	}
-	return e.Edit(datatypes.KindHash).(*hash.Hash), nil
+	return e.Edit(hash.Type).(*hash.Hash), nil
 }
 
 // createHash is hashes.Create for such a command.
@@ -83,5 +82,5 @@ func createHash(c *call, key []byte, fields [][]byte) (*hash.Hash, error) {
 	if _, err := findHash(c, &e, key, fields, engine.ToWrite, engine.Unsaid); err != nil {
 		return nil, err
 	}
-	return e.Edit(datatypes.KindHash).(*hash.Hash), nil
+	return e.Edit(hash.Type).(*hash.Hash), nil
 }

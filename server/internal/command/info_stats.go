@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/understudy-db/understudy/datatypes"
 	"github.com/understudy-db/understudy/server/internal/acl"
 	"github.com/understudy-db/understudy/server/internal/config"
 	"github.com/understudy-db/understudy/server/internal/engine"
@@ -163,21 +162,15 @@ func infoKeyspace(r *infoReport) {
 
 func infoKeysizes(r *infoReport) {
 	for i, db := range r.engine.Data.All() {
-		for _, histogram := range [...]struct {
-			kind datatypes.Kind
-			name string
-		}{
-			{datatypes.KindString, "strings_sizes"}, {datatypes.KindList, "lists_items"}, {datatypes.KindSet, "sets_items"},
-			{datatypes.KindSortedSet, "zsets_items"}, {datatypes.KindHash, "hashes_items"},
-		} {
+		for of, histogram := range db.Lengths {
 			var bins []string
-			for class, keys := range db.Lengths()[histogram.kind] {
+			for class, keys := range histogram {
 				if keys > 0 {
 					bins = append(bins, fmt.Sprintf("%s=%d", leastLength(class), keys))
 				}
 			}
-			if bins != nil {
-				r.linef("db%d_distrib_%s:%s", i, histogram.name, strings.Join(bins, ","))
+			if bins != nil && of.Histogram != "" {
+				r.linef("db%d_distrib_%s:%s", i, of.Histogram, strings.Join(bins, ","))
 			}
 		}
 	}

@@ -4,7 +4,6 @@ import (
 	"bytes"
 
 	"github.com/understudy-db/understudy/datatypes"
-	"github.com/understudy-db/understudy/datatypes/list"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/keyspace"
 	"github.com/understudy-db/understudy/server/internal/spec"
@@ -46,15 +45,10 @@ func del(c *call) error { return deleteKeys(c, false) }
 
 func unlink(c *call) error { return deleteKeys(c, true) }
 
-// hasManyParts reports whether Redis would hold the value in more than lazyAbove allocations. It leaves out streams and arrays.
+// hasManyParts reports whether Redis would hold a collection in more than lazyAbove allocations.
 func hasManyParts(e *entry) bool {
-	switch e.Encoding() {
-	case "hashtable", "skiplist":
-		return e.Value().Len() > lazyAbove
-	case "quicklist":
-		return e.Value().(*list.List).Nodes() > lazyAbove
-	}
-	return false
+	v, ok := e.Value().(datatypes.Scattered)
+	return ok && v.Allocations() > lazyAbove
 }
 
 func deleteKeys(c *call, lazy bool) error {
@@ -62,7 +56,7 @@ func deleteKeys(c *call, lazy bool) error {
 	removed := 0
 	c.DB.Touch(c.Args.All()[1:])
 	for _, key := range c.Args.Rest() {
-		if c.Find(&e, key, engine.Quietly); lazy && e.Found() && e.Kind() != datatypes.KindString && hasManyParts(&e) {
+		if c.Find(&e, key, engine.Quietly); lazy && e.Found() && e.Type() != datatypes.String && hasManyParts(&e) {
 			c.Engine.Stats.LazyFreed++
 		}
 		if e.Delete() {
@@ -96,7 +90,7 @@ func countKeys(c *call, use bool) error {
 func typeOf(c *call) error {
 	var e entry
 	c.Find(&e, c.Args.Key(), engine.ToPeek)
-	return c.Reply.Status(e.Kind().String())
+	return c.Reply.Status(e.Type().String())
 }
 
 // RENAME key newkey
@@ -124,13 +118,13 @@ func renameKey(c *call, replace bool) (bool, error) {
 	if c.Find(&to, c.Args.Key(), engine.ToWrite); bytes.Equal(from.Key, to.Key) || to.Found() && !replace {
 		return false, nil
 	}
-	was := to.Kind()
+	was := to.Type()
 	from.MoveTo(&to, carried(&from))
 	c.Created(to.Key)
 	c.ChangedN(from.Key, keyEvent("rename_from"), 0)
 	c.Changed(to.Key, keyEvent("rename_to"))
-	if was != datatypes.KindNone {
-		c.Replaced(to.Key, was, to.Kind())
+	if was != nil {
+		c.Replaced(to.Key, was, to.Type())
 	}
 	return true, nil
 }
@@ -174,7 +168,7 @@ func copyKey(c *call) error {
 	if c.Find(&to, destination, engine.ToWrite); to.Found() && !replace {
 		return c.Reply.Int(0)
 	}
-	was := to.Kind()
+	was := to.Type()
 	if err := c.Reserve(from.Size()); err != nil {
 		return err
 	}
@@ -182,8 +176,8 @@ func copyKey(c *call) error {
 	to.Put(carried(&from))
 	c.Created(destination)
 	c.Changed(destination, keyEvent("copy_to"))
-	if was != datatypes.KindNone {
-		c.Replaced(destination, was, to.Kind())
+	if was != nil {
+		c.Replaced(destination, was, to.Type())
 	}
 	return c.Reply.Int(1)
 }

@@ -1,7 +1,6 @@
 package command
 
 import (
-	"github.com/understudy-db/understudy/datatypes"
 	"github.com/understudy-db/understudy/datatypes/list"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/spec"
@@ -124,7 +123,7 @@ func firstList(c *call, keys [][]byte) ([]byte, *list.List, error) {
 }
 
 func awaitList(c *call, keys [][]byte, timeout engine.Timeout) error {
-	return c.Block(engine.Wait{Keys: keys, Kind: datatypes.KindList, Timeout: timeout})
+	return c.Block(engine.Wait{Keys: keys, Type: list.Type, Timeout: timeout})
 }
 
 // BLPOP key [key ...] timeout

@@ -3,8 +3,8 @@ package command
 import (
 	"math"
 
-	"github.com/understudy-db/understudy/datatypes"
 	"github.com/understudy-db/understudy/datatypes/list"
+	"github.com/understudy-db/understudy/datatypes/zset"
 	"github.com/understudy-db/understudy/server/internal/engine"
 )
 
@@ -90,5 +90,5 @@ func bzmpop(c *call) error {
 	if done, err := p.trySortedSets(c); done {
 		return err
 	}
-	return c.Block(engine.Wait{Keys: p.keys, Kind: datatypes.KindSortedSet, Timeout: timeout})
+	return c.Block(engine.Wait{Keys: p.keys, Type: zset.Type, Timeout: timeout})
 }

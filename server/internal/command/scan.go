@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/datatypes/hash"
 	"github.com/understudy-db/understudy/datatypes/radix"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/glob"
@@ -74,8 +75,8 @@ type scanOptions struct {
 	noValues bool
 }
 
-// takeScanOptions reads the options of a scan of a collection of the given kind, or of keys for KindNone.
-func takeScanOptions(c *call, of datatypes.Kind) (scanOptions, error) {
+// takeScanOptions reads the options of a scan of a collection of the given type, or of keys for nil.
+func takeScanOptions(c *call, of *datatypes.Type) (scanOptions, error) {
 	o := scanOptions{count: 10}
 	for c.Args.More() {
 		switch {
@@ -85,10 +86,10 @@ func takeScanOptions(c *call, of datatypes.Kind) (scanOptions, error) {
 			}
 		case c.Args.Option("MATCH", 1):
 			o.filter = glob.NewFilter(c.Args.Bytes())
-		case of == datatypes.KindNone && c.Args.Option("TYPE", 1):
+		case of == nil && c.Args.Option("TYPE", 1):
 			o.kind = c.Args.Bytes()
 		case !c.Engine.Predates(7_04_00) && c.Args.Flag("NOVALUES"):
-			if o.noValues = true; of != datatypes.KindHash {
+			if o.noValues = true; of != hash.Type {
 				return o, engine.Error("ERR NOVALUES option can only be used in HSCAN")
 			}
 		default:
@@ -110,7 +111,7 @@ func replyScan(c *call, page func() (next uint64, elements int)) error {
 // SCAN cursor [MATCH pattern] [COUNT count] [TYPE type]
 func scan(c *call) error {
 	cursor := scanCursor(c)
-	o, err := takeScanOptions(c, datatypes.KindNone)
+	o, err := takeScanOptions(c, nil)
 	if err != nil {
 		return err
 	}
@@ -121,7 +122,7 @@ func scan(c *call) error {
 			case !o.filter.Match(key):
 			case record.Expired(c.Cutoff()):
 				expired = append(expired, bytes.Clone(key))
-			case o.kind == nil || engine.EqualFold(o.kind, record.Kind().String()):
+			case o.kind == nil || engine.EqualFold(o.kind, c.DB.TypeOf(record).String()):
 				c.Reply.Bulk(key)
 				n++
 			}
@@ -141,13 +142,13 @@ func scanCollection[T datatypes.Value](c *call, of engine.Type[T], page func(v T
 		return err
 	}
 	var e entry
-	if err := c.FindKind(&e, key, of.Kind, engine.ToRead); err != nil {
+	if err := c.FindType(&e, key, of.Type, engine.ToRead); err != nil {
 		return err
 	}
 	if !e.Found() {
 		return replyScan(c, func() (uint64, int) { return 0, 0 })
 	}
-	o, err := takeScanOptions(c, of.Kind)
+	o, err := takeScanOptions(c, of.Type)
 	if err != nil {
 		return err
 	}

@@ -80,9 +80,9 @@ func sortCommand(c *call) error {
 	if err != nil {
 		return err
 	}
-	if e.Kind() == datatypes.KindSortedSet && e.Value().Encoding() == "listpack" {
+	if e.Type() == zset.Type && e.Value().Encoding() == "listpack" {
 		// Redis leaves a sorted set in its large form, which OBJECT ENCODING shows.
-		e.Edit(datatypes.KindSortedSet).(*zset.Set).Expect(c.Env, math.MaxInt)
+		e.Edit(zset.Type).(*zset.Set).Expect(c.Env, math.MaxInt)
 		c.DB.Commit(key)
 	}
 	var order radix.Order
@@ -167,12 +167,12 @@ func (s *sorter) keep(b []byte) []byte {
 
 // collect returns the elements at e, in the zeroed room of items if that is large enough. If they are not to be sorted, it also applies DESC and LIMIT.
 func (s *sorter) collect(items []sortItem, e *entry) ([]sortItem, error) {
-	kind := e.Kind()
+	kind := e.Type()
 	switch kind {
-	case datatypes.KindNone:
+	case nil:
 		return nil, nil
-	case datatypes.KindList, datatypes.KindSortedSet:
-	case datatypes.KindSet:
+	case list.Type, zset.Type:
+	case set.Type:
 		// A set's own order would differ when the command is replayed.
 		if s.unsorted && (s.store || s.c.Origin&engine.InScript != 0) {
 			s.unsorted, s.alpha, s.by = false, true, nil
@@ -182,7 +182,7 @@ func (s *sorter) collect(items []sortItem, e *entry) ([]sortItem, error) {
 	}
 	v := e.Value()
 	from, to := 0, v.Len()
-	backwards := s.unsorted && s.desc && kind != datatypes.KindSet
+	backwards := s.unsorted && s.desc && kind != set.Type
 	if s.unsorted {
 		from, to = s.limit(v.Len())
 	}
@@ -322,7 +322,7 @@ func (s *sorter) lookUp(pattern, elem []byte) ([]byte, bool) {
 		return value, ok
 	}
 	var e entry
-	if s.c.Find(&e, s.key, engine.ToRead); e.Kind() != datatypes.KindString {
+	if s.c.Find(&e, s.key, engine.ToRead); e.Type() != datatypes.String {
 		return nil, false
 	}
 	return e.Bytes(), true

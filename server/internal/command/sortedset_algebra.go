@@ -1,7 +1,6 @@
 package command
 
 import (
-	"github.com/understudy-db/understudy/datatypes"
 	"github.com/understudy-db/understudy/datatypes/set"
 	"github.com/understudy-db/understudy/datatypes/zset"
 	"github.com/understudy-db/understudy/server/internal/engine"
@@ -53,11 +52,11 @@ func takeScoredInputs(c *call) ([]zset.Input, error) {
 	for i, key := range keys {
 		var e entry
 		inputs[i].Weight = 1
-		switch c.Find(&e, key, engine.ToRead); e.Kind() {
-		case datatypes.KindNone:
-		case datatypes.KindSortedSet:
+		switch c.Find(&e, key, engine.ToRead); e.Type() {
+		case nil:
+		case zset.Type:
 			inputs[i].Sorted = e.Value().(*zset.Set)
-		case datatypes.KindSet:
+		case set.Type:
 			inputs[i].Plain = e.Value().(*set.Set)
 		default:
 			return nil, engine.ErrWrongType

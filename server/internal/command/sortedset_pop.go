@@ -3,7 +3,6 @@ package command
 import (
 	"cmp"
 
-	"github.com/understudy-db/understudy/datatypes"
 	"github.com/understudy-db/understudy/datatypes/zset"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/spec"
@@ -91,7 +90,7 @@ func awaitScored(c *call, end scoreEnd) error {
 		return err
 	}
 	if z == nil {
-		return c.Block(engine.Wait{Keys: keys, Kind: datatypes.KindSortedSet, Timeout: timeout})
+		return c.Block(engine.Wait{Keys: keys, Type: zset.Type, Timeout: timeout})
 	}
 	c.Reply.Array(3)
 	c.Reply.Bulk(key)

@@ -3,7 +3,6 @@ package command
 import (
 	"math"
 
-	"github.com/understudy-db/understudy/datatypes"
 	"github.com/understudy-db/understudy/datatypes/stream"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/resp"
@@ -12,10 +11,10 @@ import (
 // editStream is streams.Edit in another mode: Redis counts most work on groups as reading the key.
 func editStream(c *call, key []byte, mode engine.Mode) (*stream.Stream, error) {
 	var e entry
-	if err := c.FindKind(&e, key, datatypes.KindStream, mode); err != nil || !e.Found() {
+	if err := c.FindType(&e, key, stream.Type, mode); err != nil || !e.Found() {
 		return nil, err
 	}
-	return e.Edit(datatypes.KindStream).(*stream.Stream), nil
+	return e.Edit(stream.Type).(*stream.Stream), nil
 }
 
 // existingStream passes on the result of a lookup, but makes a missing key an error.

@@ -3,7 +3,6 @@ package command
 import (
 	"math"
 
-	"github.com/understudy-db/understudy/datatypes"
 	"github.com/understudy-db/understudy/datatypes/stream"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/resp"
@@ -125,7 +124,7 @@ func xread(c *call) error {
 			r.ids[i] = positions[i].Append(nil)
 		}
 	}
-	return c.Block(engine.Wait{Keys: r.keys, Kind: datatypes.KindStream, Timeout: r.timeout})
+	return c.Block(engine.Wait{Keys: r.keys, Type: stream.Type, Timeout: r.timeout})
 }
 
 // readPosition gives the ID after which XREAD is to read a stream.
@@ -191,7 +190,7 @@ func xreadgroup(c *call) error {
 	case !r.blocks:
 		return c.Reply.NullArray()
 	}
-	return c.Block(engine.Wait{Keys: r.keys, Kind: datatypes.KindStream, Timeout: r.timeout, AnyChange: true, Claims: r.claims, RetryIn: claimIn})
+	return c.Block(engine.Wait{Keys: r.keys, Type: stream.Type, Timeout: r.timeout, AnyChange: true, Claims: r.claims, RetryIn: claimIn})
 }
 
 // groupPosition reads an ID that checkGroup has passed. As in Redis, ">" and the greatest ID are one.

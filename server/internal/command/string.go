@@ -66,7 +66,7 @@ func mget(c *call) error {
 	c.DB.Touch(c.Args.All()[1:])
 	var e entry
 	for _, key := range c.Args.Rest() {
-		if c.Find(&e, key, engine.ToRead); e.Kind() == datatypes.KindString {
+		if c.Find(&e, key, engine.ToRead); e.Type() == datatypes.String {
 			_ = replyPart(c, &e, e.Bytes())
 		} else {
 			c.Reply.Null()

@@ -96,7 +96,7 @@ func (o *setOptions) allows(e *entry) (bool, error) {
 		return true, nil
 	case !e.Found():
 		return !o.test.equal, nil
-	case e.Kind() != datatypes.KindString:
+	case e.Type() != datatypes.String:
 		return false, engine.ErrWrongType
 	}
 	return o.test.holds(e.Bytes(), o.operand)
@@ -104,7 +104,7 @@ func (o *setOptions) allows(e *entry) (bool, error) {
 
 // putString replaces whatever is at e. The caller calls Changed.
 func putString(c *call, e *entry, value []byte, deadline int64) {
-	c.Replaced(e.Key, e.Kind(), datatypes.KindString)
+	c.Replaced(e.Key, e.Type(), datatypes.String)
 	e.SetString(value, keyspace.Plain, deadline)
 }
 
@@ -276,7 +276,7 @@ func delex(c *call) error {
 	switch c.Find(&e, c.Args.Key(), engine.ToRead); {
 	case !e.Found():
 		return c.Reply.Int(0)
-	case e.Kind() != datatypes.KindString:
+	case e.Type() != datatypes.String:
 		return engine.Error("ERR Key should be of string type if conditions are specified")
 	case !o.takeTest(c):
 		return engine.Error("ERR Invalid condition. Use IFEQ, IFNE, IFDEQ, or IFDNE")

@@ -20,17 +20,17 @@ type (
 
 // The typed lookups, which own WRONGTYPE.
 var (
-	lists      = engine.Type[*list.List]{Kind: datatypes.KindList}
-	sets       = engine.Type[*set.Set]{Kind: datatypes.KindSet}
-	sortedSets = engine.Type[*zset.Set]{Kind: datatypes.KindSortedSet}
-	hashes     = engine.Type[*hash.Hash]{Kind: datatypes.KindHash}
-	streams    = engine.Type[*stream.Stream]{Kind: datatypes.KindStream}
-	arrays     = engine.Type[*array.Array]{Kind: datatypes.KindArray}
+	lists      = engine.Type[*list.List]{Type: list.Type}
+	sets       = engine.Type[*set.Set]{Type: set.Type}
+	sortedSets = engine.Type[*zset.Set]{Type: zset.Type}
+	hashes     = engine.Type[*hash.Hash]{Type: hash.Type}
+	streams    = engine.Type[*stream.Stream]{Type: stream.Type}
+	arrays     = engine.Type[*array.Array]{Type: array.Type}
 )
 
 // findString points e at key, which must be missing or a string.
 func findString(c *call, e *entry, key []byte, mode engine.Mode) error {
-	return c.FindKind(e, key, datatypes.KindString, mode)
+	return c.FindType(e, key, datatypes.String, mode)
 }
 
 func keyEvent(name string) engine.Event { return engine.Event{Class: config.EventGeneric, Name: name} }

@@ -50,7 +50,7 @@ func (p *Panel) Show(pattern string) []byte {
 }
 
 func appendItem(text []byte, item keyspace.Item, now int64) []byte {
-	text = fmt.Appendf(text, " (%s", item.Kind())
+	text = fmt.Appendf(text, " (%s", item.Type())
 	if item.Deadline != 0 {
 		const century = 100 * 365 * 24 * time.Hour
 		text = fmt.Appendf(text, ", expires in %v", time.Duration(min(item.Deadline-now, century.Milliseconds()))*time.Millisecond)

@@ -20,7 +20,7 @@ type wait struct {
 // A Wait describes what a command blocks on.
 type Wait struct {
 	Keys    [][]byte
-	Kind    datatypes.Kind // the command runs again when one of the keys changes and is of this kind
+	Type    *datatypes.Type // the command runs again when one of the keys changes and is of this type
 	Timeout Timeout
 	// AnyChange also runs it again when a key is removed or becomes of another kind.
 	AnyChange bool
@@ -163,13 +163,14 @@ func (e *Engine) serveWaiters() {
 }
 
 func (e *Engine) offer(w *blocking.Waiter[*Client], key blocking.Key) bool {
-	record := e.Data.DB(key.DB).Record([]byte(key.Name))
-	cl, kind := w.Owner, record.Kind()
+	db := e.Data.DB(key.DB)
+	record := db.Record([]byte(key.Name))
+	cl, kind := w.Owner, db.TypeOf(record)
 	if record.Expired(e.Cutoff()) { // it is left for a command or a sweep to remove
-		kind = datatypes.KindNone
+		kind = nil
 	}
-	if kind != cl.wait.Kind && !cl.wait.AnyChange {
-		return kind != datatypes.KindNone || e.impatient > 0
+	if kind != cl.wait.Type && !cl.wait.AnyChange {
+		return kind != nil || e.impatient > 0
 	}
 	c := cl.retry()
 	refusal := c.admit()

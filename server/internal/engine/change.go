@@ -3,6 +3,7 @@ package engine
 import (
 	"github.com/understudy-db/understudy/blocking"
 	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/datatypes/stream"
 	"github.com/understudy-db/understudy/server/internal/config"
 	"github.com/understudy-db/understudy/server/internal/keyspace"
 )
@@ -82,8 +83,8 @@ func (c *Call) touch(key []byte) {
 func (c *Call) Created(key []byte) { c.Notify(key, Event{config.EventNew, "new"}) }
 
 // Replaced sends the events of a key whose whole value, of kind was, gave way to one of kind is.
-func (c *Call) Replaced(key []byte, was, is datatypes.Kind) {
-	if was == datatypes.KindNone {
+func (c *Call) Replaced(key []byte, was, is *datatypes.Type) {
+	if was == nil {
 		c.Created(key)
 		return
 	}
@@ -98,10 +99,10 @@ func (c *Call) Replaced(key []byte, was, is datatypes.Kind) {
 func (c *Call) Store(key []byte, item keyspace.Item, event Event) {
 	var entry keyspace.Entry
 	c.Find(&entry, key, ToWrite)
-	if was := entry.Kind(); len(item.Bytes) > 0 || item.Value != nil && item.Value.Len() > 0 {
+	if was := entry.Type(); len(item.Bytes) > 0 || item.Value != nil && item.Value.Len() > 0 {
 		entry.Put(item)
-		c.Replaced(key, was, item.Kind())
-		if c.Changed(key, event); was == datatypes.KindNone || was == datatypes.KindStream && c.Engine.impatient > 0 {
+		c.Replaced(key, was, item.Type())
+		if c.Changed(key, event); was == nil || was == stream.Type && c.Engine.impatient > 0 {
 			c.Wake(key)
 		}
 	} else if entry.Delete() {

@@ -15,6 +15,7 @@ import (
 
 	"github.com/understudy-db/understudy/blocking"
 	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/persistence"
 	"github.com/understudy-db/understudy/server/internal/config"
 	"github.com/understudy-db/understudy/server/internal/keyspace"
 	"github.com/understudy-db/understudy/server/internal/logging"
@@ -88,7 +89,7 @@ func New(commands *Table, cfg *config.Config, log *logging.Logger) *Engine {
 	e.idle.L = &e.mu
 	e.Reseed()
 	e.Env.Rand, e.Env.Secret = rand.New(&e.source), uint32(cfg.Seed^cfg.Seed>>32)
-	e.Data = keyspace.New(cfg.Seed, e.Env.Rand)
+	e.Data = keyspace.New(cfg.Seed, e.Env.Rand, persistence.TypesOf(commands.Types))
 	e.readClock()
 	for _, setup := range commands.setups {
 		setup(e)

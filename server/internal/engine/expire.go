@@ -5,7 +5,6 @@ import (
 	"math"
 	"time"
 
-	"github.com/understudy-db/understudy/datatypes"
 	"github.com/understudy-db/understudy/datatypes/hash"
 	"github.com/understudy-db/understudy/server/internal/config"
 	"github.com/understudy-db/understudy/server/internal/keyspace"
@@ -140,7 +139,7 @@ func (c *Call) ExpireFields(entry *keyspace.Entry, lapse Lapse, named ...[]byte)
 func (c *Call) expireFields(entry *keyspace.Entry, cutoff int64, lapse Lapse, named [][]byte) int {
 	s := c.asSystem()
 	var effect Effect
-	h := entry.Edit(datatypes.KindHash).(*hash.Hash)
+	h := entry.Edit(hash.Type).(*hash.Hash)
 	n, event := 0, Event{config.EventHash, "hexpired"}
 	if lapse == Unsaid && h.Len() == 1 {
 		event = Event{}

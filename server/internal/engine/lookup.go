@@ -25,13 +25,13 @@ const (
 
 // Find points entry at key.
 func (c *Call) Find(entry *keyspace.Entry, key []byte, mode Mode) {
-	_ = c.FindKind(entry, key, datatypes.KindNone, mode)
+	_ = c.FindType(entry, key, nil, mode)
 }
 
-// FindKind is Find, but an existing key of another kind is an error.
+// FindType is Find, but an existing key of another type is an error.
 //
 //go:noinline
-func (c *Call) FindKind(entry *keyspace.Entry, key []byte, kind datatypes.Kind, mode Mode) error {
+func (c *Call) FindType(entry *keyspace.Entry, key []byte, want *datatypes.Type, mode Mode) error {
 	c.DB.Find(entry, key)
 	if entry.Expired(c.Cutoff()) {
 		c.reap(entry, mode&writing != 0 || c.Command != nil && c.Command.writes())
@@ -46,15 +46,15 @@ func (c *Call) FindKind(entry *keyspace.Entry, key []byte, kind datatypes.Kind, 
 	if mode&used != 0 {
 		c.use(entry, mode&writing != 0)
 	}
-	if entry.Kind() != kind {
+	if entry.Type() != want {
 		return ErrWrongType
 	}
 	return nil
 }
 
-// A Type looks up collections of one kind. What it returns is valid until that key is
+// A Type looks up collections of one type. What it returns is valid until that key is
 // replaced or removed, or the handler returns.
-type Type[T datatypes.Value] struct{ Kind datatypes.Kind }
+type Type[T datatypes.Value] struct{ Type *datatypes.Type }
 
 // Read returns the collection at key, which must not be changed, or nil if there is none.
 func (t Type[T]) Read(c *Call, key []byte) (T, error) { return t.Look(c, key, ToRead) }
@@ -62,7 +62,7 @@ func (t Type[T]) Read(c *Call, key []byte) (T, error) { return t.Look(c, key, To
 // Look is Read in another mode.
 func (t Type[T]) Look(c *Call, key []byte, mode Mode) (none T, err error) {
 	var entry keyspace.Entry
-	if err := c.FindKind(&entry, key, t.Kind, mode); err != nil || !entry.Found() {
+	if err := c.FindType(&entry, key, t.Type, mode); err != nil || !entry.Found() {
 		return none, err
 	}
 	return entry.Value().(T), nil
@@ -72,17 +72,17 @@ func (t Type[T]) Look(c *Call, key []byte, mode Mode) (none T, err error) {
 // after the last change: until then, other lookups may not see it.
 func (t Type[T]) Edit(c *Call, key []byte) (none T, err error) {
 	var entry keyspace.Entry
-	if err := c.FindKind(&entry, key, t.Kind, ToWrite); err != nil || !entry.Found() {
+	if err := c.FindType(&entry, key, t.Type, ToWrite); err != nil || !entry.Found() {
 		return none, err
 	}
-	return entry.Edit(t.Kind).(T), nil
+	return entry.Edit(t.Type).(T), nil
 }
 
 // Create is Edit, but gives an empty collection for a missing key. Only Changed makes that key exist.
 func (t Type[T]) Create(c *Call, key []byte) (none T, err error) {
 	var entry keyspace.Entry
-	if err := c.FindKind(&entry, key, t.Kind, ToWrite); err != nil {
+	if err := c.FindType(&entry, key, t.Type, ToWrite); err != nil {
 		return none, err
 	}
-	return entry.Edit(t.Kind).(T), nil
+	return entry.Edit(t.Type).(T), nil
 }

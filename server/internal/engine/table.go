@@ -6,6 +6,7 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/understudy-db/understudy/persistence"
 	"github.com/understudy-db/understudy/server/internal/acl"
 	"github.com/understudy-db/understudy/server/internal/keyspace"
 	"github.com/understudy-db/understudy/server/internal/spec"
@@ -76,6 +77,8 @@ const maxCommands = 1024
 type Table struct {
 	// All is indexed by ID, with each subcommand after its parent.
 	All []*Command
+	// Types are the types of value that keys may hold, apart from strings.
+	Types []*persistence.Codec
 
 	byName [maxCommands]*Command
 	facts  func() []acl.Command // by ID
@@ -85,7 +88,7 @@ type Table struct {
 // NewTable takes over the families' rows, which saves a new process from copying them.
 // Rows of one name in several families pool their subcommands.
 func NewTable(families ...Family) *Table {
-	t := &Table{All: make([]*Command, 0, maxCommands/2)}
+	t := &Table{Types: persistence.CoreTypes, All: make([]*Command, 0, maxCommands/2)}
 	top := make([]*Command, 0, maxCommands/2)
 	for _, family := range families {
 		if family.Setup != nil {

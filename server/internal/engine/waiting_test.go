@@ -9,6 +9,9 @@ import (
 
 	"github.com/understudy-db/understudy/blocking"
 	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/datatypes/array"
+	"github.com/understudy-db/understudy/datatypes/list"
+	"github.com/understudy-db/understudy/datatypes/stream"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/spec"
 )
@@ -46,20 +49,20 @@ func TestWhatRunsAWaiterAgain(t *testing.T) {
 		first, later string
 		retries      int
 	}{
-		{engine.Wait{Kind: datatypes.KindList}, "", "RPUSH k x", 1},
-		{engine.Wait{Kind: datatypes.KindList}, "", "SET k x;DEL k;RPUSH other x;SELECT 1;RPUSH k x", 0},
-		{engine.Wait{Kind: datatypes.KindList}, "", "MULTI;RPUSH k x;DEL k;EXEC", 0},
-		{engine.Wait{Kind: datatypes.KindList}, "RPUSH k x", "RPUSH k x;LPOP k", 0},
-		{engine.Wait{Kind: datatypes.KindList}, "RPUSH l x", "RENAME l k", 1},
-		{engine.Wait{Kind: datatypes.KindList}, "RPUSH l 1", "SORT l STORE k", 1},
-		{engine.Wait{Kind: datatypes.KindList}, "SELECT 1;RPUSH k x", "SWAPDB 1 2;SWAPDB 2 0", 1},
-		{engine.Wait{Kind: datatypes.KindStream}, "XADD k 1 a b", "XADD k 2 a b;XADD k 3 a b", 2},
-		{engine.Wait{Kind: datatypes.KindStream}, "XADD k 1 a b", "DEL k", 0},
-		{engine.Wait{Kind: datatypes.KindStream, AnyChange: true}, "XADD k 1 a b", "DEL k", 1},
-		{engine.Wait{Kind: datatypes.KindStream, AnyChange: true}, "XADD k 1 a b", "FLUSHALL", 1},
-		{engine.Wait{Kind: datatypes.KindStream, AnyChange: true}, "XADD k 1 a b;ZADD z 1 a", "ZUNIONSTORE k 1 z", 1},
-		{engine.Wait{Kind: datatypes.KindStream}, "XADD k 1 a b;XGROUP CREATE k g 0", "XREADGROUP GROUP g c CLAIM 9 STREAMS k >", 0},
-		{engine.Wait{Kind: datatypes.KindStream, Claims: true}, "XADD k 1 a b;XGROUP CREATE k g 0", "XREADGROUP GROUP g c CLAIM 9 STREAMS k >", 1},
+		{engine.Wait{Type: list.Type}, "", "RPUSH k x", 1},
+		{engine.Wait{Type: list.Type}, "", "SET k x;DEL k;RPUSH other x;SELECT 1;RPUSH k x", 0},
+		{engine.Wait{Type: list.Type}, "", "MULTI;RPUSH k x;DEL k;EXEC", 0},
+		{engine.Wait{Type: list.Type}, "RPUSH k x", "RPUSH k x;LPOP k", 0},
+		{engine.Wait{Type: list.Type}, "RPUSH l x", "RENAME l k", 1},
+		{engine.Wait{Type: list.Type}, "RPUSH l 1", "SORT l STORE k", 1},
+		{engine.Wait{Type: list.Type}, "SELECT 1;RPUSH k x", "SWAPDB 1 2;SWAPDB 2 0", 1},
+		{engine.Wait{Type: stream.Type}, "XADD k 1 a b", "XADD k 2 a b;XADD k 3 a b", 2},
+		{engine.Wait{Type: stream.Type}, "XADD k 1 a b", "DEL k", 0},
+		{engine.Wait{Type: stream.Type, AnyChange: true}, "XADD k 1 a b", "DEL k", 1},
+		{engine.Wait{Type: stream.Type, AnyChange: true}, "XADD k 1 a b", "FLUSHALL", 1},
+		{engine.Wait{Type: stream.Type, AnyChange: true}, "XADD k 1 a b;ZADD z 1 a", "ZUNIONSTORE k 1 z", 1},
+		{engine.Wait{Type: stream.Type}, "XADD k 1 a b;XGROUP CREATE k g 0", "XREADGROUP GROUP g c CLAIM 9 STREAMS k >", 0},
+		{engine.Wait{Type: stream.Type, Claims: true}, "XADD k 1 a b;XGROUP CREATE k g 0", "XREADGROUP GROUP g c CLAIM 9 STREAMS k >", 1},
 	} {
 		withRig(t, func(r *rig) {
 			retries, wait := 0, engine.Wait{}
@@ -77,7 +80,7 @@ func TestWhatRunsAWaiterAgain(t *testing.T) {
 			wait = engine.Wait{AnyChange: true, Claims: true}
 			gone.send("PROBE")
 			gone.Close()
-			wait = engine.Wait{Kind: datatypes.KindArray}
+			wait = engine.Wait{Type: array.Type}
 			r.connect().send("PROBE")
 			wait = c.wait
 			r.connect().asks("PROBE counted", "")
@@ -92,7 +95,7 @@ func TestRetryInKeepsThePlaceAndTheTimeout(t *testing.T) {
 		var seen notes
 		r.define("probe", 0, func(c *engine.Call) error {
 			seen.add(r.Uptime().String())
-			return c.Block(engine.Wait{Keys: request("k"), Kind: datatypes.KindString, Timeout: c.Args.Millis(), RetryIn: 400})
+			return c.Block(engine.Wait{Keys: request("k"), Type: datatypes.String, Timeout: c.Args.Millis(), RetryIn: 400})
 		})
 		c := r.connect()
 		c.asks("SET k v;PROBE 1200", "+OK")

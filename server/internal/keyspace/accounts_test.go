@@ -20,7 +20,7 @@ import (
 
 // A ledgerKey is the model of a key. Element i of a collection is the number i; a string is length copies of fill.
 type ledgerKey struct {
-	kind          datatypes.Kind
+	kind          *datatypes.Type
 	length        int
 	fill          byte
 	form          Form
@@ -74,11 +74,14 @@ func resizeCollection(env *datatypes.Env, v datatypes.Value, n int) {
 // checkLedger recounts everything that a database keeps count of.
 func checkLedger(t *testing.T, c *contents, model map[string]ledgerKey) {
 	t.Helper()
-	var lengths Lengths
+	lengths := map[*datatypes.Type]*Histogram{datatypes.String: {}}
+	for _, t := range coreTypes {
+		lengths[t] = new(Histogram)
+	}
 	var expiring, hashes, boxed, boxedBytes int
 	var due int64
 	for key, item := range c.Items() {
-		got := ledgerKey{kind: item.Kind(), length: len(item.Bytes), form: item.Form, deadline: item.Deadline, stamp: c.Stamp(key)}
+		got := ledgerKey{kind: item.Type(), length: len(item.Bytes), form: item.Form, deadline: item.Deadline, stamp: c.Stamp(key)}
 		if item.Value != nil {
 			got.length = item.Value.Len()
 			got.fieldDeadline, _ = nextFieldDeadline(item.Value)
@@ -93,10 +96,21 @@ func checkLedger(t *testing.T, c *contents, model map[string]ledgerKey) {
 			boxed, boxedBytes = boxed+1, boxedBytes+item.Value.Size()
 		}
 	}
+	for of, counted := range c.Lengths {
+		if *counted != *lengths[of] {
+			t.Fatalf("the lengths of type %v are %v, want %v", of, *counted, *lengths[of])
+		}
+		delete(lengths, of)
+	}
+	for of, uncounted := range lengths {
+		if *uncounted != (Histogram{}) {
+			t.Fatalf("the lengths of type %v are not counted", of)
+		}
+	}
 	count, mean := c.Expiring()
 	got := []int{c.Len(), count, int(mean), c.ExpiringHashes(), len(slices.Collect(c.Boxed())), c.Size() - c.table.Size()}
-	if want := []int{len(model), expiring, int(due) / max(expiring, 1), hashes, boxed, boxedBytes}; !slices.Equal(got, want) || *c.Lengths() != lengths {
-		t.Fatalf("keys, deadlines, their mean, expiring hashes, boxes and their bytes are %v, want %v; lengths agree: %v", got, want, *c.Lengths() == lengths)
+	if want := []int{len(model), expiring, int(due) / max(expiring, 1), hashes, boxed, boxedBytes}; !slices.Equal(got, want) {
+		t.Fatalf("keys, deadlines, their mean, expiring hashes, boxes and their bytes are %v, want %v", got, want)
 	}
 }
 
@@ -118,8 +132,8 @@ func (l *ledgerTrial) change(db int, key []byte) {
 	var e, other Entry
 	l.space.DB(db).Find(&e, key)
 	k, exists := l.model[db][string(key)]
-	if e.Kind() != k.kind {
-		l.Fatalf("%s is a %v, want %v", key, e.Kind(), k.kind)
+	if e.Type() != k.kind {
+		l.Fatalf("%s is a %v, want %v", key, e.Type(), k.kind)
 	} else if !exists {
 		k.stamp = l.space.Stamp
 	}
@@ -130,17 +144,17 @@ func (l *ledgerTrial) change(db int, key []byte) {
 		other.Delete()
 	}
 	size, fill, deadline := r.IntN(1<<r.IntN(13)), byte(r.Uint32()), r.Int64N(2)*r.Int64N(1000)
-	if r.IntN(2) == 0 && k.kind == datatypes.KindString {
+	if r.IntN(2) == 0 && k.kind == datatypes.String {
 		size = k.length
 	}
 	switch op := r.IntN(16); {
 	case op < 2:
-		k = ledgerKey{datatypes.KindString, size, fill, Form(r.IntN(2)), deadline, 0, k.stamp}
+		k = ledgerKey{datatypes.String, size, fill, Form(r.IntN(2)), deadline, 0, k.stamp}
 		e.SetString(bytes.Repeat([]byte{fill}, size), k.form, deadline)
 	case op < 3:
-		k = ledgerKey{datatypes.KindString, size, fill, Edited, 0, 0, k.stamp}
+		k = ledgerKey{datatypes.String, size, fill, Edited, 0, 0, k.stamp}
 		copy(e.BlankString(size), bytes.Repeat([]byte{fill}, size))
-	case op < 8 && k.kind == datatypes.KindString:
+	case op < 8 && k.kind == datatypes.String:
 		b, kept := e.EditString(size), min(size, k.length)
 		if bytes.Count(b[:kept], []byte{k.fill})+bytes.Count(b[kept:], []byte{0}) != size {
 			l.Fatalf("%+v, resized to %d, holds %q", k, size, b)
@@ -162,7 +176,7 @@ func (l *ledgerTrial) change(db int, key []byte) {
 		if e.SetStamp(k.stamp); e.Size() < len(key)+k.length {
 			l.Fatalf("%+v has the size %d", k, e.Size())
 		}
-		if k.kind == datatypes.KindString && k.length > 1024 {
+		if k.kind == datatypes.String && k.length > 1024 {
 			e.Lend()
 			l.loans[new(e.Bytes())] = k.fill
 		}
@@ -191,9 +205,9 @@ func (l *ledgerTrial) change(db int, key []byte) {
 }
 
 func (l *ledgerTrial) edit(db int, e *Entry, k ledgerKey) (_ ledgerKey, exists bool) {
-	r, existed := l.env.Rand, k.kind != datatypes.KindNone
+	r, existed := l.env.Rand, k.kind != nil
 	if !existed {
-		k.kind = datatypes.KindList + datatypes.Kind(r.IntN(6))
+		k.kind = coreTypes[r.IntN(len(coreTypes))]
 	}
 	v := e.Edit(k.kind)
 	if v.Len() != k.length {
@@ -206,7 +220,7 @@ func (l *ledgerTrial) edit(db int, e *Entry, k ledgerKey) (_ ledgerKey, exists b
 			k.fieldDeadline = 1 + r.Int64N(1000)
 			h.SetDeadline(fmt.Appendf(nil, "element:%020d", 0), k.fieldDeadline)
 		}
-		exists = k.length > 0 || k.kind == datatypes.KindStream
+		exists = k.length > 0 || k.kind == stream.Type
 		want := map[[2]bool]Outcome{{false, true}: Created, {true, false}: Emptied}[[2]bool{existed, exists}]
 		if got := l.space.DB(db).Commit(e.Key); got != want {
 			l.Fatalf("committing %+v gives %d, want %d", k, got, want)
@@ -222,7 +236,7 @@ func TestAccountsOfEveryKindAgainstALedger(t *testing.T) {
 	r := rand.New(rand.NewPCG(7, 7))
 	env := &datatypes.Env{Rand: r, ListMaxListpackSize: -2, SetMaxListpackEntries: 200, SetMaxListpackValue: 64,
 		HashMaxListpackEntries: 200, HashMaxListpackValue: 64, ZsetMaxListpackEntries: 20, ZsetMaxListpackValue: 64}
-	l := &ledgerTrial{T: t, env: env, space: New(7, r), model: ledger{{}, {}, {}}, loans: map[*[]byte]byte{}}
+	l := &ledgerTrial{T: t, env: env, space: New(7, r, coreTypes), model: ledger{{}, {}, {}}, loans: map[*[]byte]byte{}}
 	snapshots, models := []*Snapshot{l.space.Snapshot()}, []ledger{l.model.clone()}
 	for step := range 2500 {
 		db := r.IntN(1 + r.IntN(len(l.model)))
@@ -263,7 +277,7 @@ func TestAccountsOfEveryKindAgainstALedger(t *testing.T) {
 			keys += frozen.Len()
 		}
 		for db := range len(l.model) + 1 {
-			if got := snapshot.Record(db, []byte("k0")).Kind(); db < len(l.model) && got != models[i][db]["k0"].kind {
+			if got := l.space.DB(0).TypeOf(snapshot.Record(db, []byte("k0"))); db < len(l.model) && got != models[i][db]["k0"].kind {
 				t.Errorf("snapshot %d has a %v in database %d", i, got, db)
 			}
 		}
@@ -303,7 +317,7 @@ func (l *ledgerTrial) checkAll() {
 }
 
 func TestRareDeadlinesAreStillDrawn(t *testing.T) {
-	space := New(1, rand.New(rand.NewPCG(1, 1)))
+	space := New(1, rand.New(rand.NewPCG(1, 1)), coreTypes)
 	db, drawn := space.DB(0), map[string]int{}
 	for i := range 5000 {
 		var e Entry

@@ -57,7 +57,7 @@ func (a *ahead) reach(key []byte, v datatypes.Value, owned bool) {
 	}
 	request := &m.requests[a.running]
 	if request.table == nil && m.searches < maxSearches {
-		a.search(key, table, v.Kind())
+		a.search(key, table, v)
 	}
 	if request.table == table && owned {
 		m.release()
@@ -68,7 +68,8 @@ func (a *ahead) reach(key []byte, v datatypes.Value, owned bool) {
 
 // search guesses that a key of the same length and last byte is the same, that a hash's field
 // follows the key, and that a member comes last.
-func (a *ahead) search(key []byte, table *table.Table, kind datatypes.Kind) {
+func (a *ahead) search(key []byte, table *table.Table, v datatypes.Value) {
+	_, fields := v.(datatypes.FieldExpirer)
 	m := &a.members
 	m.searches++
 	first, n := len(m.lookups), len(m.lookups)
@@ -76,7 +77,7 @@ func (a *ahead) search(key []byte, table *table.Table, kind datatypes.Kind) {
 	for i := a.running; i < len(a.batch); i++ {
 		if args := a.batch[i]; len(args) > 2 && len(args[1]) == len(key) && (len(key) == 0 || args[1][len(key)-1] == key[len(key)-1]) {
 			member := len(args) - 1
-			if kind == datatypes.KindHash {
+			if fields {
 				member = 2
 			}
 			lookups[n].Key, m.requests[i] = args[member], memberRequest{table, n}

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"github.com/understudy-db/understudy/datatypes"
-	"github.com/understudy-db/understudy/datatypes/hash"
 	"github.com/understudy-db/understudy/datatypes/table"
 )
 
@@ -32,8 +31,8 @@ func (db *DB) indexRecord(page table.PageID, r Record) {
 }
 
 func nextFieldDeadline(v datatypes.Value) (int64, bool) {
-	if hash, ok := v.(*hash.Hash); ok {
-		return hash.NextDeadline()
+	if fields, ok := v.(datatypes.FieldExpirer); ok {
+		return fields.NextDeadline()
 	}
 	return 0, false
 }

@@ -46,7 +46,7 @@ func TestBoundsAgainstMap(t *testing.T) {
 
 // Removing most keys has the table move the rest to other pages.
 func TestDeadlinesFollowKeysThatMove(t *testing.T) {
-	space, left := New(1, rand.New(rand.NewPCG(1, 2))), 0
+	space, left := New(1, rand.New(rand.NewPCG(1, 2)), coreTypes), 0
 	var e Entry
 	for _, removing := range []bool{false, true} {
 		for i := range 20_000 {

@@ -4,13 +4,7 @@ import (
 	"slices"
 
 	"github.com/understudy-db/understudy/datatypes"
-	"github.com/understudy-db/understudy/datatypes/array"
-	"github.com/understudy-db/understudy/datatypes/hash"
-	"github.com/understudy-db/understudy/datatypes/list"
-	"github.com/understudy-db/understudy/datatypes/set"
-	"github.com/understudy-db/understudy/datatypes/stream"
 	"github.com/understudy-db/understudy/datatypes/table"
-	"github.com/understudy-db/understudy/datatypes/zset"
 )
 
 // An edit is a collection that the running command is changing. A boxed one
@@ -20,6 +14,7 @@ type edit struct {
 	entry Entry
 	value datatypes.Value
 	view  *view // set while value is a view's
+	code  code
 	boxed bool
 	clean bool // committed since it was last handed out
 }
@@ -35,12 +30,18 @@ const (
 )
 
 // Edit returns the collection at the key to be changed, or a new empty one of
-// the given kind if the key is missing. Asking twice gives the same value.
-func (e *Entry) Edit(kind datatypes.Kind) datatypes.Value {
+// the given type if the key is missing. Asking twice gives the same value.
+func (e *Entry) Edit(t *datatypes.Type) datatypes.Value {
 	s := e.db.space
 	if ed := s.editOf(e.db, e.Key); ed != nil {
 		ed.clean = false
 		return ed.value
+	}
+	var code code
+	if e.Found() {
+		code = e.code()
+	} else {
+		code = e.db.types.codeOf(t)
 	}
 	n := len(s.edits)
 	if n-s.edited.covers == scannedEdits {
@@ -48,17 +49,14 @@ func (e *Entry) Edit(kind datatypes.Kind) datatypes.Value {
 	}
 	s.edits = slices.Grow(s.edits, 1)[:n+1]
 	ed := &s.edits[n]
-	ed.entry = *e
-	switch {
-	case e.Found() && e.boxed():
+	if ed.entry, ed.code = *e, code; e.Found() && e.boxed() {
 		ed.value, ed.boxed = e.db.boxes.own(e.box()), true
 		s.reach(e.Key, ed.value, true)
-	case packs(kind):
-		ed.view = s.views.take(kind)
+	} else if ed.view = s.views.take(e.db.types, code); ed.view != nil {
 		ed.view.load(e.Record)
 		ed.value = ed.view.value
-	default:
-		ed.value = newValue(kind)
+	} else {
+		ed.value = t.New()
 	}
 	return ed.value
 }
@@ -139,22 +137,22 @@ func (ed *edit) commit() Outcome {
 	}
 	ed.boxed = false
 	switch {
-	case n == 0 && v.Kind() != datatypes.KindStream:
+	case n == 0 && !v.Type().KeepEmpty:
 		if e.remove() {
 			return Emptied
 		}
 		return Kept
-	case ed.view != nil && e.pack(ed.view.value, e.Deadline()):
+	case ed.view != nil && e.pack(ed.code, ed.view.value, e.Deadline()):
 	case ed.view != nil && v.Size() < viewBuffer:
 		// A copy, so that a small value does not keep the view's whole buffer alive.
 		v = v.Fork()
-		e.point(e.db.boxes.add(v, true), v, e.Deadline())
+		e.point(ed.code, e.db.boxes.add(v, true), v, e.Deadline())
 	default:
 		if ed.view != nil {
-			*ed.view = view{value: newValue(v.Kind()).(datatypes.Packer)}
+			*ed.view = view{value: v.Type().New().(datatypes.Packer)}
 		}
 		ed.view, ed.boxed = nil, true
-		e.point(e.db.boxes.add(v, true), v, e.Deadline())
+		e.point(ed.code, e.db.boxes.add(v, true), v, e.Deadline())
 	}
 	if existed {
 		return Kept
@@ -166,15 +164,16 @@ func (ed *edit) commit() Outcome {
 func (ed *edit) settle(n int) {
 	e := &ed.entry
 	box := e.box()
-	// Only a hash has more in its entry than its length class that an edit can change.
-	if e.db.boxes.measure(box); e.Kind() == datatypes.KindHash || e.lengthClass() != lengthClass(n) {
-		e.point(box, ed.value, e.Deadline())
+	e.db.boxes.measure(box)
+	// An edit changes nothing else in the entry.
+	if _, fields := ed.value.(datatypes.FieldExpirer); fields || e.lengthClass() != lengthClass(n) {
+		e.point(ed.code, box, ed.value, e.Deadline())
 	}
 }
 
 // Release ends a command: the values that it looked at are no longer valid.
 func (s *Keyspace) Release() {
-	if s.views.lent > 0 {
+	if s.views.taken > 0 {
 		s.views.release()
 	}
 	if len(s.edits) > 0 {
@@ -194,67 +193,4 @@ func (s *Keyspace) endEdits() {
 	if s.edits = s.edits[:0]; s.edited.covers > 0 {
 		s.edits, s.edited = nil, editIndex{}
 	}
-}
-
-// viewBuffer is the room in which an inline collection can grow without allocating.
-const (
-	viewBuffer = 4096
-	keptViews  = 8
-)
-
-// A view lends an object to an inline collection for the length of a command.
-type view struct {
-	value  datatypes.Packer
-	buffer []byte
-}
-
-func (v *view) load(r Record) {
-	v.buffer = slices.Grow(v.buffer[:0], viewBuffer)
-	if r.Found() {
-		v.buffer = append(v.buffer, r.Bytes()[1:]...)
-	}
-	v.value.Unpack(v.buffer)
-}
-
-type views struct {
-	all  [datatypes.KindHash + 1][]*view
-	used [datatypes.KindHash + 1]int32
-	lent int
-}
-
-func (p *views) take(kind datatypes.Kind) *view {
-	if int(p.used[kind]) == len(p.all[kind]) {
-		p.all[kind] = append(p.all[kind], &view{value: newValue(kind).(datatypes.Packer)})
-	}
-	p.used[kind]++
-	p.lent++
-	return p.all[kind][p.used[kind]-1]
-}
-
-func (p *views) release() {
-	if p.lent > keptViews {
-		for kind, all := range p.all {
-			p.all[kind] = slices.Clone(all[:min(len(all), keptViews)])
-		}
-	}
-	clear(p.used[:])
-	p.lent = 0
-}
-
-func packs(kind datatypes.Kind) bool { return kind <= datatypes.KindHash }
-
-func newValue(kind datatypes.Kind) datatypes.Value {
-	switch kind {
-	case datatypes.KindList:
-		return new(list.List)
-	case datatypes.KindSet:
-		return new(set.Set)
-	case datatypes.KindSortedSet:
-		return new(zset.Set)
-	case datatypes.KindHash:
-		return new(hash.Hash)
-	case datatypes.KindStream:
-		return new(stream.Stream)
-	}
-	return new(array.Array)
 }

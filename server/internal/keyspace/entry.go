@@ -72,13 +72,13 @@ func (e *Entry) Size() int {
 // Encoding is what OBJECT ENCODING reports for an existing key.
 func (e *Entry) Encoding() string {
 	const embeddable = 41 // Redis embeds a value that fits a cache line with its key
-	if e.Kind() != datatypes.KindString {
+	if !e.isString() {
 		return e.Value().Encoding()
 	}
-	if _, ok := datatypes.ParseInt(e.Bytes()); ok && e.form() == Plain {
+	if _, ok := datatypes.ParseInt(e.Bytes()); ok && Form(e.code()) == Plain {
 		return "int"
 	}
-	if e.form() != Edited && len(e.Key)+len(e.Bytes()) <= embeddable {
+	if Form(e.code()) != Edited && len(e.Key)+len(e.Bytes()) <= embeddable {
 		return "embstr"
 	}
 	return "raw"
@@ -125,7 +125,7 @@ func (e *Entry) reframe(flags, class byte, n, keep int, deadline int64) []byte {
 	if deadline != 0 {
 		flags |= flagDeadline
 	}
-	size := recordHeader + n + int(flags&flagDeadline)
+	size := recordHeader + n + deadlineBytes*int(flags&flagDeadline)
 	if size == len(e.Record) && flags == e.Record[0] && class == e.lengthClass() {
 		// The usual overwrite, which changes no count.
 		db.due += float64(deadline - e.Deadline())
@@ -150,7 +150,7 @@ func (e *Entry) reframe(flags, class byte, n, keep int, deadline int64) []byte {
 }
 
 func (db *DB) count(flags, class byte, deadline int64, by int) {
-	db.lengths[flags&kindMask][class] += int32(by)
+	db.histogram(code(flags >> codeShift))[class] += int32(by)
 	if deadline != 0 {
 		db.due += float64(by) * float64(deadline)
 		if db.expiring += by; db.expiring == 0 {
@@ -175,7 +175,7 @@ func (e *Entry) vacate() {
 // SetString makes the key a string with the given deadline, whatever it was before.
 func (e *Entry) SetString(value []byte, form Form, deadline int64) {
 	e.vacate()
-	flags := byte(datatypes.KindString) | byte(form)<<formShift
+	flags := code(form).flags()
 	payload := e.Bytes()
 	// A counter, or a cached value of fixed length, most often changes in nothing but its bytes.
 	if !e.Found() || len(payload) != len(value) || e.Record[0]&^flagDeadline != flags || e.Deadline() != deadline ||
@@ -190,7 +190,7 @@ func (e *Entry) SetString(value []byte, form Form, deadline int64) {
 func (e *Entry) EditString(n int) []byte {
 	e.refresh()
 	keep := min(n, len(e.Bytes()))
-	b := e.write(byte(datatypes.KindString)|byte(Edited)<<formShift, lengthClass(n), n, keep, e.Deadline())
+	b := e.write(code(Edited).flags(), lengthClass(n), n, keep, e.Deadline())
 	clear(b[keep:])
 	return b
 }
@@ -211,39 +211,35 @@ func (e *Entry) EditCost(n int) (bytes int, shared bool) {
 	return n, true
 }
 
-// Put stores an item at the key, whatever it was before. A collection must not be empty, unless it is a stream.
+// Put stores an item at the key, whatever it was before. A collection must not be empty, unless its type is KeepEmpty.
 func (e *Entry) Put(it Item) {
 	if it.Value == nil {
 		e.SetString(it.Bytes, it.Form, it.Deadline)
 		return
 	}
+	code := e.db.types.codeOf(it.Value.Type())
 	e.vacate()
-	if !e.inline(it.Value, it.Deadline) {
-		e.point(e.db.boxes.add(it.Value, !it.Shared), it.Value, it.Deadline)
+	if packer, ok := it.Value.(datatypes.Packer); !ok || !e.pack(code, packer, it.Deadline) {
+		e.point(code, e.db.boxes.add(it.Value, !it.Shared), it.Value, it.Deadline)
 	}
 }
 
-// inline stores v in the entry itself, if it is small enough.
-func (e *Entry) inline(v datatypes.Value, deadline int64) bool {
-	packer, ok := v.(datatypes.Packer)
-	return ok && e.pack(packer, deadline)
-}
-
-func (e *Entry) pack(v datatypes.Packer, deadline int64) bool {
+// pack stores v in the entry itself, if it is small enough.
+func (e *Entry) pack(code code, v datatypes.Packer, deadline int64) bool {
 	packed, ok := v.Packed()
 	if !ok || len(packed) > MaxInline {
 		return false
 	}
 	class := lengthClass(v.Len())
-	payload := e.write(byte(v.Kind()), class, 1+len(packed), 0, deadline)
+	payload := e.write(code.flags(), class, 1+len(packed), 0, deadline)
 	payload[0] = class
 	copy(payload[1:], packed)
 	return true
 }
 
 // point makes the entry refer to box, which holds v.
-func (e *Entry) point(box uint32, v datatypes.Value, deadline int64) {
-	flags, class := byte(v.Kind())|flagBoxed, lengthClass(v.Len())
+func (e *Entry) point(code code, box uint32, v datatypes.Value, deadline int64) {
+	flags, class := code.flags()|flagBoxed, lengthClass(v.Len())
 	fieldDeadline, fields := nextFieldDeadline(v)
 	if fields {
 		flags |= flagFields

@@ -9,7 +9,6 @@ package keyspace
 import (
 	"encoding/binary"
 	"iter"
-	"math/bits"
 	"math/rand/v2"
 	"slices"
 
@@ -24,6 +23,7 @@ type Keyspace struct {
 
 	dbs          []*DB // nil until first used
 	used         []int // the databases that have been, in order
+	types        *typeTable
 	seed         uint64
 	random       *rand.Rand
 	soonest      int64
@@ -50,21 +50,15 @@ type contents struct {
 	boxes     boxes
 	bounds    bounds // on the deadlines in each page
 	expiring  int
-	due       float64 // the sum of their deadlines
-	withField int     // hashes that have field deadlines
-	lengths   *Lengths
+	due       float64     // the sum of their deadlines
+	withField int         // values in which some field has a deadline
+	lengths   []Histogram // as far as any type has been stored
+	types     *typeTable
 }
 
-// Lengths counts keys by kind and by bits.Len of their length.
-type Lengths [datatypes.KindArray + 1][lengthClasses]int32
-
-const lengthClasses = 40
-
-func lengthClass(n int) byte { return byte(min(bits.Len(uint(n)), lengthClasses-1)) }
-
-// New returns an empty keyspace whose order of keys follows from seed alone.
-func New(seed uint64, random *rand.Rand) *Keyspace {
-	return &Keyspace{seed: seed, random: random, soonest: never}
+// New returns an empty keyspace for strings and values of the given types. Its order of keys follows from seed alone.
+func New(seed uint64, random *rand.Rand, types []*datatypes.Type) *Keyspace {
+	return &Keyspace{types: newTypeTable(types), seed: seed, random: random, soonest: never}
 }
 
 // DB returns database i, making it if this is its first use. The pointer stays valid.
@@ -116,7 +110,7 @@ func (s *Keyspace) Swap(i, j int) {
 
 // Clear removes every key in O(1).
 func (db *DB) Clear() {
-	db.replace(contents{table: table.New(db.seed), lengths: new(Lengths)})
+	db.replace(contents{table: table.New(db.seed), types: db.space.types})
 }
 
 func (db *DB) replace(c contents) {
@@ -135,11 +129,8 @@ func (c *contents) Expiring() (count int, mean int64) {
 	return c.expiring, int64(min(c.due/float64(c.expiring), 1<<63-1024))
 }
 
-// ExpiringHashes counts the hashes in which some field has a deadline.
+// ExpiringHashes counts the values in which some field has a deadline.
 func (c *contents) ExpiringHashes() int { return c.withField }
-
-// Lengths is the live histogram of value lengths. It must not be changed.
-func (c *contents) Lengths() *Lengths { return c.lengths }
 
 // Size is the number of bytes that keys and values take.
 func (c *contents) Size() int { return c.table.Size() + c.boxes.bytes }

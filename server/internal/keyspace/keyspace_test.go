@@ -64,8 +64,8 @@ func (h *harness) step() {
 	case op < 2:
 		v = modelValue{text: text, deadline: int64(op) * (h.now + 1 + h.random.Int64N(500))}
 		e.SetString([]byte(text), Plain, v.deadline)
-	case op < 7 && e.Kind() != datatypes.KindString:
-		set := e.Edit(datatypes.KindSet).(*set.Set)
+	case op < 7 && e.Type() != datatypes.String:
+		set := e.Edit(set.Type).(*set.Set)
 		for range 1 + h.random.IntN(20) {
 			member := fmt.Sprint("member", h.random.IntN(400))
 			set.Add(h.env, []byte(member))
@@ -125,7 +125,7 @@ func TestKeyspaceAgainstMap(t *testing.T) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			random := rand.New(rand.NewPCG(seed, 0))
 			env := &datatypes.Env{Rand: random, SetMaxListpackEntries: 128, SetMaxListpackValue: 64}
-			h := &harness{random: random, env: env, space: New(random.Uint64(), random), model: map[string]modelValue{}}
+			h := &harness{random: random, env: env, space: New(random.Uint64(), random, coreTypes), model: map[string]modelValue{}}
 			var snapshots []*Snapshot
 			var models []map[string]modelValue
 			for h.now = 1; h.now < 15_000; h.now++ {
@@ -154,7 +154,7 @@ func TestKeyspaceAgainstMap(t *testing.T) {
 				db.Find(&e, []byte(key))
 				e.Delete()
 			}
-			if db.expiring != 0 || db.boxes.bytes != 0 || *db.lengths != (Lengths{}) {
+			if db.expiring != 0 || db.boxes.bytes != 0 || slices.ContainsFunc(db.lengths, func(h Histogram) bool { return h != Histogram{} }) {
 				t.Errorf("an empty database counts %d deadlines, %d boxed bytes and lengths %v", db.expiring, db.boxes.bytes, *db.lengths)
 			}
 		})
@@ -163,11 +163,11 @@ func TestKeyspaceAgainstMap(t *testing.T) {
 
 func TestFirstWriteAfterSnapshotCopiesPages(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 0))
-	space, env := New(random.Uint64(), random), &datatypes.Env{Rand: random}
+	space, env := New(random.Uint64(), random, coreTypes), &datatypes.Env{Rand: random}
 	add := func(member []byte) {
 		var e Entry
 		space.DB(0).Find(&e, []byte("big"))
-		e.Edit(datatypes.KindSet).(*set.Set).Add(env, member)
+		e.Edit(set.Type).(*set.Set).Add(env, member)
 		space.DB(0).Commit(e.Key)
 		space.Release()
 	}

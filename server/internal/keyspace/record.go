@@ -7,19 +7,18 @@ import (
 )
 
 // A Record is the stored form of a value, or nil for a missing key: a byte of
-// flags, three of access stamp, the payload, and eight of deadline if it has one.
+// flags and code, three of access stamp, the payload, and eight of deadline if it has one.
 // The stamp may be out of date; see table.Table.NewHead.
 // A string's payload is itself. A collection's is its length class, and then its
 // packed bytes or the index of its box.
 type Record []byte
 
 const (
-	kindMask      = 7
-	flagDeadline  = 1 << 3
-	flagBoxed     = 1 << 4
-	flagFields    = 1 << 5 // a hash with field deadlines
+	flagDeadline  = 1 << 0
+	flagBoxed     = 1 << 1
+	flagFields    = 1 << 2 // some of its fields have deadlines
+	codeShift     = 3
 	stampShift    = 8
-	formShift     = 6
 	recordHeader  = 4
 	deadlineBytes = 8
 
@@ -39,14 +38,6 @@ const (
 
 // Found reports whether the key exists.
 func (r Record) Found() bool { return r != nil }
-
-// Kind is the value's type, or KindNone.
-func (r Record) Kind() datatypes.Kind {
-	if r == nil {
-		return datatypes.KindNone
-	}
-	return datatypes.Kind(r[0] & kindMask)
-}
 
 // Deadline is the key's last unix millisecond, or 0 if it has none.
 func (r Record) Deadline() int64 {
@@ -68,16 +59,17 @@ func (r Record) Bytes() []byte {
 	if r == nil {
 		return nil
 	}
-	end := len(r) - int(r[0]&flagDeadline) // the flag's value is the deadline's size
+	end := len(r) - deadlineBytes*int(r[0]&flagDeadline)
 	return r[recordHeader:end:end]
 }
 
-func (r Record) form() Form  { return Form(r[0] >> formShift) }
-func (r Record) boxed() bool { return r[0]&flagBoxed != 0 }
-func (r Record) box() uint32 { return binary.LittleEndian.Uint32(r[recordHeader+1:]) }
+func (r Record) code() code     { return code(r[0] >> codeShift) }
+func (r Record) isString() bool { return r.code() < firstType }
+func (r Record) boxed() bool    { return r[0]&flagBoxed != 0 }
+func (r Record) box() uint32    { return binary.LittleEndian.Uint32(r[recordHeader+1:]) }
 
 func (r Record) lengthClass() byte {
-	if r.Kind() == datatypes.KindString {
+	if r.isString() {
 		return lengthClass(len(r.Bytes()))
 	}
 	return r[recordHeader]
@@ -93,18 +85,18 @@ type Item struct {
 	Shared   bool // Value is frozen; otherwise Put takes it over
 }
 
-// Kind is the item's type.
-func (it *Item) Kind() datatypes.Kind {
+// Type is the item's type.
+func (it *Item) Type() *datatypes.Type {
 	if it.Value == nil {
-		return datatypes.KindString
+		return datatypes.String
 	}
-	return it.Value.Kind()
+	return it.Value.Type()
 }
 
 func (c *contents) item(r Record, views *views) Item {
-	it := Item{Deadline: r.Deadline(), Form: r.form()}
-	if r.Kind() == datatypes.KindString {
-		it.Bytes = r.Bytes()
+	it := Item{Deadline: r.Deadline()}
+	if r.isString() {
+		it.Bytes, it.Form = r.Bytes(), Form(r.code())
 		return it
 	}
 	it.Value = c.value(r, views)
@@ -116,7 +108,7 @@ func (c *contents) value(r Record, views *views) datatypes.Value {
 	if r.boxed() {
 		return c.boxes.get(r.box()).value
 	}
-	v := views.take(r.Kind())
+	v := views.take(c.types, r.code())
 	v.value.Unpack(r.Bytes()[1:])
 	return v.value
 }

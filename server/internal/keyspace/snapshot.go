@@ -2,6 +2,7 @@ package keyspace
 
 import (
 	"iter"
+	"slices"
 
 	"github.com/understudy-db/understudy/datatypes"
 )
@@ -9,7 +10,8 @@ import (
 // A Snapshot is the keyspace at one instant. It never changes, so any number of
 // goroutines and servers may read and restore it without a lock.
 type Snapshot struct {
-	dbs []*Frozen // nil where empty
+	dbs   []*Frozen // nil where empty
+	types *typeTable
 }
 
 // A Frozen is one database of a Snapshot.
@@ -18,7 +20,7 @@ type Frozen struct{ contents }
 // Snapshot freezes the present contents in O(pages); later writes copy the pages that they touch.
 func (s *Keyspace) Snapshot() *Snapshot {
 	s.members.release()
-	snapshot := &Snapshot{dbs: make([]*Frozen, len(s.dbs))}
+	snapshot := &Snapshot{dbs: make([]*Frozen, len(s.dbs)), types: s.types}
 	for i, db := range s.All() {
 		snapshot.dbs[i] = &Frozen{db.contents}
 		db.replace(snapshot.dbs[i].fork())
@@ -26,8 +28,11 @@ func (s *Keyspace) Snapshot() *Snapshot {
 	return snapshot
 }
 
-// Restore replaces all contents with a snapshot's, in O(pages).
+// Restore replaces all contents with a snapshot's, in O(pages). It must be of a keyspace with the same types.
 func (s *Keyspace) Restore(snapshot *Snapshot) {
+	if snapshot.types != nil && *snapshot.types != *s.types {
+		panic("keyspace: the snapshot is of other types")
+	}
 	for _, i := range s.used {
 		if db := s.dbs[i]; db.Len() > 0 || db.bounds.soonest() != never {
 			db.Clear()
@@ -41,8 +46,8 @@ func (s *Keyspace) Restore(snapshot *Snapshot) {
 }
 
 func (c *contents) fork() contents {
-	f, lengths := *c, *c.lengths
-	f.table, f.boxes, f.bounds, f.lengths = c.table.Fork(), c.boxes.fork(), c.bounds.fork(), &lengths
+	f := *c
+	f.table, f.boxes, f.bounds, f.lengths = c.table.Fork(), c.boxes.fork(), c.bounds.fork(), slices.Clone(c.lengths)
 	return f
 }
 
@@ -75,7 +80,7 @@ func (c *contents) Items() iter.Seq2[[]byte, Item] {
 			if !yield(key, c.item(r, &views)) {
 				return
 			}
-			if views.lent > 0 {
+			if views.taken > 0 {
 				views.release()
 			}
 		}

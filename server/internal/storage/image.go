@@ -20,12 +20,13 @@ import (
 func Settings(e *engine.Engine) persistence.Settings {
 	cfg := e.Config
 	return persistence.Settings{
+		Types:       e.Commands.Types,
 		Env:         &e.Env,
 		Now:         e.Time().UnixMilli(),
 		Idempotency: stream.Idempotency{Duration: int64(cfg.StreamIdmpDuration), MaxSize: int64(cfg.StreamIdmpMaxsize)},
 		Compress:    cfg.RDBCompression,
 		NoChecksum:  !cfg.RDBChecksum,
-		Lend:        keyspace.MaxInline,
+		Transient:   keyspace.MaxInline,
 	}
 }
 

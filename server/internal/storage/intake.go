@@ -2,6 +2,7 @@ package storage
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/understudy-db/understudy/datatypes"
 	"github.com/understudy-db/understudy/persistence"
@@ -13,9 +14,9 @@ import (
 type intake struct {
 	loader      *Loader
 	filling     *keyBatch
-	full, empty chan *keyBatch // nil until the goroutine starts; it closes empty
-	views       [datatypes.KindHash + 1]datatypes.Packer
-	err         error // the first; the goroutine's while it runs
+	full, empty chan *keyBatch     // nil until the goroutine starts; it closes empty
+	views       []datatypes.Packer // one of each type that has been seen
+	err         error              // the first; the goroutine's while it runs
 }
 
 type keyBatch struct {
@@ -30,16 +31,12 @@ const (
 	batchesAhead = 8
 )
 
-// take copies what is only lent. A small collection travels as its packed bytes, with a value of its kind to unpack them into.
+// take copies what is transient. A small collection travels as its packed bytes, with a value of its type to unpack them into.
 func (in *intake) take(key *persistence.Key) error {
 	b, held := in.filling, *key
 	if packer, ok := key.Value.(datatypes.Packer); ok {
-		if packed, small := packer.Packed(); small && len(packed) <= keyspace.MaxInline {
-			view := &in.views[packer.Kind()]
-			if *view == nil {
-				*view = packer.Fork().(datatypes.Packer)
-			}
-			held.Bytes, held.Value = packed, *view
+		if packed, small := packer.Packed(); small && len(packed) > 0 && len(packed) <= keyspace.MaxInline {
+			held.Bytes, held.Value = packed, in.view(packer.Type())
 		}
 	}
 	start := len(b.bytes)
@@ -49,6 +46,14 @@ func (in *intake) take(key *persistence.Key) error {
 		in.send()
 	}
 	return nil
+}
+
+func (in *intake) view(t *datatypes.Type) datatypes.Packer {
+	i := slices.IndexFunc(in.views, func(v datatypes.Packer) bool { return v.Type() == t })
+	if i < 0 {
+		i, in.views = len(in.views), append(in.views, t.New().(datatypes.Packer))
+	}
+	return in.views[i]
 }
 
 func (in *intake) send() {

@@ -42,7 +42,7 @@ func (s *Store) NewLoader() *Loader {
 	e, env := s.e, s.e.Env
 	env.Rand = rand.New(rand.NewPCG(e.Env.Rand.Uint64(), 0))
 	l := &Loader{
-		data: keyspace.New(s.e.Config.Seed, env.Rand), settings: Settings(e), databases: e.Config.Databases,
+		data: keyspace.New(s.e.Config.Seed, env.Rand, persistence.TypesOf(s.e.Commands.Types)), settings: Settings(e), databases: e.Config.Databases,
 		frequency: e.CountsFrequency(), stamp: e.IdleStamp(0), keepExpired: e.Follower,
 	}
 	if l.settings.Env, l.data.Stamp = &env, e.Data.Stamp; l.frequency {
