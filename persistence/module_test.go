@@ -1,5 +1,18 @@
 package persistence
 
+import (
+	"bytes"
+	"encoding/hex"
+	"io"
+	"math"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/datatypes/array"
+)
+
 // A fieldList is a module's value that has fields of the kinds that a test asks for.
 type fieldList struct {
 	array.Array

@@ -155,7 +155,7 @@ func TestKeyspaceAgainstMap(t *testing.T) {
 				e.Delete()
 			}
 			if db.expiring != 0 || db.boxes.bytes != 0 || slices.ContainsFunc(db.lengths, func(h Histogram) bool { return h != Histogram{} }) {
-				t.Errorf("an empty database counts %d deadlines, %d boxed bytes and lengths %v", db.expiring, db.boxes.bytes, *db.lengths)
+				t.Errorf("an empty database counts %d deadlines, %d boxed bytes and lengths %v", db.expiring, db.boxes.bytes, db.lengths)
 			}
 		})
 	}
