@@ -105,7 +105,8 @@ func TestAnUnregisteredTypeIsAnError(t *testing.T) {
 		if err := NewRDBWriter(io.Discard, VersionLatest, others).Key(&Key{Value: c.Type.New()}); err == nil {
 			t.Errorf("a %v is written", c.Type)
 		}
-		if _, _, err := Restore(others, Dump(testSettings(), nil, c.Type.New())); err == nil || !strings.Contains(err.Error(), "unknown value type") {
+		kind, version := c.choose(&others, c.Type.New())
+		if _, _, err := Restore(others, seal([]byte{kind}, version)); err == nil || !strings.Contains(err.Error(), "unknown value type") {
 			t.Errorf("reading a %v gives %v", c.Type, err)
 		}
 	}

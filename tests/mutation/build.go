@@ -25,8 +25,8 @@ const (
 )
 
 var (
-	// subjects are the packages in which faults are planted.
-	subjects = []string{"blocking", "datatypes", "datatypes/wide", "persistence", "server/internal/engine", "server/internal/keyspace"}
+	// subjects are the packages in which faults are planted. One that ends in /... takes in those beneath it.
+	subjects = []string{"blocking", "datatypes/...", "internal/...", "persistence", "server/internal/engine", "server/internal/keyspace"}
 	// bystanders test the project's tools, not the server.
 	bystanders = []string{"tests/mutation", "tests/race", "tests/release"}
 
@@ -79,7 +79,7 @@ func possibleFaults() ([]fault, error) {
 	var faults []fault
 	for _, p := range packages { // each comes after those that it imports
 		exports[p.ImportPath] = p.Export
-		if slices.Contains(subjects, p.folder()) {
+		if isSubject(p.ImportPath) {
 			found, err := faultsOf(fset, imports, p.folder(), p.GoFiles)
 			if err != nil {
 				return nil, err
@@ -180,5 +180,9 @@ func (p *plan) build(only *regexp.Regexp) error {
 // isSubject takes a dependency as go list -test names it: "path" or "path [test]".
 func isSubject(dependency string) bool {
 	path, _, _ := strings.Cut(dependency, " ")
-	return slices.Contains(subjects, strings.TrimPrefix(path, module+"/"))
+	folder, ours := strings.CutPrefix(path, module+"/")
+	return ours && !strings.HasSuffix(folder, "/testenv") && slices.ContainsFunc(subjects, func(subject string) bool {
+		top, whole := strings.CutSuffix(subject, "/...")
+		return folder == top || whole && strings.HasPrefix(folder, top+"/")
+	})
 }
