@@ -98,6 +98,18 @@ func (s *Scheduler[T]) Count(db int, name []byte) int {
 	return 0
 }
 
+// Any reports whether holds is true for the owner of some waiter for a key.
+func (s *Scheduler[T]) Any(db int, name []byte, holds func(T) bool) bool {
+	if q := s.queues[Key{db, string(name)}]; q != nil {
+		for l := q.first; l != nil; l = l.next {
+			if holds(l.waiter.Owner) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // Add queues w behind the other waiters for each key. The deadline is on any
 // clock that the caller likes; zero means none. It costs O(keys + log waiters).
 func (s *Scheduler[T]) Add(w *Waiter[T], db int, names [][]byte, deadline time.Duration) {

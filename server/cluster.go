@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"github.com/understudy-db/understudy/server/internal/cluster"
-	"github.com/understudy-db/understudy/server/internal/command"
 	"github.com/understudy-db/understudy/server/internal/config"
 	"github.com/understudy-db/understudy/server/internal/control"
+	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/replication"
 )
 
@@ -54,7 +54,7 @@ func StartCluster(shards, replicas int, opts ...Option) (*Cluster, error) {
 			set.fixture = ""
 		}
 		set.join = func(s *Server) {
-			nodes[i].Join(s.engine)
+			joinCluster(nodes[i], s.engine)
 			panel := control.Of(s.engine)
 			panel.Host = nodeHost{panel.Host, nodes[i]}
 		}
@@ -75,6 +75,13 @@ func StartCluster(shards, replicas int, opts ...Option) (*Cluster, error) {
 	c.open()
 	c.topology.Settle()
 	return c, nil
+}
+
+// joinCluster makes an engine the node, under its test controls.
+func joinCluster(n *cluster.Node, e *engine.Engine) {
+	panel := control.Of(e)
+	n.Join(e, panel)
+	panel.Topology = n.Snapshot
 }
 
 // nodeHost makes any outage of a node known to the others.
@@ -139,7 +146,7 @@ func (c *Cluster) Do(args ...any) (any, error) {
 	}
 	for {
 		before := c.topology.Layout()
-		first, asked := c.topology.Route(command.Table(), request)
+		first, asked := c.topology.Route(c.members[0].engine.Commands, request)
 		reply, err := c.server(first).Do(args...)
 		if hasCode(err, "ASK") {
 			reply, err = c.server(asked).Do(args...)

@@ -4,6 +4,7 @@ import (
 	"time"
 
 	"github.com/understudy-db/understudy/server/internal/control"
+	"github.com/understudy-db/understudy/server/internal/engine"
 )
 
 // everywhere applies a control to the server, and to the others of its cluster or replica set.
@@ -13,7 +14,7 @@ func (s *Server) everywhere(apply func(*control.Panel) error) error {
 
 // must is for controls that can fail only through a mistake in the calling code, or harmlessly on a closed server.
 func must(err error) {
-	if err != nil && err != control.ErrClosed {
+	if err != nil && err != engine.ErrClosed {
 		panic("understudy: " + err.Error())
 	}
 }
@@ -74,6 +75,6 @@ func (s *Server) await(condition control.Condition, timeout time.Duration) error
 	case err = <-outcome:
 		return err
 	case <-s.done:
-		return control.ErrClosed
+		return engine.ErrClosed
 	}
 }

@@ -7,8 +7,6 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
-
-	"github.com/understudy-db/understudy/server/internal/engine"
 )
 
 // says checks that the reply to a line, or its error, has the wanted text in it.
@@ -26,9 +24,10 @@ func says(t *testing.T, s *Server, line, want string) {
 // damage leaves the key "half" from a command that panicked.
 func damage(t *testing.T, s *Server) {
 	t.Helper()
-	s.engine.Do(func() { s.engine.Hooks.Touched.Set("bomb", func(*engine.Call, []byte) { panic("boom") }) })
+	bomb := &keyBomb{key: "half"}
+	s.engine.Do(func() { s.engine.Observe(bomb) })
 	says(t, s, "MSET half 1 other 1", "internal error")
-	s.engine.Do(func() { s.engine.Hooks.Touched.Unset("bomb") })
+	s.engine.Do(func() { s.engine.Unobserve(bomb) })
 }
 
 // withFiles are the options of a server that has a folder and no socket.

@@ -41,7 +41,7 @@ func (s *Server) Fork(snapshot string) (fork *Server, err error) {
 // sprout needs the engine's lock, which keeps it from racing with Close.
 func (s *Server) sprout(seed *control.Seed) (*Server, error) {
 	cfg, none := seed.Config, config.Default()
-	if cfg.ClusterEnabled || s.engine.Sentinel {
+	if cfg.ClusterEnabled || s.engine.Served.Sentinel {
 		return nil, engine.Error("ERR a cluster node or a sentinel cannot spawn a server")
 	}
 	cfg.PortAuto, cfg.Port, cfg.TLS.Port, cfg.UnixSocket = cfg.Port != 0, 0, 0, ""
@@ -56,7 +56,7 @@ func (s *Server) sprout(seed *control.Seed) (*Server, error) {
 	if full {
 		return nil, engine.Errorf("ERR there are %d spawned servers already; TEST STOP ends one", maxForks)
 	}
-	fork, err := start(settings{config: cfg, seed: seed, parent: s})
+	fork, err := start(settings{table: s.engine.Commands, config: cfg, seed: seed, parent: s})
 	if err != nil {
 		return nil, err
 	}
@@ -105,7 +105,7 @@ func (l *lineage) noteRefusal(c *engine.Call, _ error) {
 	}
 	args := c.Args.All()
 	name := control.AppendWord(nil, engine.Quote(args[0], 64))
-	if parent := c.Engine.Lookup(args[0]); parent != nil && parent.Name == "client" {
+	if parent := c.Engine.Served.Lookup(args[0]); parent != nil && parent.Name == "client" {
 		return
 	} else if parent != nil {
 		name = control.AppendWord(append(name, ' '), engine.Quote(args[1], 64))

@@ -33,7 +33,7 @@ func sealed(t testing.TB) *Server {
 		s.engine.SetClock(time.UnixMilli(1_700_000_000_000), true)
 		for _, cmd := range command.Table().All {
 			if cmd.Parent == nil && external(*cmd) {
-				s.engine.Alias(cmd.Name, nil)
+				s.engine.Served.Alias(cmd.Name, nil)
 			}
 		}
 	})

@@ -71,13 +71,13 @@ const forming = "forming"
 // enlist makes a starting server wait for the rest of its group. It needs the engine's lock.
 func enlist(e *engine.Engine, g *control.Group) {
 	control.Of(e).Group = g
-	e.Pause(forming, engine.PauseAll, math.MaxInt64)
+	e.Pauses.Begin(forming, engine.PauseAll, math.MaxInt64)
 }
 
 // open lets clients in.
 func (g *group) open() {
 	for _, e := range g.engines() {
-		e.Do(func() { e.Unpause(forming) })
+		e.Do(func() { e.Pauses.End(forming) })
 	}
 }
 
@@ -130,8 +130,8 @@ func (g *group) serveTest(t TB) {
 
 // everywhere goes through any member that has not closed.
 func (g *group) everywhere(apply func(*control.Panel) error) error {
-	err := error(control.ErrClosed)
-	for i := 0; i < len(g.members) && err == control.ErrClosed; i++ {
+	err := error(engine.ErrClosed)
+	for i := 0; i < len(g.members) && err == engine.ErrClosed; i++ {
 		err = g.members[i].everywhere(apply)
 	}
 	return err

@@ -5,7 +5,6 @@ import (
 	"net"
 
 	"github.com/understudy-db/understudy/server/internal/config"
-	"github.com/understudy-db/understudy/server/internal/control"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/replication"
 )
@@ -37,7 +36,7 @@ func (g *group) catchUp() {
 // replication returns the server's node. It takes the lock itself.
 func (s *Server) replication() (node *replication.Node, err error) {
 	if !s.engine.Do(func() { node = replication.Of(s.engine) }) {
-		err = control.ErrClosed
+		err = engine.ErrClosed
 	}
 	return node, err
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/understudy-db/understudy/server/internal/config"
 	"github.com/understudy-db/understudy/server/internal/control"
+	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/storage"
 )
 
@@ -12,6 +13,7 @@ import (
 type Option func(*settings) error
 
 type settings struct {
+	table    *engine.Table
 	config   *config.Config
 	onFlush  func()
 	onSaving func()

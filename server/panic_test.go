@@ -71,12 +71,14 @@ func TestPanicOutsideAHandlerIsContained(t *testing.T) {
 				}
 			})
 		},
-		"ran":      func(e *engine.Engine, bomb func()) { e.Hooks.Ran.Set("bomb", func(call, error) { bomb() }) },
-		"effects":  func(e *engine.Engine, bomb func()) { e.Hooks.Effects.Set("bomb", func(*engine.Effects) { bomb() }) },
+		"ran": func(e *engine.Engine, bomb func()) { e.Hooks.Ran.Set("bomb", func(call, error) { bomb() }) },
+		"effects": func(e *engine.Engine, bomb func()) {
+			e.Hooks.Propagate.Set("bomb", func(*engine.Propagation) { bomb() })
+		},
 		"unit":     func(e *engine.Engine, bomb func()) { e.Hooks.UnitEnded.Set("bomb", bomb) },
-		"replying": func(e *engine.Engine, bomb func()) { e.Hooks.Replying.Set("bomb", func(*engine.Client) { bomb() }) },
+		"replying": func(e *engine.Engine, bomb func()) { e.Durability = replyBomb{replying: bomb, sending: func() {}} },
 		"sending": func(e *engine.Engine, bomb func()) {
-			e.Hooks.Sending.Set("bomb", func(bool) error { bomb(); return nil })
+			e.Durability = replyBomb{replying: func() {}, sending: bomb}
 		},
 		"connected": func(e *engine.Engine, bomb func()) { e.Hooks.Connected.Set("bomb", func(*engine.Client) { bomb() }) },
 		"cleared":   func(e *engine.Engine, bomb func()) { e.Hooks.Cleared.Set("bomb", func(*engine.Client) { bomb() }) },
@@ -140,13 +142,7 @@ func TestHalfChangedDataIsNotSavedOverGoodData(t *testing.T) {
 		t.Fatal(got)
 	}
 	good, _ := os.ReadFile(filepath.Join(dir, "dump.rdb"))
-	s.engine.Do(func() {
-		s.engine.Hooks.Touched.Set("bomb", func(c *engine.Call, key []byte) {
-			if string(key) == "a" {
-				panic("boom")
-			}
-		})
-	})
+	s.engine.Do(func() { s.engine.Observe(&keyBomb{key: "a"}) })
 	if got := ask(t, s, "MSET a 2 b 2", "PING"); got != "-ERR internal error in 'mset'; see the server log +PONG " {
 		t.Errorf("the panic gave %s", got)
 	}
@@ -170,3 +166,21 @@ func TestHalfChangedDataIsNotSavedOverGoodData(t *testing.T) {
 		t.Errorf("the append-only file gave %v, %v", got, err)
 	}
 }
+
+// A keyBomb is an observer that panics when one key changes.
+type keyBomb struct{ key string }
+
+func (b *keyBomb) KeyChanged(_ *engine.Call, key []byte) {
+	if string(key) == b.key {
+		panic("boom")
+	}
+}
+
+func (*keyBomb) Flushed(*engine.Call, int)      {}
+func (*keyBomb) Swapped(*engine.Call, int, int) {}
+func (*keyBomb) Loaded(*engine.Call)            {}
+
+type replyBomb struct{ replying, sending func() }
+
+func (b replyBomb) Replying(*engine.Client) { b.replying() }
+func (b replyBomb) Sending(bool) error      { b.sending(); return nil }

@@ -28,7 +28,7 @@ func (s *Server) open(set settings) error {
 	var err error
 	e.Do(func() {
 		if err = s.prepare(set); loads || err != nil {
-			e.Pause(reason, engine.PauseAll, time.Hour)
+			e.Pauses.Begin(reason, engine.PauseAll, time.Hour)
 		}
 	})
 	s.transport.Attach(e)
@@ -50,7 +50,7 @@ func (s *Server) open(set settings) error {
 			control.Of(e).Begin()
 		}
 		if loads {
-			e.Unpause(reason)
+			e.Pauses.End(reason)
 		}
 	})
 	return err

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/understudy-db/understudy/server/internal/command"
 	"github.com/understudy-db/understudy/server/internal/config"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/host"
@@ -38,7 +39,7 @@ func ParseArgs(args []string, stdin io.Reader) (Program, error) {
 	if err != nil {
 		return Program{}, err
 	}
-	cfg := config.Standalone()
+	cfg := command.Table().Settings.Standalone()
 	if err := cfg.ApplyArgs(args, stdin); err != nil {
 		return Program{}, err
 	}
@@ -121,17 +122,17 @@ func (s *Server) Err() (err error) {
 // renameCommands applies the rename-command lines. It needs the engine's lock.
 func renameCommands(e *engine.Engine) error {
 	for _, r := range e.Config.RenameCommands {
-		cmd := e.Lookup([]byte(r.From))
+		cmd := e.Served.Lookup([]byte(r.From))
 		if cmd == nil {
 			return fmt.Errorf("%s: 'rename-command %q': No such command in rename-command", r.Where, r.From)
 		}
-		if e.Alias(r.From, nil); r.To == "" {
+		if e.Served.Alias(r.From, nil); r.To == "" {
 			continue
 		}
-		if e.Lookup([]byte(r.To)) != nil {
+		if e.Served.Lookup([]byte(r.To)) != nil {
 			return fmt.Errorf("%s: 'rename-command %q': Target command name already exists", r.Where, r.From)
 		}
-		e.Alias(r.To, cmd)
+		e.Served.Alias(r.To, cmd)
 	}
 	return nil
 }

@@ -70,7 +70,10 @@ func StartSentinel(replicas int, opts ...Option) (*Sentinel, error) {
 		}
 		if i == 0 {
 			set.config.Save, set.config.AppendOnly = nil, false
-			set.join = func(front *Server) { front.engine.Sentinel, s.monitor = true, sentinel.Of(front.engine) }
+			set.join = func(front *Server) {
+				front.engine.Served.Sentinel, s.monitor = true, sentinel.Of(front.engine)
+				s.monitor.Switched = control.Inherit
+			}
 		}
 	})
 	if err != nil {
@@ -80,7 +83,12 @@ func StartSentinel(replicas int, opts ...Option) (*Sentinel, error) {
 	for i, node := range s.members {
 		addr := node.sockets.addr.Load()
 		s.addresses = append(s.addresses, config.Endpoint{Host: cmp.Or(host, addr.IP.String()), Port: cmp.Or(addr.Port, madeUpSentinelPort+i)})
-		members = append(members, &sentinel.Member{Address: s.addresses[i], Engine: node.engine})
+		member := &sentinel.Member{Address: s.addresses[i], Engine: node.engine}
+		members = append(members, member)
+		node.engine.Do(func() {
+			panel := control.Of(node.engine)
+			panel.Host = watchedHost{panel.Host, func() { s.monitor.Changed(member) }}
+		})
 	}
 	s.acquaint()
 	s.monitor.Watch(s.name, members[1:])
@@ -97,6 +105,17 @@ func (s *Sentinel) Name() string { return s.name }
 
 // Primary is the server that the sentinel now names as the master.
 func (s *Sentinel) Primary() *Server { return s.term().primary }
+
+// A watchedHost reports the start and the end of an outage.
+type watchedHost struct {
+	control.Host
+	changed func()
+}
+
+func (h watchedHost) Listen(on bool) error {
+	h.changed()
+	return h.Host.Listen(on)
+}
 
 // A term is one server's time as the primary.
 type term struct {

@@ -10,7 +10,6 @@ import (
 
 	"github.com/understudy-db/understudy/server/internal/cluster"
 	"github.com/understudy-db/understudy/server/internal/command"
-	"github.com/understudy-db/understudy/server/internal/config"
 	"github.com/understudy-db/understudy/server/internal/control"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/transport"
@@ -81,7 +80,7 @@ func Start(opts ...Option) (*Server, error) {
 }
 
 func gather(opts []Option) (settings, error) {
-	set := settings{config: config.Default()}
+	set := settings{table: command.Table(), config: command.Table().Settings.Default()}
 	for _, opt := range opts {
 		if err := opt(&set); err != nil {
 			return set, err
@@ -106,7 +105,7 @@ func start(set settings) (*Server, error) {
 	// Listening comes first. A second server started by mistake then fails on the port before it can touch the
 	// first one's files, and the thread that is to accept wakes up while the engine is being made.
 	if err = s.listen(cfg); err == nil {
-		s.engine = engine.New(command.Table(), cfg, log)
+		s.engine = engine.New(set.table, cfg, log)
 		if err = s.open(set); err != nil {
 			defer s.Close()
 		}
@@ -133,10 +132,10 @@ func (s *Server) prepare(set settings) error {
 		s.lineage = s.parent.lineage
 	}
 	e.Relisten = s.relisten
-	e.Hooks.Panicked.Set("lineage", s.lineage.notePanic)
+	e.OnPanic = s.lineage.notePanic
 	e.Hooks.Refused.Set("lineage", s.lineage.noteRefusal)
 	if set.onFlush != nil {
-		e.Hooks.Flushed.Set("program", func(int) { set.onFlush() })
+		e.ObserveDrops(func(int) { set.onFlush() })
 	}
 	if panel.Host = (*controlHost)(s); set.record {
 		panel.Log.Record(control.DefaultLogLimit)
@@ -147,7 +146,7 @@ func (s *Server) prepare(set settings) error {
 	if set.join != nil {
 		set.join(s)
 	} else if e.Config.ClusterEnabled {
-		cluster.NewTopology(1, 0).Nodes()[0].Join(e)
+		joinCluster(cluster.NewTopology(1, 0).Nodes()[0], e)
 	}
 	if set.seed != nil {
 		return errors.Join(panel.Sprout(set.seed), renameCommands(e))

@@ -4,8 +4,6 @@ import (
 	"bytes"
 	"slices"
 	"strings"
-
-	"github.com/understudy-db/understudy/server/internal/spec"
 )
 
 // Selector is one set of permissions: a request must have its command, all
@@ -113,8 +111,8 @@ func (s *Selector) addCommandRule(us *Users, rule string) error {
 	}
 	allow, name := rule[0] == '+', rule[1:]
 	if category, ok := strings.CutPrefix(name, "@"); ok {
-		c, ok := spec.ParseCategory(category)
-		if !ok || c&spec.CategoriesOf(us.Version) == 0 {
+		c, ok := us.Categories.Parse(category, us.Version)
+		if !ok {
 			return errUnknownName
 		}
 		for i := range us.commands {

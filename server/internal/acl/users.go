@@ -31,7 +31,8 @@ type Users struct {
 	// AllChannelsByDefault is acl-pubsub-default: new users and selectors start with every channel.
 	AllChannelsByDefault bool
 	// Version is the release whose rules and names are understood.
-	Version spec.Version
+	Version    spec.Version
+	Categories spec.Categories
 
 	commands []Command
 	fallback User

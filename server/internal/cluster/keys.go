@@ -6,6 +6,7 @@ import (
 
 	"github.com/google/btree"
 
+	"github.com/understudy-db/understudy/datatypes"
 	"github.com/understudy-db/understudy/persistence"
 	"github.com/understudy-db/understudy/server/internal/config"
 	"github.com/understudy-db/understudy/server/internal/engine"
@@ -18,6 +19,7 @@ import (
 type keyIndex struct {
 	keys   *btree.BTreeG[slotKey]
 	counts [Slots]int
+	node   *Node
 }
 
 type slotKey struct {
@@ -36,21 +38,29 @@ func (x *keyIndex) note(key []byte, exists bool) {
 	}
 }
 
+// KeyChanged is for engine.Observer, as the next three are.
+func (x *keyIndex) KeyChanged(c *engine.Call, key []byte) { x.note(key, c.DB.Record(key).Found()) }
+
+func (x *keyIndex) Flushed(*engine.Call, int)      { x.drop() }
+func (x *keyIndex) Swapped(*engine.Call, int, int) { x.drop() }
+func (x *keyIndex) Loaded(*engine.Call)            { x.drop() }
+
+func (x *keyIndex) drop() {
+	x.node.sorted = nil
+	x.node.e.Unobserve(x)
+}
+
 func (n *Node) keyIndex() *keyIndex {
 	db := n.e.Data.DB(0)
-	if n.sorted != nil && n.sorted.keys.Len() == db.Len() {
+	if n.sorted != nil {
 		return n.sorted
 	}
-	x := &keyIndex{keys: btree.NewG(32, func(a, b slotKey) bool { return cmp.Or(a.slot-b.slot, cmp.Compare(a.key, b.key)) < 0 })}
+	x := &keyIndex{node: n, keys: btree.NewG(32, func(a, b slotKey) bool { return cmp.Or(a.slot-b.slot, cmp.Compare(a.key, b.key)) < 0 })}
 	for key := range db.Keys() {
 		x.note(key, true)
 	}
 	n.sorted = x
-	n.e.Hooks.Touched.Set(hookName, func(c *engine.Call, key []byte) { x.note(key, db.Record(key).Found()) })
-	n.e.Hooks.Flushed.Set(hookName, func(int) {
-		n.sorted = nil
-		n.e.Hooks.Touched.Unset(hookName)
-	})
+	n.e.Observe(x)
 	return x
 }
 
@@ -88,7 +98,7 @@ func (n *Node) Trim(c *engine.Call, picks func(slot int) bool) {
 func remove(c *engine.Call, key []byte) {
 	var entry keyspace.Entry
 	if c.DB.Find(&entry, key); entry.Delete() {
-		c.As("DEL").Bytes(key)
+		c.Propagate("DEL").Bytes(key)
 		c.Changed(key, engine.Deleted)
 	}
 }
@@ -145,9 +155,8 @@ func (n *Node) unpack(parcels []parcel) (failure error) {
 		var entry keyspace.Entry
 		c.DB.Find(&entry, p.key)
 		entry.Put(keyspace.Item{Bytes: text, Value: value, Deadline: p.deadline})
-		c.Created(p.key)
-		c.Changed(p.key, engine.Event{Class: config.EventGeneric, Name: "restore"})
-		c.As("RESTORE").Bytes(p.key).Int(p.deadline).Bytes(p.payload).Text("REPLACE").Text("ABSTTL")
+		c.Changed(p.key, engine.Event{Class: config.EventGeneric, Name: "restore"}.Replacing(datatypes.KindNone))
+		c.Propagate("RESTORE").Bytes(p.key).Int(p.deadline).Bytes(p.payload).Text("REPLACE").Text("ABSTTL")
 		n.e.Data.Release()
 	}
 	return failure

@@ -5,9 +5,9 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"sync/atomic"
+	"time"
 
 	"github.com/understudy-db/understudy/server/internal/config"
-	"github.com/understudy-db/understudy/server/internal/control"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/pubsub"
 	"github.com/understudy-db/understudy/server/internal/replication"
@@ -38,16 +38,29 @@ type Node struct {
 	found      []spec.Key
 	scriptSlot int // the one that the running script keeps to
 	dropped    int
+	controls   Controls
+}
+
+// Controls are what a node needs of its server's test controls. Each needs the node's lock.
+type Controls interface {
+	// Begin records the state that a reset returns to.
+	Begin()
+	// Outage drops every client but asker, and takes no new one until EndOutage.
+	Outage(d time.Duration, asker *engine.Client) error
+	EndOutage() error
 }
 
 type membership struct{ node *Node }
 
+var membershipLocal = engine.NewLocal[membership]()
+
 // Of returns the Node of an engine that has cluster-enabled. It needs the engine's lock.
-func Of(e *engine.Engine) *Node { return engine.Part[membership](e).node }
+func Of(e *engine.Engine) *Node { return membershipLocal.Of(e).node }
 
 // Join makes an engine that has no clients yet the node. It needs that engine's lock.
-func (n *Node) Join(e *engine.Engine) {
-	n.e, engine.Part[membership](e).node = e, n
+func (n *Node) Join(e *engine.Engine, controls Controls) {
+	n.controls = controls
+	n.e, membershipLocal.Of(e).node = e, n
 	e.Config.Databases, n.open = 1, len(n.Topology.nodes) == 1
 	n.names = rand.New(rand.NewPCG(e.Config.Seed, 1))
 	// Nobody is reading yet, so the first layout can be filled in.
@@ -64,12 +77,14 @@ func (n *Node) Join(e *engine.Engine) {
 		n.mailbox.close()
 		n.SetDown(true)
 	})
-	control.Of(e).Topology = func() func() {
-		saved := n.Topology.Layout()
-		return func() {
-			n.Topology.restore(saved)
-			n.adapt()
-		}
+}
+
+// Snapshot records the layout, and returns the function that puts it back. Both need the node's lock.
+func (n *Node) Snapshot() (restore func()) {
+	saved := n.Topology.Layout()
+	return func() {
+		n.Topology.restore(saved)
+		n.adapt()
 	}
 }
 
@@ -121,7 +136,7 @@ func (n *Node) adapt() {
 			break // all its keys have one slot
 		}
 	}
-	if b := engine.FindPart[engine.Broker](n.e); b != nil {
+	if b := pubsub.Peek(n.e); b != nil {
 		for topic := range b.Topics(pubsub.Shard) {
 			if l.Owner(Slot(topic.Name())) != n.Shard {
 				dismiss(b, topic)
@@ -160,14 +175,14 @@ func (n *Node) strands(l *Layout, cl *engine.Client, slot int) error {
 }
 
 // dismiss unsubscribes everyone from a shard channel.
-func dismiss(b *engine.Broker, topic *pubsub.Topic[*engine.Client]) {
+func dismiss(b *pubsub.Broker, topic *pubsub.Topic[*engine.Client]) {
 	for cl := range topic.Subscribers() {
 		b.Leave(cl, pubsub.Shard, topic.Name())
 		w := cl.Push()
 		w.Push(3)
 		w.Text("sunsubscribe")
 		w.Bulk(topic.Name())
-		w.Int(cl.Subscriptions.Len(pubsub.Shard))
+		w.Int(pubsub.SubscriptionsOf(cl).Len(pubsub.Shard))
 	}
 }
 
@@ -202,7 +217,7 @@ func (n *Node) forward(kind pubsub.Kind, channel, message []byte) {
 			continue
 		}
 		sent := other.post(len(channel)+len(message)+messageOverhead, func() {
-			if b := engine.FindPart[engine.Broker](other.e); b != nil {
+			if b := pubsub.Peek(other.e); b != nil {
 				b.Publish(kind, channel, message)
 			}
 		})

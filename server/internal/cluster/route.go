@@ -30,7 +30,7 @@ type verdict struct {
 
 // check is the gate.
 func (n *Node) check(c *engine.Call) error {
-	if c.Client.Flags&engine.Authoritative != 0 || c.Command.Keys == nil && c.Command.Flags&engine.Commits == 0 || c.Command.Name == "sunsubscribe" {
+	if c.Client.Flags&engine.MustObey != 0 || c.Command.Keys == nil && c.Command.Flags&engine.Commits == 0 || c.Command.Name == "sunsubscribe" {
 		return nil
 	}
 	if !n.open {
@@ -63,7 +63,7 @@ func (n *Node) eachKey(c *engine.Call, visit func(key []byte, channel bool)) {
 		return
 	}
 	for args := range c.Client.Queued().All {
-		if cmd := n.e.Lookup(args[0]).For(args); cmd != nil {
+		if cmd := n.e.Served.Lookup(args[0]).For(args); cmd != nil {
 			request(cmd, args)
 		}
 	}

@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/understudy-db/understudy/server/internal/config"
-	"github.com/understudy-db/understudy/server/internal/control"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/replication"
 )
@@ -51,7 +50,7 @@ func (t *Topology) Open(endpoints []config.Endpoint, sameData bool) error {
 	for _, n := range t.nodes {
 		n.e.Do(func() {
 			n.open = true
-			control.Of(n.e).Begin()
+			n.controls.Begin()
 			n.takeRole(l)
 			r := replication.Of(n.e)
 			n.e.Hooks.UnitEnded.Set(hookName, func() { n.offset.Store(r.Offset()) })
@@ -77,7 +76,7 @@ func (n *Node) catchUp() error {
 	defer cancel()
 	var r *replication.Node
 	if !n.e.Do(func() { r = replication.Of(n.e) }) {
-		return control.ErrClosed
+		return engine.ErrClosed
 	}
 	return r.CatchUp(ctx)
 }
@@ -142,10 +141,10 @@ func (n *Node) Receive(slot int, halfway bool, keys [][]byte) error {
 func (n *Node) paused(mode engine.PauseMode, f func() error) error {
 	n.e.Do(func() {
 		n.pause = mode
-		n.e.Pause(hookName, mode, math.MaxInt64)
+		n.e.Pauses.Begin(hookName, mode, math.MaxInt64)
 	})
 	defer n.e.Do(func() {
-		n.e.Unpause(hookName)
+		n.e.Pauses.End(hookName)
 		for _, cl := range n.held {
 			cl.Resume()
 		}
@@ -159,14 +158,14 @@ func (n *Node) paused(mode engine.PauseMode, f func() error) error {
 func carry(from, to *Node, pick func() ([][]byte, error)) error {
 	return to.paused(engine.PauseAll, func() error {
 		var parcels []parcel
-		err := control.With(from.e, func(*control.Panel) error {
+		err := from.e.Try(func() error {
 			keys, err := pick()
 			if err == nil {
 				parcels = from.pack(keys)
 			}
 			return err
 		})
-		return cmp.Or(err, control.With(to.e, func(*control.Panel) error { return to.unpack(parcels) }))
+		return cmp.Or(err, to.e.Try(func() error { return to.unpack(parcels) }))
 	})
 }
 
@@ -192,7 +191,7 @@ func (n *Node) Failover() error {
 				}
 			}
 			defer old.e.Do(old.adapt)
-			return control.With(heir.e, func(*control.Panel) error {
+			return heir.e.Try(func() error {
 				return heir.Change(func(l *Layout) error {
 					l.Epoch++
 					l.Shards[n.Shard].Primary, l.Shards[n.Shard].Epoch = heir, l.Epoch
@@ -207,11 +206,11 @@ func (n *Node) Failover() error {
 func (n *Node) Stop(asker *engine.Client) error {
 	return n.Topology.steer(func(*Layout) error {
 		n.Topology.Settle()
-		return control.With(n.e, func(p *control.Panel) error { return p.Outage(0, asker) })
+		return n.e.Try(func() error { return n.controls.Outage(0, asker) })
 	})
 }
 
 // Start undoes Stop.
 func (n *Node) Start() error {
-	return n.Topology.steer(func(*Layout) error { return control.With(n.e, (*control.Panel).EndOutage) })
+	return n.Topology.steer(func(*Layout) error { return n.e.Try(n.controls.EndOutage) })
 }

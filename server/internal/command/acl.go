@@ -48,14 +48,14 @@ var aclCommands = engine.Family{Group: "server", Commands: []engine.Command{
 
 // ACL CAT [category]
 func aclCat(c *call) error {
-	known := spec.CategoriesOf(c.Engine.Version())
+	categories, version := c.Engine.Commands.Categories, c.Engine.Served.Version()
 	switch c.Args.Len() {
 	case 0:
-		return c.Reply.Texts(known.Names()...)
+		return c.Reply.Texts(categories.Names(categories.Of(version))...)
 	case 1:
 		name := c.Args.Bytes()
-		category, ok := spec.ParseCategory(string(name))
-		if !ok || category&known == 0 {
+		category, ok := categories.Parse(string(name), version)
+		if !ok {
 			return engine.Errorf("ERR Unknown category '%s'", engine.Quote(name, 128))
 		}
 		return replyCommandNames(c, func(cmd *engine.Command) bool { return cmd.ACL&category != 0 })
@@ -69,7 +69,7 @@ func aclSetuser(c *call) error {
 	if _, err := access(c).Set(words[0], words[1:]); err != nil {
 		return err
 	}
-	usersChanged(c.Engine)
+	acl.Of(c.Engine).RulesChanged()
 	return c.Reply.OK()
 }
 
@@ -84,7 +84,7 @@ func aclDeluser(c *call) error {
 			n++
 		}
 	}
-	usersChanged(c.Engine)
+	acl.Of(c.Engine).RulesChanged()
 	return c.Reply.Int(n)
 }
 
@@ -128,7 +128,7 @@ func replyUsers(c *call, spell func(*acl.User) string) error {
 }
 
 // ACL WHOAMI
-func aclWhoami(c *call) error { return c.Reply.Text(c.Client.User().Name()) }
+func aclWhoami(c *call) error { return c.Reply.Text(acl.UserOf(c.Client).Name()) }
 
 // ACL GENPASS [bits]
 func aclGenpass(c *call) error {
@@ -161,7 +161,7 @@ func aclDryrun(c *call) error {
 	case !cmd.Accepts(len(args)):
 		return engine.Errorf("ERR wrong number of arguments for '%s' command", cmd.FullName)
 	}
-	facts := c.Engine.Commands.Facts(cmd)
+	facts := access(c).Facts(cmd)
 	if verdict := u.Check(facts, args); verdict.Reason != acl.Allowed {
 		return c.Reply.Text(verdict.Explain(u, facts, args))
 	}

@@ -6,6 +6,7 @@ import (
 	"io"
 	"os"
 
+	"github.com/understudy-db/understudy/server/internal/acl"
 	"github.com/understudy-db/understudy/server/internal/config"
 	"github.com/understudy-db/understudy/server/internal/engine"
 )
@@ -24,12 +25,12 @@ func LoadUsers(e *engine.Engine) error {
 		return loadACLFile(e)
 	}
 	for _, u := range e.Config.Users {
-		if _, err := engine.Part[engine.Access](e).Define(u.Name, u.Rules); err != nil {
+		if _, err := acl.Of(e).Define(u.Name, u.Rules); err != nil {
 			return fmt.Errorf("%s: user %s: %w", u.Where, u.Name, err)
 		}
 	}
 	if len(e.Config.Users) > 0 {
-		usersChanged(e)
+		acl.Of(e).RulesChanged()
 	}
 	return nil
 }
@@ -40,10 +41,10 @@ func loadACLFile(e *engine.Engine) error {
 	if err != nil {
 		return fmt.Errorf("%s, opening file '%s': %w", "Error loading ACLs", name, config.SystemReason(err))
 	}
-	if err := engine.Part[engine.Access](e).Load(name, text); err != nil {
+	if err := acl.Of(e).Load(name, text); err != nil {
 		return err
 	}
-	usersChanged(e)
+	acl.Of(e).RulesChanged()
 	return nil
 }
 
@@ -62,7 +63,7 @@ func readACLFile(path string) ([]byte, error) {
 
 // ACL LOAD
 func aclLoad(c *call) error {
-	if c.Engine.Config.ACLFile == "" {
+	if c.Config.ACLFile == "" {
 		return errNoACLFile
 	}
 	return replyOK(c, loadACLFile(c.Engine))
@@ -70,7 +71,7 @@ func aclLoad(c *call) error {
 
 // ACL SAVE
 func aclSave(c *call) error {
-	cfg := c.Engine.Config
+	cfg := c.Config
 	if cfg.ACLFile == "" {
 		return errNoACLFile
 	}

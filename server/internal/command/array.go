@@ -67,7 +67,7 @@ func arset(c *call) error {
 		return err
 	}
 	added := array.Set(index, values...)
-	c.ChangedN(key, arrayEvent("arset"), len(values))
+	c.Changed(key, arrayEvent("arset").Times(len(values)))
 	return c.Reply.Int(added)
 }
 
@@ -91,7 +91,7 @@ func armset(c *call) error {
 	for i, index := range indexes {
 		array.Set(index, pairs[2*i+1])
 	}
-	c.ChangedN(key, arrayEvent("armset"), len(indexes))
+	c.Changed(key, arrayEvent("armset").Times(len(indexes)))
 	return c.Reply.Int(array.Len() - before)
 }
 
@@ -175,7 +175,7 @@ func deleteFromArray(c *call, event string, width int) error {
 		deleted += array.Delete(min(from, to), max(from, to))
 	}
 	if deleted > 0 {
-		c.ChangedN(key, arrayEvent(event), deleted)
+		c.Changed(key, arrayEvent(event).Times(deleted))
 	}
 	return c.Reply.Int(deleted)
 }
@@ -211,7 +211,7 @@ func arinsert(c *call) error {
 	}
 	array.Set(array.Next, values...)
 	array.Next += uint64(len(values))
-	c.ChangedN(key, arrayEvent("arinsert"), len(values))
+	c.Changed(key, arrayEvent("arinsert").Times(len(values)))
 	replyUnsigned(c.Reply, array.Next-1)
 	return nil
 }
@@ -233,7 +233,7 @@ func arring(c *call) error {
 		array.Set(index, value)
 		array.Next = index + 1
 	}
-	c.ChangedN(key, arrayEvent("arring"), len(values))
+	c.Changed(key, arrayEvent("arring").Times(len(values)))
 	replyUnsigned(c.Reply, array.Next-1)
 	return nil
 }

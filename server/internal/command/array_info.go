@@ -52,7 +52,7 @@ func arinfo(c *call) error {
 	} else if array.Len() == 0 {
 		return engine.ErrNoSuchKey
 	}
-	settings, next := c.Engine.Config, array.Next
+	settings, next := c.Config, array.Next
 	if next > datatypes.MaxArrayIndex {
 		next = 0
 	}

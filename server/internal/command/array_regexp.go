@@ -66,6 +66,8 @@ type recentRegexps struct {
 	next int
 }
 
+var recentRegexpsLocal = engine.NewLocal[recentRegexps]()
+
 type keptRegexp struct {
 	pattern  string
 	anyCase  bool

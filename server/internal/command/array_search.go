@@ -184,7 +184,7 @@ func argrep(c *call) error {
 		}
 	}
 	var search arraySearch
-	search.take(a, engine.Part[recentRegexps](c.Engine))
+	search.take(a, recentRegexpsLocal.Of(c.Engine))
 	array, err := readArray(c, key)
 	if err != nil {
 		return err

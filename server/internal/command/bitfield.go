@@ -153,9 +153,9 @@ func bitfield(c *call) error {
 		}
 	}
 	if changes > 0 {
-		c.ChangedN(key, stringEvent("setbit"), changes)
+		c.Changed(key, stringEvent("setbit").Times(changes))
 	} else if grown {
-		c.ChangedN(key, engine.Event{}, 0)
+		c.Changed(key, engine.Event{}.Times(0))
 	}
 	return nil
 }

@@ -34,7 +34,7 @@ var bitmapCommands = engine.Family{Group: "bitmap", ACL: spec.ACLBitmap, Command
 // bitOffset reads a count of units, each of width bits, that stays within the longest string allowed.
 func bitOffset(c *call, text []byte, width int64) int64 {
 	n, ok := datatypes.ParseInt(text)
-	if !ok || n < 0 || n > math.MaxInt64/width || n*width/8 >= c.Engine.Config.ProtoMaxBulkLen && c.Client.Flags&engine.Authoritative == 0 {
+	if !ok || n < 0 || n > math.MaxInt64/width || n*width/8 >= c.Config.ProtoMaxBulkLen && c.Client.Flags&engine.MustObey == 0 {
 		c.Args.Fail(engine.Error("ERR bit offset is not an integer or out of range"))
 	}
 	return n * width
@@ -175,6 +175,8 @@ type bitopWorkspace struct {
 	old []byte
 }
 
+var bitopWorkspaceLocal = engine.NewLocal[bitopWorkspace]()
+
 const keptBitopBytes = 2 << 20
 
 // BITOP AND | OR | XOR | NOT | DIFF | DIFF1 | ANDOR | ONE destination key [key ...]
@@ -197,7 +199,7 @@ func bitop(c *call) error {
 	}
 	var target entry
 	c.Find(&target, destination, engine.ToWrite)
-	room, was := engine.Part[bitopWorkspace](c.Engine), target.Kind()
+	room, was := bitopWorkspaceLocal.Of(c.Engine), target.Kind()
 	var old []byte
 	// Only now that every expired key is gone do the others stay where they are.
 	sources, size := make([]datatypes.Bitmap, 0, 8), 0
@@ -222,7 +224,6 @@ func bitop(c *call) error {
 	if old != nil && cap(old) <= keptBitopBytes {
 		room.old = old
 	}
-	c.Replaced(destination, was, datatypes.KindString)
-	c.Changed(destination, stringEvent("set"))
+	c.Changed(destination, stringEvent("set").Overwriting(was))
 	return c.Reply.Int(size)
 }

@@ -3,8 +3,9 @@ package command
 import (
 	"math"
 	"slices"
-	"time"
 
+	"github.com/understudy-db/understudy/server/internal/acl"
+	"github.com/understudy-db/understudy/server/internal/clientinfo"
 	"github.com/understudy-db/understudy/server/internal/config"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/spec"
@@ -122,7 +123,7 @@ func (f clientFilter) passes(cl *engine.Client) bool {
 
 func hasAddress(want string) func(*engine.Client) bool {
 	return func(cl *engine.Client) bool {
-		remote, _ := addressesOf(cl)
+		remote, _ := clientinfo.Addresses(cl)
 		return remote == want
 	}
 }
@@ -140,7 +141,7 @@ func (f clientFilter) parse(c *call) error {
 			if age <= 0 {
 				args.Fail(engine.Error("ERR maxage should be greater than 0"))
 			}
-			f["maxage"] = func(cl *engine.Client) bool { return secondsSince(c.Engine, cl.Created) >= age }
+			f["maxage"] = func(cl *engine.Client) bool { return clientinfo.SecondsSince(c.Engine, cl.Created) >= age }
 		case args.Option("TYPE", 1):
 			want := takeClientType(args)
 			f["type"] = func(cl *engine.Client) bool { return typeOfClient(cl) == want }
@@ -149,7 +150,7 @@ func (f clientFilter) parse(c *call) error {
 		case args.Option("LADDR", 1):
 			want := args.Text()
 			f["laddr"] = func(cl *engine.Client) bool {
-				_, local := addressesOf(cl)
+				_, local := clientinfo.Addresses(cl)
 				return local == want
 			}
 		case args.Option("USER", 1):
@@ -157,7 +158,7 @@ func (f clientFilter) parse(c *call) error {
 			if access(c).Get(name) == nil {
 				return engine.Errorf("ERR No such user '%s'", name)
 			}
-			f["user"] = func(cl *engine.Client) bool { return cl.User().Name() == name }
+			f["user"] = func(cl *engine.Client) bool { return acl.UserOf(cl).Name() == name }
 		case args.Option("SKIPME", 1):
 			if f["skipme"] = notMe; args.Flag("NO") {
 				delete(f, "skipme")
@@ -172,10 +173,6 @@ func (f clientFilter) parse(c *call) error {
 }
 
 // secondsSince is the whole seconds from an earlier uptime to the present one.
-func secondsSince(e *engine.Engine, then time.Duration) int64 {
-	return int64((e.Uptime() - then) / time.Second)
-}
-
 // CLIENT UNBLOCK client-id [TIMEOUT | ERROR]
 func clientUnblock(c *call) error {
 	if c.Args.Len() > 2 {
@@ -214,13 +211,13 @@ func clientPause(c *call) error {
 	if err := c.Args.Err(); err != nil {
 		return err
 	}
-	c.Engine.Pause(engine.ClientPause, mode, timeout.Duration())
+	c.Engine.Pauses.Begin(engine.ClientPause, mode, timeout.Duration())
 	return c.Reply.OK()
 }
 
 // CLIENT UNPAUSE
 func clientUnpause(c *call) error {
-	c.Engine.Unpause(engine.ClientPause)
+	c.Engine.Pauses.End(engine.ClientPause)
 	return c.Reply.OK()
 }
 

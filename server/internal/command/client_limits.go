@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/understudy-db/understudy/server/internal/acl"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/memory"
 )
@@ -39,11 +40,11 @@ func (l *clientLimits) admit(cl *engine.Client) {
 	e := l.engine
 	var refusal engine.Error
 	switch {
-	case cl.Flags&(engine.Hidden|engine.Authoritative) != 0:
+	case cl.Flags&(engine.Hidden|engine.MustObey) != 0:
 		return
 	case e.Stats.Clients > e.Config.MaxClients:
 		refusal = "ERR max number of clients reached"
-	case e.Config.ProtectedMode && !cl.Local() && engine.Part[engine.Access](e).Default().NoPassword():
+	case e.Config.ProtectedMode && !cl.Local() && acl.Of(e).Default().NoPassword():
 		refusal = errProtectedMode
 	default:
 		l.arm()
@@ -107,7 +108,7 @@ func (l *clientLimits) evict() {
 	var usages []usage
 	total := 0
 	for _, cl := range e.Clients() {
-		if cl.Flags&(engine.NoEvict|engine.Replica|engine.Authoritative) == 0 {
+		if cl.Flags&(engine.NoEvict|engine.Replica|engine.MustObey) == 0 {
 			usages = append(usages, usage{cl, memory.OfClient(cl)})
 			total += usages[len(usages)-1].bytes
 		}

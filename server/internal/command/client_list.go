@@ -1,14 +1,12 @@
 package command
 
 import (
-	"cmp"
 	"slices"
-	"strconv"
 	"strings"
 
+	"github.com/understudy-db/understudy/server/internal/acl"
+	"github.com/understudy-db/understudy/server/internal/clientinfo"
 	"github.com/understudy-db/understudy/server/internal/engine"
-	"github.com/understudy-db/understudy/server/internal/memory"
-	"github.com/understudy-db/understudy/server/internal/pubsub"
 )
 
 // CLIENT INFO
@@ -49,7 +47,7 @@ func clientList(c *call) error {
 type clientType engine.ClientFlags
 
 func typeOfClient(cl *engine.Client) clientType {
-	for _, flag := range [...]engine.ClientFlags{engine.Authoritative, engine.Replica, engine.Subscribed} {
+	for _, flag := range [...]engine.ClientFlags{engine.MustObey, engine.Replica, engine.Subscribed} {
 		if cl.Flags&flag != 0 {
 			return clientType(flag)
 		}
@@ -61,7 +59,7 @@ func takeClientType(args *engine.Args) clientType {
 	name := cString(args.Bytes())
 	switch strings.ToLower(string(name)) {
 	case "master":
-		return clientType(engine.Authoritative)
+		return clientType(engine.MustObey)
 	case "replica", "slave":
 		return clientType(engine.Replica)
 	case "pubsub":
@@ -73,86 +71,7 @@ func takeClientType(args *engine.Args) clientType {
 	return 0
 }
 
-func addressesOf(cl *engine.Client) (remote, local string) {
-	if cl.Peer == nil {
-		return "", ""
-	}
-	return cl.Peer.Addrs()
-}
-
 // describeClient appends a client's line of CLIENT LIST, without the line end.
-// The fields about parts of Redis's buffers that we do not have are zero.
 func describeClient(dst []byte, cl *engine.Client) []byte {
-	e := cl.Engine
-	remote, local := addressesOf(cl)
-	queued, command, protocol, events := -1, "NULL", 2, "r"
-	if cl.Flags&engine.InMulti != 0 {
-		queued = cl.Queued().Len()
-	}
-	if cl.LastCommand != nil {
-		command = cl.LastCommand.FullName
-	}
-	if cl.RESP3() {
-		protocol = 3
-	}
-	if cl.Unsent.Load() > 0 {
-		events = "rw"
-	}
-	watching, stale := cl.Watching()
-	line := clientLine(dst).int64("id=", cl.ID).text(" addr=", remote).text(" laddr=", local)
-	line = line.int64(" fd=", cl.ID) // a client owns no descriptor, so this only tells it from the others
-	line = line.text(" name=", cl.Name).int64(" age=", secondsSince(e, cl.Created)).int64(" idle=", secondsSince(e, cl.LastActive))
-	line = line.text(" flags=", clientLetters(cl, stale)).int(" db=", cl.DB).int(" sub=", cl.Subscriptions.Len(pubsub.Channel))
-	line = line.int(" psub=", cl.Subscriptions.Len(pubsub.Pattern)).int(" ssub=", cl.Subscriptions.Len(pubsub.Shard))
-	line = line.int(" multi=", queued).int(" watch=", watching).int(" qbuf=", cl.Pending())
-	line = line.int(" qbuf-free=0 argv-mem=0 multi-mem=", cl.Queued().Size()).int(" rbs=0 rbp=0 obl=0 oll=0 omem=", cl.Buffered())
-	line = line.int(" omem-shared=0 omem-unshared=", cl.Buffered()).int(" tot-mem=", memory.OfClient(cl))
-	line = line.text(" events=", events).text(" cmd=", command).text(" user=", cl.User().Name()).int64(" redir=", cl.Tracking.RedirectID())
-	line = line.int(" resp=", protocol).text(" lib-name=", cl.LibName).text(" lib-ver=", cl.LibVersion)
-	line = line.int64(" io-thread=0 tot-net-in=", cl.Received.Load()).int64(" tot-net-out=", cl.Sent).int64(" tot-cmds=", cl.Commands)
-	return line.int64(" read-events=", cl.Batches).int64(" avg-pipeline-len-sum=", cl.Batched).int64(" avg-pipeline-len-cnt=", cl.Batches)
-}
-
-// A clientLine is a line of CLIENT LIST, as far as it has been written.
-type clientLine []byte
-
-func (l clientLine) text(label, value string) clientLine {
-	return append(append(l, label...), value...)
-}
-
-func (l clientLine) int64(label string, n int64) clientLine {
-	return strconv.AppendInt(append(l, label...), n, 10)
-}
-
-func (l clientLine) int(label string, n int) clientLine { return l.int64(label, int64(n)) }
-
-func clientLetters(cl *engine.Client, stale bool) string {
-	has := func(flag engine.ClientFlags) bool { return cl.Flags&flag != 0 }
-	letters := chosen(
-		choice{"O", has(engine.Monitoring)},
-		choice{"S", has(engine.Replica)},
-		choice{"M", has(engine.Authoritative)},
-		choice{"P", has(engine.Subscribed)},
-		choice{"x", has(engine.InMulti)},
-		choice{"b", cl.Blocked() || cl.Postponed()},
-		choice{"t", cl.Tracking.On},
-		choice{"R", cl.Tracking.Broken},
-		choice{"B", cl.Tracking.Broadcast},
-		choice{"d", stale},
-		choice{"c", has(engine.Closing)},
-		choice{"U", socketPathOf(cl) != ""},
-		choice{"r", has(engine.ReadOnly)},
-		choice{"e", has(engine.NoEvict)},
-		choice{"T", has(engine.NoTouch)},
-	)
-	return cmp.Or(strings.Join(letters, ""), "N")
-}
-
-// socketPathOf returns the path that a client connected to, or "" unless it is on the Unix socket.
-func socketPathOf(cl *engine.Client) string {
-	remote, _ := addressesOf(cl)
-	if path, portless := strings.CutSuffix(remote, ":0"); portless && cl.Flags&engine.Hidden == 0 {
-		return path
-	}
-	return ""
+	return clientinfo.Append(dst, cl, acl.UserOf(cl).Name())
 }

@@ -98,7 +98,7 @@ const errNoCluster engine.Error = "ERR This instance has cluster support disable
 // inCluster makes a handler of one that needs the server to be a node.
 func inCluster(run func(*call, *cluster.Node) error) func(*call) error {
 	return func(c *call) error {
-		if !c.Engine.Config.ClusterEnabled {
+		if !c.Config.ClusterEnabled {
 			return errNoCluster
 		}
 		return run(c, cluster.Of(c.Engine))
@@ -217,5 +217,5 @@ func takeSlotOrder(a *engine.Args) (limit, order int) {
 
 // mayLeaveSlot reports whether a pattern of SORT may name a key that a cluster keeps elsewhere.
 func mayLeaveSlot(c *call, pattern []byte) bool {
-	return c.Engine.Config.ClusterEnabled && string(pattern) != "#" && !cluster.PatternKeepsTo(pattern, c.Args.All()[1])
+	return c.Config.ClusterEnabled && string(pattern) != "#" && !cluster.PatternKeepsTo(pattern, c.Args.All()[1])
 }

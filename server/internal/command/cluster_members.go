@@ -80,7 +80,7 @@ func clusterReset(c *call, n *cluster.Node) error {
 	switch {
 	case c.Args.More():
 		return engine.ErrSyntax
-	case c.DB.Len() > 0 && !c.Engine.Follower:
+	case c.DB.Len() > 0 && !c.Engine.IsReplica:
 		return engine.Error("ERR CLUSTER RESET can't be called with master nodes containing keys")
 	case len(n.Topology.Nodes()) > 1:
 		return errFixedMembers(c)

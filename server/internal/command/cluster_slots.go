@@ -190,7 +190,7 @@ func trimslots(c *call, n *cluster.Node) error {
 	}
 	l := n.Topology.Layout()
 	for slot, named := range &set {
-		if named && l.Owner(slot) == n.Shard && c.Client.Flags&engine.Authoritative == 0 {
+		if named && l.Owner(slot) == n.Shard && c.Client.Flags&engine.MustObey == 0 {
 			return engine.Errorf("ERR the slot %d is served by this node", slot)
 		}
 	}

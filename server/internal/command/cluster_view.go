@@ -151,7 +151,7 @@ func clusterSlots(c *call, n *cluster.Node) error {
 }
 
 func replySlotNode(c *call, l *cluster.Layout, n *cluster.Node) {
-	w, a, preferred := c.Reply, n.AddressFor(c.Client), c.Engine.Config.ClusterPreferredEndpointType
+	w, a, preferred := c.Reply, n.AddressFor(c.Client), c.Config.ClusterPreferredEndpointType
 	w.Array(4)
 	w.BulkOrNull([]byte(a.Endpoint), preferred != config.EndpointUnknown)
 	w.Int(a.Port)

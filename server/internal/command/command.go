@@ -32,7 +32,7 @@ var commandCommands = engine.Family{Group: "server", ACL: spec.ACLConnection, Co
 }}
 
 func isServed(e *engine.Engine, cmd *engine.Command) bool {
-	return e.Serves(cmd) && !e.Removed(cmd) && (cmd.Parent == nil || e.Serves(cmd.Parent))
+	return e.Served.Serves(cmd) && !e.Served.Removed(cmd) && (cmd.Parent == nil || e.Served.Serves(cmd.Parent))
 }
 
 // servedCommands lists the commands that clients can reach and that keep accepts.
@@ -52,7 +52,7 @@ func subcommandsOf(c *call, parent *engine.Command) []*engine.Command {
 
 // commandFor returns the row that a request would run, whatever its arity, or nil.
 func commandFor(c *call, args [][]byte) *engine.Command {
-	if cmd := c.Engine.Lookup(args[0]).For(args); cmd != nil && c.Engine.Serves(cmd) {
+	if cmd := c.Engine.Served.Lookup(args[0]).For(args); cmd != nil && c.Engine.Served.Serves(cmd) {
 		return cmd
 	}
 	return nil
@@ -84,7 +84,7 @@ func commandList(c *call) error {
 		case engine.EqualFold(kind, "MODULE"):
 			keep = func(*engine.Command) bool { return false }
 		case engine.EqualFold(kind, "ACLCAT"):
-			category, _ := spec.ParseCategory(string(value))
+			category, _ := c.Engine.Commands.Categories.Parse(string(value), spec.Latest)
 			keep = func(cmd *engine.Command) bool { return cmd.ACL&category != 0 }
 		case engine.EqualFold(kind, "PATTERN"):
 			keep = func(cmd *engine.Command) bool { return glob.MatchFold(value, []byte(cmd.FullName)) }
@@ -167,12 +167,12 @@ func replyCommandInfo(c *call, cmd *engine.Command) error {
 	first, last, step := cmd.Keys.Range()
 	c.Reply.Array(10)
 	c.Reply.Text(cmd.FullName)
-	c.Reply.Int(c.Engine.Arity(cmd))
+	c.Reply.Int(c.Engine.Served.Arity(cmd))
 	replySet(c, c.Reply.Status, flags.Names())
 	c.Reply.Int(first)
 	c.Reply.Int(last)
 	c.Reply.Int(step)
-	replySet(c, func(name string) error { return c.Reply.Status("@" + name) }, cmd.ACL.Names())
+	replySet(c, func(name string) error { return c.Reply.Status("@" + name) }, c.Engine.Commands.Categories.Names(cmd.ACL))
 	replySet(c, c.Reply.Text, strings.Fields(cmd.Tips))
 	c.Reply.Set(len(cmd.Keys))
 	for _, s := range cmd.Keys {

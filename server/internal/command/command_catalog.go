@@ -11,12 +11,14 @@ type catalog struct {
 	infos, docs descriptions
 }
 
+var catalogLocal = engine.NewLocal[catalog]()
+
 // Init finds the commands that the server has.
 func (k *catalog) Init(e *engine.Engine) {
 	k.served = servedCommands(e, func(cmd *engine.Command) bool { return cmd.Parent == nil })
 }
 
-func catalogOf(c *call) *catalog { return engine.Part[catalog](c.Engine) }
+func catalogOf(c *call) *catalog { return catalogLocal.Of(c.Engine) }
 
 // descriptions are encoded replies, in RESP2 and then in RESP3, by command ID.
 type descriptions [][2][]byte

@@ -28,7 +28,7 @@ func replyCommandDoc(c *call, cmd *engine.Command) error {
 	if err != nil {
 		return err
 	}
-	args = spec.AsOf(args, c.Engine.Version())
+	args = spec.AsOf(args, c.Engine.Served.Version())
 	flags := chosen(choice{"deprecated", cmd.Flags&spec.Deprecated != 0}, choice{"syscmd", cmd.Flags&spec.SystemCommand != 0})
 	c.Reply.Text(cmd.FullName)
 	m := beginFields(c)

@@ -35,7 +35,7 @@ var configCommands = engine.Family{Group: "server", Commands: []engine.Command{
 func configGet(c *call) error {
 	start, seen := c.Reply.Mark(), map[string]bool{}
 	add := func(name string) {
-		if value, ok := c.Engine.Config.Get(name); ok && !seen[strings.ToLower(name)] {
+		if value, ok := c.Config.Get(name); ok && !seen[strings.ToLower(name)] {
 			seen[strings.ToLower(name)] = true
 			c.Reply.Text(name)
 			c.Reply.Text(value)
@@ -47,7 +47,7 @@ func configGet(c *call) error {
 			continue
 		}
 		pattern = bytes.ToLower(pattern)
-		for name := range config.Names() {
+		for name := range c.Config.Names() {
 			if glob.Match(pattern, []byte(name)) {
 				add(name)
 			}
@@ -61,7 +61,7 @@ func configSet(c *call) error {
 	var settings []config.Setting
 	for c.Args.More() {
 		setting := config.Setting{Name: c.Args.Text()}
-		if c.Args.More() && config.Secret(setting.Name) {
+		if c.Args.More() && c.Config.Secret(setting.Name) {
 			c.Redact(c.Args.Pos())
 		}
 		setting.Value = c.Args.Text()

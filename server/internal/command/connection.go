@@ -44,7 +44,7 @@ func echo(c *call) error { return c.Reply.Bulk(c.Args.Bytes()) }
 // SELECT index
 func selectDB(c *call) error {
 	db := takeDatabase(c)
-	if db != 0 && c.Engine.Config.ClusterEnabled {
+	if db != 0 && c.Config.ClusterEnabled {
 		return engine.Error("ERR SELECT is not allowed in cluster mode")
 	}
 	if err := c.Args.Err(); err != nil {
@@ -95,21 +95,21 @@ func hello(c *call) error {
 			return err
 		}
 	}
-	if c.Client.Guest() {
+	if c.Client.Unauthenticated() {
 		return engine.Error("NOAUTH HELLO must be called with the client already authenticated, otherwise the HELLO <proto> AUTH <user> <pass> option can be used to authenticate the client and select the RESP protocol version at the same time")
 	}
 	c.Client.Name, c.Reply.RESP3 = name, protocol == 3
 	role := "master"
-	if c.Engine.Follower {
+	if c.Engine.IsReplica {
 		role = "replica"
 	}
 	m := beginFields(c)
 	m.name("server").Text("redis")
-	m.name("version").Text(c.Engine.Version().String())
+	m.name("version").Text(c.Engine.Served.Version().String())
 	m.name("proto").Int64(protocol)
 	m.name("id").Int64(c.Client.ID)
 	m.name("mode").Text(c.Engine.Mode())
-	if !c.Engine.Sentinel {
+	if !c.Engine.Served.Sentinel {
 		m.name("role").Text(role)
 	}
 	m.name("modules").Array(0)
@@ -124,7 +124,7 @@ func quit(c *call) error {
 
 // RESET
 func reset(c *call) error {
-	if c.Client.Flags&(engine.Replica|engine.Authoritative) != 0 {
+	if c.Client.Flags&(engine.Replica|engine.MustObey) != 0 {
 		return engine.Error("ERR can only reset normal client connections")
 	}
 	c.Client.Reset()

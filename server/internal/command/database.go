@@ -27,7 +27,7 @@ func dbsize(c *call) error { return c.Reply.Int(c.DB.Len()) }
 func flushdb(c *call) error { return flush(c, c.Index) }
 
 // FLUSHALL [ASYNC | SYNC]
-func flushall(c *call) error { return flush(c, -1) }
+func flushall(c *call) error { return flush(c, engine.AllDatabases) }
 
 func flush(c *call, db int) error {
 	lazy := takeFlushMode(c)
@@ -47,26 +47,25 @@ const lazyAbove = 64
 
 // SWAPDB index1 index2
 func swapdb(c *call) error {
-	if c.Engine.Config.ClusterEnabled {
+	if c.Config.ClusterEnabled {
 		return engine.Error("ERR SWAPDB is not allowed in cluster mode")
 	}
 	a := c.Args.IntIn(math.MinInt32, math.MaxInt32, "ERR invalid first DB index")
 	b := c.Args.IntIn(math.MinInt32, math.MaxInt32, "ERR invalid second DB index")
-	if min(a, b) < 0 || max(a, b) >= c.Engine.Config.Databases {
+	if min(a, b) < 0 || max(a, b) >= c.Config.Databases {
 		c.Args.Fail(engine.ErrNoSuchDB)
 	}
 	if err := c.Args.Err(); err != nil {
 		return err
 	}
-	c.Rearrange(func(db int) bool { return a != b && (db == a || db == b) }, func() { c.Engine.Data.Swap(a, b) })
-	c.Dirty(1)
+	c.Swap(a, b)
 	return c.Reply.OK()
 }
 
 // takeDatabase takes the number of a database.
 func takeDatabase(c *call) int {
 	db := c.Args.IntIn(math.MinInt32, math.MaxInt32, "")
-	if db < 0 || db >= c.Engine.Config.Databases {
+	if db < 0 || db >= c.Config.Databases {
 		c.Args.Fail(engine.ErrNoSuchDB)
 	}
 	return db

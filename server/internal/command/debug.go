@@ -12,6 +12,7 @@ import (
 	"github.com/understudy-db/understudy/datatypes"
 	"github.com/understudy-db/understudy/persistence"
 	"github.com/understudy-db/understudy/server/internal/engine"
+	"github.com/understudy-db/understudy/server/internal/keyspace"
 	"github.com/understudy-db/understudy/server/internal/number"
 	"github.com/understudy-db/understudy/server/internal/script"
 	"github.com/understudy-db/understudy/server/internal/spec"
@@ -122,7 +123,7 @@ func debugEncoded(encoding string) func(*call) error {
 			return engine.Errorf("ERR Not a %s encoded object.", name)
 		}
 		key := e.Key
-		if c.Engine.Config.HideUserDataFromLog {
+		if c.Config.HideUserDataFromLog {
 			key = []byte("*redacted*")
 		}
 		c.Engine.Log.Noticef("%s %q: %d elements in %d bytes", encoding, key, e.Value().Len(), e.Size())
@@ -140,7 +141,7 @@ func debugObject(c *call) error {
 	item := e.Item()
 	dump := persistence.Dump(storage.Settings(c.Engine), item.Bytes, item.Value)
 	text := fmt.Sprintf("Value at:0x0 refcount:1 encoding:%s serializedlength:%d lru:%d lru_seconds_idle:%d",
-		e.Encoding(), len(dump)-dumpFraming, e.Stamp(), c.Engine.Idle(e.Stamp())/time.Second)
+		e.Encoding(), len(dump)-dumpFraming, e.Stamp(), c.Engine.Stamps.Idle(e.Stamp())/time.Second)
 	if list, ok := item.Value.(*datatypes.List); ok && list.Encoding() == "quicklist" {
 		text += fmt.Sprintf(" ql_nodes:%d ql_avg_node:%.2f ql_listpack_max:%d ql_compressed:0 ql_uncompressed_size:%d",
 			list.Nodes(), float64(list.Len())/float64(list.Nodes()), c.Env.ListMaxListpackSize, list.Size())
@@ -176,11 +177,11 @@ func debugPopulate(c *call) error {
 		key = strconv.AppendInt(key[:prefix], i, 10)
 		if c.Find(&e, key, engine.ToWrite); !e.Found() {
 			text := append(append(value[:0], "value:"...), key[prefix:]...)
-			putString(c, &e, value[:cmp.Or(size, len(text))], 0)
-			c.ChangedN(key, engine.Event{}, 0)
+			e.SetString(value[:cmp.Or(size, len(text))], keyspace.Plain, 0)
+			c.Changed(key, engine.Event{}.Overwriting(datatypes.KindNone).Times(0))
 		}
 	}
-	c.NoEffect()
+	c.PreventPropagation()
 	return c.Reply.OK()
 }
 

@@ -7,7 +7,6 @@ import (
 
 	"github.com/understudy-db/understudy/datatypes"
 	"github.com/understudy-db/understudy/persistence"
-	"github.com/understudy-db/understudy/server/internal/config"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/keyspace"
 	"github.com/understudy-db/understudy/server/internal/spec"
@@ -41,7 +40,7 @@ func dump(c *call) error {
 // payloadOf is valid until the next dump.
 func payloadOf(c *call, e *entry) []byte {
 	item := e.Item()
-	return engine.Part[persistence.Dumper](c.Engine).Dump(storage.Settings(c.Engine), item.Bytes, item.Value)
+	return dumperLocal.Of(c.Engine).Dump(storage.Settings(c.Engine), item.Bytes, item.Value)
 }
 
 type restoreOptions struct {
@@ -91,7 +90,7 @@ func restore(c *call) error {
 	}
 	settings := storage.Settings(c.Engine)
 	settings.Budget = c
-	text, value, err := engine.Part[persistence.Restorer](c.Engine).Restore(settings, payload)
+	text, value, err := restorerLocal.Of(c.Engine).Restore(settings, payload)
 	if errors.Is(err, persistence.ErrPayloadSeal) {
 		return errPayloadSeal
 	} else if errors.Is(err, engine.ErrOverBudget) {
@@ -109,24 +108,23 @@ func restore(c *call) error {
 	if deadline != 0 && hasPassed(c, deadline) {
 		if existed {
 			c.Changed(key, engine.Deleted)
-			c.As("DEL").Bytes(key)
+			c.Propagate("DEL").Bytes(key)
 		}
 		return c.Reply.OK()
 	}
 	e.Put(keyspace.Item{Bytes: text, Value: value, Deadline: deadline})
-	if counts := c.Engine.CountsFrequency(); counts && o.frequency >= 0 {
-		e.SetStamp(c.Engine.FrequencyStamp(uint8(o.frequency)))
+	if counts := c.Engine.Stamps.CountsFrequency(); counts && o.frequency >= 0 {
+		e.SetStamp(c.Engine.Stamps.FrequencyStamp(uint8(o.frequency)))
 	} else if !counts && o.idle >= 0 {
-		e.SetStamp(c.Engine.IdleStamp(time.Duration(min(o.idle, keyspace.MaxStamp)) * time.Second))
+		e.SetStamp(c.Engine.Stamps.IdleStamp(time.Duration(min(o.idle, keyspace.MaxStamp)) * time.Second))
 	}
-	kind := e.Kind()
-	c.Created(key)
-	c.Changed(key, engine.Event{Class: config.EventGeneric, Name: "restore"})
-	if existed {
-		c.Replaced(key, was, kind)
-	}
+	c.Changed(key, keyEvent("restore").Replacing(was))
 	if relative {
-		c.As("RESTORE").Bytes(key).Int(deadline).All(c.Args.All()[3:]).Text("ABSTTL")
+		c.Propagate("RESTORE").Bytes(key).Int(deadline).All(c.Args.All()[3:]).Text("ABSTTL")
 	}
 	return c.Reply.OK()
 }
+
+var dumperLocal = engine.NewLocal[persistence.Dumper]()
+
+var restorerLocal = engine.NewLocal[persistence.Restorer]()

@@ -12,7 +12,7 @@ import (
 
 // FUNCTION DUMP
 func functionDump(c *call) error {
-	return c.Reply.Bulk(engine.Part[persistence.Dumper](c.Engine).DumpFunctions(storage.Settings(c.Engine), script.Sources(c.Engine)))
+	return c.Reply.Bulk(dumperLocal.Of(c.Engine).DumpFunctions(storage.Settings(c.Engine), script.Functions{}.Records(c.Engine)))
 }
 
 // FUNCTION RESTORE serialized-value [FLUSH | APPEND | REPLACE]

@@ -97,7 +97,7 @@ func (o *expiryOption) deadline(c *call) (int64, error) {
 
 // hasPassed reports whether a new deadline removes its key at once. A replica, or a log being replayed, waits to be told.
 func hasPassed(c *call, deadline int64) bool {
-	return deadline <= c.Now && !c.Engine.Follower && c.Client.Flags&engine.Authoritative == 0
+	return deadline <= c.Now && !c.Engine.IsReplica && c.Client.Flags&engine.MustObey == 0
 }
 
 // deleteKey removes the key, if it exists, with DEL as the effect.
@@ -105,7 +105,7 @@ func deleteKey(c *call, e *entry) bool {
 	if !e.Delete() {
 		return false
 	}
-	c.As("DEL").Bytes(e.Key)
+	c.Propagate("DEL").Bytes(e.Key)
 	c.Changed(e.Key, engine.Deleted)
 	return true
 }
@@ -116,8 +116,8 @@ func setDeadline(c *call, e *entry, deadline int64) {
 		return
 	}
 	e.SetDeadline(max(deadline, 1))
-	c.As("PEXPIREAT").Bytes(e.Key).Int(deadline)
-	c.Shrank(e.Key, keyEvent("expire"), 1)
+	c.Propagate("PEXPIREAT").Bytes(e.Key).Int(deadline)
+	c.Changed(e.Key, keyEvent("expire"))
 }
 
 func clearDeadline(c *call, e *entry) bool {
@@ -125,8 +125,8 @@ func clearDeadline(c *call, e *entry) bool {
 		return false
 	}
 	e.SetDeadline(0)
-	c.As("PERSIST").Bytes(e.Key)
-	c.Shrank(e.Key, keyEvent("persist"), 1)
+	c.Propagate("PERSIST").Bytes(e.Key)
+	c.Changed(e.Key, keyEvent("persist"))
 	return true
 }
 

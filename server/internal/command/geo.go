@@ -54,7 +54,7 @@ func takeGeoPoint(c *call) datatypes.GeoPoint {
 // takeGeoUnit gives a unit's length in metres.
 func takeGeoUnit(c *call) float64 {
 	switch unit := c.Args.Bytes(); {
-	case c.Engine.Predates(7_00_00) && !slices.Contains([]string{"m", "km", "ft", "mi"}, string(unit)):
+	case c.Predates(7_00_00) && !slices.Contains([]string{"m", "km", "ft", "mi"}, string(unit)):
 		c.Args.Fail(engine.Error("ERR unsupported unit provided. please use m, km, ft, mi"))
 	case engine.EqualFold(unit, "KM"):
 		return 1000
@@ -87,7 +87,7 @@ func geoadd(c *call) error {
 	if err := u.run(c, key, places); err != nil || u.added+u.changed == 0 {
 		return err
 	}
-	effect := c.As("ZADD").Bytes(key).All(options)
+	effect := c.Propagate("ZADD").Bytes(key).All(options)
 	for _, place := range places {
 		effect.Double(place.score).Bytes(place.member)
 	}

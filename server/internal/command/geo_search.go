@@ -174,7 +174,7 @@ func (s *geoSearch) run(c *call, event string) error {
 	if err := c.Args.Err(); err != nil {
 		return err
 	}
-	matches := s.find(engine.Part[geoWorkspace](c.Engine))
+	matches := s.find(geoWorkspaceLocal.Of(c.Engine))
 	if !s.storing {
 		return s.reply(c, matches)
 	}
@@ -194,6 +194,8 @@ func (s *geoSearch) run(c *call, event string) error {
 
 // geoWorkspace holds the results of a search, unless there are more than keptGeoMatches.
 type geoWorkspace struct{ matches []datatypes.GeoMatch }
+
+var geoWorkspaceLocal = engine.NewLocal[geoWorkspace]()
 
 const keptGeoMatches = 1 << 16
 

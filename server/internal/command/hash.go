@@ -6,6 +6,7 @@ import (
 	"github.com/understudy-db/understudy/datatypes"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/number"
+	"github.com/understudy-db/understudy/server/internal/pubsub"
 	"github.com/understudy-db/understudy/server/internal/spec"
 )
 
@@ -29,10 +30,10 @@ var hashCommands = engine.Family{Group: "hash", ACL: spec.ACLHash, Commands: []e
 // fieldsChanged is Changed for an event that names the fields it concerns. It does nothing if there are none.
 func fieldsChanged(c *call, key []byte, event string, fields ...[]byte) {
 	for _, field := range fields {
-		c.Subkey(field)
+		pubsub.Subkey(c, field)
 	}
 	if len(fields) > 0 {
-		c.ChangedN(key, hashEvent(event), len(fields))
+		c.Changed(key, hashEvent(event).Times(len(fields)))
 	}
 }
 
@@ -64,12 +65,12 @@ func setFields(c *call) (added int, err error) {
 	}
 	h.Reserve(c.Env, len(pairs)/2)
 	for i := 0; i < len(pairs); i += 2 {
-		c.Subkey(pairs[i])
+		pubsub.Subkey(c, pairs[i])
 		if h.Set(c.Env, pairs[i], pairs[i+1]) {
 			added++
 		}
 	}
-	c.ChangedN(key, hashEvent("hset"), len(pairs)/2)
+	c.Changed(key, hashEvent("hset").Times(len(pairs)/2))
 	return added, nil
 }
 
@@ -122,7 +123,7 @@ func hgetdel(c *call) error {
 		}
 	}
 	if len(deleted) > 0 {
-		c.As("HDEL").Bytes(key).All(fields)
+		c.Propagate("HDEL").Bytes(key).All(fields)
 	}
 	fieldsChanged(c, key, "hdel", deleted...)
 	return nil
@@ -189,7 +190,7 @@ func hincrbyfloat(c *call) error {
 	var room [64]byte
 	text := n.Append(room[:0])
 	f.hash.UpdateAt(c.Env, f.place, field[0], text)
-	c.As("HSETEX").Bytes(key).Text("KEEPTTL").Text("FIELDS").Int(1).All(field).Bytes(text)
+	c.Propagate("HSETEX").Bytes(key).Text("KEEPTTL").Text("FIELDS").Int(1).All(field).Bytes(text)
 	fieldsChanged(c, key, "hincrbyfloat", field...)
 	return c.Reply.Bulk(text)
 }

@@ -5,6 +5,7 @@ import (
 
 	"github.com/understudy-db/understudy/datatypes"
 	"github.com/understudy-db/understudy/server/internal/engine"
+	"github.com/understudy-db/understudy/server/internal/pubsub"
 	"github.com/understudy-db/understudy/server/internal/spec"
 )
 
@@ -60,7 +61,7 @@ func expireField(c *call, key []byte, h *datatypes.Hash, field []byte, deadline 
 	}
 	h.Delete(field)
 	c.Engine.Stats.ExpiredFields++
-	c.As("HDEL").Bytes(key).Bytes(field)
+	c.Propagate("HDEL").Bytes(key).Bytes(field)
 	return fieldDeleted
 }
 
@@ -125,7 +126,7 @@ func hexpireIn(unit *timeUnit) func(*call) error {
 			}
 		}
 		if all := c.Args.All(); len(changed) > 0 && !hasPassed(c, deadline) {
-			c.As("HPEXPIREAT").Bytes(key).Int(deadline).All(all[3 : fields.pos-1]).
+			c.Propagate("HPEXPIREAT").Bytes(key).Int(deadline).All(all[3 : fields.pos-1]).
 				Int(int64(len(changed))).All(changed).All(all[fields.pos+len(fields.args):])
 		}
 		deadlinesChanged(c, key, h, deadlineEvent(c, deadline), changed)
@@ -235,9 +236,9 @@ func hgetex(c *call) error {
 	case len(changed) == 0:
 	case o.other:
 		event = "hpersist"
-		c.As("HPERSIST").Bytes(key).Text("FIELDS").Int(int64(len(fields))).All(fields)
+		c.Propagate("HPERSIST").Bytes(key).Text("FIELDS").Int(int64(len(fields))).All(fields)
 	case !hasPassed(c, o.deadline):
-		c.As("HPEXPIREAT").Bytes(key).Int(o.deadline).Text("FIELDS").Int(int64(len(fields))).All(fields)
+		c.Propagate("HPEXPIREAT").Bytes(key).Int(o.deadline).Text("FIELDS").Int(int64(len(fields))).All(fields)
 	}
 	deadlinesChanged(c, key, h, event, changed)
 	return nil
@@ -273,15 +274,15 @@ func hsetex(c *call) error {
 		return c.Reply.Int(1)
 	}
 	for _, field := range fields {
-		c.Subkey(field)
+		pubsub.Subkey(c, field)
 	}
-	c.ChangedN(key, hashEvent("hset"), 0)
+	c.Changed(key, hashEvent("hset").Times(0))
 	for _, field := range fields {
 		expireField(c, key, h, field, o.deadline)
 	}
 	if all := c.Args.All(); !hasPassed(c, o.deadline) {
-		c.NoEffect()
-		c.Effect(all[0]).All(all[1:o.timePos]).Text("PXAT").Int(o.deadline).All(all[o.timePos+2:])
+		c.PreventPropagation()
+		c.AlsoPropagate(all[0]).All(all[1:o.timePos]).Text("PXAT").Int(o.deadline).All(all[o.timePos+2:])
 	}
 	deadlinesChanged(c, key, h, deadlineEvent(c, o.deadline), fields)
 	return c.Reply.Int(1)
@@ -303,13 +304,13 @@ func hashForHsetex(c *call, key []byte, fields [][]byte, o *fieldOptions) (*data
 			return has != o.fxx
 		})
 		if obstacle >= 0 {
-			if anyLapsed(c, h) {
-				c.ExpireFields(&e, engine.Announced, fields[:obstacle+1]...)
+			if anyExpired(c, h) {
+				expireFields(c, &e, c.Cutoff(), notifyBoth, fields[:obstacle+1])
 			}
 			return nil, nil
 		}
-		if anyLapsed(c, h) {
-			c.ExpireFields(&e, engine.Refilled, fields...)
+		if anyExpired(c, h) {
+			expireFields(c, &e, c.Cutoff(), keepKey, fields)
 			return hashes.Create(c, key)
 		}
 	}

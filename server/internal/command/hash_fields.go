@@ -34,7 +34,7 @@ type fieldList struct {
 // take consumes what follows the word FIELDS, with width arguments a field.
 func (l *fieldList) take(c *call, width int, badCount engine.Error) {
 	n := c.Args.IntIn(1, math.MaxInt32, badCount)
-	if last := n*width == c.Args.Len(); !last && c.Engine.Predates(spec.Latest) { // options could not follow the fields
+	if last := n*width == c.Args.Len(); !last && c.Predates(spec.Latest) { // options could not follow the fields
 		if width > 1 {
 			c.Args.Fail(c.ArityError())
 		}
@@ -87,7 +87,7 @@ func takeHexpireOptions(c *call) (fields fieldList, condition fieldCondition) {
 				c.Args.Fail(engine.Error("ERR FIELDS requires at least numfields and one field argument"))
 			}
 			fields.take(c, 1, "ERR Parameter `numFields` should be greater than 0")
-		case condition != 0 && c.Engine.Predates(spec.Latest):
+		case condition != 0 && c.Predates(spec.Latest):
 			c.Args.Fail(errFieldsMissing)
 		case c.Args.Flag("NX"):
 			condition |= ifPersistent

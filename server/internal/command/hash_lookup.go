@@ -5,41 +5,41 @@ import (
 	"github.com/understudy-db/understudy/server/internal/engine"
 )
 
-// A field whose deadline has passed has lapsed. The engine soon removes it, unless
+// A field whose deadline has passed has expired. The engine soon removes it, unless
 // this is a replica or expiry is paused. Until then, as in Redis, a command that
 // asks for its value removes it, one that lists fields skips it, and HLEN counts it.
 
 // fewFields is how many fields a command can list without allocating.
 const fewFields = 8
 
-func hasLapsed(c *call, deadline int64, set bool) bool {
-	return set && deadline < c.Cutoff() && c.Client.Flags&engine.Authoritative == 0
+func isExpired(c *call, deadline int64, set bool) bool {
+	return set && deadline < c.Cutoff() && c.Client.Flags&engine.MustObey == 0
 }
 
-func anyLapsed(c *call, h *datatypes.Hash) bool {
+func anyExpired(c *call, h *datatypes.Hash) bool {
 	deadline, set := h.NextDeadline()
-	return hasLapsed(c, deadline, set)
+	return isExpired(c, deadline, set)
 }
 
-func fieldLapsed(c *call, h *datatypes.Hash, field []byte) bool {
-	if !anyLapsed(c, h) {
+func fieldExpired(c *call, h *datatypes.Hash, field []byte) bool {
+	if !anyExpired(c, h) {
 		return false
 	}
 	deadline, set := h.Deadline(field)
-	return hasLapsed(c, deadline, set)
+	return isExpired(c, deadline, set)
 }
 
-// fieldValue returns the value of a field that has not lapsed. The hash may be nil.
+// fieldValue returns the value of a field that has not expired. The hash may be nil.
 func fieldValue(c *call, h *datatypes.Hash, field []byte) ([]byte, bool) {
-	if h == nil || fieldLapsed(c, h, field) {
+	if h == nil || fieldExpired(c, h, field) {
 		return nil, false
 	}
 	return h.Get(field)
 }
 
 // findHash points e at the hash at key and returns it to be read, having removed those of
-// fields that have lapsed, or all that have if none is named. It is nil if missing.
-func findHash(c *call, e *entry, key []byte, fields [][]byte, mode engine.Mode, lapse engine.Lapse) (*datatypes.Hash, error) {
+// fields that have expired, or all that have if none is named. It is nil if missing.
+func findHash(c *call, e *entry, key []byte, fields [][]byte, mode engine.Mode, emptied onEmptied) (*datatypes.Hash, error) {
 	if err := c.FindKind(e, key, datatypes.KindHash, mode); err != nil {
 		return nil, err
 	}
@@ -48,10 +48,10 @@ func findHash(c *call, e *entry, key []byte, fields [][]byte, mode engine.Mode, 
 		return nil, err
 	}
 	h := e.Value().(*datatypes.Hash)
-	if !anyLapsed(c, h) || mode != engine.ToWrite && !c.Engine.Expires() {
+	if !anyExpired(c, h) || mode != engine.ToWrite && !c.Engine.Expires() {
 		return h, nil
 	}
-	c.ExpireFields(e, lapse, fields...)
+	expireFields(c, e, c.Cutoff(), emptied, fields)
 	if c.Find(e, key, engine.Quietly); !e.Found() {
 		return nil, nil
 	}
@@ -62,15 +62,15 @@ func findHash(c *call, e *entry, key []byte, fields [][]byte, mode engine.Mode, 
 func readHash(c *call, key []byte, fields [][]byte) (*datatypes.Hash, error) {
 	var e entry
 	if fields == nil {
-		return findHash(c, &e, key, nil, engine.ToRead, engine.Announced)
+		return findHash(c, &e, key, nil, engine.ToRead, notifyBoth)
 	}
-	return findHash(c, &e, key, fields, engine.ToRead, engine.Unsaid)
+	return findHash(c, &e, key, fields, engine.ToRead, notifyDel)
 }
 
 // editHash is hashes.Edit for such a command.
 func editHash(c *call, key []byte, fields [][]byte) (*datatypes.Hash, error) {
 	var e entry
-	if h, err := findHash(c, &e, key, fields, engine.ToWrite, engine.Announced); h == nil {
+	if h, err := findHash(c, &e, key, fields, engine.ToWrite, notifyBoth); h == nil {
 		return nil, err
 	}
 	return e.Edit(datatypes.KindHash).(*datatypes.Hash), nil
@@ -79,7 +79,7 @@ func editHash(c *call, key []byte, fields [][]byte) (*datatypes.Hash, error) {
 // createHash is hashes.Create for such a command.
 func createHash(c *call, key []byte, fields [][]byte) (*datatypes.Hash, error) {
 	var e entry
-	if _, err := findHash(c, &e, key, fields, engine.ToWrite, engine.Unsaid); err != nil {
+	if _, err := findHash(c, &e, key, fields, engine.ToWrite, notifyDel); err != nil {
 		return nil, err
 	}
 	return e.Edit(datatypes.KindHash).(*datatypes.Hash), nil

@@ -105,12 +105,12 @@ func listHash(c *call, begin func(*resp.Writer, int) error, withFields, withValu
 	if h == nil {
 		return begin(c.Reply, 0)
 	}
-	mark, n, sift := c.Reply.Mark(), h.Len(), anyLapsed(c, h)
+	mark, n, sift := c.Reply.Mark(), h.Len(), anyExpired(c, h)
 	if !sift {
 		err = begin(c.Reply, n)
 	}
 	for field, value := range h.All() {
-		if sift && fieldLapsed(c, h, field) {
+		if sift && fieldExpired(c, h, field) {
 			n--
 			continue
 		}
@@ -131,7 +131,7 @@ func listHash(c *call, begin func(*resp.Writer, int) error, withFields, withValu
 func hscan(c *call) error {
 	return scanCollection(c, hashes, func(h *datatypes.Hash, cursor uint64, o *scanOptions) (next uint64, n int) {
 		next = h.Scan(cursor, o.count, func(field, value []byte) {
-			if !o.filter.Match(field) || fieldLapsed(c, h, field) {
+			if !o.filter.Match(field) || fieldExpired(c, h, field) {
 				return
 			}
 			c.Reply.Bulk(field)

@@ -16,8 +16,8 @@ func help(c *call) error {
 		if err != nil {
 			return err
 		}
-		if c.Engine.Serves(sub) {
-			lines = append(lines, strings.TrimSpace(strings.ToUpper(sub.Name)+" "+spec.Usage(spec.AsOf(args, c.Engine.Version()))), "    "+sub.Summary)
+		if c.Engine.Served.Serves(sub) {
+			lines = append(lines, strings.TrimSpace(strings.ToUpper(sub.Name)+" "+spec.Usage(spec.AsOf(args, c.Engine.Served.Version()))), "    "+sub.Summary)
 		}
 	}
 	return replyLines(c, lines)

@@ -46,6 +46,8 @@ type hotkeys struct {
 	keys           []spec.Key
 }
 
+var hotkeysLocal = engine.NewLocal[hotkeys]()
+
 // Refresh is for engine.Engine.Refresh.
 func (h *hotkeys) Refresh(e *engine.Engine) {
 	h.stop(e)
@@ -146,7 +148,7 @@ func hotkeysStart(c *call) error {
 			return engine.Error("ERR SLOTS parameter cannot be used in non-cluster mode")
 		}
 	}
-	h := engine.Part[hotkeys](e)
+	h := hotkeysLocal.Of(e)
 	if h.active {
 		c.Args.Fail(engine.Error("ERR hotkey tracking session already in progress"))
 	}
@@ -165,7 +167,7 @@ func hotkeysStart(c *call) error {
 
 // HOTKEYS STOP
 func hotkeysStop(c *call) error {
-	h := engine.Part[hotkeys](c.Engine)
+	h := hotkeysLocal.Of(c.Engine)
 	if !h.active {
 		return c.Reply.Null()
 	}
@@ -175,7 +177,7 @@ func hotkeysStop(c *call) error {
 
 // HOTKEYS RESET
 func hotkeysReset(c *call) error {
-	h := engine.Part[hotkeys](c.Engine)
+	h := hotkeysLocal.Of(c.Engine)
 	if h.active {
 		return engine.Error("ERR hotkey tracking session in progress, stop tracking first")
 	}
@@ -185,7 +187,7 @@ func hotkeysReset(c *call) error {
 
 // HOTKEYS GET
 func hotkeysGet(c *call) error {
-	h := engine.Part[hotkeys](c.Engine)
+	h := hotkeysLocal.Of(c.Engine)
 	if !h.exists {
 		return c.Reply.Null()
 	}
@@ -230,7 +232,7 @@ func (k keyCosts) reply(m *fieldMap, name string, top int, unit int64) {
 }
 
 func infoHotkeys(r *infoReport) {
-	if h := engine.FindPart[hotkeys](r.engine); h != nil && h.exists {
+	if h := hotkeysLocal.Peek(r.engine); h != nil && h.exists {
 		r.flag("hotkeys-tracking-active", h.active)
 		r.zero("hotkeys-cmd-cpu-time")
 	}

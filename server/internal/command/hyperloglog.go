@@ -41,6 +41,8 @@ type hllWorkspace struct {
 	registers datatypes.HLLRegisters
 }
 
+var hllWorkspaceLocal = engine.NewLocal[hllWorkspace]()
+
 // An hllEdit is a HyperLogLog being changed: in place if it is dense, and otherwise in the workspace, where it can grow.
 type hllEdit struct {
 	datatypes.HyperLogLog
@@ -53,7 +55,7 @@ func editHLL(c *call, e *entry) hllEdit {
 	if e.Found() && !h.Sparse() {
 		return hllEdit{e.EditString(len(h)), true}
 	}
-	room := engine.Part[hllWorkspace](c.Engine).value[:0]
+	room := hllWorkspaceLocal.Of(c.Engine).value[:0]
 	if !e.Found() {
 		return hllEdit{HyperLogLog: datatypes.AppendEmptyHLL(room)}
 	}
@@ -73,7 +75,7 @@ func pfadd(c *call) error {
 		return err
 	}
 	h := editHLL(c, &e)
-	changes, err := h.Add(c.Engine.Config.HLLSparseMaxBytes, c.Args.Rest()...)
+	changes, err := h.Add(c.Config.HLLSparseMaxBytes, c.Args.Rest()...)
 	if err != nil {
 		return errCorruptHLL
 	} else if !e.Found() {
@@ -82,7 +84,7 @@ func pfadd(c *call) error {
 	if changes > 0 {
 		h.Invalidate()
 		h.save(c, &e)
-		c.ChangedN(e.Key, stringEvent("pfadd"), changes)
+		c.Changed(e.Key, stringEvent("pfadd").Times(changes))
 	} else if e.Encoding() != "raw" {
 		h.save(c, &e) // Redis readies the string for editing before it knows that nothing changes
 	}
@@ -91,7 +93,7 @@ func pfadd(c *call) error {
 
 // mergeHLLs gives the registers of the union of keys, and whether any of them is dense.
 func mergeHLLs(c *call, keys [][]byte) (union *datatypes.HLLRegisters, dense bool, err error) {
-	union = &engine.Part[hllWorkspace](c.Engine).registers
+	union = &hllWorkspaceLocal.Of(c.Engine).registers
 	combine, found := (*datatypes.HLLRegisters).Load, false
 	var e entry
 	for _, key := range keys {
@@ -152,7 +154,7 @@ func pfmerge(c *call) error {
 		return err
 	}
 	h := editHLL(c, &e)
-	if dense && h.ToDense() != nil || h.Store(union, c.Engine.Config.HLLSparseMaxBytes) != nil {
+	if dense && h.ToDense() != nil || h.Store(union, c.Config.HLLSparseMaxBytes) != nil {
 		return errCorruptHLL
 	}
 	h.save(c, &e)

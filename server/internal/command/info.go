@@ -47,17 +47,17 @@ func infoSections() []infoSection {
 // INFO [section ...]
 func info(c *call) error {
 	names := c.Args.Rest()
-	if len(names) > 1 && c.Engine.Predates(7_00_00) {
+	if len(names) > 1 && c.Predates(7_00_00) {
 		return engine.ErrSyntax
 	}
 	asked := func(name string) bool {
 		return slices.ContainsFunc(names, func(arg []byte) bool { return engine.EqualFold(arg, name) })
 	}
 	all, usual := asked("all") || asked("everything"), len(names) == 0 || asked("default")
-	r := engine.Part[infoReport](c.Engine)
+	r := infoReportLocal.Of(c.Engine)
 	r.engine, r.lines = c.Engine, r.lines[:0]
 	sections := infoSections
-	if c.Engine.Sentinel {
+	if c.Engine.Served.Sentinel {
 		sections = sentinelInfoSections
 	}
 	for _, section := range sections() {
@@ -71,7 +71,7 @@ func info(c *call) error {
 			section.write(r)
 		}
 	}
-	if c.Engine.Sentinel {
+	if c.Engine.Served.Sentinel {
 		return c.Reply.Bulk(r.lines)
 	}
 	return c.Reply.Verbatim("txt", r.lines)
@@ -82,6 +82,8 @@ type infoReport struct {
 	engine *engine.Engine
 	lines  []byte
 }
+
+var infoReportLocal = engine.NewLocal[infoReport]()
 
 func (r *infoReport) linef(format string, args ...any) {
 	r.lines = append(fmt.Appendf(r.lines, format, args...), "\r\n"...)

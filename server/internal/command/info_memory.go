@@ -16,9 +16,11 @@ type processMemory struct {
 	until    time.Duration
 }
 
+var processMemoryLocal = engine.NewLocal[processMemory]()
+
 // sampleProcessMemory is up to a tenth of a second old, as Redis's figures are.
 func sampleProcessMemory(e *engine.Engine) (resident uint64, heap host.Heap) {
-	m := engine.Part[processMemory](e)
+	m := processMemoryLocal.Of(e)
 	if now := e.Uptime(); now >= m.until {
 		*m = processMemory{host.Resident(), host.ThisHeap(), now + 100*time.Millisecond}
 	}

@@ -8,9 +8,11 @@ import (
 	"time"
 
 	"github.com/understudy-db/understudy/blocking"
+	"github.com/understudy-db/understudy/server/internal/clientinfo"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/host"
 	"github.com/understudy-db/understudy/server/internal/replication"
+	"github.com/understudy-db/understudy/server/internal/tracking"
 )
 
 // identity is what tells this run of a server from every other.
@@ -19,8 +21,10 @@ type identity struct {
 	restarts int
 }
 
+var identityLocal = engine.NewLocal[identity]()
+
 func runID(e *engine.Engine) string {
-	id := engine.Part[identity](e)
+	id := identityLocal.Of(e)
 	if id.runID == "" || id.restarts != e.Restarts {
 		*id = identity{replication.NewID(), e.Restarts}
 	}
@@ -31,7 +35,7 @@ func infoServer(r *infoReport) {
 	e, cfg := r.engine, r.engine.Config
 	supervised, _ := cfg.Get("supervised")
 	build := host.ThisBuild()
-	r.text("redis_version", e.Version().String())
+	r.text("redis_version", e.Served.Version().String())
 	r.text("understudy_version", build.Version)
 	r.text("redis_git_sha1", build.Commit)
 	r.flag("redis_git_dirty", build.Modified)
@@ -49,11 +53,11 @@ func infoServer(r *infoReport) {
 	r.text("run_id", runID(e))
 	r.int("tcp_port", cmp.Or(cfg.Port, cfg.TLS.Port))
 	r.count("server_time_usec", e.Time().UnixMicro())
-	r.count("uptime_in_seconds", secondsSince(e, 0))
+	r.count("uptime_in_seconds", clientinfo.SecondsSince(e, 0))
 	r.count("uptime_in_days", int64(e.Uptime()/(24*time.Hour)))
 	r.int("hz", cfg.Hz)
 	r.int("configured_hz", cfg.Hz)
-	r.count("lru_clock", int64(e.IdleStamp(0)))
+	r.count("lru_clock", int64(e.Stamps.IdleStamp(0)))
 	r.text("executable", host.Executable())
 	r.text("config_file", cfg.File)
 	r.zero("io_threads_active")
@@ -74,12 +78,12 @@ func infoServer(r *infoReport) {
 
 func infoClients(r *infoReport) {
 	e := r.engine
-	var mostInput, mostOutput, tracking, subscribed, watching, active, replicas int
+	var mostInput, mostOutput, trackers, subscribed, watching, active, replicas int
 	blockingKeys := map[blocking.Key]bool{} // true if a waiter also wakes when the key goes
 	for _, cl := range e.Clients() {
 		mostInput, mostOutput = max(mostInput, cl.Pending()), max(mostOutput, cl.Buffered())
-		if cl.Tracking.On {
-			tracking++
+		if tracking.ModeOf(cl).On {
+			trackers++
 		}
 		if cl.Flags&engine.Subscribed != 0 {
 			subscribed++
@@ -111,7 +115,7 @@ func infoClients(r *infoReport) {
 	r.int("client_recent_max_input_buffer", mostInput)
 	r.int("client_recent_max_output_buffer", mostOutput)
 	r.int("blocked_clients", e.Waiters().Len()+e.Postponed())
-	r.int("tracking_clients", tracking)
+	r.int("tracking_clients", trackers)
 	r.int("pubsub_clients", subscribed)
 	r.int("watching_clients", watching)
 	r.int("clients_in_timeout_table", e.Waiters().Timed())

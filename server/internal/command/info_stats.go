@@ -1,6 +1,7 @@
 package command
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -12,6 +13,7 @@ import (
 	"github.com/understudy-db/understudy/server/internal/config"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/pubsub"
+	"github.com/understudy-db/understudy/server/internal/tracking"
 )
 
 // rates gives INFO's "instantaneous" figures. An idle server has no ticker to sample
@@ -19,6 +21,8 @@ import (
 type rates struct {
 	older, newer trafficSample
 }
+
+var ratesLocal = engine.NewLocal[rates]()
 
 type trafficSample struct {
 	at                       time.Duration
@@ -42,18 +46,10 @@ func (r *rates) sample(e *engine.Engine) (commands, kbIn, kbOut float64) {
 		float64(now.received-r.older.received) / 1024 / seconds, float64(now.sent-r.older.sent) / 1024 / seconds
 }
 
-// peek returns a Part to read figures from, without bringing it into use.
-func peek[T any](e *engine.Engine) *T {
-	if part := engine.FindPart[T](e); part != nil {
-		return part
-	}
-	return new(T)
-}
-
 func infoStats(r *infoReport) {
 	stats := &r.engine.Stats
-	hub, tracker, denied := peek[engine.Broker](r.engine), peek[engine.Tracker](r.engine), peek[engine.Access](r.engine).Log.Denied
-	commands, kbIn, kbOut := engine.Part[rates](r.engine).sample(r.engine)
+	hub, tracker := cmp.Or(pubsub.Peek(r.engine), new(pubsub.Broker)), cmp.Or(tracking.Peek(r.engine), new(tracking.Tracker))
+	commands, kbIn, kbOut := ratesLocal.Of(r.engine).sample(r.engine)
 	r.count("total_connections_received", stats.Connections)
 	r.count("total_commands_processed", stats.Processed)
 	r.count("instantaneous_ops_per_sec", int64(commands))
@@ -106,10 +102,10 @@ func infoStats(r *infoReport) {
 	r.count("slowlog_commands_count", stats.Slow.Count)
 	r.decimal("slowlog_commands_time_ms_max", stats.Slow.Longest.Seconds()*1000, 2)
 	r.decimal("slowlog_commands_time_ms_sum", stats.Slow.Time.Seconds()*1000, 2)
-	r.count("acl_access_denied_auth", denied[acl.BadAuth])
-	r.count("acl_access_denied_cmd", denied[acl.BadCommand])
-	r.count("acl_access_denied_key", denied[acl.BadKey])
-	r.count("acl_access_denied_channel", denied[acl.BadChannel])
+	r.count("acl_access_denied_auth", acl.Denied(r.engine, acl.BadAuth))
+	r.count("acl_access_denied_cmd", acl.Denied(r.engine, acl.BadCommand))
+	r.count("acl_access_denied_key", acl.Denied(r.engine, acl.BadKey))
+	r.count("acl_access_denied_channel", acl.Denied(r.engine, acl.BadChannel))
 	r.count("acl_access_denied_tls_cert", stats.UnknownCertificates)
 }
 

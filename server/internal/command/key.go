@@ -125,12 +125,7 @@ func renameKey(c *call, replace bool) (bool, error) {
 	}
 	was := to.Kind()
 	from.MoveTo(&to, carried(&from))
-	c.Created(to.Key)
-	c.ChangedN(from.Key, keyEvent("rename_from"), 0)
-	c.Changed(to.Key, keyEvent("rename_to"))
-	if was != datatypes.KindNone {
-		c.Replaced(to.Key, was, to.Kind())
-	}
+	c.Moved(c.Index, from.Key, to.Key, keyEvent("rename_from"), keyEvent("rename_to").Replacing(was))
 	return true, nil
 }
 
@@ -160,7 +155,7 @@ func copyKey(c *call) error {
 	switch {
 	case c.Args.Err() != nil:
 		return c.Args.Err()
-	case c.Engine.Config.ClusterEnabled && db != 0:
+	case c.Config.ClusterEnabled && db != 0:
 		return engine.Error("ERR Copying to another database is not allowed in cluster mode")
 	case db == c.Index && bytes.Equal(source, destination):
 		return errSameObject
@@ -176,17 +171,13 @@ func copyKey(c *call) error {
 	was := to.Kind()
 	from.Share()
 	to.Put(carried(&from))
-	c.Created(destination)
-	c.Changed(destination, keyEvent("copy_to"))
-	if was != datatypes.KindNone {
-		c.Replaced(destination, was, to.Kind())
-	}
+	c.Changed(destination, keyEvent("copy_to").Replacing(was))
 	return c.Reply.Int(1)
 }
 
 // MOVE key db
 func move(c *call) error {
-	if c.Engine.Config.ClusterEnabled {
+	if c.Config.ClusterEnabled {
 		return engine.Error("ERR MOVE is not allowed in cluster mode")
 	}
 	key, db := c.Args.Key(), takeDatabase(c)
@@ -206,11 +197,7 @@ func move(c *call) error {
 		return c.Reply.Int(0)
 	}
 	from.MoveTo(&to, carried(&from))
-	c.Created(key)
-	c.Use(home)
-	c.ChangedN(key, keyEvent("move_from"), 0)
-	c.Use(db)
-	c.Changed(key, keyEvent("move_to"))
+	c.Moved(home, key, key, keyEvent("move_from"), keyEvent("move_to").Replacing(datatypes.KindNone))
 	return c.Reply.Int(1)
 }
 

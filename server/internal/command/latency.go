@@ -40,6 +40,8 @@ type latencyEvents struct {
 	byName map[string]*spikes
 }
 
+var latencyEventsLocal = engine.NewLocal[latencyEvents]()
+
 // Refresh is for engine.Engine.Refresh.
 func (l *latencyEvents) Refresh(*engine.Engine) { *l = latencyEvents{} }
 
@@ -71,7 +73,7 @@ func sampleLatency(e *engine.Engine, event string, took time.Duration) {
 	if threshold := e.Config.LatencyMonitorThreshold; threshold == 0 || took < threshold.Duration() {
 		return
 	}
-	events := engine.Part[latencyEvents](e)
+	events := latencyEventsLocal.Of(e)
 	if events.byName == nil {
 		events.byName = map[string]*spikes{}
 	}
@@ -87,7 +89,7 @@ func sampleLatency(e *engine.Engine, event string, took time.Duration) {
 	}
 }
 
-func spikesByEvent(c *call) map[string]*spikes { return engine.Part[latencyEvents](c.Engine).byName }
+func spikesByEvent(c *call) map[string]*spikes { return latencyEventsLocal.Of(c.Engine).byName }
 
 // LATENCY LATEST
 func latencyLatest(c *call) error {
@@ -183,7 +185,7 @@ func roughAge(seconds int64) string {
 func latencyDoctor(c *call) error {
 	events := spikesByEvent(c)
 	switch {
-	case len(events) == 0 && c.Engine.Config.LatencyMonitorThreshold == 0:
+	case len(events) == 0 && c.Config.LatencyMonitorThreshold == 0:
 		return c.Reply.Verbatim("txt", []byte("Latency monitoring is disabled. Turn it on with CONFIG SET latency-monitor-threshold <milliseconds>.\n"))
 	case len(events) == 0:
 		return c.Reply.Verbatim("txt", []byte("No latency spike has been seen.\n"))

@@ -63,7 +63,7 @@ func pushElements(c *call, end datatypes.End, open func(*call, []byte) (*datatyp
 		return zeroUnless(c, err)
 	}
 	l.Push(c.Env, end, elems...)
-	c.ChangedN(key, pushEvent(end), len(elems))
+	c.Changed(key, pushEvent(end).Times(len(elems)))
 	return c.Reply.Int(l.Len())
 }
 
@@ -159,9 +159,9 @@ func ltrim(c *call) error {
 	l.Drop(c.Env, datatypes.Front, from)
 	l.Drop(c.Env, datatypes.Back, n-to)
 	if l.Len() == n {
-		c.NoEffect()
+		c.PreventPropagation()
 	}
-	c.ChangedN(key, listEvent("ltrim"), n-l.Len())
+	c.Changed(key, listEvent("ltrim").Times(n-l.Len()))
 	return c.Reply.OK()
 }
 
@@ -275,7 +275,7 @@ func lrem(c *call) error {
 	from, limit := countedFrom(count)
 	removed := l.Remove(c.Env, elem, from, limit)
 	if removed > 0 {
-		c.ChangedN(key, listEvent("lrem"), removed)
+		c.Changed(key, listEvent("lrem").Times(removed))
 	}
 	return c.Reply.Int(removed)
 }

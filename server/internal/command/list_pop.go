@@ -40,11 +40,11 @@ func popEvent(end datatypes.End) engine.Event {
 }
 
 // popEffect begins the plain pop that stands for a blocking or multi-key one.
-func popEffect(c *call, key []byte, end datatypes.End) engine.Effect {
+func popEffect(c *call, key []byte, end datatypes.End) engine.Propagated {
 	if end == datatypes.Front {
-		return c.As("LPOP").Bytes(key)
+		return c.Propagate("LPOP").Bytes(key)
 	}
-	return c.As("RPOP").Bytes(key)
+	return c.Propagate("RPOP").Bytes(key)
 }
 
 // popElement removes one element and writes it.
@@ -69,7 +69,7 @@ func popElements(c *call, key []byte, l *datatypes.List, end datatypes.End, n in
 		}
 	}
 	l.Drop(c.Env, end, n)
-	c.ChangedN(key, popEvent(end), n)
+	c.Changed(key, popEvent(end).Times(n))
 	return nil
 }
 
@@ -167,7 +167,7 @@ func moveElement(c *call, from, to datatypes.End) (bool, error) {
 		target.Push(c.Env, to, elem)
 		source.Drop(c.Env, from, 1)
 	}
-	c.ChangedN(targetKey, pushEvent(to), 0)
+	c.Changed(targetKey, pushEvent(to).Times(0))
 	c.Changed(sourceKey, popEvent(from))
 	return true, nil
 }
@@ -210,7 +210,7 @@ func moveOrWait(c *call, plain string, from, to datatypes.End) error {
 	args, timeout := c.Args.All(), c.Args.Seconds()
 	switch moved, err := moveElement(c, from, to); {
 	case moved:
-		c.As(plain).All(args[1 : len(args)-1])
+		c.Propagate(plain).All(args[1 : len(args)-1])
 		return nil
 	case err != nil || !c.CanBlock():
 		return nullUnless(c, err)

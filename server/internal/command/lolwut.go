@@ -20,5 +20,5 @@ func lolwut(c *call) error {
 	if err := c.Args.Err(); err != nil {
 		return err
 	}
-	return c.Reply.Verbatim("txt", fmt.Appendf(nil, "Redis ver. %s\n", c.Engine.Version()))
+	return c.Reply.Verbatim("txt", fmt.Appendf(nil, "Redis ver. %s\n", c.Engine.Served.Version()))
 }

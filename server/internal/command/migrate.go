@@ -78,7 +78,7 @@ func migrate(c *call) error {
 				c.Changed(key, engine.Deleted)
 			}
 		}
-		c.As("DEL").All(m.moved)
+		c.Propagate("DEL").All(m.moved)
 	}
 	if err != nil {
 		return err
@@ -88,7 +88,7 @@ func migrate(c *call) error {
 
 func (m *migration) addKeys(c *call, keys, options [][]byte) {
 	name := "RESTORE"
-	if c.Engine.Config.ClusterEnabled {
+	if c.Config.ClusterEnabled {
 		name = "RESTORE-ASKING"
 	}
 	var e entry

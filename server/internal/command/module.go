@@ -42,6 +42,8 @@ func moduleUnload(*call) error {
 // absentModules remembers the modules whose absence has been logged.
 type absentModules struct{ logged []string }
 
+var absentModulesLocal = engine.NewLocal[absentModules]()
+
 func watchForModuleCommands(e *engine.Engine) {
 	if e.Log != nil {
 		e.Hooks.Refused.Set("modules", explainAbsentModule)
@@ -54,7 +56,7 @@ func explainAbsentModule(c *call, _ error) {
 		return
 	}
 	name := strings.ToUpper(string(engine.Quote(c.Args.All()[0], 32)))
-	absent := engine.Part[absentModules](c.Engine)
+	absent := absentModulesLocal.Of(c.Engine)
 	if module := moduleOf(name); module != "" && !slices.Contains(absent.logged, module) {
 		absent.logged = append(absent.logged, module)
 		c.Engine.Log.Warningf("%s is a command of Redis's %s module, which Understudy does not support", name, module)

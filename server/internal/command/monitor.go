@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/understudy-db/understudy/server/internal/clientinfo"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/resp"
 	"github.com/understudy-db/understudy/server/internal/spec"
@@ -21,6 +22,8 @@ type monitors struct {
 	line    []byte
 }
 
+var monitorsLocal = engine.NewLocal[monitors]()
+
 // MONITOR
 func monitor(c *call) error {
 	if !c.CanBlock() {
@@ -29,7 +32,7 @@ func monitor(c *call) error {
 	if c.Client.Flags&(engine.Monitoring|engine.Replica) != 0 {
 		return nil
 	}
-	m, hooks := engine.Part[monitors](c.Engine), &c.Engine.Hooks
+	m, hooks := monitorsLocal.Of(c.Engine), &c.Engine.Hooks
 	c.Client.Flags |= engine.Monitoring
 	if m.clients = append(m.clients, c.Client); len(m.clients) == 1 {
 		hooks.Ran.Set("monitor", m.ran)
@@ -65,11 +68,11 @@ func (m *monitors) send(c *call) {
 	if c.Command.Flags&spec.Admin != 0 {
 		return
 	}
-	source, _ := addressesOf(c.Client)
+	source, _ := clientinfo.Addresses(c.Client)
 	db, now := c.Client.DB, c.Engine.Time()
 	if c.Origin&engine.InScript != 0 {
 		db, source = c.Index, "lua"
-	} else if path := socketPathOf(c.Client); path != "" {
+	} else if path := clientinfo.SocketPath(c.Client); path != "" {
 		source = "unix:" + path
 	}
 	m.line = fmt.Appendf(m.line[:0], "%d.%06d [%d %s]", now.Unix(), now.Nanosecond()/1000, db, source)

@@ -71,7 +71,7 @@ func (p multiPop) trySortedSets(c *call) (bool, error) {
 	c.Reply.Array(n)
 	end.pop(c, key, z, n, true)
 	command, _ := end.popName()
-	c.As(command).Bytes(key).Int(int64(n))
+	c.Propagate(command).Bytes(key).Int(int64(n))
 	return true, nil
 }
 

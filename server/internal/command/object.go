@@ -40,18 +40,18 @@ func objectEncoding(c *call, e *entry) error { return c.Reply.Text(e.Encoding())
 
 // OBJECT FREQ key
 func objectFreq(c *call, e *entry) error {
-	if !c.Engine.CountsFrequency() {
+	if !c.Engine.Stamps.CountsFrequency() {
 		return engine.Error("ERR An LFU maxmemory policy is not selected, access frequency not tracked." + policySwitchNote)
 	}
-	return c.Reply.Int(int(c.Engine.Frequency(e.Stamp())))
+	return c.Reply.Int(int(c.Engine.Stamps.Frequency(e.Stamp())))
 }
 
 // OBJECT IDLETIME key
 func objectIdletime(c *call, e *entry) error {
-	if c.Engine.CountsFrequency() {
+	if c.Engine.Stamps.CountsFrequency() {
 		return engine.Error("ERR An LFU maxmemory policy is selected, idle time not tracked." + policySwitchNote)
 	}
-	return c.Reply.Int(int(c.Engine.Idle(e.Stamp()) / time.Second))
+	return c.Reply.Int(int(c.Engine.Stamps.Idle(e.Stamp()) / time.Second))
 }
 
 // OBJECT REFCOUNT key. Redis 8.8 shares no value between keys, not even small integers.

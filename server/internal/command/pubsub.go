@@ -44,7 +44,7 @@ var pubsubCommands = engine.Family{Group: "pubsub", Commands: []engine.Command{
 		}},
 }}
 
-func broker(c *call) *engine.Broker { return engine.Part[engine.Broker](c.Engine) }
+func broker(c *call) *pubsub.Broker { return pubsub.Of(c.Engine) }
 
 // SUBSCRIBE, PSUBSCRIBE or SSUBSCRIBE name [name ...]
 func subscribe(kind pubsub.Kind) func(*call) error {
@@ -69,11 +69,11 @@ func unsubscribe(kind pubsub.Kind) func(*call) error {
 	return func(c *call) error {
 		b, names := broker(c), c.Args.Rest()
 		if len(names) == 0 {
-			if c.Client.Subscriptions.Len(kind) == 0 {
+			if pubsub.SubscriptionsOf(c.Client).Len(kind) == 0 {
 				confirmSubscription(c, kind, nil, false)
 				return nil
 			}
-			for topic := range c.Client.Subscriptions.Topics(kind) {
+			for topic := range pubsub.SubscriptionsOf(c.Client).Topics(kind) {
 				names = append(names, topic.Name())
 			}
 		}
@@ -87,9 +87,9 @@ func unsubscribe(kind pubsub.Kind) func(*call) error {
 
 // confirmSubscription answers with a push, which CLIENT REPLY does not silence. In a transaction it is part of EXEC's reply.
 func confirmSubscription(c *call, kind pubsub.Kind, name []byte, named bool) {
-	w, s := c.Reply, c.Client.Subscriptions
+	w, s := c.Reply, pubsub.SubscriptionsOf(c.Client)
 	if c.Origin&engine.InExec == 0 && w.Tape == nil {
-		w = broker(c).Push(c.Client)
+		w = c.Client.Push()
 	}
 	w.Push(3)
 	w.Text(c.Command.Name)
@@ -104,11 +104,11 @@ func confirmSubscription(c *call, kind pubsub.Kind, name []byte, named bool) {
 // PUBLISH or SPUBLISH channel message
 func publish(kind pubsub.Kind) func(*call) error {
 	return func(c *call) error {
-		if c.Engine.Sentinel {
+		if c.Engine.Served.Sentinel {
 			return engine.Error("ERR Only HELLO messages are accepted by Sentinel instances.")
 		}
 		replicate(c)
-		b := engine.FindPart[engine.Broker](c.Engine)
+		b := pubsub.Peek(c.Engine)
 		if b == nil {
 			return c.Reply.Int(0)
 		}

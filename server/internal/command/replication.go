@@ -46,7 +46,7 @@ func replicaof(c *call) error {
 	case node.FailingOver():
 		return engine.Error("ERR REPLICAOF not allowed while failing over.")
 	case engine.EqualFold(args[1], "NO") && engine.EqualFold(args[2], "ONE"):
-		if e.Follower {
+		if e.IsReplica {
 			node.Promote()
 			e.Log.Noticef("MASTER MODE enabled (user request from id=%d)", c.Client.ID)
 		}
@@ -58,7 +58,7 @@ func replicaof(c *call) error {
 	if err := c.Args.Err(); err != nil {
 		return err
 	}
-	if now := node.Primary(); e.Follower && now.Port == primary.Port && strings.EqualFold(now.Host, primary.Host) {
+	if now := node.Primary(); e.IsReplica && now.Port == primary.Port && strings.EqualFold(now.Host, primary.Host) {
 		return c.Reply.Status("OK Already connected to specified master")
 	}
 	node.Follow(primary)
@@ -69,7 +69,7 @@ func replicaof(c *call) error {
 // FAILOVER [TO host port [FORCE]] [ABORT] [TIMEOUT milliseconds]
 func failover(c *call) error {
 	node := replication.Of(c.Engine)
-	if c.Engine.Config.ClusterEnabled {
+	if c.Config.ClusterEnabled {
 		return engine.Error("ERR FAILOVER not allowed in cluster mode. Use CLUSTER FAILOVER command instead.")
 	}
 	if c.Args.Len() == 1 && c.Args.Flag("ABORT") {
@@ -189,7 +189,7 @@ func filterSnapshot(peer *replication.Replica, filters []byte) error {
 
 // ROLE
 func role(c *call) error {
-	if c.Engine.Sentinel {
+	if c.Engine.Served.Sentinel {
 		return sentinelRole(c)
 	}
 	s, w := replication.Of(c.Engine).Status(), c.Reply
@@ -220,7 +220,7 @@ func testReplication(c *call) error {
 	node := replication.Of(c.Engine)
 	change := node.Stall
 	switch {
-	case c.Engine.Sentinel:
+	case c.Engine.Served.Sentinel:
 		return engine.Error("ERR a sentinel has no stream; send this to the primary or to a replica")
 	case c.Args.Flag("RELEASE"):
 		change = node.Unstall
@@ -241,10 +241,10 @@ func debugChangeReplID(c *call) error {
 
 // replicate sends a request that changes no data to the replicas, and not to the append-only file.
 func replicate(c *call) {
-	if args := c.Args.All(); c.Following() && !c.Engine.Config.ClusterEnabled {
+	if args := c.Args.All(); c.Propagating() && !c.Config.ClusterEnabled {
 		withheld := c.Withhold
 		c.Withhold |= engine.ToLog
-		c.Effect(args[0]).All(args[1:])
+		c.AlsoPropagate(args[0]).All(args[1:])
 		c.Withhold = withheld
 	}
 }

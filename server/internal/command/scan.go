@@ -86,7 +86,7 @@ func takeScanOptions(c *call, of datatypes.Kind) (scanOptions, error) {
 			o.filter = glob.NewFilter(c.Args.Bytes())
 		case of == datatypes.KindNone && c.Args.Option("TYPE", 1):
 			o.kind = c.Args.Bytes()
-		case !c.Engine.Predates(7_04_00) && c.Args.Flag("NOVALUES"):
+		case !c.Predates(7_04_00) && c.Args.Flag("NOVALUES"):
 			if o.noValues = true; of != datatypes.KindHash {
 				return o, engine.Error("ERR NOVALUES option can only be used in HSCAN")
 			}

@@ -47,7 +47,7 @@ func sadd(c *call) error {
 		}
 	}
 	if added > 0 {
-		c.ChangedN(key, setEvent("sadd"), added)
+		c.Changed(key, setEvent("sadd").Times(added))
 	} else if len(members) > 1 {
 		c.DB.Commit(key) // Reserve may have changed the encoding
 	}
@@ -68,7 +68,7 @@ func srem(c *call) error {
 		}
 	}
 	if removed > 0 {
-		c.ChangedN(key, setEvent("srem"), removed)
+		c.Changed(key, setEvent("srem").Times(removed))
 	}
 	return c.Reply.Int(removed)
 }
@@ -179,32 +179,32 @@ func spop(c *call) error {
 		var room [64]byte
 		member := s.AppendRandom(room[:0], c.Env.Rand)
 		s.Remove(member)
-		c.As("SREM").Bytes(key).Bytes(member)
+		c.Propagate("SREM").Bytes(key).Bytes(member)
 		c.Changed(key, setEvent("spop"))
 		return c.Reply.Bulk(member)
 	case s == nil || count == 0:
 		return c.Reply.Set(0)
 	case count >= s.Len():
 		count = s.Len()
-		c.As("DEL").Bytes(key)
+		c.Propagate("DEL").Bytes(key)
 		err = replyMembers(c, s)
 		s.Unpack(nil)
 	default:
 		popMembers(c, key, s, count)
 	}
-	c.ChangedN(key, setEvent("spop"), count)
+	c.Changed(key, setEvent("spop").Times(count))
 	return err
 }
 
 // popMembers removes and writes n random members, fewer than s has.
 func popMembers(c *call, key []byte, s *datatypes.Set, n int) {
 	const batch = 1024 // members in one effect
-	var effect engine.Effect
+	var effect engine.Propagated
 	popped := 0
 	c.Reply.Set(n)
 	s.Pop(c.Env, n, func(member []byte) {
 		if popped%batch == 0 {
-			effect = c.As("SREM").Bytes(key)
+			effect = c.Propagate("SREM").Bytes(key)
 		}
 		popped++
 		effect.Bytes(member)

@@ -5,7 +5,6 @@ import (
 
 	"github.com/understudy-db/understudy/datatypes"
 	"github.com/understudy-db/understudy/server/internal/engine"
-	"github.com/understudy-db/understudy/server/internal/keyspace"
 	"github.com/understudy-db/understudy/server/internal/resp"
 	"github.com/understudy-db/understudy/server/internal/spec"
 )
@@ -103,6 +102,6 @@ func storeSetOperation(c *call, operate setOperation) error {
 		return err
 	}
 	result := operate(c.Env, operands)
-	c.Store(target, keyspace.Item{Value: result}, setEvent(c.Command.Name))
+	store(c, target, result, setEvent(c.Command.Name))
 	return c.Reply.Int(result.Len())
 }

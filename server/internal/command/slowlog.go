@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/understudy-db/understudy/server/internal/clientinfo"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/spec"
 )
@@ -28,6 +29,8 @@ type slowlog struct {
 	nextID  int64
 }
 
+var slowlogLocal = engine.NewLocal[slowlog]()
+
 // Refresh is for engine.Engine.Refresh.
 func (s *slowlog) Refresh(*engine.Engine) { *s = slowlog{} }
 
@@ -39,14 +42,14 @@ type slowEntry struct {
 }
 
 func logSlow(c *call, took time.Duration) {
-	e, cfg := c.Engine, c.Engine.Config
+	e, cfg := c.Engine, c.Config
 	if cfg.SlowlogLogSlowerThan < 0 || took < cfg.SlowlogLogSlowerThan.Duration() || c.Command.Flags&spec.SkipSlowlog != 0 {
 		return
 	}
 	e.Stats.Slow.Add(took)
 	e.Stats.Of(c.Command).Slow.Add(took)
-	log := engine.Part[slowlog](e)
-	address, _ := addressesOf(c.Client)
+	log := slowlogLocal.Of(e)
+	address, _ := clientinfo.Addresses(c.Client)
 	log.entries = append(log.entries, slowEntry{
 		id: log.nextID, at: e.Time().Unix(), took: took, address: address, name: c.Client.Name,
 		args: abridge(c.Shown(), cfg.SlowlogEntryMaxArgc, cfg.SlowlogEntryMaxStringLen),
@@ -86,7 +89,7 @@ func slowlogGet(c *call) error {
 	if err := c.Args.Err(); err != nil {
 		return err
 	}
-	entries := engine.Part[slowlog](c.Engine).entries
+	entries := slowlogLocal.Of(c.Engine).entries
 	if 0 <= count && count < len(entries) {
 		entries = entries[len(entries)-count:]
 	}
@@ -104,10 +107,10 @@ func slowlogGet(c *call) error {
 }
 
 // SLOWLOG LEN
-func slowlogLen(c *call) error { return c.Reply.Int(len(engine.Part[slowlog](c.Engine).entries)) }
+func slowlogLen(c *call) error { return c.Reply.Int(len(slowlogLocal.Of(c.Engine).entries)) }
 
 // SLOWLOG RESET
 func slowlogReset(c *call) error {
-	engine.Part[slowlog](c.Engine).entries = nil
+	slowlogLocal.Of(c.Engine).entries = nil
 	return c.Reply.OK()
 }

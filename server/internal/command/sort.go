@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/server/internal/acl"
 	"github.com/understudy-db/understudy/server/internal/engine"
-	"github.com/understudy-db/understudy/server/internal/keyspace"
 	"github.com/understudy-db/understudy/server/internal/number"
 	"github.com/understudy-db/understudy/server/internal/spec"
 )
@@ -48,6 +48,8 @@ type sortWorkspace struct {
 	order datatypes.Order
 }
 
+var sortWorkspaceLocal = engine.NewLocal[sortWorkspace]()
+
 const keptSortItems = 1 << 13
 
 // keep lets go of what the items refer to, and makes room for as many next time.
@@ -69,7 +71,7 @@ func sortCommand(c *call) error {
 	}
 	var e entry
 	c.Find(&e, key, engine.ToRead)
-	room := engine.Part[sortWorkspace](c.Engine)
+	room := sortWorkspaceLocal.Of(c.Engine)
 	items, err := s.collect(room.items, &e)
 	defer room.keep(items)
 	if err != nil {
@@ -127,13 +129,13 @@ func (s *sorter) takeOptions() error {
 				s.unsorted = true
 			} else if mayLeaveSlot(s.c, s.by) {
 				return engine.Error("ERR BY option of SORT denied in Cluster mode when keys formed by the pattern may be in different slots.")
-			} else if !s.c.MayReadAnyKey() {
+			} else if !acl.MayReadAnyKey(s.c) {
 				return engine.Error("ERR BY option of SORT denied due to insufficient ACL permissions.")
 			}
 		case args.Option("GET", 1):
 			if s.gets = append(s.gets, args.Bytes()); mayLeaveSlot(s.c, s.gets[len(s.gets)-1]) {
 				return engine.Error("ERR GET option of SORT denied in Cluster mode when keys formed by the pattern may be in different slots.")
-			} else if !s.c.MayReadAnyKey() {
+			} else if !acl.MayReadAnyKey(s.c) {
 				return engine.Error("ERR GET option of SORT denied due to insufficient ACL permissions.")
 			}
 		default:
@@ -332,8 +334,6 @@ func (s *sorter) storeResult(items []sortItem, order datatypes.Order, gets [][]b
 			return err
 		}
 	}
-	if c.Store(s.target, keyspace.Item{Value: result}, listEvent("sortstore")); result.Len() > 1 {
-		c.Dirty(result.Len() - 1)
-	}
+	store(c, s.target, result, listEvent("sortstore").Times(result.Len()))
 	return c.Reply.Int(result.Len())
 }

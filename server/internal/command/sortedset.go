@@ -135,7 +135,7 @@ func (u *scoreUpdate) run(c *call, key []byte, members []scoredMember) error {
 		if u.increment {
 			event = "zincr"
 		}
-		c.ChangedN(key, sortedSetEvent(event), u.added+u.changed)
+		c.Changed(key, sortedSetEvent(event).Times(u.added+u.changed))
 	}
 	switch {
 	case math.IsNaN(score):
@@ -183,7 +183,7 @@ func zrem(c *call) error {
 		}
 	}
 	if removed > 0 {
-		c.ChangedN(key, sortedSetEvent("zrem"), removed)
+		c.Changed(key, sortedSetEvent("zrem").Times(removed))
 	}
 	return c.Reply.Int(removed)
 }

@@ -44,7 +44,7 @@ func (end scoreEnd) pop(c *call, key []byte, z *datatypes.SortedSet, n int, nest
 	}
 	z.RemoveRange(from, to)
 	_, event := end.popName()
-	c.ChangedN(key, sortedSetEvent(event), n)
+	c.Changed(key, sortedSetEvent(event).Times(n))
 }
 
 // ZPOPMIN and ZPOPMAX key [count]
@@ -96,6 +96,6 @@ func awaitScored(c *call, end scoreEnd) error {
 	c.Reply.Bulk(key)
 	end.pop(c, key, z, 1, false)
 	command, _ := end.popName()
-	c.As(command).Bytes(key)
+	c.Propagate(command).Bytes(key)
 	return nil
 }

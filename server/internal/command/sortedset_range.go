@@ -5,7 +5,6 @@ import (
 
 	"github.com/understudy-db/understudy/datatypes"
 	"github.com/understudy-db/understudy/server/internal/engine"
-	"github.com/understudy-db/understudy/server/internal/keyspace"
 	"github.com/understudy-db/understudy/server/internal/number"
 	"github.com/understudy-db/understudy/server/internal/spec"
 )
@@ -216,7 +215,7 @@ func zrangestore(c *call) error {
 // storeSortedSet ends a *STORE command.
 func storeSortedSet(c *call, key []byte, z *datatypes.SortedSet, event string) error {
 	n := z.Len()
-	c.Store(key, keyspace.Item{Value: z}, sortedSetEvent(event))
+	store(c, key, z, sortedSetEvent(event))
 	return c.Reply.Int(n)
 }
 
@@ -247,7 +246,7 @@ func removeRange(c *call, by rangeMeasure) error {
 	from, to := r.ranks(z)
 	if from < to {
 		z.RemoveRange(from, to)
-		c.ChangedN(key, sortedSetEvent(c.Command.Name), to-from)
+		c.Changed(key, sortedSetEvent(c.Command.Name).Times(to-from))
 	}
 	return c.Reply.Int(to - from)
 }

@@ -119,7 +119,7 @@ func xdel(c *call) error {
 		}
 	}
 	if deleted > 0 {
-		c.Shrank(key, streamEvent("xdel"), deleted)
+		c.Changed(key, streamEvent("xdel").Times(deleted))
 	}
 	return c.Reply.Int(deleted)
 }
@@ -209,7 +209,7 @@ func xdelex(c *call) error {
 		return entryMissing
 	})
 	if deleted > 0 {
-		c.Shrank(key, streamEvent("xdel"), deleted)
+		c.Changed(key, streamEvent("xdel").Times(deleted))
 	}
 	return err
 }

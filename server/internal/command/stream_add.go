@@ -79,7 +79,7 @@ func (o *streamOptions) settleLimit(c *call) error {
 		return c.Args.Err()
 	case o.trim.Limit != 0 && !o.trims:
 		return engine.Error("ERR syntax error, LIMIT cannot be used without specifying a trimming strategy")
-	case c.Client.Flags&engine.Authoritative != 0:
+	case c.Client.Flags&engine.MustObey != 0:
 		// Redis replicates an approximate trim as an exact one, and leaves its LIMIT in.
 		o.trim.Limit = 0
 	case o.hasLimit && !o.trim.Approximate:
@@ -95,7 +95,7 @@ func (o *streamOptions) settleLimit(c *call) error {
 }
 
 // withTrim adds to an effect the trim that leaves s as it now is, whatever the blocks of the replica's copy.
-func (o *streamOptions) withTrim(f engine.Effect, s *datatypes.Stream) engine.Effect {
+func (o *streamOptions) withTrim(f engine.Propagated, s *datatypes.Stream) engine.Propagated {
 	switch o.trim.Refs {
 	case datatypes.DropRefs:
 		f.Text("DELREF")
@@ -126,9 +126,9 @@ func xtrim(c *call) error {
 	}
 	removed := s.Trim(&o.trim)
 	if removed > 0 {
-		c.Shrank(key, streamEvent("xtrim"), removed)
+		c.Changed(key, streamEvent("xtrim").Times(removed))
 		if o.trim.Approximate {
-			o.withTrim(c.As("XTRIM").Bytes(key), s)
+			o.withTrim(c.Propagate("XTRIM").Bytes(key), s)
 		}
 	}
 	return c.Reply.Int(removed)
@@ -146,7 +146,7 @@ func takeWantedID(c *call) wantedID {
 	if string(text) == "*" {
 		return wantedID{}
 	}
-	if ms, ok := bytes.CutSuffix(text, []byte("-*")); ok && bytes.IndexByte(ms, '-') < 0 && !c.Engine.Predates(7_00_00) {
+	if ms, ok := bytes.CutSuffix(text, []byte("-*")); ok && bytes.IndexByte(ms, '-') < 0 && !c.Predates(7_00_00) {
 		return wantedID{streamIDOf(a, ms, 0), true, false}
 	}
 	return wantedID{streamIDOf(a, text, 0), true, true}
@@ -179,7 +179,7 @@ func (o *streamOptions) takeEntry(c *call) (want wantedID, fields [][]byte, err 
 	if a.More() {
 		want = takeWantedID(c)
 	}
-	if want.hasMs && len(o.producer) > 0 && c.Client.Flags&engine.Authoritative == 0 {
+	if want.hasMs && len(o.producer) > 0 && c.Client.Flags&engine.MustObey == 0 {
 		a.Fail(engine.Error("ERR syntax error, IDMP/IDMPAUTO can be used only with auto-generated IDs"))
 	}
 	if err := o.settleLimit(c); err != nil {
@@ -231,10 +231,10 @@ func xadd(c *call) error {
 		if id, seen := s.Recall(o.producer, message, c.Now); seen && !want.hasMs {
 			s.Idempotency.Duplicates++
 			c.Dirty(1)
-			c.NoEffect()
+			c.PreventPropagation()
 			replyStreamID(c.Reply, id)
 			return nil
-		} else if !want.hasMs && c.Client.Flags&engine.Authoritative != 0 {
+		} else if !want.hasMs && c.Client.Flags&engine.MustObey != 0 {
 			// Redis logs only a duplicate without its ID. Adding it now would put every later entry out of order.
 			return c.Reply.Null()
 		}
@@ -249,10 +249,11 @@ func xadd(c *call) error {
 		s.Idempotency.Added++
 	}
 	trimmed := o.trims && s.Trim(&o.trim) > 0
+	c.Wake(key)
 	if c.Changed(key, streamEvent("xadd")); trimmed {
 		c.Notify(key, streamEvent("xtrim"))
 	}
-	if c.Following() && (!want.hasSeq || o.trim.Approximate) {
+	if c.Propagating() && (!want.hasSeq || o.trim.Approximate) {
 		withStreamID(o.asAdd(c, key, s, trimmed), id).All(fields)
 	}
 	replyStreamID(c.Reply, id)
@@ -260,8 +261,8 @@ func xadd(c *call) error {
 }
 
 // asAdd begins XADD's effect, up to the ID.
-func (o *streamOptions) asAdd(c *call, key []byte, s *datatypes.Stream, trimmed bool) engine.Effect {
-	f := c.As("XADD").Bytes(key)
+func (o *streamOptions) asAdd(c *call, key []byte, s *datatypes.Stream, trimmed bool) engine.Propagated {
+	f := c.Propagate("XADD").Bytes(key)
 	if len(o.message) > 0 {
 		f.Text("IDMP").Bytes(o.producer).Bytes(o.message)
 	} else if len(o.producer) > 0 {

@@ -92,7 +92,7 @@ func xclaim(c *call) error {
 	if moved {
 		g.LastID = terms.lastID
 	}
-	c.NoEffect()
+	c.PreventPropagation()
 	m, start, n := joinGroup(c, key, s, g, name), c.Reply.Mark(), 0
 	for id := range ids.all {
 		p, pending := g.Pending(id)
@@ -139,7 +139,7 @@ func xautoclaim(c *call) error {
 	} else if s == nil {
 		return errNoKeyOrGroup(key, group)
 	}
-	c.NoEffect()
+	c.PreventPropagation()
 	m := joinGroup(c, key, s, g, name)
 
 	// The reply starts with where the scan ended, so the scan comes before the claims.
@@ -171,4 +171,14 @@ func xautoclaim(c *call) error {
 	}
 	m.finish()
 	return nil
+}
+
+// claimers counts the clients that are blocked in XREADGROUP with CLAIM.
+var claimers = engine.NewLocal[int]()
+
+// wakeClaimers is Wake for a delivery, which is news only if some client waits to claim.
+func wakeClaimers(c *call, key []byte) {
+	if n := claimers.Peek(c.Engine); n != nil && *n > 0 {
+		c.Wake(key)
+	}
 }

@@ -65,25 +65,25 @@ func (m *groupMember) deliver(id datatypes.StreamID, time, count int64, lastID d
 }
 
 func (m *groupMember) stateClaim(id datatypes.StreamID, time, count int64, lastID datatypes.StreamID) {
-	if m.call.Following() {
-		f := withStreamID(m.call.As("XCLAIM").Bytes(m.key).Bytes(m.group.Name).Bytes(m.consumer.Name).Int(0), id)
+	if m.call.Propagating() {
+		f := withStreamID(m.call.Propagate("XCLAIM").Bytes(m.key).Bytes(m.group.Name).Bytes(m.consumer.Name).Int(0), id)
 		withStreamID(f.Text("TIME").Int(time).Text("RETRYCOUNT").Int(count).Text("FORCE").Text("JUSTID").Text("LASTID"), lastID)
 	}
 }
 
 func (m *groupMember) statePosition() {
-	if g := m.group; m.call.Following() {
-		withStreamID(m.call.As("XGROUP").Text("SETID").Bytes(m.key).Bytes(g.Name), g.LastID).Text("ENTRIESREAD").Int(g.EntriesRead)
+	if g := m.group; m.call.Propagating() {
+		withStreamID(m.call.Propagate("XGROUP").Text("SETID").Bytes(m.key).Bytes(g.Name), g.LastID).Text("ENTRIESREAD").Int(g.EntriesRead)
 	}
 }
 
 func (m *groupMember) finish() {
 	if m.created && !m.delivered {
-		m.call.As("XGROUP").Text("CREATECONSUMER").Bytes(m.key).Bytes(m.group.Name).Bytes(m.consumer.Name)
+		m.call.Propagate("XGROUP").Text("CREATECONSUMER").Bytes(m.key).Bytes(m.group.Name).Bytes(m.consumer.Name)
 	}
 	// Those who wait to claim must work out again when they can.
 	if m.delivered && m.group.KeepsAges() {
-		m.call.WakeClaimers(m.key)
+		wakeClaimers(m.call, m.key)
 	}
 }
 
@@ -187,7 +187,7 @@ func xgroupCreate(c *call) error {
 			return err
 		}
 		settleIdempotency(c, s)
-		c.ChangedN(key, engine.Event{}, 0)
+		c.Changed(key, engine.Event{}.Times(0))
 	}
 	if _, ok := s.CreateGroup(name, id, o.entriesReadOf(s)); !ok {
 		return engine.Error("BUSYGROUP Consumer Group name already exists")

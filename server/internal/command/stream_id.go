@@ -97,7 +97,7 @@ func replyStreamID(w *resp.Writer, id datatypes.StreamID) {
 }
 
 // withStreamID adds an ID to an effect.
-func withStreamID(f engine.Effect, id datatypes.StreamID) engine.Effect {
+func withStreamID(f engine.Propagated, id datatypes.StreamID) engine.Propagated {
 	var room [datatypes.MaxStreamIDLen]byte
 	return f.Bytes(id.Append(room[:0]))
 }

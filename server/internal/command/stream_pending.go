@@ -49,7 +49,7 @@ func xackdel(c *call) error {
 		return entryDeleted
 	})
 	if deleted > 0 {
-		c.Shrank(key, streamEvent("xdel"), 0)
+		c.Changed(key, streamEvent("xdel").Times(0))
 	}
 	return err
 }

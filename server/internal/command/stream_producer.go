@@ -14,7 +14,7 @@ import (
 func idempotencyOf(c *call, s *datatypes.Stream) datatypes.StreamIdempotency {
 	settings := s.Idempotency
 	if settings.Duration == 0 {
-		settings.Duration, settings.MaxSize = int64(c.Engine.Config.StreamIdmpDuration), int64(c.Engine.Config.StreamIdmpMaxsize)
+		settings.Duration, settings.MaxSize = int64(c.Config.StreamIdmpDuration), int64(c.Config.StreamIdmpMaxsize)
 	}
 	return settings
 }
@@ -105,7 +105,7 @@ func xidmprecord(c *call) error {
 	}
 	if known, seen := s.Recall(producer, message, c.Now); !seen {
 		settleIdempotency(c, s)
-		if c.Client.Flags&engine.Authoritative != 0 && !c.Engine.Follower { // a restart opens no window again
+		if c.Client.Flags&engine.MustObey != 0 && !c.Engine.IsReplica { // a restart opens no window again
 			s.Remember(producer, message, id, c.Now)
 		} else {
 			s.RememberAwhile(producer, message, id, c.Now)

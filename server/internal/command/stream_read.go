@@ -141,7 +141,7 @@ func readPosition(c *call, key, text []byte) (after datatypes.StreamID, err erro
 			after = s.LastID
 		}
 	case "+":
-		if c.Engine.Predates(7_04_00) {
+		if c.Predates(7_04_00) {
 			return after, errStreamID
 		}
 		if s != nil && s.Len() > 0 {
@@ -166,7 +166,7 @@ func xreadgroup(c *call) error {
 			return err
 		}
 	}
-	c.NoEffect()
+	c.PreventPropagation()
 	start, served, claimIn := c.Reply.Mark(), 0, engine.Timeout(0)
 	for i, key := range r.keys {
 		s, _ := editStream(c, key, engine.ToRead) // checkGroup has found it
@@ -190,7 +190,11 @@ func xreadgroup(c *call) error {
 	case !r.blocks:
 		return c.Reply.NullArray()
 	}
-	return c.Block(engine.Wait{Keys: r.keys, Kind: datatypes.KindStream, Timeout: r.timeout, AnyChange: true, Claims: r.claims, RetryIn: claimIn})
+	var count *int
+	if r.claims {
+		count = claimers.Of(c.Engine)
+	}
+	return c.Block(engine.Wait{Keys: r.keys, Kind: datatypes.KindStream, Timeout: r.timeout, AnyChange: true, Count: count, RetryIn: claimIn})
 }
 
 // groupPosition reads an ID that checkGroup has passed. As in Redis, ">" and the greatest ID are one.
@@ -214,7 +218,7 @@ func (r *streamRead) checkGroup(c *call, key, id []byte) error {
 	case ">":
 		return nil
 	case "$", "+":
-		if id[0] == '+' && c.Engine.Predates(7_04_00) {
+		if id[0] == '+' && c.Predates(7_04_00) {
 			return errStreamID
 		}
 		return engine.Errorf("ERR The %s ID is meaningless in the context of XREADGROUP: you want to read the history of this consumer by specifying a proper ID, or use the > ID to get new messages. The %[1]s ID would just return an empty result set.", id)

@@ -158,7 +158,7 @@ func digestOf(value []byte) []byte { return fmt.Appendf(nil, "%016x", xxh3(value
 
 // checkStringSize refuses a string that would have size bytes from offset on.
 func checkStringSize(c *call, offset, size int) error {
-	if int64(offset) > c.Engine.Config.ProtoMaxBulkLen-int64(size) && c.Client.Flags&engine.Authoritative == 0 {
+	if int64(offset) > c.Config.ProtoMaxBulkLen-int64(size) && c.Client.Flags&engine.MustObey == 0 {
 		return engine.Error("ERR string exceeds maximum allowed size (proto-max-bulk-len)")
 	}
 	return nil
@@ -177,7 +177,7 @@ func growString(c *call, e *entry, n int) ([]byte, error) {
 // editString is growString for a command whose new bytes are all in its request.
 func editString(c *call, e *entry, n int) []byte {
 	if !e.Found() {
-		c.Created(e.Key)
+		c.Notify(e.Key, engine.Created)
 	}
 	return e.EditString(max(n, len(e.Bytes())))
 }
@@ -185,7 +185,7 @@ func editString(c *call, e *entry, n int) []byte {
 // updateString gives the key at e a new value and keeps its deadline. A missing key is created.
 func updateString(c *call, e *entry, value []byte, form keyspace.Form) {
 	if !e.Found() {
-		c.Created(e.Key)
+		c.Notify(e.Key, engine.Created)
 	}
 	e.SetString(value, form, e.Deadline())
 }

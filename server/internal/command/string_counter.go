@@ -102,7 +102,7 @@ func incrbyfloat(c *call) error {
 	var room [64]byte
 	text := n.Append(room[:0])
 	updateString(c, &e, text, keyspace.Spelled)
-	c.As("SET").Bytes(e.Key).Bytes(text).Text("KEEPTTL")
+	c.Propagate("SET").Bytes(e.Key).Bytes(text).Text("KEEPTTL")
 	c.Changed(e.Key, stringEvent("incrbyfloat"))
 	return c.Reply.Bulk(text)
 }

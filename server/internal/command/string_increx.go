@@ -167,7 +167,7 @@ func (a *arithmetic[N]) increx(c *call, key []byte, by N, o *increxOptions) erro
 		e.SetDeadline(0)
 		c.Notify(key, keyEvent("persist"))
 	}
-	setEffect(c, key, text, e.Deadline())
+	propagateSet(c, key, text, e.Deadline())
 	return a.replyPair(c, n, by)
 }
 

@@ -42,7 +42,7 @@ func lcs(c *call) error {
 		return c.Args.Err()
 	case length && indexes:
 		return engine.Error("ERR If you want both the length and indexes, please just use IDX.")
-	case int64(len(a)+1) > c.Engine.Config.ProtoMaxBulkLen/4/int64(len(b)+1):
+	case int64(len(a)+1) > c.Config.ProtoMaxBulkLen/4/int64(len(b)+1):
 		return engine.Error("ERR Insufficient memory, transient memory for LCS exceeds proto-max-bulk-len")
 	}
 	runs, total := datatypes.CommonRuns(a, b), 0

@@ -102,15 +102,9 @@ func (o *setOptions) allows(e *entry) (bool, error) {
 	return o.test.holds(e.Bytes(), o.operand)
 }
 
-// putString replaces whatever is at e. The caller calls Changed.
-func putString(c *call, e *entry, value []byte, deadline int64) {
-	c.Replaced(e.Key, e.Kind(), datatypes.KindString)
-	e.SetString(value, keyspace.Plain, deadline)
-}
-
-// setEffect states a write in a form that means the same whenever it is replayed.
-func setEffect(c *call, key, value []byte, deadline int64) {
-	if effect := c.As("SET").Bytes(key).Bytes(value); deadline != 0 {
+// propagateSet states a write in a form that means the same whenever it is replayed.
+func propagateSet(c *call, key, value []byte, deadline int64) {
+	if effect := c.Propagate("SET").Bytes(key).Bytes(value); deadline != 0 {
 		effect.Text("PXAT").Int(deadline)
 	}
 }
@@ -128,7 +122,7 @@ func set(c *call) error {
 			return engine.ErrSyntax
 		}
 	}
-	if o.nx && o.get && c.Engine.Predates(7_00_00) {
+	if o.nx && o.get && c.Predates(7_00_00) {
 		return engine.ErrSyntax
 	}
 	written, err := setString(c, key, value, &o)
@@ -165,11 +159,12 @@ func setString(c *call, key, value []byte, o *setOptions) (written bool, err err
 	if o.keepTTL {
 		deadline = e.Deadline()
 	}
-	putString(c, &e, value, deadline)
+	was := e.Kind()
+	e.SetString(value, keyspace.Plain, deadline)
 	if len(c.Args.All()) > 3 || o.get {
-		setEffect(c, key, value, deadline)
+		propagateSet(c, key, value, deadline)
 	}
-	c.Changed(key, stringEvent("set"))
+	c.Changed(key, stringEvent("set").Overwriting(was))
 	if o.expiry.unit != nil {
 		c.Notify(key, keyEvent("expire"))
 	}
@@ -238,7 +233,7 @@ func msetex(c *call) error {
 	}
 	written := setStrings(c, pairs, &o, deadline)
 	if written && deadline != 0 {
-		c.As("MSETEX").Int(int64(count)).All(pairs).Text("PXAT").Int(deadline)
+		c.Propagate("MSETEX").Int(int64(count)).All(pairs).Text("PXAT").Int(deadline)
 	}
 	return c.Reply.Flag(written)
 }
@@ -255,10 +250,13 @@ func setStrings(c *call, pairs [][]byte, o *setOptions, deadline int64) bool {
 		if c.Find(&e, pairs[i], engine.ToWrite); o.keepTTL {
 			deadline = e.Deadline()
 		}
-		if putString(c, &e, pairs[i+1], deadline); o.expiry.unit != nil {
-			c.Notify(e.Key, keyEvent("expire"))
+		was := e.Kind()
+		if e.SetString(pairs[i+1], keyspace.Plain, deadline); o.expiry.unit == nil {
+			c.Changed(e.Key, stringEvent("set").Overwriting(was))
+		} else { // Redis's MSETEX sends expire first
+			c.Changed(e.Key, keyEvent("expire").Overwriting(was))
+			c.Notify(e.Key, stringEvent("set"))
 		}
-		c.Changed(e.Key, stringEvent("set"))
 	}
 	return true
 }

@@ -4,11 +4,17 @@ import (
 	"sync"
 
 	"github.com/understudy-db/understudy/server/internal/engine"
+	"github.com/understudy-db/understudy/server/internal/script"
 )
 
 // Table returns the one table that all servers share.
 var Table = sync.OnceValue(func() *engine.Table {
-	return engine.NewTable(
+	return engine.NewTable(Module())
+})
+
+// Module is all the commands.
+func Module() engine.Module {
+	return engine.Module{State: script.Functions{}, ExpireFields: expireFieldsActively, Families: []engine.Family{
 		aclCommands,
 		arrayCommands,
 		authCommands,
@@ -64,5 +70,5 @@ var Table = sync.OnceValue(func() *engine.Table {
 		transactionCommands,
 		trimCommands,
 		waitCommands,
-	)
-})
+	}}
+}

@@ -129,7 +129,7 @@ func testStop(c *call) error {
 		return err
 	}
 	stopped, err := control.Of(c.Engine).Host.Stop(port)
-	if err != nil || port == 0 || port == c.Engine.Config.Port {
+	if err != nil || port == 0 || port == c.Config.Port {
 		return replyOK(c, err)
 	}
 	done := c.Engine.Done()

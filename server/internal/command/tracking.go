@@ -23,7 +23,7 @@ var trackingCommands = engine.Family{Group: "connection", ACL: spec.ACLConnectio
 // CLIENT TRACKING ON|OFF [REDIRECT client-id] [PREFIX prefix ...] [BCAST] [OPTIN] [OPTOUT] [NOLOOP]
 func clientTracking(c *call) error {
 	status := c.Args.Bytes()
-	var mode engine.Tracking
+	var mode tracking.Mode
 	var prefixes []string
 	for c.Args.More() {
 		switch {
@@ -51,11 +51,11 @@ func clientTracking(c *call) error {
 	if err := c.Args.Err(); err != nil {
 		return err
 	}
-	switch tracker := engine.Part[engine.Tracker](c.Engine); {
+	switch tracker := tracking.Of(c.Engine); {
 	case engine.EqualFold(status, "OFF"):
 		tracker.Stop(c.Client)
 	case engine.EqualFold(status, "ON"):
-		if err := checkTrackingMode(c.Client.Tracking, mode, len(prefixes) > 0); err != nil {
+		if err := checkTrackingMode(tracking.ModeOf(c.Client), mode, len(prefixes) > 0); err != nil {
 			return err
 		}
 		if err := checkPrefixes(tracker.Broadcasts.Followed(c.Client.ID), prefixes); err != nil {
@@ -68,7 +68,7 @@ func clientTracking(c *call) error {
 	return c.Reply.OK()
 }
 
-func checkTrackingMode(old, mode engine.Tracking, prefixed bool) error {
+func checkTrackingMode(old, mode tracking.Mode, prefixed bool) error {
 	const first = " before disabling tracking for this client, and then re-enabling it with a different mode."
 	switch {
 	case prefixed && !mode.Broadcast:
@@ -109,7 +109,7 @@ func checkPrefixes(existing, added []string) error {
 
 // CLIENT CACHING YES|NO
 func clientCaching(c *call) error {
-	mode := &c.Client.Tracking
+	mode := tracking.ModeOf(c.Client)
 	switch {
 	case !mode.On:
 		return engine.Error("ERR CLIENT CACHING can be called only when the client is in tracking mode with OPTIN or OPTOUT mode enabled")
@@ -124,13 +124,13 @@ func clientCaching(c *call) error {
 	default:
 		return engine.ErrSyntax
 	}
-	mode.Caching = true
+	tracking.Cache(c.Client)
 	return c.Reply.OK()
 }
 
 // CLIENT TRACKINGINFO
 func clientTrackinginfo(c *call) error {
-	mode := c.Client.Tracking
+	mode := tracking.ModeOf(c.Client)
 	m := beginFields(c)
 	replySet(c, m.name("flags").Text, chosen(
 		choice{"on", mode.On}, choice{"off", !mode.On}, choice{"bcast", mode.Broadcast},
@@ -138,9 +138,9 @@ func clientTrackinginfo(c *call) error {
 		choice{"optout", mode.OptOut}, choice{"caching-no", mode.OptOut && mode.Caching},
 		choice{"noloop", mode.NoLoop}, choice{"broken_redirect", mode.Broken}))
 	m.name("redirect").Int64(mode.RedirectID())
-	m.name("prefixes").Texts(engine.Part[engine.Tracker](c.Engine).Broadcasts.Followed(c.Client.ID)...)
+	m.name("prefixes").Texts(tracking.Of(c.Engine).Broadcasts.Followed(c.Client.ID)...)
 	return m.end()
 }
 
 // CLIENT GETREDIR
-func clientGetredir(c *call) error { return c.Reply.Int64(c.Client.Tracking.RedirectID()) }
+func clientGetredir(c *call) error { return c.Reply.Int64(tracking.ModeOf(c.Client).RedirectID()) }

@@ -47,3 +47,15 @@ func arrayEvent(name string) engine.Event { return engine.Event{Class: config.Ev
 func runWith[T any](run func(*call, T) error, parameter T) func(*call) error {
 	return func(c *call) error { return run(c, parameter) }
 }
+
+// store makes a collection the value of key, as the *STORE commands do, or if it is empty removes the key.
+func store(c *call, key []byte, v datatypes.Value, event engine.Event) {
+	var e entry
+	c.Find(&e, key, engine.ToWrite)
+	if was := e.Kind(); v.Len() > 0 {
+		e.Put(keyspace.Item{Value: v})
+		c.Changed(key, event.Overwriting(was))
+	} else if e.Delete() {
+		c.Changed(key, engine.Deleted)
+	}
+}

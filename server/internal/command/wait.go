@@ -20,7 +20,7 @@ var waitCommands = engine.Family{Group: "generic", Commands: []engine.Command{
 
 // WAIT numreplicas timeout
 func wait(c *call) error {
-	if c.Engine.Follower {
+	if c.Engine.IsReplica {
 		return engine.Error("ERR WAIT cannot be used with replica instances. Please also note that since Redis 4.0 if a replica is configured " +
 			"to be writable (which is not the default) writes to replicas are just local and are not propagated.")
 	}
@@ -42,9 +42,9 @@ func waitaof(c *call) error {
 	replicas, timeout := c.Args.IntIn(0, math.MaxInt, engine.ErrNotPositive), c.Args.Millis()
 	if err := c.Args.Err(); err != nil {
 		return err
-	} else if c.Engine.Follower {
+	} else if c.Engine.IsReplica {
 		return engine.Error("ERR WAITAOF cannot be used with replica instances. Please also note that writes to replicas are just local and are not propagated.")
-	} else if local > 0 && !c.Engine.Config.AppendOnly {
+	} else if local > 0 && !c.Config.AppendOnly {
 		return storage.ErrNoAOF
 	}
 	synced, acknowledged := storage.Of(c.Engine).Synced(c), replication.Of(c.Engine).Synced(c.Client)
@@ -63,7 +63,7 @@ func replySynced(c *call, local bool, replicas int) error {
 func awaitSynced(c *call, synced bool, local, replicas int, timeout engine.Timeout) error {
 	node, client, forget := replication.Of(c.Engine), c.Client, func() {}
 	enough := func() bool { return (synced || local == 0) && node.Synced(client) >= replicas }
-	if !synced && c.Engine.Config.AppendOnly {
+	if !synced && c.Config.AppendOnly {
 		forget = storage.Of(c.Engine).AwaitSync(client, func() {
 			if synced = true; enough() {
 				client.Unblock(nil)

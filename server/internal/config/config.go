@@ -20,7 +20,7 @@ import (
 // changed in place, so a copy of the struct is an independent Config.
 type Config struct {
 	// Standalone is set when the server is a program of its own rather than a
-	// guest in a test's process. Only then does it log without a logfile.
+	// unauthenticated in a test's process. Only then does it log without a logfile.
 	Standalone bool
 	// File is the absolute path of the configuration file, if one was read.
 	File string
@@ -170,7 +170,8 @@ type Config struct {
 	RedisVersion spec.Version
 
 	stored    map[string]string // by name, the stored parameters that have been set
-	saveGiven bool              // the first save line replaces the default, and later ones add to it
+	table     *table
+	saveGiven bool // the first save line replaces the default, and later ones add to it
 }
 
 // A User is a user line: an ACL user's name and rules.
@@ -186,17 +187,8 @@ type Rename struct {
 	Where    string // the line's place, for error messages
 }
 
-// Default returns the settings of an embedded server. They are Redis's, except
-// that it listens on a free port of 127.0.0.1 and has no save points.
-func Default() *Config {
-	return parameters().embedded.Clone()
-}
-
-// Standalone returns the settings that the binary starts from. They are
-// Redis's, except that it listens on loopback only.
-func Standalone() *Config {
-	return parameters().standalone.Clone()
-}
+// Default is Table.Default for a server with no module that has settings.
+func Default() *Config { return Table{}.Default() }
 
 // Clone returns an independent copy of c.
 func (c *Config) Clone() *Config {
@@ -207,11 +199,11 @@ func (c *Config) Clone() *Config {
 // Persistent reports whether the server should look for data files as it
 // starts. An embedded one does so only if a setting speaks of them.
 func (c *Config) Persistent() bool {
-	return c.Standalone || c.Dir != "" || c.AppendOnly || len(c.Save) > 0 || c.DBFilename != parameters().embedded.DBFilename
+	return c.Standalone || c.Dir != "" || c.AppendOnly || len(c.Save) > 0 || c.DBFilename != c.table.embedded.DBFilename
 }
 
 // Path resolves a file name from the settings against Dir. Redis changes its
-// working directory instead, which a guest in another's process must not do.
+// working directory instead, which a unauthenticated in another's process must not do.
 func (c *Config) Path(name string) string {
 	if filepath.IsAbs(name) {
 		return name

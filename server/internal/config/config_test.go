@@ -23,7 +23,7 @@ func TestDefaults(t *testing.T) {
 	if !c.PortAuto || c.Persistent() || c.Standalone || c.Databases != 16 || c.MaxmemoryPolicy != NoEviction {
 		t.Errorf("embedded defaults: %+v", c)
 	}
-	c = Standalone()
+	c = (Table{}).Standalone()
 	if c.PortAuto || c.Port != 6379 || !c.Persistent() || len(c.Save) != 3 || !c.ProtectedMode ||
 		!slices.Equal(c.Bind, []string{"127.0.0.1", "-::1"}) {
 		t.Errorf("standalone defaults: %+v", c)
@@ -42,7 +42,7 @@ func TestEachParameterIsDeclaredOnceAndAcceptsItsDefault(t *testing.T) {
 				t.Errorf("%s refuses its default: %v", p.name, err)
 			}
 		}
-		c := Standalone()
+		c := (Table{}).Standalone()
 		before := p.get(c)
 		if err := p.assign(c, before); err != nil || p.get(c) != before {
 			t.Errorf("setting %s to its own value %q gives %q, %v", p.name, before, p.get(c), err)
@@ -91,7 +91,7 @@ func TestProtectedSettings(t *testing.T) {
 
 func TestOurParametersAreReadableOnlyByName(t *testing.T) {
 	c := Default()
-	names := slices.Collect(Names())
+	names := slices.Collect(Default().Names())
 	for name, value := range map[string]string{
 		"seed": "42", "shuffle": "yes", "redis-version": "7.2", "enable-test-command": "yes", "lua-memory-limit": "2000000",
 	} {

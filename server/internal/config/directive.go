@@ -29,7 +29,7 @@ func (r *reader) directive(where string, words []string) error {
 		return nil
 	}
 	shown := []string{name}
-	if p := lookup(name); p != nil && p.traits&secret == 0 || name == "include" {
+	if p := r.config.lookup(name); p != nil && p.traits&secret == 0 || name == "include" {
 		shown = words
 	}
 	if slices.ContainsFunc(values, isComment) {
@@ -44,7 +44,7 @@ func (c *Config) apply(where, name string, values []string) error {
 	if max(len(c.Users), len(c.RenameCommands), len(c.Save)) > maxDeclarations {
 		return fmt.Errorf("more than %d users, renamed commands or save points", maxDeclarations)
 	}
-	if p := lookup(name); p != nil {
+	if p := c.lookup(name); p != nil {
 		return c.applyParameter(p, values)
 	}
 	switch name {

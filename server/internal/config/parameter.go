@@ -117,9 +117,12 @@ type table struct {
 	standalone, embedded Config
 }
 
-// parameters returns the table, which is built on first use and never changed.
-var parameters = sync.OnceValue(func() *table {
-	t := &table{rows: slices.Concat(effectiveParameters(), storedParameters())}
+// parameters returns the core's table, which is built on first use and never changed.
+var parameters = sync.OnceValue(func() *table { return newTable(nil) })
+
+func newTable(added []parameter) *table {
+	t := &table{rows: slices.Concat(effectiveParameters(), storedParameters(), added)}
+	t.standalone.table = t
 	t.byName = make(map[string]*parameter, 2*len(t.rows))
 	for i := range t.rows {
 		p := &t.rows[i]
@@ -137,13 +140,13 @@ var parameters = sync.OnceValue(func() *table {
 	t.embedded.Bind, t.embedded.Port, t.embedded.PortAuto, t.embedded.Save = []string{"127.0.0.1"}, 0, true, nil
 	t.standalone.Standalone = true
 	return t
-})
+}
 
-func lookup(name string) *parameter { return parameters().byName[strings.ToLower(name)] }
+func (c *Config) lookup(name string) *parameter { return c.table.byName[strings.ToLower(name)] }
 
 // Get returns the named parameter's value as CONFIG GET gives it.
 func (c *Config) Get(name string) (value string, ok bool) {
-	p := lookup(name)
+	p := c.lookup(name)
 	if p == nil || c.lacks(name) {
 		return "", false
 	}
@@ -151,9 +154,9 @@ func (c *Config) Get(name string) (value string, ok bool) {
 }
 
 // Names yields the names and aliases that a CONFIG GET pattern can match.
-func Names() iter.Seq[string] {
+func (c *Config) Names() iter.Seq[string] {
 	return func(yield func(string) bool) {
-		for _, p := range parameters().rows {
+		for _, p := range c.table.rows {
 			if p.traits&hidden == 0 && (!yield(p.name) || p.alias != "" && !yield(p.alias)) {
 				return
 			}
@@ -162,8 +165,8 @@ func Names() iter.Seq[string] {
 }
 
 // Secret reports whether the named parameter's value must stay out of logs.
-func Secret(name string) bool {
-	p := lookup(name)
+func (c *Config) Secret(name string) bool {
+	p := c.lookup(name)
 	return p != nil && p.traits&secret != 0
 }
 
@@ -180,7 +183,7 @@ func SetFailed(name string, cause error) error {
 func (c *Config) With(settings []Setting, local bool) (*Config, error) {
 	seen := make(map[string]bool)
 	for _, s := range settings {
-		p, name := lookup(s.Name), strings.ToLower(s.Name)
+		p, name := c.lookup(s.Name), strings.ToLower(s.Name)
 		switch {
 		case c.RedisVersion < 7_00_00 && (p == nil || c.lacks(name) || p.traits&immutable != 0):
 			return nil, Reason("Unsupported CONFIG parameter: " + s.Name)
@@ -197,7 +200,7 @@ func (c *Config) With(settings []Setting, local bool) (*Config, error) {
 	}
 	next := c.Clone()
 	for _, s := range settings {
-		p := lookup(s.Name)
+		p := c.lookup(s.Name)
 		err := c.refusesValue(p, s.Value)
 		if err == nil {
 			err = p.assign(next, s.Value)

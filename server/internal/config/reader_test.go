@@ -33,7 +33,7 @@ func writeFile(t testing.TB, path, text string) string {
 
 func load(t testing.TB, stdin string, args ...string) *Config {
 	t.Helper()
-	c := Standalone()
+	c := (Table{}).Standalone()
 	if err := c.ApplyArgs(args, strings.NewReader(stdin)); err != nil {
 		t.Fatal(err)
 	}
@@ -132,7 +132,7 @@ func TestErrorsNamePlaceAndCause(t *testing.T) {
 		"port 0":                   "not listen anywhere",
 		"aclfile users\nuser a on": "both by user lines and by aclfile",
 	} {
-		c := Standalone()
+		c := (Table{}).Standalone()
 		err := c.ApplyArgs([]string{writeFile(t, "a.conf", text)}, nil)
 		if err == nil {
 			err = c.Check()
@@ -155,7 +155,7 @@ func FuzzReader(f *testing.F) {
 				t.Skip("it would look at other files")
 			}
 		}
-		c := Standalone()
+		c := (Table{}).Standalone()
 		if c.ApplyArgs([]string{"-"}, strings.NewReader(text)) != nil {
 			return
 		}

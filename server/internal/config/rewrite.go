@@ -53,7 +53,7 @@ func ReplaceFile(path string, text []byte) error {
 
 // rewritten returns the text that takes the place of a file's old lines.
 func (c *Config) rewritten(old, users []string) string {
-	t := parameters()
+	t := c.table
 	spellUser := func(rules string) string { return spellWords(splitWords(rules)) }
 	pending := map[string][]string{"user": mapped(users, spellUser)} // by directive, the lines still to be placed
 	for _, p := range t.rows {
@@ -64,7 +64,7 @@ func (c *Config) rewritten(old, users []string) string {
 	writeLine := func(name, arguments string) { text.WriteString(name + " " + arguments + "\n") }
 	inFile := make(map[string]bool)
 	for _, line := range old {
-		name := directiveName(line)
+		name := c.directiveName(line)
 		lines, ours := pending[name]
 		inFile[name] = true
 		switch {
@@ -96,7 +96,7 @@ func (c *Config) rewritten(old, users []string) string {
 
 	// An included file may still override a line, or a default. Whatever the
 	// text would get wrong is therefore said once more, last.
-	result := Standalone()
+	result := t.standalone.Clone()
 	if (&reader{config: result}).read(c.File, strings.NewReader(text.String())) == nil {
 		for _, p := range t.rows {
 			if lines := p.spell(c); !slices.Equal(lines, p.spell(result)) {
@@ -112,12 +112,12 @@ func (c *Config) rewritten(old, users []string) string {
 }
 
 // directiveName returns the main name of a line's directive, if it has one.
-func directiveName(line string) string {
+func (c *Config) directiveName(line string) string {
 	words, _ := splitLine(line)
 	if len(words) == 0 {
 		return ""
 	}
-	if p := lookup(words[0]); p != nil {
+	if p := c.lookup(words[0]); p != nil {
 		return p.name
 	}
 	return strings.ToLower(words[0])

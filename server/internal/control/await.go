@@ -77,7 +77,7 @@ func (p *Panel) Count(c Condition) (count int, met bool) {
 
 // subscribers counts the clients that have the name as a channel or a pattern, or a pattern that matches it.
 func (p *Panel) subscribers(name []byte) int {
-	broker, clients := engine.Part[engine.Broker](p.engine), map[*engine.Client]bool{}
+	broker, clients := pubsub.Of(p.engine), map[*engine.Client]bool{}
 	topics := slices.AppendSeq([]*pubsub.Topic[*engine.Client]{
 		broker.Find(pubsub.Channel, name), broker.Find(pubsub.Shard, name), broker.Find(pubsub.Pattern, name),
 	}, broker.Matching(name))

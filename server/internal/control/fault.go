@@ -148,7 +148,7 @@ func (fs *Faults) install() {
 
 func (fs *Faults) check(c *engine.Call) error {
 	cl := c.Client
-	if c.Origin != 0 || c.Command.Flags&engine.Own != 0 || cl.Flags&(engine.Hidden|engine.Authoritative|engine.Replica) != 0 {
+	if c.Origin != 0 || c.Command.Flags&engine.Own != 0 || cl.Flags&(engine.Hidden|engine.MustObey|engine.Replica) != 0 {
 		return nil
 	}
 	switch s := fs.struck[cl]; {

@@ -1,13 +1,12 @@
 package control
 
-// A Past is the data that Reset and Restore go back to.
-type Past struct {
-	start     *Snapshot
-	snapshots map[string]*Snapshot
+import "github.com/understudy-db/understudy/server/internal/engine"
+
+// Inherit gives a new primary the data that its predecessor's Reset and Restore go back to, since
+// what it recorded as a replica may have been stale. It takes each one's lock itself.
+func Inherit(old, next *engine.Engine) {
+	var start *Snapshot
+	var snapshots map[string]*Snapshot
+	old.Inspect(func(bool) { start, snapshots = Of(old).start.snapshot, Of(old).snapshots })
+	next.Inspect(func(bool) { Of(next).start.snapshot, Of(next).snapshots = start, snapshots })
 }
-
-// Past returns the server's.
-func (p *Panel) Past() Past { return Past{p.start.snapshot, p.snapshots} }
-
-// Inherit gives a new primary its predecessor's past, since what it recorded as a replica may have been stale.
-func (p *Panel) Inherit(past Past) { p.start.snapshot, p.snapshots = past.start, past.snapshots }

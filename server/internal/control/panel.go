@@ -25,8 +25,10 @@ type Panel struct {
 	start     beginning
 	snapshots map[string]*Snapshot
 	awaiting  []*awaiter
-	down      outage
+	outageEnd *engine.Timer
 }
+
+var panelLocal = engine.NewLocal[Panel]()
 
 // A Host does what only the owner of the sockets can.
 type Host interface {
@@ -48,9 +50,9 @@ type Group struct {
 }
 
 // Of returns an engine's Panel.
-func Of(e *engine.Engine) *Panel { return engine.Part[Panel](e) }
+func Of(e *engine.Engine) *Panel { return panelLocal.Of(e) }
 
-// Init is for engine.Part.
+// Init is for engine.Local.
 func (p *Panel) Init(e *engine.Engine) {
 	p.engine, p.Faults.engine, p.Log.engine = e, e, e
 }
@@ -80,7 +82,7 @@ func Everywhere(e *engine.Engine, control func(*Panel) error) error {
 		return failure
 	}
 	for _, member := range group.Members() {
-		if failure := With(member, inStep); err == nil && failure != ErrClosed {
+		if failure := With(member, inStep); err == nil && failure != engine.ErrClosed {
 			err = failure
 		}
 	}
@@ -90,14 +92,9 @@ func Everywhere(e *engine.Engine, control func(*Panel) error) error {
 	return err
 }
 
-// ErrClosed is the result of any control on a server that has closed.
-const ErrClosed engine.Error = "ERR the server has closed"
-
 // With applies a control to one server. It takes the lock itself.
 func With(e *engine.Engine, control func(*Panel) error) error {
-	err := error(ErrClosed)
-	e.Do(func() { err = control(Of(e)) })
-	return err
+	return e.Try(func() error { return control(Of(e)) })
 }
 
 // LastTime is the latest that the clock can be set or advanced to: the end of the year 9999.

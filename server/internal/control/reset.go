@@ -6,7 +6,6 @@ import (
 	"github.com/understudy-db/understudy/server/internal/acl"
 	"github.com/understudy-db/understudy/server/internal/config"
 	"github.com/understudy-db/understudy/server/internal/engine"
-	"github.com/understudy-db/understudy/server/internal/script"
 	"github.com/understudy-db/understudy/server/internal/storage"
 )
 
@@ -20,7 +19,7 @@ type beginning struct {
 
 // Begin records the server's present state as the one that Reset returns to.
 func (p *Panel) Begin() {
-	p.start = beginning{config: *p.engine.Config, users: p.engine.CopyUsers(), snapshot: p.capture(), logLimit: p.Log.limit}
+	p.start = beginning{config: *p.engine.Config, users: acl.CopyUsers(p.engine), snapshot: p.capture(), logLimit: p.Log.limit}
 	p.start.snapshot.time, p.start.snapshot.frozen = time.Time{}, false
 }
 
@@ -35,7 +34,7 @@ type Seed struct {
 
 // Seed prepares a server that starts from a named snapshot, or for "" is empty.
 func (p *Panel) Seed(name string) (seed *Seed, err error) {
-	seed = &Seed{Config: p.engine.Config.Clone(), users: p.engine.CopyUsers(), snapshot: emptySnapshot(), snapshots: p.snapshots}
+	seed = &Seed{Config: p.engine.Config.Clone(), users: acl.CopyUsers(p.engine), snapshot: emptySnapshot(), snapshots: p.snapshots}
 	if name != "" {
 		seed.snapshot, err = p.named(name)
 	}
@@ -45,7 +44,7 @@ func (p *Panel) Seed(name string) (seed *Seed, err error) {
 // Sprout is Begin for a spawned server, which first takes on its seed.
 func (p *Panel) Sprout(seed *Seed) error {
 	p.snapshots = seed.snapshots
-	p.engine.SetUsers(seed.users)
+	acl.SetUsers(p.engine, seed.users)
 	p.start = beginning{config: *p.engine.Config, users: seed.users, snapshot: seed.snapshot}
 	return p.restore(seed.snapshot)
 }
@@ -75,19 +74,9 @@ func (p *Panel) reboot() {
 	*now = cfg
 	e.Log.SetLevel(cfg.LogLevel)
 	e.Reconfigure()
-	e.SetUsers(p.start.users)
-	if runtime := engine.FindPart[script.Runtime](e); runtime != nil {
-		runtime.FlushScripts()
-		runtime.AllowAll = false
-	}
+	acl.SetUsers(e, p.start.users)
 	e.Refresh()
 	storage.Of(e).ResetStats()
-}
-
-// outage is a time when the server takes no connections.
-type outage struct {
-	on    bool
-	timer *engine.Timer
 }
 
 const errDown engine.Error = "ERR the server is down; TEST OUTAGE END or TEST RESTART brings it back"
@@ -98,10 +87,10 @@ func (p *Panel) Outage(d time.Duration, asker *engine.Client) error {
 	if err := p.Host.Listen(false); err != nil {
 		return err
 	}
-	p.down.timer.Stop()
-	p.down = outage{on: true}
+	p.outageEnd.Stop()
+	p.engine.Down = true
 	if d > 0 {
-		p.down.timer = p.engine.After(d, func() {
+		p.outageEnd = p.engine.After(d, func() {
 			if err := p.EndOutage(); err != nil {
 				p.engine.Log.Warningf("The outage cannot end: %v", err)
 			}
@@ -112,19 +101,16 @@ func (p *Panel) Outage(d time.Duration, asker *engine.Client) error {
 	return nil
 }
 
-// Down reports whether there is an outage.
-func (p *Panel) Down() bool { return p.down.on }
-
 // EndOutage takes connections again, at the same address.
 func (p *Panel) EndOutage() error {
-	if !p.down.on {
+	if !p.engine.Down {
 		return nil
 	}
 	if err := p.Host.Listen(true); err != nil {
 		return err
 	}
-	p.down.timer.Stop()
-	p.down = outage{}
+	p.outageEnd.Stop()
+	p.engine.Down = false
 	p.Faults.setDown(false)
 	return nil
 }
@@ -148,7 +134,7 @@ func (p *Panel) Restart(keepData bool, asker *engine.Client) error {
 	p.engine.OutdateRequests(asker) // of Go callers, who have no connection to lose
 	var err error
 	if keepData {
-		err = p.restartFunctions()
+		err = p.restartStates()
 	} else {
 		err = p.replaceData(emptySnapshot())
 	}

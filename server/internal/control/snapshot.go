@@ -7,28 +7,27 @@ import (
 	"github.com/understudy-db/understudy/persistence"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/keyspace"
-	"github.com/understudy-db/understudy/server/internal/script"
 	"github.com/understudy-db/understudy/server/internal/storage"
 )
 
 // maxSnapshots bounds the named snapshots, each of which can come to hold a whole copy of the data.
 const maxSnapshots = 1024
 
-// A Snapshot is keys, functions and the clock at one instant. It never changes, so servers share it.
+// A Snapshot is keys, state outside them such as functions, and the clock at one instant. It never changes, so servers share it.
 type Snapshot struct {
-	data      *keyspace.Snapshot
-	libraries [][]byte
-	time      time.Time // zero for the real time
-	frozen    bool
-	damaged   bool
-	topology  func()
+	data     *keyspace.Snapshot
+	states   engine.States
+	time     time.Time // zero for the real time
+	frozen   bool
+	damaged  bool
+	topology func()
 }
 
 func emptySnapshot() *Snapshot { return &Snapshot{data: new(keyspace.Snapshot)} }
 
 func (p *Panel) capture() *Snapshot {
 	e := p.engine
-	s := &Snapshot{data: e.Data.Snapshot(), libraries: script.Sources(e), time: e.Time(), frozen: e.Frozen(), damaged: e.Damaged}
+	s := &Snapshot{data: e.Data.Snapshot(), states: engine.CaptureStates(e), time: e.Time(), frozen: e.Frozen(), damaged: e.Damaged}
 	if p.Topology != nil {
 		s.topology = p.Topology()
 	}
@@ -63,7 +62,7 @@ func (p *Panel) Restore(name string, asker *engine.Client) error {
 	if err != nil {
 		return err
 	}
-	if s.damaged && p.engine.System(0).Following() {
+	if s.damaged && p.engine.System(0).Propagating() {
 		return engine.Error("ERR that snapshot was taken after an internal error, and data that may be half changed must not reach the AOF or replicas")
 	}
 	p.engine.OutdateRequests(asker)
@@ -90,37 +89,43 @@ func (p *Panel) restore(s *Snapshot) error {
 // replaceData takes a snapshot's keys and functions. A replica gets them from its primary instead.
 func (p *Panel) replaceData(s *Snapshot) error {
 	e := p.engine
-	if e.Follower {
-		return p.restartFunctions()
+	if e.IsReplica {
+		return p.restartStates()
 	}
-	c, had := e.System(0), script.Sources(e)
-	if err := script.Reinstall(e, s.libraries); err != nil {
+	c, had := e.System(0), engine.CaptureStates(e)
+	if err := s.states.Install(e, engine.Restart); err != nil {
 		return err
 	}
-	if len(had)+len(s.libraries) > 0 {
-		c.As("FUNCTION").Text("FLUSH")
-		for _, source := range s.libraries {
-			c.As("FUNCTION").Text("LOAD").Bytes(source)
+	for i, state := range e.Commands.States {
+		if len(had.Of(i))+len(s.states.Of(i)) > 0 {
+			propagate(c, state.Clear())
+		}
+		for _, record := range s.states.Of(i) {
+			propagate(c, state.Command(record))
 		}
 	}
-	c.Restore(s.data, s.damaged)
-	if c.Following() {
+	c.Load(s.data, s.damaged)
+	if c.Propagating() {
 		spellOut(c, s.data)
 	}
 	return nil
 }
 
-// restartFunctions keeps the libraries, and drops what their variables hold.
-func (p *Panel) restartFunctions() error { return script.Reinstall(p.engine, script.Sources(p.engine)) }
+func propagate(c *engine.Call, command [][]byte) { c.AlsoPropagate(command[0]).All(command[1:]) }
+
+// restartStates keeps the state outside keys, but drops what it has gathered, such as the values of functions' variables.
+func (p *Panel) restartStates() error {
+	return engine.CaptureStates(p.engine).Install(p.engine, engine.Restart)
+}
 
 // spellOut states a restore as commands, which the AOF keeps as one transaction and any replica understands.
 func spellOut(c *engine.Call, data *keyspace.Snapshot) {
-	c.As("FLUSHALL")
+	c.Propagate("FLUSHALL")
 	settings := storage.Settings(c.Engine)
 	for i, db := range data.All() {
 		c.Use(i)
 		for key, item := range db.Items() {
-			c.As("RESTORE").Bytes(key).Int(item.Deadline).Bytes(persistence.Dump(settings, item.Bytes, item.Value)).Text("ABSTTL")
+			c.Propagate("RESTORE").Bytes(key).Int(item.Deadline).Bytes(persistence.Dump(settings, item.Bytes, item.Value)).Text("ABSTTL")
 		}
 	}
 }

@@ -91,8 +91,8 @@ func (a *Args) flag(word string) bool {
 	if a.err != nil || !EqualFold(a.all[a.next], word) {
 		return false
 	}
-	if e := a.call.Engine; e.Predates(spec.Latest) && a.call.Client.Flags&Authoritative == 0 &&
-		e.Predates(spec.OptionSince(a.call.Command.Syntax, word)) {
+	if e := a.call.Engine; e.Served.Predates(spec.Latest) && a.call.Client.Flags&MustObey == 0 &&
+		e.Served.Predates(spec.OptionSince(a.call.Command.Syntax, word)) {
 		return false
 	}
 	a.next++

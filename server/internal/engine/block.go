@@ -24,15 +24,15 @@ type Wait struct {
 	Timeout Timeout
 	// AnyChange also runs it again when a key is removed or becomes of another kind.
 	AnyChange bool
-	// Claims says that it also waits for a stream's pending entries; see WakeClaimers.
-	Claims bool
+	// Count, if set, is one more for as long as the client waits.
+	Count *int
 	// RetryIn, if not zero, also runs it again after that long, for what time alone makes ready.
 	RetryIn Timeout
 }
 
 // CanBlock reports whether the command may block; inside a transaction or a script it may not.
 func (c *Call) CanBlock() bool {
-	return c.Origin&(InExec|InScript) == 0 && c.Client.Flags&Authoritative == 0
+	return c.Origin&(InExec|InScript) == 0 && c.Client.Flags&MustObey == 0
 }
 
 // Block is returned by a handler that has nothing to answer yet. The request, as Args.All
@@ -70,11 +70,11 @@ func (cl *Client) startWaiting(c *Call, w Wait, finish func(*Call) error) {
 	if w.AnyChange {
 		e.impatient++
 	}
-	if w.Claims {
-		e.claimers++
+	if w.Count != nil {
+		*w.Count++
 	}
 	w.Keys = nil
-	cl.wait.Wait, cl.wait.finish, cl.parked = w, finish, true
+	cl.wait.Wait, cl.wait.finish, cl.parked = w, finish, parked
 	cl.wait.deadline = deadline
 	cl.wait.request.Clear()
 	cl.wait.request.Push(c.Args.all)
@@ -98,8 +98,8 @@ func (cl *Client) stopWaiting() {
 		if cl.wait.AnyChange {
 			cl.Engine.impatient--
 		}
-		if cl.wait.Claims {
-			cl.Engine.claimers--
+		if cl.wait.Count != nil {
+			*cl.wait.Count--
 		}
 	}
 }
@@ -157,7 +157,7 @@ func (cl *Client) retry() *Call {
 
 // serveWaiters reruns the commands whose keys have changed, each as a unit of its own.
 func (e *Engine) serveWaiters() {
-	if e.occupant == nil && e.waiters.Signalled() {
+	if e.script.client == nil && e.waiters.Signalled() {
 		e.waiters.Serve(e.offer)
 	}
 }
@@ -184,16 +184,16 @@ func (e *Engine) offer(w *blocking.Waiter[*Client], key blocking.Key) bool {
 	return true
 }
 
-// Wake has the clients that are blocked on key look at it again. Changed does this by itself.
+// Wake has the clients that are blocked on key look at it again. Changed does this for a key that is new.
 func (c *Call) Wake(key []byte) {
 	if c.Engine.waiters.Len() > 0 {
 		c.Engine.waiters.Signal(c.Index, key)
 	}
 }
 
-// WakeClaimers is Wake for a delivery, which is news only if some client waits to claim.
-func (c *Call) WakeClaimers(key []byte) {
-	if c.Engine.claimers > 0 {
+// wakeImpatient is Wake for a key that has lost its value, which is news only to a Wait with AnyChange.
+func (c *Call) wakeImpatient(key []byte) {
+	if e := c.Engine; e.impatient > 0 && e.waiters.Any(c.Index, key, (*Client).WakesOnAnyChange) {
 		c.Wake(key)
 	}
 }

@@ -42,8 +42,8 @@ func (c *Call) Reserve(n int) error {
 		b.credit -= n + entryCost
 		return nil
 	}
-	room := b.forData - e.Data.Size() - len(e.effects.args)
-	if n > room && c.Client.Flags&Authoritative == 0 {
+	room := b.forData - e.Data.Size() - len(e.propagation.args)
+	if n > room && c.Client.Flags&MustObey == 0 {
 		b.credit = 0
 		return ErrOverBudget
 	}

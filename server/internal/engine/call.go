@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/server/internal/config"
 	"github.com/understudy-db/understudy/server/internal/keyspace"
 	"github.com/understudy-db/understudy/server/internal/resp"
 	"github.com/understudy-db/understudy/server/internal/spec"
@@ -21,6 +22,7 @@ type Call struct {
 	Command *Command
 	Args    Args
 	Reply   *resp.Writer
+	Config  *config.Config
 	Env     *datatypes.Env
 	DB      *keyspace.DB // change it with Use or Select
 	Index   int          // of DB
@@ -51,7 +53,7 @@ const (
 )
 
 func (c *Call) init(client *Client, reply *resp.Writer) {
-	*c = Call{Engine: client.Engine, Client: client, Reply: reply, Env: &client.Engine.Env}
+	*c = Call{Engine: client.Engine, Client: client, Reply: reply, Config: client.Engine.Config, Env: &client.Engine.Env}
 	c.Args.call = c
 }
 
@@ -81,6 +83,13 @@ func (e *Engine) System(db int) *Call {
 	return c
 }
 
+// AsSystem is Engine.System in this call's database and at its time.
+func (c *Call) AsSystem() *Call {
+	s := c.Engine.System(c.Index)
+	s.Now = c.Now
+	return s
+}
+
 // Use points this call, but not its client, at another database, and returns the one it had.
 func (c *Call) Use(db int) (previous int) {
 	previous, c.Index, c.DB = c.Index, db, c.Engine.Data.DB(db)
@@ -102,31 +111,34 @@ func (c *Call) Resolve(args [][]byte) error {
 // resolve is Resolve given the table's row of that name, which this server may lack or have renamed.
 func (c *Call) resolve(args [][]byte, row *Command) error {
 	c.load(args)
-	if c.Command = row; row != nil && row.ordinary && c.Engine.stock && !c.Engine.Sentinel && row.Accepts(len(args)) {
+	if c.Command = row; row != nil && row.ordinary && c.Engine.Served.stock && !c.Engine.Served.Sentinel && row.Accepts(len(args)) {
 		return nil
 	}
 	return c.resolveUnusual(args)
 }
 
 func (c *Call) resolveUnusual(args [][]byte) error {
-	cmd := c.Engine.Lookup(args[0])
+	cmd := c.Engine.Served.Lookup(args[0])
 	if c.Command = cmd; cmd == nil {
 		return c.Engine.unknownCommand(args)
 	}
 	if cmd.Subcommands != nil && len(args) > 1 {
-		if cmd = cmd.Subcommand(args[1]); cmd == nil || !c.Engine.Serves(cmd) {
-			if c.Command = nil; c.Engine.Predates(7_00_00) {
+		if cmd = cmd.Subcommand(args[1]); cmd == nil || !c.Engine.Served.Serves(cmd) {
+			if c.Command = nil; c.Predates(7_00_00) {
 				return c.SubcommandError()
 			}
 			return Errorf("ERR unknown subcommand '%s'. Try %s HELP.", Quote(args[1], 128), bytes.ToUpper(args[0]))
 		}
 		c.Command, c.Args.next = cmd, 2
 	}
-	if !cmd.Accepts(len(args)) || cmd.Widened != 0 && c.Engine.Predates(cmd.Widened) && len(args) != -cmd.Arity {
+	if !cmd.Accepts(len(args)) || cmd.Widened != 0 && c.Predates(cmd.Widened) && len(args) != -cmd.Arity {
 		return c.ArityError()
 	}
 	return nil
 }
+
+// Predates reports whether the release that this server stands in for came before v.
+func (c *Call) Predates(v spec.Version) bool { return c.Engine.Served.Predates(v) }
 
 // Time is Now to the microsecond.
 func (c *Call) Time() time.Time { return time.UnixMicro(c.micros) }
@@ -164,8 +176,8 @@ func (c *Call) Run() error {
 	c.mark = c.Reply.Mark()
 	err := c.invoke()
 	e.Data.Release()
-	if len(e.Hooks.Effects) > 0 && c.changed && !c.explicit {
-		c.Effect(c.Args.all[0]).All(c.Args.all[1:])
+	if len(e.Hooks.Propagate) > 0 && c.changed && !c.explicit {
+		c.AlsoPropagate(c.Args.all[0]).All(c.Args.all[1:])
 	}
 	if err != nil {
 		c.Reply.Rewind(c.mark)

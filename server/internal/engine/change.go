@@ -7,164 +7,136 @@ import (
 	"github.com/understudy-db/understudy/server/internal/keyspace"
 )
 
-// An Event is a keyspace notification. The zero Event is none.
+// An Event is a keyspace notification, and through its methods the rest of what Changed needs to know.
+// The zero Event is a change that sends no notification.
 type Event struct {
 	Class config.Events
+	how   how
+	was   datatypes.Kind // what a whole value replaced
 	Name  string
+	more  int // how much more than one the change counts towards save points
 }
 
-// Deleted is the event of a key's removal by a command.
-var Deleted = Event{config.EventGeneric, "del"}
+// how is what became of a key's value. Redis's events and its waking of blocked clients depend on it.
+type how uint8
 
-// Changed is the one call that follows a change to a key. It stores an edited collection,
-// or removes the key if that is now empty; fails watching transactions; wakes waiters;
-// invalidates caches; sends the event; and marks the command to be saved and replicated.
-func (c *Call) Changed(key []byte, event Event) { c.ChangedN(key, event, 1) }
+const (
+	edited      how = iota
+	removed         // by the command; a collection that an edit empties needs no mention
+	overwritten     // new, or else overwritten and type_changed, come before the event
+	replaced        // as if the old key was removed first: new comes before the event, and the others after it
+)
 
-// ChangedN is Changed for a change that counts as n towards save points.
-func (c *Call) ChangedN(key []byte, event Event, n int) {
+// The events that any type of key can have.
+var (
+	Deleted = Event{Class: config.EventGeneric, Name: "del", how: removed}
+	Created = Event{Class: config.EventNew, Name: "new"}
+)
+
+// Times makes a change count as n towards save points.
+func (e Event) Times(n int) Event {
+	e.more = n - 1
+	return e
+}
+
+// Overwriting says that the key has a whole new value, as after SET, in place of one of type was, or of none.
+func (e Event) Overwriting(was datatypes.Kind) Event {
+	e.how, e.was = overwritten, was
+	return e
+}
+
+// Replacing is Overwriting for a value that was made elsewhere, as for COPY and RESTORE.
+func (e Event) Replacing(was datatypes.Kind) Event {
+	e.how, e.was = replaced, was
+	return e
+}
+
+// Changed is the one call that follows a change to a key. It stores an edited collection, or removes the
+// key if that is now empty; marks the command to be saved and propagated; fails watching transactions;
+// tells observers; wakes those who wait for the key to come or go; and sends the events, in Redis's order.
+func (c *Call) Changed(key []byte, event Event) {
 	outcome := c.DB.Commit(key)
-	if outcome == keyspace.Created {
-		c.Created(key)
+	if outcome == keyspace.Created || event.how != edited {
+		c.beginChange(key, event)
 	}
-	c.Dirty(n)
-	c.touch(key)
-	// As in Redis, those who wait for a list or a sorted set hear only of its creation.
-	if outcome == keyspace.Created || event.Class&(config.EventList|config.EventZset) == 0 {
-		c.Wake(key)
-	}
-	c.Notify(key, event)
+	c.finishChange(key, event)
 	if outcome == keyspace.Emptied {
 		c.Notify(key, Deleted)
 	}
 }
 
-// Shrank is ChangedN for a removal or a new deadline, which leaves the key in place and so has nothing for waiters.
-func (c *Call) Shrank(key []byte, event Event, n int) {
-	c.DB.Commit(key)
-	c.Dirty(n)
-	c.touch(key)
+// Moved is Changed for a value that has left one key, of database db, and is now at another. arrived must be Replacing.
+func (c *Call) Moved(db int, from, to []byte, left, arrived Event) {
+	c.beginChange(to, arrived)
+	home := c.Use(db)
+	left.how = removed
+	c.Changed(from, left.Times(0))
+	c.Use(home)
+	c.finishChange(to, arrived)
+}
+
+// beginChange deals with a key that has come, gone or been overwritten.
+func (c *Call) beginChange(key []byte, event Event) {
+	switch {
+	case event.how == removed:
+		c.wakeImpatient(key)
+	case event.how == overwritten && event.was != datatypes.KindNone:
+		c.notifyOverwritten(key, event.was)
+		c.wakeImpatient(key)
+	default:
+		c.Notify(key, Created)
+		c.Wake(key)
+	}
+}
+
+func (c *Call) finishChange(key []byte, event Event) {
+	c.Dirty(1 + event.more)
+	c.signalModified(key)
 	c.Notify(key, event)
-}
-
-// Dirty marks the command to be saved and replicated, for a change that no watcher or cache is told of.
-func (c *Call) Dirty(n int) {
-	c.changed = true
-	c.Engine.Stats.Changes += int64(n)
-}
-
-// Notify sends a keyspace event and nothing else.
-func (c *Call) Notify(key []byte, event Event) {
-	if c.Engine.Config.NotifyKeyspaceEvents&event.Class != 0 {
-		c.announce(key, event)
+	if event.how == replaced && event.was != datatypes.KindNone {
+		c.notifyOverwritten(key, event.was)
 	}
 }
 
-func (c *Call) announce(key []byte, event Event) {
-	for _, l := range c.Engine.Hooks.Event {
-		l.f(c, key, event)
+func (c *Call) notifyOverwritten(key []byte, was datatypes.Kind) {
+	c.Notify(key, Event{Class: config.EventOverwritten, Name: "overwritten"})
+	if c.Config.NotifyKeyspaceEvents&config.EventTypeChanged != 0 && c.DB.Record(key).Kind() != was {
+		c.Notify(key, Event{Class: config.EventTypeChanged, Name: "type_changed"})
 	}
 }
 
-func (c *Call) touch(key []byte) {
+func (c *Call) signalModified(key []byte) {
 	e := c.Engine
 	if len(e.watchers) > 0 {
 		if watches := e.watchers[blocking.Key{DB: c.Index, Name: string(key)}]; watches != nil {
 			c.disturb(watches[0].key, watches)
 		}
 	}
-	for _, l := range e.Hooks.Touched {
-		l.f(c, key)
+	for _, o := range e.observers.ofKeys {
+		o.KeyChanged(c, key)
 	}
 }
 
-// Created sends the event of a key that did not exist.
-func (c *Call) Created(key []byte) { c.Notify(key, Event{config.EventNew, "new"}) }
+// Dirty is for a change that is to no key's value, such as to a consumer group or a function. It counts
+// as n towards save points and has the command propagated. Watchers and observers are not told.
+func (c *Call) Dirty(n int) {
+	c.changed = true
+	c.Engine.Stats.Changes += int64(n)
+}
 
-// Replaced sends the events of a key whose whole value, of kind was, gave way to one of kind is.
-func (c *Call) Replaced(key []byte, was, is datatypes.Kind) {
-	if was == datatypes.KindNone {
-		c.Created(key)
-		return
-	}
-	c.Notify(key, Event{config.EventOverwritten, "overwritten"})
-	if was != is {
-		c.Notify(key, Event{config.EventTypeChanged, "type_changed"})
+// Notify sends a keyspace event that goes with no change, or is a change's second.
+func (c *Call) Notify(key []byte, event Event) {
+	if c.Config.NotifyKeyspaceEvents&event.Class != 0 && c.Engine.Notifier != nil {
+		c.Engine.Notifier(c, key, event)
 	}
 }
 
-// Store makes item the value of key and calls Changed, as the *STORE commands do. An empty
-// collection or string removes the key instead. The caller gives up item.Value.
-func (c *Call) Store(key []byte, item keyspace.Item, event Event) {
-	var entry keyspace.Entry
-	c.Find(&entry, key, ToWrite)
-	if was := entry.Kind(); len(item.Bytes) > 0 || item.Value != nil && item.Value.Len() > 0 {
-		entry.Put(item)
-		c.Replaced(key, was, item.Kind())
-		if c.Changed(key, event); was == datatypes.KindNone || was == datatypes.KindStream && c.Engine.impatient > 0 {
-			c.Wake(key)
-		}
-	} else if entry.Delete() {
-		c.Changed(key, Deleted)
-	}
-}
-
-// Rearrange runs change, which swaps or replaces the contents of the databases that affects
-// picks, and tells the watchers and waiters of their keys.
-func (c *Call) Rearrange(affects func(db int) bool, change func()) {
-	e := c.Engine
-	exists := func(key blocking.Key) bool { return e.Data.DB(key.DB).Record([]byte(key.Name)).Found() }
-	existed := map[blocking.Key]bool{}
-	for key := range e.watchers {
-		if affects(key.DB) {
-			existed[key] = exists(key)
-		}
-	}
-	change()
-	for key, before := range existed {
-		if !before && c.lapsed(key) {
-			for _, w := range e.watchers[key] {
-				w.expired = true
-			}
-		} else if before || exists(key) {
-			c.disturb(key, e.watchers[key])
-		}
-	}
-	if e.waiters.Len() > 0 {
-		for _, cl := range e.clientsByArrival() {
-			for key := range cl.BlockedKeys {
-				if affects(key.DB) {
-					e.waiters.Signal(key.DB, []byte(key.Name))
-				}
-			}
-		}
-	}
-	c.changed, e.expiry.armedFor = true, 0
-}
-
-// Flush removes every key of a database, or of all for -1.
-func (c *Call) Flush(db int) {
-	e, affects := c.Engine, func(i int) bool { return db < 0 || i == db }
-	c.Rearrange(affects, func() {
-		for i, data := range e.Data.All() {
-			if affects(i) {
-				c.Dirty(data.Len())
-				data.Clear()
-			}
-		}
-	})
-	if db < 0 {
-		e.dataReplaced(false)
-	}
-	e.Hooks.Flushed.each(func(f func(int)) { f(db) })
-}
-
-// Restore replaces all data with a snapshot's. It states no effects: the caller sees to the AOF and replicas.
-// damaged is what Engine.Damaged was when the snapshot was taken.
-func (c *Call) Restore(snapshot *keyspace.Snapshot, damaged bool) {
-	c.Rearrange(func(int) bool { return true }, func() { c.Engine.Data.Restore(snapshot) })
-	c.Dirty(1)
-	c.NoEffect()
-	c.Engine.dataReplaced(damaged)
-	c.Engine.Hooks.Flushed.each(func(f func(int)) { f(-1) })
+// Drop removes a key on the server's own account: the removal is propagated by itself, and is no client's change.
+func (c *Call) Drop(entry *keyspace.Entry, event Event) {
+	entry.Delete()
+	s := c.AsSystem()
+	s.Notify(entry.Key, event)
+	s.signalModified(entry.Key)
+	s.wakeImpatient(entry.Key)
+	s.AlsoPropagate([]byte("DEL")).Bytes(entry.Key)
 }

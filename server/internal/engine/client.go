@@ -8,7 +8,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"github.com/understudy-db/understudy/server/internal/pubsub"
 	"github.com/understudy-db/understudy/server/internal/resp"
 )
 
@@ -34,8 +33,6 @@ type Client struct {
 	Flags  ClientFlags
 
 	Name, LibName, LibVersion string
-	Subscriptions             *pubsub.Subscriptions[*Client] // nil while it has none
-	Tracking                  Tracking
 	LastCommand               *Command
 	Created, LastActive       time.Duration // on the clock of Engine.Uptime
 	Batches, Batched          int64         // turns that it has begun, and the requests in them
@@ -45,49 +42,56 @@ type Client struct {
 	// Received counts bytes, and Unsent those that the transport took and could not write. Neither needs the lock.
 	Received, Unsent atomic.Int64
 
-	reader  resp.Reader // belongs to whoever calls Feed
-	loan    loan        // so does this
-	guest   atomic.Bool
-	partial atomic.Int64 // the reader's held bytes
+	reader          resp.Reader // belongs to whoever calls Feed
+	unauthenticated atomic.Bool
+	partial         atomic.Int64 // the reader's held bytes
 
 	call      Call
 	backlog   resp.Queue // requests that could not run when they arrived
 	outdated  int        // how many of them came before a reset; see OutdateRequests
-	parked    bool       // nothing of the backlog may run
-	postponed bool       // it is in Engine.postponed
-	borrowing bool       // it is parked only until its feeder lends its goroutine
-	scheduled bool       // it is in Engine.runnable, or being run from there
-	failure   error      // a protocol error that waits behind the backlog
+	parked    parking
+	postponed bool  // it is in Engine.postponed
+	scheduled bool  // it is in Engine.runnable, or being run from there
+	failure   error // a protocol error that waits behind the backlog
 	ended     bool
 
 	output
-	wait  wait
-	tx    transaction
-	login login
+	wait   wait
+	tx     transaction
+	locals locals
 }
+
+// parking is whether a client's backlog may run.
+type parking uint8
+
+const (
+	notParked       parking = iota
+	parked                  // until Resume
+	parkedForFeeder         // only until its event loop becomes the runner
+)
 
 // ClientFlags are a client's modes.
 type ClientFlags uint32
 
 // The modes.
 const (
-	InMulti       ClientFlags = 1 << iota
-	Subscribed                // to at least one channel or pattern
-	Monitoring                // it receives MONITOR's lines
-	ReplyOff                  // CLIENT REPLY OFF
-	ReplySkip                 // the next reply is dropped
-	Silent                    // every reply is dropped, as on a replication link
-	NoTouch                   // its reads leave access stamps alone
-	NoEvict                   // CLIENT NO-EVICT
-	ReadOnly                  // READONLY, in a cluster
-	Asking                    // ASKING, in a cluster
-	Replica                   // it receives the effects stream
-	Authoritative             // it replays effects, so no key expires under it and it never blocks
-	Hidden                    // it is the server's own: unlisted, uncounted and trusted
-	SeeksPrimary              // a replica refuses all its requests, so that they can go to the primary
-	Cut                       // with Silent, it ends in place of its next reply
-	Closing                   // it ends once its replies are sent
-	doomed                    // killed while it was running
+	InMulti      ClientFlags = 1 << iota
+	Subscribed               // to at least one channel or pattern
+	Monitoring               // it receives MONITOR's lines
+	ReplyOff                 // CLIENT REPLY OFF
+	ReplySkip                // the next reply is dropped
+	Silent                   // every reply is dropped, as on a replication link
+	NoTouch                  // its reads leave access stamps alone
+	NoEvict                  // CLIENT NO-EVICT
+	ReadOnly                 // READONLY, in a cluster
+	Asking                   // ASKING, in a cluster
+	Replica                  // it receives the effects stream
+	MustObey                 // it replays effects, so no key expires under it and it never blocks
+	Hidden                   // it is the server's own: unlisted, uncounted and trusted
+	SeeksPrimary             // a replica refuses all its requests, so that they can go to the primary
+	Cut                      // with Silent, it ends in place of its next reply
+	Closing                  // it ends once its replies are sent
+	doomed                   // killed while it was running
 )
 
 func (cl *Client) init(e *Engine, peer Peer, flags ClientFlags) {
@@ -141,6 +145,14 @@ func (e *Engine) Client(id int64) *Client {
 	return nil
 }
 
+// Current is the top-level call that is running, or nil between commands.
+func (e *Engine) Current() *Call {
+	if e.current == nil {
+		return nil
+	}
+	return &e.current.call
+}
+
 // Clients lists the clients that are not hidden, oldest first.
 func (e *Engine) Clients() []*Client {
 	return slices.DeleteFunc(e.clientsByArrival(), func(cl *Client) bool { return cl.Flags&Hidden != 0 })
@@ -150,11 +162,11 @@ func (e *Engine) clientsByArrival() []*Client {
 	return slices.SortedFunc(maps.Values(e.clients), func(a, b *Client) int { return cmp.Compare(a.ID, b.ID) })
 }
 
-// Guest reports whether the client has yet to authenticate. It needs no lock.
-func (cl *Client) Guest() bool { return cl.guest.Load() }
+// Unauthenticated reports whether the client has yet to authenticate. It needs no lock.
+func (cl *Client) Unauthenticated() bool { return cl.unauthenticated.Load() }
 
-// SetGuest demands authentication, or records it.
-func (cl *Client) SetGuest(guest bool) { cl.guest.Store(guest) }
+// SetUnauthenticated demands authentication, or records it.
+func (cl *Client) SetUnauthenticated(unauthenticated bool) { cl.unauthenticated.Store(unauthenticated) }
 
 // Pending is the size of the input that has not yet run.
 func (cl *Client) Pending() int { return int(cl.partial.Load()) + cl.backlog.Size() }
@@ -170,13 +182,13 @@ func (cl *Client) Reset() {
 // Quit ends the connection once its replies are sent, and runs nothing more.
 func (cl *Client) Quit() {
 	cl.Flags |= Closing
-	cl.parked = true
+	cl.parked = parked
 	cl.Out()
 }
 
 // Kill ends the connection at once, dropping its unsent replies.
 func (cl *Client) Kill() {
-	if cl.Quit(); cl == cl.Engine.current || cl == cl.Engine.occupant {
+	if cl.Quit(); cl == cl.Engine.current || cl == cl.Engine.script.client {
 		cl.Flags |= doomed
 		return
 	}
@@ -216,7 +228,7 @@ var errHungUp = errors.New("the client hung up")
 // lingers keeps a client that has gone until the requests that a script is holding up have run.
 // Redis reads nothing during a script, so it runs them before it sees the connection end.
 func (cl *Client) lingers() bool {
-	if cl.Engine.occupant == nil || cl.backlog.Len() == 0 || cl.Blocked() || cl.Flags&Closing != 0 {
+	if cl.Engine.script.client == nil || cl.backlog.Len() == 0 || cl.Blocked() || cl.Flags&Closing != 0 {
 		return false
 	}
 	cl.failure = errHungUp

@@ -8,8 +8,11 @@ import (
 	"testing/synctest"
 	"time"
 
+	"github.com/understudy-db/understudy/server/internal/acl"
 	"github.com/understudy-db/understudy/server/internal/config"
 	"github.com/understudy-db/understudy/server/internal/engine"
+	"github.com/understudy-db/understudy/server/internal/pubsub"
+	"github.com/understudy-db/understudy/server/internal/tracking"
 )
 
 func TestClientsAreCountedUnlessHidden(t *testing.T) {
@@ -119,7 +122,7 @@ func TestResetForgetsEveryMode(t *testing.T) {
 		c.asks("RESET;GET k", "+RESET $-1")
 		is(r, "modes", c.Flags, 0)
 		is(r, "name", c.Name, "")
-		is(r, "the rest", []int{c.DB, c.Queued().Len(), r.WatchedKeys(), engine.Part[engine.Broker](r.Engine).Clients, engine.Part[engine.Tracker](r.Engine).Clients}, make([]int, 5))
+		is(r, "the rest", []int{c.DB, c.Queued().Len(), r.WatchedKeys(), pubsub.Of(r.Engine).Clients, tracking.Of(r.Engine).Clients()}, make([]int, 5))
 	})
 }
 
@@ -142,12 +145,12 @@ func TestSession(t *testing.T) {
 	withRig(t, func(r *rig) {
 		s, c := r.NewSession(2), r.connect()
 		var failure error
-		r.Hooks.Sending.Set("test", func(mayWait bool) error {
+		r.Durability = durability{sending: func(mayWait bool) error {
 			if mayWait {
 				return failure
 			}
 			return nil
-		})
+		}}
 		do := func(text string, tokens, db int, wantErr error) {
 			reply, in, err := s.Do(request(text))
 			is(r, text, []int{len(reply), in}, []int{tokens, db})
@@ -216,20 +219,22 @@ func TestTimers(t *testing.T) {
 	})
 }
 
-type countingPart struct{ inits, refreshes int }
+type counting struct{ inits, refreshes int }
 
-func (p *countingPart) Init(*engine.Engine)    { p.inits++ }
-func (p *countingPart) Refresh(*engine.Engine) { p.refreshes++ }
+var counter = engine.NewLocal[counting]()
+
+func (p *counting) Init(*engine.Engine)    { p.inits++ }
+func (p *counting) Refresh(*engine.Engine) { p.refreshes++ }
 
 func TestRefreshForgetsWhatWasGathered(t *testing.T) {
 	withRig(t, func(r *rig) {
 		c := r.connect()
-		is(r, "unused part", engine.FindPart[countingPart](r.Engine), nil)
-		part := engine.Part[countingPart](r.Engine)
+		is(r, "unused local", counter.Peek(r.Engine), nil)
+		part := counter.Of(r.Engine)
 		c.asks("SET k v;CLIENT PAUSE 100000;PING", "+OK +OK")
 		r.Do(r.Refresh)
 		c.gets("+PONG")
-		is(r, "part", engine.Part[countingPart](r.Engine) == part && *part == countingPart{1, 1}, true)
+		is(r, "local", counter.Of(r.Engine) == part && *part == counting{1, 1}, true)
 		is(r, "processed", r.Stats.Processed, 1)
 	})
 }
@@ -253,16 +258,16 @@ func TestUsersGovernConnections(t *testing.T) {
 	withRig(t, func(r *rig) {
 		const refused = "-" + string(engine.ErrNoAuth)
 		admin := r.connect()
-		before := r.CopyUsers()
+		before := acl.CopyUsers(r.Engine)
 		admin.asks("ACL SETUSER ann on nopass +@all &a* ~*;ACL SETUSER bob off;ACL SETUSER default >pw;PING", "+OK +OK +OK +PONG")
-		guest, ann, hidden := r.connect(), r.connect(), r.connectAs(engine.Hidden)
+		unauthenticated, ann, hidden := r.connect(), r.connect(), r.connectAs(engine.Hidden)
 		hidden.asks("PING", "+PONG")
 		for _, name := range []string{"nobody", "bob"} {
-			guest.PresentCertificate(name)
-			guest.asks("PING", refused)
+			acl.PresentCertificate(unauthenticated.Client, name)
+			unauthenticated.asks("PING", refused)
 		}
 		is(r, "unknown certificates", r.Stats.UnknownCertificates, 2)
-		ann.PresentCertificate("ann")
+		acl.PresentCertificate(ann.Client, "ann")
 		ann.asks("ACL WHOAMI;PSUBSCRIBE a*", "$3 ann *3 $10 psubscribe $2 a* :1")
 		admin.asks("ACL SETUSER ann &b*", "+OK")
 		ann.gets("")
@@ -270,9 +275,9 @@ func TestUsersGovernConnections(t *testing.T) {
 		ann.gets("(closed)")
 		ann = r.connect()
 		ann.asks("AUTH ann x", "+OK")
-		r.Do(func() { r.SetUsers(before) })
+		r.Do(func() { acl.SetUsers(r.Engine, before) })
 		ann.gets("(closed)")
-		guest.asks("PING", "+PONG")
+		unauthenticated.asks("PING", "+PONG")
 	}, "tls-auth-clients-user CN")
 }
 

@@ -35,7 +35,7 @@ func (e *Engine) setUptime(uptime time.Duration) {
 	}
 	if now := e.micros / 1000; now != e.now {
 		e.now = now
-		e.stampAccesses()
+		e.Stamps.tick()
 	}
 }
 

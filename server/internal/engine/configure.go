@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"slices"
-
 	"github.com/understudy-db/understudy/server/internal/config"
 )
 
@@ -39,23 +37,9 @@ func (e *Engine) adopt(cfg *config.Config) {
 func (e *Engine) ResetStats() {
 	e.Stats.Reset()
 	e.Stats.Since = e.uptime
-	if a := FindPart[Access](e); a != nil {
-		clear(a.Log.Denied[:])
-	}
-}
-
-// PresentCertificate logs the client in as the user that its verified certificate
-// names, if tls-auth-clients-user asks for that. It takes the lock itself.
-func (cl *Client) PresentCertificate(commonName string) {
-	e := cl.Engine
-	e.enter()
-	defer e.leave()
-	if e.Config.TLS.AuthClientsUser != config.ClientUserCN {
-		return
-	}
-	if u := Part[Access](e).Get(commonName); u != nil && slices.Contains(u.Flags(), "on") {
-		cl.LogIn(u)
-	} else {
-		e.Stats.UnknownCertificates++
+	for _, local := range e.locals {
+		if l, ok := local.(interface{ ResetStats() }); ok {
+			l.ResetStats()
+		}
 	}
 }

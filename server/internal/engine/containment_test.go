@@ -12,9 +12,11 @@ import (
 func TestAPanicInAHandlerFailsOnlyItsCommandAndVoidsItsUnit(t *testing.T) {
 	withRig(t, func(r *rig) {
 		var reports, units int
-		r.Hooks.Panicked.Set("careless", func(string) { panic("again") })
-		r.Hooks.Panicked.Set("test", func(report string) { reports += strings.Count(report, "panic in probe: planned") })
-		r.Hooks.Effects.Set("test", func(*engine.Effects) { units++ })
+		r.OnPanic = func(report string) {
+			reports += strings.Count(report, "panic in probe: planned")
+			panic("again")
+		}
+		r.Hooks.Propagate.Set("test", func(*engine.Propagation) { units++ })
 		r.define("probe", 0, func(c *engine.Call) error { _ = c.Reply.Array(9); panic("planned") })
 		c := r.connect()
 		c.asks("MULTI;INCR n;PROBE;INCR n;EXEC", "+OK +QUEUED +QUEUED +QUEUED *3 :1 -ERR internal error in 'probe'; see the server log :2")
@@ -42,11 +44,11 @@ func TestAPanicElsewhereEndsEveryConnection(t *testing.T) {
 			c.send("NAP")
 		},
 		"replying": func(r *rig, c *conn, fail func()) {
-			r.Hooks.Replying.Set("test", func(*engine.Client) { fail() })
+			r.Durability = durability{replying: func(*engine.Client) { fail() }}
 			c.send("PING")
 		},
 		"sending": func(r *rig, c *conn, fail func()) {
-			r.Hooks.Sending.Set("test", func(bool) error { fail(); return nil })
+			r.Durability = durability{sending: func(bool) error { fail(); return nil }}
 			c.asks("PING", "+PONG")
 		},
 		"timer":      func(r *rig, _ *conn, fail func()) { r.Do(func() { r.After(time.Second, fail) }) },
@@ -56,7 +58,7 @@ func TestAPanicElsewhereEndsEveryConnection(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			withRig(t, func(r *rig) {
 				var seen notes
-				r.Hooks.Effects.Set("test", func(u *engine.Effects) { seen.add(oneLine(string(u.Append(nil, new(0))))) })
+				r.Hooks.Propagate.Set("test", func(u *engine.Propagation) { seen.add(oneLine(string(u.Append(nil, new(0))))) })
 				c, waiter, internal, failed := r.connect(), r.connect(), r.NewClient(nil, engine.Hidden), false
 				waiter.send("BLPOP q 0")
 				provoke(r, c, func() {

@@ -6,26 +6,32 @@ import (
 	"github.com/understudy-db/understudy/server/internal/spec"
 )
 
-// dispatch runs, queues or refuses one top-level request. It reports false if the request
-// must be offered again: it is postponed, or has to run on a goroutine of its own.
+// progress is what dispatch did with a request.
+type progress uint8
+
+const (
+	answered  progress = iota // it ran, blocked, or was queued or refused
+	postponed                 // it must be offered again when the client resumes
+	forRunner                 // it must be offered again on a runner; see busyScript
+)
+
+// dispatch runs, queues or refuses one top-level request.
 //
 //go:noinline
-func (cl *Client) dispatch(args [][]byte, row *Command) bool {
+func (cl *Client) dispatch(args [][]byte, row *Command) progress {
 	e, c := cl.Engine, cl.begin(0)
 	err := c.resolve(args, row)
 	switch {
 	case err != nil:
 		if c.Command == nil && cl.speaksHTTP(args[0]) {
-			return true
+			return answered
 		}
-	case cl.unhindered(c.Command):
-	case e.aside == nil && e.occupant == nil && cl.runsLong(c.Command):
-		e.wantsAside = true
-		return false
+	case cl.needsRunner(c.Command):
+		return forRunner
 	default:
 		if err = c.admit(); err == ErrPostponed {
-			cl.parked, cl.LastCommand = true, c.Command
-			return false
+			cl.parked, cl.LastCommand = parked, c.Command
+			return postponed
 		}
 	}
 	cl.LastCommand = c.Command
@@ -34,7 +40,7 @@ func (cl *Client) dispatch(args [][]byte, row *Command) bool {
 	if e.waiters.Signalled() {
 		e.serveWaiters()
 	}
-	return true
+	return answered
 }
 
 // begin readies the client's top-level call.
@@ -71,11 +77,11 @@ func (cl *Client) answer(c *Call, refusal error) {
 			cl.Quit()
 		}
 	}
-	if e.occupant == cl {
-		e.vacate()
+	if e.script.client == cl {
+		e.endOverrun()
 		cl.leadTurn(mark) // the turn in which it began has ended, and sent nothing of its reply
 	}
-	if len(e.effects.commands)+len(e.Hooks.UnitEnded) > 0 && e.occupant == nil {
+	if len(e.propagation.commands)+len(e.Hooks.UnitEnded) > 0 && e.script.client == nil {
 		e.endUnit()
 	}
 	if cl.pushes != nil || out.Bytes() > smallOutput || out.Overflowed || cl.Flags&doomed != 0 {
@@ -85,19 +91,12 @@ func (cl *Client) answer(c *Call, refusal error) {
 
 // endUnit hands on what an atomic unit did.
 func (e *Engine) endUnit() {
-	if len(e.effects.commands) > 0 {
-		e.emitEffects()
+	if len(e.propagation.commands) > 0 {
+		e.propagate()
 	}
 	for _, l := range e.Hooks.UnitEnded {
 		l.f()
 	}
-}
-
-// unhindered rules out, with few branches, all that runsLong and admit look for.
-func (cl *Client) unhindered(cmd *Command) bool {
-	e := cl.Engine
-	return uint64(cmd.Flags&(Long|Commits|spec.Protected|spec.NoMulti))|uint64(cl.Flags&(Subscribed|Monitoring|Replica))|
-		uint64(len(e.gates))|uint64(e.pauses.mode) == 0 && e.occupant == nil && !cl.Guest()
 }
 
 // admit finds the first reason, in Redis's order, not to run a resolved request now.
@@ -106,11 +105,11 @@ func (cl *Client) unhindered(cmd *Command) bool {
 func (c *Call) admit() error {
 	e, cl, flags := c.Engine, c.Client, c.Command.Flags
 	switch {
-	case e.occupant != nil && e.busy == "":
+	case e.script.client != nil && e.script.reply == "":
 		return e.postpone(cl)
 	case flags&spec.Protected != 0 && c.forbidden() != nil:
 		return c.forbidden()
-	case cl.Guest() && flags&spec.NoAuth == 0:
+	case cl.Unauthenticated() && flags&spec.NoAuth == 0:
 		return ErrNoAuth
 	case flags&spec.NoMulti != 0 && cl.Flags&InMulti != 0:
 		return Error("ERR Command not allowed inside a transaction")
@@ -123,11 +122,11 @@ func (c *Call) admit() error {
 	switch {
 	case cl.Flags&Subscribed != 0 && !cl.out.RESP3 && flags&WhileSubscribed == 0:
 		return Errorf("ERR Can't execute '%s': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET are allowed in this context", c.Command.FullName)
-	case e.occupant != nil && flags&spec.AllowBusy == 0:
-		return e.busy
+	case e.script.client != nil && flags&spec.AllowBusy == 0:
+		return e.script.reply
 	case cl.Flags&(Monitoring|Replica) != 0 && c.Flags()&(spec.ReadOnly|spec.Write|spec.MayReplicate) != 0:
 		return Error("ERR Replica can't interact with the keyspace")
-	case e.pauses.mode != NotPaused && c.paused():
+	case e.Pauses.mode != NotPaused && c.paused():
 		return e.postpone(cl)
 	}
 	return nil
@@ -135,11 +134,11 @@ func (c *Call) admit() error {
 
 // forbidden returns the refusal of a Protected command, unless the settings allow it to this client.
 func (c *Call) forbidden() error {
-	name, access := "debug", c.Engine.Config.EnableDebugCommand
+	name, access := "debug", c.Config.EnableDebugCommand
 	if parent := c.Command.Parent; parent != nil && parent.Name == "module" {
-		name, access = parent.Name, c.Engine.Config.EnableModuleCommand
+		name, access = parent.Name, c.Config.EnableModuleCommand
 	} else if c.Command.Flags&Own != 0 {
-		name, access = "test", c.Engine.Config.EnableTestCommand
+		name, access = "test", c.Config.EnableTestCommand
 	}
 	if access.Allows(c.Client.Local()) {
 		return nil

@@ -28,9 +28,9 @@ func TestRefusalsComeInOrder(t *testing.T) {
 				lifts[stage] = refuseAt(stage)
 			}
 			cmd.Arity, c.remote = 2, true
-			c.SetGuest(true)
+			c.SetUnauthenticated(true)
 			c.Flags |= engine.InMulti | engine.Subscribed | engine.Monitoring
-			r.Pause("test", engine.PauseWrites, time.Hour)
+			r.Pauses.Begin("test", engine.PauseWrites, time.Hour)
 		})
 		steps := []struct {
 			refusal string
@@ -38,7 +38,7 @@ func TestRefusalsComeInOrder(t *testing.T) {
 		}{
 			{"-ERR wrong number of arguments for 'probe' command", func() { cmd.Arity = 1 }},
 			{"-ERR DEBUG command not allowed. If the enable-debug-command option", func() { c.remote = false }},
-			{"-NOAUTH", func() { c.SetGuest(false) }},
+			{"-NOAUTH", func() { c.SetUnauthenticated(false) }},
 			{"-ERR Command not allowed inside a transaction", c.Discard},
 			{"-STAGE 0", lifts[engine.StageFault]},
 			{"-STAGE 1", lifts[engine.StageAccess]},
@@ -57,7 +57,7 @@ func TestRefusalsComeInOrder(t *testing.T) {
 			r.Do(step.lift)
 		}
 		c.asks("PROBE", "")
-		r.Do(func() { r.Unpause("test") })
+		r.Do(func() { r.Pauses.End("test") })
 		c.gets("+OK")
 		stats := r.Stats.Of(cmd)
 		is(r, "calls, refusals and requests", []int64{stats.Calls, stats.Rejected, c.Requests}, []int64{1, 12, 13})
@@ -69,17 +69,18 @@ func TestHooksFollowACommandInOrder(t *testing.T) {
 		var seen notes
 		h := &r.Hooks
 		h.Connected.Set("test", func(cl *engine.Client) { seen.add(fmt.Sprint("connected ", cl.ID)) })
-		h.Touched.Set("test", func(_ *engine.Call, key []byte) { seen.add("touched " + string(key)) })
-		h.Event.Set("test", func(_ *engine.Call, _ []byte, e engine.Event) { seen.add(e.Name) })
-		h.Flushed.Set("test", func(db int) { seen.add(fmt.Sprint("flushed ", db)) })
+		r.Observe(&seen)
+		r.Notifier = func(_ *engine.Call, _ []byte, e engine.Event) { seen.add(e.Name) }
 		h.Ran.Set("test", func(c *engine.Call, err error) {
 			seen.add(fmt.Sprint("ran ", c.Command.FullName, " ", c.Origin, " ", c.Blocked, " ", err != nil))
 		})
 		h.Refused.Set("test", func(c *engine.Call, _ error) { seen.add(fmt.Sprint("refused ", c.Command != nil)) })
-		h.Effects.Set("test", func(*engine.Effects) { seen.add("effects") })
+		h.Propagate.Set("test", func(*engine.Propagation) { seen.add("effects") })
 		h.UnitEnded.Set("test", func() { seen.add("unit") })
-		h.Replying.Set("test", func(cl *engine.Client) { seen.add(fmt.Sprint("replying ", cl.ID)) })
-		h.Sending.Set("test", func(mayWait bool) error { seen.add(fmt.Sprint("sending ", mayWait)); return nil })
+		r.Durability = durability{
+			replying: func(cl *engine.Client) { seen.add(fmt.Sprint("replying ", cl.ID)) },
+			sending:  func(mayWait bool) error { seen.add(fmt.Sprint("sending ", mayWait)); return nil },
+		}
 		h.Cleared.Set("test", func(cl *engine.Client) { seen.add(fmt.Sprint("cleared ", cl.ID)) })
 		h.Reconfigured.Set("test", func() { seen.add("reconfigured") })
 		h.Closing.Set("test", func() { seen.add("closing") })
@@ -87,14 +88,15 @@ func TestHooksFollowACommandInOrder(t *testing.T) {
 		is(r, "hooks", seen.take(), "connected 1, connected 2")
 		const sent = "unit, replying 1, sending false"
 		for _, step := range [][2]string{
-			{"SET k v", "new, touched k, set, ran set 0 false false, effects, " + sent},
+			{"SET k v", "new, changed k, set, ran set 0 false false, effects, " + sent},
 			{"GET none", "keymiss, ran get 0 false false, " + sent},
 			{"INCR k", "ran incr 0 false true, " + sent},
 			{"GET", "refused true, " + sent},
 			{"NOSUCH", "refused false, " + sent},
-			{"MULTI;DEL k;EXEC", "ran multi 0 false false, unit, unit, touched k, del, ran del 1 false false, ran exec 0 false false, effects, " + sent},
+			{"MULTI;DEL k;EXEC", "ran multi 0 false false, unit, unit, changed k, del, ran del 1 false false, ran exec 0 false false, effects, " + sent},
 			{"SELECT 3;FLUSHDB", "ran select 0 false false, unit, flushed 3, ran flushdb 0 false false, effects, " + sent},
 			{"FLUSHALL", "flushed -1, ran flushall 0 false false, effects, " + sent},
+			{"SWAPDB 1 2", "swapped 1 2, ran swapdb 0 false false, effects, " + sent},
 			{"CONFIG SET hz 20", "reconfigured, ran config|set 0 false false, " + sent},
 			{"RESET", "cleared 1, ran reset 0 false false, " + sent},
 			{"BLPOP q 0", "ran blpop 0 true false, unit"},
@@ -104,8 +106,10 @@ func TestHooksFollowACommandInOrder(t *testing.T) {
 			is(r, step[0], seen.take(), step[1])
 		}
 		b.send("RPUSH q x")
-		is(r, "serving", seen.take(), "new, touched q, rpush, ran rpush 0 false false, effects, unit, "+
-			"touched q, lpop, del, ran blpop 4 false false, effects, unit, replying 1, replying 2")
+		is(r, "serving", seen.take(), "new, changed q, rpush, ran rpush 0 false false, effects, unit, "+
+			"changed q, lpop, del, ran blpop 4 false false, effects, unit, replying 1, replying 2")
+		r.Do(func() { r.System(0).Load(r.Data.Snapshot(), false) })
+		is(r, "loading", seen.take(), "loaded, unit")
 		r.Do(func() {})
 		a.Close()
 		r.Close()
@@ -207,7 +211,7 @@ func TestNamesAreFoundInAnyCaseAndOnlyExactly(t *testing.T) {
 			for _, other := range others {
 				roomy := append([]byte(other), "trailing"...)[:len(other)]
 				for _, name := range [][]byte{roomy, roomy[:len(other):len(other)]} {
-					if same := strings.EqualFold(other, cmd.Name); (r.Lookup(name) == cmd) != (same && r.Serves(cmd)) {
+					if same := strings.EqualFold(other, cmd.Name); (r.Served.Lookup(name) == cmd) != (same && r.Served.Serves(cmd)) {
 						r.t.Fatalf("%q is mistaken about %s", other, cmd.Name)
 					}
 				}
@@ -225,15 +229,15 @@ func TestNamesAreFoundInAnyCaseAndOnlyExactly(t *testing.T) {
 func TestAliases(t *testing.T) {
 	withRig(t, func(r *rig) {
 		c, find := r.connect(), r.Commands.Find
-		r.Alias("GET", nil)
-		r.Alias("Fetch", find("get"))
-		r.Alias("config", nil)
+		r.Served.Alias("GET", nil)
+		r.Served.Alias("Fetch", find("get"))
+		r.Served.Alias("config", nil)
 		c.asks("FETCH k;GET", "$-1 -ERR unknown command 'GET'")
 		c.asks("CONFIG", "-ERR unknown command 'CONFIG'")
 		r.Reconfigure()
 		c.asks("GET k", "-ERR unknown command 'GET', with args beginning with: 'k'")
 		for name, want := range map[string]bool{"get": false, "set": false, "config": true, "config|get": true} {
-			is(r, name+" removed", r.Removed(find(name)), want)
+			is(r, name+" removed", r.Served.Removed(find(name)), want)
 		}
 	})
 }

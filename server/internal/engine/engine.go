@@ -1,7 +1,7 @@
 // Package engine runs commands, one at a time, for clients that own no socket and
 // no goroutine. It holds the dispatcher, transactions, blocking, expiry, and the one
 // path that every change takes. Handlers and features live above it, and reach it
-// through Call, Hooks, gates and Part.
+// through Call, Hooks, gates, observers and Local.
 //
 // Unless its comment says otherwise, everything here needs the engine's lock, which
 // handlers, hooks, timers and the function given to Do already hold.
@@ -18,7 +18,6 @@ import (
 	"github.com/understudy-db/understudy/server/internal/config"
 	"github.com/understudy-db/understudy/server/internal/keyspace"
 	"github.com/understudy-db/understudy/server/internal/logging"
-	"github.com/understudy-db/understudy/server/internal/spec"
 )
 
 // An Engine is one server, apart from its sockets.
@@ -28,6 +27,9 @@ type Engine struct {
 	Log      *logging.Logger
 	Data     *keyspace.Keyspace
 	Env      datatypes.Env
+	Served   Served
+	Pauses   Pauses
+	Stamps   Stamps
 	Hooks    Hooks
 	Stats    Stats
 	Started  time.Time
@@ -35,17 +37,24 @@ type Engine struct {
 	// Relisten, if set, moves the listeners to the settings that CONFIG SET is about to make. If it fails, they are as they were.
 	Relisten func(next *config.Config, changes []config.Setting) error
 
-	// Follower is set on a replica, which hides expired keys but waits to be told to remove them.
-	Follower bool
-	// Sentinel is set on a server that has only a sentinel's commands.
-	Sentinel bool
+	// Notifier, if set, gets the keyspace events of the classes that are configured.
+	Notifier func(c *Call, key []byte, event Event)
+	// Durability, if set, keeps replies from overtaking the append-only file.
+	Durability Durability
+	// OnPanic, if set, gets the report of each panic.
+	OnPanic func(report string)
+
+	// IsReplica is set on a replica, which hides expired keys but waits to be told to remove them.
+	IsReplica bool
+	// Down is set during an outage.
+	Down bool
 	// Restarts counts the times that a test has had the server act as a new process.
 	Restarts int
 	// Damaged is set from a panic, after which the data may be half changed, until that data is discarded.
 	Damaged bool
 
 	mu     sync.Mutex
-	idle   sync.Cond // signalled when an occupation ends
+	idle   sync.Cond // signalled when a script that has overrun ends
 	work   sync.WaitGroup
 	done   chan struct{}
 	closed bool
@@ -53,30 +62,24 @@ type Engine struct {
 	clock
 	timing
 	turn
-	effects Effects
-	budget  budget
-	expiry  expiry
-	pauses  pauses
-	access  accessPolicy
-	gates   []gate
-	tracker *Tracker // nil until CLIENT TRACKING is used
-	parts   []any
-	source  rand.PCG
+	propagation Propagation
+	budget      budget
+	expiry      expiry
+	gates       []gate
+	observers   observers
+	locals      locals
+	script      busyScript
+	source      rand.PCG
 
 	clients   map[int64]*Client
 	lastID    int64
 	system    *Client // the author of changes that no client asked for, made on first use
 	waiters   blocking.Scheduler[*Client]
 	impatient int // waiters that any change to their keys wakes
-	claimers  int // waiters whose Wait has Claims
 	waitTimer alarm
 	watchers  map[blocking.Key][]*watch
 	buffers   bufferPool
 	timers    map[*Timer]struct{}
-
-	version spec.Version
-	aliases map[string]*Command
-	stock   bool // it serves the latest release's commands, under their own names
 
 	// Requests are parsed outside the lock.
 	maxBulk, maxQuery atomic.Int64
@@ -85,7 +88,7 @@ type Engine struct {
 // New returns an engine that takes over cfg. It starts no goroutine and no timer.
 func New(commands *Table, cfg *config.Config, log *logging.Logger) *Engine {
 	e := &Engine{Commands: commands, Config: cfg, Log: log, Started: time.Now()}
-	e.idle.L = &e.mu
+	e.idle.L, e.Served.table, e.Pauses.engine, e.Stamps.engine = &e.mu, commands, e, e
 	e.Reseed()
 	e.Env.Rand, e.Env.Secret = rand.New(&e.source), uint32(cfg.Seed^cfg.Seed>>32)
 	e.Data = keyspace.New(cfg.Seed, e.Env.Rand)
@@ -107,19 +110,18 @@ func (e *Engine) Reconfigure() {
 	env.StreamNodeMaxEntries, env.StreamNodeMaxBytes = cfg.StreamNodeMaxEntries, cfg.StreamNodeMaxBytes
 	e.maxBulk.Store(cfg.ProtoMaxBulkLen)
 	e.maxQuery.Store(cfg.ClientQueryBufferLimit)
-	e.version = cfg.RedisVersion
-	e.stock = !e.Predates(spec.Latest) && e.aliases == nil
+	e.Served.setVersion(cfg.RedisVersion)
 	e.configureTiming()
 	e.configureBudget()
-	e.configureAccess()
+	e.Stamps.configure()
 	e.Hooks.Reconfigured.each(func(f func()) { f() })
 }
 
-// Do runs f as one atomic step, as a command would run, once no script occupies the
-// engine. It takes the lock itself, and reports false if the engine has closed or f has panicked.
+// Do runs f as one atomic step, as a command would run, once any script that has overrun
+// ends. It takes the lock itself, and reports false if the engine has closed or f has panicked.
 func (e *Engine) Do(f func()) bool {
 	e.mu.Lock()
-	for e.occupant != nil && !e.closed {
+	for e.script.client != nil && !e.closed {
 		e.idle.Wait()
 	}
 	if e.closed {
@@ -132,6 +134,13 @@ func (e *Engine) Do(f func()) bool {
 	e.endUnit()
 	e.serveWaiters()
 	return true
+}
+
+// Try is Do for a function that can fail.
+func (e *Engine) Try(f func() error) error {
+	err := error(ErrClosed)
+	e.Do(func() { err = f() })
+	return err
 }
 
 // Go runs f on a goroutine that Close waits for, without the lock. f must end once Done is closed.
@@ -163,7 +172,7 @@ func (e *Engine) Close() {
 			close(e.done)
 		}
 		e.idle.Broadcast()
-		for e.occupant != nil {
+		for e.script.client != nil {
 			e.idle.Wait()
 		}
 		e.Hooks.Closing.each(e.guarded)
@@ -179,26 +188,13 @@ func (e *Engine) Close() {
 	e.work.Wait()
 }
 
-// Part returns the engine's one T, in which a feature keeps its state. It is made, zero,
-// on first use, and then its Init(*Engine) is called if it has one.
-func Part[T any](e *Engine) *T {
-	if part := FindPart[T](e); part != nil {
-		return part
-	}
-	part := new(T)
-	e.parts = append(e.parts, part)
-	if p, ok := e.parts[len(e.parts)-1].(interface{ Init(*Engine) }); ok {
-		p.Init(e)
-	}
-	return part
-}
+// Closed reports whether Close has begun.
+func (e *Engine) Closed() bool { return e.closed }
 
-// FindPart is Part, but returns nil if nothing has used T yet.
-func FindPart[T any](e *Engine) *T {
-	for _, part := range e.parts {
-		if p, ok := part.(*T); ok {
-			return p
-		}
-	}
-	return nil
+// Inspect runs f with the lock even while a script has overrun, and tells it whether one has.
+// So f must leave data alone, and send nothing. It takes the lock itself.
+func (e *Engine) Inspect(f func(inScript bool)) {
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	f(e.Overrun())
 }

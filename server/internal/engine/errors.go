@@ -26,6 +26,7 @@ const (
 	ErrNoSuchKey   Error = "ERR no such key"
 	ErrNoSuchDB    Error = "ERR DB index is out of range"
 	ErrNoAuth      Error = "NOAUTH Authentication required."
+	ErrClosed      Error = "ERR the server has closed"
 	ErrTooLarge    Error = "ERR reply is larger than the output limit"
 )
 
@@ -45,7 +46,7 @@ func ErrorText(err error) string {
 
 // ArityError is the reply to a wrong number of arguments.
 func (c *Call) ArityError() error {
-	if c.Command.Parent != nil && c.Engine.Predates(7_00_00) {
+	if c.Command.Parent != nil && c.Predates(7_00_00) {
 		return c.SubcommandError()
 	}
 	return Errorf("ERR wrong number of arguments for '%s' command", c.Command.FullName)
@@ -54,7 +55,7 @@ func (c *Call) ArityError() error {
 // SubcommandError is the reply to a subcommand whose arguments make no sense.
 func (c *Call) SubcommandError() error {
 	args, unknown := c.Args.All(), "unknown"
-	if c.Engine.Predates(7_00_00) {
+	if c.Predates(7_00_00) {
 		unknown = "Unknown"
 	}
 	return Errorf("ERR %s subcommand or wrong number of arguments for '%s'. Try %s HELP.", unknown, Quote(args[1], 128), bytes.ToUpper(args[0]))
@@ -69,11 +70,11 @@ func Quote(arg []byte, limit int) []byte {
 func (e *Engine) unknownCommand(args [][]byte) error {
 	const room = 128
 	name, arg := "ERR unknown command '%s'", "'%s' "
-	if e.Predates(7_00_00) {
+	if e.Served.Predates(7_00_00) {
 		name, arg = "ERR unknown command `%s`", "`%s`, "
 	}
 	text := fmt.Appendf(nil, name, Quote(args[0], room))
-	if len(args) > 1 || e.Predates(spec.Latest) {
+	if len(args) > 1 || e.Served.Predates(spec.Latest) {
 		text = append(text, ", with args beginning with: "...)
 	}
 	for start, i := len(text), 1; i < len(args) && len(text)-start < room; i++ {

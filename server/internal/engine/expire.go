@@ -5,7 +5,6 @@ import (
 	"math"
 	"time"
 
-	"github.com/understudy-db/understudy/datatypes"
 	"github.com/understudy-db/understudy/server/internal/config"
 	"github.com/understudy-db/understudy/server/internal/keyspace"
 	"github.com/understudy-db/understudy/server/internal/spec"
@@ -30,7 +29,7 @@ type expiry struct {
 func (e *Engine) SetActiveExpiry(on bool) { e.expiry.off = !on }
 
 // Expires reports whether the server may now remove keys of its own accord.
-func (e *Engine) Expires() bool { return !e.Follower && e.pauses.mode == NotPaused }
+func (e *Engine) Expires() bool { return !e.IsReplica && e.Pauses.mode == NotPaused }
 
 func (e *Engine) armExpiry() {
 	x, soonest := &e.expiry, e.Data.Soonest()
@@ -55,7 +54,7 @@ func (e *Engine) sweep() {
 // helpSweep has a turn that set deadlines remove more keys than that, if sweeps have fallen behind.
 // So expiry keeps up with any rate of writes, however seldom the timer gets the lock or a processor.
 func (e *Engine) helpSweep() {
-	if n := e.Data.DeadlinesSet(); n > 0 && e.Data.Soonest() < e.now-sweepLag && e.occupant == nil {
+	if n := e.Data.DeadlinesSet(); n > 0 && e.Data.Soonest() < e.now-sweepLag && e.script.client == nil {
 		e.expireDue(4*n, false)
 	}
 }
@@ -75,7 +74,7 @@ func (e *Engine) expireDue(limit int, stepwise bool) {
 			c.expire(entry)
 			e.Stats.ExpiredActively++
 		} else {
-			e.Stats.ExpiredFieldsActively += int64(c.expireFields(entry, cutoff, Announced, nil))
+			e.Stats.ExpiredFieldsActively += int64(e.Commands.expireFields(c, entry, cutoff))
 		}
 		e.Data.Release()
 		if e.current == nil {
@@ -88,7 +87,7 @@ func (e *Engine) expireDue(limit int, stepwise bool) {
 // reap deals with an expired key that a lookup found.
 func (c *Call) reap(entry *keyspace.Entry, writing bool) {
 	switch {
-	case c.Client.Flags&Authoritative != 0:
+	case c.Client.Flags&MustObey != 0:
 	case writing || c.Engine.Expires():
 		c.expire(entry)
 	default:
@@ -98,76 +97,8 @@ func (c *Call) reap(entry *keyspace.Entry, writing bool) {
 
 func (c *Call) expire(entry *keyspace.Entry) {
 	c.Engine.Stats.Expired++
-	if c.Following() && c.Parent == nil && c.Command != nil && c.Command.Flags&spec.TouchesArbitraryKeys != 0 {
-		c.Engine.effects.loose = true
+	if c.Propagating() && c.Parent == nil && c.Command != nil && c.Command.Flags&spec.TouchesArbitraryKeys != 0 {
+		c.Engine.propagation.loose = true
 	}
-	c.Drop(entry, Event{config.EventExpired, "expired"})
-}
-
-// Drop removes a key on the server's own account: the removal is an effect by itself, and is no client's change.
-func (c *Call) Drop(entry *keyspace.Entry, event Event) {
-	entry.Delete()
-	s := c.asSystem()
-	s.Notify(entry.Key, event)
-	s.touch(entry.Key)
-	s.Wake(entry.Key)
-	s.Effect([]byte("DEL")).Bytes(entry.Key)
-}
-
-func (c *Call) asSystem() *Call {
-	s := c.Engine.System(c.Index)
-	s.Now = c.Now
-	return s
-}
-
-// A Lapse is what follows when expiry takes a hash's last field. Redis's commands differ in that.
-type Lapse uint8
-
-// The kinds of Lapse.
-const (
-	Announced Lapse = iota // the events are hexpired and del
-	Unsaid                 // if it was the only field, the one event is del
-	Refilled               // the key stays, for the caller to add fields to and call Changed
-)
-
-// ExpireFields removes the fields of a hash whose deadlines have passed, and counts them. If any
-// are named, it looks only at those. The entry must be looked up again afterwards.
-func (c *Call) ExpireFields(entry *keyspace.Entry, lapse Lapse, named ...[]byte) int {
-	return c.expireFields(entry, c.Cutoff(), lapse, named)
-}
-
-func (c *Call) expireFields(entry *keyspace.Entry, cutoff int64, lapse Lapse, named [][]byte) int {
-	s := c.asSystem()
-	var effect Effect
-	h := entry.Edit(datatypes.KindHash).(*datatypes.Hash)
-	n, event := 0, Event{config.EventHash, "hexpired"}
-	if lapse == Unsaid && h.Len() == 1 {
-		event = Event{}
-	}
-	expired := func(field []byte) {
-		if n++; n == 1 {
-			effect = s.Effect([]byte("HDEL")).Bytes(entry.Key)
-		}
-		if effect.Bytes(field); event.Class != 0 {
-			s.Subkey(field)
-		}
-	}
-	if len(named) == 0 {
-		h.ExpireFields(cutoff, expired)
-	}
-	for _, field := range named {
-		if deadline, ok := h.Deadline(field); ok && deadline < cutoff {
-			expired(field)
-			h.Delete(field)
-		}
-	}
-	switch c.Engine.Stats.ExpiredFields += int64(n); {
-	case n > 0 && lapse == Refilled:
-		s.Notify(entry.Key, event)
-	case n > 0:
-		s.ChangedN(entry.Key, event, 0)
-	case lapse != Refilled:
-		c.DB.Commit(entry.Key)
-	}
-	return n
+	c.Drop(entry, Event{Class: config.EventExpired, Name: "expired"})
 }

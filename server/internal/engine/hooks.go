@@ -17,35 +17,29 @@ type Hooks struct {
 	Slow Hook[func(*Call, time.Duration)]
 	// Swept follows each round of removing expired keys, with the time that it took.
 	Swept Hook[func(*Engine, time.Duration)]
-	// Touched follows each change to a key.
-	Touched Hook[func(c *Call, key []byte)]
-	// Event gets the keyspace events of the classes that are configured.
-	Event Hook[func(c *Call, key []byte, event Event)]
-	// Flushed follows the loss of a database's keys, or of all of them for db -1.
-	Flushed Hook[func(db int)]
-	// Effects gets what each atomic unit changed, for the AOF and replicas.
-	Effects Hook[func(*Effects)]
+	// Propagate gets what each atomic unit changed, for the AOF and replicas.
+	Propagate Hook[func(*Propagation)]
 	// UnitEnded follows each atomic unit: a top-level command, a served waiter or a Do.
 	UnitEnded Hook[func()]
-	// TurnEnding precedes the release of the lock, and may unblock clients.
+	// TurnEnding precedes each release of replies, and the release of the lock. It may send messages and unblock clients.
 	TurnEnding Hook[func()]
-	// UsersReplaced follows SetUsers.
-	UsersReplaced Hook[func()]
-	// Replying precedes the release of a client's new output to its transport; see Client.Hold.
-	Replying Hook[func(*Client)]
-	// Sending precedes the sending of replies, and alone is called without the lock. mayWait is set
-	// for a Session, which is never held, and which gets any error in place of its reply.
-	Sending Hook[func(mayWait bool) error]
 	// Connected follows the making of a client.
 	Connected Hook[func(*Client)]
 	// Cleared follows RESET and precedes the end of a client: forget what it had set up.
 	Cleared Hook[func(*Client)]
 	// Reconfigured follows start-up and each change to Config.
 	Reconfigured Hook[func()]
-	// Panicked gets the report of a panic in a handler.
-	Panicked Hook[func(report string)]
 	// Closing precedes the end of the clients in Close.
 	Closing Hook[func()]
+}
+
+// Durability is how the append-only file orders replies after its writes.
+type Durability interface {
+	// Replying precedes the release of a client's new output to its transport; see Client.Hold.
+	Replying(*Client)
+	// Sending precedes the sending of replies, and is called without the lock. mayWait is set
+	// for a Session, which is never held, and which gets any error in place of its reply.
+	Sending(mayWait bool) error
 }
 
 // A Hook is a list of named functions, called in the order they were set. It may be changed while it is being called.

@@ -38,7 +38,7 @@ func (c *Call) FindKind(entry *keyspace.Entry, key []byte, kind datatypes.Kind, 
 	}
 	if !entry.Found() {
 		if c.Engine.Stats.Misses += int64(mode & counted); mode&announced != 0 {
-			c.Notify(key, Event{config.EventKeyMiss, "keymiss"})
+			c.Notify(key, Event{Class: config.EventKeyMiss, Name: "keymiss"})
 		}
 		return nil
 	}

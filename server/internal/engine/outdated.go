@@ -8,7 +8,7 @@ const errOutdated = "ERR not run, because the server was reset or restored while
 // when its turn comes, and a transaction that has queued anything fails. spared, which may be nil, is left alone.
 func (e *Engine) OutdateRequests(spared *Client) {
 	for _, cl := range e.clients {
-		if cl == spared || cl.Flags&(Replica|Authoritative) != 0 {
+		if cl == spared || cl.Flags&(Replica|MustObey) != 0 {
 			continue
 		}
 		cl.outdated = cl.backlog.Len()
@@ -21,7 +21,7 @@ func (e *Engine) OutdateRequests(spared *Client) {
 
 // dispatchOutdated is dispatch for a request that OutdateRequests found waiting. One that concerns only its
 // connection runs, since a lost DISCARD or SELECT would mislead the client. Any other is neither counted nor logged.
-func (cl *Client) dispatchOutdated(args [][]byte) bool {
+func (cl *Client) dispatchOutdated(args [][]byte) progress {
 	row := cl.Engine.Commands.named(args[0])
 	if c := cl.begin(0); c.resolve(args, row) == nil && c.Command.concernsOnlyConnection() {
 		return cl.dispatch(args, row)
@@ -32,7 +32,7 @@ func (cl *Client) dispatchOutdated(args [][]byte) bool {
 	cl.Flags &^= ReplySkip | Asking
 	cl.tx.spoiled = cl.Flags&InMulti != 0
 	cl.Requests++
-	return true
+	return answered
 }
 
 func (cmd *Command) concernsOnlyConnection() bool {

@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"errors"
 	"sync/atomic"
 	"time"
 
@@ -34,8 +33,9 @@ type output struct {
 // A bufferPool lends buffers to the clients that have something to send, so that an
 // idle one holds none and a busy server reuses the few that are in its cache.
 type bufferPool struct {
-	free  [][]byte
-	bytes int
+	pushes *sparePushes
+	free   [][]byte
+	bytes  int
 }
 
 func (p *bufferPool) get() []byte {
@@ -83,15 +83,51 @@ func (cl *Client) startWriting() {
 // Push returns the writer for a message that answers no request. It is sent even under
 // CLIENT REPLY OFF, and never lands inside the reply to the client's own running command.
 func (cl *Client) Push() *resp.Writer {
-	if e := cl.Engine; cl != e.current && cl != e.occupant && cl.out.Tape == nil {
+	if e := cl.Engine; cl != e.current && cl != e.script.client && cl.out.Tape == nil {
 		return cl.Out()
 	}
 	if cl.pushes == nil {
-		cl.pushes = &resp.Writer{Limit: cl.Engine.outputLimit()}
+		cl.pushes = cl.Engine.newPushes(cl)
 	}
 	cl.pushes.RESP3 = cl.out.RESP3
 	return cl.pushes
 }
+
+// newPushes makes no garbage for the few messages that most commands send their own client, as SUBSCRIBE does.
+func (e *Engine) newPushes(cl *Client) *resp.Writer {
+	if cl != e.current || e.script.phase != idle || cl.out.Tape != nil {
+		return &resp.Writer{Limit: e.outputLimit()}
+	}
+	if e.buffers.pushes == nil {
+		e.buffers.pushes = new(sparePushes)
+	}
+	spare := e.buffers.pushes
+	spare.Writer = resp.Writer{Buffer: spare.room[:0], Limit: e.outputLimit()}
+	return &spare.Writer
+}
+
+type sparePushes struct {
+	resp.Writer
+	room [256]byte
+}
+
+// PushEncoded is Push for a message that is encoded as an array, once for many subscribers.
+// A client that it would take past limit is dropped before anything is copied for it.
+func (cl *Client) PushEncoded(message []byte, limit int) {
+	w := cl.Push()
+	start := len(w.Buffer)
+	if end := start + len(message); end >= min(limit, w.Limit) {
+		w.Overflowed = true
+		cl.checkOutput()
+	} else if end <= smallOutput || cl.MakeRoom(len(message)) {
+		if w.Buffer = append(w.Buffer, message...); w.RESP3 {
+			w.Buffer[start] = '>'
+		}
+	}
+}
+
+// HasConnection reports whether messages can reach the client, as they cannot a Session.
+func (cl *Client) HasConnection() bool { return cl.out.Tape == nil }
 
 // RESP3 reports whether the client speaks RESP3.
 func (cl *Client) RESP3() bool { return cl.out.RESP3 }
@@ -175,8 +211,8 @@ func (cl *Client) ReleaseTo(produced int64) {
 // Unhold undoes one Hold.
 func (cl *Client) Unhold() {
 	if cl.holds > 0 {
-		// What has been through the Replying hooks is ready now, even if a new hold comes in this turn.
-		if cl.holds--; cl.holds == 0 && !cl.written && cl != cl.Engine.occupant {
+		// What has been through Durability.Replying is ready now, even if a new hold comes in this turn.
+		if cl.holds--; cl.holds == 0 && !cl.written && cl != cl.Engine.script.client {
 			cl.ready = len(cl.out.Buffer)
 		}
 		cl.Out()
@@ -190,7 +226,7 @@ func (e *Engine) publish() {
 		author, at := e.written[next], next
 		for next++; next < len(e.written); next++ {
 			other := e.written[next]
-			if other != e.occupant && author.Peer != nil {
+			if other != e.script.client && author.Peer != nil {
 				author.follow(other)
 			}
 			e.publishAt(next)
@@ -202,7 +238,7 @@ func (e *Engine) publish() {
 
 func (e *Engine) publishAt(i int) {
 	cl := e.written[i]
-	if cl != e.occupant {
+	if cl != e.script.client {
 		cl.publish()
 	}
 	cl.written, e.written[i] = false, nil
@@ -211,8 +247,8 @@ func (e *Engine) publishAt(i int) {
 func (cl *Client) publish() {
 	if len(cl.out.Buffer) > cl.ready {
 		cl.checkOutput()
-		for _, l := range cl.Engine.Hooks.Replying {
-			l.f(cl)
+		if d := cl.Engine.Durability; d != nil {
+			d.Replying(cl)
 		}
 	}
 	if cl.holds == 0 {
@@ -242,7 +278,7 @@ func (cl *Client) Take(done []byte) (out resp.Outgoing, open bool) {
 	if len(cl.precedent) > 0 {
 		n, all = cl.cleared()
 	}
-	if cl == e.occupant {
+	if cl == e.script.client {
 		cl.wakeFollowers()
 	} else if n > 0 {
 		out = cl.out.Cut(n)
@@ -253,18 +289,18 @@ func (cl *Client) Take(done []byte) (out resp.Outgoing, open bool) {
 		cl.ready -= n
 	}
 	open = !cl.ended || !all
-	sending := e.Hooks.Sending
+	durability := e.Durability
 	e.mu.Unlock()
-	if len(sending) > 0 && out.Len() > 0 {
-		_ = e.beforeSending(sending, false) // only a Session can be told
+	if durability != nil && out.Len() > 0 {
+		_ = e.beforeSending(durability, false) // only a Session can be told
 	}
 	return out, open
 }
 
-func (e *Engine) beforeSending(hooks Hook[func(bool) error], mayWait bool) (err error) {
-	defer e.Contain("a sending hook")
-	for _, l := range hooks {
-		err = errors.Join(err, l.f(mayWait))
+func (e *Engine) beforeSending(d Durability, mayWait bool) error {
+	if d == nil {
+		return nil
 	}
-	return err
+	defer e.Contain("the append-only file")
+	return d.Sending(mayWait)
 }

@@ -22,14 +22,16 @@ func describePanic(where, cause string) string {
 
 func (e *Engine) report(text string) {
 	e.Damaged = true
-	e.effects.void()
+	e.propagation.void()
 	e.Log.Warningf("%s", text)
-	e.Hooks.Panicked.each(func(f func(string)) { attempt(func() { f(text) }) })
+	if e.OnPanic != nil {
+		attempt(func() { e.OnPanic(text) })
+	}
 }
 
-// dataReplaced precedes the Flushed hooks when all the keys have given way to others, or to none.
+// dataReplaced precedes telling observers when all the keys have given way to others, or to none.
 // A unit that has panicked stays damaged, since the AOF and replicas will not hear of the change.
-func (e *Engine) dataReplaced(damaged bool) { e.Damaged = damaged || e.effects.voided }
+func (e *Engine) dataReplaced(damaged bool) { e.Damaged = damaged || e.propagation.voided }
 
 // Contain must be deferred, by code that runs without the lock. It stops and reports a panic.
 func (e *Engine) Contain(where string) {
@@ -53,15 +55,15 @@ func (e *Engine) guarded(f func()) {
 // abandon gives up whatever this turn was doing. It cannot panic, and leaves the turn nothing to do.
 func (e *Engine) abandon(where, cause string) {
 	e.Panicked(where, cause)
-	e.current, e.alone, e.wantsAside = nil, false, false
-	if e.aside != nil && e.occupant != nil { // the panic was the occupant's own
-		e.vacate()
+	e.current, e.alone = nil, false
+	if e.script.phase == overrun { // the panic was the script's own
+		e.endOverrun()
 	}
 	attempt(e.Data.Release)
 	for _, cl := range e.clients {
 		if cl.Peer != nil {
 			attempt(cl.Kill)
-			if cl != e.occupant {
+			if cl != e.script.client {
 				cl.forget()
 				attempt(cl.Peer.Abort)
 			}
@@ -73,8 +75,8 @@ func (e *Engine) abandon(where, cause string) {
 		}
 	}
 	e.written, e.runnable, e.ran = nil, nil, 0
-	if e.occupant == nil {
-		e.effects = Effects{}
+	if e.script.client == nil {
+		e.propagation = Propagation{}
 	}
 }
 

@@ -6,8 +6,9 @@ import (
 	"github.com/understudy-db/understudy/server/internal/spec"
 )
 
-// pauses are the reasons, such as CLIENT PAUSE and a failover, for which clients wait.
-type pauses struct {
+// Pauses are the reasons, such as CLIENT PAUSE and a failover, for which clients wait.
+type Pauses struct {
+	engine  *Engine
 	mode    PauseMode
 	reasons map[string]pause
 }
@@ -28,46 +29,47 @@ const (
 	PauseAll
 )
 
-// Pause postpones commands, expiry and eviction until Unpause, or for d. Pausing
+// Begin postpones commands, expiry and eviction until End, or for d. Pausing
 // again for one reason keeps the stricter mode and the later end.
-func (e *Engine) Pause(reason string, mode PauseMode, d time.Duration) {
-	old := e.pauses.reasons[reason]
+func (ps *Pauses) Begin(reason string, mode PauseMode, d time.Duration) {
+	e := ps.engine
+	old := ps.reasons[reason]
 	old.timer.Stop()
-	if e.pauses.reasons == nil {
-		e.pauses.reasons = map[string]pause{}
+	if ps.reasons == nil {
+		ps.reasons = map[string]pause{}
 	}
 	p := pause{mode: max(mode, old.mode), until: max(old.until, e.uptime+min(d, maxMillis*time.Millisecond))}
-	p.timer = e.After(p.until-e.uptime, func() { e.Unpause(reason) })
-	e.pauses.reasons[reason] = p
-	e.pauses.mode = max(e.pauses.mode, p.mode)
+	p.timer = e.After(p.until-e.uptime, func() { ps.End(reason) })
+	ps.reasons[reason] = p
+	ps.mode = max(ps.mode, p.mode)
 }
 
-// Unpause ends the pause for one reason.
-func (e *Engine) Unpause(reason string) {
-	e.pauses.reasons[reason].timer.Stop()
-	delete(e.pauses.reasons, reason)
-	e.pauses.mode = NotPaused
-	for _, p := range e.pauses.reasons {
-		e.pauses.mode = max(e.pauses.mode, p.mode)
+// End ends the pause for one reason.
+func (ps *Pauses) End(reason string) {
+	ps.reasons[reason].timer.Stop()
+	delete(ps.reasons, reason)
+	ps.mode = NotPaused
+	for _, p := range ps.reasons {
+		ps.mode = max(ps.mode, p.mode)
 	}
-	e.resumePostponed()
+	ps.engine.resumePostponed()
 }
 
 // ClientPause is the reason that CLIENT PAUSE gives.
 const ClientPause = "client"
 
-// PausedFor reports whether a pause for that reason is in force.
-func (e *Engine) PausedFor(reason string) bool { return e.pauses.reasons[reason].mode != NotPaused }
+// Has reports whether a pause for that reason is in force.
+func (ps *Pauses) Has(reason string) bool { return ps.reasons[reason].mode != NotPaused }
 
-// Paused is the strictest pause in force.
-func (e *Engine) Paused() PauseMode { return e.pauses.mode }
+// Mode is the strictest pause in force.
+func (ps *Pauses) Mode() PauseMode { return ps.mode }
 
 func (c *Call) paused() bool {
 	if c.Client.Flags&Replica != 0 || c.Origin&Retry != 0 || c.Command.Flags&Own != 0 {
 		return false
 	}
 	mode := NotPaused
-	for reason, p := range c.Engine.pauses.reasons {
+	for reason, p := range c.Engine.Pauses.reasons {
 		// Go callers pass CLIENT PAUSE. Any other pause is there so that no acknowledged write is lost.
 		if reason != ClientPause || c.Client.Flags&Hidden == 0 {
 			mode = max(mode, p.mode)

@@ -1,16 +1,14 @@
 package engine
 
-import "github.com/understudy-db/understudy/server/internal/acl"
-
 // Refresh forgets what the server has gathered and been told while running: counters, pauses, debugging
-// switches, and whatever a Part forgets in its Refresh(*Engine) method. Data, settings and clients stay.
+// switches, and whatever a Local forgets in its Refresh(*Engine) method. Data, settings and clients stay.
 func (e *Engine) Refresh() {
 	e.ResetStats()
 	e.SetActiveExpiry(true)
-	for reason := range e.pauses.reasons {
-		e.Unpause(reason)
+	for reason := range e.Pauses.reasons {
+		e.Pauses.End(reason)
 	}
-	for _, part := range e.parts {
+	for _, part := range e.locals {
 		if p, ok := part.(interface{ Refresh(*Engine) }); ok {
 			p.Refresh(e)
 		}
@@ -38,31 +36,6 @@ func (e *Engine) BlockedClients(yield func(*Client) bool) {
 			return
 		}
 	}
-}
-
-// CopyUsers returns a copy of the users, or nil if nothing has yet needed more than the default one.
-func (e *Engine) CopyUsers() *acl.Users {
-	a := FindPart[Access](e)
-	if a == nil {
-		return nil
-	}
-	users := acl.NewUsers(e.Commands.facts())
-	users.CopyFrom(a.Users)
-	return users
-}
-
-// SetUsers puts back what CopyUsers gave. Clients of the users that this removes are dropped.
-func (e *Engine) SetUsers(users *acl.Users) {
-	if users == nil {
-		if FindPart[Access](e) == nil {
-			return
-		}
-		users = acl.NewUsers(e.Commands.facts())
-	}
-	a := Part[Access](e)
-	a.CopyFrom(users)
-	a.Log.Clear()
-	e.Hooks.UsersReplaced.each(func(f func()) { f() })
 }
 
 // ShuffleReply is resp.Writer.Shuffle on the reply of a call that has just run.

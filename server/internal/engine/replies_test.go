@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/understudy-db/understudy/server/internal/engine"
+	"github.com/understudy-db/understudy/server/internal/tracking"
 )
 
 // defineFill adds FILL n, whose reply takes exactly n bytes.
@@ -168,7 +169,7 @@ func TestTrackingAgainstItsModes(t *testing.T) {
 			bystander.send(c.writes)
 			is(r, fmt.Sprint(c), reader.read(), c.want)
 			reader.Close()
-			is(r, "tracking clients", engine.Part[engine.Tracker](r.Engine).Clients, 0)
+			is(r, "tracking clients", tracking.Of(r.Engine).Clients(), 0)
 		})
 	}
 }
@@ -178,6 +179,6 @@ func TestTheTrackingTableIsKeptWithinItsLimit(t *testing.T) {
 		c := r.connect()
 		c.send("HELLO 3;CLIENT TRACKING ON;MGET a b c d e")
 		is(r, "invalidations", strings.Count(c.read(), "invalidate"), 3)
-		is(r, "keys", engine.Part[engine.Tracker](r.Engine).Table.Keys(), 2)
+		is(r, "keys", tracking.Of(r.Engine).Table.Keys(), 2)
 	}, "tracking-table-max-keys 2")
 }

@@ -50,7 +50,7 @@ func withRig(t *testing.T, test func(*rig), settings ...string) {
 func (r *rig) define(name string, flags spec.Flags, run func(*engine.Call) error) *engine.Command {
 	r.defined++
 	cmd := &engine.Command{Name: name, FullName: name, ID: len(r.Commands.All) + r.defined, Arity: -1, Flags: flags, Run: run}
-	r.Do(func() { r.Alias(name, cmd) })
+	r.Do(func() { r.Served.Alias(name, cmd) })
 	return cmd
 }
 
@@ -115,6 +115,11 @@ type notes []string
 
 func (n *notes) add(note string) { *n = append(*n, note) }
 
+func (n *notes) KeyChanged(_ *engine.Call, key []byte) { n.add("changed " + string(key)) }
+func (n *notes) Flushed(_ *engine.Call, db int)        { n.add(fmt.Sprint("flushed ", db)) }
+func (n *notes) Swapped(_ *engine.Call, a, b int)      { n.add(fmt.Sprint("swapped ", a, " ", b)) }
+func (n *notes) Loaded(*engine.Call)                   { n.add("loaded") }
+
 func (n *notes) take() string {
 	all := strings.Join(*n, ", ")
 	*n = nil
@@ -124,3 +129,22 @@ func (n *notes) take() string {
 func request(text string) [][]byte { return bytes.Fields([]byte(text)) }
 
 func spelled(args [][]byte) string { return string(bytes.Join(args, []byte(" "))) }
+
+// durability is an engine.Durability that calls whichever of its functions is set.
+type durability struct {
+	replying func(*engine.Client)
+	sending  func(mayWait bool) error
+}
+
+func (d durability) Replying(cl *engine.Client) {
+	if d.replying != nil {
+		d.replying(cl)
+	}
+}
+
+func (d durability) Sending(mayWait bool) error {
+	if d.sending == nil {
+		return nil
+	}
+	return d.sending(mayWait)
+}

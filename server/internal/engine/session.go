@@ -32,18 +32,18 @@ func (s *Session) Do(args [][]byte) (reply []resp.Token, db int, err error) {
 	cl.Submit([][][]byte{args})
 	for {
 		e.mu.Lock()
-		ended, finished := cl.ended, !cl.parked && cl.backlog.Len() == 0 && cl.holds == 0
+		ended, finished := cl.ended, cl.parked == notParked && cl.backlog.Len() == 0 && cl.holds == 0
 		if finished && len(cl.precedent) > 0 {
 			_, finished = cl.cleared()
 		}
 		db = cl.DB
-		sending := e.Hooks.Sending
+		durability := e.Durability
 		e.mu.Unlock()
 		switch {
 		case ended && (len(s.tape.Tokens) == 0 || cl.out.Overflowed):
 			return nil, db, net.ErrClosed
 		case ended || finished:
-			if err := e.beforeSending(sending, true); err != nil {
+			if err := e.beforeSending(durability, true); err != nil {
 				return nil, db, err
 			}
 			return s.tape.Tokens, db, nil

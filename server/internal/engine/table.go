@@ -1,12 +1,10 @@
 package engine
 
 import (
-	"cmp"
 	"encoding/binary"
 	"strings"
-	"sync"
 
-	"github.com/understudy-db/understudy/server/internal/acl"
+	"github.com/understudy-db/understudy/server/internal/config"
 	"github.com/understudy-db/understudy/server/internal/keyspace"
 	"github.com/understudy-db/understudy/server/internal/spec"
 )
@@ -61,46 +59,40 @@ type Command struct {
 	ordinary      bool          // it has no subcommands, and a stock server serves it
 }
 
-// A Family is the commands of one subject.
-type Family struct {
-	Group    string // as COMMAND DOCS names it
-	ACL      spec.Category
-	Commands []Command
-	// Setup, if set, runs for each new engine, and must cost next to nothing.
-	Setup func(*Engine)
-}
-
 const maxCommands = 1024
 
-// A Table is every command. It never changes, so all servers share one.
+// A Table is what some modules declare: every command, and the rest. It never changes, so servers share one.
 type Table struct {
 	// All is indexed by ID, with each subcommand after its parent.
-	All []*Command
+	All        []*Command
+	Categories spec.Categories
+	Settings   config.Table
+	States     []State
 
-	byName [maxCommands]*Command
-	facts  func() []acl.Command // by ID
-	setups []func(*Engine)
+	byName       [maxCommands]*Command
+	setups       []func(*Engine)
+	expireFields func(*Call, *keyspace.Entry, int64) int
 }
 
-// NewTable takes over the families' rows, which saves a new process from copying them.
+// NewTable takes over the modules' rows, which saves a new process from copying them.
 // Rows of one name in several families pool their subcommands.
-func NewTable(families ...Family) *Table {
+func NewTable(modules ...Module) *Table {
 	t := &Table{All: make([]*Command, 0, maxCommands/2)}
 	top := make([]*Command, 0, maxCommands/2)
-	for _, family := range families {
-		if family.Setup != nil {
-			t.setups = append(t.setups, family.Setup)
+	var settings []config.Parameter
+	for _, module := range modules {
+		t.Categories, settings = append(t.Categories, module.Categories...), append(settings, module.Settings...)
+		if module.State != nil {
+			t.States = append(t.States, module.State)
 		}
-		for i := range family.Commands {
-			row := &family.Commands[i]
-			row.complete(family, row.Name)
-			if slot := t.slotOf([]byte(row.Name)); *slot != nil {
-				(*slot).Subcommands = append((*slot).Subcommands, row.Subcommands...)
-			} else {
-				*slot, top = row, append(top, row)
-			}
+		if module.ExpireFields != nil {
+			t.expireFields = module.ExpireFields
+		}
+		for _, family := range module.Families {
+			top = t.addFamily(family, top)
 		}
 	}
+	t.Settings = config.NewTable(settings)
 	for _, row := range top {
 		row.ID, t.All = len(t.All), append(t.All, row)
 		row.ordinary = row.Subcommands == nil && row.Flags&spec.OnlySentinel == 0
@@ -109,8 +101,31 @@ func NewTable(families ...Family) *Table {
 			sub.Parent, sub.ID, t.All = row, len(t.All), append(t.All, sub)
 		}
 	}
-	t.facts = sync.OnceValue(t.gatherFacts)
 	return t
+}
+
+// addFamily appends to top the rows whose names are new.
+func (t *Table) addFamily(family Family, top []*Command) []*Command {
+	if family.Setup != nil {
+		t.setups = append(t.setups, family.Setup)
+	}
+	if family.Category != "" {
+		category, known := t.Categories.Parse(family.Category, spec.Latest)
+		if !known {
+			panic("engine: no module declares the ACL category " + family.Category)
+		}
+		family.ACL |= category
+	}
+	for i := range family.Commands {
+		row := &family.Commands[i]
+		row.complete(family, row.Name)
+		if slot := t.slotOf([]byte(row.Name)); *slot != nil {
+			(*slot).Subcommands = append((*slot).Subcommands, row.Subcommands...)
+		} else {
+			*slot, top = row, append(top, row)
+		}
+	}
+	return top
 }
 
 func (cmd *Command) complete(family Family, fullName string) {
@@ -208,62 +223,4 @@ func (cmd *Command) Subcommand(name []byte) *Command {
 // Accepts reports whether n arguments, counting the name, fit the arity.
 func (cmd *Command) Accepts(n int) bool { return n == cmd.Arity || cmd.Arity < 0 && n >= -cmd.Arity }
 
-// Arity is cmd's in the release that this server stands in for.
-func (e *Engine) Arity(cmd *Command) int {
-	if e.Predates(cmd.Widened) {
-		return -cmd.Arity
-	}
-	return cmd.Arity
-}
-
-// Lookup returns the command that this server's clients reach by name, or nil.
-func (e *Engine) Lookup(name []byte) *Command {
-	cmd := e.Commands.named(name)
-	if e.aliases != nil {
-		if alias, ok := e.aliases[strings.ToLower(string(name))]; ok {
-			cmd = alias
-		}
-	}
-	if cmd == nil || !e.Serves(cmd) {
-		return nil
-	}
-	return cmd
-}
-
-// Serves reports whether cmd exists in the version and the mode that this server stands in for.
-func (e *Engine) Serves(cmd *Command) bool {
-	if e.Predates(cmd.Since) {
-		return false
-	}
-	if e.Sentinel {
-		return cmd.Flags&(spec.Sentinel|spec.OnlySentinel|Own) != 0
-	}
-	return cmd.Flags&spec.OnlySentinel == 0
-}
-
-// Predates reports whether the release that this server stands in for came before v.
-func (e *Engine) Predates(v spec.Version) bool { return e.version != 0 && e.version < v }
-
-// Alias makes a name mean cmd, or nothing if cmd is nil.
-func (e *Engine) Alias(name string, cmd *Command) {
-	if e.aliases == nil {
-		e.aliases = map[string]*Command{}
-	}
-	e.aliases[strings.ToLower(name)], e.stock = cmd, false
-}
-
 func (cmd *Command) writes() bool { return cmd.Flags&spec.Write != 0 }
-
-// Version is the Redis release that this server reports.
-func (e *Engine) Version() spec.Version { return cmp.Or(e.version, spec.Latest) }
-
-// Mode is "standalone", "cluster" or "sentinel".
-func (e *Engine) Mode() string {
-	switch {
-	case e.Sentinel:
-		return "sentinel"
-	case e.Config.ClusterEnabled:
-		return "cluster"
-	}
-	return "standalone"
-}

@@ -163,7 +163,7 @@ func TestEffects(t *testing.T) {
 		var seen notes
 		var author *engine.Client
 		selected := map[engine.Audience]*int{engine.ToLog: new(-1), engine.ToReplicas: new(-1)}
-		r.Hooks.Effects.Set("test", func(u *engine.Effects) {
+		r.Hooks.Propagate.Set("test", func(u *engine.Propagation) {
 			author = u.Author
 			for _, to := range []engine.Audience{engine.ToLog, engine.ToReplicas} {
 				var words []string
@@ -180,14 +180,14 @@ func TestEffects(t *testing.T) {
 			for c.Args.More() {
 				switch word := c.Args.Text(); word {
 				case "none":
-					c.NoEffect()
+					c.PreventPropagation()
 				case "before":
-					c.Effect([]byte("BEFORE")).All(request("a b"))
+					c.AlsoPropagate([]byte("BEFORE")).All(request("a b"))
 				case "as":
-					c.As("AS").Text("t").Bytes([]byte("b")).Int(-1 << 63).Double(0.1)
+					c.Propagate("AS").Text("t").Bytes([]byte("b")).Int(-1 << 63).Double(0.1)
 				default:
 					c.Withhold = map[string]engine.Audience{"log": engine.ToReplicas, "replicas": engine.ToLog}[word]
-					c.As(word)
+					c.Propagate(word)
 					c.Withhold = 0
 				}
 			}
@@ -221,7 +221,7 @@ func TestEffects(t *testing.T) {
 func TestChangesAreCountedAndAnnounced(t *testing.T) {
 	withRig(t, func(r *rig) {
 		var seen notes
-		r.Hooks.Event.Set("test", func(_ *engine.Call, key []byte, e engine.Event) { seen.add(e.Name + " " + string(key)) })
+		r.Notifier = func(_ *engine.Call, key []byte, e engine.Event) { seen.add(e.Name + " " + string(key)) }
 		c := r.connect()
 		for _, step := range []struct {
 			request, events string

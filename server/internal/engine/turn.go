@@ -16,12 +16,10 @@ type turn struct {
 	current   *Client   // whose top-level command is running
 	runnable  []*Client // from index ran on, they have a backlog to run
 	ran       int
-	postponed []*Client  // waiting for a pause or an occupation to end
+	postponed []*Client  // waiting for a pause or a script to end
 	written   []*Client  // they have new output
 	rows      []*Command // of the batch
 	spans     []keyspace.Span
-
-	occupation
 }
 
 func (e *Engine) enter() {
@@ -41,21 +39,21 @@ func (e *Engine) leave() {
 func (e *Engine) finishTurn() {
 	e.Data.EndBatch()
 	e.helpSweep()
-	for e.ran < len(e.runnable) || len(e.written) > 0 || e.tracker.due() {
-		if e.runBacklogs(); e.wantsAside {
-			e.runAside()
+	for {
+		if !e.runBacklogs() {
+			e.startRunner()
 			continue
 		}
-		if e.tracker.due() {
-			e.tracker.endTurn()
+		for _, l := range e.Hooks.TurnEnding {
+			l.f()
+		}
+		if e.ran < len(e.runnable) {
+			continue
+		}
+		if len(e.written) == 0 {
+			break
 		}
 		e.publish()
-	}
-	if len(e.Hooks.TurnEnding) > 0 {
-		if e.Hooks.TurnEnding.each(func(f func()) { f() }); len(e.written) > 0 {
-			e.finishTurn()
-			return
-		}
 	}
 	if len(e.untimed) > 0 {
 		e.lap(false)
@@ -66,14 +64,17 @@ func (e *Engine) finishTurn() {
 // Feed runs the requests in the next bytes of the client's stream, or keeps them until
 // they can run. It takes the lock itself, keeps no reference to in, and never waits for
 // a blocked command or a script that overruns. Only one goroutine may call it at a time.
-func (cl *Client) Feed(in []byte) {
+func (cl *Client) Feed(in []byte) { cl.feed(in, false) }
+
+// feed reports whether a request waits for the caller's goroutine, which it does only if canRun is set.
+func (cl *Client) feed(in []byte, canRun bool) (wanted bool) {
 	e := cl.Engine
 	defer e.Contain("the request parser")
 	cl.Received.Add(int64(len(in)))
 	e.Stats.Received.Add(int64(len(in)))
 	cl.reader.Push(in)
 	for {
-		batch, err := cl.reader.Next(resp.Limits{Bulk: e.maxBulk.Load(), Query: e.maxQuery.Load(), Guest: cl.Guest()})
+		batch, err := cl.reader.Next(resp.Limits{Bulk: e.maxBulk.Load(), Query: e.maxQuery.Load(), Unauthenticated: cl.Unauthenticated()})
 		if err != nil {
 			cl.reader = resp.Reader{}
 			cl.fail(err)
@@ -81,28 +82,24 @@ func (cl *Client) Feed(in []byte) {
 		if len(batch) == 0 {
 			break
 		}
-		cl.Submit(batch)
+		wanted = cl.submit(batch, canRun) || wanted
 	}
 	if held := int64(cl.reader.Held()); held != cl.partial.Load() {
 		if before := cl.partial.Swap(held); before > smallOutput && held < before {
 			cl.dropRequest()
 		}
 	}
+	return wanted
 }
 
 // Room is where the next bytes of a large request should be read to, so that Feed need not copy them. It is
 // empty if there is no such request. Only the caller of Feed may use it.
 func (cl *Client) Room() []byte { return cl.reader.Room() }
 
-// FeedLending is Feed for a caller that can be replaced, and so can spare Long commands a goroutine of their
-// own by lending its own. If one overruns, relieve is called to start the replacement, which may feed this
-// client again. FeedLending then returns true, once the command has ended.
-func (cl *Client) FeedLending(in []byte, relieve func()) (relieved bool) {
-	cl.loan = loanOffered
-	cl.Feed(in)
-	needed := cl.loan == loanWanted
-	cl.loan = noLoan
-	return needed && cl.runLent(relieve)
+// FeedFromLoop is Feed for an event loop, whose goroutine runs even Long commands. If one overruns, replace is
+// called to start another loop, which may feed this client again. FeedFromLoop then returns true, once the command has ended.
+func (cl *Client) FeedFromLoop(in []byte, replace func()) (replaced bool) {
+	return cl.feed(in, true) && cl.runOnFeeder(replace)
 }
 
 // dropRequest lets go of the last request, so that an idle client does not keep a large one alive.
@@ -110,30 +107,32 @@ func (cl *Client) dropRequest() {
 	e := cl.Engine
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if cl != e.occupant {
+	if cl != e.script.client {
 		cl.call.Args.all, cl.call.child = nil, nil
 	}
 }
 
 // Submit is Feed for requests that are already split.
-func (cl *Client) Submit(batch [][][]byte) {
+func (cl *Client) Submit(batch [][][]byte) { cl.submit(batch, false) }
+
+func (cl *Client) submit(batch [][][]byte, canRun bool) (wanted bool) {
 	e := cl.Engine
 	e.enter()
 	defer e.leave()
 	if cl.Flags&Closing != 0 || cl.failure != nil {
-		return
+		return false
 	}
 	cl.LastActive = e.uptime
 	cl.Batches, cl.Batched = cl.Batches+1, cl.Batched+int64(len(batch))
 	e.Stats.Batches, e.Stats.Batched = e.Stats.Batches+1, e.Stats.Batched+int64(len(batch))
 	if cl.backlog.Len() == 0 {
-		batch = batch[cl.runBatch(batch):]
-		if e.alone = false; e.wantsAside && cl.loan != noLoan {
-			e.wantsAside, cl.loan, cl.parked, cl.borrowing = false, loanWanted, true, true
+		ran, stop := cl.runBatch(batch)
+		if batch, e.alone, wanted = batch[ran:], false, stop == forRunner && canRun; wanted {
+			cl.parked = parkedForFeeder
 		}
 	}
 	if len(batch) == 0 || cl.Flags&Closing != 0 {
-		return
+		return wanted
 	}
 	for _, args := range batch {
 		cl.backlog.Push(args)
@@ -142,10 +141,11 @@ func (cl *Client) Submit(batch [][][]byte) {
 		cl.abort(resp.ErrQueryTooLarge)
 	}
 	cl.schedule()
+	return wanted
 }
 
-// runBatch returns how many of the requests it ran. It looks up all their rows and keys first, in loops whose loads overlap.
-func (cl *Client) runBatch(batch [][][]byte) (ran int) {
+// runBatch returns how many of the requests it ran, and what became of the next. It looks up all their rows and keys first, in loops whose loads overlap.
+func (cl *Client) runBatch(batch [][][]byte) (ran int, stop progress) {
 	e := cl.Engine
 	rows, spans := slices.Grow(e.rows[:0], len(batch))[:len(batch)], slices.Grow(e.spans[:0], len(batch))[:len(batch)]
 	for i, args := range batch {
@@ -157,10 +157,13 @@ func (cl *Client) runBatch(batch [][][]byte) (ran int) {
 	if e.rows, e.spans, e.alone = rows, spans, len(batch) == 1; len(batch) >= keyspace.AheadFrom || len(batch[0]) > 2*keyspace.AheadFrom {
 		e.Data.DB(cl.DB).ReadAhead(batch, spans)
 	}
-	for ; ran < len(batch) && !cl.parked && cl.dispatch(batch[ran], rows[ran]); ran++ {
+	for ; ran < len(batch) && cl.parked == notParked; ran++ {
+		if stop = cl.dispatch(batch[ran], rows[ran]); stop != answered {
+			break
+		}
 		e.Data.Step(1)
 	}
-	return ran
+	return ran, stop
 }
 
 // Apply runs one request at once for a client that has no peer, and returns its error. It passes
@@ -209,18 +212,18 @@ func (cl *Client) abort(err error) {
 }
 
 // Park stops the client's next requests from running until Resume.
-func (cl *Client) Park() { cl.parked = true }
+func (cl *Client) Park() { cl.parked = parked }
 
 // Resume lets a parked or postponed client go on, before this turn ends.
 func (cl *Client) Resume() {
 	if cl.Flags&Closing == 0 && !cl.Blocked() {
-		cl.parked, cl.borrowing = false, false
+		cl.parked = notParked
 		cl.schedule()
 	}
 }
 
 func (cl *Client) schedule() {
-	if !cl.scheduled && !cl.parked && (cl.backlog.Len() > 0 || cl.failure != nil) {
+	if !cl.scheduled && cl.parked == notParked && (cl.backlog.Len() > 0 || cl.failure != nil) {
 		cl.scheduled = true
 		cl.Engine.runnable = append(cl.Engine.runnable, cl)
 	}
@@ -252,7 +255,7 @@ func (e *Engine) resumePostponed() {
 	e.postponed = nil
 }
 
-func (cl *Client) dispatchFront() bool {
+func (cl *Client) dispatchFront() progress {
 	args := cl.backlog.Front()
 	if cl.outdated > 0 {
 		return cl.dispatchOutdated(args)
@@ -260,25 +263,28 @@ func (cl *Client) dispatchFront() bool {
 	return cl.dispatch(args, cl.Engine.Commands.named(args[0]))
 }
 
-// runBacklogs stops early, with the client still at the head, if a request has to run aside.
-func (e *Engine) runBacklogs() {
-	for e.wantsAside = false; e.ran < len(e.runnable); {
+// runBacklogs reports false, with the client still at the head, if a request needs a runner.
+func (e *Engine) runBacklogs() bool {
+	for e.ran < len(e.runnable) {
 		cl := e.runnable[e.ran]
 		e.runnable[e.ran] = nil
 		e.ran++
-		for !cl.parked && cl.backlog.Len() > 0 && cl.dispatchFront() {
-			cl.backlog.Pop()
-			cl.outdated = max(cl.outdated-1, 0)
-		}
-		if e.wantsAside {
-			e.ran--
-			e.runnable[e.ran] = cl
-			return
+		for cl.parked == notParked && cl.backlog.Len() > 0 {
+			switch cl.dispatchFront() {
+			case answered:
+				cl.backlog.Pop()
+				cl.outdated = max(cl.outdated-1, 0)
+			case forRunner:
+				e.ran--
+				e.runnable[e.ran] = cl
+				return false
+			}
 		}
 		cl.scheduled = false
-		if cl.failure != nil && (!cl.parked || cl.failure == errHungUp && e.occupant == nil) {
+		if cl.failure != nil && (cl.parked == notParked || cl.failure == errHungUp && e.script.client == nil) {
 			cl.abort(cl.failure)
 		}
 	}
 	e.runnable, e.ran = e.runnable[:0], 0
+	return true
 }

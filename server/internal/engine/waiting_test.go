@@ -59,7 +59,6 @@ func TestWhatRunsAWaiterAgain(t *testing.T) {
 		{engine.Wait{Kind: datatypes.KindStream, AnyChange: true}, "XADD k 1 a b", "FLUSHALL", 1},
 		{engine.Wait{Kind: datatypes.KindStream, AnyChange: true}, "XADD k 1 a b;ZADD z 1 a", "ZUNIONSTORE k 1 z", 1},
 		{engine.Wait{Kind: datatypes.KindStream}, "XADD k 1 a b;XGROUP CREATE k g 0", "XREADGROUP GROUP g c CLAIM 9 STREAMS k >", 0},
-		{engine.Wait{Kind: datatypes.KindStream, Claims: true}, "XADD k 1 a b;XGROUP CREATE k g 0", "XREADGROUP GROUP g c CLAIM 9 STREAMS k >", 1},
 	} {
 		withRig(t, func(r *rig) {
 			retries, wait := 0, engine.Wait{}
@@ -74,9 +73,11 @@ func TestWhatRunsAWaiterAgain(t *testing.T) {
 			other.send(c.first)
 			// One that has come and gone leaves no trace, and one that cannot be served hides nobody.
 			gone := r.connect()
-			wait = engine.Wait{AnyChange: true, Claims: true}
+			wait = engine.Wait{AnyChange: true, Count: new(int)}
 			gone.send("PROBE")
+			is(r, "waiting", *wait.Count, 1)
 			gone.Close()
+			is(r, "waiting", *wait.Count, 0)
 			wait = engine.Wait{Kind: datatypes.KindArray}
 			r.connect().send("PROBE")
 			wait = c.wait
@@ -137,7 +138,7 @@ func TestUnblocking(t *testing.T) {
 		c.Flags |= engine.Silent | engine.Cut
 		c.asks("PROBE 0", "")
 		unblock(nil, true, "(closed)")
-		r.connectAs(engine.Authoritative).asks("BLPOP k 0", "*-1")
+		r.connectAs(engine.MustObey).asks("BLPOP k 0", "*-1")
 	})
 }
 
@@ -147,7 +148,7 @@ func TestAWaiterMeetsTheGatesAgainButNoPause(t *testing.T) {
 		refused.send("BLPOP q 0")
 		postponed.send("BLPOP q 0")
 		r.Do(func() {
-			r.Pause(engine.ClientPause, engine.PauseAll, time.Hour)
+			r.Pauses.Begin(engine.ClientPause, engine.PauseAll, time.Hour)
 			r.SetGate(engine.StageCluster, func(c *engine.Call) error {
 				if c.Client == refused.Client {
 					return engine.Error("MOVED")
@@ -167,8 +168,8 @@ func TestPauses(t *testing.T) {
 		r.define("own", engine.Own|spec.Write, replyOK)
 		time.Sleep(time.Minute)
 		r.Do(func() {
-			r.Pause("a", engine.PauseWrites, 3*time.Second)
-			r.Pause("a", engine.PauseWrites, time.Second)
+			r.Pauses.Begin("a", engine.PauseWrites, 3*time.Second)
+			r.Pauses.Begin("a", engine.PauseWrites, time.Second)
 		})
 		writer.asks("GET k;SET k v;GET k", "$-1")
 		gone.asks("PUBLISH c m", "")
@@ -177,8 +178,8 @@ func TestPauses(t *testing.T) {
 		gone.Close()
 		is(r, "postponed", r.Postponed() == 1 && writer.Postponed() && writer.LastCommand.Name == "set", true)
 		r.Do(func() {
-			r.Pause("b", engine.PauseAll, time.Second)
-			r.Pause("b", engine.PauseWrites, 2*time.Second)
+			r.Pauses.Begin("b", engine.PauseAll, time.Second)
+			r.Pauses.Begin("b", engine.PauseWrites, 2*time.Second)
 		})
 		reader.asks("OWN;PING", "+OK")
 		r.connectAs(engine.Replica).asks("PING", "+PONG")
@@ -187,7 +188,7 @@ func TestPauses(t *testing.T) {
 		reader.gets("")
 		time.Sleep(1)
 		reader.gets("+PONG")
-		is(r, "paused", r.Paused() == engine.PauseWrites && r.PausedFor("a") && !r.PausedFor("b") && r.Postponed() == 1, true)
+		is(r, "paused", r.Pauses.Mode() == engine.PauseWrites && r.Pauses.Has("a") && !r.Pauses.Has("b") && r.Postponed() == 1, true)
 		time.Sleep(time.Second - 1)
 		writer.gets("")
 		time.Sleep(1)
@@ -196,9 +197,9 @@ func TestPauses(t *testing.T) {
 
 		// The timer of a pause that has ended does not end the next.
 		r.Do(func() {
-			r.Pause("a", engine.PauseAll, time.Second)
-			r.Unpause("a")
-			r.Pause("a", engine.PauseAll, 1<<63-1)
+			r.Pauses.Begin("a", engine.PauseAll, time.Second)
+			r.Pauses.End("a")
+			r.Pauses.Begin("a", engine.PauseAll, 1<<63-1)
 		})
 		time.Sleep(time.Hour)
 		reader.asks("PING", "")
@@ -218,7 +219,7 @@ func (r *rig) defineSpin() *int {
 	})
 	r.define("stop", spec.AllowBusy, func(c *engine.Call) error {
 		stop = true
-		r.Dismiss()
+		r.ScriptKilled()
 		return c.Reply.OK()
 	})
 	return yields
@@ -235,7 +236,7 @@ func TestALongCommandOccupiesTheEngine(t *testing.T) {
 			other.asks("PING", "")
 			time.Sleep(time.Second - time.Millisecond)
 			other.gets("")
-			r.Inspect(func(occupied bool) { is(r, "occupied and not yet busy", occupied && !r.Busy(), true) })
+			r.Inspect(func(inScript bool) { is(r, "inScript and not yet busy", inScript && r.Busy() == nil, true) })
 			time.Sleep(time.Millisecond)
 			other.gets("-BUSY spinning")
 			is(r, "logged once", strings.Count(r.log.String(), "has run for 1000 ms"), 1)
@@ -246,7 +247,7 @@ func TestALongCommandOccupiesTheEngine(t *testing.T) {
 			other.asks("STOP;PING", "+OK +PONG")
 			is(r, "the occupant's replies", strings.TrimSpace(replies+" "+spinner.read()), c[1])
 			is(r, "Do has run", done, true)
-			r.Inspect(func(occupied bool) { is(r, "occupied or busy", occupied || r.Busy(), false) })
+			r.Inspect(func(inScript bool) { is(r, "inScript or busy", inScript || r.Busy() != nil, false) })
 		}, "busy-reply-threshold 1000")
 	}
 }
@@ -285,7 +286,7 @@ func TestAFeederLendsItsGoroutine(t *testing.T) {
 			reliefs        int
 		}{{"PING\n", "+PONG", 0}, {"NAP 0\nPING\n", "+OK +PONG", 0}, {"PING\nNAP 2\nPING\n", "+PONG +OK +PONG", 1}, {"NAP 0\n", "+OK", 0}} {
 			reliefs = 0
-			is(r, "relieved", c.FeedLending([]byte(step.requests), func() { reliefs++ }), step.reliefs > 0)
+			is(r, "relieved", c.FeedFromLoop([]byte(step.requests), func() { reliefs++ }), step.reliefs > 0)
 			is(r, "reliefs", reliefs, step.reliefs)
 			c.gets(step.want)
 		}

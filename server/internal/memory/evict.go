@@ -21,13 +21,15 @@ type limiter struct {
 	full   bool // as the last top-level command found it
 }
 
+var limiterLocal = engine.NewLocal[limiter]()
+
 func (l *limiter) Init(e *engine.Engine) { l.engine = e }
 
 // Setup has the limit enforced whenever one is configured.
 func Setup(e *engine.Engine) {
 	e.Hooks.Reconfigured.Set("memory", func() {
-		if e.Config.Maxmemory != 0 || engine.FindPart[limiter](e) != nil {
-			engine.Part[limiter](e).configure()
+		if e.Config.Maxmemory != 0 || limiterLocal.Peek(e) != nil {
+			limiterLocal.Of(e).configure()
 		}
 	})
 }
@@ -46,10 +48,10 @@ func (l *limiter) configure() {
 }
 
 func (l *limiter) admit(c *engine.Call) error {
-	if c.Origin&(engine.InScript|engine.InExec) == 0 && !l.engine.Busy() {
+	if c.Origin&(engine.InScript|engine.InExec) == 0 && l.engine.Busy() == nil {
 		l.full = !l.evict()
 	}
-	if l.full && c.Client.Flags&engine.Authoritative == 0 && c.Flags()&spec.DenyOOM != 0 {
+	if l.full && c.Client.Flags&engine.MustObey == 0 && c.Flags()&spec.DenyOOM != 0 {
 		return ErrOOM
 	}
 	return nil
@@ -58,11 +60,11 @@ func (l *limiter) admit(c *engine.Call) error {
 // evict removes keys until the server is within its limit, and reports whether it is.
 func (l *limiter) evict() bool {
 	e := l.engine
-	if e.Config.Maxmemory == 0 || e.Follower && e.Config.ReplicaIgnoreMaxmemory {
+	if e.Config.Maxmemory == 0 || e.IsReplica && e.Config.ReplicaIgnoreMaxmemory {
 		return true
 	}
 	for uint64(Used(e)) > e.Config.Maxmemory {
-		if e.Paused() != engine.NotPaused {
+		if e.Pauses.Mode() != engine.NotPaused {
 			return true
 		}
 		db, key, found := l.victim()
@@ -110,7 +112,7 @@ func (l *limiter) worth(policy config.Policy, db *keyspace.DB, key []byte, recor
 	case policy == config.VolatileTTL:
 		return record.Deadline()
 	case policy.LFU():
-		return int64(l.engine.Frequency(db.Stamp(key)))
+		return int64(l.engine.Stamps.Frequency(db.Stamp(key)))
 	}
-	return -int64(l.engine.Idle(db.Stamp(key)))
+	return -int64(l.engine.Stamps.Idle(db.Stamp(key)))
 }

@@ -1,5 +1,5 @@
 // Package memory counts the bytes of one server, and keeps them within maxmemory.
-// The count is our own: a guest in another's process cannot ask the runtime.
+// The count is our own: a unauthenticated in another's process cannot ask the runtime.
 package memory
 
 import (
@@ -30,9 +30,11 @@ type Usage struct {
 	PeakTime time.Time
 }
 
+var usageLocal = engine.NewLocal[Usage]()
+
 // Measure adds up the server's bytes, in O(clients).
 func Measure(e *engine.Engine) Usage {
-	u := engine.Part[Usage](e)
+	u := usageLocal.Of(e)
 	u.Used, u.Data, u.Clients, u.Replicas = Used(e), e.Data.Size(), 0, 0
 	for _, cl := range e.Clients() {
 		if cl.Flags&engine.Replica != 0 {

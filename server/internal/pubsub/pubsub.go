@@ -1,6 +1,5 @@
-// Package pubsub records who is subscribed to what, and builds the channels
-// and messages of keyspace notifications. It delivers nothing itself, and is
-// not safe for concurrent use.
+// Package pubsub records who is subscribed to what, and delivers messages and
+// keyspace notifications. Everything here needs the engine's lock.
 //
 // A subscription is an element of two lists, its topic's and its subscriber's,
 // both in the order of subscribing. A message goes to its channel's

@@ -76,7 +76,7 @@ func (c *connection) applyBatch(batch [][][]byte, transaction *resp.Queue) ([][]
 		cl.Received.Add(int64(len(n.encoded)))
 		n.db = cl.DB
 		// Waiters and the append-only file must see each unit by itself.
-		if n.feed(); n.e.Waiters().Len() > 0 || len(n.e.Hooks.Effects) > 0 {
+		if n.feed(); n.e.Waiters().Len() > 0 || len(n.e.Hooks.Propagate) > 0 {
 			return batch[i+1:], nil
 		}
 	}
@@ -90,7 +90,7 @@ func (c *connection) apply(args [][]byte) error {
 	for _, arg := range args {
 		n.encoded = redcon.AppendBulk(n.encoded, arg)
 	}
-	cmd := e.Lookup(args[0]).For(args)
+	cmd := e.Served.Lookup(args[0]).For(args)
 	var err error
 	switch {
 	case cmd == nil:

@@ -37,7 +37,7 @@ func (n *Node) Failover(target config.Endpoint, timeout time.Duration, force boo
 		return engine.Error("ERR FAILOVER target replica is not online.")
 	}
 	n.failover = &failover{target: target}
-	n.e.Pause(hookName, engine.PauseWrites, math.MaxInt64)
+	n.e.Pauses.Begin(hookName, engine.PauseWrites, math.MaxInt64)
 	if timeout > 0 {
 		n.failover.timer = n.e.After(timeout, func() {
 			if force {
@@ -79,6 +79,6 @@ func (n *Node) endFailover() {
 	if n.failover != nil {
 		n.failover.timer.Stop()
 		n.failover = nil
-		n.e.Unpause(hookName)
+		n.e.Pauses.End(hookName)
 	}
 }

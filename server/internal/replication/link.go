@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"github.com/understudy-db/understudy/server/internal/config"
-	"github.com/understudy-db/understudy/server/internal/control"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/storage"
 )
@@ -67,7 +66,7 @@ func (l *link) step(ctx context.Context, f func() error) error {
 				return errEnded
 			case n.held:
 				released = n.nextProgress()
-			case n.e.PausedFor(engine.ClientPause) && n.failover == nil:
+			case n.e.Pauses.Has(engine.ClientPause) && n.failover == nil:
 				rested = time.After(pauseRest)
 			default:
 				defer n.progressed()
@@ -146,7 +145,7 @@ func (l *link) connect() error {
 		}
 		l.state, l.attempts, l.total = "connecting", l.attempts+1, l.total+1
 		c.config, c.address, c.neighbour = n.e.Config.Clone(), n.Address, n.neighbourAt(l.primary)
-		if control.Of(n.e).Down() {
+		if n.e.Down {
 			return errors.New("this server has an outage")
 		}
 		return nil
@@ -192,7 +191,7 @@ func (l *link) accept(c *connection, o offer) error {
 		l.downFor += e.Uptime() - l.since
 	}
 	l.state, l.wasUp, l.since, l.failure = "connected", true, e.Uptime(), nil
-	l.client = e.NewClient(c, engine.Authoritative|engine.Silent)
+	l.client = e.NewClient(c, engine.MustObey|engine.Silent)
 	l.client.DB = max(n.db, 0)
 	n.endFailover()
 	return nil

@@ -117,7 +117,7 @@ func (n *Node) CatchUp(ctx context.Context) error {
 		var failure error
 		n.e.Do(func() {
 			switch {
-			case n.link != l || n.held || n.e.PausedFor(engine.ClientPause):
+			case n.link != l || n.held || n.e.Pauses.Has(engine.ClientPause):
 			case l.client != nil && (primary == nil || n.id == goal.id && n.offset >= goal.offset):
 			case l.state == "connect" && l.failure != nil && l.total > attempts:
 				failure = l.failure

@@ -57,10 +57,12 @@ type Node struct {
 	deferred []func()
 }
 
-// Of returns e's Node.
-func Of(e *engine.Engine) *Node { return engine.Part[Node](e) }
+var nodeLocal = engine.NewLocal[Node]()
 
-// Init is for engine.Part.
+// Of returns e's Node.
+func Of(e *engine.Engine) *Node { return nodeLocal.Of(e) }
+
+// Init is for engine.Local.
 func (n *Node) Init(e *engine.Engine) {
 	n.e = e
 	n.begin(NewID(), 0)
@@ -69,7 +71,7 @@ func (n *Node) Init(e *engine.Engine) {
 // Setup has a new engine follow the settings of replication.
 func Setup(e *engine.Engine) {
 	e.Hooks.Reconfigured.Set(hookName, func() {
-		if engine.FindPart[Node](e) != nil || e.Config.MinReplicasToWrite > 0 {
+		if nodeLocal.Peek(e) != nil || e.Config.MinReplicasToWrite > 0 {
 			Of(e).reconfigure()
 		}
 	})
@@ -79,8 +81,8 @@ func Setup(e *engine.Engine) {
 // whose RDB file says where it was in the stream asks only for what came after.
 func Start(e *engine.Engine, load func() error) error {
 	primary := e.Config.ReplicaOf
-	e.Follower = primary.Host != ""
-	if err := load(); err != nil || !e.Follower {
+	e.IsReplica = primary.Host != ""
+	if err := load(); err != nil || !e.IsReplica {
 		return err
 	}
 	n := Of(e)
@@ -97,13 +99,13 @@ func (n *Node) Refresh(*engine.Engine) {
 
 func (n *Node) reconfigure() {
 	e := n.e
-	if n.link != nil || !e.Follower { // but not while the data loads
+	if n.link != nil || !e.IsReplica { // but not while the data loads
 		e.Config.ReplicaOf = n.Primary()
 	}
 	if n.backlog != nil {
 		n.backlog.resize(e.Config.ReplBacklogSize)
 	}
-	if e.Follower || n.needsReplicas() {
+	if e.IsReplica || n.needsReplicas() {
 		e.SetGate(engine.StageReplicas, n.check)
 	} else {
 		e.SetGate(engine.StageReplicas, nil)
@@ -152,7 +154,7 @@ func (n *Node) follow(primary config.Endpoint) {
 		cl.Unblock(ErrDemoted)
 		cl.Quit()
 	}
-	e.Follower, n.link = true, newLink(n, primary)
+	e.IsReplica, n.link = true, newLink(n, primary)
 	e.Log.SetRole(logging.Replica)
 	e.Hooks.Closing.Set(hookName, n.dropLink)
 	n.afterUnit(n.record) // what this transaction has already written belongs to the old history
@@ -167,7 +169,7 @@ func (n *Node) Promote() {
 		return
 	}
 	n.dropLink()
-	n.e.Follower = false
+	n.e.IsReplica = false
 	n.e.Log.SetRole(logging.Master)
 	n.branch(NewID())
 	n.db = -1

@@ -171,11 +171,11 @@ func (n *Node) attach(r *Replica, req Request) *storage.Image {
 
 // record has the effects feed the stream, for as long as this is a primary that keeps one.
 func (n *Node) record() {
-	if n.backlog == nil || n.e.Follower {
-		n.e.Hooks.Effects.Unset(hookName)
+	if n.backlog == nil || n.e.IsReplica {
+		n.e.Hooks.Propagate.Unset(hookName)
 		return
 	}
-	n.e.Hooks.Effects.Set(hookName, func(effects *engine.Effects) {
+	n.e.Hooks.Propagate.Set(hookName, func(effects *engine.Propagation) {
 		if n.encoded = effects.For(engine.ToReplicas).Append(n.encoded, &n.db); len(n.encoded) > 0 {
 			n.feed()
 			effects.Author.Replicated = n.offset

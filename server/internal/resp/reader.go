@@ -16,13 +16,13 @@ const (
 	// MaxBatch bounds how many requests run under one hold of the engine's lock.
 	MaxBatch = 128
 
-	maxLine      = 64 << 10 // of an inline command or a header that has not ended
-	maxGuestArgs = 10
-	maxGuestBulk = 16 << 10
-	argOverhead  = 24 // the slice header that each argument costs
-	keptArgs     = 2048
-	leastArg     = len("$0\r\n\r\n")
-	keptBuffer   = 64 << 10 // the most that an idle connection holds on to
+	maxLine                = 64 << 10 // of an inline command or a header that has not ended
+	maxUnauthenticatedArgs = 10
+	maxUnauthenticatedBulk = 16 << 10
+	argOverhead            = 24 // the slice header that each argument costs
+	keptArgs               = 2048
+	leastArg               = len("$0\r\n\r\n")
+	keptBuffer             = 64 << 10 // the most that an idle connection holds on to
 )
 
 // ErrQueryTooLarge ends a connection without a reply.
@@ -35,9 +35,9 @@ func (e ProtocolError) Error() string { return "ERR Protocol error: " + string(e
 
 // Limits are the sizes past which a request is refused.
 type Limits struct {
-	Bulk  int64 // of one argument
-	Query int64 // of one request
-	Guest bool  // not yet authenticated, so held to small requests
+	Bulk            int64 // of one argument
+	Query           int64 // of one request
+	Unauthenticated bool  // not yet authenticated, so held to small requests
 }
 
 // A Reader splits a stream of bytes into requests.
@@ -106,7 +106,7 @@ func (r *Reader) Next(limits Limits) ([][][]byte, error) {
 			}
 			continue
 		}
-		if !r.scanning && !limits.Guest {
+		if !r.scanning && !limits.Unauthenticated {
 			if r.split(MaxBatch, min(limits.Bulk, limits.Query)); len(r.requests) > 0 {
 				break
 			}
@@ -224,7 +224,7 @@ func (r *Reader) scan(limits Limits) (bool, error) {
 		switch {
 		case !ok || count > math.MaxInt32:
 			return false, ProtocolError("invalid multibulk length")
-		case limits.Guest && count > maxGuestArgs:
+		case limits.Unauthenticated && count > maxUnauthenticatedArgs:
 			return false, ProtocolError("unauthenticated multibulk length")
 		case count <= 0:
 			r.input, r.scanning = r.input[next:], false
@@ -244,7 +244,7 @@ func (r *Reader) scan(limits Limits) (bool, error) {
 		switch {
 		case !ok || size < 0 || size > limits.Bulk:
 			return false, ProtocolError("invalid bulk length")
-		case limits.Guest && size > maxGuestBulk:
+		case limits.Unauthenticated && size > maxUnauthenticatedBulk:
 			return false, ProtocolError("unauthenticated bulk length")
 		}
 		if r.need = next + int(min(size, math.MaxInt64/2)) + 2; r.need > len(r.input) {

@@ -69,9 +69,9 @@ func TestReader(t *testing.T) {
 }
 
 func TestReaderLimits(t *testing.T) {
-	guest := Limits{Bulk: roomy.Bulk, Query: roomy.Query, Guest: true}
+	unauthenticated := Limits{Bulk: roomy.Bulk, Query: roomy.Query, Unauthenticated: true}
 	for input, want := range map[string]string{"*11\r\n": "unauthenticated multibulk length", "*1\r\n$16385\r\n": "unauthenticated bulk length"} {
-		if got := read(input, 100, guest); got != want {
+		if got := read(input, 100, unauthenticated); got != want {
 			t.Errorf("%q: got %s, want %s", input, got, want)
 		}
 	}

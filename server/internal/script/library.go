@@ -49,16 +49,6 @@ func (r *Runtime) Libraries() []*Library {
 	return slices.SortedFunc(maps.Values(r.shelf.libraries), func(a, b *Library) int { return strings.Compare(a.Name, b.Name) })
 }
 
-// Sources returns the source of each of an engine's libraries. The bytes never change, and need no lock.
-func Sources(e *engine.Engine) (sources [][]byte) {
-	if r := engine.FindPart[Runtime](e); r != nil {
-		for _, library := range r.Libraries() {
-			sources = append(sources, library.Source)
-		}
-	}
-	return sources
-}
-
 // Function returns the function with a name, in any letter case, or nil.
 func (r *Runtime) Function(name []byte) *Function {
 	if f := r.shelf.functions[string(name)]; f != nil {

@@ -39,7 +39,7 @@ func (r *Runtime) newMachine() (*machine, *lua.Table) {
 func (r *Runtime) hideNewer(l *lua.State, redis *lua.Table) {
 	hide := func(since spec.Version, t *lua.Table, names ...string) {
 		for _, name := range names {
-			if r.e.Predates(since) {
+			if r.e.Served.Predates(since) {
 				t.SetField(l, name, lua.Nil())
 			}
 		}

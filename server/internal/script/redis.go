@@ -38,8 +38,8 @@ func (r *Runtime) addCommon(l *lua.State, t *lua.Table) {
 	for level, name := range []string{"LOG_DEBUG", "LOG_VERBOSE", "LOG_NOTICE", "LOG_WARNING"} {
 		t.SetField(l, name, lua.Int(level))
 	}
-	v := int(r.e.Version())
-	t.SetField(l, "REDIS_VERSION", lua.String(r.e.Version().String()))
+	v := int(r.e.Served.Version())
+	t.SetField(l, "REDIS_VERSION", lua.String(r.e.Served.Version().String()))
 	t.SetField(l, "REDIS_VERSION_NUM", lua.Int(v/1_00_00<<16|v/100%100<<8|v%100))
 }
 
@@ -137,5 +137,5 @@ func (r *run) aclCheckCmd(l *lua.State) int {
 	} else if err != nil {
 		raise(l, "ERR Wrong number of args for redis.acl_check_cmd()")
 	}
-	return l.Return(lua.Bool(r.nested.Verdict().Reason == acl.Allowed))
+	return l.Return(lua.Bool(acl.VerdictOn(r.nested).Reason == acl.Allowed))
 }

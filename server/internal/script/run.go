@@ -42,7 +42,7 @@ func (r *run) start(c *engine.Call, m *machine, p *Program, keys, args [][]byte,
 	switch {
 	case r.caller != nil:
 		return errNotAllowed
-	case p.Flags&NoCluster != 0 && c.Engine.Config.ClusterEnabled:
+	case p.Flags&NoCluster != 0 && c.Config.ClusterEnabled:
 		return engine.Error("ERR Can not run script on cluster, 'no-cluster' flag is set.")
 	case readOnly && p.Flags&(NoWrites|Undeclared) == 0:
 		return engine.Error("ERR Can not execute a script with write flag using *_ro command.")
@@ -155,7 +155,7 @@ func (r *Runtime) Kill(function bool) error {
 	switch run := &r.run; {
 	case run.caller == nil:
 		return engine.Error("NOTBUSY No scripts in execution right now.")
-	case run.caller.Client.Flags&engine.Authoritative != 0:
+	case run.caller.Client.Flags&engine.MustObey != 0:
 		return engine.Error("UNKILLABLE The busy script was sent by a master instance in the context of replication and cannot be killed.")
 	case run.wrote:
 		return engine.Error("UNKILLABLE Sorry the script already executed write commands against the dataset. " +
@@ -164,7 +164,7 @@ func (r *Runtime) Kill(function bool) error {
 		return run.busyError()
 	}
 	r.run.killed = true
-	r.e.Dismiss()
+	r.e.ScriptKilled()
 	return nil
 }
 

@@ -33,6 +33,8 @@ type Runtime struct {
 	run    run
 }
 
+var runtimeLocal = engine.NewLocal[Runtime]()
+
 type cache struct {
 	machine  *machine
 	byDigest map[string]*Script
@@ -42,7 +44,7 @@ type cache struct {
 }
 
 // Of returns the engine's runtime.
-func Of(e *engine.Engine) *Runtime { return engine.Part[Runtime](e) }
+func Of(e *engine.Engine) *Runtime { return runtimeLocal.Of(e) }
 
 // Init is called by the engine.
 func (r *Runtime) Init(e *engine.Engine) { r.e, r.random, r.shelf = e, stdlib.NewRandom(), new(shelf) }
@@ -93,7 +95,7 @@ func (r *Runtime) Load(source []byte, evictable bool) (*Script, error) {
 	}
 	body := string(source)
 	flags, code, err := parseShebang(body)
-	if r.e.Predates(7_00_00) { // the line is left for the compiler to refuse
+	if r.e.Served.Predates(7_00_00) { // the line is left for the compiler to refuse
 		flags, code, err = Undeclared, body, nil
 	}
 	if err != nil {
@@ -147,7 +149,7 @@ type Usage struct {
 
 // UsageOf counts what an engine holds, in time proportional to what its libraries keep alive.
 func UsageOf(e *engine.Engine) (u Usage) {
-	r := engine.FindPart[Runtime](e)
+	r := runtimeLocal.Peek(e)
 	if r == nil {
 		return u
 	}
@@ -163,4 +165,10 @@ func UsageOf(e *engine.Engine) (u Usage) {
 		u.FunctionCode += len(library.Source)
 	}
 	return u
+}
+
+// Refresh forgets the cached scripts, as a restart does.
+func (r *Runtime) Refresh(*engine.Engine) {
+	r.FlushScripts()
+	r.AllowAll = false
 }

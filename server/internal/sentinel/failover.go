@@ -6,7 +6,6 @@ import (
 	"math"
 	"time"
 
-	"github.com/understudy-db/understudy/server/internal/control"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/replication"
 	"github.com/understudy-db/understudy/server/internal/storage"
@@ -57,7 +56,7 @@ func (m *Monitor) choose() (best *Member) {
 // failOver loses no write unless next is held or cut off, or old is busy.
 func (m *Monitor) failOver(old, next *Member) {
 	if v := old.View(); !v.Down && !v.Busy {
-		old.Engine.Do(func() { old.Engine.Pause(pauseReason, engine.PauseWrites, math.MaxInt64) })
+		old.Engine.Do(func() { old.Engine.Pauses.Begin(pauseReason, engine.PauseWrites, math.MaxInt64) })
 		next.catchUp()
 	}
 	next.Engine.Do(func() {
@@ -86,12 +85,8 @@ func (m *Monitor) failOver(old, next *Member) {
 func (m *Monitor) switchTo(next *Member) {
 	old := m.Primary
 	m.Primary = next
-	var past control.Past
-	old.Engine.Inspect(func(bool) { past = control.Of(old.Engine).Past() })
-	next.Engine.Inspect(func(bool) {
-		control.Of(next.Engine).Inherit(past)
-		storage.Of(next.Engine).Lead()
-	})
+	m.Switched(old.Engine, next.Engine)
+	next.Engine.Inspect(func(bool) { storage.Of(next.Engine).Lead() })
 	m.publish("+switch-master", "%s %s %d %s %d", m.Name, old.Address.Host, old.Address.Port, next.Address.Host, next.Address.Port)
 	for _, member := range m.Replicas() {
 		m.Announce("+slave", member, "")
@@ -108,7 +103,7 @@ func (m *Monitor) enrol(member *Member) {
 			member.dropClients()
 			replication.Of(e).Follow(primary.Address)
 		}
-		e.Unpause(pauseReason)
+		e.Pauses.End(pauseReason)
 	})
 	member.catchUp()
 }
@@ -125,11 +120,11 @@ func (member *Member) catchUp() {
 // dropClients sends applications back to the sentinel. It needs the member's lock.
 // During an outage the only client is the one that is to end it.
 func (member *Member) dropClients() {
-	if control.Of(member.Engine).Down() {
+	if member.Engine.Down {
 		return
 	}
 	for _, cl := range member.Engine.Clients() {
-		if cl.Flags&(engine.Replica|engine.Authoritative) == 0 {
+		if cl.Flags&(engine.Replica|engine.MustObey) == 0 {
 			cl.Kill()
 		}
 	}

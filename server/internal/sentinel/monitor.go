@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/understudy-db/understudy/server/internal/config"
-	"github.com/understudy-db/understudy/server/internal/control"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/pubsub"
 	"github.com/understudy-db/understudy/server/internal/replication"
@@ -19,6 +18,9 @@ import (
 
 // A Monitor is the state of a sentinel.
 type Monitor struct {
+	// Switched is told of each new primary, without the lock of either member.
+	Switched func(old, next *engine.Engine)
+
 	Name    string
 	Primary *Member
 	Epoch   int64
@@ -28,6 +30,8 @@ type Monitor struct {
 	members     []*Member
 	failingOver bool
 }
+
+var monitorLocal = engine.NewLocal[Monitor]()
 
 // Settings are what SENTINEL SET changes.
 type Settings struct {
@@ -46,9 +50,9 @@ type Member struct {
 }
 
 // Of returns the Monitor of a sentinel's engine.
-func Of(e *engine.Engine) *Monitor { return engine.Part[Monitor](e) }
+func Of(e *engine.Engine) *Monitor { return monitorLocal.Of(e) }
 
-// Init is for engine.Part.
+// Init is for engine.Local.
 func (m *Monitor) Init(e *engine.Engine) {
 	m.e = e
 	m.Refresh(e)
@@ -64,27 +68,21 @@ func (m *Monitor) Watch(name string, members []*Member) {
 	m.e.Do(func() { m.Name, m.members, m.Primary = name, members, members[0] })
 	for i, member := range members {
 		e := member.Engine
-		changed := func() { e.Go(func() { m.e.Do(func() { m.look(member) }) }) }
+		changed := func() { m.Changed(member) }
 		e.Do(func() {
-			node, panel := replication.Of(e), control.Of(e)
+			node := replication.Of(e)
 			if i > 0 {
 				node.Follow(members[0].Address)
 			}
-			node.RoleChanged, panel.Host = changed, watchedHost{panel.Host, changed}
+			node.RoleChanged = changed
 			e.Hooks.Closing.Set("sentinel", changed)
 		})
 	}
 }
 
-// A watchedHost reports the start and the end of an outage.
-type watchedHost struct {
-	control.Host
-	changed func()
-}
-
-func (h watchedHost) Listen(on bool) error {
-	h.changed()
-	return h.Host.Listen(on)
+// Changed has the monitor look at a member again soon, as it must when an outage begins or ends. It needs the member's lock.
+func (m *Monitor) Changed(member *Member) {
+	member.Engine.Go(func() { m.e.Do(func() { m.look(member) }) })
 }
 
 // Replicas are the members other than the primary.
@@ -104,9 +102,9 @@ type View struct {
 // View takes the member's lock itself, and needs no other.
 func (member *Member) View() (v View) {
 	e := member.Engine
-	e.Inspect(func(occupied bool) {
+	e.Inspect(func(inScript bool) {
 		v = View{
-			Status: replication.Of(e).Status(), Down: e.Closed() || control.Of(e).Down(), Busy: occupied,
+			Status: replication.Of(e).Status(), Down: e.Closed() || e.Down, Busy: inScript,
 			Priority: e.Config.ReplicaPriority, Announced: e.Config.ReplicaAnnounced,
 		}
 	})
@@ -168,5 +166,5 @@ func (m *Monitor) Announce(event string, member *Member, more string) {
 func (m *Monitor) publish(event, format string, args ...any) {
 	message := fmt.Appendf(nil, format, args...)
 	m.e.Log.Noticef("%s %s", event, message)
-	engine.Part[engine.Broker](m.e).Publish(pubsub.Channel, []byte(event), message)
+	pubsub.Of(m.e).Publish(pubsub.Channel, []byte(event), message)
 }

@@ -53,7 +53,7 @@ const flagNames = "write readonly denyoom admin pubsub noscript blocking loading
 func (f Flags) Names() []string { return bitNames(uint64(f), flagNames) }
 
 // Category is a set of ACL categories.
-type Category uint32
+type Category uint64
 
 // The categories, in the order of ACL CAT.
 const (
@@ -80,30 +80,36 @@ const (
 	ACLTransaction
 	ACLScripting
 
-	// AllCategories holds every category.
+	// AllCategories holds every category of Redis's own.
 	AllCategories Category = 1<<iota - 1
 )
 
 const categoryNames = "keyspace read write set sortedset list hash string array bitmap hyperloglog geo " +
 	"stream pubsub admin fast slow blocking dangerous connection transaction scripting"
 
-// Names lists the categories, without their "@", in Redis's order.
-func (c Category) Names() []string { return bitNames(uint64(c), categoryNames) }
+// Categories names those that modules add, whose bits follow Redis's own.
+type Categories []string
 
-// CategoriesOf gives the categories that release v has.
-func CategoriesOf(v Version) Category {
+func (added Categories) all() string { return categoryNames + " " + strings.Join(added, " ") }
+
+// Names lists some categories, without their "@", in Redis's order.
+func (added Categories) Names(c Category) []string { return bitNames(uint64(c), added.all()) }
+
+// Of gives the categories that release v has.
+func (added Categories) Of(v Version) Category {
+	all := (AllCategories+1)<<len(added) - 1
 	if v < 8_08_00 {
-		return AllCategories &^ ACLArray
+		return all &^ ACLArray
 	}
-	return AllCategories
+	return all
 }
 
-// ParseCategory finds a category by its name, in any letter case.
-func ParseCategory(name string) (Category, bool) {
+// Parse finds a category of release v by its name, in any letter case.
+func (added Categories) Parse(name string, v Version) (Category, bool) {
 	c := Category(1)
-	for known := range strings.FieldsSeq(categoryNames) {
+	for known := range strings.FieldsSeq(added.all()) {
 		if len(known) == len(name) && strings.EqualFold(known, name) {
-			return c, true
+			return c, c&added.Of(v) != 0
 		}
 		c <<= 1
 	}

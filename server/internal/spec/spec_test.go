@@ -82,12 +82,12 @@ func TestKeysStayInsideAnyRequest(t *testing.T) {
 }
 
 func TestCategoriesFollowFlags(t *testing.T) {
-	got := ACLList.With(Write | Blocking).Names()
+	got := Categories{}.Names(ACLList.With(Write | Blocking))
 	if want := []string{"write", "list", "slow", "blocking"}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
-	if c, ok := ParseCategory("SCRIPTING"); !ok || c != ACLScripting {
-		t.Errorf("SCRIPTING is %v, %v", c.Names(), ok)
+	if c, ok := (Categories{}).Parse("SCRIPTING", Latest); !ok || c != ACLScripting {
+		t.Errorf("SCRIPTING is %v, %v", c, ok)
 	}
 }
 

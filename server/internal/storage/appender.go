@@ -62,33 +62,45 @@ func newAppender(s *Store, log *persistence.Log) *appender {
 // follow starts appending effects, or goes on for a new file. It runs between atomic units.
 func (a *appender) follow() {
 	a.selected, a.stamped, a.changes = -1, 0, a.e.Stats.Changes
-	a.e.Hooks.Effects.Set(hookName, a.append)
+	a.e.Hooks.Propagate.Set(hookName, a.append)
 	a.configure()
 }
 
 func (a *appender) configure() {
-	hooks, log, always := &a.e.Hooks, a.log, a.e.Config.AppendFsync == config.FsyncAlways
-	hooks.Sending.Set(hookName, func(mayWait bool) error {
-		if always && mayWait && log.Err() == nil {
-			return log.Sync(log.End())
-		}
-		if log.Flush(log.End()) != nil {
-			a.e.Inspect(func(occupied bool) {
-				// Under always, a running script's reply must still be held.
-				if err := log.Err(); err != nil && a.aof == a && (!always || !occupied) {
-					a.setFailure(err)
-				}
-			})
-		}
-		return nil
-	})
-	if hooks.Replying.Unset(hookName); always {
-		hooks.Replying.Set(hookName, a.hold)
-	}
+	a.e.Durability = durability{a, a.log, a.e.Config.AppendFsync == config.FsyncAlways}
 	a.settle()
 }
 
-func (a *appender) append(effects *engine.Effects) {
+// durability is an engine.Durability. It has its own copy of what it needs without the lock.
+type durability struct {
+	appender *appender
+	log      *persistence.Log
+	always   bool
+}
+
+func (d durability) Replying(cl *engine.Client) {
+	if d.always {
+		d.appender.hold(cl)
+	}
+}
+
+func (d durability) Sending(mayWait bool) error {
+	a, log := d.appender, d.log
+	if d.always && mayWait && log.Err() == nil {
+		return log.Sync(log.End())
+	}
+	if log.Flush(log.End()) != nil {
+		a.e.Inspect(func(inScript bool) {
+			// Under always, a running script's reply must still be held.
+			if err := log.Err(); err != nil && a.aof == a && (!d.always || !inScript) {
+				a.setFailure(err)
+			}
+		})
+	}
+	return nil
+}
+
+func (a *appender) append(effects *engine.Propagation) {
 	const mostKept = 1 << 20
 	e, buf := a.e, a.buf[:0]
 	if e.Damaged && e.Closed() {
@@ -210,10 +222,8 @@ func (a *appender) wake(synced int64) {
 }
 
 func (a *appender) close() error {
-	hooks := &a.e.Hooks
-	hooks.Effects.Unset(hookName)
-	hooks.Sending.Unset(hookName)
-	hooks.Replying.Unset(hookName)
+	a.e.Hooks.Propagate.Unset(hookName)
+	a.e.Durability = nil
 	a.timer.Stop()
 	err := a.log.Close()
 	a.release(a.log.Synced(), true)

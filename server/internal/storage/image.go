@@ -3,6 +3,7 @@ package storage
 import (
 	"bufio"
 	"io"
+	"slices"
 	"strconv"
 
 	"github.com/tidwall/redcon"
@@ -12,7 +13,6 @@ import (
 	"github.com/understudy-db/understudy/server/internal/config"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/keyspace"
-	"github.com/understudy-db/understudy/server/internal/script"
 	"github.com/understudy-db/understudy/server/internal/spec"
 )
 
@@ -34,9 +34,10 @@ type Image struct {
 	// Aux holds the name and value of each note at the head of the file.
 	Aux [][2]string
 
-	data      *keyspace.Snapshot
-	functions [][]byte
-	settings  persistence.Settings
+	data     *keyspace.Snapshot
+	states   engine.States
+	table    *engine.Table
+	settings persistence.Settings
 
 	idle, frequency bool   // which of them the eviction policy wants saved
 	stamp           uint32 // of a key used now
@@ -52,8 +53,8 @@ func Capture(e *engine.Engine) *Image {
 			{"ctime", strconv.FormatInt(e.Time().Unix(), 10)},
 			{"used-mem", strconv.Itoa(e.Data.Size())},
 		},
-		data: e.Data.Snapshot(), functions: script.Sources(e), settings: Settings(e),
-		idle: policy == config.AllKeysLRU || policy == config.VolatileLRU || policy.LRM(), frequency: policy.LFU(), stamp: e.IdleStamp(0),
+		data: e.Data.Snapshot(), states: engine.CaptureStates(e), table: e.Commands, settings: Settings(e),
+		idle: policy == config.AllKeysLRU || policy == config.VolatileLRU || policy.LRM(), frequency: policy.LFU(), stamp: e.Stamps.IdleStamp(0),
 	}
 }
 
@@ -62,9 +63,14 @@ func (im *Image) Omit(keys, functions bool) {
 	if keys {
 		im.data = new(keyspace.Snapshot)
 	}
-	if functions {
-		im.functions = nil
+	if i := stateNamed(im.table, ""); functions && im.states.Of(i) != nil {
+		im.states[i] = nil
 	}
+}
+
+// stateNamed returns a State's place in the table, or -1.
+func stateNamed(t *engine.Table, name string) int {
+	return slices.IndexFunc(t.States, func(s engine.State) bool { return s.Name() == name })
 }
 
 func (im *Image) keys() (n int) {
@@ -101,8 +107,13 @@ func (im *Image) WriteRDB(dst io.Writer, pace *Pace) error {
 	for _, aux := range im.Aux {
 		w.Aux(aux[0], aux[1])
 	}
-	for _, code := range im.functions {
-		w.Function(code)
+	for i, state := range im.table.States {
+		if name := state.Name(); name != "" {
+			continue
+		}
+		for _, code := range im.states.Of(i) {
+			w.Function(code)
+		}
 	}
 	key := persistence.Key{Idle: -1, Frequency: -1}
 	var selected *keyspace.Frozen
@@ -149,8 +160,11 @@ func (im *Image) writeCommands(dst io.Writer, pace *Pace) error {
 		_, err := w.Write(AppendCommand(w.AvailableBuffer(), name, args...))
 		return err
 	}
-	for _, code := range im.functions {
-		_ = command("FUNCTION", []byte("LOAD"), code)
+	for i, state := range im.table.States {
+		for _, record := range im.states.Of(i) {
+			args := state.Command(record)
+			_ = command(string(args[0]), args[1:]...)
+		}
 	}
 	var digits [20]byte
 	err := im.walk(pace, func(index int, _ *keyspace.Frozen) {

@@ -2,6 +2,7 @@ package storage
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -13,7 +14,6 @@ import (
 	"github.com/understudy-db/understudy/persistence"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/keyspace"
-	"github.com/understudy-db/understudy/server/internal/script"
 )
 
 // A Loader reads an RDB file into a keyspace apart from the server's, so that
@@ -23,7 +23,8 @@ type Loader struct {
 	Aux func(name, value []byte)
 
 	data        *keyspace.Keyspace
-	functions   [][]byte
+	states      engine.States
+	table       *engine.Table
 	settings    persistence.Settings
 	databases   int
 	frequency   bool   // whether stamps hold frequencies
@@ -41,11 +42,11 @@ func (s *Store) NewLoader() *Loader {
 	e, env := s.e, s.e.Env
 	env.Rand = rand.New(rand.NewPCG(e.Env.Rand.Uint64(), 0))
 	l := &Loader{
-		data: keyspace.New(s.e.Config.Seed, env.Rand), settings: Settings(e), databases: e.Config.Databases,
-		frequency: e.CountsFrequency(), stamp: e.IdleStamp(0), keepExpired: e.Follower,
+		data: keyspace.New(s.e.Config.Seed, env.Rand), settings: Settings(e), databases: e.Config.Databases, table: e.Commands,
+		frequency: e.Stamps.CountsFrequency(), stamp: e.Stamps.IdleStamp(0), keepExpired: e.IsReplica,
 	}
 	if l.settings.Env, l.data.Stamp = &env, e.Data.Stamp; l.frequency {
-		l.stamp = e.FrequencyStamp(0)
+		l.stamp = e.Stamps.FrequencyStamp(0)
 	}
 	return l
 }
@@ -55,15 +56,23 @@ func (l *Loader) Read(r io.Reader) (size int64, err error) {
 	in := intake{loader: l, filling: new(keyBatch)}
 	defer func() { err = cmp.Or(in.finish(), err) }()
 	return persistence.ReadRDB(r, l.settings, persistence.Loader{Key: in.take, Aux: l.Aux, Function: func(code []byte) error {
-		l.functions = append(l.functions, append([]byte(nil), code...))
+		l.takeState("")(code)
 		return nil
 	}})
+}
+
+func (l *Loader) takeState(name string) (add func(record []byte)) {
+	i := stateNamed(l.table, name)
+	if i < 0 {
+		return nil
+	}
+	return func(record []byte) { l.states.Add(i, bytes.Clone(record)) }
 }
 
 // Share takes the place of Read for an image of a server in this process, and copies no data.
 func (l *Loader) Share(im *Image) {
 	l.data.Restore(im.data)
-	l.functions, l.loaded = im.functions, int64(im.keys())
+	l.states, l.loaded = im.states, int64(im.keys())
 }
 
 // beginWithOwnData has what l reads added to the keys that e has.
@@ -98,11 +107,17 @@ func (l *Loader) put(key *persistence.Key) error {
 // append-only file already describes, the caller must then call Replaced.
 func (s *Store) Install(l *Loader) error {
 	e := s.e
-	if err := installFunctions(e, l.functions, l.noFlush, l.merge); err != nil {
+	mode := engine.Replace
+	if l.noFlush && l.merge {
+		mode = engine.Merge
+	} else if l.noFlush {
+		mode = engine.Append
+	}
+	if err := l.states.Install(e, mode); err != nil {
 		return err
 	}
 	s.loading = true
-	e.System(0).Restore(l.data.Snapshot(), l.damaged)
+	e.System(0).Load(l.data.Snapshot(), l.damaged)
 	s.loading, s.loaded, s.lapsed = false, l.loaded, l.lapsed
 	e.Log.Noticef("Done loading RDB, keys loaded: %d, keys expired: %d.", l.loaded, l.lapsed)
 	return nil
@@ -140,7 +155,7 @@ func (s *Store) loadAtStart() (err error) {
 	// Redis ignores its RDB file when appendonly is first turned on, and then overwrites it.
 	if !found && err == nil {
 		l := s.NewLoader()
-		if e.Follower {
+		if e.IsReplica {
 			s.StartNotes = map[string]string{}
 			l.Aux = func(name, value []byte) { s.StartNotes[string(name)] = string(value) }
 		}
@@ -208,7 +223,7 @@ func (s *Store) ReloadAOF() error {
 		if err != nil {
 			l := s.NewLoader()
 			l.data.Restore(before.data)
-			l.functions, l.damaged = before.functions, damaged
+			l.states, l.damaged = before.states, damaged
 			err = errors.Join(err, s.Install(l))
 		}
 	}
@@ -225,10 +240,10 @@ func (s *Store) ReloadAOF() error {
 // leave no trace in the figures, and are not logged or replicated again.
 func (s *Store) replay() (found bool, err error) {
 	e := s.e
-	client, hooks, counters := e.NewClient(nil, engine.Hidden|engine.Authoritative), e.Hooks, e.Stats.Counters
-	e.Hooks.Effects, e.Hooks.Ran, e.Hooks.Slow, e.Hooks.Event, e.Stats.Counters = nil, nil, nil, nil, engine.Counters{}
+	client, hooks, notifier, counters := e.NewClient(nil, engine.Hidden|engine.MustObey), e.Hooks, e.Notifier, e.Stats.Counters
+	e.Hooks.Propagate, e.Hooks.Ran, e.Hooks.Slow, e.Notifier, e.Stats.Counters = nil, nil, nil, nil, engine.Counters{}
 	defer func() {
-		e.Hooks.Effects, e.Hooks.Ran, e.Hooks.Slow, e.Hooks.Event, e.Stats.Counters = hooks.Effects, hooks.Ran, hooks.Slow, hooks.Event, counters
+		e.Hooks.Propagate, e.Hooks.Ran, e.Hooks.Slow, e.Notifier, e.Stats.Counters = hooks.Propagate, hooks.Ran, hooks.Slow, notifier, counters
 		s.loading = false
 		client.Kill()
 	}()
@@ -264,7 +279,7 @@ func (s *Store) replay() (found bool, err error) {
 // run at all, or would leave the rest in the wrong database, ends the load.
 func replayCommand(client *engine.Client, args [][]byte) error {
 	e := client.Engine
-	cmd := e.Lookup(args[0])
+	cmd := e.Served.Lookup(args[0])
 	if cmd == nil || cmd.Flags&engine.External != 0 {
 		return fmt.Errorf("%.64q is not a command that this server can replay", args[0])
 	}
@@ -274,18 +289,4 @@ func replayCommand(client *engine.Client, args [][]byte) error {
 	}
 	e.Log.Warningf("A %s command in the append only file failed: %v", cmd.Name, err)
 	return nil
-}
-
-// installFunctions loads libraries in place of those there, or beside them if keep is set.
-// Then only merge lets one replace another of its name.
-func installFunctions(e *engine.Engine, sources [][]byte, keep, merge bool) error {
-	policy := script.Flush
-	switch {
-	case keep && merge:
-		policy = script.Replace
-	case keep:
-		policy = script.Append
-	}
-	_, err := script.Of(e).Install(sources, policy)
-	return err
 }

@@ -59,7 +59,7 @@ func (s *Store) finishAOF() error {
 	if a.log.Active() && a.log.Sync(a.log.End()) == nil {
 		return s.claim()
 	}
-	if s.cancelJob(); s.e.Busy() {
+	if s.cancelJob(); s.e.Busy() != nil {
 		s.e.Log.Warningf("Not rewriting the append only file: %v", errDamaged)
 		return errDamaged
 	}

@@ -150,16 +150,16 @@ func (s *Store) forgetDamage() {
 	}
 }
 
-// flushed saves at once after FLUSHALL, so that the keys do not come back at the next start.
-func (s *Store) flushed(db int) {
+// emptied saves at once when all keys have gone, so that they do not come back at the next start.
+func (s *Store) emptied() {
 	if !s.e.Damaged {
 		s.forgetDamage()
 	}
-	if db >= 0 || s.stopped || s.loading {
+	if s.stopped || s.loading {
 		return
 	}
 	for range s.e.Data.All() {
-		return // the data were replaced, not flushed
+		return
 	}
 	if s.Saving() {
 		s.cancelJob()

@@ -56,10 +56,12 @@ type Store struct {
 	aof *appender // nil unless appendonly
 }
 
-// Of returns e's Store.
-func Of(e *engine.Engine) *Store { return engine.Part[Store](e) }
+var storeLocal = engine.NewLocal[Store]()
 
-// Init is for engine.Part.
+// Of returns e's Store.
+func Of(e *engine.Engine) *Store { return storeLocal.Of(e) }
+
+// Init is for engine.Local.
 func (s *Store) Init(e *engine.Engine) { s.e, s.savedUnix = e, e.Time().Unix() }
 
 // Start loads the RDB file fixture if one is named, or else the server's own files if
@@ -75,7 +77,11 @@ func (s *Store) Start(fixture string) error {
 	}
 	s.savedChanges = e.Stats.Changes
 	e.Hooks.Reconfigured.Set(hookName, s.reconfigure)
-	e.Hooks.Flushed.Set(hookName, s.flushed)
+	e.ObserveDrops(func(db int) {
+		if db == engine.AllDatabases {
+			s.emptied()
+		}
+	})
 	e.Hooks.Closing.Set(hookName, func() { _ = s.finish(config.ShutdownForce) }) // it logs its failures
 	s.reconfigure()
 	return nil
@@ -166,7 +172,7 @@ func (s *Store) setGate() {
 		return
 	}
 	s.e.SetGate(engine.StageDisk, func(c *engine.Call) error {
-		if c.Client.Flags&engine.Authoritative == 0 && (c.Flags()&spec.Write != 0 || c.Command.FullName == "ping") {
+		if c.Client.Flags&engine.MustObey == 0 && (c.Flags()&spec.Write != 0 || c.Command.FullName == "ping") {
 			return refusal
 		}
 		return nil
@@ -181,7 +187,7 @@ func (s *Store) Shutdown(flags config.ShutdownFlags) error {
 		e.Log.Warningf("Errors trying to shut down the server. Check the logs for more information.")
 		return err
 	}
-	e.Pause(hookName, engine.PauseAll, 24*time.Hour) // nothing may be acknowledged while the server closes
+	e.Pauses.Begin(hookName, engine.PauseAll, 24*time.Hour) // nothing may be acknowledged while the server closes
 	s.Stop()
 	return nil
 }

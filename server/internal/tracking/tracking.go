@@ -1,7 +1,7 @@
-// Package tracking records which clients may have cached which keys, for
-// CLIENT TRACKING. Clients are known by their IDs, so one that has gone costs
-// nothing to forget: the caller skips it when its keys change. The package
-// sends nothing itself, and is not safe for concurrent use.
+// Package tracking records which clients may have cached which keys, and tells
+// them of changes. Clients are known by their IDs, so one that has gone costs
+// nothing to forget: it is skipped when its keys change. Everything here
+// needs the engine's lock.
 package tracking
 
 import "slices"

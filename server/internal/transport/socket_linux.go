@@ -120,7 +120,7 @@ func (s *socket) read() (relieved bool) {
 		if n == len(l.input) && n < maxInput {
 			l.input = make([]byte, 4*n)
 		}
-		return s.client.FeedLending(input[:n], l.start)
+		return s.client.FeedFromLoop(input[:n], l.start)
 	case errno == 0:
 		s.client.Hangup()
 		s.expect(s.events &^ unix.EPOLLIN)

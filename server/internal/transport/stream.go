@@ -8,6 +8,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/understudy-db/understudy/server/internal/acl"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/resp"
 )
@@ -60,7 +61,7 @@ func (s *stream) greet(conn *tls.Conn) {
 	if err := conn.Handshake(); err != nil {
 		e.Log.Warningf("Error accepting a client connection: %v (addr=%v)", err, conn.RemoteAddr())
 	} else if certs := conn.ConnectionState().PeerCertificates; len(certs) > 0 {
-		s.client.PresentCertificate(certs[0].Subject.CommonName)
+		acl.PresentCertificate(s.client, certs[0].Subject.CommonName)
 	}
 }
 

@@ -9,19 +9,19 @@ import (
 	"github.com/understudy-db/understudy/server/internal/number"
 )
 
-// Effects are the commands that repeat what one atomic unit did, whenever and wherever they
+// Propagation are the commands that repeat what one atomic unit did, whenever and wherever they
 // are replayed. A command that called Changed is its own effect, unless it states others.
 // They are valid only during the hook that gets them.
-type Effects struct {
+type Propagation struct {
 	Author *Client // whose command began the unit, or the server's own client
 
-	commands []effectCommand
+	commands []propagatedCommand
 	args     []byte // the arguments of all of them, as RESP
 	voided   bool   // a panic cut the unit short, so nobody gets it
 	loose    bool   // it is only the expiries that a SCAN or RANDOMKEY came upon, which need not be atomic
 }
 
-type effectCommand struct {
+type propagatedCommand struct {
 	db, args, end int
 	withheld      Audience
 }
@@ -36,69 +36,69 @@ const (
 )
 
 // For returns the unit without the commands that are withheld from one follower. It may be empty.
-func (u *Effects) For(follower Audience) *Effects {
-	if !slices.ContainsFunc(u.commands, func(c effectCommand) bool { return c.withheld&follower != 0 }) {
+func (u *Propagation) For(follower Audience) *Propagation {
+	if !slices.ContainsFunc(u.commands, func(c propagatedCommand) bool { return c.withheld&follower != 0 }) {
 		return u
 	}
-	shown, start := &Effects{loose: u.loose}, 0
+	shown, start := &Propagation{loose: u.loose}, 0
 	for _, command := range u.commands {
 		if command.withheld&follower == 0 {
 			shown.args = append(shown.args, u.args[start:command.end]...)
-			shown.commands = append(shown.commands, effectCommand{db: command.db, args: command.args, end: len(shown.args)})
+			shown.commands = append(shown.commands, propagatedCommand{db: command.db, args: command.args, end: len(shown.args)})
 		}
 		start = command.end
 	}
 	return shown
 }
 
-// An Effect is a command being spelled out. Finish one before starting another or looking up a key.
+// An Propagated is a command being spelled out. Finish one before starting another or looking up a key.
 // While nothing follows the effects, its methods do nothing.
-type Effect struct{ unit *Effects }
+type Propagated struct{ unit *Propagation }
 
-// Following reports whether anything follows the effects.
-func (c *Call) Following() bool { return len(c.Engine.Hooks.Effects) > 0 }
+// Propagating reports whether anything follows the effects.
+func (c *Call) Propagating() bool { return len(c.Engine.Hooks.Propagate) > 0 }
 
-// NoEffect keeps the request itself out of the effects.
-func (c *Call) NoEffect() { c.explicit = true }
+// PreventPropagation keeps the request itself out of the effects.
+func (c *Call) PreventPropagation() { c.explicit = true }
 
-// As begins a command that stands for this one, or for part of it, among the effects:
-// c.As("PEXPIREAT").Bytes(key).Int(deadline).
-func (c *Call) As(name string) Effect {
-	if c.explicit = true; !c.Following() {
-		return Effect{}
+// Propagate begins a command that stands for this one, or for part of it, among the effects:
+// c.Propagate("PEXPIREAT").Bytes(key).Int(deadline).
+func (c *Call) Propagate(name string) Propagated {
+	if c.explicit = true; !c.Propagating() {
+		return Propagated{}
 	}
-	return c.Effect([]byte(name))
+	return c.AlsoPropagate([]byte(name))
 }
 
-// Effect begins an effect that comes before the request's own, and does not replace it.
-func (c *Call) Effect(name []byte) Effect {
-	if !c.Following() {
-		return Effect{}
+// AlsoPropagate begins an effect that comes before the request's own, and does not replace it.
+func (c *Call) AlsoPropagate(name []byte) Propagated {
+	if !c.Propagating() {
+		return Propagated{}
 	}
-	unit := &c.Engine.effects
+	unit := &c.Engine.propagation
 	if unit.Author == nil || c.Client != c.Engine.system {
 		unit.Author = c.Client
 	}
-	unit.commands = append(unit.commands, effectCommand{db: c.Index, withheld: c.Withhold})
-	return Effect{unit}.Bytes(name)
+	unit.commands = append(unit.commands, propagatedCommand{db: c.Index, withheld: c.Withhold})
+	return Propagated{unit}.Bytes(name)
 }
 
 // Bytes adds an argument.
-func (f Effect) Bytes(arg []byte) Effect {
+func (f Propagated) Bytes(arg []byte) Propagated {
 	if f.unit != nil {
 		f.unit.add(arg)
 	}
 	return f
 }
 
-func (u *Effects) add(arg []byte) {
+func (u *Propagation) add(arg []byte) {
 	u.args = redcon.AppendBulk(u.args, arg)
 	last := &u.commands[len(u.commands)-1]
 	last.args, last.end = last.args+1, len(u.args)
 }
 
 // Text adds an argument.
-func (f Effect) Text(arg string) Effect {
+func (f Propagated) Text(arg string) Propagated {
 	if f.unit != nil {
 		f.unit.add([]byte(arg))
 	}
@@ -106,7 +106,7 @@ func (f Effect) Text(arg string) Effect {
 }
 
 // All adds several arguments.
-func (f Effect) All(args [][]byte) Effect {
+func (f Propagated) All(args [][]byte) Propagated {
 	for i := 0; f.unit != nil && i < len(args); i++ {
 		f.unit.add(args[i])
 	}
@@ -114,7 +114,7 @@ func (f Effect) All(args [][]byte) Effect {
 }
 
 // Int adds an integer.
-func (f Effect) Int(n int64) Effect {
+func (f Propagated) Int(n int64) Propagated {
 	if f.unit != nil {
 		var room [20]byte
 		f.unit.add(strconv.AppendInt(room[:0], n, 10))
@@ -123,7 +123,7 @@ func (f Effect) Int(n int64) Effect {
 }
 
 // Double adds a number that reads back exactly.
-func (f Effect) Double(x float64) Effect {
+func (f Propagated) Double(x float64) Propagated {
 	if f.unit != nil {
 		var room [32]byte
 		f.unit.add(number.AppendDouble(room[:0], x))
@@ -132,26 +132,26 @@ func (f Effect) Double(x float64) Effect {
 }
 
 // void adds a command, so that the end of the unit has something to look at.
-func (u *Effects) void() { u.voided, u.commands = true, append(u.commands, effectCommand{}) }
+func (u *Propagation) void() { u.voided, u.commands = true, append(u.commands, propagatedCommand{}) }
 
-func (e *Engine) emitEffects() {
-	unit := &e.effects
+func (e *Engine) propagate() {
+	unit := &e.propagation
 	if unit.voided {
-		*unit = Effects{}
+		*unit = Propagation{}
 		return
 	}
-	for _, l := range e.Hooks.Effects {
+	for _, l := range e.Hooks.Propagate {
 		l.f(unit)
 	}
 	unit.Author, unit.loose, unit.commands, unit.args = nil, false, unit.commands[:0], unit.args[:0]
 	if cap(unit.args) > pooledBytes {
-		*unit = Effects{}
+		*unit = Propagation{}
 	}
 }
 
 // Append encodes the unit for a stream, as a transaction if it has several commands. selected
 // is the database that the stream's reader is in, or -1 if unknown, and is kept up to date.
-func (u *Effects) Append(dst []byte, selected *int) []byte {
+func (u *Propagation) Append(dst []byte, selected *int) []byte {
 	start, atomic := 0, len(u.commands) > 1 && !u.loose
 	for i, command := range u.commands {
 		if command.db != *selected {

@@ -11,7 +11,7 @@ import (
 // followEffects notes each unit's commands.
 func (r *rig) followEffects() *notes {
 	seen := new(notes)
-	r.Hooks.Effects.Set("test", func(u *engine.Effects) {
+	r.Hooks.Propagate.Set("test", func(u *engine.Propagation) {
 		var words []string
 		for word := range strings.FieldsSeq(string(u.Append(nil, new(0)))) {
 			if word[0] != '$' && word[0] != '*' {
@@ -24,7 +24,7 @@ func (r *rig) followEffects() *notes {
 }
 
 func TestWhoRemovesAnExpiredKey(t *testing.T) {
-	follow := func(r *rig) { r.Follower = true }
+	follow := func(r *rig) { r.IsReplica = true }
 	lazy := func(r *rig) { r.SetActiveExpiry(false) }
 	for _, c := range []struct {
 		name                    string
@@ -39,9 +39,9 @@ func TestWhoRemovesAnExpiredKey(t *testing.T) {
 		{"several reads", lazy, 0, "EXISTS a b", ":0", "MULTI DEL a DEL b EXEC", 2, 0},
 		{"a replica's reader", follow, 0, "GET a;DBSIZE", "$-1 :2", "", 0, 0},
 		{"a replica's writer", follow, 0, "INCR a", ":1", "MULTI DEL a INCR a EXEC", 1, 0},
-		{"a replica's primary", follow, engine.Authoritative, "INCR a", ":8", "INCR a", 0, 0},
-		{"a reader in a pause", func(r *rig) { r.Pause("test", engine.PauseWrites, time.Hour) }, 0, "GET a;DBSIZE", "$-1 :2", "", 0, 0},
-		{"the sweep after a pause", func(r *rig) { r.Pause("test", engine.PauseWrites, time.Second/2) }, 0, "DBSIZE", ":0", "DEL a, DEL b", 2, 2},
+		{"a replica's primary", follow, engine.MustObey, "INCR a", ":8", "INCR a", 0, 0},
+		{"a reader in a pause", func(r *rig) { r.Pauses.Begin("test", engine.PauseWrites, time.Hour) }, 0, "GET a;DBSIZE", "$-1 :2", "", 0, 0},
+		{"the sweep after a pause", func(r *rig) { r.Pauses.Begin("test", engine.PauseWrites, time.Second/2) }, 0, "DBSIZE", ":0", "DEL a, DEL b", 2, 2},
 		{"the sweep after a refresh", func(r *rig) { lazy(r); r.After(time.Second/2, r.Refresh) }, 0, "DBSIZE", ":0", "DEL a, DEL b", 2, 2},
 	} {
 		t.Run(c.name, func(t *testing.T) {
@@ -62,11 +62,11 @@ func TestUntouchedKeysGoInTheMillisecondAfterTheirDeadline(t *testing.T) {
 	withRig(t, func(r *rig) {
 		var seen notes
 		sweeps := 0
-		r.Hooks.Event.Set("test", func(_ *engine.Call, key []byte, e engine.Event) {
+		r.Notifier = func(_ *engine.Call, key []byte, e engine.Event) {
 			if strings.HasSuffix(e.Name, "expired") {
 				seen.add(string(key) + " " + r.Uptime().String())
 			}
-		})
+		}
 		r.Hooks.Swept.Set("test", func(_ *engine.Engine, took time.Duration) { sweeps += 1 + int(took) })
 		c := r.connect()
 		c.send("SET late v PX 900;HSET h f v g v;HPEXPIRE h 300 FIELDS 1 f")

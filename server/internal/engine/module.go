@@ -1,0 +1,29 @@
+package engine
+
+import (
+	"github.com/understudy-db/understudy/server/internal/config"
+	"github.com/understudy-db/understudy/server/internal/keyspace"
+	"github.com/understudy-db/understudy/server/internal/spec"
+)
+
+// A Module is all that one part of Redis adds to a server. The core's parts are modules too.
+type Module struct {
+	Families []Family
+	// Categories are ACL categories beyond Redis's own, which families name.
+	Categories []string
+	Settings   []config.Parameter
+	// State, if set, is what the module keeps outside keys.
+	State State
+	// ExpireFields, for a module whose values have fields with deadlines, removes those before cutoff and counts them.
+	ExpireFields func(c *Call, entry *keyspace.Entry, cutoff int64) int
+}
+
+// A Family is the commands of one subject.
+type Family struct {
+	Group    string // as COMMAND DOCS names it
+	ACL      spec.Category
+	Category string // one of its module's Categories, or ""
+	Commands []Command
+	// Setup, if set, runs for each new engine, and must cost next to nothing.
+	Setup func(*Engine)
+}
