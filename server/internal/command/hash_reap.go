@@ -2,6 +2,7 @@ package command
 
 import (
 	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/datatypes/hash"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/pubsub"
 )
@@ -25,7 +26,7 @@ func expireFieldsActively(c *call, e *entry, cutoff int64) int {
 func expireFields(c *call, e *entry, cutoff int64, emptied onEmptied, named [][]byte) int {
 	s := c.AsSystem()
 	var effect engine.Propagated
-	h := e.Edit(datatypes.KindHash).(*datatypes.Hash)
+	h := e.Edit(datatypes.KindHash).(*hash.Hash)
 	n, event := 0, hashEvent("hexpired")
 	if emptied == notifyDel && h.Len() == 1 {
 		event = engine.Event{}

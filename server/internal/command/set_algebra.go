@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/datatypes/set"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/resp"
 	"github.com/understudy-db/understudy/server/internal/spec"
@@ -27,8 +28,8 @@ var setAlgebraCommands = engine.Family{Group: "set", ACL: spec.ACLSet, Commands:
 }}
 
 // readSets looks up keys, giving nil for each that is missing.
-func readSets(c *call, keys [][]byte) (operands []*datatypes.Set, err error) {
-	operands = make([]*datatypes.Set, len(keys))
+func readSets(c *call, keys [][]byte) (operands []*set.Set, err error) {
+	operands = make([]*set.Set, len(keys))
 	for i, key := range keys {
 		if operands[i], err = sets.Read(c, key); err != nil {
 			return nil, err
@@ -44,7 +45,7 @@ func sinter(c *call) error {
 		return err
 	}
 	mark := c.Reply.Mark()
-	return c.Reply.Enclose(mark, (*resp.Writer).Set, replyEach(c, datatypes.SetIntersection(operands)))
+	return c.Reply.Enclose(mark, (*resp.Writer).Set, replyEach(c, set.Intersection(operands)))
 }
 
 // SINTERCARD numkeys key [key ...] [LIMIT limit]
@@ -62,7 +63,7 @@ func sintercard(c *call) error {
 		return err
 	}
 	n := 0
-	for range datatypes.SetIntersection(operands) {
+	for range set.Intersection(operands) {
 		if n++; n == limit {
 			break
 		}
@@ -70,38 +71,58 @@ func sintercard(c *call) error {
 	return c.Reply.Int(n)
 }
 
-type setOperation func(*datatypes.Env, []*datatypes.Set) *datatypes.Set
+type setOperation struct {
+	combine func(*datatypes.Env, []*set.Set) *set.Set
+	bound   sizeBound
+}
+
+var (
+	setUnion        = setOperation{set.Unite, unionBound}
+	setIntersection = setOperation{set.Intersect, intersectionBound}
+	setDifference   = setOperation{set.Subtract, differenceBound}
+)
+
+// run combines the sets at the remaining arguments.
+func (op setOperation) run(c *call) (*set.Set, error) {
+	operands, err := readSets(c, c.Args.Rest())
+	if err != nil {
+		return nil, err
+	}
+	if err := reserveResult(c, operands, sizeOfSet, op.bound); err != nil {
+		return nil, err
+	}
+	return op.combine(c.Env, operands), nil
+}
 
 // SUNION key [key ...]
-func sunion(c *call) error { return replySetOperation(c, datatypes.UniteSets) }
+func sunion(c *call) error { return replySetOperation(c, setUnion) }
 
 // SDIFF key [key ...]
-func sdiff(c *call) error { return replySetOperation(c, datatypes.SubtractSets) }
+func sdiff(c *call) error { return replySetOperation(c, setDifference) }
 
-func replySetOperation(c *call, operate setOperation) error {
-	operands, err := readSets(c, c.Args.Rest())
+func replySetOperation(c *call, op setOperation) error {
+	result, err := op.run(c)
 	if err != nil {
 		return err
 	}
-	return replyMembers(c, operate(c.Env, operands))
+	return replyMembers(c, result)
 }
 
 // SINTERSTORE destination key [key ...]
-func sinterstore(c *call) error { return storeSetOperation(c, datatypes.IntersectSets) }
+func sinterstore(c *call) error { return storeSetOperation(c, setIntersection) }
 
 // SUNIONSTORE destination key [key ...]
-func sunionstore(c *call) error { return storeSetOperation(c, datatypes.UniteSets) }
+func sunionstore(c *call) error { return storeSetOperation(c, setUnion) }
 
 // SDIFFSTORE destination key [key ...]
-func sdiffstore(c *call) error { return storeSetOperation(c, datatypes.SubtractSets) }
+func sdiffstore(c *call) error { return storeSetOperation(c, setDifference) }
 
-func storeSetOperation(c *call, operate setOperation) error {
+func storeSetOperation(c *call, op setOperation) error {
 	target := c.Args.Key()
-	operands, err := readSets(c, c.Args.Rest())
+	result, err := op.run(c)
 	if err != nil {
 		return err
 	}
-	result := operate(c.Env, operands)
 	store(c, target, result, setEvent(c.Command.Name))
 	return c.Reply.Int(result.Len())
 }

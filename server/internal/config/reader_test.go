@@ -151,7 +151,7 @@ func FuzzReader(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		lines, _ := readLines(strings.NewReader(text))
 		for _, line := range lines {
-			if name := directiveName(line); name == "include" || name == "dir" {
+			if name := Default().directiveName(line); name == "include" || name == "dir" {
 				t.Skip("it would look at other files")
 			}
 		}

@@ -10,7 +10,6 @@ import (
 
 const (
 	smallOutput = 64 << 10 // checked against its limits once a turn, not once a command
-	maxOutput   = 1 << 30  // what one client may have unsent, unless proto-max-bulk-len needs more or memory-budget allows less
 	pooledBytes = 4 << 20
 )
 
@@ -25,6 +24,7 @@ type output struct {
 	bulky     atomic.Bool
 	watched   atomic.Bool   // another client's reply may wait for this output
 	charge    int           // its part of budget.unsent
+	sending   int           // the size of the buffer that the transport took last
 	written   bool          // it is in Engine.written
 	overSince time.Duration // when it passed its soft limit, or 0
 	order
@@ -58,10 +58,6 @@ func (p *bufferPool) put(b []byte) {
 	}
 }
 
-func (e *Engine) outputLimit() int {
-	return min(max(maxOutput, 2*int(min(e.maxBulk.Load(), 1<<40))), e.budget.forReplies)
-}
-
 // Out returns the writer of the client's replies, to be sent at the end of the turn.
 func (cl *Client) Out() *resp.Writer {
 	if !cl.written {
@@ -73,7 +69,7 @@ func (cl *Client) Out() *resp.Writer {
 //go:noinline
 func (cl *Client) startWriting() {
 	e := cl.Engine
-	cl.written, cl.out.Limit, cl.began = true, e.outputLimit(), cl.Produced()
+	cl.written, cl.began = true, cl.Produced()
 	e.written = append(e.written, cl)
 	if cl.out.Buffer == nil {
 		cl.out.Buffer = e.buffers.get()
@@ -96,13 +92,13 @@ func (cl *Client) Push() *resp.Writer {
 // newPushes makes no garbage for the few messages that most commands send their own client, as SUBSCRIBE does.
 func (e *Engine) newPushes(cl *Client) *resp.Writer {
 	if cl != e.current || e.script.phase != idle || cl.out.Tape != nil {
-		return &resp.Writer{Limit: e.outputLimit()}
+		return &resp.Writer{Budget: cl}
 	}
 	if e.buffers.pushes == nil {
 		e.buffers.pushes = new(sparePushes)
 	}
 	spare := e.buffers.pushes
-	spare.Writer = resp.Writer{Buffer: spare.room[:0], Limit: e.outputLimit()}
+	spare.Writer = resp.Writer{Buffer: spare.room[:0], Budget: cl}
 	return &spare.Writer
 }
 
@@ -116,13 +112,11 @@ type sparePushes struct {
 func (cl *Client) PushEncoded(message []byte, limit int) {
 	w := cl.Push()
 	start := len(w.Buffer)
-	if end := start + len(message); end >= min(limit, w.Limit) {
+	if start+len(message) >= limit || !w.Fits(len(message)) {
 		w.Overflowed = true
 		cl.checkOutput()
-	} else if end <= smallOutput || cl.MakeRoom(len(message)) {
-		if w.Buffer = append(w.Buffer, message...); w.RESP3 {
-			w.Buffer[start] = '>'
-		}
+	} else if w.Buffer = append(w.Buffer, message...); w.RESP3 {
+		w.Buffer[start] = '>'
 	}
 }
 
@@ -165,7 +159,7 @@ func (cl *Client) checkOutput() {
 		limit = e.Config.ClientOutputBufferLimit[config.ClassPubsub]
 	}
 	size := int64(cl.Buffered())
-	over := cl.out.Overflowed || cl.out.Bytes() > cl.out.Limit || limit.Hard > 0 && size >= limit.Hard
+	over := cl.out.Overflowed || limit.Hard > 0 && size >= limit.Hard || !cl.out.Fits(0)
 	if limit.Soft == 0 || size < limit.Soft {
 		cl.overSince = 0
 	} else if cl.overSince == 0 {
@@ -175,8 +169,6 @@ func (cl *Client) checkOutput() {
 	}
 	if over {
 		cl.overflow()
-	} else if size > smallOutput {
-		cl.MakeRoom(0)
 	}
 }
 
@@ -245,7 +237,7 @@ func (e *Engine) publishAt(i int) {
 }
 
 func (cl *Client) publish() {
-	if len(cl.out.Buffer) > cl.ready {
+	if len(cl.out.Buffer) > cl.ready || cl.out.Overflowed {
 		cl.checkOutput()
 		if d := cl.Engine.Durability; d != nil {
 			d.Replying(cl)
@@ -286,7 +278,7 @@ func (cl *Client) Take(done []byte) (out resp.Outgoing, open bool) {
 		cl.Sent += int64(out.Len())
 		e.Stats.Writes++
 		e.Stats.Sent += int64(out.Len())
-		cl.ready -= n
+		cl.ready, cl.sending = cl.ready-n, n
 	}
 	open = !cl.ended || !all
 	durability := e.Durability
