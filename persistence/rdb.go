@@ -37,6 +37,8 @@ type Loader struct {
 	Function func(code []byte) error
 	Aux      func(name, value []byte)                // optional
 	Size     func(db int, keys, withDeadline uint64) // optional; the numbers are unchecked
+	// ModuleState, which is optional, returns what takes the records of the named module, or nil to refuse them.
+	ModuleState func(name string) (add func(record []byte))
 }
 
 // ReadRDB reads one RDB file and returns its size. If r is a *bufio.Reader, whatever
@@ -120,7 +122,7 @@ func (d *decoder) metadata(op byte, db int, to *Loader) {
 			}
 		}
 	case opModuleAux:
-		d.refuseModule()
+		d.moduleState(to)
 	}
 }
 
@@ -141,7 +143,7 @@ func (d *decoder) key(kind byte, version Version, key *Key, load func(*Key) erro
 }
 
 func isEmpty(v datatypes.Value) bool {
-	return v != nil && v.Len() == 0 && v.Kind() != datatypes.KindStream
+	return v != nil && v.Len() == 0 && !v.Type().KeepEmpty
 }
 
 // An RDBWriter writes one RDB file. Its first error sticks, and Close returns it.
@@ -194,13 +196,16 @@ func (w *RDBWriter) Key(key *Key) error {
 		w.byte(opFrequency)
 		w.byte(byte(key.Frequency))
 	}
-	kind := w.typeOf(key.Value)
-	if versionOf(kind) > w.version {
+	f, err := w.formOf(key.Value)
+	if err != nil {
+		w.err = fmt.Errorf("key %.64q: %w", key.Name, err)
+		return w.err
+	} else if f.since > w.version {
 		w.err = fmt.Errorf("key %.64q does not fit RDB version %d", key.Name, w.version)
 	}
-	w.byte(kind)
+	w.byte(f.kind)
 	w.string(key.Name)
-	w.value(kind, key.Bytes, key.Value)
+	w.value(f, key.Bytes, key.Value)
 	return w.err
 }
 

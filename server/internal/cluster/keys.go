@@ -6,7 +6,6 @@ import (
 
 	"github.com/google/btree"
 
-	"github.com/understudy-db/understudy/datatypes"
 	"github.com/understudy-db/understudy/persistence"
 	"github.com/understudy-db/understudy/server/internal/config"
 	"github.com/understudy-db/understudy/server/internal/engine"
@@ -155,7 +154,7 @@ func (n *Node) unpack(parcels []parcel) (failure error) {
 		var entry keyspace.Entry
 		c.DB.Find(&entry, p.key)
 		entry.Put(keyspace.Item{Bytes: text, Value: value, Deadline: p.deadline})
-		c.Changed(p.key, engine.Event{Class: config.EventGeneric, Name: "restore"}.Replacing(datatypes.KindNone))
+		c.Changed(p.key, engine.Event{Class: config.EventGeneric, Name: "restore"}.Replacing(nil))
 		c.Propagate("RESTORE").Bytes(p.key).Int(p.deadline).Bytes(p.payload).Text("REPLACE").Text("ABSTTL")
 		n.e.Data.Release()
 	}

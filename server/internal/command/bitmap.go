@@ -205,7 +205,7 @@ func bitop(c *call) error {
 	}
 	var target entry
 	c.Find(&target, destination, engine.ToWrite)
-	room, was := bitopWorkspaceLocal.Of(c.Engine), target.Kind()
+	room, was := bitopWorkspaceLocal.Of(c.Engine), target.Type()
 	var old []byte
 	// Only now that every expired key is gone do the others stay where they are.
 	sources, size := make([]bitmap.Bitmap, 0, 8), 0

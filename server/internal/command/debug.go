@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/understudy-db/understudy/datatypes"
-	"github.com/understudy-db/understudy/datatypes/list"
 	"github.com/understudy-db/understudy/persistence"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/keyspace"
@@ -143,9 +142,8 @@ func debugObject(c *call) error {
 	dump := persistence.Dump(storage.Settings(c.Engine), item.Bytes, item.Value)
 	text := fmt.Sprintf("Value at:0x0 refcount:1 encoding:%s serializedlength:%d lru:%d lru_seconds_idle:%d",
 		e.Encoding(), len(dump)-dumpFraming, e.Stamp(), c.Engine.Stamps.Idle(e.Stamp())/time.Second)
-	if list, ok := item.Value.(*list.List); ok && list.Encoding() == "quicklist" {
-		text += fmt.Sprintf(" ql_nodes:%d ql_avg_node:%.2f ql_listpack_max:%d ql_compressed:0 ql_uncompressed_size:%d",
-			list.Nodes(), float64(list.Len())/float64(list.Nodes()), c.Env.ListMaxListpackSize, list.Size())
+	if v, ok := item.Value.(datatypes.Describer); ok {
+		text += v.Describe(c.Env)
 	}
 	return c.Reply.Status(text)
 }
@@ -179,7 +177,7 @@ func debugPopulate(c *call) error {
 		if c.Find(&e, key, engine.ToWrite); !e.Found() {
 			text := append(append(value[:0], "value:"...), key[prefix:]...)
 			e.SetString(value[:cmp.Or(size, len(text))], keyspace.Plain, 0)
-			c.Changed(key, engine.Event{}.Overwriting(datatypes.KindNone).Times(0))
+			c.Changed(key, engine.Event{}.Overwriting(nil).Times(0))
 		}
 	}
 	c.PreventPropagation()

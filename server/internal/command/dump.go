@@ -106,7 +106,7 @@ func restore(c *call) error {
 	if relative {
 		deadline += c.Now // as in Redis, one that overflows is in the past
 	}
-	was := e.Kind()
+	was := e.Type()
 	existed := e.Delete()
 	if deadline != 0 && hasPassed(c, deadline) {
 		if existed {

@@ -96,7 +96,7 @@ func (o *setOptions) allows(e *entry) (bool, error) {
 		return true, nil
 	case !e.Found():
 		return !o.test.equal, nil
-	case e.Kind() != datatypes.KindString:
+	case e.Type() != datatypes.String:
 		return false, engine.ErrWrongType
 	}
 	return o.test.holds(e.Bytes(), o.operand)
@@ -159,7 +159,7 @@ func setString(c *call, key, value []byte, o *setOptions) (written bool, err err
 	if o.keepTTL {
 		deadline = e.Deadline()
 	}
-	was := e.Kind()
+	was := e.Type()
 	e.SetString(value, keyspace.Plain, deadline)
 	if len(c.Args.All()) > 3 || o.get {
 		propagateSet(c, key, value, deadline)
@@ -250,7 +250,7 @@ func setStrings(c *call, pairs [][]byte, o *setOptions, deadline int64) bool {
 		if c.Find(&e, pairs[i], engine.ToWrite); o.keepTTL {
 			deadline = e.Deadline()
 		}
-		was := e.Kind()
+		was := e.Type()
 		if e.SetString(pairs[i+1], keyspace.Plain, deadline); o.expiry.unit == nil {
 			c.Changed(e.Key, stringEvent("set").Overwriting(was))
 		} else { // Redis's MSETEX sends expire first
@@ -274,7 +274,7 @@ func delex(c *call) error {
 	switch c.Find(&e, c.Args.Key(), engine.ToRead); {
 	case !e.Found():
 		return c.Reply.Int(0)
-	case e.Kind() != datatypes.KindString:
+	case e.Type() != datatypes.String:
 		return engine.Error("ERR Key should be of string type if conditions are specified")
 	case !o.takeTest(c):
 		return engine.Error("ERR Invalid condition. Use IFEQ, IFNE, IFDEQ, or IFDNE")

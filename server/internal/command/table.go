@@ -3,6 +3,7 @@ package command
 import (
 	"sync"
 
+	"github.com/understudy-db/understudy/persistence"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/script"
 )
@@ -14,7 +15,7 @@ var Table = sync.OnceValue(func() *engine.Table {
 
 // Module is all the commands.
 func Module() engine.Module {
-	return engine.Module{State: script.Functions{}, ExpireFields: expireFieldsActively, Families: []engine.Family{
+	return engine.Module{Types: persistence.CoreTypes, State: script.Functions{}, ExpireFields: expireFieldsActively, Families: []engine.Family{
 		aclCommands,
 		arrayCommands,
 		authCommands,

@@ -12,7 +12,7 @@ import (
 type Event struct {
 	Class config.Events
 	how   how
-	was   datatypes.Kind // what a whole value replaced
+	was   *datatypes.Type // what a whole value replaced
 	Name  string
 	more  int // how much more than one the change counts towards save points
 }
@@ -40,13 +40,13 @@ func (e Event) Times(n int) Event {
 }
 
 // Overwriting says that the key has a whole new value, as after SET, in place of one of type was, or of none.
-func (e Event) Overwriting(was datatypes.Kind) Event {
+func (e Event) Overwriting(was *datatypes.Type) Event {
 	e.how, e.was = overwritten, was
 	return e
 }
 
 // Replacing is Overwriting for a value that was made elsewhere, as for COPY and RESTORE.
-func (e Event) Replacing(was datatypes.Kind) Event {
+func (e Event) Replacing(was *datatypes.Type) Event {
 	e.how, e.was = replaced, was
 	return e
 }
@@ -80,7 +80,7 @@ func (c *Call) beginChange(key []byte, event Event) {
 	switch {
 	case event.how == removed:
 		c.wakeImpatient(key)
-	case event.how == overwritten && event.was != datatypes.KindNone:
+	case event.how == overwritten && event.was != nil:
 		c.notifyOverwritten(key, event.was)
 		c.wakeImpatient(key)
 	default:
@@ -93,14 +93,14 @@ func (c *Call) finishChange(key []byte, event Event) {
 	c.Dirty(1 + event.more)
 	c.signalModified(key)
 	c.Notify(key, event)
-	if event.how == replaced && event.was != datatypes.KindNone {
+	if event.how == replaced && event.was != nil {
 		c.notifyOverwritten(key, event.was)
 	}
 }
 
-func (c *Call) notifyOverwritten(key []byte, was datatypes.Kind) {
+func (c *Call) notifyOverwritten(key []byte, was *datatypes.Type) {
 	c.Notify(key, Event{Class: config.EventOverwritten, Name: "overwritten"})
-	if c.Config.NotifyKeyspaceEvents&config.EventTypeChanged != 0 && c.DB.Record(key).Kind() != was {
+	if c.Config.NotifyKeyspaceEvents&config.EventTypeChanged != 0 && c.DB.TypeOf(c.DB.Record(key)) != was {
 		c.Notify(key, Event{Class: config.EventTypeChanged, Name: "type_changed"})
 	}
 }

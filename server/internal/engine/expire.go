@@ -74,7 +74,7 @@ func (e *Engine) expireDue(limit int, stepwise bool) {
 			c.expire(entry)
 			e.Stats.ExpiredActively++
 		} else {
-			e.Stats.ExpiredFieldsActively += int64(e.Commands.expireFields(c, entry, cutoff))
+			e.Stats.ExpiredFieldsActively += int64(e.Commands.moduleOf(entry.Type()).ExpireFields(c, entry, cutoff))
 		}
 		e.Data.Release()
 		if e.current == nil {

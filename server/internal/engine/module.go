@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"github.com/understudy-db/understudy/persistence"
 	"github.com/understudy-db/understudy/server/internal/config"
 	"github.com/understudy-db/understudy/server/internal/keyspace"
 	"github.com/understudy-db/understudy/server/internal/spec"
@@ -8,6 +9,8 @@ import (
 
 // A Module is all that one part of Redis adds to a server. The core's parts are modules too.
 type Module struct {
+	// Types registers each type of value, with the codec that files and DUMP use for it.
+	Types    []*persistence.Codec
 	Families []Family
 	// Categories are ACL categories beyond Redis's own, which families name.
 	Categories []string

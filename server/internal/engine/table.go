@@ -2,8 +2,11 @@ package engine
 
 import (
 	"encoding/binary"
+	"slices"
 	"strings"
 
+	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/persistence"
 	"github.com/understudy-db/understudy/server/internal/config"
 	"github.com/understudy-db/understudy/server/internal/keyspace"
 	"github.com/understudy-db/understudy/server/internal/spec"
@@ -63,36 +66,52 @@ const maxCommands = 1024
 
 // A Table is what some modules declare: every command, and the rest. It never changes, so servers share one.
 type Table struct {
+	// Types are the types of value that keys may hold, apart from strings.
+	Types []*persistence.Codec
 	// All is indexed by ID, with each subcommand after its parent.
 	All        []*Command
 	Categories spec.Categories
 	Settings   config.Table
 	States     []State
 
-	byName       [maxCommands]*Command
-	setups       []func(*Engine)
-	expireFields func(*Call, *keyspace.Entry, int64) int
+	byName  [maxCommands]*Command
+	setups  []func(*Engine)
+	modules []Module
 }
 
 // NewTable takes over the modules' rows, which saves a new process from copying them.
 // Rows of one name in several families pool their subcommands.
 func NewTable(modules ...Module) *Table {
 	t := &Table{All: make([]*Command, 0, maxCommands/2)}
-	top := make([]*Command, 0, maxCommands/2)
+	t.add(modules)
+	return t
+}
+
+// With returns a table that has more modules. Their rows must have names of their own.
+func (t *Table) With(modules ...Module) *Table {
+	more := *t
+	more.All, more.setups, more.modules = slices.Clip(t.All), slices.Clip(t.setups), slices.Clip(t.modules)
+	more.add(modules)
+	return &more
+}
+
+func (t *Table) add(modules []Module) {
+	t.modules = append(t.modules, modules...)
+	t.Types, t.Categories, t.States = nil, nil, nil
 	var settings []config.Parameter
-	for _, module := range modules {
-		t.Categories, settings = append(t.Categories, module.Categories...), append(settings, module.Settings...)
+	for _, module := range t.modules {
+		t.Types, t.Categories, settings = append(t.Types, module.Types...), append(t.Categories, module.Categories...), append(settings, module.Settings...)
 		if module.State != nil {
 			t.States = append(t.States, module.State)
 		}
-		if module.ExpireFields != nil {
-			t.expireFields = module.ExpireFields
-		}
+	}
+	t.Settings = config.NewTable(settings)
+	top := make([]*Command, 0, maxCommands/2)
+	for _, module := range modules {
 		for _, family := range module.Families {
 			top = t.addFamily(family, top)
 		}
 	}
-	t.Settings = config.NewTable(settings)
 	for _, row := range top {
 		row.ID, t.All = len(t.All), append(t.All, row)
 		row.ordinary = row.Subcommands == nil && row.Flags&spec.OnlySentinel == 0
@@ -101,7 +120,14 @@ func NewTable(modules ...Module) *Table {
 			sub.Parent, sub.ID, t.All = row, len(t.All), append(t.All, sub)
 		}
 	}
-	return t
+}
+
+// moduleOf returns the module that registered a type.
+func (t *Table) moduleOf(of *datatypes.Type) *Module {
+	i := slices.IndexFunc(t.modules, func(m Module) bool {
+		return slices.ContainsFunc(m.Types, func(c *persistence.Codec) bool { return c.Type == of })
+	})
+	return &t.modules[i]
 }
 
 // addFamily appends to top the rows whose names are new.

@@ -43,7 +43,7 @@ func (s *Store) NewLoader() *Loader {
 	e, env := s.e, s.e.Env
 	env.Rand = rand.New(rand.NewPCG(e.Env.Rand.Uint64(), 0))
 	l := &Loader{
-		data: keyspace.New(s.e.Config.Seed, env.Rand), settings: Settings(e), databases: e.Config.Databases, table: e.Commands,
+		data: keyspace.New(s.e.Config.Seed, env.Rand, persistence.TypesOf(s.e.Commands.Types)), settings: Settings(e), databases: e.Config.Databases, table: e.Commands,
 		frequency: e.Stamps.CountsFrequency(), stamp: e.Stamps.IdleStamp(0), keepExpired: e.IsReplica,
 	}
 	if l.settings.Env, l.data.Stamp = &env, e.Data.Stamp; l.frequency {
@@ -56,7 +56,7 @@ func (s *Store) NewLoader() *Loader {
 func (l *Loader) Read(r io.Reader) (size int64, err error) {
 	in := intake{loader: l, filling: new(keyBatch)}
 	defer func() { err = cmp.Or(in.finish(), err) }()
-	return persistence.ReadRDB(r, l.settings, persistence.Loader{Key: in.take, Aux: l.Aux, Function: func(code []byte) error {
+	return persistence.ReadRDB(r, l.settings, persistence.Loader{Key: in.take, Aux: l.Aux, ModuleState: l.takeState, Function: func(code []byte) error {
 		l.takeState("")(code)
 		return nil
 	}})
