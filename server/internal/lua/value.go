@@ -13,6 +13,7 @@ import (
 	"unsafe"
 
 	"github.com/understudy-db/understudy/server/internal/lua/number"
+	"github.com/understudy-db/understudy/server/internal/nocopy"
 )
 
 // Value is any Lua value, and the zero Value is nil. Compare values with RawEqual.
@@ -91,7 +92,7 @@ func Int(i int) Value { return Number(float64(i)) }
 // String returns a string that shares the bytes of s and is not charged to the budget.
 // It suits constants and short messages; see State.NewString for the rest.
 func String(s string) Value {
-	return Value{unsafe.Pointer(unsafe.StringData(s)), stringBit | uint64(len(s))}
+	return Value{nocopy.Address(s), stringBit | uint64(len(s))}
 }
 
 // Type returns the type of v.
@@ -131,7 +132,7 @@ func (v Value) Str() string {
 	return v.str()
 }
 
-func (v Value) str() string { return unsafe.String((*byte)(v.p), v.n&(stringBit-1)) }
+func (v Value) str() string { return nocopy.StringAt(v.p, v.n&(stringBit-1)) }
 
 // Table returns the table that v is, or nil.
 func (v Value) Table() *Table {

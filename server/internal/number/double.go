@@ -4,7 +4,8 @@ import (
 	"bytes"
 	"math"
 	"strconv"
-	"unsafe"
+
+	"github.com/understudy-db/understudy/server/internal/nocopy"
 )
 
 // ParseDouble reads a score: a decimal or hex number or an infinity, with
@@ -55,7 +56,7 @@ func (l *literal) double(text []byte) float64 {
 	case l.fits && l.small < 1<<53 && -22 <= l.exp && l.exp < 0:
 		f = float64(l.small) / math.Pow10(-l.exp) // both are exact, so this rounds once
 	default:
-		s := unsafe.String(unsafe.SliceData(text), len(text))
+		s := nocopy.String(text)
 		if l.hex && !l.hasExp {
 			s += "p0"
 		}
@@ -104,7 +105,7 @@ func appendThousandths(dst []byte, n uint64) []byte {
 	return dst
 }
 
-// appendDigits lays out digits * 10^exp, plainly unless that takes many zeros.
+// appendDigits lays out digits * 10^exp, plainly unless that takes many zeros. The transcript score-spelling.txt pins the borders.
 func appendDigits(dst, digits []byte, exp int) []byte {
 	const zeros = "00000000"
 	point := len(digits) + exp

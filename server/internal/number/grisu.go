@@ -3,7 +3,8 @@ package number
 // Grisu2, from Florian Loitsch, "Printing Floating-Point Numbers Quickly and
 // Accurately with Integers" (PLDI 2010). Its digits always read back as the same
 // double, but about once in a thousand they are not the shortest or the nearest,
-// so strconv's cannot stand in for them.
+// so strconv's cannot stand in for them. Which ones those are depends on the spacing
+// of the powers and on maxFractionBits; the transcript score-spelling.txt pins both.
 
 import (
 	"math"
@@ -14,8 +15,9 @@ const (
 	firstPower = -348 // powersOfTen[i] stands for 10^(firstPower + i*powerStep)
 	powerStep  = 8
 
-	// A scaled number has between these many bits after its binary point.
-	minFractionBits, maxFractionBits = 32, 60
+	// A scaled number has at most this many bits after its binary point, so that ten times its fraction fits a word.
+	// This is the paper's -α. Eight powers of ten span under 27 bits, so the whole part fits 32.
+	maxFractionBits = 60
 )
 
 // grisu2 appends digits such that digits * 10^exp reads back as f, which is positive and finite.
@@ -43,21 +45,13 @@ func grisu2(dst []byte, f float64) (digits []byte, exp int) {
 	return digits, exp - (firstPower + i*powerStep)
 }
 
-// scaleFor picks the power of ten for a 64-bit mantissa with binary exponent e.
-// Where two would do, the first guess decides, and the digits depend on it.
+// scaleFor picks the power of ten for a 64-bit mantissa with binary exponent e: the
+// smallest in the table that leaves at most maxFractionBits. It is the paper's k computation.
 func scaleFor(e int) (i, fractionBits int) {
-	guess := int(-float64(e+len(powersOfTen)) * (math.Ln2 / math.Ln10))
-	for i = (guess - firstPower) / powerStep; ; {
-		fractionBits = -(e + binaryExponent(firstPower+i*powerStep) + 64)
-		switch {
-		case fractionBits > maxFractionBits:
-			i++
-		case fractionBits < minFractionBits:
-			i--
-		default:
-			return i, fractionBits
-		}
-	}
+	const log10Of2 = 78913                             // in units of 2^-18
+	k := -((maxFractionBits + e + 1) * log10Of2 >> 18) // the least for which 10^k >= 2^-(maxFractionBits+e+1)
+	i = (k - firstPower + powerStep - 1) / powerStep
+	return i, -(e + binaryExponent(firstPower+i*powerStep) + 64)
 }
 
 // binaryExponent is the exponent of 10^k when its mantissa has 64 bits.
@@ -90,15 +84,20 @@ func generate(dst []byte, upper, gap, width uint64, fractionBits uint) (digits [
 	}
 }
 
+// approach lowers digits that lie rest below upper, by whole units. It goes to the
+// place nearest to the number, the higher of two, but no further than width below upper.
 func approach(digits []byte, rest, unit, gap, width uint64) []byte {
-	for rest < gap && width-rest >= unit && (rest+unit < gap || gap-rest > rest+unit-gap) {
-		digits[len(digits)-1]--
-		rest += unit
+	if gap > rest {
+		nearest := (gap - rest) / unit
+		if (gap-rest)%unit > unit/2 {
+			nearest++
+		}
+		digits[len(digits)-1] -= byte(min(nearest, (width-rest)/unit))
 	}
 	return digits
 }
 
-// powersOfTen holds rounded 64-bit mantissas.
+// powersOfTen holds 64-bit mantissas, rounded to the nearest. TestPowersOfTen derives them.
 var powersOfTen = [...]uint64{
 	0xfa8fd5a0081c0288, 0xbaaee17fa23ebf76, 0x8b16fb203055ac76, 0xcf42894a5dce35ea, 0x9a6bb0aa55653b2d,
 	0xe61acf033d1a45df, 0xab70fe17c79ac6ca, 0xff77b1fcbebcdc4f, 0xbe5691ef416bd60c, 0x8dd01fad907ffc3c,

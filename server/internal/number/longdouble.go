@@ -11,6 +11,7 @@ import (
 
 // A LongDouble is a number in the 80-bit format of x86, in which Redis does the
 // arithmetic of INCRBYFLOAT. It is never NaN, and its zero has no sign. The zero value is 0.
+// The transcript string-counters.txt and testdata/sums.txt pin its places and the longest text.
 type LongDouble struct {
 	mant uint64 // its top bit is set, unless the number is 0
 	exp  int    // the number is mant * 2^exp; infExp for an infinity

@@ -8,9 +8,9 @@ package pubsub
 
 import (
 	"iter"
-	"unsafe"
 
 	"github.com/understudy-db/understudy/server/internal/glob"
+	"github.com/understudy-db/understudy/server/internal/nocopy"
 )
 
 // Kind is a namespace of topics.
@@ -33,7 +33,7 @@ type Topic[S any] struct {
 }
 
 // Name is the channel or pattern. The caller must not change it.
-func (t *Topic[S]) Name() []byte { return unsafe.Slice(unsafe.StringData(t.name), len(t.name)) }
+func (t *Topic[S]) Name() []byte { return nocopy.Bytes(t.name) }
 
 // Len counts the subscribers.
 func (t *Topic[S]) Len() int { return t.subscribers.len }

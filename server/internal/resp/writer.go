@@ -8,6 +8,7 @@ import (
 
 	"github.com/tidwall/redcon"
 
+	"github.com/understudy-db/understudy/server/internal/nocopy"
 	"github.com/understudy-db/understudy/server/internal/number"
 )
 
@@ -213,7 +214,7 @@ func (w *Writer) BulkOrNull(b []byte, found bool) error {
 }
 
 // Text is Bulk for a string.
-func (w *Writer) Text(s string) error { return w.Bulk(unsafe.Slice(unsafe.StringData(s), len(s))) }
+func (w *Writer) Text(s string) error { return w.Bulk(nocopy.Bytes(s)) }
 
 // Texts writes an array of strings.
 func (w *Writer) Texts(all ...string) error {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/lua"
+	"github.com/understudy-db/understudy/server/internal/nocopy"
 	"github.com/understudy-db/understudy/server/internal/resp"
 )
 
@@ -174,7 +175,7 @@ func isName(name string) bool {
 
 // parseLibrary reads the "#!lua name=..." line. The code keeps that line's end, and so its line numbers.
 func parseLibrary(source []byte) (library *Library, code string, err error) {
-	text := textOf(source)
+	text := nocopy.String(source)
 	if !strings.HasPrefix(text, "#!") {
 		return nil, "", engine.Error("ERR Missing library metadata")
 	}

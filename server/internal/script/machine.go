@@ -2,12 +2,12 @@ package script
 
 import (
 	"strings"
-	"unsafe"
 
 	"github.com/understudy-db/understudy/server/internal/lua"
 	"github.com/understudy-db/understudy/server/internal/lua/cjson"
 	"github.com/understudy-db/understudy/server/internal/lua/cmsgpack"
 	"github.com/understudy-db/understudy/server/internal/lua/stdlib"
+	"github.com/understudy-db/understudy/server/internal/nocopy"
 	"github.com/understudy-db/understudy/server/internal/spec"
 )
 
@@ -139,8 +139,5 @@ func bytesOf(s string) []byte {
 	if s == "" {
 		return []byte{}
 	}
-	return unsafe.Slice(unsafe.StringData(s), len(s))
+	return nocopy.Bytes(s)
 }
-
-// textOf returns b as a string, which lasts only while b does not change.
-func textOf(b []byte) string { return unsafe.String(unsafe.SliceData(b), len(b)) }

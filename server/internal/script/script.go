@@ -13,6 +13,7 @@ import (
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/lua"
 	"github.com/understudy-db/understudy/server/internal/lua/stdlib"
+	"github.com/understudy-db/understudy/server/internal/nocopy"
 )
 
 // maxEvalScripts is how many scripts EVAL keeps. Those from SCRIPT LOAD are never evicted.
@@ -80,7 +81,7 @@ func (r *Runtime) Find(name []byte) *Script {
 
 // FlagsOf returns the flags that a script's source declares, without compiling it.
 func FlagsOf(body []byte) Flags {
-	flags, _, err := parseShebang(textOf(body))
+	flags, _, err := parseShebang(nocopy.String(body))
 	if err != nil {
 		return Undeclared
 	}
