@@ -6,7 +6,7 @@ package geo
 // coarseness, is then one range of scores.
 //
 // Products are wrapped in float64() wherever a fused multiply-add would change
-// digits that clients see.
+// digits that clients see. The transcript geo.txt pins maxLat and earthRadius.
 
 import "math"
 

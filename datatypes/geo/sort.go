@@ -40,6 +40,7 @@ func (o Order) sortAll(m []Match) {
 
 // sortPrefix is the quicksort of Bentley and McIlroy, "Engineering a Sort Function" (1993),
 // skipping what lies beyond the first n. The depth limit keeps it from going quadratic.
+// The sizes 7 and 40 are the paper's. They decide the order of ties, which the transcript geo-order.txt pins.
 func (o Order) sortPrefix(m []Match, n, depth int) {
 	switch {
 	case n <= 0:

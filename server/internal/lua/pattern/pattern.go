@@ -1,17 +1,23 @@
-// Package pattern matches Lua 5.1 patterns by backtracking.
+// Package pattern matches the patterns of the Lua 5.1 Reference Manual, section 5.4.1.
 //
-// As in Lua, a pattern is checked only as far as matching gets, so a malformed one may fail quietly.
+// A pattern is a row of items, with no alternatives and no repeated groups. So the only choice is how many bytes
+// a repeated class takes, and which captures are open depends only on the place in the pattern. The matcher is a loop
+// that moves a cursor along the row, and on a mismatch takes up the latest choice. Nothing has to be undone.
+//
+// As in Redis, a pattern is checked only as far as matching gets, so a malformed one may fail quietly.
+// The transcript script-patterns.txt pins that, the limit on captures and the error messages.
 package pattern
 
-import "strings"
+import (
+	"math"
+	"math/bits"
+	"strings"
+)
 
 const (
 	maxCaptures = 32
-	maxDepth    = 50_000 // choices that may be open at once
+	maxChoices  = 50_000 // that may be open at once
 	reportEvery = 1024   // steps
-
-	unclosed   = -1
-	positional = -2
 )
 
 // Host is told of a matcher's progress and errors.
@@ -24,13 +30,32 @@ type Host interface {
 
 // Matcher matches one pattern against one subject.
 type Matcher struct {
-	host     Host
-	subject  string
-	pattern  string
-	steps    int
-	depth    int
-	count    int
-	captures [maxCaptures]struct{ start, length int }
+	host    Host
+	subject string
+	pattern string
+	steps   int
+
+	cursor
+	captures [maxCaptures]struct{ start, end int } // end is -1 for "()"
+
+	// The open choices are a stack, whose first few need no allocation.
+	choices      int
+	firstChoices [4]choice
+	moreChoices  []choice
+}
+
+// A cursor is how far a match has got.
+type cursor struct {
+	s, p     int    // offsets in the subject and in the pattern
+	begun    int32  // counts the captures
+	unclosed uint32 // has a bit for each of them that is open
+}
+
+// A choice is a repeated class that could take another number of bytes. Its cursor is just after it.
+type choice struct {
+	cursor
+	spare int // how many bytes a greedy repetition could give back; 0 for a lazy one
+	class int // where a lazy one's class starts in the pattern
 }
 
 // Reset prepares to match. The pattern ends at its first zero byte, and a leading "^" is not special.
@@ -38,11 +63,11 @@ func (m *Matcher) Reset(host Host, subject, pattern string) {
 	if end := strings.IndexByte(pattern, 0); end >= 0 {
 		pattern = pattern[:end]
 	}
-	m.host, m.subject, m.pattern, m.depth = host, subject, pattern, 0
+	m.host, m.subject, m.pattern = host, subject, pattern
 }
 
 // Release lets go of the subject and the pattern.
-func (m *Matcher) Release() { m.subject, m.pattern = "", "" }
+func (m *Matcher) Release() { m.subject, m.pattern, m.moreChoices = "", "", nil }
 
 // IsPlain reports whether a pattern has no special characters.
 func IsPlain(pattern string) bool {
@@ -52,8 +77,16 @@ func IsPlain(pattern string) bool {
 
 // MatchAt returns the end of the match that starts at an offset, or -1.
 func (m *Matcher) MatchAt(start int) int {
-	m.count = 0
-	return m.match(start, 0)
+	m.cursor, m.choices = cursor{s: start}, 0
+	for m.steps++; m.p < len(m.pattern); {
+		if m.steps++; m.steps > reportEvery {
+			m.Settle()
+		}
+		if !m.item() && !m.chooseAgain() {
+			return -1
+		}
+	}
+	return m.s
 }
 
 // Find returns the first match that starts at or after an offset, or -1 twice.
@@ -67,18 +100,18 @@ func (m *Matcher) Find(from int) (start, end int) {
 }
 
 // Captures returns how many captures the last match made.
-func (m *Matcher) Captures() int { return m.count }
+func (m *Matcher) Captures() int { return int(m.begun) }
 
 // Capture returns the extent of capture i, counted from 0. That of "()" is a position and has no end.
 func (m *Matcher) Capture(i int) (start, end int, isPosition bool) {
-	if i >= m.count {
+	if i >= m.Captures() {
 		m.host.Errorf("invalid capture index")
 	}
-	c := m.captures[i]
-	if c.length == unclosed {
+	if m.unclosed>>i&1 != 0 {
 		m.host.Errorf("unfinished capture")
 	}
-	return c.start, c.start + c.length, c.length == positional
+	c := m.captures[i]
+	return c.start, c.end, c.end < 0
 }
 
 // Settle reports the work done since the last report.
@@ -87,292 +120,164 @@ func (m *Matcher) Settle() {
 	m.steps = 0
 }
 
-// match matches the pattern from p against the subject from s.
-func (m *Matcher) match(s, p int) int {
-	if p == len(m.pattern) {
-		m.steps++
-		return s
+// item moves the cursor over one item, or reports false and leaves it anywhere.
+func (m *Matcher) item() bool {
+	switch rest := m.pattern[m.p:]; {
+	case rest[0] == '(':
+		m.beginCapture(strings.HasPrefix(rest, "()"))
+		return true
+	case rest[0] == ')':
+		m.endCapture()
+		return true
+	case rest == "$":
+		m.p++
+		return m.s == len(m.subject)
+	case rest[0] != '%' || len(rest) == 1:
+	case rest[1] == 'b':
+		return m.balanced(rest[2:])
+	case rest[1] == 'f':
+		return m.frontier()
+	case rest[1]-'0' < 10:
+		return m.sameAsCapture(int(rest[1]) - '1')
 	}
-	if m.depth++; m.depth > maxDepth {
+	return m.repetition()
+}
+
+// repetition takes a class, as often as the sign after it asks for at first, or once if there is none.
+func (m *Matcher) repetition() bool {
+	start, end := m.p, m.classEnd(m.p)
+	class, sign := m.pattern[start:end], byte(0)
+	if end < len(m.pattern) {
+		sign = m.pattern[end]
+	}
+	least, most := 0, math.MaxInt
+	switch m.p = end + 1; sign {
+	case '*':
+	case '+':
+		least = 1
+	case '?':
+		most = 1
+	case '-':
+		m.remember(choice{cursor: m.cursor, class: start})
+		return true
+	default:
+		m.s, m.p = m.s+1, end
+		return m.accepts(m.s-1, class)
+	}
+	n := m.span(m.s, class, most)
+	if m.s += n; n > least {
+		m.remember(choice{cursor: m.cursor, spare: n - least})
+	}
+	return n >= least
+}
+
+func (m *Matcher) remember(c choice) {
+	switch more := m.choices - len(m.firstChoices); {
+	case more < 0:
+		m.firstChoices[m.choices] = c
+	case m.choices == maxChoices:
 		m.host.Errorf("pattern too complex")
-	}
-	end := m.items(s, p)
-	m.depth--
-	return end
-}
-
-func (m *Matcher) items(s, p int) int {
-	subject, pattern := m.subject, m.pattern
-	for p < len(pattern) && s >= 0 {
-		if m.steps++; m.steps > reportEvery {
-			m.Settle()
-		}
-		switch c := pattern[p]; {
-		case c == '(':
-			return m.open(s, p+1)
-		case c == ')':
-			return m.close(s, p+1)
-		case c == '$' && p+1 == len(pattern):
-			if s != len(subject) {
-				return -1
-			}
-			return s
-		case c == '%' && p+1 < len(pattern):
-			switch escaped := pattern[p+1]; {
-			case escaped == 'b':
-				s, p = m.balanced(s, p+2), p+4
-				continue
-			case escaped == 'f':
-				s, p = m.frontier(s, p+2)
-				continue
-			case escaped-'0' < 10:
-				s, p = m.again(s, int(escaped)-'1'), p+2
-				continue
-			}
-		}
-		next := m.classEnd(p)
-		class := pattern[p:next]
-		if next < len(pattern) {
-			switch pattern[next] {
-			case '*':
-				return m.longest(s, 0, class, next+1)
-			case '+':
-				return m.longest(s, 1, class, next+1)
-			case '-':
-				return m.shortest(s, class, next+1)
-			case '?':
-				if m.accepts(s, class) {
-					if end := m.match(s+1, next+1); end >= 0 {
-						return end
-					}
-				}
-				p = next + 1
-				continue
-			}
-		}
-		if !m.accepts(s, class) {
-			return -1
-		}
-		s, p = s+1, next
-	}
-	return s
-}
-
-// classEnd returns where the character class that starts at p ends.
-func (m *Matcher) classEnd(p int) int {
-	pattern := m.pattern
-	switch pattern[p] {
-	case '%':
-		if p+1 == len(pattern) {
-			m.host.Errorf("malformed pattern (ends with '%%')")
-		}
-		return p + 2
-	case '[':
-		if p++; p < len(pattern) && pattern[p] == '^' {
-			p++
-		}
-		for first := p; p < len(pattern); p++ {
-			if pattern[p] == ']' && p > first {
-				m.steps += p - first
-				return p + 1
-			}
-			if pattern[p] == '%' {
-				p++
-			}
-		}
-		m.host.Errorf("malformed pattern (missing ']')")
-	}
-	return p + 1
-}
-
-// accepts reports whether the subject has a byte at s, and it is in the class.
-func (m *Matcher) accepts(s int, class string) bool {
-	if s >= len(m.subject) {
-		return false
-	}
-	switch c := m.subject[s]; len(class) {
-	case 1:
-		return class[0] == c || class[0] == '.'
-	case 2:
-		return inEscape(c, class[1])
 	default:
-		if m.steps += len(class); m.steps > reportEvery {
-			m.Settle()
+		m.moreChoices = append(m.moreChoices[:more], c)
+	}
+	m.choices++
+}
+
+// chooseAgain puts the cursor after the latest repetition that can be a byte shorter or, if it is lazy, a byte longer.
+func (m *Matcher) chooseAgain() bool {
+	for ; m.choices > 0; m.choices-- {
+		var c *choice
+		if more := m.choices - len(m.firstChoices); more > 0 {
+			c = &m.moreChoices[more-1]
+		} else {
+			c = &m.firstChoices[m.choices-1]
 		}
-		return inSet(c, class)
-	}
-}
-
-// inEscape reports whether c is in the class written as "%" and a letter.
-func inEscape(c, letter byte) bool {
-	var in bool
-	switch letter | 0x20 {
-	case 'a':
-		in = (c|0x20)-'a' < 26
-	case 'c':
-		in = c < ' ' || c == 127
-	case 'd':
-		in = c-'0' < 10
-	case 'l':
-		in = c-'a' < 26
-	case 'p':
-		in = c > ' ' && c < 127 && !inEscape(c, 'w')
-	case 's':
-		in = c == ' ' || c-'\t' < 5
-	case 'u':
-		in = c-'A' < 26
-	case 'w':
-		in = (c|0x20)-'a' < 26 || c-'0' < 10
-	case 'x':
-		in = (c|0x20)-'a' < 6 || c-'0' < 10
-	case 'z':
-		in = c == 0
-	default:
-		return c == letter
-	}
-	return in == (letter >= 'a')
-}
-
-// inSet reports whether c is in a class written in brackets.
-func inSet(c byte, class string) bool {
-	set, negated := strings.CutPrefix(class[1:], "^")
-	for i := 0; i < len(set)-1; i++ {
-		var in bool
 		switch {
-		case set[i] == '%':
-			i++
-			in = inEscape(c, set[i])
-		case set[i+1] == '-' && i+3 < len(set):
-			in = set[i] <= c && c <= set[i+2]
-			i += 2
+		case c.spare > 0:
+			if c.s, c.spare = c.s-1, c.spare-1; c.spare == 0 {
+				m.choices--
+			}
+		case m.accepts(c.s, m.pattern[c.class:c.p-1]):
+			c.s++
 		default:
-			in = set[i] == c
+			continue
 		}
-		if in {
-			return !negated
-		}
+		m.cursor = c.cursor
+		return true
 	}
-	return negated
+	return false
 }
 
-// longest repeats a class at least some times, and as many as let the rest, from p, match.
-func (m *Matcher) longest(s, least int, class string, p int) int {
-	end, subject := s, m.subject
-	switch class {
-	case ".":
-		end = len(subject)
-	case "%d":
-		for end < len(subject) && subject[end]-'0' < 10 {
-			end++
-		}
-	default:
-		for m.accepts(end, class) {
-			end++
-		}
-	}
-	m.steps += (end - s) >> 2
-	for ; end >= s+least; end-- {
-		if result := m.match(end, p); result >= 0 {
-			return result
-		}
-	}
-	return -1
-}
-
-// shortest repeats a class as few times as let the rest, from p, match.
-func (m *Matcher) shortest(s int, class string, p int) int {
-	for ; ; s++ {
-		if end := m.match(s, p); end >= 0 || !m.accepts(s, class) {
-			return end
-		}
-	}
-}
-
-func (m *Matcher) open(s, p int) int {
-	if m.count == maxCaptures {
+func (m *Matcher) beginCapture(isPosition bool) {
+	if m.begun == maxCaptures {
 		m.host.Errorf("too many captures")
 	}
-	c := &m.captures[m.count]
-	c.start, c.length = s, unclosed
-	if p < len(m.pattern) && m.pattern[p] == ')' {
-		c.length = positional
-		p++
+	c := &m.captures[m.begun]
+	if c.start, c.end = m.s, -1; isPosition {
+		m.p++
+	} else {
+		m.unclosed |= 1 << m.begun
 	}
-	m.count++
-	end := m.match(s, p)
-	if end < 0 {
-		m.count--
-	}
-	return end
+	m.p, m.begun = m.p+1, m.begun+1
 }
 
-func (m *Matcher) close(s, p int) int {
-	for i := m.count - 1; i >= 0; i-- {
-		if c := &m.captures[i]; c.length == unclosed {
-			c.length = s - c.start
-			end := m.match(s, p)
-			if end < 0 {
-				c.length = unclosed
-			}
-			return end
-		}
+func (m *Matcher) endCapture() {
+	if m.unclosed == 0 {
+		m.host.Errorf("invalid pattern capture")
 	}
-	m.host.Errorf("invalid pattern capture")
-	return -1
+	innermost := bits.Len32(m.unclosed) - 1
+	m.captures[innermost].end = m.s
+	m.p, m.unclosed = m.p+1, m.unclosed&^(1<<innermost)
 }
 
-// balanced matches %b with the two characters at p.
-func (m *Matcher) balanced(s, p int) int {
-	if p+2 > len(m.pattern) {
+// balanced takes %b, given the pattern that follows it.
+func (m *Matcher) balanced(pair string) bool {
+	if len(pair) < 2 {
 		m.host.Errorf("unbalanced pattern")
 	}
-	if s >= len(m.subject) || m.subject[s] != m.pattern[p] {
-		return -1
+	rest, opened := strings.CutPrefix(m.subject[m.s:], pair[:1])
+	if !opened {
+		return false
 	}
-	for level := 1; s+1 < len(m.subject); m.steps++ {
-		switch s++; m.subject[s] {
-		case m.pattern[p+1]:
-			if level--; level == 0 {
-				return s + 1
-			}
-		case m.pattern[p]:
-			level++
+	n, depth := 0, 1
+	for ; n < len(rest) && depth > 0; n++ {
+		switch rest[n] {
+		case pair[1]:
+			depth--
+		case pair[0]:
+			depth++
 		}
 	}
-	return -1
+	m.s, m.p, m.steps = m.s+1+n, m.p+len("%bxy"), m.steps+n
+	return depth == 0
 }
 
-// frontier matches %f with the set at p, and also returns where the set ends.
-func (m *Matcher) frontier(s, p int) (end, next int) {
-	if p >= len(m.pattern) || m.pattern[p] != '[' {
+// frontier takes %f and its set, which must hold the next byte and not the one before. Beyond the subject are zeros.
+func (m *Matcher) frontier() bool {
+	start := m.p + len("%f")
+	if !strings.HasPrefix(m.pattern[start:], "[") {
 		m.host.Errorf("missing '[' after '%%f' in pattern")
 	}
-	next = m.classEnd(p)
-	var before, after byte
-	if s > 0 {
-		before = m.subject[s-1]
+	m.p = m.classEnd(start)
+	holds := func(s int) bool {
+		if s < 0 || s == len(m.subject) {
+			return inSet(0, m.pattern[start:m.p])
+		}
+		return inSet(m.subject[s], m.pattern[start:m.p])
 	}
-	if s < len(m.subject) {
-		after = m.subject[s]
-	}
-	if set := m.pattern[p:next]; inSet(before, set) || !inSet(after, set) {
-		return -1, next
-	}
-	return s, next
+	return holds(m.s) && !holds(m.s-1)
 }
 
-// again matches the text of an earlier capture.
-func (m *Matcher) again(s, i int) int {
-	if i < 0 || i >= m.count || m.captures[i].length == unclosed {
+// sameAsCapture takes "%" and a digit.
+func (m *Matcher) sameAsCapture(i int) bool {
+	if i < 0 || m.unclosed>>i&1 != 0 {
 		m.host.Errorf("invalid capture index")
 	}
 	start, end, isPosition := m.Capture(i)
 	if isPosition {
-		return -1
+		return false
 	}
-	m.steps += (end - start) >> 4
-	if !strings.HasPrefix(m.subject[s:], m.subject[start:end]) {
-		return -1
-	}
-	return s + end - start
+	rest := m.subject[m.s:]
+	m.s, m.p, m.steps = m.s+end-start, m.p+len("%1"), m.steps+(end-start)>>4
+	return strings.HasPrefix(rest, m.subject[start:end])
 }
