@@ -264,7 +264,7 @@ func hllTau(x float64) float64 {
 	}
 }
 
-// murmur64A is Austin Appleby's MurmurHash64A, with the seed that Redis uses.
+// murmur64A is Austin Appleby's MurmurHash64A, with the seed that Redis uses. The transcript hyperloglog.txt pins it.
 func murmur64A(b []byte) uint64 {
 	const seed, m, r = 0xadc83b19, 0xc6a4a7935bd1e995, 47
 	h := seed ^ uint64(len(b))*m

@@ -153,7 +153,7 @@ func (h *HyperLogLog) raiseSparse(from *sparseCursor, index int, value byte, max
 	return true, nil
 }
 
-// joinRuns joins equal neighbours among the few runs from off on.
+// joinRuns joins equal neighbours among the few runs from off on. The transcript hyperloglog.txt pins how few.
 func (h *HyperLogLog) joinRuns(off int) {
 	for range 5 {
 		if off+1 >= len(*h) {

@@ -7,7 +7,7 @@ import "math/bits"
 type Run struct{ A, B, Len int }
 
 // Runs returns a longest common subsequence of a and b as runs, the last first.
-// Of several that are equally long it picks the one that Redis does.
+// Of several that are equally long it picks the one that Redis does, which the transcript string-lcs.txt pins.
 //
 // It fills the usual table 64 cells at a time (Hyyrö's bit-vector method): bit j of row i
 // is clear if b[j] lengthens the best subsequence of a[:i] and b[:j]. That takes

@@ -11,7 +11,7 @@ import (
 // and that is at most half full. So the encoding depends on where the nodes part,
 // which depends on the list's history. Our chunks are sized for Go's allocator
 // instead, and this file keeps a ledger of the nodes that Redis would have, at
-// eight bytes each.
+// eight bytes each. The transcripts list_nodes.txt and list_encoding.txt pin its constants and rules.
 
 const (
 	emptyListpack = 7    // bytes of header and terminator
@@ -110,6 +110,20 @@ func (nl *nodeLedger) add(limit nodeLimit, end End, entry []byte) {
 // locate returns the node that holds element i of total, and its index there.
 func (nl *nodeLedger) locate(i, total int) (int, int) {
 	return locateAmong(nl.items(), i, total, func(n *listNode) int { return int(n.count) })
+}
+
+// nodeBytes adds up the sizes of a large list's nodes. A plain one is as long as its element.
+func (l *List) nodeBytes() (size int) {
+	first := 0
+	for _, node := range l.large.nodes.items() {
+		if node.size == plainNode {
+			size += len(l.At(first))
+		} else {
+			size += int(node.size)
+		}
+		first += int(node.count)
+	}
+	return size
 }
 
 // noteInsert enters an element that is about to go on one side of element i.

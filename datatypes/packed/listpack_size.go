@@ -8,7 +8,7 @@ import (
 )
 
 // Nothing here is held in a listpack, but Redis's lists and streams are. Clients can see where
-// their nodes part, which these sizes decide.
+// their nodes part, which these sizes decide. They are the format's, and the transcript list_nodes.txt pins them.
 
 // ListpackIntSize is the room that n takes in a listpack.
 func ListpackIntSize(n int64) int {

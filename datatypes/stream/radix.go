@@ -4,7 +4,7 @@ import "math/bits"
 
 // Redis indexes its blocks in a compressed radix tree of their 16-byte IDs, and XINFO counts the
 // nodes of that tree. One starts at the root, at each whole ID, and on both sides of each byte at
-// which paths part. We keep no such tree, only the count.
+// which paths part. We keep no such tree, only the count, which the transcript stream-trim.txt pins.
 
 const idBytes = 16
 

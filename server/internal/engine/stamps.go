@@ -14,7 +14,7 @@ type Stamps struct {
 	onlyWrite bool
 }
 
-const newFrequency = 5
+const newFrequency = 5 // pinned by the transcript keys-frequency.txt
 
 func (s *Stamps) configure() {
 	policy := s.engine.Config.MaxmemoryPolicy

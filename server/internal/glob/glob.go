@@ -5,6 +5,7 @@ package glob
 import "bytes"
 
 // maxStars is how many runs of stars Redis follows, short of one that ends the pattern, before it gives up on a match.
+// The transcript keys-patterns.txt pins it.
 const maxStars = 1000
 
 // Match reports whether all of s matches pattern, in O(len(pattern) * len(s)) at worst.
@@ -87,7 +88,7 @@ func matchClass(pattern []byte, p int, c byte) (next int, ok bool) {
 		case pattern[p] == ']':
 			return p + 1, ok != negated
 		case p+2 < len(pattern) && pattern[p+1] == '-':
-			// Redis compares range ends as signed bytes.
+			// Redis compares range ends as signed bytes: see keys-patterns.txt.
 			from, to := int8(pattern[p]), int8(pattern[p+2])
 			ok = ok || min(from, to) <= int8(c) && int8(c) <= max(from, to)
 			p += 2

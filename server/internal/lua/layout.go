@@ -10,6 +10,8 @@ import "math"
 //     Otherwise the other key moves there, and the newcomer takes its home.
 //  3. When no slot is free the table is resized, and its keys enter again from the last slot to the first.
 //
+// The transcript script-order.txt pins these rules and the hashes.
+//
 // Finding keys that way would mean hashing each string on each access, with a hash that is easy to flood.
 // So nodes stay in order of arrival, and their slots are worked out later, by replaying the arrivals, for
 // a table that is traversed. A replay cannot know what was nil at the time, so a table that has lost a key

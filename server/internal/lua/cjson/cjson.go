@@ -1,4 +1,5 @@
 // Package cjson is a JSON library for Lua that behaves as Lua CJSON 2.1 does.
+// The transcript script-libraries.txt pins its defaults, limits and messages.
 package cjson
 
 import (

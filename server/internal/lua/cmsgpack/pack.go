@@ -26,7 +26,7 @@ const (
 	fixMinus  = 0xe0
 )
 
-// maxNesting is the depth at which tables are packed as nil, which also ends cycles.
+// maxNesting is the depth at which tables are packed as nil, which also ends cycles. The transcript script-libraries.txt pins it.
 const maxNesting = 16
 
 // Open adds cmsgpack to the globals of l.

@@ -129,8 +129,8 @@ func compareTied(l *lua.State, a, b keyed) int {
 	return strings.Compare(a.value.Str(), b.value.Str())
 }
 
-// sorter is a quicksort around the median of three. It makes the comparisons that Lua 5.1 makes, in
-// the same order, because that decides where ties end up and how a bad order function fails.
+// sorter is the median-of-three quicksort of the textbooks, with the pivot kept next to the end. An order function sees
+// each comparison, and they decide where ties end up, so the transcript script-libraries.txt pins their sequence.
 type sorter struct {
 	l     *lua.State
 	table *lua.Table

@@ -96,6 +96,7 @@ func (f *layout) checkKnown() {
 }
 
 // padding returns how many bytes align the current field, if it would start at an offset.
+// For a size that is no power of two it is not the distance to a multiple; the transcript script-libraries.txt pins that.
 func (f *layout) padding(offset int) int {
 	if f.size == 0 || f.option == 'c' {
 		return 0
