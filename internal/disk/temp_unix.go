@@ -1,4 +1,4 @@
-//go:build unix && !aix
+//go:build unix && !aix && !solaris
 
 package disk
 
@@ -6,8 +6,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
-
-	"golang.org/x/sys/unix"
+	"syscall"
 )
 
 // createLocked makes an empty file, and locks it until release or the end of the process.
@@ -17,7 +16,7 @@ func createLocked(name string, perm fs.FileMode) (release func(), err error) {
 		if err != nil {
 			return nil, err
 		}
-		for unix.Flock(int(f.Fd()), unix.LOCK_EX) == unix.EINTR { // where there are no locks, nothing is removed either
+		for syscall.Flock(int(f.Fd()), syscall.LOCK_EX) == syscall.EINTR { // where there are no locks, nothing is removed either
 		}
 		if _, err := os.Lstat(name); !errors.Is(err, fs.ErrNotExist) {
 			return func() { _ = f.Close() }, nil // nothing was written through it
@@ -34,7 +33,7 @@ func removeUnlocked(name string) {
 	if err != nil {
 		return
 	}
-	if unix.Flock(int(f.Fd()), unix.LOCK_EX|unix.LOCK_NB) == nil {
+	if syscall.Flock(int(f.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) == nil {
 		_ = os.Remove(name) // a leftover only wastes space
 	}
 	_ = f.Close()

@@ -7,9 +7,6 @@ import (
 	"fmt"
 	"strings"
 	"time"
-
-	"golang.org/x/text/language"
-	"golang.org/x/text/message"
 )
 
 // markdown collects tables whose first column is a label and whose others are figures.
@@ -41,7 +38,14 @@ func times(ratio float64) string {
 
 func megabytes(bytes float64) string { return fmt.Sprintf("%.1f MB", bytes/1e6) }
 
-func grouped(n float64) string { return message.NewPrinter(language.English).Sprintf("%.0f", n) }
+// grouped spells a whole number with commas.
+func grouped(n float64) string {
+	text := fmt.Sprintf("%.0f", n)
+	for i := len(text) - 3; i > 0 && text[i-1] != '-' && text[i-1] != '+'; i -= 3 {
+		text = text[:i] + "," + text[i:]
+	}
+	return text
+}
 
 // brief spells a time to three figures.
 func brief(d time.Duration) string {

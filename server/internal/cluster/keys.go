@@ -2,10 +2,8 @@ package cluster
 
 import (
 	"bytes"
-	"cmp"
 
-	"github.com/google/btree"
-
+	"github.com/understudy-db/understudy/datatypes/sorted"
 	"github.com/understudy-db/understudy/persistence"
 	"github.com/understudy-db/understudy/server/internal/config"
 	"github.com/understudy-db/understudy/server/internal/engine"
@@ -16,25 +14,20 @@ import (
 // A keyIndex has a node's keys by slot. The keyspace knows nothing of slots, so the index is
 // built when a slot's keys are first asked for, and writes pay for it only from then to the next flush.
 type keyIndex struct {
-	keys   *btree.BTreeG[slotKey]
+	keys   sorted.Map[*[]byte] // each value is its key's name
 	counts [Slots]int
 	node   *Node
 }
 
-type slotKey struct {
-	slot int
-	key  string
-}
-
 func (x *keyIndex) note(key []byte, exists bool) {
-	item := slotKey{Slot(key), string(key)}
-	if !exists {
-		if _, had := x.keys.Delete(item); had {
-			x.counts[item.slot]--
-		}
-	} else if _, had := x.keys.ReplaceOrInsert(item); !had {
-		x.counts[item.slot]++
+	slot, before := Slot(key), x.keys.Len()
+	if exists {
+		name := bytes.Clone(key)
+		x.keys.Put(sorted.Key{Major: uint64(slot), Name: name}, &name)
+	} else {
+		x.keys.Delete(sorted.Key{Major: uint64(slot), Name: key})
 	}
+	x.counts[slot] += x.keys.Len() - before
 }
 
 // KeyChanged is for engine.Observer, as the next three are.
@@ -54,7 +47,7 @@ func (n *Node) keyIndex() *keyIndex {
 	if n.sorted != nil {
 		return n.sorted
 	}
-	x := &keyIndex{node: n, keys: btree.NewG(32, func(a, b slotKey) bool { return cmp.Or(a.slot-b.slot, cmp.Compare(a.key, b.key)) < 0 })}
+	x := &keyIndex{node: n}
 	for key := range db.Keys() {
 		x.note(key, true)
 	}
@@ -68,9 +61,10 @@ func (n *Node) CountKeys(slot int) int { return n.keyIndex().counts[slot] }
 
 // Keys lists at most limit of them.
 func (n *Node) Keys(slot, limit int) (keys []string) {
-	n.keyIndex().keys.AscendRange(slotKey{slot: slot}, slotKey{slot: slot + 1}, func(item slotKey) bool {
+	limit = min(limit, n.CountKeys(slot))
+	n.keyIndex().keys.Ascend(sorted.Key{Major: uint64(slot)}, func(name *[]byte) bool {
 		if len(keys) < limit {
-			keys = append(keys, item.key)
+			keys = append(keys, string(*name))
 		}
 		return len(keys) < limit
 	})

@@ -32,7 +32,7 @@ var keyCommands = engine.Family{Group: "generic", ACL: spec.ACLKeyspace, Command
 		Syntax:  "source:key destination:key1 [DB=destination-db:int] [REPLACE]",
 		Summary: "Copies a key, within its database or to another."},
 	{Name: "move", Arity: 3, Flags: spec.Write | spec.Fast, Keys: spec.KeyAt(1, spec.RW|spec.Access|spec.Update), Since: 1_00_00, Run: move,
-		Syntax: "key db:int", Summary: "Moves a key to another database."},
+		Syntax: "key db:int", Summary: "Hands a key to another database, unless the name is taken there."},
 	{Name: "randomkey", Arity: 1, Flags: spec.ReadOnly | spec.TouchesArbitraryKeys, Since: 1_00_00, Run: randomkey,
 		Tips:    "request_policy:all_shards response_policy:special nondeterministic_output",
 		Summary: "Names one key, drawn at random."},

@@ -14,7 +14,7 @@ var setCommands = engine.Family{Group: "set", ACL: spec.ACLSet, Commands: []engi
 	{Name: "srem", Arity: -3, Flags: spec.Write | spec.Fast, Keys: spec.KeyAt(1, spec.RW|spec.Delete), Since: 1_00_00, Run: srem,
 		Syntax: "key member...", Summary: "Removes members from a set."},
 	{Name: "smove", Arity: 4, Flags: spec.Write | spec.Fast, Keys: spec.KeyAt(1, spec.RW|spec.Access|spec.Delete).And(spec.KeyAt(2, spec.RW|spec.Insert)), Since: 1_00_00, Run: smove,
-		Syntax: "source:key destination:key1 member", Summary: "Moves a member from one set to another."},
+		Syntax: "source:key destination:key1 member", Summary: "Takes a member out of one set and puts it in another, in one step."},
 	{Name: "scard", Arity: 2, Flags: spec.ReadOnly | spec.Fast, Keys: spec.KeyAt(1, spec.RO), Since: 1_00_00, Run: scard,
 		Syntax: "key", Summary: "Counts a set's members."},
 	{Name: "sismember", Arity: 3, Flags: spec.ReadOnly | spec.Fast, Keys: spec.KeyAt(1, spec.RO), Since: 1_00_00, Run: sismember,

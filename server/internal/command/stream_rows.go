@@ -58,7 +58,7 @@ var streamCommands = engine.Family{Group: "stream", ACL: spec.ACLStream, Command
 		Summary: "Manages consumer groups.", Subcommands: []engine.Command{
 			{Name: "create", Arity: -5, Flags: spec.Write | spec.DenyOOM, Keys: spec.KeyAt(2, spec.RW|spec.Insert), Since: 5_00_00, Run: xgroupCreate,
 				Syntax:  "key group id-selector<id|'$'/new-id> [MKSTREAM] [ENTRIESREAD=entriesread/entries-read:int@7.0]",
-				Summary: "Creates a consumer group."},
+				Summary: "Starts a consumer group at a given ID."},
 			{Name: "createconsumer", Arity: 5, Flags: spec.Write | spec.DenyOOM, Keys: spec.KeyAt(2, spec.RW|spec.Insert), Since: 6_02_00, Run: xgroupCreateconsumer,
 				Syntax: "key group consumer", Summary: "Adds a consumer to a group."},
 			{Name: "delconsumer", Arity: 5, Flags: spec.Write, Keys: spec.KeyAt(2, spec.RW|spec.Delete), Since: 5_00_00, Run: xgroupDelconsumer,

@@ -3,6 +3,8 @@ package command
 import (
 	"fmt"
 
+	"github.com/zeebo/xxh3"
+
 	"github.com/understudy-db/understudy/datatypes"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/keyspace"
@@ -154,7 +156,7 @@ func digest(c *call) error {
 	return c.Reply.BulkOrNull(digestOf(e.Bytes()), e.Found())
 }
 
-func digestOf(value []byte) []byte { return fmt.Appendf(nil, "%016x", xxh3(value)) }
+func digestOf(value []byte) []byte { return fmt.Appendf(nil, "%016x", xxh3.Hash(value)) }
 
 // checkStringSize refuses a string that would have size bytes from offset on.
 func checkStringSize(c *call, offset, size int) error {

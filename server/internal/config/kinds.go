@@ -11,7 +11,7 @@ import (
 	"github.com/understudy-db/understudy/server/internal/resp"
 )
 
-// A kind is the syntax of one type of value.
+// A kind is the syntax of one type of value. It has no methods, which Go would compile for each of forty types.
 type kind[T any] struct {
 	parse  func(string) (T, error)
 	format func(T) string   // as CONFIG GET gives it
@@ -20,7 +20,7 @@ type kind[T any] struct {
 }
 
 // where returns k restricted to the values that check accepts.
-func (k kind[T]) where(check func(T) error) kind[T] {
+func where[T any](k kind[T], check func(T) error) kind[T] {
 	parse := k.parse
 	k.parse = func(text string) (T, error) {
 		v, err := parse(text)
@@ -33,8 +33,8 @@ func (k kind[T]) where(check func(T) error) kind[T] {
 }
 
 // only returns k restricted to the values that ok accepts.
-func (k kind[T]) only(ok func(T) bool, otherwise Reason) kind[T] {
-	return k.where(func(v T) error {
+func only[T any](k kind[T], ok func(T) bool, otherwise Reason) kind[T] {
+	return where(k, func(v T) error {
 		if !ok(v) {
 			return otherwise
 		}
@@ -44,7 +44,7 @@ func (k kind[T]) only(ok func(T) bool, otherwise Reason) kind[T] {
 
 // except returns k without one value.
 func except[T comparable](k kind[T], refused T, why Reason) kind[T] {
-	return k.only(func(v T) bool { return v != refused }, why)
+	return only(k, func(v T) bool { return v != refused }, why)
 }
 
 // clamped returns k with the values that it accepts moved into a narrower range.

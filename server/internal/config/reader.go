@@ -2,6 +2,7 @@ package config
 
 import (
 	"bytes"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
@@ -9,9 +10,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
+	"unicode/utf16"
+	"unicode/utf8"
 
 	"github.com/understudy-db/understudy/server/internal/resp"
 )
@@ -154,14 +154,33 @@ func (r *reader) read(name string, in io.Reader) error {
 	return nil
 }
 
+// toUTF8 drops a byte order mark, and converts the text if that says it is UTF-16.
+func toUTF8(text []byte) []byte {
+	for mark, order := range map[string]binary.ByteOrder{"\xff\xfe": binary.LittleEndian, "\xfe\xff": binary.BigEndian} {
+		if rest, marked := bytes.CutPrefix(text, []byte(mark)); marked {
+			var units []uint16
+			for ; len(rest) >= 2; rest = rest[2:] {
+				units = append(units, order.Uint16(rest))
+			}
+			if len(rest) > 0 {
+				units = append(units, utf8.RuneError)
+			}
+			return []byte(string(utf16.Decode(units)))
+		}
+	}
+	return bytes.TrimPrefix(text, []byte("\ufeff"))
+}
+
 // readLines returns a file's lines, whatever its byte order mark and line ends.
 func readLines(in io.Reader) ([]string, error) {
-	text, err := io.ReadAll(io.LimitReader(transform.NewReader(in, unicode.BOMOverride(transform.Nop)), maxFileSize+1))
+	text, err := io.ReadAll(io.LimitReader(in, maxFileSize+1))
 	switch {
 	case err != nil:
 		return nil, err
 	case len(text) > maxFileSize:
 		return nil, fmt.Errorf("larger than %d MB", maxFileSize>>20)
+	}
+	switch text = toUTF8(text); {
 	case bytes.IndexByte(text, 0) >= 0:
 		return nil, errors.New("holds NUL bytes: save it as UTF-8 text")
 	case len(text) == 0:

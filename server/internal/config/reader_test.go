@@ -1,14 +1,14 @@
 package config
 
 import (
+	"encoding/binary"
 	"maps"
 	"os"
 	"path/filepath"
 	"reflect"
 	"strings"
 	"testing"
-
-	"golang.org/x/text/encoding/unicode"
+	"unicode/utf16"
 )
 
 const sample = `# A comment with an "unbalanced quote
@@ -51,16 +51,17 @@ func TestReadFile(t *testing.T) {
 }
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {
-	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(sample)
-	if err != nil {
-		t.Fatal(err)
+	var little, big []byte
+	for _, unit := range utf16.Encode([]rune("\ufeff# \U0001F600\n" + sample)) {
+		little, big = binary.LittleEndian.AppendUint16(little, unit), binary.BigEndian.AppendUint16(big, unit)
 	}
 	want := values(load(t, sample, "-"))
 	for name, text := range map[string]string{
 		"CRLF":             strings.ReplaceAll(sample, "\n", "\r\n"),
 		"CR":               strings.ReplaceAll(sample, "\n", "\r"),
 		"BOM":              "\ufeff" + sample,
-		"UTF-16":           utf16,
+		"UTF-16LE":         string(little),
+		"UTF-16BE":         string(big),
 		"no final newline": strings.TrimSpace(sample),
 		"padding":          strings.ReplaceAll(sample, "\n", " \t\n\n \t"),
 		"letter case":      strings.NewReplacer("port", "PORT", "2mb", "2MB", "pubsub", "PubSub").Replace(sample),

@@ -192,8 +192,8 @@ func endpoint() kind[Endpoint] {
 
 func shutdownFlags() kind[ShutdownFlags] {
 	const both = ShutdownSave | ShutdownNoSave
-	return flagSet[ShutdownFlags]("default", "save", "nosave", "now", "force").
-		only(func(f ShutdownFlags) bool { return f&both != both }, "shutdown options SAVE and NOSAVE can't be used simultaneously")
+	return only(flagSet[ShutdownFlags]("default", "save", "nosave", "now", "force"),
+		func(f ShutdownFlags) bool { return f&both != both }, "shutdown options SAVE and NOSAVE can't be used simultaneously")
 }
 
 func version() kind[spec.Version] {
@@ -212,13 +212,13 @@ func version() kind[spec.Version] {
 
 // baseName is the name of a file or folder within dir.
 func baseName(directive, noun string) kind[string] {
-	return plainText().only(
+	return only(plainText(),
 		func(name string) bool { return !strings.ContainsAny(name, `/\`) },
 		Reason(directive+" can't be a path, just a "+noun))
 }
 
 func oomScores() kind[string] {
-	k := plainText().where(func(text string) error {
+	k := where(plainText(), func(text string) error {
 		words := splitWords(text)
 		if len(words) != 3 {
 			return errArgumentCount

@@ -26,8 +26,8 @@ func effectiveParameters() []parameter {
 		level        = enum[logging.Level]("debug", "verbose", "notice", "warning", "nothing")
 		supervisor   = except(enum[Supervisor]("upstart", "systemd", "auto", "no"), SupervisedUpstart, "upstart is not supported")
 		endpointType = enum[EndpointType]("ip", "hostname", "unknown-endpoint")
-		databases    = integer[int](1, math.MaxInt32).only(func(n int) bool { return n <= maxDatabases }, "more than 1048576 databases are not supported")
-		sliceSize    = integer[int](256, 65536).only(func(n int) bool { return n&(n-1) == 0 }, "array-slice-size must be a power of two")
+		databases    = only(integer[int](1, math.MaxInt32), func(n int) bool { return n <= maxDatabases }, "more than 1048576 databases are not supported")
+		sliceSize    = only(integer[int](256, 65536), func(n int) bool { return n&(n-1) == 0 }, "array-slice-size must be a power of two")
 		aofName      = except(baseName("appendfilename", "filename"), "", "appendfilename can't be empty")
 		aofDir       = except(baseName("appenddirname", "dirname"), "", "appenddirname can't be empty")
 	)
@@ -160,8 +160,8 @@ func effectiveParameters() []parameter {
 		field("cluster-require-full-coverage", "yes", flag, func(c *Config) *bool { return &c.ClusterRequireFullCoverage }),
 		field("cluster-allow-reads-when-down", "no", flag, func(c *Config) *bool { return &c.ClusterAllowReadsWhenDown }),
 		field("cluster-allow-pubsubshard-when-down", "yes", flag, func(c *Config) *bool { return &c.ClusterAllowPubsubshardWhenDown }),
-		field("cluster-announce-ip", "", text.where(checkAnnouncedIP), func(c *Config) *string { return &c.ClusterAnnounceIP }),
-		field("cluster-announce-hostname", "", text.where(checkHostname), func(c *Config) *string { return &c.ClusterAnnounceHostname }),
+		field("cluster-announce-ip", "", where(text, checkAnnouncedIP), func(c *Config) *string { return &c.ClusterAnnounceIP }),
+		field("cluster-announce-hostname", "", where(text, checkHostname), func(c *Config) *string { return &c.ClusterAnnounceHostname }),
 		field("cluster-announce-port", "0", port, func(c *Config) *int { return &c.ClusterAnnouncePort }),
 		field("cluster-announce-tls-port", "0", port, func(c *Config) *int { return &c.ClusterAnnounceTLSPort }),
 		field("cluster-announce-bus-port", "0", port, func(c *Config) *int { return &c.ClusterAnnounceBusPort }),

@@ -26,7 +26,7 @@ func storedParameters() []parameter {
 		stored("bgsave-cpulist", "", text).is(immutable).aka("bgsave_cpulist"),
 		stored("always-show-logo", "no", flag).is(immutable),
 		stored("set-proc-title", "yes", flag).is(immutable),
-		stored("proc-title-template", "{title} {listen-addr} {server-mode}", text.only(isTitleTemplate, "template format is invalid or contains unknown variables")),
+		stored("proc-title-template", "{title} {listen-addr} {server-mode}", only(text, isTitleTemplate, "template format is invalid or contains unknown variables")),
 		stored("ignore-warnings", "", text),
 		stored("crash-log-enabled", "yes", flag),
 		stored("crash-memcheck-enabled", "yes", flag),
@@ -89,7 +89,7 @@ func storedParameters() []parameter {
 		// What passes between the nodes of a cluster, which here have no bus.
 		stored("cluster-config-file", "nodes.conf", text).is(immutable),
 		stored("cluster-allow-replica-migration", "yes", flag),
-		stored("cluster-announce-human-nodename", "", text.only(isNodeName, "Announced human node name contained invalid character")),
+		stored("cluster-announce-human-nodename", "", only(text, isNodeName, "Announced human node name contained invalid character")),
 		stored("cluster-compatibility-sample-ratio", "0", integer[int64](0, 100)),
 		stored("cluster-link-sendbuf-limit", "0", anyMemory()),
 		stored("cluster-migration-barrier", "1", small),
@@ -103,13 +103,13 @@ func storedParameters() []parameter {
 		stored("cluster-slot-migration-write-pause-timeout", "10000", count),
 
 		// These accept only the values that ask for what the server does anyway.
-		stored("locale-collate", "", text.only(isBytewiseLocale, "Invalid locale name")),
+		stored("locale-collate", "", only(text, isBytewiseLocale, "Invalid locale name")),
 		stored("syslog-enabled", "no", except(flag, true, "syslog is not supported: use logfile")).is(immutable),
 		stored("lua-enable-deprecated-api", "no", except(flag, true, "Lua's deprecated functions are not supported")).is(immutable | hidden),
-		stored("socket-mark-id", "0", integer[int64](0, math.MaxUint32).only(isZero, "marking sockets is not supported")).is(immutable),
-		stored("oom-score-adj", "no", enum[uint8]("no", "yes", "relative", "absolute").only(isZero, "adjusting the OOM score is not supported")),
+		stored("socket-mark-id", "0", only(integer[int64](0, math.MaxUint32), isZero, "marking sockets is not supported")).is(immutable),
+		stored("oom-score-adj", "no", only(enum[uint8]("no", "yes", "relative", "absolute"), isZero, "adjusting the OOM score is not supported")),
 		stored("key-memory-histograms", "no", except(flag, true, "memory tracking cannot be enabled at runtime")),
-		stored("cluster-slot-stats-enabled", "no", flagSet[uint8]("no", "yes", "cpu", "net", "mem").only(isZero, "statistics by slot are not supported")),
+		stored("cluster-slot-stats-enabled", "no", only(flagSet[uint8]("no", "yes", "cpu", "net", "mem"), isZero, "statistics by slot are not supported")),
 	}
 }
 

@@ -7,26 +7,33 @@ import (
 	"os"
 	"strconv"
 	"sync"
-
-	"golang.org/x/sys/unix"
+	"syscall"
 )
 
 // System names the operating system, its release and the processor.
 var System = sync.OnceValue(readSystem)
 
 func readSystem() string {
-	var name unix.Utsname
-	_ = unix.Uname(&name)
-	return fmt.Sprintf("%s %s %s",
-		unix.ByteSliceToString(name.Sysname[:]), unix.ByteSliceToString(name.Release[:]), unix.ByteSliceToString(name.Machine[:]))
+	var name syscall.Utsname
+	_ = syscall.Uname(&name)
+	return fmt.Sprintf("%s %s %s", cString(name.Sysname[:]), cString(name.Release[:]), cString(name.Machine[:]))
+}
+
+// cString reads C's characters, which are signed on some processors.
+func cString[Char int8 | uint8](chars []Char) string {
+	var text []byte
+	for ; len(chars) > 0 && chars[0] != 0; chars = chars[1:] {
+		text = append(text, byte(chars[0]))
+	}
+	return string(text)
 }
 
 // TotalMemory is the machine's memory in bytes.
 var TotalMemory = sync.OnceValue(readTotalMemory)
 
 func readTotalMemory() uint64 {
-	var info unix.Sysinfo_t
-	_ = unix.Sysinfo(&info)
+	var info syscall.Sysinfo_t
+	_ = syscall.Sysinfo(&info)
 	return uint64(info.Totalram) * uint64(info.Unit)
 }
 
@@ -50,17 +57,19 @@ func imposedLimit() uint64 {
 			limit = min(limit, n)
 		}
 	}
-	if space := addressSpace(); space != unix.RLIM_INFINITY {
+	if space := addressSpace(); space != unlimited {
 		mapped, resident := footprint()
 		limit = min(limit, space-min(space, mapped-resident))
 	}
 	return limit
 }
 
+const unlimited = math.MaxUint64 // RLIM_INFINITY
+
 var addressSpace = sync.OnceValue(func() uint64 {
-	var space unix.Rlimit
-	if unix.Getrlimit(unix.RLIMIT_AS, &space) != nil {
-		return unix.RLIM_INFINITY
+	var space syscall.Rlimit
+	if syscall.Getrlimit(syscall.RLIMIT_AS, &space) != nil {
+		return unlimited
 	}
 	return space.Cur
 })
@@ -72,7 +81,7 @@ const arena = 64 << 20
 // and does not tell how its free ones lie. So a large object needs new ones, or free ones of a few times its size.
 func CanMap(n int) bool {
 	space := addressSpace()
-	if space == unix.RLIM_INFINITY || n < arena/8 {
+	if space == unlimited || n < arena/8 {
 		return true
 	}
 	mapped, _ := footprint()

@@ -5,9 +5,8 @@ import (
 	"os"
 	"runtime"
 	"sync"
+	"syscall"
 	"time"
-
-	"golang.org/x/sys/unix"
 )
 
 // A loop serves every plain socket from one goroutine, with one read and one write for each
@@ -22,10 +21,10 @@ type loop struct {
 	bell      int      // an eventfd, rung to end a wait
 	sockets   map[int32]*socket
 	input     []byte
-	spare     []byte       // the last reply buffer, to give back
-	vectors   []unix.Iovec // spare
-	eager     bool         // the last wait was short
-	events    [128]unix.EpollEvent
+	spare     []byte          // the last reply buffer, to give back
+	vectors   []syscall.Iovec // spare
+	eager     bool            // the last wait was short
+	events    [128]syscall.EpollEvent
 
 	mu      sync.Mutex
 	woken   []*socket
@@ -46,17 +45,17 @@ const (
 func newLoop(t *Transport) (*loop, error) {
 	l := &loop{transport: t, sockets: map[int32]*socket{}, input: make([]byte, firstInput)}
 	var errs [3]error
-	l.epoll, errs[0] = unix.EpollCreate1(unix.EPOLL_CLOEXEC)
-	l.gate, errs[1] = unix.EpollCreate1(unix.EPOLL_CLOEXEC)
-	l.bell, errs[2] = unix.Eventfd(0, unix.EFD_CLOEXEC|unix.EFD_NONBLOCK)
+	l.epoll, errs[0] = syscall.EpollCreate1(syscall.EPOLL_CLOEXEC)
+	l.gate, errs[1] = syscall.EpollCreate1(syscall.EPOLL_CLOEXEC)
+	l.bell, errs[2] = newEventfd()
 	err := errors.Join(errs[:]...)
 	if err == nil {
-		err = errors.Join(l.watch(unix.EPOLL_CTL_ADD, l.bell, unix.EPOLLIN), l.openGate(unix.EPOLL_CTL_ADD), unix.SetNonblock(l.gate, true))
+		err = errors.Join(l.watch(syscall.EPOLL_CTL_ADD, l.bell, syscall.EPOLLIN), l.openGate(syscall.EPOLL_CTL_ADD), syscall.SetNonblock(l.gate, true))
 	}
 	if err != nil {
 		for i, fd := range [...]int{l.epoll, l.gate, l.bell} {
 			if errs[i] == nil {
-				_ = unix.Close(fd)
+				_ = syscall.Close(fd)
 			}
 		}
 		return nil, err
@@ -67,11 +66,11 @@ func newLoop(t *Transport) (*loop, error) {
 
 // openGate lets one event through to Go's poller. If every event reached it, each would wake a thread for nothing.
 func (l *loop) openGate(op int) error {
-	return unix.EpollCtl(l.gate, op, l.epoll, &unix.EpollEvent{Events: unix.EPOLLIN | unix.EPOLLONESHOT})
+	return syscall.EpollCtl(l.gate, op, l.epoll, &syscall.EpollEvent{Events: syscall.EPOLLIN | syscall.EPOLLONESHOT})
 }
 
 func (l *loop) watch(op, fd int, events uint32) error {
-	return unix.EpollCtl(l.epoll, op, fd, &unix.EpollEvent{Events: events, Fd: int32(fd)})
+	return syscall.EpollCtl(l.epoll, op, fd, &syscall.EpollEvent{Events: events, Fd: int32(fd)})
 }
 
 // wake has the loop look at s. It reports false if the loop has stopped.
@@ -88,7 +87,7 @@ func (l *loop) wake(s *socket) bool {
 func (l *loop) ring() {
 	if l.waiting {
 		l.waiting = false
-		_, _ = unix.Write(l.bell, []byte{1, 0, 0, 0, 0, 0, 0, 0}) // fails only if it is already ringing
+		_, _ = syscall.Write(l.bell, []byte{1, 0, 0, 0, 0, 0, 0, 0}) // fails only if it is already ringing
 	}
 }
 
@@ -104,7 +103,7 @@ func (l *loop) stop() {
 func (l *loop) run() {
 	parker, _ := l.file.SyscallConn() // fails only for a nil file
 	passed := func(uintptr) bool {
-		n, _ := unix.EpollWait(l.gate, l.events[:1], 0)
+		n, _ := syscall.EpollWait(l.gate, l.events[:1], 0)
 		return n > 0
 	}
 	var batch []*socket
@@ -120,7 +119,7 @@ func (l *loop) run() {
 			ready = l.linger()
 		}
 		if ready == 0 {
-			if l.openGate(unix.EPOLL_CTL_MOD) == nil && parker.Read(passed) == nil {
+			if l.openGate(syscall.EPOLL_CTL_MOD) == nil && parker.Read(passed) == nil {
 				ready = l.poll(0)
 			} else {
 				ready = l.poll(-1) // Go's poller had no room for us
@@ -135,14 +134,14 @@ func (l *loop) run() {
 					return
 				}
 			} else if int(event.Fd) == l.bell {
-				_, _ = unix.Read(l.bell, l.input[:8])
+				_, _ = syscall.Read(l.bell, l.input[:8])
 			}
 		}
 	}
 	for _, s := range l.sockets {
 		s.close()
 	}
-	_ = errors.Join(l.file.Close(), unix.Close(l.epoll), unix.Close(l.bell))
+	_ = errors.Join(l.file.Close(), syscall.Close(l.epoll), syscall.Close(l.bell))
 }
 
 // ended reports whether the loop has stopped with nothing left to attend to.
@@ -177,7 +176,7 @@ func (l *loop) attend(batch []*socket) []*socket {
 func (l *loop) linger() (ready int) {
 	start := time.Now()
 	for l.eager && ready == 0 && time.Since(start) < eagerFor {
-		_, _, _ = unix.RawSyscall(unix.SYS_SCHED_YIELD, 0, 0, 0) // the client may need this very processor
+		_, _, _ = syscall.RawSyscall(syscall.SYS_SCHED_YIELD, 0, 0, 0) // the client may need this very processor
 		ready = l.poll(0)
 	}
 	if ready == 0 {
@@ -188,6 +187,6 @@ func (l *loop) linger() (ready int) {
 }
 
 func (l *loop) poll(millis int) int {
-	n, _ := unix.EpollWait(l.epoll, l.events[:], millis) // an interruption is no events
+	n, _ := syscall.EpollWait(l.epoll, l.events[:], millis) // an interruption is no events
 	return max(n, 0)
 }

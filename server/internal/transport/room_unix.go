@@ -2,11 +2,7 @@
 
 package transport
 
-import (
-	"syscall"
-
-	"golang.org/x/sys/unix"
-)
+import "syscall"
 
 // hasRoom reports whether a write to the socket would go ahead, if the system can tell.
 func hasRoom(conn syscall.Conn) (room, known bool) {
@@ -14,9 +10,6 @@ func hasRoom(conn syscall.Conn) (room, known bool) {
 	if err != nil {
 		return false, false
 	}
-	_ = raw.Control(func(fd uintptr) { // fails only once it is closed
-		n, err := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLOUT}}, 0)
-		room, known = n > 0, err == nil
-	})
+	_ = raw.Control(func(fd uintptr) { room, known = pollWritable(fd) }) // fails only once it is closed
 	return room, known
 }

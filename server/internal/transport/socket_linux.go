@@ -6,8 +6,6 @@ import (
 	"sync/atomic"
 	"syscall"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/resp"
 )
@@ -37,16 +35,16 @@ func (t *Transport) startSocket(conn net.Conn) bool {
 		return false
 	}
 	var dupErr error
-	if err := raw.Control(func(fd uintptr) { s.fd, dupErr = unix.FcntlInt(fd, unix.F_DUPFD_CLOEXEC, 0) }); cmp.Or(err, dupErr) != nil {
+	if err := raw.Control(func(fd uintptr) { s.fd, dupErr = duplicate(fd) }); cmp.Or(err, dupErr) != nil {
 		return false // out of descriptors, and a stream needs no more
 	}
 	_ = conn.Close()
 	if s.Local() {
 		// A system that defaults to BBR paces long replies, though loopback has no link to overrun. Reno is open to everyone.
-		_ = unix.SetsockoptString(s.fd, unix.IPPROTO_TCP, unix.TCP_CONGESTION, "reno") // a Unix socket refuses
+		_ = syscall.SetsockoptString(s.fd, syscall.IPPROTO_TCP, syscall.TCP_CONGESTION, "reno") // a Unix socket refuses
 	}
 	if !s.loop.wake(s) {
-		_ = unix.Close(s.fd)
+		_ = syscall.Close(s.fd)
 	}
 	return true
 }
@@ -78,9 +76,9 @@ func (s *socket) attend() {
 	switch {
 	case s.fd < 0:
 	case s.client == nil:
-		s.events, l.sockets[int32(s.fd)] = unix.EPOLLIN, s
+		s.events, l.sockets[int32(s.fd)] = syscall.EPOLLIN, s
 		s.client = l.transport.engine.Connect(s, 0)
-		if l.watch(unix.EPOLL_CTL_ADD, s.fd, s.events) != nil {
+		if l.watch(syscall.EPOLL_CTL_ADD, s.fd, s.events) != nil {
 			s.close()
 		}
 	case s.aborted.Load():
@@ -92,17 +90,17 @@ func (s *socket) attend() {
 
 // handle reports whether a script has kept this goroutine so long that another is now the loop.
 func (s *socket) handle(events uint32) (relieved bool) {
-	if s.events&unix.EPOLLIN != 0 && events&^unix.EPOLLOUT != 0 {
+	if s.events&syscall.EPOLLIN != 0 && events&^syscall.EPOLLOUT != 0 {
 		if s.read() {
 			return true
 		}
 		if s.client.Bulky() {
 			s.attend()
 		}
-	} else if events&(unix.EPOLLERR|unix.EPOLLHUP) != 0 {
+	} else if events&(syscall.EPOLLERR|syscall.EPOLLHUP) != 0 {
 		s.close()
 	}
-	if events&unix.EPOLLOUT != 0 && s.fd >= 0 {
+	if events&syscall.EPOLLOUT != 0 && s.fd >= 0 {
 		s.flush()
 	}
 	return false
@@ -114,7 +112,7 @@ func (s *socket) read() (relieved bool) {
 	if len(input) == 0 {
 		input = l.input
 	}
-	n, errno := transfer(unix.SYS_RECVFROM, s.fd, input)
+	n, errno := transfer(trapRecvfrom, s.fd, input)
 	switch {
 	case n > 0:
 		if n == len(l.input) && n < maxInput {
@@ -123,8 +121,8 @@ func (s *socket) read() (relieved bool) {
 		return s.client.FeedFromLoop(input[:n], l.start)
 	case errno == 0:
 		s.client.Hangup()
-		s.expect(s.events &^ unix.EPOLLIN)
-	case errno != unix.EAGAIN:
+		s.expect(s.events &^ syscall.EPOLLIN)
+	case errno != syscall.EAGAIN:
 		s.close()
 	}
 	return false
@@ -141,7 +139,7 @@ func (s *socket) flush() {
 			s.last, l.spare = !open, nil
 		}
 		if s.unsent.Len() > 0 {
-			if errno := l.send(s.fd, &s.unsent); errno != 0 && errno != unix.EAGAIN {
+			if errno := l.send(s.fd, &s.unsent); errno != 0 && errno != syscall.EAGAIN {
 				s.close()
 				return
 			}
@@ -149,7 +147,7 @@ func (s *socket) flush() {
 				s.client.Unsent.Store(int64(s.unsent.Len()))
 			}
 			if s.client.Offered(); s.unsent.Len() > 0 {
-				s.expect(s.events | unix.EPOLLOUT)
+				s.expect(s.events | syscall.EPOLLOUT)
 				return
 			}
 		}
@@ -162,12 +160,12 @@ func (s *socket) flush() {
 			s.close()
 		}
 	}
-	s.expect(s.events &^ unix.EPOLLOUT)
+	s.expect(s.events &^ syscall.EPOLLOUT)
 }
 
 func (s *socket) expect(events uint32) {
 	if events != s.events && s.fd >= 0 {
-		if s.events = events; s.loop.watch(unix.EPOLL_CTL_MOD, s.fd, events) != nil {
+		if s.events = events; s.loop.watch(syscall.EPOLL_CTL_MOD, s.fd, events) != nil {
 			s.close()
 		}
 	}
@@ -178,8 +176,8 @@ func (s *socket) close() {
 		return
 	}
 	// Closing alone would not do: a child process that is being started holds a copy of the descriptor.
-	_ = s.loop.watch(unix.EPOLL_CTL_DEL, s.fd, 0)
-	_ = unix.Close(s.fd)
+	_ = s.loop.watch(syscall.EPOLL_CTL_DEL, s.fd, 0)
+	_ = syscall.Close(s.fd)
 	delete(s.loop.sockets, int32(s.fd))
 	s.fd, s.unsent = -1, resp.Outgoing{}
 	s.client.Close()

@@ -4,8 +4,6 @@ import (
 	"syscall"
 	"unsafe"
 
-	"golang.org/x/sys/unix"
-
 	"github.com/understudy-db/understudy/server/internal/resp"
 )
 
@@ -13,8 +11,8 @@ import (
 
 func transfer(trap uintptr, fd int, b []byte) (int, syscall.Errno) {
 	for {
-		n, _, errno := unix.RawSyscall6(trap, uintptr(fd), uintptr(unsafe.Pointer(unsafe.SliceData(b))), uintptr(len(b)), unix.MSG_NOSIGNAL, 0, 0)
-		if errno != unix.EINTR {
+		n, _, errno := syscall.RawSyscall6(trap, uintptr(fd), uintptr(unsafe.Pointer(unsafe.SliceData(b))), uintptr(len(b)), syscall.MSG_NOSIGNAL, 0, 0)
+		if errno != syscall.EINTR {
 			return max(int(n), 0), errno
 		}
 	}
@@ -26,23 +24,23 @@ const maxVectors = 1024
 // send writes once. What is left can wait for the socket to be writable, even if there was no error.
 func (l *loop) send(fd int, out *resp.Outgoing) syscall.Errno {
 	if b := out.Next(); len(b) == out.Len() {
-		n, errno := transfer(unix.SYS_SENDTO, fd, b)
+		n, errno := transfer(trapSendto, fd, b)
 		out.Sent(n)
 		return errno
 	}
 	for piece := range out.Pieces {
-		vector := unix.Iovec{Base: unsafe.SliceData(piece)}
+		vector := syscall.Iovec{Base: unsafe.SliceData(piece)}
 		vector.SetLen(len(piece))
 		if l.vectors = append(l.vectors, vector); len(l.vectors) == maxVectors {
 			break
 		}
 	}
-	message := unix.Msghdr{Iov: &l.vectors[0]}
-	message.SetIovlen(len(l.vectors))
-	n, _, errno := unix.RawSyscall(unix.SYS_SENDMSG, uintptr(fd), uintptr(unsafe.Pointer(&message)), unix.MSG_NOSIGNAL)
+	message := syscall.Msghdr{Iov: &l.vectors[0]}
+	setLength(&message.Iovlen, len(l.vectors))
+	n, _, errno := syscall.RawSyscall(trapSendmsg, uintptr(fd), uintptr(unsafe.Pointer(&message)), syscall.MSG_NOSIGNAL)
 	clear(l.vectors)
-	if l.vectors = l.vectors[:0]; errno == unix.EINTR {
-		return unix.EAGAIN
+	if l.vectors = l.vectors[:0]; errno == syscall.EINTR {
+		return syscall.EAGAIN
 	}
 	out.Sent(max(int(n), 0))
 	return errno

@@ -1,0 +1,7 @@
+//go:build !386
+
+package transport
+
+import "syscall"
+
+const trapSendto, trapSendmsg, trapRecvfrom = syscall.SYS_SENDTO, syscall.SYS_SENDMSG, syscall.SYS_RECVFROM
