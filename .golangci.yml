@@ -33,7 +33,7 @@ linters:
         - (*github.com/understudy-db/understudy/server/internal/resp.Writer).Attributes
         - (*github.com/understudy-db/understudy/server/internal/resp.Writer).Pairs
         - (*github.com/understudy-db/understudy/server/internal/resp.Writer).Enclose
-        - (*github.com/understudy-db/understudy/server/internal/command.fieldMap).end
+        - (*github.com/understudy-db/understudy/server/internal/command/handler.FieldMap).End
 formatters:
   enable:
     - gofmt

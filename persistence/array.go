@@ -8,7 +8,8 @@ import (
 	"github.com/understudy-db/understudy/datatypes/array"
 )
 
-var arrayCodec = &Codec{
+// ArrayCodec registers the type with a server.
+var ArrayCodec = &Codec{
 	Type:   array.Type,
 	reads:  1 << typeArray,
 	choose: func(*Settings, datatypes.Value) (byte, Version) { return typeArray, VersionLatest },

@@ -21,9 +21,6 @@ type Codec struct {
 	read  func(d *decoder, kind byte) datatypes.Value
 }
 
-// CoreTypes are the types that Redis has without modules, in the order in which INFO lists them.
-var CoreTypes = []*Codec{listCodec, setCodec, zsetCodec, hashCodec, streamCodec, arrayCodec}
-
 // TypesOf returns the type of each codec.
 func TypesOf(codecs []*Codec) []*datatypes.Type {
 	types := make([]*datatypes.Type, len(codecs))

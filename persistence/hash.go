@@ -5,7 +5,8 @@ import (
 	"github.com/understudy-db/understudy/datatypes/hash"
 )
 
-var hashCodec = &Codec{
+// HashCodec registers the type with a server.
+var HashCodec = &Codec{
 	Type: hash.Type,
 	reads: 1<<typeHash | 1<<typeHashZipmap | 1<<typeHashZiplist | 1<<typeHashListpack |
 		1<<typeHashValkeyTTL | 1<<typeHashTTL | 1<<typeHashListpackTTL,

@@ -5,7 +5,8 @@ import (
 	"github.com/understudy-db/understudy/datatypes/list"
 )
 
-var listCodec = &Codec{
+// ListCodec registers the type with a server.
+var ListCodec = &Codec{
 	Type:   list.Type,
 	reads:  1<<typeList | 1<<typeListZiplist | 1<<typeListZiplists | 1<<typeListListpacks,
 	choose: func(*Settings, datatypes.Value) (byte, Version) { return typeList, VersionBase },

@@ -25,7 +25,7 @@ var fieldListType = &datatypes.Type{Name: "fields", KeepEmpty: true}
 func (*fieldList) Type() *datatypes.Type { return fieldListType }
 
 func fieldListSettings(name string, version int, kinds string) Settings {
-	return Settings{Types: append(slices.Clone(CoreTypes), NewModuleCodec(fieldListType, name, version, func(w ModuleWriter, v *fieldList) {
+	return Settings{Types: append(slices.Clone(coreTypes), NewModuleCodec(fieldListType, name, version, func(w ModuleWriter, v *fieldList) {
 		for _, field := range v.fields {
 			switch field := field.(type) {
 			case uint64:
@@ -85,7 +85,7 @@ func TestAModuleReadsOnlyWhatItWrote(t *testing.T) {
 	for why, s := range map[string]Settings{
 		"a later version": fieldListSettings(name, 2, "uifdss"), "a field left over": fieldListSettings(name, 3, "uifds"),
 		"a field too few": fieldListSettings(name, 3, "uifdssu"), "a field of another kind": fieldListSettings(name, 3, "uidfss"),
-		"the module's own refusal": fieldListSettings(name, 3, "uifdss!"), "no module": {Types: CoreTypes},
+		"the module's own refusal": fieldListSettings(name, 3, "uifdss!"), "no module": {Types: coreTypes},
 	} {
 		if _, _, err := Restore(s, payload); err == nil {
 			t.Errorf("%s is no error", why)
@@ -99,9 +99,9 @@ func TestAModuleReadsOnlyWhatItWrote(t *testing.T) {
 }
 
 func TestAnUnregisteredTypeIsAnError(t *testing.T) {
-	for _, c := range CoreTypes {
+	for _, c := range coreTypes {
 		others := testSettings()
-		others.Types = slices.DeleteFunc(slices.Clone(CoreTypes), func(other *Codec) bool { return other == c })
+		others.Types = slices.DeleteFunc(slices.Clone(coreTypes), func(other *Codec) bool { return other == c })
 		if err := NewRDBWriter(io.Discard, VersionLatest, others).Key(&Key{Value: c.Type.New()}); err == nil {
 			t.Errorf("a %v is written", c.Type)
 		}
@@ -117,3 +117,5 @@ func TestAnUnregisteredTypeIsAnError(t *testing.T) {
 		}()
 	}
 }
+
+var coreTypes = []*Codec{ListCodec, SetCodec, SortedSetCodec, HashCodec, StreamCodec, ArrayCodec}

@@ -28,7 +28,7 @@ var peers = []string{"redis-6.2", "redis-7.2", "redis-7.4", "redis-8.8", "valkey
 
 func testSettings() Settings {
 	return Settings{
-		Types: CoreTypes,
+		Types: coreTypes,
 		Env: &datatypes.Env{
 			Rand: rand.New(rand.NewPCG(1, 2)), ListMaxListpackSize: -2, SetMaxIntsetEntries: 512,
 			SetMaxListpackEntries: 128, SetMaxListpackValue: 64, HashMaxListpackEntries: 512, HashMaxListpackValue: 64,
@@ -463,7 +463,7 @@ func FuzzPayload(f *testing.F) {
 	_, _ = ReadRDB(bytes.NewReader(peerFile(f, "redis-8.8")), s, Loader{
 		Function: func([]byte) error { return nil },
 		Key: func(k *Key) error {
-			payload := Dump(Settings{Types: CoreTypes}, k.Bytes, k.Value)
+			payload := Dump(Settings{Types: coreTypes}, k.Bytes, k.Value)
 			f.Add(payload[:len(payload)-payloadTrailer])
 			return nil
 		},

@@ -5,7 +5,8 @@ import (
 	"github.com/understudy-db/understudy/datatypes/set"
 )
 
-var setCodec = &Codec{
+// SetCodec registers the type with a server.
+var SetCodec = &Codec{
 	Type:   set.Type,
 	reads:  1<<typeSet | 1<<typeSetIntset | 1<<typeSetListpack,
 	choose: chooseSet,

@@ -7,7 +7,8 @@ import (
 	"github.com/understudy-db/understudy/datatypes/stream"
 )
 
-var streamCodec = &Codec{
+// StreamCodec registers the type with a server.
+var StreamCodec = &Codec{
 	Type:   stream.Type,
 	reads:  1<<typeStream | 1<<typeStreamCounted | 1<<typeStreamActive | 1<<typeStreamIDMP | 1<<typeStreamNack,
 	choose: chooseStream,

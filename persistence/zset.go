@@ -9,7 +9,8 @@ import (
 	"github.com/understudy-db/understudy/datatypes/zset"
 )
 
-var zsetCodec = &Codec{
+// SortedSetCodec registers the type with a server.
+var SortedSetCodec = &Codec{
 	Type:   zset.Type,
 	reads:  1<<typeZsetText | 1<<typeZset | 1<<typeZsetZiplist | 1<<typeZsetListpack,
 	choose: func(*Settings, datatypes.Value) (byte, Version) { return typeZset, VersionBase },

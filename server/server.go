@@ -10,6 +10,7 @@ import (
 
 	"github.com/understudy-db/understudy/server/internal/cluster"
 	"github.com/understudy-db/understudy/server/internal/command"
+	"github.com/understudy-db/understudy/server/internal/command/connection"
 	"github.com/understudy-db/understudy/server/internal/control"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/transport"
@@ -151,7 +152,7 @@ func (s *Server) prepare(set settings) error {
 	if set.seed != nil {
 		return errors.Join(panel.Sprout(set.seed), renameCommands(e))
 	}
-	return errors.Join(command.LoadUsers(e), renameCommands(e))
+	return errors.Join(connection.LoadUsers(e), renameCommands(e))
 }
 
 // Addr is the server's host and port, such as "127.0.0.1:49152". The port is 0 if it has none.

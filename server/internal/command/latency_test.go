@@ -5,6 +5,8 @@ import (
 	"testing"
 	"testing/synctest"
 	"time"
+
+	"github.com/understudy-db/understudy/server/internal/command/info"
 )
 
 func TestLatencySpikes(t *testing.T) {
@@ -14,7 +16,7 @@ func TestLatencySpikes(t *testing.T) {
 		converse(cl, "CONFIG SET latency-monitor-threshold 10")
 		for _, second := range [][]time.Duration{{20}, {1000, 500}, {9}, {510}} {
 			for _, millis := range second {
-				e.Do(func() { sampleLatency(e, "command", millis*time.Millisecond) })
+				e.Do(func() { info.SampleLatency(e, "command", millis*time.Millisecond) })
 			}
 			time.Sleep(time.Second)
 		}

@@ -1,75 +1,43 @@
+// Package command lists the modules that a server has. Each package beneath it is one, with a file for each
+// subject that holds its rows and their handlers. A handler parses, looks up, changes and replies; the engine does the rest.
 package command
 
 import (
 	"sync"
 
-	"github.com/understudy-db/understudy/persistence"
+	"github.com/understudy-db/understudy/server/internal/command/admin"
+	"github.com/understudy-db/understudy/server/internal/command/array"
+	"github.com/understudy-db/understudy/server/internal/command/connection"
+	"github.com/understudy-db/understudy/server/internal/command/controls"
+	"github.com/understudy-db/understudy/server/internal/command/hash"
+	"github.com/understudy-db/understudy/server/internal/command/info"
+	"github.com/understudy-db/understudy/server/internal/command/keys"
+	"github.com/understudy-db/understudy/server/internal/command/list"
+	"github.com/understudy-db/understudy/server/internal/command/scripting"
+	"github.com/understudy-db/understudy/server/internal/command/set"
+	"github.com/understudy-db/understudy/server/internal/command/stream"
+	"github.com/understudy-db/understudy/server/internal/command/strings"
+	"github.com/understudy-db/understudy/server/internal/command/topology"
+	"github.com/understudy-db/understudy/server/internal/command/zset"
 	"github.com/understudy-db/understudy/server/internal/engine"
-	"github.com/understudy-db/understudy/server/internal/script"
 )
 
-// Table returns the one table that all servers share.
+// Table returns the one table that all servers share. INFO lists types in the order of their modules.
 var Table = sync.OnceValue(func() *engine.Table {
-	return engine.NewTable(Module())
+	return engine.NewTable(
+		strings.Module,
+		list.Module,
+		set.Module,
+		zset.Module,
+		hash.Module,
+		stream.Module,
+		array.Module,
+		keys.Module,
+		connection.Module,
+		scripting.Module,
+		topology.Module,
+		info.Module,
+		admin.Module,
+		controls.Module,
+	)
 })
-
-// Module is all the commands.
-func Module() engine.Module {
-	return engine.Module{Types: persistence.CoreTypes, State: script.Functions{}, ExpireFields: expireFieldsActively, Families: []engine.Family{
-		aclCommands,
-		arrayCommands,
-		authCommands,
-		bitmapCommands,
-		clientCommands,
-		clusterCommands,
-		commandCommands,
-		configCommands,
-		connectionCommands,
-		counterCommands,
-		databaseCommands,
-		debugCommands,
-		dumpCommands,
-		expireCommands,
-		functionCommands,
-		geoCommands,
-		hashCommands,
-		hashExpireCommands,
-		hashReadCommands,
-		hotkeysCommands,
-		hyperLogLogCommands,
-		infoCommands,
-		keyCommands,
-		latencyCommands,
-		lcsCommands,
-		listCommands,
-		listPopCommands,
-		lolwutCommands,
-		memoryCommands,
-		moduleCommands,
-		monitorCommands,
-		objectCommands,
-		persistenceCommands,
-		pubsubCommands,
-		replicationCommands,
-		scanCommands,
-		scriptCommands,
-		sentinelCommands,
-		setAlgebraCommands,
-		setCommands,
-		setStringCommands,
-		slowlogCommands,
-		sortCommands,
-		sortedSetAlgebraCommands,
-		sortedSetCommands,
-		sortedSetPopCommands,
-		sortedSetRangeCommands,
-		streamCommands,
-		stringCommands,
-		testCommands,
-		timeCommands,
-		trackingCommands,
-		transactionCommands,
-		trimCommands,
-		waitCommands,
-	}}
-}
