@@ -3,6 +3,8 @@ package strings
 import (
 	"fmt"
 
+	"github.com/zeebo/xxh3"
+
 	"github.com/understudy-db/understudy/datatypes"
 	"github.com/understudy-db/understudy/server/internal/command/handler"
 	"github.com/understudy-db/understudy/server/internal/engine"
@@ -155,7 +157,7 @@ func digest(c *call) error {
 	return c.Reply.BulkOrNull(digestOf(e.Bytes()), e.Found())
 }
 
-func digestOf(value []byte) []byte { return fmt.Appendf(nil, "%016x", xxh3(value)) }
+func digestOf(value []byte) []byte { return fmt.Appendf(nil, "%016x", xxh3.Hash(value)) }
 
 // checkStringSize refuses a string that would have size bytes from offset on.
 func checkStringSize(c *call, offset, size int) error {
