@@ -38,12 +38,9 @@ func NewModuleCodec[T datatypes.Value](t *datatypes.Type, name string, version i
 }
 
 func newModuleCodec(t *datatypes.Type, name string, version int, save func(ModuleWriter, datatypes.Value), load func(ModuleReader, int) datatypes.Value) *Codec {
-	var id uint64
-	for _, letter := range name {
-		id = id<<6 | uint64(strings.IndexRune(moduleLetters, letter))
-	}
-	if id <<= moduleVersionBits; moduleName(id) != name || id == 0 || version < 0 || version > moduleVersions {
-		panic(fmt.Sprintf("persistence: no module type can be %q of version %d", name, version))
+	id := moduleID(name)
+	if version < 0 || version > moduleVersions {
+		panic(fmt.Sprintf("persistence: no module type can be of version %d", version))
 	}
 	return &Codec{
 		Type: t, module: id,
@@ -66,6 +63,17 @@ func newModuleCodec(t *datatypes.Type, name string, version int, save func(Modul
 			return v
 		},
 	}
+}
+
+// moduleID is the ID of version 0.
+func moduleID(name string) (id uint64) {
+	for _, letter := range name {
+		id = id<<6 | uint64(strings.IndexRune(moduleLetters, letter))
+	}
+	if id <<= moduleVersionBits; moduleName(id) != name || id == 0 {
+		panic(fmt.Sprintf("persistence: no module type can be named %q", name))
+	}
+	return id
 }
 
 func moduleName(id uint64) string {

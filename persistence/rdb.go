@@ -37,6 +37,8 @@ type Loader struct {
 	Function func(code []byte) error
 	Aux      func(name, value []byte)                // optional
 	Size     func(db int, keys, withDeadline uint64) // optional; the numbers are unchecked
+	// ModuleState, which is optional, returns what takes the records of the named module, or nil to refuse them.
+	ModuleState func(name string) (add func(record []byte))
 }
 
 // ReadRDB reads one RDB file and returns its size. If r is a *bufio.Reader, whatever
@@ -120,7 +122,7 @@ func (d *decoder) metadata(op byte, db int, to *Loader) {
 			}
 		}
 	case opModuleAux:
-		d.refuseModule(d.length())
+		d.moduleState(to)
 	}
 }
 

@@ -2,10 +2,8 @@ package cluster
 
 import (
 	"bytes"
-	"cmp"
 
-	"github.com/google/btree"
-
+	"github.com/understudy-db/understudy/datatypes/sorted"
 	"github.com/understudy-db/understudy/persistence"
 	"github.com/understudy-db/understudy/server/internal/config"
 	"github.com/understudy-db/understudy/server/internal/engine"
@@ -16,41 +14,45 @@ import (
 // A keyIndex has a node's keys by slot. The keyspace knows nothing of slots, so the index is
 // built when a slot's keys are first asked for, and writes pay for it only from then to the next flush.
 type keyIndex struct {
-	keys   *btree.BTreeG[slotKey]
+	keys   sorted.Map[*[]byte] // each value is its key's name
 	counts [Slots]int
-}
-
-type slotKey struct {
-	slot int
-	key  string
+	node   *Node
 }
 
 func (x *keyIndex) note(key []byte, exists bool) {
-	item := slotKey{Slot(key), string(key)}
-	if !exists {
-		if _, had := x.keys.Delete(item); had {
-			x.counts[item.slot]--
-		}
-	} else if _, had := x.keys.ReplaceOrInsert(item); !had {
-		x.counts[item.slot]++
+	slot, before := Slot(key), x.keys.Len()
+	if exists {
+		name := bytes.Clone(key)
+		x.keys.Put(sorted.Key{Major: uint64(slot), Name: name}, &name)
+	} else {
+		x.keys.Delete(sorted.Key{Major: uint64(slot), Name: key})
 	}
+	x.counts[slot] += x.keys.Len() - before
+}
+
+// KeyChanged is for engine.Observer, as the next three are.
+func (x *keyIndex) KeyChanged(c *engine.Call, key []byte) { x.note(key, c.DB.Record(key).Found()) }
+
+func (x *keyIndex) Flushed(*engine.Call, int)      { x.drop() }
+func (x *keyIndex) Swapped(*engine.Call, int, int) { x.drop() }
+func (x *keyIndex) Loaded(*engine.Call)            { x.drop() }
+
+func (x *keyIndex) drop() {
+	x.node.sorted = nil
+	x.node.e.Unobserve(x)
 }
 
 func (n *Node) keyIndex() *keyIndex {
 	db := n.e.Data.DB(0)
-	if n.sorted != nil && n.sorted.keys.Len() == db.Len() {
+	if n.sorted != nil {
 		return n.sorted
 	}
-	x := &keyIndex{keys: btree.NewG(32, func(a, b slotKey) bool { return cmp.Or(a.slot-b.slot, cmp.Compare(a.key, b.key)) < 0 })}
+	x := &keyIndex{node: n}
 	for key := range db.Keys() {
 		x.note(key, true)
 	}
 	n.sorted = x
-	n.e.Hooks.Touched.Set(hookName, func(c *engine.Call, key []byte) { x.note(key, db.Record(key).Found()) })
-	n.e.Hooks.Flushed.Set(hookName, func(int) {
-		n.sorted = nil
-		n.e.Hooks.Touched.Unset(hookName)
-	})
+	n.e.Observe(x)
 	return x
 }
 
@@ -59,9 +61,10 @@ func (n *Node) CountKeys(slot int) int { return n.keyIndex().counts[slot] }
 
 // Keys lists at most limit of them.
 func (n *Node) Keys(slot, limit int) (keys []string) {
-	n.keyIndex().keys.AscendRange(slotKey{slot: slot}, slotKey{slot: slot + 1}, func(item slotKey) bool {
+	limit = min(limit, n.CountKeys(slot))
+	n.keyIndex().keys.Ascend(sorted.Key{Major: uint64(slot)}, func(name *[]byte) bool {
 		if len(keys) < limit {
-			keys = append(keys, item.key)
+			keys = append(keys, string(*name))
 		}
 		return len(keys) < limit
 	})
@@ -88,7 +91,7 @@ func (n *Node) Trim(c *engine.Call, picks func(slot int) bool) {
 func remove(c *engine.Call, key []byte) {
 	var entry keyspace.Entry
 	if c.DB.Find(&entry, key); entry.Delete() {
-		c.As("DEL").Bytes(key)
+		c.Propagate("DEL").Bytes(key)
 		c.Changed(key, engine.Deleted)
 	}
 }
@@ -145,9 +148,8 @@ func (n *Node) unpack(parcels []parcel) (failure error) {
 		var entry keyspace.Entry
 		c.DB.Find(&entry, p.key)
 		entry.Put(keyspace.Item{Bytes: text, Value: value, Deadline: p.deadline})
-		c.Created(p.key)
-		c.Changed(p.key, engine.Event{Class: config.EventGeneric, Name: "restore"})
-		c.As("RESTORE").Bytes(p.key).Int(p.deadline).Bytes(p.payload).Text("REPLACE").Text("ABSTTL")
+		c.Changed(p.key, engine.Event{Class: config.EventGeneric, Name: "restore"}.Replacing(nil))
+		c.Propagate("RESTORE").Bytes(p.key).Int(p.deadline).Bytes(p.payload).Text("REPLACE").Text("ABSTTL")
 		n.e.Data.Release()
 	}
 	return failure

@@ -1,14 +1,14 @@
 package config
 
 import (
+	"encoding/binary"
 	"maps"
 	"os"
 	"path/filepath"
 	"reflect"
 	"strings"
 	"testing"
-
-	"golang.org/x/text/encoding/unicode"
+	"unicode/utf16"
 )
 
 const sample = `# A comment with an "unbalanced quote
@@ -33,7 +33,7 @@ func writeFile(t testing.TB, path, text string) string {
 
 func load(t testing.TB, stdin string, args ...string) *Config {
 	t.Helper()
-	c := Standalone()
+	c := (Table{}).Standalone()
 	if err := c.ApplyArgs(args, strings.NewReader(stdin)); err != nil {
 		t.Fatal(err)
 	}
@@ -51,16 +51,17 @@ func TestReadFile(t *testing.T) {
 }
 
 func TestFilesAsPeopleSaveThem(t *testing.T) {
-	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(sample)
-	if err != nil {
-		t.Fatal(err)
+	var little, big []byte
+	for _, unit := range utf16.Encode([]rune("\ufeff# \U0001F600\n" + sample)) {
+		little, big = binary.LittleEndian.AppendUint16(little, unit), binary.BigEndian.AppendUint16(big, unit)
 	}
 	want := values(load(t, sample, "-"))
 	for name, text := range map[string]string{
 		"CRLF":             strings.ReplaceAll(sample, "\n", "\r\n"),
 		"CR":               strings.ReplaceAll(sample, "\n", "\r"),
 		"BOM":              "\ufeff" + sample,
-		"UTF-16":           utf16,
+		"UTF-16LE":         string(little),
+		"UTF-16BE":         string(big),
 		"no final newline": strings.TrimSpace(sample),
 		"padding":          strings.ReplaceAll(sample, "\n", " \t\n\n \t"),
 		"letter case":      strings.NewReplacer("port", "PORT", "2mb", "2MB", "pubsub", "PubSub").Replace(sample),
@@ -132,7 +133,7 @@ func TestErrorsNamePlaceAndCause(t *testing.T) {
 		"port 0":                   "not listen anywhere",
 		"aclfile users\nuser a on": "both by user lines and by aclfile",
 	} {
-		c := Standalone()
+		c := (Table{}).Standalone()
 		err := c.ApplyArgs([]string{writeFile(t, "a.conf", text)}, nil)
 		if err == nil {
 			err = c.Check()
@@ -151,11 +152,11 @@ func FuzzReader(f *testing.F) {
 	f.Fuzz(func(t *testing.T, text string) {
 		lines, _ := readLines(strings.NewReader(text))
 		for _, line := range lines {
-			if name := directiveName(line); name == "include" || name == "dir" {
+			if name := Default().directiveName(line); name == "include" || name == "dir" {
 				t.Skip("it would look at other files")
 			}
 		}
-		c := Standalone()
+		c := (Table{}).Standalone()
 		if c.ApplyArgs([]string{"-"}, strings.NewReader(text)) != nil {
 			return
 		}

@@ -72,11 +72,11 @@ func (c *Call) ReserveCopy(n int) error { return c.reserve(n, n) }
 func (c *Call) reserve(n, unseen int) error {
 	e := c.Engine
 	b := &e.budget
-	if b.spend(n) || c.Client.Flags&Authoritative != 0 {
+	if b.spend(n) || c.Client.Flags&MustObey != 0 {
 		return nil
 	}
 	// The unit's effects are copied as they grow, and again for the AOF and for replicas.
-	if e.findRoom(n + 2*len(e.effects.args)) {
+	if e.findRoom(n + 2*len(e.propagation.args)) {
 		b.debt = 0
 		return nil
 	}
@@ -87,7 +87,7 @@ func (c *Call) reserve(n, unseen int) error {
 	if c.Origin&(InScript|InExec) != 0 {
 		allowed *= 2
 	}
-	if plain := n <= plainSize && c.Origin&InScript == 0; !plain && (n > allowed-b.debt-(size-b.base)-len(e.effects.args) || !host.CanMap(n)) {
+	if plain := n <= plainSize && c.Origin&InScript == 0; !plain && (n > allowed-b.debt-(size-b.base)-len(e.propagation.args) || !host.CanMap(n)) {
 		return ErrOverBudget
 	}
 	if b.debt += unseen; !b.drew {
@@ -99,7 +99,7 @@ func (c *Call) reserve(n, unseen int) error {
 
 // ReserveForScript is asked before a script's first write, when refusing it loses nothing.
 func (c *Call) ReserveForScript() error {
-	if b := &c.Engine.budget; b.debt > b.overdraft() && c.Client.Flags&Authoritative == 0 {
+	if b := &c.Engine.budget; b.debt > b.overdraft() && c.Client.Flags&MustObey == 0 {
 		if !c.Engine.findRoom(0) {
 			return ErrOverBudget
 		}
@@ -130,7 +130,7 @@ func (b *budget) spend(n int) bool {
 // findRoom measures whether there is room for n more bytes, and if so renews the credit.
 func (e *Engine) findRoom(n int) bool {
 	b := &e.budget
-	held := e.Data.Size() + len(e.effects.args)
+	held := e.Data.Size() + len(e.propagation.args)
 	room := threeQuarters(b.total) - held
 	if n <= room && n > room-b.unsent {
 		e.recountUnsent()

@@ -67,7 +67,7 @@ func (e *Engine) shedFor(asker *Client, charge int) bool {
 	for ; len(larger) > 0 && !fits(); larger = larger[1:] {
 		// It ends with the turn, since the asker may be walking a list that it is in.
 		cl := larger[0]
-		if cl != e.current && cl != e.occupant {
+		if cl != e.current && cl != e.script.client {
 			cl.dropOutput()
 		}
 		cl.Out().Overflowed = true

@@ -1,6 +1,5 @@
-// Package pubsub records who is subscribed to what, and builds the channels
-// and messages of keyspace notifications. It delivers nothing itself, and is
-// not safe for concurrent use.
+// Package pubsub records who is subscribed to what, and delivers messages and
+// keyspace notifications. Everything here needs the engine's lock.
 //
 // A subscription is an element of two lists, its topic's and its subscriber's,
 // both in the order of subscribing. A message goes to its channel's
@@ -9,9 +8,9 @@ package pubsub
 
 import (
 	"iter"
-	"unsafe"
 
 	"github.com/understudy-db/understudy/server/internal/glob"
+	"github.com/understudy-db/understudy/server/internal/nocopy"
 )
 
 // Kind is a namespace of topics.
@@ -34,7 +33,7 @@ type Topic[S any] struct {
 }
 
 // Name is the channel or pattern. The caller must not change it.
-func (t *Topic[S]) Name() []byte { return unsafe.Slice(unsafe.StringData(t.name), len(t.name)) }
+func (t *Topic[S]) Name() []byte { return nocopy.Bytes(t.name) }
 
 // Len counts the subscribers.
 func (t *Topic[S]) Len() int { return t.subscribers.len }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/lua"
+	"github.com/understudy-db/understudy/server/internal/nocopy"
 	"github.com/understudy-db/understudy/server/internal/resp"
 )
 
@@ -47,16 +48,6 @@ const (
 // Libraries returns the libraries, ordered by name.
 func (r *Runtime) Libraries() []*Library {
 	return slices.SortedFunc(maps.Values(r.shelf.libraries), func(a, b *Library) int { return strings.Compare(a.Name, b.Name) })
-}
-
-// Sources returns the source of each of an engine's libraries. The bytes never change, and need no lock.
-func Sources(e *engine.Engine) (sources [][]byte) {
-	if r := engine.FindPart[Runtime](e); r != nil {
-		for _, library := range r.Libraries() {
-			sources = append(sources, library.Source)
-		}
-	}
-	return sources
 }
 
 // Function returns the function with a name, in any letter case, or nil.
@@ -184,7 +175,7 @@ func isName(name string) bool {
 
 // parseLibrary reads the "#!lua name=..." line. The code keeps that line's end, and so its line numbers.
 func parseLibrary(source []byte) (library *Library, code string, err error) {
-	text := textOf(source)
+	text := nocopy.String(source)
 	if !strings.HasPrefix(text, "#!") {
 		return nil, "", engine.Error("ERR Missing library metadata")
 	}

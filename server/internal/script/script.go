@@ -13,6 +13,7 @@ import (
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/lua"
 	"github.com/understudy-db/understudy/server/internal/lua/stdlib"
+	"github.com/understudy-db/understudy/server/internal/nocopy"
 )
 
 // maxEvalScripts is how many scripts EVAL keeps. Those from SCRIPT LOAD are never evicted.
@@ -33,6 +34,8 @@ type Runtime struct {
 	run    run
 }
 
+var runtimeLocal = engine.NewLocal[Runtime]()
+
 type cache struct {
 	machine  *machine
 	byDigest map[string]*Script
@@ -42,7 +45,7 @@ type cache struct {
 }
 
 // Of returns the engine's runtime.
-func Of(e *engine.Engine) *Runtime { return engine.Part[Runtime](e) }
+func Of(e *engine.Engine) *Runtime { return runtimeLocal.Of(e) }
 
 // Init is called by the engine.
 func (r *Runtime) Init(e *engine.Engine) { r.e, r.random, r.shelf = e, stdlib.NewRandom(), new(shelf) }
@@ -78,7 +81,7 @@ func (r *Runtime) Find(name []byte) *Script {
 
 // FlagsOf returns the flags that a script's source declares, without compiling it.
 func FlagsOf(body []byte) Flags {
-	flags, _, err := parseShebang(textOf(body))
+	flags, _, err := parseShebang(nocopy.String(body))
 	if err != nil {
 		return Undeclared
 	}
@@ -93,7 +96,7 @@ func (r *Runtime) Load(source []byte, evictable bool) (*Script, error) {
 	}
 	body := string(source)
 	flags, code, err := parseShebang(body)
-	if r.e.Predates(7_00_00) { // the line is left for the compiler to refuse
+	if r.e.Served.Predates(7_00_00) { // the line is left for the compiler to refuse
 		flags, code, err = Undeclared, body, nil
 	}
 	if err != nil {
@@ -147,7 +150,7 @@ type Usage struct {
 
 // UsageOf counts what an engine holds, in time proportional to what its libraries keep alive.
 func UsageOf(e *engine.Engine) (u Usage) {
-	r := engine.FindPart[Runtime](e)
+	r := runtimeLocal.Peek(e)
 	if r == nil {
 		return u
 	}
@@ -163,4 +166,10 @@ func UsageOf(e *engine.Engine) (u Usage) {
 		u.FunctionCode += len(library.Source)
 	}
 	return u
+}
+
+// Refresh forgets the cached scripts, as a restart does.
+func (r *Runtime) Refresh(*engine.Engine) {
+	r.FlushScripts()
+	r.AllowAll = false
 }
