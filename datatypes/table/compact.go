@@ -62,7 +62,7 @@ func (t *Table) compact(moved func(from, to Pos)) {
 
 func (t *Table) move(r ref, size int, moved func(from, to Pos)) {
 	key, old := t.heap.entry(r)
-	from, _ := t.find(key, t.hash(key))
+	from, _ := t.Find(key)
 	to := from
 	var value []byte
 	to.ref, value = t.heap.add(key, len(old))

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"math/rand/v2"
-	"slices"
 	"strconv"
 	"testing"
 )
@@ -120,24 +119,25 @@ func TestKeysOfOneHashAreToldApartAndScannedTogether(t *testing.T) {
 	for i := range 100 {
 		table.Set(fmt.Append(nil, "filler", i), nil)
 	}
+	var hints []Pos
 	for _, size := range []int{1, 2000} {
 		for there := range 1 << len(twins) {
-			lookups, want := make([]Lookup, len(twins)), make([][]byte, len(twins))
+			want := make([][]byte, len(twins))
 			for i, key := range twins {
 				if table.Delete(key); there>>i&1 != 0 {
 					want[i] = bytes.Repeat([]byte{byte(i)}, 1+size*(i%2))
 					table.Set(key, want[i])
 				}
-				lookups[i].Key = key
 			}
-			touched := slices.Clone(lookups)
-			table.FindAll(lookups)
-			table.Touch(touched)
-			for i, l := range lookups {
-				p, value := table.Find(l.Key)
-				again, valueAgain := table.FindAgain(&touched[i])
-				if !bytes.Equal(value, want[i]) || l.Pos != p || again != p || !bytes.Equal(l.Value, value) || !bytes.Equal(valueAgain, value) {
-					t.Fatalf("with %04b there, key %d is found at %v, %v and %v", there, i, p, l.Pos, again)
+			fresh := make([]Pos, len(twins))
+			table.Prefetch(twins, fresh)
+			hints = append(hints, fresh...) // so most are stale, or of a key's twin
+			for i, key := range twins {
+				p, value := table.Find(key)
+				for _, hint := range hints {
+					if again, valueAgain := table.FindAt(hint, key); !bytes.Equal(value, want[i]) || again != p || !bytes.Equal(valueAgain, value) {
+						t.Fatalf("with %04b there, key %d is found at %v and %v", there, i, p, again)
+					}
 				}
 			}
 			visits := 0

@@ -28,9 +28,9 @@ type Table struct {
 	slots     int // in all segments
 	widest    int // the most slots in one
 	hasher
-	owner    *tableOwner
-	expected *Lookup
-	heap     heap
+	owner *tableOwner
+	hint  Pos // see SetHint
+	heap  heap
 }
 
 // A tableOwner stamps the segments that one table may write to. It has a size so that its address is unique.
@@ -85,7 +85,7 @@ func (t *Table) Overhead() int { return t.slots * 8 }
 // Fork returns a writable copy and freezes t, in O(pages).
 func (t *Table) Fork() *Table {
 	f := *t
-	f.directory, f.owner, f.heap, f.expected = slices.Clone(t.directory), new(tableOwner), t.heap.fork(), nil
+	f.directory, f.owner, f.heap = slices.Clone(t.directory), new(tableOwner), t.heap.fork()
 	return &f
 }
 
@@ -129,15 +129,18 @@ type Pos struct {
 func (p Pos) Found() bool { return p.ref != 0 }
 
 // Find returns key's position and its value, which must not be written to.
-func (t *Table) Find(key []byte) (Pos, []byte) {
-	if l := t.expected; l != nil && SameKey(l.Key, key) {
-		return t.FindAgain(l)
-	}
-	return t.find(key, t.hash(key))
-}
+func (t *Table) Find(key []byte) (Pos, []byte) { return t.FindAt(t.hint, key) }
 
-//go:noinline
-func (t *Table) find(key []byte, hash uint32) (Pos, []byte) {
+// FindAt is Find, and is quicker if the key is at hint. Any Pos will do for that.
+func (t *Table) FindAt(hint Pos, key []byte) (Pos, []byte) {
+	if hint.Found() {
+		if slots := t.directory[t.place(hint.hash)].slots; hint.index < len(slots) && slots[hint.index] == newSlot(hint.hash, hint.ref) {
+			if k, value := t.heap.entry(hint.ref); string(k) == string(key) {
+				return hint, value
+			}
+		}
+	}
+	hash := t.hash(key)
 	seg := t.directory[t.place(hash)]
 	for i := seg.seek(hash); ; i++ {
 		s := seg.slots[i]

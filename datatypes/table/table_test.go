@@ -135,19 +135,30 @@ func TestShortKeysRarelyShareAHash(t *testing.T) {
 	}
 }
 
-func TestTableFindsManyAsItFindsOne(t *testing.T) {
-	table, lookups := New(4), make([]Lookup, 2*denseFrom+denseFrom)
-	for i := range lookups {
-		key := fmt.Append(nil, i)
-		if lookups[i].Key = key; i%3 != 0 {
-			table.Set(key, bytes.Repeat(key, 1+i%1000/999*400))
+func TestPrefetchingHintsAtWhereKeysAre(t *testing.T) {
+	table, keys := New(4), make([][]byte, 2*denseFrom+denseFrom)
+	for i := range keys {
+		if keys[i] = fmt.Append(nil, i); i%3 != 0 {
+			table.Set(keys[i], bytes.Repeat(keys[i], 1+i%1000/999*400))
 		}
 	}
-	table.FindAll(lookups)
-	for i, l := range lookups {
-		if want, value := table.Find(l.Key); l.Pos != want || !bytes.Equal(l.Value, value) || want.Found() != (i%3 != 0) {
-			t.Fatalf("%s is at %v, and among many at %v", l.Key, want, l.Pos)
+	hints, right := make([]Pos, len(keys)), 0
+	for i := 0; i < len(keys); i += PrefetchGroup {
+		table.Prefetch(keys[i:i+PrefetchGroup], hints[i:])
+	}
+	for i, key := range keys {
+		want, value := table.Find(key)
+		if hints[i] == want && want.Found() {
+			right++
 		}
+		for _, hint := range []Pos{hints[i], hints[i/2]} {
+			if p, hinted := table.FindAt(hint, key); p != want || !bytes.Equal(hinted, value) || want.Found() != (i%3 != 0) {
+				t.Fatalf("%s is at %v, and with a hint at %v", key, want, p)
+			}
+		}
+	}
+	if right < table.Len()*99/100 {
+		t.Errorf("%d of %d hints are right", right, table.Len())
 	}
 	if perKey := table.Overhead() / table.Len(); perKey > 14 {
 		t.Errorf("slots take %d bytes a key", perKey)

@@ -11,7 +11,7 @@ func (t *Table) All() iter.Seq2[[]byte, []byte] {
 	return func(yield func(key, value []byte) bool) {
 		batch := slotBatches{table: t}
 		for batch.next() {
-			touchEntries(&t.heap, batch.used())
+			prefetchEntries(&t.heap, batch.used())
 			for _, s := range batch.used() {
 				if !yield(t.heap.entry(s.ref())) {
 					return

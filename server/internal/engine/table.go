@@ -41,6 +41,7 @@ type Command struct {
 	Flags   spec.Flags
 	ACL     spec.Category // beyond the family's and those that follow from Flags
 	Keys    spec.Keys
+	Member  int8 // the argument that names a member or field of the key, to be prefetched; negative counts from the end
 	Since   spec.Version
 	Widened spec.Version // before this release, a negative Arity was the exact number
 	Tips    string
@@ -58,7 +59,7 @@ type Command struct {
 	Parent   *Command
 
 	head, letters uint64        // the name's first eight bytes, and the case bit of each that is a letter
-	span          keyspace.Span // of the keys that are read ahead
+	span          keyspace.Span // of the keys that are prefetched
 	ordinary      bool          // it has no subcommands, and a stock server serves it
 }
 
@@ -166,7 +167,7 @@ func (cmd *Command) complete(family Family, fullName string) {
 		cmd.Flags |= Quick
 	}
 	if keys := cmd.Keys; keys.HasKeys() && keys[0].Search == spec.ByRange && keys[0].Keyword == "" {
-		if cmd.span = (keyspace.Span{First: keys[0].Index, Last: keys[0].Last, Step: keys[0].Step}); cmd.span.Last >= 0 {
+		if cmd.span = (keyspace.Span{First: keys[0].Index, Last: keys[0].Last, Step: keys[0].Step, Member: cmd.Member}); cmd.span.Last >= 0 {
 			cmd.span.Last += cmd.span.First
 		}
 	}

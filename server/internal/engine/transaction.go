@@ -102,7 +102,7 @@ func (c *Call) Exec() error {
 	}
 	cl.Unwatch()
 	c.Reply.Array(tx.queue.Len())
-	c.Engine.Data.Step(-tx.queue.Len()) // most often they came in this batch, and were read ahead
+	c.Engine.Data.Step(-tx.queue.Len()) // most often they came in this batch, and were prefetched
 	for n, rows := c.Nested(InExec, c.Reply), tx.rows; tx.queue.Len() > 0; tx.queue.Pop() {
 		n.reload(rows[0], tx.queue.Front())
 		rows = rows[1:]

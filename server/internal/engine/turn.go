@@ -154,8 +154,8 @@ func (cl *Client) runBatch(batch [][][]byte) (ran int, stop progress) {
 			spans[i] = row.span
 		}
 	}
-	if e.rows, e.spans, e.alone = rows, spans, len(batch) == 1; len(batch) >= keyspace.AheadFrom || len(batch[0]) > 2*keyspace.AheadFrom {
-		e.Data.DB(cl.DB).ReadAhead(batch, spans)
+	if e.rows, e.spans, e.alone = rows, spans, len(batch) == 1; len(batch) >= keyspace.PrefetchFrom || len(batch[0]) > 2*keyspace.PrefetchFrom {
+		e.Data.DB(cl.DB).PrefetchBatch(batch, spans)
 	}
 	for ; ran < len(batch) && cl.parked == notParked; ran++ {
 		if stop = cl.dispatch(batch[ran], rows[ran]); stop != answered {

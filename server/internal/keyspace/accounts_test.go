@@ -245,7 +245,7 @@ func TestAccountsOfEveryKindAgainstALedger(t *testing.T) {
 			batch[i] = [][]byte{nil, l.key(), l.key()}
 			spans[i] = []Span{{}, {First: 1, Last: 1, Step: 1}, {First: 1, Last: -1, Step: 1}, {First: 2, Last: 5, Step: 2}, {First: 3, Last: 3, Step: 1}}[r.IntN(5)]
 		}
-		l.space.DB(db).ReadAhead(batch, spans)
+		l.space.DB(db).PrefetchBatch(batch, spans)
 		for _, args := range batch {
 			l.space.Stamp++
 			switch op, other := r.IntN(1000), r.IntN(len(l.model)); {

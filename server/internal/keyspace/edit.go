@@ -4,7 +4,6 @@ import (
 	"slices"
 
 	"github.com/understudy-db/understudy/datatypes"
-	"github.com/understudy-db/understudy/datatypes/table"
 )
 
 // An edit is a collection that the running command is changing. A boxed one
@@ -51,7 +50,7 @@ func (e *Entry) Edit(t *datatypes.Type) datatypes.Value {
 	ed := &s.edits[n]
 	if ed.entry, ed.code = *e, code; e.Found() && e.boxed() {
 		ed.value, ed.boxed = e.db.boxes.own(e.box()), true
-		s.reach(e.Key, ed.value, true)
+		s.prefetchMembers(e.Key, ed.value, true)
 	} else if ed.view = s.views.take(e.db.types, code); ed.view != nil {
 		ed.view.load(e.Record)
 		ed.value = ed.view.value
@@ -63,7 +62,7 @@ func (e *Entry) Edit(t *datatypes.Type) datatypes.Value {
 
 func (s *Keyspace) editOf(db *DB, key []byte) *edit {
 	for i := len(s.edits) - 1; i >= s.edited.covers; i-- {
-		if ed := &s.edits[i]; ed.entry.db == db && table.SameKey(ed.entry.Key, key) {
+		if ed := &s.edits[i]; ed.entry.db == db && sameKey(ed.entry.Key, key) {
 			return ed
 		}
 	}
@@ -74,6 +73,11 @@ func (s *Keyspace) editOf(db *DB, key []byte) *edit {
 		return &s.edits[i]
 	}
 	return nil
+}
+
+// sameKey is bytes.Equal, without a call in the usual case of the very same bytes.
+func sameKey(a, b []byte) bool {
+	return len(a) == len(b) && (len(a) == 0 || &a[0] == &b[0] || string(a) == string(b))
 }
 
 // scannedEdits is the most edits that are searched one by one. Few commands open more.

@@ -21,12 +21,21 @@ type Entry struct {
 	version uint64
 }
 
+// Find points e at key, which it keeps a reference to.
+func (db *DB) Find(e *Entry, key []byte) {
+	e.Key, e.db, e.version = key, db, db.version
+	if e.pos, e.Record = db.table.FindAt(db.hint(), key); e.Found() && e.boxed() {
+		db.lastBoxed = e.pos
+	}
+}
+
 // Record looks a key up only to read it.
 func (db *DB) Record(key []byte) Record {
 	_, r := db.table.Find(key)
 	return r
 }
 
+// refresh follows the key to wherever changes to others have moved it.
 func (e *Entry) refresh() {
 	if e.version != e.db.version {
 		e.db.Find(e, e.Key)
@@ -37,7 +46,7 @@ func (e *Entry) refresh() {
 func (e *Entry) Value() datatypes.Value {
 	v := e.db.value(e.Record, &e.db.space.views)
 	if e.boxed() {
-		e.db.space.reach(e.Key, v, e.db.boxes.owns(e.box()))
+		e.db.space.prefetchMembers(e.Key, v, e.db.boxes.owns(e.box()))
 	}
 	return v
 }
@@ -54,7 +63,6 @@ func (e *Entry) Item() Item {
 // Share freezes the value at an existing key in O(1), so that another key may hold it too.
 func (e *Entry) Share() {
 	if e.refresh(); e.boxed() {
-		e.db.space.members.release()
 		e.db.boxes.all.SetOwned(e.box(), false)
 	}
 }
@@ -150,7 +158,7 @@ func (e *Entry) reframe(flags, class byte, n, keep int, deadline int64) []byte {
 }
 
 func (db *DB) count(flags, class byte, deadline int64, by int) {
-	db.histogram(code(flags >> codeShift))[class] += int32(by)
+	db.histogram(flags)[class] += int32(by)
 	if deadline != 0 {
 		db.due += float64(by) * float64(deadline)
 		if db.expiring += by; db.expiring == 0 {

@@ -31,7 +31,7 @@ type Keyspace struct {
 	views        views
 	edits        []edit
 	edited       editIndex
-	ahead
+	prefetcher
 }
 
 // A DB is one database.
@@ -41,7 +41,7 @@ type DB struct {
 	version uint64 // changes whenever a position in the table may have
 	contents
 
-	last remembered
+	lastBoxed table.Pos // see hint
 }
 
 // contents is what a snapshot, SWAPDB or a flush takes whole.

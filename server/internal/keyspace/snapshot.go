@@ -17,9 +17,8 @@ type Snapshot struct {
 // A Frozen is one database of a Snapshot.
 type Frozen struct{ contents }
 
-// Snapshot freezes the present contents in O(pages); later writes copy the pages that they touch.
+// Snapshot freezes the present contents in O(pages); later writes copy the pages that they change.
 func (s *Keyspace) Snapshot() *Snapshot {
-	s.members.release()
 	snapshot := &Snapshot{dbs: make([]*Frozen, len(s.dbs)), types: s.types}
 	for i, db := range s.All() {
 		snapshot.dbs[i] = &Frozen{db.contents}

@@ -65,9 +65,9 @@ const lengthClasses = 40
 
 func lengthClass(n int) byte { return byte(min(bits.Len(uint(n)), lengthClasses-1)) }
 
-// histogram returns the one for a code. All forms of string share the first.
-func (c *contents) histogram(of code) *Histogram {
-	i := int(max(of, firstType-1) - (firstType - 1))
+// histogram returns the one for a record's flags. All forms of string share the first.
+func (c *contents) histogram(flags byte) *Histogram {
+	i := max(int(flags>>codeShift)-int(firstType-1), 0)
 	for i >= len(c.lengths) {
 		c.lengths = append(c.lengths, Histogram{})
 	}

@@ -81,11 +81,11 @@ func (in *intake) store(b *keyBatch) {
 		}
 		b.keys, b.names, b.bytes = b.keys[:0], b.names[:0], b.bytes[:0]
 	}()
-	const touched = 64
+	const prefetched = 64
 	for i := 0; i < len(b.keys) && in.err == nil; i++ {
 		key, l := &b.keys[i], in.loader
-		if i%touched == 0 && key.DB < l.databases {
-			l.data.DB(key.DB).Touch(b.names[i:min(i+touched, len(b.names))])
+		if i%prefetched == 0 && key.DB < l.databases {
+			l.data.DB(key.DB).Prefetch(b.names[i:min(i+prefetched, len(b.names))])
 		}
 		if key.Value != nil && len(key.Bytes) > 0 {
 			key.Value.(datatypes.Packer).Unpack(key.Bytes)

@@ -9,13 +9,13 @@ import (
 )
 
 var hashReadCommands = engine.Family{Group: "hash", ACL: spec.ACLHash, Commands: []engine.Command{
-	{Name: "hget", Arity: 3, Flags: spec.ReadOnly | spec.Fast, Keys: spec.KeyAt(1, spec.RO|spec.Access), Since: 2_00_00, Run: hget,
+	{Name: "hget", Arity: 3, Flags: spec.ReadOnly | spec.Fast, Keys: spec.KeyAt(1, spec.RO|spec.Access), Member: 2, Since: 2_00_00, Run: hget,
 		Syntax: "key field", Summary: "Gives a field's value."},
 	{Name: "hmget", Arity: -3, Flags: spec.ReadOnly | spec.Fast, Keys: spec.KeyAt(1, spec.RO|spec.Access), Since: 2_00_00, Run: hmget,
 		Syntax: "key field...", Summary: "Gives the values of several fields."},
-	{Name: "hexists", Arity: 3, Flags: spec.ReadOnly | spec.Fast, Keys: spec.KeyAt(1, spec.RO), Since: 2_00_00, Run: hexists,
+	{Name: "hexists", Arity: 3, Flags: spec.ReadOnly | spec.Fast, Keys: spec.KeyAt(1, spec.RO), Member: 2, Since: 2_00_00, Run: hexists,
 		Syntax: "key field", Summary: "Tells whether a hash has a field."},
-	{Name: "hstrlen", Arity: 3, Flags: spec.ReadOnly | spec.Fast, Keys: spec.KeyAt(1, spec.RO), Since: 3_02_00, Run: hstrlen,
+	{Name: "hstrlen", Arity: 3, Flags: spec.ReadOnly | spec.Fast, Keys: spec.KeyAt(1, spec.RO), Member: 2, Since: 3_02_00, Run: hstrlen,
 		Syntax: "key field", Summary: "Gives the length of a field's value."},
 	{Name: "hlen", Arity: 2, Flags: spec.ReadOnly | spec.Fast, Keys: spec.KeyAt(1, spec.RO), Since: 2_00_00, Run: hlen,
 		Syntax: "key", Summary: "Counts a hash's fields."},

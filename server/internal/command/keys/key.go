@@ -55,7 +55,7 @@ func hasManyParts(e *entry) bool {
 func deleteKeys(c *call, lazy bool) error {
 	var e entry
 	removed := 0
-	c.DB.Touch(c.Args.All()[1:])
+	c.DB.Prefetch(c.Args.All()[1:])
 	for _, key := range c.Args.Rest() {
 		if c.Find(&e, key, engine.Quietly); lazy && e.Found() && e.Type() != datatypes.String && hasManyParts(&e) {
 			c.Engine.Stats.LazyFreed++

@@ -66,7 +66,7 @@ func replyPart(c *call, e *entry, part []byte) error {
 // MGET key [key ...]
 func mget(c *call) error {
 	c.Reply.Array(c.Args.Len())
-	c.DB.Touch(c.Args.All()[1:])
+	c.DB.Prefetch(c.Args.All()[1:])
 	var e entry
 	for _, key := range c.Args.Rest() {
 		if c.Find(&e, key, engine.ToRead); e.Type() == datatypes.String {

@@ -1,0 +1,83 @@
+package table
+
+import "runtime"
+
+// A lookup in a large table waits twice for memory, first for a slot and then for an entry. Go has no
+// prefetch instruction, but loads that do not depend on each other overlap if few instructions lie between
+// them. So keys are taken in groups, and each wait is a loop that does nothing but load.
+//
+// Prefetching also leaves a hint: the Pos at which a key most likely is. A hint is checked against the
+// table and the key before it is used, so one that is stale, or of another key or table, only wastes a little time.
+
+const (
+	// PrefetchGroup is the most keys that Prefetch takes, and so how many loads are in flight at once.
+	PrefetchGroup = 64
+
+	cacheLine = 64
+	firstRef  = ref(1) << offsetBits // is read for a key with no small entry, which spares a branch
+)
+
+// WorthPrefetching reports whether the table has so many keys that a batch of lookups gains by Prefetch.
+func (t *Table) WorthPrefetching() bool { return t.count >= 64 }
+
+// OutgrowsCache reports whether the table is too large to stay in the nearest cache, even if nothing else is used.
+func (t *Table) OutgrowsCache() bool { return t.count >= segmentSlots }
+
+// Prefetch reads the slots and entries of up to PrefetchGroup keys that are about to be looked up, and gives each a hint.
+func (t *Table) Prefetch(keys [][]byte, hints []Pos) {
+	if hints = hints[:len(keys)]; len(t.heap.small) == 0 || t.count == 0 {
+		return
+	}
+	var windows [PrefetchGroup]*[probeWindow + 1]slot
+	var blocks [PrefetchGroup][]byte
+	var sum slot
+	for i, key := range keys {
+		hash := t.hash(key)
+		seg := t.directory[t.place(hash)]
+		home := seg.home(hash)
+		hints[i], windows[i] = Pos{hash: hash, index: home}, (*[probeWindow + 1]slot)(seg.slots[home:])
+	}
+	for _, window := range windows[:len(keys)] {
+		sum += window[0] + window[probeWindow]
+	}
+	for i, window := range windows[:len(keys)] {
+		p := &hints[i]
+		steps := guess(window, p.hash)
+		s, matched, read := window[steps], ref(0), firstRef
+		if p.index += steps; s > newSlot(p.hash, ^ref(0)) { // the probe goes on past the window
+			seg := t.directory[t.place(p.hash)]
+			p.index = seg.seek(p.hash)
+			s = seg.slots[p.index]
+		}
+		if s-newSlot(p.hash, 1) < slot(largeRef-1) { // it has this hash, and a small entry
+			matched, read = s.ref(), s.ref()
+		}
+		p.ref, blocks[i] = matched, t.heap.block(read)
+	}
+	last := min(t.heap.live/t.count, 5*cacheLine) - 1 // the last byte of an average entry
+	for at := last; at > -cacheLine; at -= 2 * cacheLine {
+		at, before := max(at, 0), max(at-cacheLine, 0)
+		for _, b := range blocks[:len(keys)] {
+			if at < len(b) {
+				sum += slot(b[at]) + slot(b[before])
+			}
+		}
+	}
+	runtime.KeepAlive(sum)
+}
+
+// PrefetchEntries reads the start of entries that are about to be read.
+func (t *Table) PrefetchEntries(refs []Ref) { prefetchEntries(&t.heap, refs) }
+
+func prefetchEntries[R Ref | slot](h *heap, refs []R) {
+	var sum byte
+	for _, r := range refs {
+		if ref(r)&largeRef == 0 {
+			sum += h.block(ref(r))[0]
+		}
+	}
+	runtime.KeepAlive(sum)
+}
+
+// SetHint gives Find a hint, for a caller that reaches it only through a collection. It counts as a change.
+func (t *Table) SetHint(hint Pos) { t.hint = hint }

@@ -1,0 +1,99 @@
+package keyspace
+
+import (
+	"slices"
+
+	"github.com/understudy-db/understudy/datatypes/table"
+)
+
+// A prefetcher overlaps the cache misses of a batch of requests before they run, and keeps the hints that
+// this leaves. The table checks each hint, so nothing here can change a result.
+type prefetcher struct {
+	batch   [][][]byte
+	spans   []Span
+	running int // the index in batch of the request that is running
+
+	hints     []table.Pos // of the batch's keys, in order
+	starts    []int       // by request, where its hints begin, and then where the last end
+	next, end int         // the running request's hints that have not been used
+
+	members memberHints
+}
+
+// A Span is where a request's keys are: from First, at each Step, to Last. The zero Span has none. Member, unless 0,
+// is where it names a member or field of its first key. Last and Member count from the end if they are negative.
+type Span struct{ First, Last, Step, Member int8 }
+
+const (
+	// PrefetchFrom is the number of lookups at which overlapping their cache misses pays.
+	PrefetchFrom = 4
+	// prefetchTo is the most keys of a batch that are prefetched, so that they are still in the cache when they are needed.
+	prefetchTo = 512
+)
+
+// PrefetchBatch prefetches the keys of some requests. Neither they nor the spans may change until EndBatch.
+func (db *DB) PrefetchBatch(batch [][][]byte, spans []Span) {
+	p := &db.space.prefetcher
+	if p.batch, p.spans = batch, spans; !db.table.WorthPrefetching() {
+		return
+	}
+	var keys [table.PrefetchGroup][]byte
+	hints, starts := slices.Grow(p.hints[:0], prefetchTo)[:prefetchTo], slices.Grow(p.starts[:0], len(batch)+1)[:len(batch)+1]
+	n := uint(0)
+	for i, args := range batch {
+		span := spans[i]
+		starts[i] = int(n)
+		last := min(int(span.Last), len(args)-1)
+		if last < 0 {
+			last += len(args)
+		}
+		for at := int(span.First); at > 0 && at <= last && n < prefetchTo; at += max(int(span.Step), 1) {
+			keys[n%table.PrefetchGroup] = args[at]
+			if n++; n%table.PrefetchGroup == 0 {
+				db.table.Prefetch(keys[:], hints[n-table.PrefetchGroup:])
+			}
+		}
+	}
+	if rest := n % table.PrefetchGroup; rest > 0 {
+		db.table.Prefetch(keys[:rest], hints[n-rest:])
+	}
+	starts[len(batch)], p.hints, p.starts = int(n), hints, starts
+	p.Step(0)
+}
+
+// Step says that the request to run next lies so many further on in the batch, or back.
+func (p *prefetcher) Step(requests int) {
+	if p.running += requests; p.running >= 0 && p.running+1 < len(p.starts) {
+		p.next, p.end = p.starts[p.running], p.starts[p.running+1]
+	}
+}
+
+// EndBatch forgets the requests.
+func (p *prefetcher) EndBatch() {
+	if p.running = 0; p.batch != nil {
+		p.batch, p.spans, p.starts, p.next, p.end = nil, nil, p.starts[:0], 0, 0
+		p.members.hints, p.members.searches = p.members.hints[:0], 0
+	}
+}
+
+// Prefetch overlaps the cache misses of keys that one command is about to look up, unless its batch has.
+func (db *DB) Prefetch(keys [][]byte) {
+	if p := &db.space.prefetcher; len(keys) < PrefetchFrom || len(keys) <= p.end-p.next || !db.table.WorthPrefetching() {
+		return
+	}
+	var unused [table.PrefetchGroup]table.Pos
+	for group := range slices.Chunk(keys[:min(len(keys), 4096)], len(unused)) {
+		db.table.Prefetch(group, unused[:])
+	}
+}
+
+// hint guesses where the key that is being looked up is: where the running request's next was prefetched, or else
+// where the last large collection was. Commands in a row often name the same one.
+func (db *DB) hint() table.Pos {
+	p := &db.space.prefetcher
+	if p.next == p.end {
+		return db.lastBoxed
+	}
+	p.next++
+	return p.hints[p.next-1]
+}
