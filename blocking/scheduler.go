@@ -26,19 +26,20 @@ type Key struct {
 }
 
 // A Waiter is one Owner's place in the queues. It can be reused once removed.
-type Waiter[T any] struct {
-	Owner T
+type Waiter struct {
+	// Owner is for the caller. As a type parameter, it would have this package compiled again in each that can reach a Scheduler.
+	Owner any
 
-	links    []link[T]
+	links    []link
 	deadline time.Duration
 	arrival  uint64 // zero when not waiting
 }
 
 // Waiting reports whether w has been added and not yet removed.
-func (w *Waiter[T]) Waiting() bool { return w.arrival != 0 }
+func (w *Waiter) Waiting() bool { return w.arrival != 0 }
 
 // Keys yields the keys that w waits for.
-func (w *Waiter[T]) Keys(yield func(Key) bool) {
+func (w *Waiter) Keys(yield func(Key) bool) {
 	for _, l := range w.links {
 		if !yield(l.queue.key) {
 			return
@@ -46,41 +47,41 @@ func (w *Waiter[T]) Keys(yield func(Key) bool) {
 	}
 }
 
-func (w *Waiter[T]) byDeadline() sorted.Key {
+func (w *Waiter) byDeadline() sorted.Key {
 	return sorted.Key{Major: sorted.Signed(int64(w.deadline)), Minor: w.arrival}
 }
 
-type link[T any] struct {
-	waiter     *Waiter[T]
-	queue      *queue[T]
-	prev, next *link[T]
+type link struct {
+	waiter     *Waiter
+	queue      *queue
+	prev, next *link
 }
 
-type queue[T any] struct {
+type queue struct {
 	key         Key
-	first, last *link[T]
+	first, last *link
 	count       int
 	signalled   bool
 }
 
 // A Scheduler holds the waiters of one server. The zero value is ready for use.
-type Scheduler[T any] struct {
-	queues    map[Key]*queue[T]
-	signalled []*queue[T]
-	deadlines sorted.Map[*Waiter[T]]
+type Scheduler struct {
+	queues    map[Key]*queue
+	signalled []*queue
+	deadlines sorted.Map[*Waiter]
 	arrivals  uint64
 	count     int
-	serving   *link[T] // the next that Serve will offer; Remove keeps it valid
+	serving   *link // the next that Serve will offer; Remove keeps it valid
 }
 
 // Len counts the waiters.
-func (s *Scheduler[T]) Len() int { return s.count }
+func (s *Scheduler) Len() int { return s.count }
 
 // Timed counts the waiters that have a deadline.
-func (s *Scheduler[T]) Timed() int { return s.deadlines.Len() }
+func (s *Scheduler) Timed() int { return s.deadlines.Len() }
 
 // Keys yields each key that is waited for, with its number of waiters, in no order.
-func (s *Scheduler[T]) Keys() iter.Seq2[Key, int] {
+func (s *Scheduler) Keys() iter.Seq2[Key, int] {
 	return func(yield func(Key, int) bool) {
 		for key, q := range s.queues {
 			if !yield(key, q.count) {
@@ -91,18 +92,18 @@ func (s *Scheduler[T]) Keys() iter.Seq2[Key, int] {
 }
 
 // Count is the number of waiters for a key.
-func (s *Scheduler[T]) Count(db int, name []byte) int {
+func (s *Scheduler) Count(db int, name []byte) int {
 	if q := s.queues[Key{db, string(name)}]; q != nil {
 		return q.count
 	}
 	return 0
 }
 
-// Any reports whether holds is true for the owner of some waiter for a key.
-func (s *Scheduler[T]) Any(db int, name []byte, holds func(T) bool) bool {
+// Any reports whether holds is true for some waiter for a key.
+func (s *Scheduler) Any(db int, name []byte, holds func(*Waiter) bool) bool {
 	if q := s.queues[Key{db, string(name)}]; q != nil {
 		for l := q.first; l != nil; l = l.next {
-			if holds(l.waiter.Owner) {
+			if holds(l.waiter) {
 				return true
 			}
 		}
@@ -112,16 +113,16 @@ func (s *Scheduler[T]) Any(db int, name []byte, holds func(T) bool) bool {
 
 // Add queues w behind the other waiters for each key. The deadline is on any
 // clock that the caller likes; zero means none. It costs O(keys + log waiters).
-func (s *Scheduler[T]) Add(w *Waiter[T], db int, names [][]byte, deadline time.Duration) {
+func (s *Scheduler) Add(w *Waiter, db int, names [][]byte, deadline time.Duration) {
 	s.count++
 	s.arrivals++
 	w.arrival, w.deadline = s.arrivals, 0
 	if cap(w.links) < len(names) {
-		w.links = make([]link[T], 0, len(names)) // links point at each other, so they must never move
+		w.links = make([]link, 0, len(names)) // links point at each other, so they must never move
 	}
 	for _, name := range names {
 		if q := s.queue(db, name); q.last == nil || q.last.waiter != w {
-			w.links = append(w.links, link[T]{waiter: w, queue: q, prev: q.last})
+			w.links = append(w.links, link{waiter: w, queue: q, prev: q.last})
 			l := &w.links[len(w.links)-1]
 			*q.after(l.prev), q.last = l, l
 			q.count++
@@ -131,7 +132,7 @@ func (s *Scheduler[T]) Add(w *Waiter[T], db int, names [][]byte, deadline time.D
 }
 
 // SetDeadline changes the deadline of w, which is waiting and keeps its place.
-func (s *Scheduler[T]) SetDeadline(w *Waiter[T], deadline time.Duration) {
+func (s *Scheduler) SetDeadline(w *Waiter, deadline time.Duration) {
 	if w.deadline != 0 {
 		s.deadlines.Delete(w.byDeadline())
 	}
@@ -140,26 +141,26 @@ func (s *Scheduler[T]) SetDeadline(w *Waiter[T], deadline time.Duration) {
 	}
 }
 
-func (s *Scheduler[T]) queue(db int, name []byte) *queue[T] {
+func (s *Scheduler) queue(db int, name []byte) *queue {
 	q := s.queues[Key{db, string(name)}]
 	if q == nil {
 		if s.queues == nil {
-			s.queues = map[Key]*queue[T]{}
+			s.queues = map[Key]*queue{}
 		}
-		q = &queue[T]{key: Key{db, string(name)}}
+		q = &queue{key: Key{db, string(name)}}
 		s.queues[q.key] = q
 	}
 	return q
 }
 
-func (q *queue[T]) after(l *link[T]) **link[T] {
+func (q *queue) after(l *link) **link {
 	if l == nil {
 		return &q.first
 	}
 	return &l.next
 }
 
-func (q *queue[T]) before(l *link[T]) **link[T] {
+func (q *queue) before(l *link) **link {
 	if l == nil {
 		return &q.last
 	}
@@ -167,7 +168,7 @@ func (q *queue[T]) before(l *link[T]) **link[T] {
 }
 
 // Remove takes w out of every queue, if it is waiting.
-func (s *Scheduler[T]) Remove(w *Waiter[T]) {
+func (s *Scheduler) Remove(w *Waiter) {
 	if !w.Waiting() {
 		return
 	}
@@ -189,7 +190,7 @@ func (s *Scheduler[T]) Remove(w *Waiter[T]) {
 }
 
 // Signal notes that a key has changed, for the next Serve.
-func (s *Scheduler[T]) Signal(db int, name []byte) {
+func (s *Scheduler) Signal(db int, name []byte) {
 	if q := s.queues[Key{db, string(name)}]; q != nil && !q.signalled {
 		q.signalled = true
 		s.signalled = append(s.signalled, q)
@@ -197,12 +198,12 @@ func (s *Scheduler[T]) Signal(db int, name []byte) {
 }
 
 // Signalled reports whether Serve has work.
-func (s *Scheduler[T]) Signalled() bool { return len(s.signalled) > 0 }
+func (s *Scheduler) Signalled() bool { return len(s.signalled) > 0 }
 
 // Serve offers each signalled key to its waiters, oldest first, until offer reports
 // that the key has nothing left for anyone. A waiter keeps its place unless offer
 // removes it. Keys that offer signals are served too, after those already signalled.
-func (s *Scheduler[T]) Serve(offer func(w *Waiter[T], key Key) (more bool)) {
+func (s *Scheduler) Serve(offer func(w *Waiter, key Key) (more bool)) {
 	for i := 0; i < len(s.signalled); i++ {
 		q := s.signalled[i]
 		q.signalled = false
@@ -219,7 +220,7 @@ func (s *Scheduler[T]) Serve(offer func(w *Waiter[T], key Key) (more bool)) {
 }
 
 // Soonest returns the waiter whose deadline comes first, and that deadline; or nil.
-func (s *Scheduler[T]) Soonest() (*Waiter[T], time.Duration) {
+func (s *Scheduler) Soonest() (*Waiter, time.Duration) {
 	if s.Timed() == 0 {
 		return nil, 0
 	}

@@ -18,9 +18,9 @@ func TestSchedulerAgainstSlice(t *testing.T) {
 	for seed := range uint64(20) {
 		random := rand.New(rand.NewPCG(seed, 0))
 		name := func() string { return string(rune('a' + random.IntN(4))) }
-		var s Scheduler[int]
+		var s Scheduler
 		var model []modelWaiter
-		waiters := make([]Waiter[int], 12)
+		waiters := make([]Waiter, 12)
 		drop := func(id int) { model = slices.DeleteFunc(model, func(m modelWaiter) bool { return m.id == id }) }
 		for step := range 2000 {
 			id := random.IntN(len(waiters))
@@ -36,11 +36,11 @@ func TestSchedulerAgainstSlice(t *testing.T) {
 				}
 				s.Signal(0, []byte(key))
 				s.Signal(1, []byte(name()))
-				s.Serve(func(w *Waiter[int], _ Key) bool {
-					if w.Owner%2 == 0 {
-						got = append(got, w.Owner)
+				s.Serve(func(w *Waiter, _ Key) bool {
+					if w.Owner.(int)%2 == 0 {
+						got = append(got, w.Owner.(int))
 						s.Remove(w)
-						drop(w.Owner)
+						drop(w.Owner.(int))
 					}
 					return len(got) < supply
 				})
@@ -70,16 +70,16 @@ func TestSchedulerAgainstSlice(t *testing.T) {
 }
 
 func TestServeFollowsAChain(t *testing.T) {
-	var s Scheduler[string]
+	var s Scheduler
 	for _, hop := range [][2]string{{"b", "c"}, {"a", "b"}} {
-		s.Add(&Waiter[string]{Owner: hop[1]}, 0, [][]byte{[]byte(hop[0])}, 0)
+		s.Add(&Waiter{Owner: hop[1]}, 0, [][]byte{[]byte(hop[0])}, 0)
 	}
 	var path string
 	s.Signal(0, []byte("a"))
-	s.Serve(func(w *Waiter[string], key Key) bool {
+	s.Serve(func(w *Waiter, key Key) bool {
 		path += key.Name
 		s.Remove(w)
-		s.Signal(0, []byte(w.Owner))
+		s.Signal(0, []byte(w.Owner.(string)))
 		return false
 	})
 	if path != "ab" || len(s.queues) != 0 {

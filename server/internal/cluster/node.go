@@ -175,7 +175,7 @@ func (n *Node) strands(l *Layout, cl *engine.Client, slot int) error {
 }
 
 // dismiss unsubscribes everyone from a shard channel.
-func dismiss(b *pubsub.Broker, topic *pubsub.Topic[*engine.Client]) {
+func dismiss(b *pubsub.Broker, topic *pubsub.Topic) {
 	for cl := range topic.Subscribers() {
 		b.Leave(cl, pubsub.Shard, topic.Name())
 		w := cl.Push()

@@ -78,7 +78,7 @@ func (p *Panel) Count(c Condition) (count int, met bool) {
 // subscribers counts the clients that have the name as a channel or a pattern, or a pattern that matches it.
 func (p *Panel) subscribers(name []byte) int {
 	broker, clients := pubsub.Of(p.engine), map[*engine.Client]bool{}
-	topics := slices.AppendSeq([]*pubsub.Topic[*engine.Client]{
+	topics := slices.AppendSeq([]*pubsub.Topic{
 		broker.Find(pubsub.Channel, name), broker.Find(pubsub.Shard, name), broker.Find(pubsub.Pattern, name),
 	}, broker.Matching(name))
 	for _, topic := range topics {

@@ -10,7 +10,7 @@ import (
 
 // wait is what a blocked client waits for.
 type wait struct {
-	waiter  blocking.Waiter[*Client]
+	waiter  blocking.Waiter
 	request resp.Queue // the one command to run again
 	Wait
 	finish   func(*Call) error // set by Suspend
@@ -114,7 +114,7 @@ func (cl *Client) BlockedKeys(yield func(blocking.Key) bool) { cl.wait.waiter.Ke
 func (cl *Client) WakesOnAnyChange() bool { return cl.wait.AnyChange }
 
 // Waiters is the scheduler, for counting. It must not be changed.
-func (e *Engine) Waiters() *blocking.Scheduler[*Client] { return &e.waiters }
+func (e *Engine) Waiters() *blocking.Scheduler { return &e.waiters }
 
 // Unblock ends a blocked client's wait with err, or if that is nil as its timeout would.
 // It reports whether the client was blocked.
@@ -162,10 +162,10 @@ func (e *Engine) serveWaiters() {
 	}
 }
 
-func (e *Engine) offer(w *blocking.Waiter[*Client], key blocking.Key) bool {
+func (e *Engine) offer(w *blocking.Waiter, key blocking.Key) bool {
 	db := e.Data.DB(key.DB)
 	record := db.Record([]byte(key.Name))
-	cl, kind := w.Owner, db.TypeOf(record)
+	cl, kind := w.Owner.(*Client), db.TypeOf(record)
 	if record.Expired(e.Cutoff()) { // it is left for a command or a sweep to remove
 		kind = nil
 	}
@@ -194,7 +194,7 @@ func (c *Call) Wake(key []byte) {
 
 // wakeImpatient is Wake for a key that has lost its value, which is news only to a Wait with AnyChange.
 func (c *Call) wakeImpatient(key []byte) {
-	if e := c.Engine; e.impatient > 0 && e.waiters.Any(c.Index, key, (*Client).WakesOnAnyChange) {
+	if e := c.Engine; e.impatient > 0 && e.waiters.Any(c.Index, key, func(w *blocking.Waiter) bool { return w.Owner.(*Client).WakesOnAnyChange() }) {
 		c.Wake(key)
 	}
 }
@@ -207,7 +207,7 @@ func (e *Engine) armWaits() {
 
 func (e *Engine) timeOutWaiters() {
 	for w, deadline := e.waiters.Soonest(); w != nil && deadline <= e.waitClock(); w, deadline = e.waiters.Soonest() {
-		if cl := w.Owner; deadline == cl.wait.deadline {
+		if cl := w.Owner.(*Client); deadline == cl.wait.deadline {
 			cl.Unblock(nil)
 		} else {
 			e.waiters.SetDeadline(w, cl.wait.deadline)

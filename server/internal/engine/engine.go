@@ -75,7 +75,7 @@ type Engine struct {
 	clients   map[int64]*Client
 	lastID    int64
 	system    *Client // the author of changes that no client asked for, made on first use
-	waiters   blocking.Scheduler[*Client]
+	waiters   blocking.Scheduler
 	impatient int // waiters that any change to their keys wakes
 	waitTimer alarm
 	watchers  map[blocking.Key][]*watch

@@ -12,7 +12,7 @@ import (
 // A Broker holds a server's subscriptions and delivers messages. A message is
 // encoded once for each topic that it reaches, and then only copied to each subscriber.
 type Broker struct {
-	Hub[*engine.Client]
+	Hub
 	Clients int // that have a subscription
 
 	engine    *engine.Engine
@@ -25,7 +25,7 @@ const keptFrame = 64 << 10
 
 var (
 	brokers       = engine.NewLocal[Broker]()
-	subscriptions = engine.NewClientLocal[Subscriptions[*engine.Client]]()
+	subscriptions = engine.NewClientLocal[Subscriptions]()
 )
 
 // Of returns an engine's Broker.
@@ -35,7 +35,7 @@ func Of(e *engine.Engine) *Broker { return brokers.Of(e) }
 func Peek(e *engine.Engine) *Broker { return brokers.Peek(e) }
 
 // SubscriptionsOf returns a client's subscriptions, or nil if it has none.
-func SubscriptionsOf(cl *engine.Client) *Subscriptions[*engine.Client] { return subscriptions.Peek(cl) }
+func SubscriptionsOf(cl *engine.Client) *Subscriptions { return subscriptions.Peek(cl) }
 
 // Init makes the broker listen to the engine.
 func (b *Broker) Init(e *engine.Engine) {
@@ -95,7 +95,7 @@ func (b *Broker) Publish(kind Kind, channel, message []byte) (n int) {
 }
 
 // deliver finishes the frame and gives it to the topic's subscribers.
-func (b *Broker) deliver(topic *Topic[*engine.Client], channel, message []byte) int {
+func (b *Broker) deliver(topic *Topic, channel, message []byte) int {
 	b.frame.Bulk(channel)
 	b.frame.Bulk(message)
 	frame, n, limit := b.frame.Buffer, topic.Len(), math.MaxInt

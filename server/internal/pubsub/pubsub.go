@@ -9,6 +9,7 @@ package pubsub
 import (
 	"iter"
 
+	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/glob"
 	"github.com/understudy-db/understudy/server/internal/nocopy"
 )
@@ -25,35 +26,35 @@ const (
 )
 
 // Topic is a channel or pattern that has at least one subscriber.
-type Topic[S any] struct {
+type Topic struct {
 	name        string
-	subscribers list[S]
-	place       element[*Topic[S]]
-	first       *subscription[S] // that of the topic's maker, while it lasts; most topics never have another
+	subscribers list[*engine.Client]
+	place       element[*Topic]
+	first       *subscription // that of the topic's maker, while it lasts; most topics never have another
 }
 
 // Name is the channel or pattern. The caller must not change it.
-func (t *Topic[S]) Name() []byte { return nocopy.Bytes(t.name) }
+func (t *Topic) Name() []byte { return nocopy.Bytes(t.name) }
 
 // Len counts the subscribers.
-func (t *Topic[S]) Len() int { return t.subscribers.len }
+func (t *Topic) Len() int { return t.subscribers.len }
 
 // Subscribers yields the subscribers, oldest first. The current one may unsubscribe meanwhile.
-func (t *Topic[S]) Subscribers() iter.Seq[S] { return t.subscribers.all() }
+func (t *Topic) Subscribers() iter.Seq[*engine.Client] { return t.subscribers.all() }
 
 // Subscriptions is what one subscriber is subscribed to. Its zero value is nothing.
-type Subscriptions[S any] struct {
-	topics [kinds]list[*Topic[S]]
-	later  map[*Topic[S]]*subscription[S] // those that are not their topic's first
+type Subscriptions struct {
+	topics [kinds]list[*Topic]
+	later  map[*Topic]*subscription // those that are not their topic's first
 }
 
-type subscription[S any] struct {
-	owner        *Subscriptions[S]
-	inTopic      element[S]
-	inSubscriber element[*Topic[S]]
+type subscription struct {
+	owner        *Subscriptions
+	inTopic      element[*engine.Client]
+	inSubscriber element[*Topic]
 }
 
-func (s *Subscriptions[S]) to(t *Topic[S]) *subscription[S] {
+func (s *Subscriptions) to(t *Topic) *subscription {
 	if t.first != nil && t.first.owner == s {
 		return t.first
 	}
@@ -61,7 +62,7 @@ func (s *Subscriptions[S]) to(t *Topic[S]) *subscription[S] {
 }
 
 // Len counts the subscriptions of one kind. A nil s has none.
-func (s *Subscriptions[S]) Len(k Kind) int {
+func (s *Subscriptions) Len(k Kind) int {
 	if s == nil {
 		return 0
 	}
@@ -69,26 +70,26 @@ func (s *Subscriptions[S]) Len(k Kind) int {
 }
 
 // Topics yields those of one kind, oldest first. The current one may be unsubscribed from meanwhile.
-func (s *Subscriptions[S]) Topics(k Kind) iter.Seq[*Topic[S]] { return s.topics[k].all() }
+func (s *Subscriptions) Topics(k Kind) iter.Seq[*Topic] { return s.topics[k].all() }
 
 // Hub is the topics of one server. Its zero value is empty.
-type Hub[S any] struct {
-	byName [kinds]map[string]*Topic[S]
-	topics [kinds]list[*Topic[S]]
+type Hub struct {
+	byName [kinds]map[string]*Topic
+	topics [kinds]list[*Topic]
 }
 
 // Len counts the topics of one kind.
-func (h *Hub[S]) Len(k Kind) int { return h.topics[k].len }
+func (h *Hub) Len(k Kind) int { return h.topics[k].len }
 
 // Topics yields those of one kind, oldest first.
-func (h *Hub[S]) Topics(k Kind) iter.Seq[*Topic[S]] { return h.topics[k].all() }
+func (h *Hub) Topics(k Kind) iter.Seq[*Topic] { return h.topics[k].all() }
 
 // Find returns a topic, or nil if it has no subscriber.
-func (h *Hub[S]) Find(k Kind, name []byte) *Topic[S] { return h.byName[k][string(name)] }
+func (h *Hub) Find(k Kind, name []byte) *Topic { return h.byName[k][string(name)] }
 
 // Matching yields the patterns that match a channel, in O(all patterns).
-func (h *Hub[S]) Matching(channel []byte) iter.Seq[*Topic[S]] {
-	return func(yield func(*Topic[S]) bool) {
+func (h *Hub) Matching(channel []byte) iter.Seq[*Topic] {
+	return func(yield func(*Topic) bool) {
 		for t := range h.topics[Pattern].all() {
 			if glob.Match(t.Name(), channel) && !yield(t) {
 				return
@@ -98,22 +99,22 @@ func (h *Hub[S]) Matching(channel []byte) iter.Seq[*Topic[S]] {
 }
 
 // Subscribe adds who, whose subscriptions are s, to a topic, unless it is there already. It takes O(1).
-func (h *Hub[S]) Subscribe(who S, s *Subscriptions[S], k Kind, name []byte) {
-	var sub *subscription[S]
+func (h *Hub) Subscribe(who *engine.Client, s *Subscriptions, k Kind, name []byte) {
+	var sub *subscription
 	t := h.Find(k, name)
 	switch {
 	case t == nil:
 		if h.byName[k] == nil {
-			h.byName[k] = make(map[string]*Topic[S])
+			h.byName[k] = make(map[string]*Topic)
 		}
-		t = &Topic[S]{name: string(name), first: new(subscription[S])}
+		t = &Topic{name: string(name), first: new(subscription)}
 		h.byName[k][t.name], sub = t, t.first
 		h.topics[k].push(&t.place, t)
 	case s.to(t) == nil:
 		if s.later == nil {
-			s.later = make(map[*Topic[S]]*subscription[S])
+			s.later = make(map[*Topic]*subscription)
 		}
-		sub = new(subscription[S])
+		sub = new(subscription)
 		s.later[t] = sub
 	default:
 		return
@@ -124,7 +125,7 @@ func (h *Hub[S]) Subscribe(who S, s *Subscriptions[S], k Kind, name []byte) {
 }
 
 // Unsubscribe removes a subscription, if s has it. It takes O(1).
-func (h *Hub[S]) Unsubscribe(s *Subscriptions[S], k Kind, name []byte) {
+func (h *Hub) Unsubscribe(s *Subscriptions, k Kind, name []byte) {
 	t := h.Find(k, name)
 	if t == nil {
 		return
@@ -146,7 +147,7 @@ func (h *Hub[S]) Unsubscribe(s *Subscriptions[S], k Kind, name []byte) {
 }
 
 // UnsubscribeAll removes all of s, of every kind.
-func (h *Hub[S]) UnsubscribeAll(s *Subscriptions[S]) {
+func (h *Hub) UnsubscribeAll(s *Subscriptions) {
 	for k := range kinds {
 		for t := range s.Topics(k) {
 			h.Unsubscribe(s, k, t.Name())

@@ -4,36 +4,40 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+
+	"github.com/understudy-db/understudy/server/internal/engine"
 )
 
 func TestHubAgainstSlices(t *testing.T) {
 	const seed = 1
 	rng := rand.New(rand.NewPCG(seed, 0))
-	var hub Hub[int]
-	var subs [5]Subscriptions[int]
-	var model [kinds][4][]int
+	var hub Hub
+	var subs [5]Subscriptions
+	var clients [len(subs)]engine.Client
+	var model [kinds][4][]*engine.Client
 	for step := range 5000 {
-		who, k, topic := rng.IntN(len(subs)), Kind(rng.IntN(int(kinds))), rng.IntN(4)
-		isWho := func(s int) bool { return s == who }
+		i, k, topic := rng.IntN(len(subs)), Kind(rng.IntN(int(kinds))), rng.IntN(4)
+		who := &clients[i]
+		isWho := func(s *engine.Client) bool { return s == who }
 		switch op := rng.IntN(20); {
 		case op == 0:
-			hub.UnsubscribeAll(&subs[who])
+			hub.UnsubscribeAll(&subs[i])
 			for k := range model {
 				for topic := range model[k] {
 					model[k][topic] = slices.DeleteFunc(model[k][topic], isWho)
 				}
 			}
 		case op < 10:
-			hub.Unsubscribe(&subs[who], k, []byte{byte(topic)})
+			hub.Unsubscribe(&subs[i], k, []byte{byte(topic)})
 			model[k][topic] = slices.DeleteFunc(model[k][topic], isWho)
 		default:
-			if hub.Subscribe(who, &subs[who], k, []byte{byte(topic)}); !slices.Contains(model[k][topic], who) {
+			if hub.Subscribe(who, &subs[i], k, []byte{byte(topic)}); !slices.Contains(model[k][topic], who) {
 				model[k][topic] = append(model[k][topic], who)
 			}
 		}
 		live, own := 0, 0
 		for topic, want := range model[k] {
-			var got []int
+			var got []*engine.Client
 			if found := hub.Find(k, []byte{byte(topic)}); found != nil {
 				got = slices.Collect(found.Subscribers())
 			}
@@ -45,8 +49,8 @@ func TestHubAgainstSlices(t *testing.T) {
 				own++
 			}
 		}
-		if hub.Len(k) != live || subs[who].Len(k) != own {
-			t.Fatalf("seed %d, step %d: counts are %d and %d, want %d and %d", seed, step, hub.Len(k), subs[who].Len(k), live, own)
+		if hub.Len(k) != live || subs[i].Len(k) != own {
+			t.Fatalf("seed %d, step %d: counts are %d and %d, want %d and %d", seed, step, hub.Len(k), subs[i].Len(k), live, own)
 		}
 	}
 }
