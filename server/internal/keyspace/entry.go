@@ -134,7 +134,7 @@ func (e *Entry) reframe(flags, class byte, n, keep int, deadline int64) []byte {
 		flags |= flagDeadline
 	}
 	size := recordHeader + n + deadlineBytes*int(flags&flagDeadline)
-	if size == len(e.Record) && flags == e.Record[0] && class == e.lengthClass() {
+	if size == len(e.Record) && flags == e.Record[0] && (e.isString() || class == e.lengthClass()) {
 		// The usual overwrite, which changes no count.
 		db.due += float64(deadline - e.Deadline())
 		e.resize(size, recordHeader+keep)
@@ -183,14 +183,7 @@ func (e *Entry) vacate() {
 // SetString makes the key a string with the given deadline, whatever it was before.
 func (e *Entry) SetString(value []byte, form Form, deadline int64) {
 	e.vacate()
-	flags := code(form).flags()
-	payload := e.Bytes()
-	// A counter, or a cached value of fixed length, most often changes in nothing but its bytes.
-	if !e.Found() || len(payload) != len(value) || e.Record[0]&^flagDeadline != flags || e.Deadline() != deadline ||
-		e.pos.Large() || !e.db.table.Writable(e.pos) {
-		payload = e.write(flags, lengthClass(len(value)), len(value), 0, deadline)
-	}
-	copy(payload, value)
+	copy(e.write(code(form).flags(), lengthClass(len(value)), len(value), 0, deadline), value)
 }
 
 // EditString resizes the string at the key, or makes one, and returns it to be
