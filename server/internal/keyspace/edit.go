@@ -118,7 +118,6 @@ func (db *DB) Commit(key []byte) Outcome {
 	return db.commit(key)
 }
 
-//go:noinline
 func (db *DB) commit(key []byte) Outcome {
 	if ed := db.space.editOf(db, key); ed != nil {
 		return ed.commit()
