@@ -14,7 +14,8 @@ var ListCodec = &Codec{
 	read:   readList,
 }
 
-// writeList copies brief elements itself, since a call for each would cost more than all the rest.
+// writeList writes what e.string would for each element; TestAListIsWrittenAsItsStringsAre holds it to that.
+// It copies brief ones itself: with a call for each, DUMP of a list of 16-byte elements takes 1.6 times as long.
 func writeList(e *encoder, _ byte, v datatypes.Value) {
 	l := v.(*list.List)
 	const word = 16
@@ -23,7 +24,7 @@ func writeList(e *encoder, _ byte, v datatypes.Value) {
 	for element := range l.All() {
 		if isBrief(element) && len(element) <= word && cap(element) >= word && at+word < len(buf) {
 			buf[at] = byte(len(element))
-			*(*[word]byte)(buf[at+1 : at+1+word]) = [word]byte(element[:word]) // too much, but at once
+			*(*[word]byte)(buf[at+1 : at+1+word]) = [word]byte(element[:word]) // one move, whose excess is overwritten next
 			at += 1 + len(element)
 			continue
 		}

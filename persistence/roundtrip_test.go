@@ -234,3 +234,18 @@ func TestAFileIsWrittenInSmallPiecesAndItsFirstErrorSticks(t *testing.T) {
 		t.Error("an array went into a version that has none")
 	}
 }
+
+func TestAListIsWrittenAsItsStringsAre(t *testing.T) {
+	s, l, plain := testSettings(), new(list.List), output{compress: true}
+	s.Compress = true
+	plain.byte(typeList)
+	plain.count(3000)
+	for i := range 3000 {
+		element := bytes.Repeat([]byte{"a1-\xff"[i%4]}, i/4%25)
+		l.Push(s.Env, list.Back, element)
+		plain.string(element)
+	}
+	if !bytes.Equal(Dump(s, nil, l), seal(plain.buf, VersionBase)) {
+		t.Error("the payloads differ")
+	}
+}

@@ -52,6 +52,8 @@ func (l *List) LoadFramed(env *datatypes.Env, b []byte, f Framing, most int) (co
 }
 
 // extend is LoadFramed while the last chunk and the last node have room. The list must not be empty, nor a fork.
+// It does what add would for each element, with the counts in registers; TestLoadingBuildsTheListThatPushesDo holds it to that.
+// RESTORE of a list of 16-byte elements takes over three times as long with Load alone.
 func (l *largeList) extend(limit nodeLimit, b []byte, f Framing, most int) (count, at int) {
 	const word = 16
 	c, node := l.chunks.at(Back), l.nodes.at(Back)
@@ -64,7 +66,7 @@ func (l *largeList) extend(limit nodeLimit, b []byte, f Framing, most int) (coun
 		}
 		buf[end], tag = tag^byte(n), byte(n)
 		if n <= word && at+word < len(b) && end+word < len(buf) && b[at+1] > '9' {
-			*(*[word]byte)(buf[end+1 : end+1+word]) = [word]byte(b[at+1 : at+1+word]) // too much, but at once
+			*(*[word]byte)(buf[end+1 : end+1+word]) = [word]byte(b[at+1 : at+1+word]) // one move, whose excess is overwritten next
 			room -= n + 2
 		} else {
 			copy(buf[end+1:], b[at+1:at+1+n])

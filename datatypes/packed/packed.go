@@ -84,7 +84,8 @@ func (r Run) Prev(at Position) ([]byte, Position) {
 	return r[from:to], Position{off, r[off] ^ at.Left}
 }
 
-// after is next, less the entry.
+// after is Next, less the entry. Either could be built on the other, but then Find in 120 entries takes a tenth
+// longer, or All a fifth. TestEveryWayToStepAgrees holds them together.
 func (r Run) after(at Position) Position {
 	tag := r[at.Off] ^ at.Left
 	if tag == longTag {
@@ -93,7 +94,7 @@ func (r Run) after(at Position) Position {
 	return Position{at.Off + 1 + int(tag), tag}
 }
 
-// before is prev, less the entry.
+// before is Prev, less the entry.
 func (r Run) before(at Position) Position {
 	off := at.Off - 1 - int(at.Left)
 	if at.Left == longTag {

@@ -55,3 +55,16 @@ func TestPackedPairs(t *testing.T) {
 		t.Errorf("pairs are %q", got)
 	}
 }
+
+func TestEveryWayToStepAgrees(t *testing.T) {
+	var p Seq
+	for n := range 2 * longTag {
+		p.Append(make([]byte, n), make([]byte, 2*longTag-n))
+	}
+	for r, at := Run(p), p.Start(); at != p.End(); at = r.after(at) {
+		_, next := r.Next(at)
+		if _, back := r.Prev(next); r.after(at) != next || r.before(next) != at || back != at {
+			t.Fatalf("from %v: %v or %v, and back to %v or %v", at, next, r.after(at), back, r.before(next))
+		}
+	}
+}
