@@ -133,10 +133,11 @@ func (t *Table) Find(key []byte) (Pos, []byte) { return t.FindAt(t.hint, key) }
 
 // FindAt is Find, and is quicker if the key is at hint. Any Pos will do for that.
 func (t *Table) FindAt(hint Pos, key []byte) (Pos, []byte) {
-	if hint.Found() {
+	if hint.Found() && !hint.Large() {
 		if slots := t.directory[t.place(hint.hash)].slots; hint.index < len(slots) && slots[hint.index] == newSlot(hint.hash, hint.ref) {
-			if k, value := t.heap.entry(hint.ref); string(k) == string(key) {
-				return hint, value
+			b := t.heap.block(hint.ref)
+			if start, split, end := layout(b); string(b[start:split]) == string(key) {
+				return hint, b[split:end:end]
 			}
 		}
 	}

@@ -11,14 +11,17 @@ import (
 type prefetcher struct {
 	batch   [][][]byte
 	spans   []Span
-	running int // the index in batch of the request that is running
+	running int  // the index in batch of the request that is running
+	member  bool // whether that names a member
 
-	hints     []table.Pos // of the batch's keys, in order
-	starts    []int       // by request, where its hints begin, and then where the last end
-	next, end int         // the running request's hints that have not been used
+	hints  []table.Pos // of the batch's keys, in order
+	ranges []hintRange // by request
+	unused hintRange   // of the running request
 
 	members memberHints
 }
+
+type hintRange struct{ from, to int32 }
 
 // A Span is where a request's keys are: from First, at each Step, to Last. The zero Span has none. Member, unless 0,
 // is where it names a member or field of its first key. Last and Member count from the end if they are negative.
@@ -34,15 +37,18 @@ const (
 // PrefetchBatch prefetches the keys of some requests. Neither they nor the spans may change until EndBatch.
 func (db *DB) PrefetchBatch(batch [][][]byte, spans []Span) {
 	p := &db.space.prefetcher
-	if p.batch, p.spans = batch, spans; !db.table.WorthPrefetching() {
-		return
+	if p.batch, p.spans = batch, spans[:len(batch)]; db.table.WorthPrefetching() {
+		p.prefetchKeys(db.table)
 	}
+	p.Step(0)
+}
+
+func (p *prefetcher) prefetchKeys(t *table.Table) {
 	var keys [table.PrefetchGroup][]byte
-	hints, starts := slices.Grow(p.hints[:0], prefetchTo)[:prefetchTo], slices.Grow(p.starts[:0], len(batch)+1)[:len(batch)+1]
+	hints, ranges := slices.Grow(p.hints[:0], prefetchTo)[:prefetchTo], slices.Grow(p.ranges[:0], len(p.batch))[:len(p.batch)]
 	n := uint(0)
-	for i, args := range batch {
-		span := spans[i]
-		starts[i] = int(n)
+	for i, args := range p.batch {
+		span, first := p.spans[i], n
 		last := min(int(span.Last), len(args)-1)
 		if last < 0 {
 			last += len(args)
@@ -50,35 +56,37 @@ func (db *DB) PrefetchBatch(batch [][][]byte, spans []Span) {
 		for at := int(span.First); at > 0 && at <= last && n < prefetchTo; at += max(int(span.Step), 1) {
 			keys[n%table.PrefetchGroup] = args[at]
 			if n++; n%table.PrefetchGroup == 0 {
-				db.table.Prefetch(keys[:], hints[n-table.PrefetchGroup:])
+				t.Prefetch(keys[:], hints[n-table.PrefetchGroup:])
 			}
 		}
+		ranges[i] = hintRange{int32(first), int32(n)}
 	}
 	if rest := n % table.PrefetchGroup; rest > 0 {
-		db.table.Prefetch(keys[:rest], hints[n-rest:])
+		t.Prefetch(keys[:rest], hints[n-rest:])
 	}
-	starts[len(batch)], p.hints, p.starts = int(n), hints, starts
-	p.Step(0)
+	p.hints, p.ranges = hints, ranges
 }
 
 // Step says that the request to run next lies so many further on in the batch, or back.
 func (p *prefetcher) Step(requests int) {
-	if p.running += requests; p.running >= 0 && p.running+1 < len(p.starts) {
-		p.next, p.end = p.starts[p.running], p.starts[p.running+1]
+	p.running += requests
+	p.member = uint(p.running) < uint(len(p.spans)) && p.spans[p.running].Member != 0
+	if uint(p.running) < uint(len(p.ranges)) {
+		p.unused = p.ranges[p.running]
 	}
 }
 
 // EndBatch forgets the requests.
 func (p *prefetcher) EndBatch() {
 	if p.running = 0; p.batch != nil {
-		p.batch, p.spans, p.starts, p.next, p.end = nil, nil, p.starts[:0], 0, 0
+		p.batch, p.spans, p.member, p.ranges, p.unused = nil, nil, false, p.ranges[:0], hintRange{}
 		p.members.hints, p.members.searches = p.members.hints[:0], 0
 	}
 }
 
 // Prefetch overlaps the cache misses of keys that one command is about to look up, unless its batch has.
 func (db *DB) Prefetch(keys [][]byte) {
-	if p := &db.space.prefetcher; len(keys) < PrefetchFrom || len(keys) <= p.end-p.next || !db.table.WorthPrefetching() {
+	if p := &db.space.prefetcher; len(keys) < PrefetchFrom || len(keys) <= int(p.unused.to-p.unused.from) || !db.table.WorthPrefetching() {
 		return
 	}
 	var unused [table.PrefetchGroup]table.Pos
@@ -91,9 +99,9 @@ func (db *DB) Prefetch(keys [][]byte) {
 // where the last large collection was. Commands in a row often name the same one.
 func (db *DB) hint() table.Pos {
 	p := &db.space.prefetcher
-	if p.next == p.end {
+	if p.unused.from == p.unused.to {
 		return db.lastBoxed
 	}
-	p.next++
-	return p.hints[p.next-1]
+	p.unused.from++
+	return p.hints[p.unused.from-1]
 }

@@ -25,9 +25,12 @@ const maxSearches = 4
 
 // prefetchMembers is told of each boxed collection that a command is given, and whether nothing else holds it.
 func (p *prefetcher) prefetchMembers(key []byte, v datatypes.Value, owned bool) {
-	if uint(p.running) >= uint(len(p.batch)) || p.spans[p.running].Member == 0 {
-		return
+	if p.member {
+		p.hintMember(key, v, owned)
 	}
+}
+
+func (p *prefetcher) hintMember(key []byte, v datatypes.Value, owned bool) {
 	finder, ok := v.(memberFinder)
 	if !ok {
 		return
