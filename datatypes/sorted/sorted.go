@@ -3,6 +3,7 @@
 // Go compiles a generic type's methods again in every package that can reach it through a field or a
 // signature, and a B-tree has a hundred of them. So there is one kind of key and one tree, which no
 // field's type names and no inlined function mentions. Map only restores the type of the values.
+// That is why each method of tree is go:noinline; without it, package stream alone compiles to 4% more.
 package sorted
 
 import (

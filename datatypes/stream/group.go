@@ -109,9 +109,6 @@ func (s *Stream) Groups() iter.Seq[*Group] {
 	return func(yield func(*Group) bool) { s.eachGroup(yield) }
 }
 
-// eachGroup and its like are not inlined, because another package would then take yield to escape into the generic code.
-//
-//go:noinline
 func (s *Stream) eachGroup(yield func(*Group) bool) { eachByName(&s.groups, yield) }
 
 // CreateGroup adds a group, or reports false if the name is taken.
@@ -193,7 +190,6 @@ func (g *Group) Consumers() iter.Seq[*Consumer] {
 	return func(yield func(*Consumer) bool) { g.eachConsumer(yield) }
 }
 
-//go:noinline
 func (g *Group) eachConsumer(yield func(*Consumer) bool) { eachByName(&g.consumers, yield) }
 
 // PendingCount counts the group's pending entries, released ones included.
