@@ -160,3 +160,19 @@ func TestRestartBeforeAReplicaHasRewrittenItsLog(t *testing.T) {
 		})
 	})
 }
+
+func TestFailoverToAPausedReplicaLosesNoWrite(t *testing.T) {
+	eachKindOfGroup(t, func(t *testing.T, start starter) {
+		for _, mode := range []string{"WRITE", "ALL"} {
+			synctest.Test(t, func(t *testing.T) {
+				g := start(t, 1)
+				replica := g.primary()
+				require.NoError(t, g.failOver())
+				is(t, replica, "CLIENT PAUSE 3600000 "+mode, "OK")
+				is(t, g.primary(), "INCR n", "1 <nil>")
+				require.NoError(t, g.failOver())
+				is(t, replica, "INCR n", "2 <nil>")
+			})
+		}
+	})
+}

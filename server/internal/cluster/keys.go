@@ -118,7 +118,7 @@ type parcel struct {
 	deadline     int64
 }
 
-// pack takes keys out of the node.
+// pack copies keys out of the node.
 func (n *Node) pack(keys [][]byte) (parcels []parcel) {
 	c, settings := n.e.System(0), storage.Settings(n.e)
 	for _, key := range keys {
@@ -126,11 +126,19 @@ func (n *Node) pack(keys [][]byte) (parcels []parcel) {
 		if c.Find(&entry, key, engine.Quietly); entry.Found() {
 			item := entry.Item()
 			parcels = append(parcels, parcel{key, persistence.Dump(settings, item.Bytes, item.Value), item.Deadline})
-			remove(c, key)
 		}
 		n.e.Data.Release()
 	}
 	return parcels
+}
+
+// discard removes the parcels' keys from the node.
+func (n *Node) discard(parcels []parcel) error {
+	for _, p := range parcels {
+		remove(n.e.System(0), p.key)
+		n.e.Data.Release()
+	}
+	return nil
 }
 
 // unpack puts keys into the node. One that fails does not stop the rest.

@@ -1,7 +1,6 @@
 package cluster
 
 import (
-	"cmp"
 	"context"
 	"math"
 	"time"
@@ -10,11 +9,12 @@ import (
 	"github.com/understudy-db/understudy/server/internal/control"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/replication"
+	"github.com/understudy-db/understudy/server/internal/storage"
 )
 
 // Everything in this file takes the nodes' locks in turn, and must be called with none.
 
-// patience bounds the wait for a replica, which a test may have paused.
+// patience bounds the wait for a replica, which may be running a script.
 const patience = 5 * time.Second
 
 // Open starts a cluster whose nodes have all joined and listen, and still keep their clients waiting. A primary may have
@@ -43,7 +43,7 @@ func (t *Topology) Open(endpoints []config.Endpoint, sameData bool) error {
 			if keys == nil {
 				continue
 			}
-			if err := carry(n, l.Shards[owner].Primary, func() ([][]byte, error) { return keys, nil }); err != nil {
+			if err := carry(n, l.Shards[owner].Primary, func() [][]byte { return keys }, func() error { return nil }); err != nil {
 				return err
 			}
 		}
@@ -67,19 +67,19 @@ func (t *Topology) Settle() {
 	}
 	for _, n := range t.nodes {
 		if l := t.Layout(); !l.Leads(n) && !l.Down(n) && !l.Down(l.PrimaryOf(n)) {
-			_ = n.catchUp() // replication goes on trying
+			_ = n.await((*replication.Node).CatchUp) // replication goes on trying
 		}
 	}
 }
 
-func (n *Node) catchUp() error {
+func (n *Node) await(catchUp func(*replication.Node, context.Context) error) error {
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
 	var r *replication.Node
 	if !n.e.Do(func() { r = replication.Of(n.e) }) {
 		return control.ErrClosed
 	}
-	return r.CatchUp(ctx)
+	return catchUp(r, ctx)
 }
 
 // steer runs one control at a time, and leaves the cluster settled.
@@ -118,11 +118,14 @@ func (n *Node) Receive(slot int, halfway bool, keys [][]byte) error {
 		if move, moving := l.Move(owner, slot); moving && move.Peer != n.Shard {
 			return engine.Errorf("ERR slot %d is half way to port %d: finish that move first", slot, l.Shards[move.Peer].Primary.Port())
 		}
-		return carry(from, to, func() ([][]byte, error) {
-			if !halfway {
-				keys = from.keysOf(slot)
+		pick := func() [][]byte {
+			if halfway {
+				return keys
 			}
-			return keys, from.Change(func(l *Layout) error {
+			return from.keysOf(slot)
+		}
+		return carry(from, to, pick, func() error {
+			return from.Change(func(l *Layout) error {
 				if halfway {
 					l.SetMove(owner, slot, Move{Peer: n.Shard})
 					l.SetMove(n.Shard, slot, Move{Peer: owner, Importing: true})
@@ -154,20 +157,46 @@ func (n *Node) paused(mode engine.PauseMode, f func() error) error {
 	return f()
 }
 
-// carry moves the keys that pick, under the giver's lock, returns. The taker's
-// clients wait meanwhile, so none sees the moment at which neither node has them.
-func carry(from, to *Node, pick func() ([][]byte, error)) error {
-	return to.paused(engine.PauseAll, func() error {
-		var parcels []parcel
-		err := control.With(from.e, func(*control.Panel) error {
-			keys, err := pick()
-			if err == nil {
-				parcels = from.pack(keys)
-			}
+// carry moves the keys that pick returns, and calls commit before the giver lets go of them. Both run under the giver's lock.
+//
+// The keys are in the taker's files before they leave the giver's, so a kill may leave them in both but never in neither.
+// The clients of both nodes wait meanwhile, so the two copies are equal and the next start may keep either.
+func carry(from, to *Node, pick func() [][]byte, commit func() error) error {
+	var parcels []parcel
+	move := func() error {
+		err := from.do(func() error { parcels = from.pack(pick()); return nil })
+		if err == nil {
+			err = to.store(parcels, to.unpack)
+		}
+		if err == nil {
+			err = from.do(commit)
+		}
+		if err != nil {
+			_ = to.store(parcels, to.discard) // the first failure is the one to tell
 			return err
-		})
-		return cmp.Or(err, control.With(to.e, func(*control.Panel) error { return to.unpack(parcels) }))
-	})
+		}
+		return from.store(parcels, from.discard)
+	}
+	return from.paused(engine.PauseAll, func() error { return to.paused(engine.PauseAll, move) })
+}
+
+func (n *Node) do(f func() error) error {
+	return control.With(n.e, func(*control.Panel) error { return f() })
+}
+
+// store applies change to the node's keys, and then to its files.
+func (n *Node) store(parcels []parcel, change func([]parcel) error) error {
+	if len(parcels) == 0 {
+		return nil
+	}
+	if err := n.do(func() error { return change(parcels) }); err != nil {
+		return err
+	}
+	// The log gets the change only when the atomic unit above has ended.
+	if err := n.do(func() error { return storage.Of(n.e).Persist() }); err != nil {
+		return engine.Errorf("ERR the node on port %d cannot store its data: %v", n.Port(), err)
+	}
+	return nil
 }
 
 // Failover makes the node its shard's primary, or if it is that, the first of its replicas that runs.
@@ -187,7 +216,7 @@ func (n *Node) Failover() error {
 		}
 		return old.paused(engine.PauseWrites, func() error {
 			if !l.Down(old) {
-				if err := heir.catchUp(); err != nil {
+				if err := heir.await((*replication.Node).Drain); err != nil {
 					return engine.Errorf("ERR the replica on port %d has not caught up: %v", heir.Port(), err)
 				}
 			}
@@ -205,8 +234,13 @@ func (n *Node) Failover() error {
 
 // Stop begins an outage of the node, once the replicas have caught up. asker, which may be nil, stays connected.
 func (n *Node) Stop(asker *engine.Client) error {
-	return n.Topology.steer(func(*Layout) error {
+	return n.Topology.steer(func(l *Layout) error {
 		n.Topology.Settle()
+		for _, replica := range l.Members(n.Shard)[1:] {
+			if l.Leads(n) && !l.Down(n) && !l.Down(replica) {
+				_ = replica.await((*replication.Node).Drain) // the node stops whatever the links do
+			}
+		}
 		return control.With(n.e, func(p *control.Panel) error { return p.Outage(0, asker) })
 	})
 }

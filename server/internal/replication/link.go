@@ -67,7 +67,7 @@ func (l *link) step(ctx context.Context, f func() error) error {
 				return errEnded
 			case n.held:
 				released = n.nextProgress()
-			case n.e.PausedFor(engine.ClientPause) && n.failover == nil:
+			case n.pausesStream():
 				rested = time.After(pauseRest)
 			default:
 				defer n.progressed()

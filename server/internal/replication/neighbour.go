@@ -117,7 +117,7 @@ func (n *Node) CatchUp(ctx context.Context) error {
 		var failure error
 		n.e.Do(func() {
 			switch {
-			case n.link != l || n.held || n.e.PausedFor(engine.ClientPause):
+			case n.link != l || n.held || n.pausesStream():
 			case l.client != nil && (primary == nil || n.id == goal.id && n.offset >= goal.offset):
 			case l.state == "connect" && l.failure != nil && l.total > attempts:
 				failure = l.failure
@@ -139,6 +139,18 @@ func (n *Node) CatchUp(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// Drain is CatchUp for a replica that may have to take over: CLIENT PAUSE does not hold it back.
+func (n *Node) Drain(ctx context.Context) error {
+	n.e.Do(func() { n.drains++ })
+	defer n.e.Do(func() { n.drains-- })
+	return n.CatchUp(ctx)
+}
+
+// pausesStream reports whether CLIENT PAUSE keeps a replica from applying its stream. A failover overrides it.
+func (n *Node) pausesStream() bool {
+	return n.e.PausedFor(engine.ClientPause) && n.failover == nil && n.drains == 0
 }
 
 // aim sets goal to the end of what the node has sent, and reports whether that changed it. Later

@@ -41,6 +41,7 @@ type Node struct {
 	history
 	held   bool
 	heldAt int64 // the offset at which the hold began
+	drains int   // calls of Drain that are waiting
 
 	// As a source of the stream.
 	peers    map[*engine.Client]*Replica // also those that have only sent REPLCONF

@@ -58,7 +58,7 @@ func (m *Monitor) choose() (best *Member) {
 func (m *Monitor) failOver(old, next *Member) {
 	if v := old.View(); !v.Down && !v.Busy {
 		old.Engine.Do(func() { old.Engine.Pause(pauseReason, engine.PauseWrites, math.MaxInt64) })
-		next.catchUp()
+		next.await((*replication.Node).Drain)
 	}
 	next.Engine.Do(func() {
 		replication.Of(next.Engine).Promote()
@@ -110,16 +110,16 @@ func (m *Monitor) enrol(member *Member) {
 		}
 		e.Unpause(pauseReason)
 	})
-	member.catchUp()
+	member.await((*replication.Node).CatchUp)
 }
 
-// catchUp must be called without any lock.
-func (member *Member) catchUp() {
+// await must be called without any lock.
+func (member *Member) await(catchUp func(*replication.Node, context.Context) error) {
 	var node *replication.Node
 	member.Engine.Inspect(func(bool) { node = replication.Of(member.Engine) })
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
-	_ = node.CatchUp(ctx) // a failover goes ahead whatever the links do
+	_ = catchUp(node, ctx) // a failover goes ahead whatever the links do
 }
 
 // dropClients sends applications back to the sentinel. It needs the member's lock.

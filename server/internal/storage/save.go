@@ -74,6 +74,14 @@ func (s *Store) Save() error {
 	return nil
 }
 
+// Persist leaves all of the data in the files from which the next start loads it, if the server keeps those up by itself.
+func (s *Store) Persist() error {
+	if s.aof == nil && len(s.e.Config.Save) > 0 {
+		return s.Save()
+	}
+	return s.finishAOF()
+}
+
 func (s *Store) saved(changes int64) {
 	s.e.Log.Noticef("DB saved on disk")
 	s.savedChanges, s.savedAt, s.savedUnix, s.saves.failures = changes, s.e.Uptime(), s.e.Time().Unix(), 0
