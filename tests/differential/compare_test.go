@@ -186,9 +186,11 @@ func (o observation) normal(v wire.Value) wire.Value {
 		return v.Sorted(1)
 	case "command|info":
 		return eachAt(v, 1, withoutNotes)
-	case "object|encoding": // we dump a hash that has no deadlines left in the plain layout, which older versions can read
+	case "object|encoding":
+		// We dump a hash that has no deadlines left in the plain layout, which older versions can read,
+		// and a list without the bounds of its nodes.
 		if o.reloaded {
-			v.Text = strings.TrimSuffix(v.Text, "ex")
+			v.Text = strings.Replace(strings.TrimSuffix(v.Text, "ex"), "quicklist", "listpack", 1)
 		}
 	case "hello":
 		return v.Omit("id", "modules")

@@ -23,7 +23,7 @@
 // rarely 140,000, of 1 byte to 20 KB, among up to 2,500 keys, and has pipelines of
 // hundreds of commands. Most of those, and some others, have a snapshot, a fork, a
 // background save or a reload in mid-pipeline, and end by reading back what that kept
-// (checkpoint_test.go).
+// (checkpoint_test.go). Scripts follow cursors to their end and check random draws (probe_test.go).
 //
 // Our server plays each episode once, and any difference fails the test, unless one of 24
 // more Redis processes disagrees with the first and says all that we said (judge_test.go).

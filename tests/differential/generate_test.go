@@ -278,6 +278,8 @@ func (g *generator) episode(from []*command, largeEvery int) episode {
 			s.calls = g.restock(g.focus[0])
 		case g.large != nil && g.oneIn(50):
 			s.calls = g.burst(from, g.focus[0])
+		case g.large != nil && len(g.large.elements) < hugeSize && g.oneIn(80):
+			s.calls = []call{g.probe(g.focus[0])}
 		case len(e.steps) < 5 || g.oneIn(15):
 			s.calls = g.fill(g.pick(g.focus...))
 		case c.listens():

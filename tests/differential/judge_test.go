@@ -55,6 +55,9 @@ func judge(ours, redis run, witness func(i int) run) verdict {
 	}
 	for i := range maxWitnesses {
 		other := witness(i)
+		if other.lost() && redis.lost() { // the episode breaks Redis, and should not be drawn
+			break
+		}
 		if firstDifference(other, redis) == nil {
 			continue
 		}

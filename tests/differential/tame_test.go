@@ -19,6 +19,9 @@ func (g *generator) tame(c *command, args []string) {
 		if c.family == "connection" && c.name != "echo" { // Redis stops checking a client's name at a NUL; we refuse it
 			args[i] = strings.ReplaceAll(args[i], "\x00", "\x01")
 		}
+		if c.name == "function|list" { // Redis repeats an unknown argument in its error, line breaks and all
+			args[i] = strings.ReplaceAll(args[i], "\r\n", "")
+		}
 		if strings.EqualFold(arg, "ALPHA") && hasWord(args, "BY") && hasWord(args, "LIMIT") { // ties fall as Redis's quicksort leaves them
 			args[i] = "ASC"
 		}
