@@ -110,6 +110,15 @@ func TestGarbageDoesNotCountTowardsTheBudget(t *testing.T) {
 	}
 }
 
+func TestDeadTablesAndClosuresDoNotKeepTheirStringsAlive(t *testing.T) {
+	c := dial(t, server.Run(t, server.Config("lua-memory-limit", "4mb")))
+	for _, holder := range []string{"{s}", "{k = s}", "function() return s end"} {
+		for range 3 { // later runs have the blocks that the first one asked for
+			c.Must(t, "EVAL", `for i = 1, 100 do local s = ('x'):rep(1e5) local holder = `+holder+` end`, "0")
+		}
+	}
+}
+
 func TestWhatOnlyAWeakTableHoldsDoesNotCountTowardsTheBudget(t *testing.T) {
 	c := dial(t, server.Run(t, server.Config("lua-memory-limit", "4mb")))
 	for _, entry := range []string{"cache[i] = big", "cache[big] = i"} {

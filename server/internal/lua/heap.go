@@ -7,6 +7,7 @@ import "unsafe"
 // Regions. A host that knows that nothing made by a script outlives it calls Recycle afterwards. Each
 // kind of object is then cut from one reused block, so that a typical script makes no garbage. A block
 // grows to fit what scripts have needed, up to a limit, and what does not fit comes from Go's heap.
+// A dead object in a block keeps alive what it points at, so a script that takes much from there loses the blocks.
 //
 // The budget. Whatever comes from Go's heap is first charged against a credit. When that runs out, an
 // audit adds up what is still reachable, and either renews the credit or raises "not enough memory".
@@ -22,6 +23,7 @@ type heap struct {
 
 	limit    int
 	credit   int
+	spilled  int // taken from Go's heap since the last Recycle, up to spillLimit
 	largest  int // no object is bigger
 	buffered int // held by unfinished Buffers, which an audit cannot reach
 	epoch    uint32
@@ -30,6 +32,7 @@ type heap struct {
 
 const (
 	regionLimit = 256 << 10 // bytes in one region's block
+	spillLimit  = 1 << 20
 	pageSize    = 4096
 	shortString = 256 // up to this length strings share pages, and substrings share bytes
 	valueSize   = int(unsafe.Sizeof(Value{}))
@@ -56,7 +59,11 @@ func (r *region[T]) take(l *State, n int) []T {
 	return make([]T, n)
 }
 
+// close makes every take miss until the next recycle.
+func (r *region[T]) close() { r.block = r.block[:r.used] }
+
 func (r *region[T]) recycle() {
+	r.block = r.block[:cap(r.block)]
 	if r.used+r.missed == 0 {
 		return
 	}
@@ -84,7 +91,7 @@ func (l *State) Recycle() {
 	h.nodes.recycle()
 	h.indexes.recycle()
 	h.bytes.recycle()
-	h.credit, h.largest, h.pace = h.limit, 0, pace{allowance: minAllowance}
+	h.credit, h.spilled, h.largest, h.pace = h.limit, 0, 0, pace{allowance: minAllowance}
 	l.Trim()
 }
 
@@ -108,6 +115,12 @@ func (l *State) Charge(bytes int) {
 	l.fuel -= bytes >> 6
 	h.largest = max(h.largest, bytes)
 	h.pace.allowance = max(h.pace.allowance-bytes, -1)
+	if h.spilled += min(bytes, spillLimit-h.spilled); h.spilled == spillLimit {
+		h.tables.close()
+		h.functions.close()
+		h.values.close()
+		h.nodes.close()
+	}
 	if h.credit -= bytes; h.credit >= 0 {
 		return
 	}

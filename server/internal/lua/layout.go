@@ -37,11 +37,13 @@ func (t *Table) hashes() []int32 { return t.layout[layoutHeader+2*int(t.room):] 
 
 // layOut returns the layout of all of t's nodes, of which there must be some.
 func (t *Table) layOut(l *State) layout {
-	if len(t.layout) == 0 || int(t.layout[laidNodes]) < len(t.nodes) {
+	if t.isBehind() {
 		t.replay(l)
 	}
 	return t.layout
 }
+
+func (t *Table) isBehind() bool { return len(t.layout) == 0 || int(t.layout[laidNodes]) < len(t.nodes) }
 
 func (t *Table) replay(l *State) {
 	if size := layoutHeader + 3*int(t.room); t.layout == nil {

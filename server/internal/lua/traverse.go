@@ -29,20 +29,36 @@ func (l *State) Next(t *Table, cursor int) (key, value Value, next int) {
 	if len(t.nodes) == 0 {
 		return Value{}, Value{}, 0
 	}
+	bySlot := l.bySlot(t)
 	for step := cursor - len(t.array); step < int(t.room); step++ {
-		if i := l.nodeAt(t, step); i < uint(len(t.nodes)) && !t.nodes[i].value.IsNil() {
-			return t.nodes[i].key, t.nodes[i].value, len(t.array) + step + 1
+		if n := l.nodeAt(t, bySlot, step); n != nil && !n.value.IsNil() {
+			return n.key, n.value, len(t.array) + step + 1
 		}
 	}
 	return Value{}, Value{}, 0
 }
 
-// nodeAt returns the position of the node at a step below t.room. If there is none, it is past the last.
-func (l *State) nodeAt(t *Table, step int) uint {
+// bySlot returns the slots of a table's layout, or nil if its order does not depend on them.
+func (l *State) bySlot(t *Table) []int32 {
 	if l.order.times != 0 || t.room == 1 {
-		return (uint(step)*l.order.times + l.order.plus) & uint(t.room-1)
+		return nil
 	}
-	return uint(t.layOut(l)[layoutHeader+step] - 1)
+	if t.isBehind() {
+		t.replay(l)
+	}
+	return t.layout[layoutHeader:]
+}
+
+// nodeAt returns the node at a step below t.room, or nil.
+func (l *State) nodeAt(t *Table, bySlot []int32, step int) *node {
+	i := (uint(step)*l.order.times + l.order.plus) & uint(t.room-1)
+	if bySlot != nil {
+		i = uint(bySlot[step] - 1)
+	}
+	if i >= uint(len(t.nodes)) {
+		return nil
+	}
+	return &t.nodes[i]
 }
 
 // follows reports whether a cursor still follows a key. It may not once keys have been added.
@@ -51,11 +67,11 @@ func (l *State) follows(t *Table, cursor int, key Value) bool {
 		return key == Int(cursor)
 	}
 	step := cursor - len(t.array) - 1
-	if step >= int(t.room) {
+	if step >= int(t.room) || len(t.nodes) == 0 {
 		return false
 	}
-	i := l.nodeAt(t, step)
-	return i < uint(len(t.nodes)) && t.nodes[i].key == key
+	n := l.nodeAt(t, l.bySlot(t), step)
+	return n != nil && n.key == key
 }
 
 // cursorAfter returns the cursor that follows a key.
