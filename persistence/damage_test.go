@@ -280,7 +280,7 @@ func (b fixedBudget) Reserve(bytes int) error {
 func TestABudgetLimitsAllThatAPayloadExpandsTo(t *testing.T) {
 	s, list, text := testSettings(), new(datatypes.List), bytes.Repeat([]byte("a"), 1000)
 	list.Push(s.Env, datatypes.Back, text, text)
-	for budget, want := range map[fixedBudget]error{2000: nil, 1999: errSpent} {
+	for budget, want := range map[fixedBudget]error{3000: nil, 2999: errSpent} { // two strings, and a buffer for one
 		s.Budget = budget
 		_, _, err := Restore(s, Dump(s, nil, list))
 		libraries, functionsErr := RestoreFunctions(new(Dumper).DumpFunctions(s, [][]byte{text, text}), budget)

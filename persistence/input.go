@@ -20,7 +20,8 @@ const maxString = math.MaxInt32
 // maxLZFRatio is the most that compression gains: three bytes can stand for 264.
 const maxLZFRatio = 88
 
-// A Budget is asked, before a payload expands, for all the bytes that it has come to. Its error ends the reading.
+// A Budget is asked, before a payload expands, for all the bytes that it has come to, and for the
+// buffer that the next string passes through. Its error ends the reading.
 type Budget interface{ Reserve(bytes int) error }
 
 // An input reads RDB's numbers and strings. It looks at its source's buffer in
@@ -201,7 +202,7 @@ func (in *input) compressed() []byte {
 	ok := size <= min(maxString, uint64(len(src))*maxLZFRatio)
 	if ok && in.budget != nil {
 		in.inflated += int(size)
-		if err := in.budget.Reserve(in.inflated); err != nil {
+		if err := in.budget.Reserve(in.inflated + int(size)); err != nil {
 			in.fail(err)
 			return nil
 		}

@@ -70,10 +70,9 @@ func optionalText(c *call, otherwise string) string {
 	return otherwise
 }
 
-// takeFlushMode takes ASYNC or SYNC, if it is next. Flushing takes constant time either way.
-func takeFlushMode(c *call) (async bool) {
-	if async = c.Args.Flag("ASYNC"); !async {
+// takeFlushMode takes ASYNC or SYNC. Either way, the memory is left to the collector.
+func takeFlushMode(c *call) {
+	if !c.Args.Flag("ASYNC") {
 		c.Args.Flag("SYNC")
 	}
-	return async
 }

@@ -69,7 +69,7 @@ func (l *clientLimits) arm() {
 // closeIdle spares the clients that have reason to be silent.
 func (l *clientLimits) closeIdle() {
 	e := l.engine
-	if e.Config.Timeout == 0 {
+	if e.Config.Timeout == 0 || e.CronPaused() {
 		return
 	}
 	for _, cl := range e.Clients() {

@@ -80,6 +80,13 @@ func addressesOf(cl *engine.Client) (remote, local string) {
 	return cl.Peer.Addrs()
 }
 
+func descriptorOf(cl *engine.Client) int {
+	if socket, ok := cl.Peer.(engine.Socket); ok {
+		return socket.Descriptor()
+	}
+	return -1
+}
+
 // describeClient appends a client's line of CLIENT LIST, without the line end.
 // The fields about parts of Redis's buffers that we do not have are zero.
 func describeClient(dst []byte, cl *engine.Client) []byte {
@@ -100,13 +107,12 @@ func describeClient(dst []byte, cl *engine.Client) []byte {
 	}
 	watching, stale := cl.Watching()
 	line := clientLine(dst).int64("id=", cl.ID).text(" addr=", remote).text(" laddr=", local)
-	line = line.int64(" fd=", cl.ID) // a client owns no descriptor, so this only tells it from the others
-	line = line.text(" name=", cl.Name).int64(" age=", secondsSince(e, cl.Created)).int64(" idle=", secondsSince(e, cl.LastActive))
+	line = line.int(" fd=", descriptorOf(cl)).text(" name=", cl.Name).int64(" age=", secondsSince(e, cl.Created)).int64(" idle=", secondsSince(e, cl.LastActive))
 	line = line.text(" flags=", clientLetters(cl, stale)).int(" db=", cl.DB).int(" sub=", cl.Subscriptions.Len(pubsub.Channel))
 	line = line.int(" psub=", cl.Subscriptions.Len(pubsub.Pattern)).int(" ssub=", cl.Subscriptions.Len(pubsub.Shard))
 	line = line.int(" multi=", queued).int(" watch=", watching).int(" qbuf=", cl.Pending())
 	line = line.int(" qbuf-free=0 argv-mem=0 multi-mem=", cl.Queued().Size()).int(" rbs=0 rbp=0 obl=0 oll=0 omem=", cl.Buffered())
-	line = line.int(" omem-shared=0 omem-unshared=", cl.Buffered()).int(" tot-mem=", memory.OfClient(cl))
+	line = line.int(" omem-shared=", cl.Lent()).int(" omem-unshared=", cl.Buffered()-cl.Lent()).int(" tot-mem=", memory.OfClient(cl))
 	line = line.text(" events=", events).text(" cmd=", command).text(" user=", cl.User().Name()).int64(" redir=", cl.Tracking.RedirectID())
 	line = line.int(" resp=", protocol).text(" lib-name=", cl.LibName).text(" lib-ver=", cl.LibVersion)
 	line = line.int64(" io-thread=0 tot-net-in=", cl.Received.Load()).int64(" tot-net-out=", cl.Sent).int64(" tot-cmds=", cl.Commands)

@@ -69,7 +69,7 @@ func appendNode(text []byte, c *call, l *cluster.Layout, n *cluster.Node) []byte
 	if myself {
 		flags, heard = "myself,"+flags, 0
 	} else if l.Down(n) {
-		flags, link = flags+",fail", "disconnected"
+		flags, heard, link = flags+",fail", 0, "disconnected"
 	}
 	text = fmt.Appendf(text, " %s %s 0 %d %d %s", flags, primary, heard, l.Shards[n.Shard].Epoch, link)
 	if !l.Leads(n) {

@@ -30,20 +30,13 @@ func flushdb(c *call) error { return flush(c, c.Index) }
 func flushall(c *call) error { return flush(c, -1) }
 
 func flush(c *call, db int) error {
-	lazy := takeFlushMode(c)
+	takeFlushMode(c)
 	if err := c.Args.Done(); err != nil {
 		return err
 	}
-	// Redis frees in the background whenever it can let the client wait for that.
-	before := c.Engine.Stats.Changes
-	if c.Flush(db); lazy || c.CanBlock() {
-		c.Engine.Stats.LazyFreed += c.Engine.Stats.Changes - before
-	}
+	c.Flush(db)
 	return c.Reply.OK()
 }
-
-// lazyAbove is the number of parts beyond which Redis frees a thing in the background, if asked to.
-const lazyAbove = 64
 
 // SWAPDB index1 index2
 func swapdb(c *call) error {

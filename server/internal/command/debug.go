@@ -40,6 +40,7 @@ var debugTools = []debugTool{
 	{"LOADAOF", "", 0, 0, "Replaces the data with what the AOF holds.", debugLoadAOF},
 	{"LOG", "text", 1, 1, "Writes to the log.", debugLog},
 	{"OBJECT", "key", 1, 1, "Describes how a value is held.", debugObject},
+	{"PAUSE-CRON", "0|1", 1, 1, "Stops active expiry, idle timeouts, automatic saves and pings to replicas.", debugPauseCron},
 	{"POPULATE", "count [prefix] [size]", 1, 3, "Makes that many strings, and tells no replica.", debugPopulate},
 	{"PROTOCOL", "type", 1, 1, "Answers with a sample of a RESP3 type.", debugProtocol},
 	{"QUICKLIST", "key [0|1]", 1, 2, "Logs the size of a list in that encoding.", debugEncoded("Quicklist")},
@@ -49,7 +50,6 @@ var debugTools = []debugTool{
 	{"SLEEP", "seconds", 1, 1, "Keeps every client waiting.", debugSleep},
 
 	{"DICT-RESIZING", "0|1", 1, 1, tunesInternals, acceptTuning},
-	{"PAUSE-CRON", "0|1", 1, 1, tunesInternals, acceptTuning},
 	{"QUICKLIST-PACKED-THRESHOLD", "size", 1, 1, tunesInternals, acceptTuning},
 	{"REPLY-COPY-AVOIDANCE", "0|1", 1, 1, tunesInternals, acceptTuning},
 	{"REPLYBUFFER", "setting value", 2, 2, tunesInternals, acceptTuning},
@@ -86,6 +86,13 @@ func debugLog(c *call) error {
 func debugSetActiveExpire(c *call) error {
 	on, _ := datatypes.ParseInt(c.Args.Bytes()) // anything else is 0, as in Redis
 	c.Engine.SetActiveExpiry(on != 0)
+	return c.Reply.OK()
+}
+
+// DEBUG PAUSE-CRON 0|1
+func debugPauseCron(c *call) error {
+	on, _ := datatypes.ParseInt(c.Args.Bytes())
+	c.Engine.PauseCron(on != 0)
 	return c.Reply.OK()
 }
 

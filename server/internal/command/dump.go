@@ -112,7 +112,7 @@ func restore(c *call) error {
 	if deadline != 0 && hasPassed(c, deadline) {
 		if existed {
 			c.Changed(key, engine.Deleted)
-			c.As("DEL").Bytes(key)
+			c.As(engine.Removal(c.Engine.Config.Lazyfree.ServerDel)).Bytes(key)
 		}
 		return c.Reply.OK()
 	}

@@ -100,19 +100,19 @@ func hasPassed(c *call, deadline int64) bool {
 	return deadline <= c.Now && !c.Engine.Follower && c.Client.Flags&engine.Authoritative == 0
 }
 
-// deleteKey removes the key, if it exists, with DEL as the effect.
-func deleteKey(c *call, e *entry) bool {
+// deleteKey removes the key, if it exists, with UNLINK as the effect if lazy, and otherwise DEL.
+func deleteKey(c *call, e *entry, lazy bool) bool {
 	if !e.Delete() {
 		return false
 	}
-	c.As("DEL").Bytes(e.Key)
+	c.As(engine.Removal(lazy)).Bytes(e.Key)
 	c.Changed(e.Key, engine.Deleted)
 	return true
 }
 
 func setDeadline(c *call, e *entry, deadline int64) {
 	if hasPassed(c, deadline) {
-		deleteKey(c, e)
+		deleteKey(c, e, c.Engine.Config.Lazyfree.Expire)
 		return
 	}
 	e.SetDeadline(max(deadline, 1))

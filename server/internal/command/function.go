@@ -77,12 +77,9 @@ func functionFlush(c *call) error {
 	if c.Args.Len() > 1 {
 		return c.SubcommandError()
 	}
-	lazy := takeFlushMode(c)
+	takeFlushMode(c)
 	if c.Args.More() {
 		return engine.Error("ERR FUNCTION FLUSH only supports SYNC|ASYNC option")
-	}
-	if n := script.UsageOf(c.Engine).Functions; lazy && n > lazyAbove {
-		c.Engine.Stats.LazyFreed += int64(n) + 1 // and their interpreter
 	}
 	if _, err := script.Of(c.Engine).Install(nil, script.Flush); err != nil {
 		return err

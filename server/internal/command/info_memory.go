@@ -6,7 +6,9 @@ import (
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/host"
 	"github.com/understudy-db/understudy/server/internal/memory"
+	"github.com/understudy-db/understudy/server/internal/replication"
 	"github.com/understudy-db/understudy/server/internal/script"
+	"github.com/understudy-db/understudy/server/internal/storage"
 )
 
 // processMemory is a sample of what is costly to ask the system for.
@@ -25,10 +27,32 @@ func sampleProcessMemory(e *engine.Engine) (resident uint64, heap host.Heap) {
 	return m.resident, m.heap
 }
 
+// An excess is one measure of the process's memory beside a smaller one, with its names in INFO and in MEMORY STATS.
+type excess struct {
+	infoName, ratioName, bytesName string
+	outer, inner                   uint64
+}
+
+func excesses(resident uint64, heap host.Heap) [4]excess {
+	return [...]excess{
+		{"allocator_frag", "allocator-fragmentation.ratio", "allocator-fragmentation.bytes", heap.Active, heap.Allocated},
+		{"allocator_rss", "allocator-rss.ratio", "allocator-rss.bytes", heap.Resident, heap.Active},
+		{"rss_overhead", "rss-overhead.ratio", "rss-overhead.bytes", resident, heap.Resident},
+		{"mem_fragmentation", "fragmentation", "fragmentation.bytes", resident, heap.Allocated},
+	}
+}
+
+func aofBuffer(e *engine.Engine) int {
+	if log := storage.Of(e).Status().Log; log != nil {
+		return log.Buffered
+	}
+	return 0
+}
+
 func infoMemory(r *infoReport) {
 	e := r.engine
 	u := memory.Measure(e)
-	used, peak, dataset, startup := uint64(u.Used), uint64(u.Peak), uint64(u.Data), uint64(memory.Startup)
+	used, peak, dataset, startup := uint64(u.Used), uint64(u.Peak), uint64(u.Dataset), uint64(memory.Startup)
 	resident, heap := sampleProcessMemory(e)
 
 	r.size("used_memory", used)
@@ -48,24 +72,24 @@ func infoMemory(r *infoReport) {
 	infoScriptMemory(r)
 	r.size("maxmemory", e.Config.Maxmemory)
 	r.text("maxmemory_policy", e.Config.MaxmemoryPolicy.String())
-	excess := func(ratioName, bytesName string, outer, inner uint64) {
-		r.decimal(ratioName, ratio(outer, inner), 2)
-		r.count(bytesName, int64(outer-inner))
+	for _, x := range excesses(resident, heap) {
+		r.decimal(x.infoName+"_ratio", ratio(x.outer, x.inner), 2)
+		r.count(x.infoName+"_bytes", int64(x.outer-x.inner))
 	}
-	excess("allocator_frag_ratio", "allocator_frag_bytes", heap.Active, heap.Allocated)
-	excess("allocator_rss_ratio", "allocator_rss_bytes", heap.Resident, heap.Active)
-	excess("rss_overhead_ratio", "rss_overhead_bytes", resident, heap.Resident)
-	excess("mem_fragmentation_ratio", "mem_fragmentation_bytes", resident, heap.Allocated)
-	r.zero("mem_not_counted_for_evict", "mem_replication_backlog", "mem_total_replication_buffers", "mem_replica_full_sync_buffer")
+	backlog := replication.Of(e).BacklogMemory()
+	r.zero("mem_not_counted_for_evict")
+	r.int("mem_replication_backlog", backlog)
+	r.int("mem_total_replication_buffers", backlog+u.Replicas)
+	r.zero("mem_replica_full_sync_buffer")
 	r.int("mem_clients_slaves", u.Replicas)
 	r.int("mem_clients_normal", u.Clients)
-	r.zero("mem_clients_normal_shared")
-	r.int("mem_clients_normal_unshared", u.Clients)
+	r.int("mem_clients_normal_shared", u.Lent)
+	r.int("mem_clients_normal_unshared", u.Clients-u.Lent)
 	r.zero("mem_cluster_slot_migration_output_buffer", "mem_cluster_slot_migration_input_buffer",
-		"mem_cluster_slot_migration_input_buffer_peak", "mem_cluster_links", "mem_aof_buffer")
+		"mem_cluster_slot_migration_input_buffer_peak", "mem_cluster_links")
+	r.int("mem_aof_buffer", aofBuffer(e))
 	r.text("mem_allocator", "go")
-	r.zero("mem_overhead_db_hashtable_rehashing", "active_defrag_running", "lazyfree_pending_objects")
-	r.int("lazyfreed_objects", int(r.engine.Stats.LazyFreed))
+	r.zero("mem_overhead_db_hashtable_rehashing", "active_defrag_running", "lazyfree_pending_objects", "lazyfreed_objects")
 }
 
 func infoScriptMemory(r *infoReport) {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/understudy-db/understudy/blocking"
+	"github.com/understudy-db/understudy/server/internal/config"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/host"
 	"github.com/understudy-db/understudy/server/internal/replication"
@@ -29,7 +30,10 @@ func runID(e *engine.Engine) string {
 
 func infoServer(r *infoReport) {
 	e, cfg := r.engine, r.engine.Config
-	supervised, _ := cfg.Get("supervised")
+	supervised := "no"
+	if cfg.Standalone && cfg.Supervised != config.SupervisedNo && os.Getenv("NOTIFY_SOCKET") != "" {
+		supervised = "systemd"
+	}
 	build := host.ThisBuild()
 	r.text("redis_version", e.Version().String())
 	r.text("understudy_version", build.Version)
@@ -129,13 +133,13 @@ func infoThreads(r *infoReport) {
 	r.linef("io_thread_0:clients=%d,reads=%d,writes=%d", stats.Clients, stats.Batches, stats.Writes)
 }
 
-// infoCPU tells of the whole process, which an embedded server shares.
+// infoCPU tells of the whole process, which an embedded server shares. It has no children, and no thread is the main one.
 func infoCPU(r *infoReport) {
 	user, system := host.CPUTime()
 	r.decimal("used_cpu_sys", system.Seconds(), 6)
 	r.decimal("used_cpu_user", user.Seconds(), 6)
 	r.line("used_cpu_sys_children:0.000000")
 	r.line("used_cpu_user_children:0.000000")
-	r.decimal("used_cpu_sys_main_thread", system.Seconds(), 6)
-	r.decimal("used_cpu_user_main_thread", user.Seconds(), 6)
+	r.line("used_cpu_sys_main_thread:0.000000")
+	r.line("used_cpu_user_main_thread:0.000000")
 }

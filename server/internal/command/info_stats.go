@@ -23,13 +23,17 @@ type rates struct {
 type trafficSample struct {
 	at                       time.Duration
 	commands, received, sent int64
+	fromPrimary, toReplicas  int64
 }
+
+// traffic is commands a second, and kilobytes a second.
+type traffic struct{ commands, in, out, replIn, replOut float64 }
 
 // ratePeriod is the least time that a rate is taken over, once there has been that much.
 const ratePeriod = 500 * time.Millisecond
 
-func (r *rates) sample(e *engine.Engine) (commands, kbIn, kbOut float64) {
-	now := trafficSample{e.Uptime(), e.Stats.Processed, e.Stats.Received.Load(), e.Stats.Sent}
+func (r *rates) sample(e *engine.Engine) traffic {
+	now := trafficSample{e.Uptime(), e.Stats.Processed, e.Stats.Received.Load(), e.Stats.Sent, e.Stats.ReceivedFromPrimary.Load(), e.Stats.SentToReplicas}
 	if r.newer.at < e.Stats.Since {
 		r.newer = trafficSample{at: e.Stats.Since}
 		r.older = r.newer
@@ -38,8 +42,11 @@ func (r *rates) sample(e *engine.Engine) (commands, kbIn, kbOut float64) {
 		r.older, r.newer = r.newer, now
 	}
 	seconds := max(now.at-r.older.at, ratePeriod).Seconds()
-	return float64(now.commands-r.older.commands) / seconds,
-		float64(now.received-r.older.received) / 1024 / seconds, float64(now.sent-r.older.sent) / 1024 / seconds
+	kbps := func(now, before int64) float64 { return float64(now-before) / 1024 / seconds }
+	return traffic{
+		float64(now.commands-r.older.commands) / seconds, kbps(now.received, r.older.received), kbps(now.sent, r.older.sent),
+		kbps(now.fromPrimary, r.older.fromPrimary), kbps(now.toReplicas, r.older.toReplicas),
+	}
 }
 
 // peek returns a Part to read figures from, without bringing it into use.
@@ -53,18 +60,18 @@ func peek[T any](e *engine.Engine) *T {
 func infoStats(r *infoReport) {
 	stats := &r.engine.Stats
 	hub, tracker, denied := peek[engine.Broker](r.engine), peek[engine.Tracker](r.engine), peek[engine.Access](r.engine).Log.Denied
-	commands, kbIn, kbOut := engine.Part[rates](r.engine).sample(r.engine)
+	rate := engine.Part[rates](r.engine).sample(r.engine)
 	r.count("total_connections_received", stats.Connections)
 	r.count("total_commands_processed", stats.Processed)
-	r.count("instantaneous_ops_per_sec", int64(commands))
+	r.count("instantaneous_ops_per_sec", int64(rate.commands))
 	r.count("total_net_input_bytes", stats.Received.Load())
 	r.count("total_net_output_bytes", stats.Sent)
 	r.count("total_net_repl_input_bytes", stats.ReceivedFromPrimary.Load())
 	r.count("total_net_repl_output_bytes", stats.SentToReplicas)
-	r.decimal("instantaneous_input_kbps", kbIn, 2)
-	r.decimal("instantaneous_output_kbps", kbOut, 2)
-	r.line("instantaneous_input_repl_kbps:0.00")
-	r.line("instantaneous_output_repl_kbps:0.00")
+	r.decimal("instantaneous_input_kbps", rate.in, 2)
+	r.decimal("instantaneous_output_kbps", rate.out, 2)
+	r.decimal("instantaneous_input_repl_kbps", rate.replIn, 2)
+	r.decimal("instantaneous_output_repl_kbps", rate.replOut, 2)
 	r.count("rejected_connections", stats.RejectedConnections)
 	r.count("sync_full", stats.FullSyncs)
 	r.count("sync_partial_ok", stats.PartialSyncs)
@@ -74,7 +81,8 @@ func infoStats(r *infoReport) {
 	r.count("expired_keys", stats.Expired)
 	r.count("expired_keys_active", stats.ExpiredActively)
 	r.line("expired_stale_perc:0.00")
-	r.zero("expired_time_cap_reached_count", "expire_cycle_cpu_milliseconds")
+	r.zero("expired_time_cap_reached_count")
+	r.count("expire_cycle_cpu_milliseconds", stats.Sweeping.Milliseconds())
 	r.count("evicted_keys", stats.Evicted)
 	r.count("evicted_clients", stats.EvictedClients)
 	r.count("evicted_scripts", stats.EvictedScripts)

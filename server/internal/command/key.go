@@ -13,7 +13,7 @@ var keyCommands = engine.Family{Group: "generic", ACL: spec.ACLKeyspace, Command
 	{Name: "del", Arity: -2, Flags: spec.Write | engine.Quick, Keys: spec.KeyRange(1, -1, spec.RM|spec.Delete), Since: 1_00_00, Run: del,
 		Tips: "request_policy:multi_shard response_policy:agg_sum", Syntax: "key...",
 		Summary: "Removes keys."},
-	{Name: "unlink", Arity: -2, Flags: spec.Write | spec.Fast, Keys: spec.KeyRange(1, -1, spec.RM|spec.Delete), Since: 4_00_00, Run: unlink,
+	{Name: "unlink", Arity: -2, Flags: spec.Write | spec.Fast, Keys: spec.KeyRange(1, -1, spec.RM|spec.Delete), Since: 4_00_00, Run: del,
 		Tips: "request_policy:multi_shard response_policy:agg_sum", Syntax: "key...",
 		Summary: "Removes keys, as DEL does."},
 	{Name: "exists", Arity: -2, Flags: spec.ReadOnly | spec.Fast, Keys: spec.KeyRange(1, -1, spec.RO), Since: 1_00_00, Run: exists,
@@ -41,30 +41,12 @@ var keyCommands = engine.Family{Group: "generic", ACL: spec.ACLKeyspace, Command
 const errSameObject engine.Error = "ERR source and destination objects are the same"
 
 // DEL or UNLINK key [key ...]
-func del(c *call) error { return deleteKeys(c, false) }
-
-func unlink(c *call) error { return deleteKeys(c, true) }
-
-// hasManyParts reports whether Redis would hold the value in more than lazyAbove allocations. It leaves out streams and arrays.
-func hasManyParts(e *entry) bool {
-	switch e.Encoding() {
-	case "hashtable", "skiplist":
-		return e.Value().Len() > lazyAbove
-	case "quicklist":
-		return e.Value().(*datatypes.List).Nodes() > lazyAbove
-	}
-	return false
-}
-
-func deleteKeys(c *call, lazy bool) error {
+func del(c *call) error {
 	var e entry
 	removed := 0
 	c.DB.Touch(c.Args.All()[1:])
 	for _, key := range c.Args.Rest() {
-		if c.Find(&e, key, engine.Quietly); lazy && e.Found() && e.Kind() != datatypes.KindString && hasManyParts(&e) {
-			c.Engine.Stats.LazyFreed++
-		}
-		if e.Delete() {
+		if c.Find(&e, key, engine.Quietly); e.Delete() {
 			c.Changed(key, engine.Deleted)
 			removed++
 		}
@@ -224,7 +206,7 @@ func randomkey(c *call) error {
 	var e entry
 	for tries := 1; c.DB.Len() > 0; tries++ {
 		key, record := c.DB.Random()
-		if !record.Expired(c.Cutoff()) || tries >= patience && !c.Engine.Expires() {
+		if !record.Expired(c.Cutoff()) || tries >= patience && !c.Reaps() {
 			return c.Reply.Bulk(key)
 		}
 		if c.Find(&e, bytes.Clone(key), engine.Quietly); e.Found() {

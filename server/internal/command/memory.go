@@ -2,10 +2,12 @@ package command
 
 import (
 	"fmt"
+	"runtime/debug"
 	"strconv"
 
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/memory"
+	"github.com/understudy-db/understudy/server/internal/replication"
 	"github.com/understudy-db/understudy/server/internal/script"
 	"github.com/understudy-db/understudy/server/internal/spec"
 )
@@ -21,7 +23,7 @@ var memoryCommands = engine.Family{Group: "server", Setup: memory.Setup, Command
 			Tips:    "nondeterministic_output request_policy:all_shards response_policy:special",
 			Summary: "Says that there is no allocator to report on."},
 		{Name: "purge", Arity: 2, Since: 4_00_00, Run: memoryPurge,
-			Tips: "request_policy:all_shards response_policy:all_succeeded", Summary: "Does nothing: Go's collector gives memory back by itself."},
+			Tips: "request_policy:all_shards response_policy:all_succeeded", Summary: "Has Go collect the process's garbage, and give free memory back to the system."},
 		{Name: "stats", Arity: 2, Since: 4_00_00, Run: memoryStats,
 			Tips:    "nondeterministic_output request_policy:all_shards response_policy:special",
 			Summary: "Breaks the counted memory down."},
@@ -52,7 +54,7 @@ func memoryUsage(c *call) error {
 func memoryDoctor(c *call) error {
 	u := memory.Measure(c.Engine)
 	return c.Reply.Verbatim("txt", fmt.Appendf(nil, "This server uses %d bytes, %d of them for data. Clients take %d more, and replicas %d. Its peak was %d.\n",
-		u.Used, u.Data, u.Clients, u.Replicas, u.Peak))
+		u.Used, u.Dataset, u.Clients, u.Replicas, u.Peak))
 }
 
 // MEMORY MALLOC-STATS
@@ -61,9 +63,13 @@ func memoryMallocStats(c *call) error {
 }
 
 // MEMORY PURGE
-func memoryPurge(c *call) error { return c.Reply.OK() }
+func memoryPurge(c *call) error {
+	debug.FreeOSMemory()
+	engine.Part[processMemory](c.Engine).until = 0
+	return c.Reply.OK()
+}
 
-// MEMORY STATS. It has all of Redis's fields; those about a C allocator describe one that wastes nothing.
+// MEMORY STATS. It has all of Redis's fields, with the figures of INFO.
 func memoryStats(c *call) error {
 	u, m := memory.Measure(c.Engine), beginFields(c)
 	name := m.name
@@ -75,10 +81,14 @@ func memoryStats(c *call) error {
 	name("peak.allocated").Int(u.Peak)
 	name("total.allocated").Int(u.Used)
 	name("startup.allocated").Int(memory.Startup)
-	zeros("replication.backlog", "replica.fullsync.buffer")
+	name("replication.backlog").Int(replication.Of(c.Engine).BacklogMemory())
+	zeros("replica.fullsync.buffer")
 	name("clients.slaves").Int(u.Replicas)
 	name("clients.normal").Int(u.Clients)
-	zeros("clients.normal.shared", "clients.normal.unshared", "cluster.links", "aof.buffer")
+	name("clients.normal.shared").Int(u.Lent)
+	name("clients.normal.unshared").Int(u.Clients - u.Lent)
+	zeros("cluster.links")
+	name("aof.buffer").Int(aofBuffer(c.Engine))
 	scripts := script.UsageOf(c.Engine)
 	name("lua.caches").Int(scripts.ScriptCode)
 	name("functions.caches").Int(scripts.FunctionCode)
@@ -94,22 +104,21 @@ func memoryStats(c *call) error {
 	}
 	name("overhead.db.hashtable.lut").Int(slots)
 	zeros("overhead.db.hashtable.rehashing")
-	name("overhead.total").Int(u.Used - u.Data + slots)
+	name("overhead.total").Int(u.Used - u.Dataset)
 	zeros("db.dict.rehashing.count")
 	name("keys.count").Int(keys)
 	name("keys.bytes-per-key").Int(min(keys, 1) * (u.Used - memory.Startup) / max(keys, 1))
-	name("dataset.bytes").Int(u.Data - slots)
-	name("dataset.percentage").Double(100 * float64(u.Data-slots) / float64(max(u.Used-memory.Startup, 1)))
+	name("dataset.bytes").Int(u.Dataset)
+	name("dataset.percentage").Double(100 * float64(u.Dataset) / float64(max(u.Used-memory.Startup, 1)))
 	name("peak.percentage").Double(100 * float64(u.Used) / float64(u.Peak))
-	for _, total := range [...]string{"allocator.allocated", "allocator.active", "allocator.resident"} {
-		name(total).Int(u.Used)
-	}
+	resident, heap := sampleProcessMemory(c.Engine)
+	name("allocator.allocated").Int64(int64(heap.Allocated))
+	name("allocator.active").Int64(int64(heap.Active))
+	name("allocator.resident").Int64(int64(heap.Resident))
 	zeros("allocator.muzzy")
-	for _, waste := range [...]string{"allocator-fragmentation", "allocator-rss", "rss-overhead"} {
-		name(waste + ".ratio").Double(1)
-		zeros(waste + ".bytes")
+	for _, x := range excesses(resident, heap) {
+		name(x.ratioName).Double(ratio(x.outer, x.inner))
+		name(x.bytesName).Int64(int64(x.outer - x.inner))
 	}
-	name("fragmentation").Double(1)
-	zeros("fragmentation.bytes")
 	return m.end()
 }

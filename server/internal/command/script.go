@@ -120,12 +120,9 @@ func scriptExists(c *call) error {
 
 // SCRIPT FLUSH [ASYNC | SYNC]
 func scriptFlush(c *call) error {
-	lazy := takeFlushMode(c)
+	takeFlushMode(c)
 	if c.Args.More() {
 		return engine.Error("ERR SCRIPT FLUSH only support SYNC|ASYNC option")
-	}
-	if n := script.UsageOf(c.Engine).Scripts; lazy && n > lazyAbove {
-		c.Engine.Stats.LazyFreed += int64(n)
 	}
 	script.Of(c.Engine).FlushScripts()
 	return c.Reply.OK()

@@ -186,7 +186,7 @@ func spop(c *call) error {
 		return c.Reply.Set(0)
 	case count >= s.Len():
 		count = s.Len()
-		c.As("DEL").Bytes(key)
+		c.As(engine.Removal(c.Engine.Config.Lazyfree.ServerDel)).Bytes(key)
 		err = replyMembers(c, s)
 		s.Unpack(nil)
 	default:

@@ -81,7 +81,7 @@ func getdel(c *call) error {
 	if err := replyString(c, &e, c.Args.Key()); err != nil {
 		return err
 	}
-	deleteKey(c, &e)
+	deleteKey(c, &e, false)
 	return nil
 }
 

@@ -154,7 +154,7 @@ func (a *arithmetic[N]) increx(c *call, key []byte, by N, o *increxOptions) erro
 		deadline = 0
 	}
 	if deadline != 0 && hasPassed(c, deadline) {
-		deleteKey(c, &e)
+		deleteKey(c, &e, c.Engine.Config.Lazyfree.Expire)
 		return a.replyPair(c, n, by)
 	}
 	text := a.spell(n, nil)

@@ -159,7 +159,7 @@ func setString(c *call, key, value []byte, o *setOptions) (written bool, err err
 		return false, err
 	}
 	if deadline != 0 && hasPassed(c, deadline) {
-		deleteKey(c, &e)
+		deleteKey(c, &e, c.Engine.Config.Lazyfree.ServerDel)
 		return true, nil
 	}
 	if o.keepTTL {
@@ -285,5 +285,5 @@ func delex(c *call) error {
 	if err != nil {
 		return err
 	}
-	return c.Reply.Flag(holds && deleteKey(c, &e))
+	return c.Reply.Flag(holds && deleteKey(c, &e, false))
 }

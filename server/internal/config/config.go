@@ -78,6 +78,10 @@ type Config struct {
 	LFULogFactor         int
 	LFUDecayTime         int // minutes
 
+	LazyexpireNestedArbitraryKeys bool
+	// Nothing is freed lazily here, but Lazyfree shows in what is replicated, and in when a flush is answered.
+	Lazyfree struct{ Eviction, Expire, ServerDel, UserFlush bool }
+
 	// Encodings.
 	HashMaxListpackEntries int
 	HashMaxListpackValue   int

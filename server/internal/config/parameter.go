@@ -23,12 +23,13 @@ type parameter struct {
 type traits uint8
 
 const (
-	immutable traits = 1 << iota // set only at the start
-	hidden                       // matched by no CONFIG GET pattern
-	protected                    // guarded by enable-protected-configs
-	secret                       // kept out of SLOWLOG and the log
-	manyWords                    // a file may give the value as several arguments
-	inert                        // stored, and without effect
+	immutable  traits = 1 << iota // set only at the start
+	hidden                        // matched by no CONFIG GET pattern
+	protected                     // guarded by enable-protected-configs
+	secret                        // kept out of SLOWLOG and the log
+	manyWords                     // a file may give the value as several arguments
+	inert                         // stored, and without effect
+	unhonoured                    // inert, although a client could tell; a file may still set it, but CONFIG SET may not
 )
 
 func (p parameter) is(t traits) parameter {
@@ -201,6 +202,9 @@ func (c *Config) With(settings []Setting, local bool) (*Config, error) {
 		err := c.refusesValue(p, s.Value)
 		if err == nil {
 			err = p.assign(next, s.Value)
+		}
+		if err == nil && p.traits&unhonoured != 0 && p.get(next) != p.initial && p.get(next) != p.get(c) {
+			err = Reason("a value other than '" + p.initial + "' is not supported")
 		}
 		if err != nil {
 			return nil, c.badValue(p, s, err)

@@ -89,6 +89,11 @@ func effectiveParameters() []parameter {
 		field("maxmemory", "0", anyMemory(), func(c *Config) *uint64 { return &c.Maxmemory }),
 		field("maxmemory-policy", "noeviction", enum[Policy](policyNames[:]...), func(c *Config) *Policy { return &c.MaxmemoryPolicy }),
 		field("maxmemory-samples", "5", integer[int](1, 64), func(c *Config) *int { return &c.MaxmemorySamples }),
+		field("lazyexpire-nested-arbitrary-keys", "yes", flag, func(c *Config) *bool { return &c.LazyexpireNestedArbitraryKeys }).is(hidden),
+		field("lazyfree-lazy-eviction", "no", flag, func(c *Config) *bool { return &c.Lazyfree.Eviction }),
+		field("lazyfree-lazy-expire", "no", flag, func(c *Config) *bool { return &c.Lazyfree.Expire }),
+		field("lazyfree-lazy-server-del", "no", flag, func(c *Config) *bool { return &c.Lazyfree.ServerDel }),
+		field("lazyfree-lazy-user-flush", "no", flag, func(c *Config) *bool { return &c.Lazyfree.UserFlush }),
 		field("lfu-log-factor", "10", small, func(c *Config) *int { return &c.LFULogFactor }),
 		field("lfu-decay-time", "1", small, func(c *Config) *int { return &c.LFUDecayTime }),
 

@@ -48,13 +48,8 @@ func storedParameters() []parameter {
 		stored("active-defrag-threshold-lower", "10", integer[int64](0, 1000)),
 		stored("active-defrag-threshold-upper", "100", integer[int64](0, 1000)),
 		stored("active-expire-effort", "1", integer[int64](1, 10)),
-		stored("lazyexpire-nested-arbitrary-keys", "yes", flag).is(hidden),
 		stored("activerehashing", "yes", flag),
-		stored("lazyfree-lazy-eviction", "no", flag),
-		stored("lazyfree-lazy-expire", "no", flag),
-		stored("lazyfree-lazy-server-del", "no", flag),
 		stored("lazyfree-lazy-user-del", "no", flag),
-		stored("lazyfree-lazy-user-flush", "no", flag),
 		stored("replica-lazy-flush", "no", flag).aka("slave-lazy-flush"),
 		stored("maxmemory-eviction-tenacity", "10", integer[int64](0, 100)),
 		stored("list-compress-depth", "0", small),
@@ -62,8 +57,8 @@ func storedParameters() []parameter {
 		// The pace of saving and loading. Payloads are always checked in full.
 		stored("aof-rewrite-incremental-fsync", "yes", flag),
 		stored("rdb-save-incremental-fsync", "yes", flag),
-		stored("aof-disable-auto-gc", "no", flag).is(hidden),
-		stored("key-load-delay", "0", integer[int64](math.MinInt32, math.MaxInt32)).is(hidden),
+		stored("aof-disable-auto-gc", "no", flag).is(hidden | unhonoured),
+		stored("key-load-delay", "0", integer[int64](math.MinInt32, math.MaxInt32)).is(hidden | unhonoured),
 		stored("loading-process-events-interval-bytes", "524288", integer[int64](1024, math.MaxInt32)).is(hidden),
 		stored("sanitize-dump-payload", "no", enum[uint8]("no", "yes", "clients")),
 
@@ -83,7 +78,7 @@ func storedParameters() []parameter {
 		stored("repl-rdb-channel", "yes", flag).is(hidden),
 		stored("replica-full-sync-buffer-limit", "0", memory[int64](0)),
 		stored("replica-ignore-disk-write-errors", "no", flag),
-		stored("propagation-error-behavior", "ignore", enum[uint8]("ignore", "panic", "panic-on-replicas")),
+		stored("propagation-error-behavior", "ignore", enum[uint8]("ignore", "panic", "panic-on-replicas")).is(unhonoured),
 		stored("shutdown-timeout", "10", small), // a shutdown does not wait for replicas
 
 		// What passes between the nodes of a cluster, which here have no bus.

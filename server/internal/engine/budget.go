@@ -3,7 +3,7 @@ package engine
 import (
 	"cmp"
 	"math"
-	"runtime"
+	"runtime/debug"
 	"time"
 
 	"github.com/understudy-db/understudy/server/internal/host"
@@ -14,10 +14,10 @@ import (
 //
 //  1. There is room while the server's own count stays within three quarters of memory-budget, and the
 //     process's heap within three quarters of what the system allows it. Nothing is refused then.
-//  2. Past that, work may still add a sixteenth to the data. That is the overdraft. Only net growth
+//  2. Past that, work may still add a 32nd to the data. That is the overdraft. Only net growth
 //     counts, so work that leaves the data as large as it found it can go on for ever.
 //  3. A script or transaction may go on to twice the overdraft, and a script is refused at its first write
-//     if the overdraft is spent. So one is stopped half way only if it has added a sixteenth by itself.
+//     if the overdraft is spent. So one is stopped half way only if it has added a 32nd by itself.
 //
 // Replies have an overdraft of their own; see Client.Grant.
 type budget struct {
@@ -35,7 +35,7 @@ type budget struct {
 }
 
 const (
-	overdraftShare = 16
+	overdraftShare = 32
 	creditShare    = 256
 	maxCredit      = 4 << 20
 	entryCost      = 64
@@ -145,7 +145,7 @@ func (e *Engine) findRoom(n int) bool {
 		if start < b.futileUntil && held+n > b.futileFor-margin {
 			return false
 		}
-		runtime.GC()
+		debug.FreeOSMemory()
 		if spare, ok = b.roomInProcess(n); !ok || spare < margin {
 			const patience = 10 // so futile collections take at most a tenth of the time
 			b.futileFor, b.futileUntil = held+n, start+patience*(time.Since(e.Started)-start)
@@ -157,7 +157,9 @@ func (e *Engine) findRoom(n int) bool {
 }
 
 func (b *budget) roomInProcess(n int) (spare int, ok bool) {
-	spare = threeQuarters(b.process) - int(host.ThisHeap().Active) - n
+	// A large object may not fit in the free pages that the process still holds.
+	heap := host.ThisHeap()
+	spare = min(threeQuarters(b.process)-int(heap.Active), b.process-b.process/8-int(heap.Resident)) - n
 	return spare, spare >= 0 && host.CanMap(n)
 }
 
@@ -165,5 +167,13 @@ func (b *budget) roomInProcess(n int) (spare int, ok bool) {
 // Lua's values are full of pointers, so the collector needs up to twice as much again.
 func (e *Engine) ScriptMemory() int {
 	b := &e.budget
-	return int(min(e.Config.LuaMemoryLimit, int64(max((b.total-e.Data.Size())/3, b.overdraft()))))
+	return int(min(e.Config.LuaMemoryLimit, int64(max((b.total-e.Data.Size())/3, 2*b.overdraft()))))
+}
+
+// MeasureScriptMemory is ScriptMemory for a script that has run long enough to be worth a look at the heap.
+func (e *Engine) MeasureScriptMemory() int {
+	if e.findRoom(0) {
+		return e.ScriptMemory()
+	}
+	return min(e.ScriptMemory(), 2*e.budget.overdraft())
 }

@@ -44,6 +44,9 @@ func (cl *Client) held() int {
 	return n
 }
 
+// Lent is the part of Buffered that is sent from where it lies in the data.
+func (cl *Client) Lent() int { return max(0, cl.Buffered()-cl.held()) }
+
 func (e *Engine) recountUnsent() {
 	e.budget.unsent = 0
 	for _, cl := range e.clients {

@@ -25,6 +25,12 @@ type Peer interface {
 	Local() bool
 }
 
+// A Socket is a Peer that may have a file descriptor.
+type Socket interface {
+	// Descriptor is its number, or -1.
+	Descriptor() int
+}
+
 // A Client is the state of one connection.
 type Client struct {
 	Engine *Engine

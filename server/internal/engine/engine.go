@@ -50,11 +50,14 @@ type Engine struct {
 	done   chan struct{}
 	closed bool
 
+	cronPaused bool
+
 	clock
 	timing
 	turn
 	effects Effects
 	budget  budget
+	peak    peak
 	expiry  expiry
 	pauses  pauses
 	access  accessPolicy

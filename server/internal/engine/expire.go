@@ -34,7 +34,7 @@ func (e *Engine) Expires() bool { return !e.Follower && e.pauses.mode == NotPaus
 
 func (e *Engine) armExpiry() {
 	x, soonest := &e.expiry, e.Data.Soonest()
-	if soonest == x.armedFor || soonest == math.MaxInt64 || x.off || !e.Expires() || e.frozen && soonest >= e.Cutoff() {
+	if soonest == x.armedFor || soonest == math.MaxInt64 || x.off || e.cronPaused || !e.Expires() || e.frozen && soonest >= e.Cutoff() {
 		return
 	}
 	x.armedFor = soonest
@@ -46,6 +46,7 @@ func (e *Engine) sweep() {
 	began := e.uptime
 	e.expireDue(sweepKeys, false)
 	e.expiry.armedFor, e.expiry.notBefore = 0, e.lap(true)+sweepGap
+	e.Stats.Sweeping += e.uptime - began
 	e.Hooks.Swept.each(func(f func(*Engine, time.Duration)) { f(e, e.uptime-began) })
 	if e.Data.Soonest() < e.Cutoff() {
 		e.expiry.notBefore = e.uptime + sweepRest
@@ -63,7 +64,7 @@ func (e *Engine) helpSweep() {
 // expireDue removes about limit keys and fields that are due, soonest first. A hash loses all its
 // due fields at once, unless stepwise is set: then each deadline takes its turn among those of other keys.
 func (e *Engine) expireDue(limit int, stepwise bool) {
-	if e.expiry.off || !e.Expires() {
+	if e.expiry.off || e.cronPaused || !e.Expires() {
 		return
 	}
 	e.Data.Expire(e.Cutoff(), limit, func(db int, entry *keyspace.Entry, at int64) {
@@ -85,11 +86,25 @@ func (e *Engine) expireDue(limit int, stepwise bool) {
 	e.serveWaiters()
 }
 
+// Reaps reports whether a read removes the expired keys that it finds, or only hides them.
+func (c *Call) Reaps() bool {
+	nestedScan := c.Parent != nil && c.Command.Flags&spec.TouchesArbitraryKeys != 0
+	return c.Engine.Expires() && (!nestedScan || c.Engine.Config.LazyexpireNestedArbitraryKeys)
+}
+
+// Removal is the command that stands for a removal among the effects, given the lazyfree setting for its cause.
+func Removal(lazy bool) string {
+	if lazy {
+		return "UNLINK"
+	}
+	return "DEL"
+}
+
 // reap deals with an expired key that a lookup found.
 func (c *Call) reap(entry *keyspace.Entry, writing bool) {
 	switch {
 	case c.Client.Flags&Authoritative != 0:
-	case writing || c.Engine.Expires():
+	case writing || c.Reaps():
 		c.expire(entry)
 	default:
 		entry.Record = nil
@@ -111,7 +126,10 @@ func (c *Call) Drop(entry *keyspace.Entry, event Event) {
 	s.Notify(entry.Key, event)
 	s.touch(entry.Key)
 	s.Wake(entry.Key)
-	s.Effect([]byte("DEL")).Bytes(entry.Key)
+	if s.Following() {
+		lazy := c.Engine.Config.Lazyfree
+		s.Effect([]byte(Removal(event.Class == config.EventExpired && lazy.Expire || event.Class == config.EventEvicted && lazy.Eviction))).Bytes(entry.Key)
+	}
 }
 
 func (c *Call) asSystem() *Call {

@@ -7,6 +7,7 @@ import "github.com/understudy-db/understudy/server/internal/acl"
 func (e *Engine) Refresh() {
 	e.ResetStats()
 	e.SetActiveExpiry(true)
+	e.PauseCron(false)
 	for reason := range e.pauses.reasons {
 		e.Unpause(reason)
 	}

@@ -35,9 +35,9 @@ type Counters struct {
 	Hits, Misses                         int64
 	Expired, ExpiredActively             int64
 	ExpiredFields, ExpiredFieldsActively int64
+	Sweeping                             time.Duration // spent on removing keys that nobody touched
 	EvictedScripts                       int64
 	Evicted                              int64
-	LazyFreed                            int64 // what commands have left to the collector, of that which Redis frees in the background
 	QueryLimitKills, OutputLimitKills    int64
 	FullSyncs, PartialSyncs              int64
 	RefusedPartialSyncs, SentToReplicas  int64

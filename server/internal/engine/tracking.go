@@ -139,7 +139,7 @@ func (t *Tracker) flushed(int) {
 // flushWriter puts the news of a client's own synchronous flush before its OK, as Redis does.
 func flushWriter(cl *Client) *resp.Writer {
 	if c := &cl.call; cl == cl.Engine.current && cl.Flags&ReplyOff == 0 && (c.Command.Name == "flushall" || c.Command.Name == "flushdb") {
-		if args := c.Args.All(); len(args) == 1 || EqualFold(args[1], "SYNC") {
+		if args := c.Args.All(); len(args) == 1 && !cl.Engine.Config.Lazyfree.UserFlush || len(args) > 1 && EqualFold(args[1], "SYNC") {
 			return cl.Out()
 		}
 	}

@@ -61,6 +61,7 @@ func (e *Engine) finishTurn() {
 		e.lap(false)
 	}
 	e.armExpiry()
+	e.watchPeak()
 }
 
 // Feed runs the requests in the next bytes of the client's stream, or keeps them until

@@ -24,25 +24,28 @@ func OfClient(cl *engine.Client) int {
 
 // Usage is a server's bytes by purpose.
 type Usage struct {
-	Used, Data, Clients, Replicas int
-	// Peak is the most that Measure has found used, and PeakTime when.
-	Peak     int
-	PeakTime time.Time
+	Used              int
+	Dataset           int // the part of Used that keys and values take, without the tables that find them
+	Clients, Replicas int
+	Lent              int // the part of Clients that is replies sent from where they lie in the data
+	Peak              int // of Used
+	PeakTime          time.Time
 }
 
 // Measure adds up the server's bytes, in O(clients).
 func Measure(e *engine.Engine) Usage {
-	u := engine.Part[Usage](e)
-	u.Used, u.Data, u.Clients, u.Replicas = Used(e), e.Data.Size(), 0, 0
+	u := Usage{Used: Used(e)}
+	for _, db := range e.Data.All() {
+		u.Dataset += db.Size() - db.Overhead()
+	}
 	for _, cl := range e.Clients() {
 		if cl.Flags&engine.Replica != 0 {
 			u.Replicas += OfClient(cl)
 		} else {
-			u.Clients += OfClient(cl)
+			u.Clients, u.Lent = u.Clients+OfClient(cl), u.Lent+cl.Lent()
 		}
 	}
-	if u.Used > u.Peak {
-		u.Peak, u.PeakTime = u.Used, e.Time()
-	}
-	return *u
+	u.Peak, u.PeakTime = e.Peak()
+	u.Peak += Startup
+	return u
 }

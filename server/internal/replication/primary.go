@@ -243,7 +243,7 @@ func (n *Node) tend() {
 		}
 		return
 	}
-	if now-n.pingedAt >= e.Config.ReplPingReplicaPeriod.Duration() && n.failover == nil {
+	if now-n.pingedAt >= e.Config.ReplPingReplicaPeriod.Duration() && n.failover == nil && !e.CronPaused() {
 		n.pingedAt = now
 		n.say(ping)
 	}

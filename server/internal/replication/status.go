@@ -40,6 +40,14 @@ type LinkStatus struct {
 // Offset is how many bytes of the stream the node has written or applied.
 func (n *Node) Offset() int64 { return n.offset }
 
+// BacklogMemory is the bytes that the backlog takes.
+func (n *Node) BacklogMemory() int {
+	if n.backlog == nil {
+		return 0
+	}
+	return cap(n.backlog.ring)
+}
+
 // Status describes the node.
 func (n *Node) Status() Status {
 	s := Status{ID: n.id, FormerID: n.formerID, Offset: n.offset, FormerEnd: n.formerEnd, Backlog: -1, Failover: "no-failover", Held: n.held, GoodReplicas: -1}

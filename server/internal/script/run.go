@@ -139,7 +139,7 @@ func (r *run) busyError() engine.Error {
 
 // interrupt lets other clients in, and stops the program if one of them, or Close, has said so.
 func (r *run) interrupt() {
-	r.machine.SetMemoryLimit(r.caller.Engine.ScriptMemory()) // what it has stored leaves it less
+	r.machine.SetMemoryLimit(r.caller.Engine.MeasureScriptMemory())
 	if r.shown == nil && !r.machine.runsScripts() {
 		r.shown = slices.Clone(r.caller.Args.All())
 		for i, arg := range r.shown {

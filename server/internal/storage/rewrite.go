@@ -88,7 +88,7 @@ func (s *Store) ScheduleRewrite() {
 // planRewrite begins a rewrite that is due, or else returns how long it is until one will be.
 func (s *Store) planRewrite() time.Duration {
 	if !s.rewrites.scheduled {
-		if s.aof == nil || s.aof.log.Active() && !s.overgrown() {
+		if s.aof == nil || s.aof.log.Active() && (s.e.CronPaused() || !s.overgrown()) {
 			return never
 		}
 		backoff := time.Second << min(s.rewrites.failures, 6) / 2

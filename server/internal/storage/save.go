@@ -122,6 +122,9 @@ func (s *Store) beginSave() {
 func (s *Store) planSave() time.Duration {
 	const longest = 100 * 365 * 24 * 3600 // seconds that cannot overflow a Duration
 	e, wait := s.e, never
+	if e.CronPaused() {
+		return never
+	}
 	if s.saves.scheduled {
 		s.beginSave()
 		return never

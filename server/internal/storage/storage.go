@@ -111,7 +111,7 @@ func (s *Store) reconfigure() {
 		s.aof.configure()
 	}
 	s.setGate()
-	if len(e.Config.Save) > 0 || s.aof != nil {
+	if len(e.Config.Save) > 0 || s.aof != nil || s.saves.scheduled {
 		s.planSoon()
 	}
 }

@@ -4,4 +4,4 @@ package transport
 
 import "syscall"
 
-func hasRoom(syscall.Conn) (room, known bool) { return false, false }
+func hasRoom(syscall.RawConn) (room, known bool) { return false, false }

@@ -9,11 +9,7 @@ import (
 )
 
 // hasRoom reports whether a write to the socket would go ahead, if the system can tell.
-func hasRoom(conn syscall.Conn) (room, known bool) {
-	raw, err := conn.SyscallConn()
-	if err != nil {
-		return false, false
-	}
+func hasRoom(raw syscall.RawConn) (room, known bool) {
 	_ = raw.Control(func(fd uintptr) { // fails only once it is closed
 		n, err := unix.Poll([]unix.PollFd{{Fd: int32(fd), Events: unix.POLLOUT}}, 0)
 		room, known = n > 0, err == nil

@@ -31,7 +31,7 @@ func (t *Transport) startSocket(conn net.Conn) bool {
 	if !ok {
 		return false
 	}
-	s := &socket{endpoints: endpoints{conn.RemoteAddr(), conn.LocalAddr()}, loop: t.startLoop()}
+	s := &socket{endpoints: endpoints{remote: conn.RemoteAddr(), local: conn.LocalAddr()}, loop: t.startLoop()}
 	raw, err := plain.SyscallConn()
 	if s.loop == nil || err != nil {
 		return false
@@ -41,6 +41,7 @@ func (t *Transport) startSocket(conn net.Conn) bool {
 		return false // out of descriptors, and a stream needs no more
 	}
 	_ = conn.Close()
+	s.descriptor = s.fd
 	if s.Local() {
 		// A system that defaults to BBR paces long replies, though loopback has no link to overrun. Reno is open to everyone.
 		_ = unix.SetsockoptString(s.fd, unix.IPPROTO_TCP, unix.TCP_CONGESTION, "reno") // a Unix socket refuses

@@ -20,6 +20,7 @@ type stream struct {
 	endpoints
 	signal
 	conn   net.Conn
+	raw    syscall.RawConn // the socket beneath conn, or nil
 	client *engine.Client
 
 	writingSince atomic.Int64 // when the write in progress began, in unix nanoseconds, or 0
@@ -27,7 +28,10 @@ type stream struct {
 }
 
 func (t *Transport) startStream(conn net.Conn) {
-	s := &stream{endpoints: endpoints{conn.RemoteAddr(), conn.LocalAddr()}, signal: newSignal(), conn: conn}
+	s := &stream{endpoints: endpoints{conn.RemoteAddr(), conn.LocalAddr(), -1}, signal: newSignal(), conn: conn}
+	if s.raw = rawSocket(conn); s.raw != nil {
+		_ = s.raw.Control(func(fd uintptr) { s.descriptor = int(fd) }) // fails only once it is closed
+	}
 	t.mu.Lock()
 	if t.closed {
 		t.mu.Unlock()
@@ -52,6 +56,18 @@ func (t *Transport) startStream(conn net.Conn) {
 		delete(t.streams, s)
 		t.mu.Unlock()
 	}()
+}
+
+func rawSocket(conn net.Conn) syscall.RawConn {
+	if secure, ok := conn.(*tls.Conn); ok {
+		conn = secure.NetConn()
+	}
+	if plain, ok := conn.(syscall.Conn); ok {
+		if raw, err := plain.SyscallConn(); err == nil {
+			return raw
+		}
+	}
+	return nil
 }
 
 // greet completes a TLS handshake, and logs the client in if its certificate names a user.
@@ -134,15 +150,12 @@ func (s *stream) Expedite(client *engine.Client) bool {
 }
 
 func (s *stream) stuck() bool {
-	since, conn := s.writingSince.Load(), s.conn
+	since := s.writingSince.Load()
 	if since == 0 {
 		return false
 	}
-	if secure, ok := conn.(*tls.Conn); ok {
-		conn = secure.NetConn()
-	}
-	if plain, ok := conn.(syscall.Conn); ok {
-		if room, known := hasRoom(plain); known {
+	if s.raw != nil {
+		if room, known := hasRoom(s.raw); known {
 			return !room
 		}
 	}

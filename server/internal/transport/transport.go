@@ -102,8 +102,13 @@ func (t *Transport) Close() {
 	t.work.Wait()
 }
 
-// endpoints are the two addresses of a socket.
-type endpoints struct{ remote, local net.Addr }
+// endpoints are the two addresses of a socket, and its descriptor.
+type endpoints struct {
+	remote, local net.Addr
+	descriptor    int // only to show; the socket may have closed
+}
+
+func (e endpoints) Descriptor() int { return e.descriptor }
 
 func (e endpoints) Addrs() (remote, local string) {
 	if path, ok := e.local.(*net.UnixAddr); ok {
