@@ -32,6 +32,9 @@ type budget struct {
 	// A collection that did not make room for so many bytes in all is not repeated until then.
 	futileFor   int
 	futileUntil time.Duration
+
+	short    bool // a long script found no room, and will look again at nextLook
+	nextLook time.Duration
 }
 
 const (
@@ -172,8 +175,12 @@ func (e *Engine) ScriptMemory() int {
 
 // MeasureScriptMemory is ScriptMemory for a script that has run long enough to be worth a look at the heap.
 func (e *Engine) MeasureScriptMemory() int {
-	if e.findRoom(0) {
+	b := &e.budget
+	if now := time.Since(e.Started); now >= b.nextLook {
+		b.short, b.nextLook = !e.findRoom(0), now+time.Millisecond
+	}
+	if !b.short {
 		return e.ScriptMemory()
 	}
-	return min(e.ScriptMemory(), 2*e.budget.overdraft())
+	return min(e.ScriptMemory(), 2*b.overdraft())
 }
