@@ -246,3 +246,17 @@ func TestManifestsQuoteNamesAsRedisReadsThem(t *testing.T) {
 		}
 	}
 }
+
+func TestASingleFileStandsInOnlyForTheBaseThatIsItself(t *testing.T) {
+	for manifest, want := range map[string]string{oneFile: "listed", "file a.aof seq 1 type b\n": "single", "file 1 seq 1 type b\n": "listed"} {
+		fs := logWith(manifest, command("listed"))
+		fs.Put(filepath.Join("data", "a.aof"), []byte(command("single")))
+		if got, err := replay(fs, persistence.Replay{}); err != nil || !slices.Equal(got, []string{want}) {
+			t.Errorf("%q: got %q and %v", manifest, got, err)
+		}
+		fs.Put(filepath.Join("data", "log", "a.aof"), []byte(command("moved")))
+		if got, err := replay(fs, persistence.Replay{}); err != nil || !slices.Equal(got, []string{strings.Replace(want, "single", "moved", 1)}) {
+			t.Errorf("%q, once it has moved in: got %q and %v", manifest, got, err)
+		}
+	}
+}

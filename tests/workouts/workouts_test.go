@@ -5,6 +5,7 @@ import (
 	"flag"
 	"fmt"
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -17,7 +18,9 @@ import (
 
 var record = flag.Bool("record", false, "rewrite the digests from real Redis")
 
-// A round is one call of a workout, under some settings.
+var nodes = regexp.MustCompile(`ql_nodes:\d+`)
+
+// A round is one run of a workout, under some settings.
 type round struct {
 	variant, steps int
 	settings       string
@@ -40,7 +43,8 @@ func TestStream(t *testing.T) {
 
 func TestSet(t *testing.T) {
 	const small = "set-max-intset-entries 12 set-max-listpack-entries 16 set-max-listpack-value 8"
-	check(t, "set", round{300, 300, ""}, round{20, 500, small}, round{150, 500, small}, round{40, 500, "set-max-intset-entries 20 set-max-listpack-entries 10"})
+	check(t, "set", round{300, 300, ""}, round{20, 500, small}, round{150, 500, small}, round{40, 500, "set-max-intset-entries 20 set-max-listpack-entries 10"},
+		round{9, 500, "set-max-listpack-value 3"}, round{11, 500, "set-max-listpack-value 10"})
 }
 
 func TestSortedSet(t *testing.T) {
@@ -48,7 +52,8 @@ func TestSortedSet(t *testing.T) {
 }
 
 func TestList(t *testing.T) {
-	check(t, "list", round{64, 400, ""}, round{5000, 400, ""}, round{20, 1500, "list-max-listpack-size 6"}, round{4100, 1500, "list-max-listpack-size -1"})
+	check(t, "list", round{64, 400, ""}, round{5000, 400, ""}, round{20, 1500, "list-max-listpack-size 6"}, round{4100, 1000, "list-max-listpack-size -1"},
+		round{4101, 800, "list-max-listpack-size -1"}, round{4103, 800, "list-max-listpack-size 4"}, round{21, 500, "list-max-listpack-size 2"}, round{4105, 300, "list-max-listpack-size 0"})
 }
 
 func TestHash(t *testing.T) {
@@ -63,19 +68,19 @@ func check(t *testing.T, workout string, rounds ...round) {
 	if *record {
 		var lines []byte
 		for _, r := range rounds {
-			lines = append(lines, r.digest(r.play(t, workout, process.Redis(t).Addr))...)
+			lines = append(lines, r.digest(r.play(t, workout, process.Redis(t, "--enable-debug-command", "yes").Addr))...)
 		}
 		require.NoError(t, os.WriteFile(path, lines, 0o644))
 	}
 	recorded, err := os.ReadFile(path)
 	require.NoError(t, err)
 	for _, r := range rounds {
-		got := r.play(t, workout, server.Run(t).Addr())
+		got := r.play(t, workout, server.Run(t, server.Config("enable-debug-command", "yes")).Addr())
 		if strings.Contains(string(recorded), r.digest(got)) {
 			continue
 		}
 		t.Errorf("%+v: the replies are not those that were recorded", r)
-		for i, want := range r.play(t, workout, process.Redis(t).Addr) {
+		for i, want := range r.play(t, workout, process.Redis(t, "--enable-debug-command", "yes").Addr) {
 			if got[i] != want {
 				t.Errorf("reply %d:\n got %.2000q\nwant %.2000q", i, got[i], want)
 				break
@@ -84,7 +89,7 @@ func check(t *testing.T, workout string, rounds ...round) {
 	}
 }
 
-func (r round) play(t *testing.T, workout, addr string) []string {
+func (r round) play(t *testing.T, workout, addr string) (replies []string) {
 	library, err := os.ReadFile("testdata/workouts.lua")
 	require.NoError(t, err)
 	client := redis.NewClient(&redis.Options{Addr: addr, ReadTimeout: -1})
@@ -93,8 +98,23 @@ func (r round) play(t *testing.T, workout, addr string) []string {
 		require.NoError(t, client.ConfigSet(t.Context(), words[0], words[1]).Err())
 	}
 	require.NoError(t, client.FunctionLoad(t.Context(), string(library)).Err())
-	replies, err := client.FCall(t.Context(), workout, nil, r.variant, r.steps).StringSlice()
-	require.NoError(t, err)
+	calls, _ := client.Pipelined(t.Context(), func(p redis.Pipeliner) error { // each call has its own error
+		for i := range r.steps {
+			if p.FCall(t.Context(), workout, nil, r.variant, i+1); workout == "list" {
+				p.Do(t.Context(), "DEBUG", "OBJECT", "l") // which a script may not send
+			}
+		}
+		return nil
+	})
+	for _, call := range calls {
+		if call.Name() == "debug" {
+			replies = append(replies, nodes.FindString(call.String()))
+			continue
+		}
+		step, err := call.(*redis.Cmd).StringSlice()
+		require.NoError(t, err)
+		replies = append(replies, step...)
+	}
 	return replies
 }
 

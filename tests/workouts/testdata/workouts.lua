@@ -19,12 +19,11 @@ local function integer() return string.format('%d', pick(1, -1) * 2 ^ pick(0, 6,
 local function text(most) return string.rep(pick('a', 'b', '9', ':'), math.min(most, pick(0, 1, 2, 5, 16, 20, 63, 64, 127, 254, 255, 1024, 4095) + draw(2))) end
 local function element(most) if draw(3) == 0 then return integer() end return text(most) end
 
--- FCALL name 0 variant steps lists each command's name and reply. The variant is the seed, and a size that the steps use.
+-- FCALL name 0 variant i takes step i, and lists each command's name and reply. The variant is the seed, and a size that the steps use.
 local function workout(name, step)
   redis.register_function(name, function(_, args)
-    seed, said = 7919 * args[1], {}
-    redis.call('FLUSHALL')
-    for i = 1, tonumber(args[2]) do step(i, tonumber(args[1])) end
+    seed, said = seed or 7919 * args[1], {}
+    step(tonumber(args[2]), tonumber(args[1]))
     return said
   end)
 end
@@ -80,7 +79,10 @@ workout('stream', function(i, variant)
   elseif op < 29 then ask('XACKDEL', 's', group, refs, 'IDS', 2, id(), id()) ask('XACK', 's', group, id())
   elseif op < 32 then ask('XAUTOCLAIM', 's', group, consumer, 0, id(), 'COUNT', 1 + draw(5), 'JUSTID')
   elseif op < 33 then ask('XGROUP', 'DELCONSUMER', 's', group, consumer)
-  elseif op < 36 then ask('XRANGE', 's', '(' .. id(), '+', 'COUNT', 5) ask('XREVRANGE', 's', '(' .. id(), id(), 'COUNT', 5)
+  elseif op < 34 then
+    local last = redis.call('XREVRANGE', 's', '+', '-', 'COUNT', 1)[1]
+    ask('XSETID', 's', last and last[1] or id(), 'ENTRIESADDED', redis.call('XLEN', 's') + draw(2) * i, 'MAXDELETEDID', pick('0-0', id()))
+  elseif op < 37 then ask('XRANGE', 's', '(' .. id(), '+', 'COUNT', 5) ask('XREVRANGE', 's', '(' .. id(), id(), 'COUNT', 5)
   else ask('XPENDING', 's', group) end
   note({unpack(redis.call('XINFO', 'STREAM', 's'), 1, 14)}, 'XINFO') ask('XINFO', 'GROUPS', 's')
 end)
@@ -90,16 +92,20 @@ workout('set', function(i, variant)
   local function member() if draw(variant) == 0 then return text(9) end return draw(2) == 0 and integer() or draw(30) end
   local function show(k)
     local members, encoding = redis.call('SMEMBERS', k), ask('OBJECT', 'ENCODING', k)
-    note(encoding == 'intset' and members or sorted(members), 'SMEMBERS')
+    note(encoding == 'hashtable' and sorted(members) or members, 'SMEMBERS')
   end
   if op < 5 then ask('SADD', key, many(1 + small(30), member))
   elseif op < 7 then ask('SREM', key, many(1 + small(60), member))
   elseif op < 8 then ask('DEL', key)
   elseif op < 9 then ask('SMOVE', key, 's' .. draw(4), member()) ask('SINTERCARD', 2, key, 's' .. draw(4), 'LIMIT', draw(4))
   else
-    ask(pick('SINTERSTORE', 'SUNIONSTORE', 'SDIFFSTORE'), 'out', many(1 + draw(4), function() return 's' .. draw(5) end))
-    note(sorted(redis.call('SMEMBERS', 'out')), 'SMEMBERS')
+    local sources, ordered = {many(1 + draw(4), function() return 's' .. draw(5) end)}, true
+    for _, source in ipairs(sources) do ordered = ordered and redis.call('OBJECT', 'ENCODING', source) ~= 'hashtable' end
+    ask(pick('SINTERSTORE', 'SUNIONSTORE', 'SDIFFSTORE'), 'out', unpack(sources))
+    if ordered then show('out') else note(sorted(redis.call('SMEMBERS', 'out')), 'SMEMBERS') end
   end
+  redis.call('SADD', 'popped', many(17 + draw(20), function(j) return 'm' .. j end))
+  redis.call('SPOP', 'popped', 10 + draw(20)) ask('OBJECT', 'ENCODING', 'popped') ask('DEL', 'popped')
   show(key) ask('SMISMEMBER', key, member(), member())
 end)
 
@@ -121,11 +127,12 @@ end)
 
 workout('list', function(i, variant)
   local op, n = draw(16), redis.call('LLEN', 'l')
-  local function item() return element(variant) end
-  if op < 5 then ask(pick('LPUSH', 'RPUSH'), 'l', many(1 + small(40), item))
-  elseif op < 7 then ask(pick('LPOP', 'RPOP'), 'l', small(60))
+  local function item() return variant > 4096 and draw(9) == 0 and string.rep('x', pick(4096, 8192) + draw(30) - 25) or element(variant) end
+  local most = variant % 2 == 1 and 3 or 40 -- short lists change their encoding often
+  if op < 5 then ask(pick('LPUSH', 'RPUSH'), 'l', many(1 + small(most), item))
+  elseif op < 7 then ask(pick('LPOP', 'RPOP'), 'l', 1 + small(3 * most))
   elseif op < 9 then ask('LSET', 'l', draw(n + 1), item())
-  elseif op < 11 then ask('LINSERT', 'l', pick('BEFORE', 'AFTER'), item(), item())
+  elseif op < 11 then ask('LINSERT', 'l', pick('BEFORE', 'AFTER'), redis.call('LINDEX', 'l', draw(n + 1)) or '', item())
   elseif op < 13 then ask('LREM', 'l', draw(9) - 4, item())
   elseif op < 14 then ask('LTRIM', 'l', small(n + 1), -1 - small(n + 1))
   elseif op < 15 then ask('LMOVE', 'l', 'l', pick('LEFT', 'RIGHT'), pick('LEFT', 'RIGHT'))
