@@ -4,7 +4,7 @@
 //	go test ./tests/differential                                       a short pass, fixed seed
 //	go test ./tests/differential -run SameAsRedis -v -timeout 0 -commands 10000000 -seed 10
 //	go test ./tests/differential -families list,set -skip-commands sort -large 1 -out /tmp/cases
-//	go test ./tests/differential -run SameAsRedis -seed 10 -episode 1861 -commands 1
+//	go test ./tests/differential -run SameAsRedis -seed 10 -episode 42 -commands 1
 //
 // With UNDERSTUDY_BINARY set to redis-server, it tests itself: Redis against Redis.
 //

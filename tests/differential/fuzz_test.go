@@ -64,8 +64,11 @@ func startFuzzer(t *testing.T) *fuzzer {
 
 func newFuzzer(t *testing.T, ours, redis *server) *fuzzer {
 	// Replies are short-lived and the live heap is small, so the collector would take most of the time.
-	percent := debug.SetGCPercent(800)
-	t.Cleanup(func() { debug.SetGCPercent(percent) })
+	percent, limit := debug.SetGCPercent(800), debug.SetMemoryLimit(1<<30)
+	t.Cleanup(func() {
+		debug.SetGCPercent(percent)
+		debug.SetMemoryLimit(limit)
+	})
 	f := &fuzzer{
 		t: t, ours: ours, redis: redis, table: readTable(t, ours.conns[control], redis.conns[control]),
 		succeeded: map[string]int{}, failed: map[string]int{}, differences: map[string]int{}, setAside: map[string]int{},

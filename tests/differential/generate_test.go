@@ -102,7 +102,7 @@ func (g *generator) repeated(c *command, p param) (args []string) {
 }
 
 // howMany is the length of a list of arguments: few, or at times hundreds if the data is large.
-// A command that unites or waits for so many keys would only be slow.
+// A union or sort of so many would only be slow, and a command that blocks must fit one packet.
 func (g *generator) howMany(c *command, few int) int {
 	if g.large != nil && g.oneIn(8) && !c.blocks() && !strings.Contains(c.name, "union") && !strings.HasPrefix(c.name, "sort") {
 		return few + g.upTo(400)
