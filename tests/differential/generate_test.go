@@ -102,7 +102,7 @@ func (g *generator) repeated(c *command, p param) (args []string) {
 }
 
 // howMany is the length of a list of arguments: few, or at times hundreds if the data is large.
-// A command that unites or waits for so many keys would only be slow.
+// A union or sort of so many would only be slow, and a command that blocks must fit one packet.
 func (g *generator) howMany(c *command, few int) int {
 	if g.large != nil && g.oneIn(8) && !c.blocks() && !strings.Contains(c.name, "union") && !strings.HasPrefix(c.name, "sort") {
 		return few + g.upTo(400)
@@ -278,6 +278,8 @@ func (g *generator) episode(from []*command, largeEvery int) episode {
 			s.calls = g.restock(g.focus[0])
 		case g.large != nil && g.oneIn(50):
 			s.calls = g.burst(from, g.focus[0])
+		case g.large != nil && len(g.large.elements) < hugeSize && g.oneIn(80):
+			s.calls = []call{g.probe(g.focus[0])}
 		case len(e.steps) < 5 || g.oneIn(15):
 			s.calls = g.fill(g.pick(g.focus...))
 		case c.listens():

@@ -60,11 +60,14 @@ type Engine struct {
 	done   chan struct{}
 	closed bool
 
+	cronPaused bool
+
 	clock
 	timing
 	turn
 	propagation Propagation
 	budget      budget
+	peak        peak
 	expiry      expiry
 	gates       []gate
 	observers   observers

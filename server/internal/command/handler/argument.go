@@ -70,12 +70,11 @@ func OptionalText(c *call, otherwise string) string {
 	return otherwise
 }
 
-// TakeFlushMode takes ASYNC or SYNC, if it is next. Flushing takes constant time either way.
-func TakeFlushMode(c *call) (async bool) {
-	if async = c.Args.Flag("ASYNC"); !async {
+// TakeFlushMode takes ASYNC or SYNC. Either way, the memory is left to the collector.
+func TakeFlushMode(c *call) {
+	if !c.Args.Flag("ASYNC") {
 		c.Args.Flag("SYNC")
 	}
-	return async
 }
 
 // TakeEither takes one of two words, and reports whether it was not the first.

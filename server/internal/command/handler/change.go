@@ -32,9 +32,6 @@ func Store(c *call, key []byte, v datatypes.Value, event engine.Event) {
 	}
 }
 
-// LazyAbove is the number of parts beyond which Redis frees a thing in the background, if asked to.
-const LazyAbove = 64
-
 // PropagateToReplicas sends a request that changes no data to the replicas, and not to the append-only file.
 func PropagateToReplicas(c *call) {
 	if args := c.Args.All(); c.Propagating() && !c.Config.ClusterEnabled {

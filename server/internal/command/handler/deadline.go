@@ -78,12 +78,12 @@ func HasPassed(c *call, deadline int64) bool {
 	return deadline <= c.Now && !c.Engine.IsReplica && c.Client.Flags&engine.MustObey == 0
 }
 
-// DeleteKey removes the key, if it exists, and propagates DEL.
-func DeleteKey(c *call, e *entry) bool {
+// DeleteKey removes the key, if it exists, and propagates UNLINK if lazy, and otherwise DEL.
+func DeleteKey(c *call, e *entry, lazy bool) bool {
 	if !e.Delete() {
 		return false
 	}
-	c.Propagate("DEL").Bytes(e.Key)
+	c.Propagate(engine.Removal(lazy)).Bytes(e.Key)
 	c.Changed(e.Key, engine.Deleted)
 	return true
 }
@@ -91,7 +91,7 @@ func DeleteKey(c *call, e *entry) bool {
 // SetDeadline gives an existing key a deadline, or removes the key if that has passed.
 func SetDeadline(c *call, e *entry, deadline int64) {
 	if HasPassed(c, deadline) {
-		DeleteKey(c, e)
+		DeleteKey(c, e, c.Config.Lazyfree.Expire)
 		return
 	}
 	e.SetDeadline(max(deadline, 1))

@@ -121,12 +121,9 @@ func scriptExists(c *call) error {
 
 // SCRIPT FLUSH [ASYNC | SYNC]
 func scriptFlush(c *call) error {
-	lazy := handler.TakeFlushMode(c)
+	handler.TakeFlushMode(c)
 	if c.Args.More() {
 		return engine.Error("ERR SCRIPT FLUSH only support SYNC|ASYNC option")
-	}
-	if n := script.UsageOf(c.Engine).Scripts; lazy && n > handler.LazyAbove {
-		c.Engine.Stats.LazyFreed += int64(n)
 	}
 	script.Of(c.Engine).FlushScripts()
 	return c.Reply.OK()

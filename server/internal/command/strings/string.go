@@ -84,7 +84,7 @@ func getdel(c *call) error {
 	if err := replyString(c, &e, c.Args.Key()); err != nil {
 		return err
 	}
-	handler.DeleteKey(c, &e)
+	handler.DeleteKey(c, &e, false)
 	return nil
 }
 
