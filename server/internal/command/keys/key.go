@@ -44,7 +44,7 @@ const errSameObject engine.Error = "ERR source and destination objects are the s
 func Del(c *call) error {
 	var e entry
 	removed := 0
-	c.DB.Touch(c.Args.All()[1:])
+	c.DB.Prefetch(c.Args.All()[1:])
 	for _, key := range c.Args.Rest() {
 		if c.Find(&e, key, engine.Quietly); e.Delete() {
 			c.Changed(key, engine.Deleted)
