@@ -11,9 +11,6 @@ func Integer(name string, initial, least, most int64) (Parameter, Value[int64]) 
 	return added(name, initial, integer[int64](least, most))
 }
 
-// YesNo declares a setting that is yes or no.
-func YesNo(name string, initial bool) (Parameter, Value[bool]) { return added(name, initial, yesNo()) }
-
 func added[T any](name string, initial T, k kind[T]) (Parameter, Value[T]) {
 	row := stored(name, k.format(initial), k)
 	return Parameter{row}, func(c *Config) T {

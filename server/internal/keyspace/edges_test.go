@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/datatypes/hash"
 )
 
 // Few distinct times, so that deadlines fall on the cutoff and on each other.
@@ -21,7 +22,7 @@ func TestExpireShowsEachDeadlineBeforeTheCutoffInOrder(t *testing.T) {
 			var e Entry
 			db, last := space.DB(r.IntN(3)), int64(1+r.IntN(12))
 			db.Find(&e, fmt.Append(nil, i))
-			h := e.Edit(datatypes.KindHash).(*datatypes.Hash)
+			h := e.Edit(hash.Type).(*hash.Hash)
 			h.Set(env, []byte("stays"), nil)
 			for at := int64(1); at < last; at += 1 + r.Int64N(4) {
 				h.Set(env, []byte{byte(at)}, nil)
@@ -40,7 +41,7 @@ func TestExpireShowsEachDeadlineBeforeTheCutoffInOrder(t *testing.T) {
 				if shown = append(shown, at); e.Deadline() == at {
 					e.Delete()
 				} else {
-					e.Edit(datatypes.KindHash).(*datatypes.Hash).Delete([]byte{byte(at)})
+					e.Edit(hash.Type).(*hash.Hash).Delete([]byte{byte(at)})
 					space.DB(db).Commit(e.Key)
 				}
 				space.Release()
