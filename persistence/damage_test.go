@@ -281,7 +281,7 @@ func (b fixedBudget) Reserve(bytes int) error {
 func TestABudgetLimitsAllThatAPayloadExpandsTo(t *testing.T) {
 	s, l, text := testSettings(), new(list.List), bytes.Repeat([]byte("a"), 1000)
 	l.Push(s.Env, list.Back, text, text)
-	for budget, want := range map[fixedBudget]error{2000: nil, 1999: errSpent} {
+	for budget, want := range map[fixedBudget]error{3000: nil, 2999: errSpent} { // two strings, and a buffer for one
 		s.Budget = budget
 		_, _, err := Restore(s, Dump(s, nil, l))
 		libraries, functionsErr := RestoreFunctions(new(Dumper).DumpFunctions(s, [][]byte{text, text}), budget)

@@ -21,6 +21,13 @@ func Addresses(cl *engine.Client) (remote, local string) {
 	return cl.Peer.Addrs()
 }
 
+func descriptorOf(cl *engine.Client) int {
+	if socket, ok := cl.Peer.(engine.Socket); ok {
+		return socket.Descriptor()
+	}
+	return -1
+}
+
 // Append appends a client's line of CLIENT LIST, without the line end.
 // The fields about parts of Redis's buffers that we do not have are zero.
 func Append(dst []byte, cl *engine.Client, user string) []byte {
@@ -42,13 +49,12 @@ func Append(dst []byte, cl *engine.Client, user string) []byte {
 	subscriptions := pubsub.SubscriptionsOf(cl)
 	watching, stale := cl.Watching()
 	line := fields(dst).int64("id=", cl.ID).text(" addr=", remote).text(" laddr=", local)
-	line = line.int64(" fd=", cl.ID) // a client owns no descriptor, so this only tells it from the others
-	line = line.text(" name=", cl.Name).int64(" age=", SecondsSince(e, cl.Created)).int64(" idle=", SecondsSince(e, cl.LastActive))
+	line = line.int(" fd=", descriptorOf(cl)).text(" name=", cl.Name).int64(" age=", SecondsSince(e, cl.Created)).int64(" idle=", SecondsSince(e, cl.LastActive))
 	line = line.text(" flags=", letters(cl, stale)).int(" db=", cl.DB).int(" sub=", subscriptions.Len(pubsub.Channel))
 	line = line.int(" psub=", subscriptions.Len(pubsub.Pattern)).int(" ssub=", subscriptions.Len(pubsub.Shard))
 	line = line.int(" multi=", queued).int(" watch=", watching).int(" qbuf=", cl.Pending())
 	line = line.int(" qbuf-free=0 argv-mem=0 multi-mem=", cl.Queued().Size()).int(" rbs=0 rbp=0 obl=0 oll=0 omem=", cl.Buffered())
-	line = line.int(" omem-shared=0 omem-unshared=", cl.Buffered()).int(" tot-mem=", memory.OfClient(cl))
+	line = line.int(" omem-shared=", cl.Lent()).int(" omem-unshared=", cl.Buffered()-cl.Lent()).int(" tot-mem=", memory.OfClient(cl))
 	line = line.text(" events=", events).text(" cmd=", command).text(" user=", user).int64(" redir=", tracking.ModeOf(cl).RedirectID())
 	line = line.int(" resp=", protocol).text(" lib-name=", cl.LibName).text(" lib-ver=", cl.LibVersion)
 	line = line.int64(" io-thread=0 tot-net-in=", cl.Received.Load()).int64(" tot-net-out=", cl.Sent).int64(" tot-cmds=", cl.Commands)

@@ -138,5 +138,7 @@ func (c *Call) Drop(entry *keyspace.Entry, event Event) {
 	s.Notify(entry.Key, event)
 	s.signalModified(entry.Key)
 	s.wakeImpatient(entry.Key)
-	s.AlsoPropagate([]byte("DEL")).Bytes(entry.Key)
+	if lazy := &c.Config.Lazyfree; s.Propagating() {
+		s.AlsoPropagate([]byte(Removal(event.Class == config.EventExpired && lazy.Expire || event.Class == config.EventEvicted && lazy.Eviction))).Bytes(entry.Key)
+	}
 }

@@ -5,6 +5,7 @@ package engine
 func (e *Engine) Refresh() {
 	e.ResetStats()
 	e.SetActiveExpiry(true)
+	e.PauseCron(false)
 	for reason := range e.Pauses.reasons {
 		e.Pauses.End(reason)
 	}

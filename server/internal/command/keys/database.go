@@ -31,15 +31,11 @@ func flushdb(c *call) error { return flush(c, c.Index) }
 func flushall(c *call) error { return flush(c, engine.AllDatabases) }
 
 func flush(c *call, db int) error {
-	lazy := handler.TakeFlushMode(c)
+	handler.TakeFlushMode(c)
 	if err := c.Args.Done(); err != nil {
 		return err
 	}
-	// Redis frees in the background whenever it can let the client wait for that.
-	before := c.Engine.Stats.Changes
-	if c.Flush(db); lazy || c.CanBlock() {
-		c.Engine.Stats.LazyFreed += c.Engine.Stats.Changes - before
-	}
+	c.Flush(db)
 	return c.Reply.OK()
 }
 

@@ -110,7 +110,7 @@ func restore(c *call) error {
 	if deadline != 0 && handler.HasPassed(c, deadline) {
 		if existed {
 			c.Changed(key, engine.Deleted)
-			c.Propagate("DEL").Bytes(key)
+			c.Propagate(engine.Removal(c.Config.Lazyfree.ServerDel)).Bytes(key)
 		}
 		return c.Reply.OK()
 	}

@@ -187,7 +187,7 @@ func spop(c *call) error {
 		return c.Reply.Set(0)
 	case count >= s.Len():
 		count = s.Len()
-		c.Propagate("DEL").Bytes(key)
+		c.Propagate(engine.Removal(c.Config.Lazyfree.ServerDel)).Bytes(key)
 		err = replyMembers(c, s)
 		s.Unpack(nil)
 	default:
