@@ -108,9 +108,6 @@ func (e *Entry) SetStamp(stamp uint32) {
 func (e *Entry) index() { e.db.indexRecord(e.pos.Page(), e.Record) }
 
 func (e *Entry) resize(n, keep int) {
-	if n == len(e.Record) && e.db.table.Writable(e.pos) {
-		return
-	}
 	e.Record = e.db.table.Resize(&e.pos, e.Key, n, keep)
 	e.db.version++
 	e.version = e.db.version
@@ -137,7 +134,9 @@ func (e *Entry) reframe(flags, class byte, n, keep int, deadline int64) []byte {
 	if size == len(e.Record) && flags == e.Record[0] && (e.isString() || class == e.lengthClass()) {
 		// The usual overwrite, which changes no count.
 		db.due += float64(deadline - e.Deadline())
-		e.resize(size, recordHeader+keep)
+		if !db.table.Writable(e.pos) {
+			e.resize(size, recordHeader+keep)
+		}
 	} else {
 		db.compact()
 		e.refresh()
@@ -147,7 +146,9 @@ func (e *Entry) reframe(flags, class byte, n, keep int, deadline int64) []byte {
 			db.count(e.Record[0], e.lengthClass(), e.Deadline(), -1)
 		}
 		db.count(flags, class, deadline, +1)
-		e.resize(size, recordHeader+keep)
+		if size != len(e.Record) || !db.table.Writable(e.pos) {
+			e.resize(size, recordHeader+keep)
+		}
 		binary.LittleEndian.PutUint32(e.Record, uint32(flags)|stamp<<stampShift)
 	}
 	if deadline != 0 {
