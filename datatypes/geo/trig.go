@@ -3,7 +3,7 @@ package geo
 import (
 	"math"
 
-	"github.com/understudy-db/understudy/datatypes/wide"
+	"github.com/understudy-db/understudy/internal/wide"
 )
 
 // The C library under Redis nearly always rounds sines correctly, and package

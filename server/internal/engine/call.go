@@ -30,7 +30,7 @@ type Call struct {
 	Origin  Origin
 	Blocked bool // set once the handler has blocked
 	// Withhold is who must not get the effects of this call, as a script may ask.
-	Withhold Audience
+	Withhold Target
 
 	micros   int64 // Now, more finely
 	changed  bool  // it is to be propagated

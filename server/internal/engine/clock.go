@@ -67,7 +67,7 @@ func (c *Call) Cutoff() int64 { return c.Engine.cutoff(c.Now) }
 func (e *Engine) Frozen() bool { return e.frozen }
 
 // SetClock sets the data clock, running or frozen. Keys that this leaves expired go
-// when next touched, or soon; blocking timeouts are not affected.
+// when next looked up, or soon; blocking timeouts are not affected.
 func (e *Engine) SetClock(t time.Time, frozen bool) {
 	e.micros, e.frozen = t.UnixMicro(), frozen
 	e.offset = e.micros - e.wall - e.uptime.Microseconds()

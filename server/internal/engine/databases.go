@@ -58,7 +58,7 @@ func (c *Call) rearrange(affects func(db int) bool, change func()) {
 	}
 	change()
 	for key, before := range existed {
-		if !before && c.lapsed(key) {
+		if !before && c.hasExpired(key) {
 			for _, w := range e.watchers[key] {
 				w.expired = true
 			}

@@ -17,7 +17,7 @@ const (
 	sweepLag  = 20                   // the milliseconds that sweeps may fall behind before writers help
 )
 
-// expiry removes keys on time although nobody touches them. With no deadline there is no timer.
+// expiry removes keys on time although nobody looks them up. With no deadline there is no timer.
 type expiry struct {
 	alarm     alarm
 	armedFor  int64 // the deadline that the alarm was last set for, or 0
@@ -25,7 +25,7 @@ type expiry struct {
 	off       bool
 }
 
-// SetActiveExpiry turns the removal of untouched keys on or off.
+// SetActiveExpiry turns the removal of keys that nobody looks up on or off.
 func (e *Engine) SetActiveExpiry(on bool) { e.expiry.off = !on }
 
 // Expires reports whether the server may now remove keys of its own accord.

@@ -14,11 +14,11 @@ import (
 //
 // Offsets are those of Client.Produced.
 type order struct {
-	sender    Sender       // the peer, if it is one
-	began     int64        // where the output of this turn starts
-	precedent []precedence // oldest first
-	offered   int64        // how far the transport has tried to write; kept only while watched is set
-	followers []*Client    // to wake when that moves
+	sender     Sender       // the peer, if it is one
+	began      int64        // where the output of this turn starts
+	precedent  []precedence // oldest first
+	offered    int64        // how far the transport has tried to write; kept only while watched is set
+	dependents []*Client    // to wake when that moves
 }
 
 // A precedence keeps a client's output from offset at on until that of other has been offered up to upTo.
@@ -44,8 +44,8 @@ func (cl *Client) leadTurn(mark resp.Mark) {
 	cl.began = min(cl.began, cl.taken+int64(mark))
 }
 
-// follow puts the client's output of this turn behind that of other.
-func (cl *Client) follow(other *Client) {
+// sendAfter puts the client's output of this turn behind that of other.
+func (cl *Client) sendAfter(other *Client) {
 	if other.sender == nil || other.ended || other.Produced() <= other.began {
 		return
 	}
@@ -76,8 +76,8 @@ func (cl *Client) cleared() (n int, all bool) {
 			return cl.ready, true
 		}
 		if o := p.other; !p.met() {
-			if last := len(o.followers) - 1; last < 0 || o.followers[last] != cl {
-				o.followers = append(o.followers, cl)
+			if last := len(o.dependents) - 1; last < 0 || o.dependents[last] != cl {
+				o.dependents = append(o.dependents, cl)
 			}
 			clear(cl.precedent[:i])
 			cl.precedent = cl.precedent[i:]
@@ -102,7 +102,7 @@ func (cl *Client) Offered() {
 		if cl.offered = max(cl.offered, cl.taken); cl.offered >= cl.Produced() {
 			cl.watched.Store(false)
 		}
-		cl.wakeFollowers()
+		cl.wakeDependents()
 	}
 }
 
@@ -110,13 +110,13 @@ func (cl *Client) Offered() {
 func (cl *Client) Recheck() {
 	cl.Engine.mu.Lock()
 	defer cl.Engine.mu.Unlock()
-	cl.wakeFollowers()
+	cl.wakeDependents()
 }
 
-func (cl *Client) wakeFollowers() {
-	for _, follower := range cl.followers {
-		follower.Peer.Wake()
+func (cl *Client) wakeDependents() {
+	for _, dependent := range cl.dependents {
+		dependent.Peer.Wake()
 	}
-	clear(cl.followers)
-	cl.followers = cl.followers[:0]
+	clear(cl.dependents)
+	cl.dependents = cl.dependents[:0]
 }

@@ -183,7 +183,7 @@ func (cl *Client) overflow() {
 func (cl *Client) dropOutput() {
 	cl.out.Cut(len(cl.out.Buffer))
 	cl.pushes, cl.ready, cl.holds, cl.precedent = nil, 0, 0, nil
-	cl.wakeFollowers()
+	cl.wakeDependents()
 }
 
 // Hold keeps back all that has not been released to the transport, until a matching Unhold.
@@ -219,7 +219,7 @@ func (e *Engine) publish() {
 		for next++; next < len(e.written); next++ {
 			other := e.written[next]
 			if other != e.script.client && author.Peer != nil {
-				author.follow(other)
+				author.sendAfter(other)
 			}
 			e.publishAt(next)
 		}
@@ -249,7 +249,7 @@ func (cl *Client) publish() {
 		}
 		if cl.Flags&Closing != 0 {
 			cl.release()
-			cl.wakeFollowers()
+			cl.wakeDependents()
 		}
 	}
 	if cl.Peer != nil && (cl.ready > 0 || cl.ended || cl.out.Tape != nil && !cl.Blocked()) {
@@ -271,7 +271,7 @@ func (cl *Client) Take(done []byte) (out resp.Outgoing, open bool) {
 		n, all = cl.cleared()
 	}
 	if cl == e.script.client {
-		cl.wakeFollowers()
+		cl.wakeDependents()
 	} else if n > 0 {
 		out = cl.out.Cut(n)
 		cl.taken += int64(n)

@@ -9,9 +9,9 @@ import (
 	"github.com/understudy-db/understudy/server/internal/number"
 )
 
-// Propagation are the commands that repeat what one atomic unit did, whenever and wherever they
-// are replayed. A command that called Changed is its own effect, unless it states others.
-// They are valid only during the hook that gets them.
+// A Propagation is the effects of one atomic unit: commands that repeat what it did, whenever and wherever they
+// are replayed. A command that called Changed is propagated as it is, unless it calls Propagate.
+// It is valid only during the hook that gets it.
 type Propagation struct {
 	Author *Client // whose command began the unit, or the server's own client
 
@@ -23,26 +23,26 @@ type Propagation struct {
 
 type propagatedCommand struct {
 	db, args, end int
-	withheld      Audience
+	withheld      Target
 }
 
-// An Audience is a set of those who follow the effects.
-type Audience uint8
+// A Target is a set of the places that effects are propagated to.
+type Target uint8
 
-// The followers, with the values that scripts know them by.
+// The targets, with the values that scripts know them by.
 const (
-	ToLog Audience = 1 << iota
+	ToAOF Target = 1 << iota
 	ToReplicas
 )
 
-// For returns the unit without the commands that are withheld from one follower. It may be empty.
-func (u *Propagation) For(follower Audience) *Propagation {
-	if !slices.ContainsFunc(u.commands, func(c propagatedCommand) bool { return c.withheld&follower != 0 }) {
+// For returns the unit without the commands that are withheld from one target. It may be empty.
+func (u *Propagation) For(target Target) *Propagation {
+	if !slices.ContainsFunc(u.commands, func(c propagatedCommand) bool { return c.withheld&target != 0 }) {
 		return u
 	}
 	shown, start := &Propagation{loose: u.loose}, 0
 	for _, command := range u.commands {
-		if command.withheld&follower == 0 {
+		if command.withheld&target == 0 {
 			shown.args = append(shown.args, u.args[start:command.end]...)
 			shown.commands = append(shown.commands, propagatedCommand{db: command.db, args: command.args, end: len(shown.args)})
 		}
@@ -51,11 +51,11 @@ func (u *Propagation) For(follower Audience) *Propagation {
 	return shown
 }
 
-// An Propagated is a command being spelled out. Finish one before starting another or looking up a key.
-// While nothing follows the effects, its methods do nothing.
+// A Propagated is a command being spelled out. Finish one before starting another or looking up a key.
+// While there is no AOF and no replica, its methods do nothing.
 type Propagated struct{ unit *Propagation }
 
-// Propagating reports whether anything follows the effects.
+// Propagating reports whether there is an AOF or a replica to propagate to.
 func (c *Call) Propagating() bool { return len(c.Engine.Hooks.Propagate) > 0 }
 
 // PreventPropagation keeps the request itself out of the effects.

@@ -35,7 +35,7 @@ type Counters struct {
 	Hits, Misses                         int64
 	Expired, ExpiredActively             int64
 	ExpiredFields, ExpiredFieldsActively int64
-	Sweeping                             time.Duration // spent on removing keys that nobody touched
+	Sweeping                             time.Duration // spent on removing keys that nobody looked up
 	EvictedScripts                       int64
 	Evicted                              int64
 	QueryLimitKills, OutputLimitKills    int64

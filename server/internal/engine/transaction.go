@@ -97,7 +97,7 @@ func (c *Call) Exec() error {
 	if tx.spoiled {
 		return Error("EXECABORT Transaction discarded because of previous errors.")
 	}
-	if tx.stale || slices.ContainsFunc(tx.watches, func(w *watch) bool { return !w.expired && c.lapsed(w.key) }) {
+	if tx.stale || slices.ContainsFunc(tx.watches, func(w *watch) bool { return !w.expired && c.hasExpired(w.key) }) {
 		return c.Reply.NullArray()
 	}
 	cl.Unwatch()
@@ -122,7 +122,7 @@ func (c *Call) Exec() error {
 	return nil
 }
 
-func (c *Call) lapsed(key blocking.Key) bool {
+func (c *Call) hasExpired(key blocking.Key) bool {
 	return c.Engine.Data.DB(key.DB).Record([]byte(key.Name)).Expired(c.Cutoff())
 }
 
@@ -139,7 +139,7 @@ func (c *Call) Watch(name []byte) {
 	if e.watchers == nil {
 		e.watchers = map[blocking.Key][]*watch{}
 	}
-	w := &watch{cl, key, len(e.watchers[key]), c.lapsed(key)}
+	w := &watch{cl, key, len(e.watchers[key]), c.hasExpired(key)}
 	e.watchers[key], cl.tx.watches = append(e.watchers[key], w), append(cl.tx.watches, w)
 }
 

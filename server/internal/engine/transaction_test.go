@@ -162,10 +162,10 @@ func TestEffects(t *testing.T) {
 	withRig(t, func(r *rig) {
 		var seen notes
 		var author *engine.Client
-		selected := map[engine.Audience]*int{engine.ToLog: new(-1), engine.ToReplicas: new(-1)}
+		selected := map[engine.Target]*int{engine.ToAOF: new(-1), engine.ToReplicas: new(-1)}
 		r.Hooks.Propagate.Set("test", func(u *engine.Propagation) {
 			author = u.Author
-			for _, to := range []engine.Audience{engine.ToLog, engine.ToReplicas} {
+			for _, to := range []engine.Target{engine.ToAOF, engine.ToReplicas} {
 				var words []string
 				for word := range strings.FieldsSeq(string(u.For(to).Append(nil, selected[to]))) {
 					if word[0] != '$' {
@@ -186,7 +186,7 @@ func TestEffects(t *testing.T) {
 				case "as":
 					c.Propagate("AS").Text("t").Bytes([]byte("b")).Int(-1 << 63).Double(0.1)
 				default:
-					c.Withhold = map[string]engine.Audience{"log": engine.ToReplicas, "replicas": engine.ToLog}[word]
+					c.Withhold = map[string]engine.Target{"log": engine.ToReplicas, "replicas": engine.ToAOF}[word]
 					c.Propagate(word)
 					c.Withhold = 0
 				}

@@ -22,7 +22,7 @@ func (r *Runtime) openRedis(l *lua.State) *lua.Table {
 		{Name: "acl_check_cmd", Native: r.run.aclCheckCmd},
 	})
 	t.SetField(l, "REPL_NONE", lua.Int(0))
-	t.SetField(l, "REPL_AOF", lua.Int(int(engine.ToLog)))
+	t.SetField(l, "REPL_AOF", lua.Int(int(engine.ToAOF)))
 	t.SetField(l, "REPL_SLAVE", lua.Int(int(engine.ToReplicas)))
 	t.SetField(l, "REPL_REPLICA", lua.Int(int(engine.ToReplicas)))
 	t.SetField(l, "REPL_ALL", lua.Int(int(everyone)))
@@ -30,7 +30,7 @@ func (r *Runtime) openRedis(l *lua.State) *lua.Table {
 	return t
 }
 
-const everyone = engine.ToLog | engine.ToReplicas
+const everyone = engine.ToAOF | engine.ToReplicas
 
 // addCommon adds what a library can also use while it is being loaded.
 func (r *Runtime) addCommon(l *lua.State, t *lua.Table) {
@@ -124,7 +124,7 @@ func (r *run) setRepl(l *lua.State) int {
 	if audience&^int64(everyone) != 0 {
 		raise(l, "ERR Invalid replication flags. Use REPL_AOF, REPL_REPLICA, REPL_ALL or REPL_NONE.")
 	}
-	r.nested.Withhold = everyone &^ engine.Audience(audience)
+	r.nested.Withhold = everyone &^ engine.Target(audience)
 	return 0
 }
 

@@ -110,7 +110,7 @@ func (a *appender) append(effects *engine.Propagation) {
 		a.stamped = e.Time().Unix()
 		buf = fmt.Appendf(buf, "#TS:%d\r\n", a.stamped)
 	}
-	buf = effects.For(engine.ToLog).Append(buf, &a.selected)
+	buf = effects.For(engine.ToAOF).Append(buf, &a.selected)
 	if a.end, a.changes = a.log.Append(buf), e.Stats.Changes; cap(buf) <= mostKept {
 		a.buf = buf
 	}

@@ -35,7 +35,7 @@ type Loader struct {
 	noFlush     bool
 	damaged     bool // it began with the server's own data, after a panic
 
-	loaded, lapsed int64
+	loaded, expired int64
 }
 
 // NewLoader returns a Loader with the server's present settings.
@@ -87,7 +87,7 @@ func (l *Loader) put(key *persistence.Key) error {
 		return fmt.Errorf("it is in database %d, but the databases setting is %d", key.DB, l.databases)
 	}
 	if key.Deadline != 0 && key.Deadline < l.settings.Now && !l.keepExpired {
-		l.lapsed++
+		l.expired++
 		return nil
 	}
 	var entry keyspace.Entry
@@ -119,8 +119,8 @@ func (s *Store) Install(l *Loader) error {
 	}
 	s.loading = true
 	e.System(0).Load(l.data.Snapshot(), l.damaged)
-	s.loading, s.loaded, s.lapsed = false, l.loaded, l.lapsed
-	e.Log.Noticef("Done loading RDB, keys loaded: %d, keys expired: %d.", l.loaded, l.lapsed)
+	s.loading, s.loaded, s.expired = false, l.loaded, l.expired
+	e.Log.Noticef("Done loading RDB, keys loaded: %d, keys expired: %d.", l.loaded, l.expired)
 	return nil
 }
 
@@ -198,7 +198,7 @@ func (s *Store) Reload(o ReloadOptions) error {
 		e.Log.Warningf("DEBUG RELOAD failed: %v", err)
 		return engine.Error("ERR Error trying to load the RDB dump, check server logs.")
 	}
-	if s.savedChanges += e.Stats.Changes - changes; o.NoSave || l.lapsed > 0 {
+	if s.savedChanges += e.Stats.Changes - changes; o.NoSave || l.expired > 0 {
 		s.Replaced()
 	}
 	e.Log.Noticef("DB reloaded by DEBUG RELOAD")

@@ -7,7 +7,7 @@ type Status struct {
 	Saves, Rewrites        JobStatus
 	KeysWritten, KeysTotal int64      // by the job that is running
 	Unsaved                int64      // changes since the last save
-	Loaded, Lapsed         int64      // keys, in the last load
+	Loaded, Expired        int64      // keys, in the last load
 	Log                    *LogStatus // nil unless appendonly
 }
 
@@ -31,7 +31,7 @@ type LogStatus struct {
 func (s *Store) Status() Status {
 	status := Status{
 		Saves: s.jobStatus(&s.saves), Rewrites: s.jobStatus(&s.rewrites),
-		Unsaved: s.e.Stats.Changes - s.savedChanges, Loaded: s.loaded, Lapsed: s.lapsed,
+		Unsaved: s.e.Stats.Changes - s.savedChanges, Loaded: s.loaded, Expired: s.expired,
 	}
 	if s.job != nil {
 		status.KeysWritten, status.KeysTotal = s.job.pace.keys.Load(), int64(s.job.keys)

@@ -43,15 +43,15 @@ type Store struct {
 	succession *Succession // nil outside a group that keeps files
 	folder     string
 
-	job            *job // at most one save or rewrite runs in the background
-	saves          history
-	rewrites       history
-	savedAt        time.Duration // uptime
-	savedUnix      int64         // the same instant on the data clock
-	savedChanges   int64         // the count of changes that the last save holds
-	planAt         int64         // the count of changes at which plan must run
-	planTimer      *engine.Timer
-	loaded, lapsed int64 // keys, in the last load
+	job             *job // at most one save or rewrite runs in the background
+	saves           history
+	rewrites        history
+	savedAt         time.Duration // uptime
+	savedUnix       int64         // the same instant on the data clock
+	savedChanges    int64         // the count of changes that the last save holds
+	planAt          int64         // the count of changes at which plan must run
+	planTimer       *engine.Timer
+	loaded, expired int64 // keys, in the last load
 
 	aof *appender // nil unless appendonly
 }

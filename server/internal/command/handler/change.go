@@ -36,7 +36,7 @@ func Store(c *call, key []byte, v datatypes.Value, event engine.Event) {
 func PropagateToReplicas(c *call) {
 	if args := c.Args.All(); c.Propagating() && !c.Config.ClusterEnabled {
 		withheld := c.Withhold
-		c.Withhold |= engine.ToLog
+		c.Withhold |= engine.ToAOF
 		c.AlsoPropagate(args[0]).All(args[1:])
 		c.Withhold = withheld
 	}

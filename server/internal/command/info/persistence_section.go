@@ -29,7 +29,7 @@ func infoPersistence(r *Report) {
 	r.Count("rdb_saves", s.Saves.Started)
 	r.Count("rdb_saves_consecutive_failures", s.Saves.Failures)
 	r.Zero("rdb_last_cow_size")
-	r.Count("rdb_last_load_keys_expired", s.Lapsed)
+	r.Count("rdb_last_load_keys_expired", s.Expired)
 	r.Count("rdb_last_load_keys_loaded", s.Loaded)
 	r.flag("aof_enabled", s.Log != nil)
 	r.flag("aof_rewrite_in_progress", s.Rewrites.Running)

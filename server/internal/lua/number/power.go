@@ -3,7 +3,7 @@ package number
 import (
 	"math"
 
-	"github.com/understudy-db/understudy/datatypes/wide"
+	"github.com/understudy-db/understudy/internal/wide"
 )
 
 // The C library rounds powers and logarithms correctly nearly always, and Go's is often one bit off.
