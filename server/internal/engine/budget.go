@@ -29,9 +29,11 @@ type budget struct {
 	base int  // the size of the data as this unit found it; kept only while there is debt
 	drew bool // this unit has drawn on the overdraft
 
-	// A collection that did not make room for so many bytes in all is not repeated until then.
-	futileFor   int
-	futileUntil time.Duration
+	// A collection that made no room is not repeated for a while, unless something has changed.
+	futile struct {
+		need, heap int // the server's count with the request, and the heap that was left
+		until      time.Duration
+	}
 
 	short    bool // a long script found no room, and will look again at nextLook
 	nextLook time.Duration
@@ -79,7 +81,7 @@ func (c *Call) reserve(n, unseen int) error {
 		return nil
 	}
 	// The unit's effects are copied as they grow, and again for the AOF and for replicas.
-	if e.findRoom(n + 2*len(e.effects.args)) {
+	if e.findRoom(n, 2*len(e.effects.args)) {
 		b.debt = 0
 		return nil
 	}
@@ -103,7 +105,7 @@ func (c *Call) reserve(n, unseen int) error {
 // ReserveForScript is asked before a script's first write, when refusing it loses nothing.
 func (c *Call) ReserveForScript() error {
 	if b := &c.Engine.budget; b.debt > b.overdraft() && c.Client.Flags&Authoritative == 0 {
-		if !c.Engine.findRoom(0) {
+		if !c.Engine.findRoom(0, 0) {
 			return ErrOverBudget
 		}
 		b.debt = 0
@@ -130,28 +132,30 @@ func (b *budget) spend(n int) bool {
 	return true
 }
 
-// findRoom measures whether there is room for n more bytes, and if so renews the credit.
-func (e *Engine) findRoom(n int) bool {
+// findRoom measures whether there is room for an object of n bytes and for slack beside it, and if so renews the credit.
+func (e *Engine) findRoom(n, slack int) bool {
 	b := &e.budget
 	held := e.Data.Size() + len(e.effects.args)
-	room := threeQuarters(b.total) - held
+	room := threeQuarters(b.total) - held - slack
 	if n <= room && n > room-b.unsent {
 		e.recountUnsent()
 	}
 	if room -= b.unsent; n > room {
 		return false
 	}
-	spare, ok := b.roomInProcess(n)
-	if !ok {
+	heap := host.ThisHeap()
+	spare := b.spareAfter(heap, n) - slack
+	if spare < 0 {
 		// Some of the heap is garbage. A collection has to leave a margin, or the next would follow at once.
-		margin, start := b.process/creditShare, time.Since(e.Started)
-		if start < b.futileUntil && held+n > b.futileFor-margin {
+		margin, start, need := b.process/creditShare, time.Since(e.Started), held+b.unsent+n+slack
+		if f := b.futile; start < f.until && need > f.need-margin && int(heap.Active) < f.heap+b.process/overdraftShare {
 			return false
 		}
 		debug.FreeOSMemory()
-		if spare, ok = b.roomInProcess(n); !ok || spare < margin {
-			const patience = 10 // so futile collections take at most a tenth of the time
-			b.futileFor, b.futileUntil = held+n, start+patience*(time.Since(e.Started)-start)
+		heap = host.ThisHeap()
+		if spare = b.spareAfter(heap, n) - slack; spare < margin {
+			const patience = 10 // times as long as it took
+			b.futile.need, b.futile.heap, b.futile.until = need, int(heap.Active), start+patience*(time.Since(e.Started)-start)
 			return false
 		}
 	}
@@ -159,11 +163,13 @@ func (e *Engine) findRoom(n int) bool {
 	return true
 }
 
-func (b *budget) roomInProcess(n int) (spare int, ok bool) {
+// spareAfter is the room that n more bytes would leave the process. It is negative if they do not fit.
+func (b *budget) spareAfter(heap host.Heap, n int) int {
+	if !host.CanMap(n) {
+		return -1
+	}
 	// A large object may not fit in the free pages that the process still holds.
-	heap := host.ThisHeap()
-	spare = min(threeQuarters(b.process)-int(heap.Active), b.process-b.process/8-int(heap.Resident)) - n
-	return spare, spare >= 0 && host.CanMap(n)
+	return min(threeQuarters(b.process)-int(heap.Active), b.process-b.process/8-int(heap.Resident)) - n
 }
 
 // ScriptMemory is the most that scripts may keep alive: their own limit, within what the data leaves.
@@ -177,7 +183,7 @@ func (e *Engine) ScriptMemory() int {
 func (e *Engine) MeasureScriptMemory() int {
 	b := &e.budget
 	if now := time.Since(e.Started); now >= b.nextLook {
-		b.short, b.nextLook = !e.findRoom(0), now+time.Millisecond
+		b.short, b.nextLook = !e.findRoom(0, 0), now+time.Millisecond
 	}
 	if !b.short {
 		return e.ScriptMemory()

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"github.com/understudy-db/understudy/server/internal/host"
 	"github.com/understudy-db/understudy/server/internal/resp"
 )
 
@@ -25,11 +26,20 @@ func (cl *Client) Grant(w *resp.Writer, size int) (granted int) {
 	// A buffer grows by a quarter, into a new one.
 	granted = min(size+size/4, e.outputLimit())
 	charge := max(granted, cl.held()+granted-w.Size())
-	if !b.spend(granted) && !e.findRoom(granted) && !e.shedFor(cl, charge) {
+	if !b.spend(granted) && !e.findRoomForReply(cl, granted) && (!host.CanMap(granted) || !e.shedFor(cl, charge)) {
 		return 0
 	}
 	b.unsent, cl.charge = b.unsent+charge-cl.charge, charge
 	return granted
+}
+
+// findRoomForReply counts the others' replies three times, since buffers that grow side by side leave holes that none of them fits.
+func (e *Engine) findRoomForReply(asker *Client, n int) bool {
+	others := func() int { return e.budget.unsent - asker.charge }
+	if others() > e.budget.overdraft() {
+		e.recountUnsent()
+	}
+	return e.findRoom(n, 2*others())
 }
 
 // held is the memory that the client's unsent replies take. Lent strings take none.

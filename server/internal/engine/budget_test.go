@@ -18,7 +18,7 @@ func TestTheProcessHeapCountsButItsGarbageDoesNot(t *testing.T) {
 	e.budget.process = (int(host.ThisHeap().Active) + size*3/2) * 4 / 3
 	e.budget.total = e.budget.process
 	reserve := func() (err error) {
-		e.Do(func() { e.budget.futileUntil, err = 0, e.System(0).Reserve(size) })
+		e.Do(func() { e.budget.futile.until, err = 0, e.System(0).Reserve(size) })
 		return err
 	}
 	elsewhere := make([]byte, size)
