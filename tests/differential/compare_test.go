@@ -78,6 +78,8 @@ func (o observation) agree(a, b wire.Value, clocks clocks) bool {
 	case "info", "time", "lastsave", "dump", "randomkey", "client|id", "client|info", "acl|genpass", "command|docs", "command|count",
 		"command|list", "acl|cat", "function|dump", "memory|usage", "memory|stats", "memory|doctor", "memory|malloc-stats":
 		return true
+	case "object|refcount": // Redis counts the holds of its own transactions and unsent replies
+		return true
 	case "command|info":
 		if len(c.args) == 2 { // every row, and we lack Redis's module
 			return true

@@ -52,7 +52,8 @@ func readTable(t *testing.T, ours, redis *wire.Conn) []*command {
 			c.flags = redis.Must(t, "COMMAND", "INFO", name).Elems[0].Elems[2].Strings()
 			c.params = c.readParams(doc.Get("arguments"))
 			safe := !c.has("admin") || slices.Contains(aboutUser, c.name)
-			if slices.Contains(declared, name) && safe && !slices.Contains(undrawn, c.name) {
+			core := c.family != "module" // when Redis stands in for us, it declares its vector sets
+			if slices.Contains(declared, name) && safe && core && !slices.Contains(undrawn, c.name) {
 				table = append(table, c)
 			}
 		}
