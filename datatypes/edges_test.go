@@ -208,3 +208,48 @@ func TestQuickTrigonometryIsWithinABitOrTwo(t *testing.T) {
 		}
 	}
 }
+
+func TestEveryByteOfAKeyCountsInItsHash(t *testing.T) {
+	table := NewTable(9)
+	for n := range 70 {
+		key := make([]byte, n)
+		seen := map[uint32]bool{table.hash(key): true, table.hash(append(key, 0)): true}
+		for i := range key {
+			key[i] = 1
+			seen[table.hash(key)] = true
+			key[i] = 0
+		}
+		if len(seen) != n+2 {
+			t.Errorf("%d keys of about %d bytes have %d hashes", n+2, n, len(seen))
+		}
+	}
+}
+
+func TestSetsMadeUnderHigherLimitsCombine(t *testing.T) {
+	env := contractEnv()
+	ints, words := setOf(env, "1 2 3 4 5"), setOf(env, "a b c d 1")
+	env.SetMaxIntsetEntries, env.SetMaxListpackEntries = 2, 2
+	for _, sets := range [][]*Set{{ints, words}, {words, ints}} {
+		if union, rest := UniteSets(env, sets), SubtractSets(env, sets); union.Len() != 9 || rest.Len() != 4 || IntersectSets(env, sets).Len() != 1 {
+			t.Errorf("the union has %d members, and the difference %d", union.Len(), rest.Len())
+		}
+	}
+}
+
+func TestElementsSpellsEveryKind(t *testing.T) {
+	want := []string{`["0" "7"]`, `["0" "7"]`, `["0 7" "7 14"]`, `["0 7" "7 14"]`, `["0 0" "7 0.25"]`, `["0 0" "1 7"]`, `["1-0 f 0 0 " "1-1 f 7 7 "]`}
+	for i, s := range specimens()[:len(want)] {
+		if got := fmt.Sprintf("%q", slices.Sorted(slices.Values(spelledElements(s.with(contractEnv(), 2))))); got != want[i] {
+			t.Errorf("%s: got %s", s.name, got)
+		}
+	}
+}
+
+func TestDroppingReferencesSaysWhetherThereWereAny(t *testing.T) {
+	s, id := new(Stream), StreamID{Ms: 1}
+	g, _ := s.CreateGroup([]byte("g"), id, 0)
+	g.Release(id, 1)
+	if !s.Referenced(id) || !s.DropRefs(id) || s.Referenced(id) || s.DropRefs(id) || !s.Referenced(StreamID{Ms: 2}) {
+		t.Error("a pending entry is not dropped just once")
+	}
+}

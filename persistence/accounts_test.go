@@ -7,7 +7,9 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
+	"testing/synctest"
 
 	"github.com/understudy-db/understudy/persistence"
 	"github.com/understudy-db/understudy/persistence/memfs"
@@ -259,4 +261,41 @@ func TestASingleFileStandsInOnlyForTheBaseThatIsItself(t *testing.T) {
 			t.Errorf("%q, once it has moved in: got %q and %v", manifest, got, err)
 		}
 	}
+}
+
+// A slowSyncFS fails the first sync of a file, and lets any that has begun get there before a write ends.
+type slowSyncFS struct{ *memfs.FS }
+
+type slowSyncFile struct {
+	persistence.File
+	syncs *atomic.Int32
+}
+
+func (s slowSyncFS) Create(name string) (persistence.File, error) {
+	f, err := s.FS.Create(name)
+	return slowSyncFile{f, new(atomic.Int32)}, err
+}
+
+func (f slowSyncFile) Write(b []byte) (int, error) {
+	synctest.Wait()
+	return len(b), nil
+}
+
+func (f slowSyncFile) Sync() error {
+	if f.syncs.Add(1) > 1 {
+		return nil
+	}
+	return memfs.ErrInjected
+}
+
+func TestAFailedSyncInTheMiddleOfAFileFailsIt(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		err := persistence.Replace(slowSyncFS{memfs.New()}, "dump", "temp", func(w io.Writer) error {
+			_, err := w.Write(make([]byte, 9<<20))
+			return err
+		})
+		if !errors.Is(err, memfs.ErrInjected) {
+			t.Errorf("got %v", err)
+		}
+	})
 }

@@ -93,3 +93,17 @@ func TestAPublisherThatNeverReadsHoldsOnlyItsReplies(t *testing.T) {
 		is(r, "unread", publisher.Buffered(), 5*messages)
 	})
 }
+
+func TestAHeldReplyStillWaitsOnceItIsReleased(t *testing.T) {
+	withRig(t, func(r *rig) {
+		s, c := r.subscribeSender(), r.connect()
+		c.send("PING")
+		r.Do(c.Hold)
+		c.asks("PUBLISH c m", "+PONG")
+		r.Do(c.Unhold)
+		c.gets("")
+		s.read()
+		s.Offered()
+		c.gets(":1")
+	})
+}

@@ -229,6 +229,7 @@ func TestALongCommandOccupiesTheEngine(t *testing.T) {
 		withRig(t, func(r *rig) {
 			r.defineSpin()
 			spinner, other, leaver := r.connect(), r.connect(), r.connect()
+			time.Sleep(time.Hour) // the threshold counts from the command's start, not the server's
 			spinner.send(c[0])
 			done := false
 			go r.Do(func() { done = true })
