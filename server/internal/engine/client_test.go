@@ -5,7 +5,6 @@ import (
 	"net"
 	"strings"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/understudy-db/understudy/server/internal/config"
@@ -14,11 +13,11 @@ import (
 
 func TestClientsAreCountedUnlessHidden(t *testing.T) {
 	withRig(t, func(r *rig) {
-		time.Sleep(time.Second)
+		r.sleep(time.Second)
 		a, hidden, b := r.connect(), r.connectAs(engine.Hidden), r.connect()
 		is(r, "listed", len(r.Clients()) == 2 && r.Clients()[0] == a.Client && r.Clients()[1] == b.Client, true)
 		is(r, "found", r.Client(b.ID) == b.Client && r.Client(hidden.ID) == nil && r.Client(99) == nil, true)
-		time.Sleep(time.Second)
+		r.sleep(time.Second)
 		a.asks("PING", "+PONG")
 		is(r, "times", []time.Duration{a.Created, a.LastActive, b.LastActive}, []time.Duration{time.Second, 2 * time.Second, time.Second})
 		for _, c := range []*conn{a, a, hidden} {
@@ -104,7 +103,7 @@ func TestRepliesCanBeTurnedOff(t *testing.T) {
 		c.asks("CLIENT REPLY SKIP;INCR n;INCR n", ":2")
 		c.asks("CLIENT REPLY SKIP;NOSUCH;CLIENT REPLY SKIP;CLIENT REPLY ON", "+OK")
 		c.asks("CLIENT REPLY OFF;INCR n;NOSUCH;BLPOP q 1;INCR n", "")
-		time.Sleep(time.Second)
+		r.sleep(time.Second)
 		c.asks("RESET;GET n", "+RESET $1 4")
 		r.connectAs(engine.Silent).asks("PING;CLIENT REPLY ON;RESET", "")
 	})
@@ -191,7 +190,7 @@ func TestCloseEndsEverything(t *testing.T) {
 		c.gets("+PONG (closed)")
 		r.connect().asks("PING", "(closed)")
 		is(r, "closed", r.Closed() && !r.Do(func() { t.Error("Do ran") }) && !r.After(0, nil).Pending(), true)
-		time.Sleep(time.Minute)
+		r.sleep(time.Minute)
 	})
 	withRig(t, func(r *rig) {
 		r.Close()
@@ -208,8 +207,7 @@ func TestTimers(t *testing.T) {
 			stopped = r.After(2*time.Second, func() { seen.add("stopped") })
 			is(r, "pending", first.Pending(), true)
 		})
-		time.Sleep(time.Minute)
-		synctest.Wait()
+		r.sleep(time.Minute)
 		is(r, "ran", seen.take(), "1s")
 		is(r, "pending", first.Pending() || stopped.Pending(), false)
 		first.Stop()
@@ -280,9 +278,9 @@ func TestAccessStamps(t *testing.T) {
 	withRig(t, func(r *rig) {
 		c := r.connect()
 		c.asks("MSET a 1 b 1 c 1;CLIENT NO-TOUCH ON", "+OK +OK")
-		time.Sleep(100 * time.Second)
+		r.sleep(100 * time.Second)
 		c.asks("GET a;TOUCH b;CLIENT NO-TOUCH OFF;GET c", "$1 1 :1 +OK $1 1")
-		time.Sleep(5 * time.Second)
+		r.sleep(5 * time.Second)
 		c.asks("EXISTS a;OBJECT IDLETIME a;OBJECT IDLETIME b;OBJECT IDLETIME c", ":1 :105 :5 :5")
 		c.asks("CONFIG SET maxmemory-policy allkeys-lrm;GET b;INCR c;OBJECT IDLETIME b;OBJECT IDLETIME c", "+OK $1 1 :2 :5 :0")
 	})
@@ -292,11 +290,11 @@ func TestAccessStamps(t *testing.T) {
 		c.send(strings.Repeat("GET k;", 300))
 		c.read()
 		c.asks("OBJECT FREQ k", ":255")
-		time.Sleep(6*time.Minute - time.Millisecond)
+		r.sleep(6*time.Minute - time.Millisecond)
 		c.asks("OBJECT FREQ k", ":253")
-		time.Sleep(time.Millisecond)
+		r.sleep(time.Millisecond)
 		c.asks("OBJECT FREQ k;GET k;OBJECT FREQ k", ":252 $1 1 :253")
-		time.Sleep(10 * time.Hour)
+		r.sleep(10 * time.Hour)
 		c.asks("OBJECT FREQ k;CONFIG SET lfu-decay-time 0;OBJECT FREQ k", ":0 +OK :253")
 		// From 5 to 5+n takes about 10*n*n/2 reads at the default factor.
 		c.send("CONFIG SET lfu-log-factor 10;SET n 1;" + strings.Repeat("GET n;", 2000))

@@ -3,7 +3,6 @@ package engine_test
 import (
 	"strings"
 	"testing"
-	"testing/synctest"
 	"time"
 
 	"github.com/understudy-db/understudy/server/internal/engine"
@@ -65,8 +64,7 @@ func TestAPanicElsewhereEndsEveryConnection(t *testing.T) {
 						panic("planned")
 					}
 				})
-				time.Sleep(time.Minute)
-				synctest.Wait()
+				r.sleep(time.Minute)
 				c.gets("(closed)")
 				waiter.gets("(closed)")
 				is(r, "aborted, but for the server's own", c.aborted > 0 && waiter.aborted > 0 && !internal.Ended(), true)

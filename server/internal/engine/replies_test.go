@@ -35,7 +35,7 @@ func TestSoftOutputLimitMustBePassedThroughout(t *testing.T) {
 		c := r.connect()
 		fillAfter := func(wait time.Duration, n int, ended bool) {
 			t.Helper()
-			time.Sleep(wait)
+			r.sleep(wait)
 			c.send(fmt.Sprint("FILL ", n))
 			is(r, "ended", c.Ended(), ended)
 		}

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"testing"
 	"testing/synctest"
+	"time"
 
 	"github.com/understudy-db/understudy/server/internal/command"
 	"github.com/understudy-db/understudy/server/internal/config"
@@ -44,6 +45,13 @@ func withRig(t *testing.T, test func(*rig), settings ...string) {
 			t.Errorf("Damaged is %v; the log has %s", r.Damaged, &r.log)
 		}
 	})
+}
+
+// sleep lets time pass and timers run. Taking the lock first orders what the test has written before what they read.
+func (r *rig) sleep(d time.Duration) {
+	r.Inspect(func(bool) {})
+	time.Sleep(d)
+	synctest.Wait()
 }
 
 // define adds a command that takes any arguments.

@@ -69,7 +69,7 @@ func TestQuickCommandsShareTheirTime(t *testing.T) {
 			{"CONFIG SET slowlog-log-slower-than 1000;A 10;B 30", [3]time.Duration{20, 20, 0}},
 			{"CONFIG SET slowlog-log-slower-than 999;A 10;B 30", [3]time.Duration{10, 30, 0}},
 		} {
-			time.Sleep(time.Second)
+			r.sleep(time.Second)
 			*a, *b, *slow = engine.CommandStats{}, engine.CommandStats{}, engine.CommandStats{}
 			c.send(step.batch)
 			is(r, step.batch, [3]time.Duration{a.Time / 1000, b.Time / 1000, slow.Time / 1000}, step.want)
@@ -122,7 +122,7 @@ func TestCountersAndTheirReset(t *testing.T) {
 		s.CountError("ERR known")
 		is(r, "codes, and the count of a known one", []int64{int64(len(s.Errors)), s.Errors["ERR"]}, []int64{128, 5})
 		s.ReceivedFromPrimary.Store(9)
-		time.Sleep(time.Second)
+		r.sleep(time.Second)
 		r.Do(r.ResetStats)
 		is(r, "counters", s.Counters, engine.Counters{Since: time.Second})
 		is(r, "the rest", []int64{s.Received.Load(), s.ReceivedFromPrimary.Load(), int64(s.Clients), s.Changes}, []int64{0, 0, 1, 3})

@@ -17,7 +17,7 @@ func TestTimeoutsEndOnTheDot(t *testing.T) {
 	withRig(t, func(r *rig) {
 		slow, quick, never := r.connect(), r.connect(), r.connect()
 		slow.asks("BLPOP a b 2;PING", "")
-		time.Sleep(time.Second / 2)
+		r.sleep(time.Second / 2)
 		quick.asks("BLPOP a 0.5", "")
 		never.asks("BLPOP a 0", "")
 		is(r, "keys", slices.Collect(slow.BlockedKeys), []blocking.Key{{Name: "a"}, {Name: "b"}})
@@ -26,13 +26,13 @@ func TestTimeoutsEndOnTheDot(t *testing.T) {
 			wait time.Duration
 			want string
 		}{{quick, time.Second / 2, "*-1"}, {slow, time.Second, "*-1 +PONG"}} {
-			time.Sleep(step.wait - 1)
+			r.sleep(step.wait - 1)
 			step.c.gets("")
-			time.Sleep(1)
+			r.sleep(1)
 			step.c.gets(step.want)
 			is(r, "last active", step.c.LastActive, r.Uptime())
 		}
-		time.Sleep(time.Hour)
+		r.sleep(time.Hour)
 		r.connect().asks("RPUSH a x", ":1")
 		never.gets("*2 $1 a $1 x")
 		is(r, "last active", never.LastActive, r.Uptime())
@@ -96,13 +96,13 @@ func TestRetryInKeepsThePlaceAndTheTimeout(t *testing.T) {
 		})
 		c := r.connect()
 		c.asks("SET k v;PROBE 1200", "+OK")
-		time.Sleep(1200*time.Millisecond - 1)
+		r.sleep(1200*time.Millisecond - 1)
 		c.gets("")
-		time.Sleep(1)
+		r.sleep(1)
 		c.gets("*-1")
 		is(r, "runs", seen.take(), "0s, 400ms, 800ms")
 		c.asks("PROBE 0", "")
-		time.Sleep(time.Second)
+		r.sleep(time.Second)
 		c.gets("")
 		is(r, "runs", seen.take(), "1.2s, 1.6s, 2s")
 	})
@@ -131,7 +131,7 @@ func TestUnblocking(t *testing.T) {
 		failure = engine.ErrSyntax
 		unblock(nil, true, "-ERR syntax error")
 		failure = nil
-		time.Sleep(5 * time.Millisecond)
+		r.sleep(5 * time.Millisecond)
 		c.gets("+finished 5 +PONG")
 		is(r, "calls and failures", []int64{r.Stats.Of(cmd).Calls, r.Stats.Of(cmd).Failed}, []int64{4, 2})
 		c.Flags |= engine.Silent | engine.Cut
@@ -165,7 +165,7 @@ func TestPauses(t *testing.T) {
 	withRig(t, func(r *rig) {
 		reader, writer, gone := r.connect(), r.connect(), r.connect()
 		r.define("own", engine.Own|spec.Write, replyOK)
-		time.Sleep(time.Minute)
+		r.sleep(time.Minute)
 		r.Do(func() {
 			r.Pause("a", engine.PauseWrites, 3*time.Second)
 			r.Pause("a", engine.PauseWrites, time.Second)
@@ -183,14 +183,14 @@ func TestPauses(t *testing.T) {
 		reader.asks("OWN;PING", "+OK")
 		r.connectAs(engine.Replica).asks("PING", "+PONG")
 		r.connectAs(engine.Hidden).asks("PING;QUIT", "") // it passes only CLIENT PAUSE
-		time.Sleep(2*time.Second - 1)
+		r.sleep(2*time.Second - 1)
 		reader.gets("")
-		time.Sleep(1)
+		r.sleep(1)
 		reader.gets("+PONG")
 		is(r, "paused", r.Paused() == engine.PauseWrites && r.PausedFor("a") && !r.PausedFor("b") && r.Postponed() == 1, true)
-		time.Sleep(time.Second - 1)
+		r.sleep(time.Second - 1)
 		writer.gets("")
-		time.Sleep(1)
+		r.sleep(1)
 		writer.gets("+OK $1 v")
 		is(r, "resumed", !writer.Postponed() && writer.LastActive == r.Uptime() && r.Postponed() == 0, true)
 
@@ -200,7 +200,7 @@ func TestPauses(t *testing.T) {
 			r.Unpause("a")
 			r.Pause("a", engine.PauseAll, 1<<63-1)
 		})
-		time.Sleep(time.Hour)
+		r.sleep(time.Hour)
 		reader.asks("PING", "")
 	})
 }
@@ -229,15 +229,15 @@ func TestALongCommandOccupiesTheEngine(t *testing.T) {
 		withRig(t, func(r *rig) {
 			r.defineSpin()
 			spinner, other, leaver := r.connect(), r.connect(), r.connect()
-			time.Sleep(time.Hour) // the threshold counts from the command's start, not the server's
+			r.sleep(time.Hour) // the threshold counts from the command's start, not the server's
 			spinner.send(c[0])
 			done := false
 			go r.Do(func() { done = true })
 			other.asks("PING", "")
-			time.Sleep(time.Second - time.Millisecond)
+			r.sleep(time.Second - time.Millisecond)
 			other.gets("")
 			r.Inspect(func(occupied bool) { is(r, "occupied and not yet busy", occupied && !r.Busy(), true) })
-			time.Sleep(time.Millisecond)
+			r.sleep(time.Millisecond)
 			other.gets("-BUSY spinning")
 			is(r, "logged once", strings.Count(r.log.String(), "has run for 1000 ms"), 1)
 			leaver.Hangup()
@@ -264,7 +264,7 @@ func TestRequestsBehindAnOccupantRunThoughTheirClientHasGone(t *testing.T) {
 		hungUp.Hangup()
 		waiter.Hangup()
 		waiter.gets("(closed)")
-		time.Sleep(time.Second)
+		r.sleep(time.Second)
 		napper.gets(":1")
 		hungUp.gets(":2 (closed)")
 		napper.asks("RPUSH q x;GET n", ":1 $1 2")
@@ -298,7 +298,7 @@ func TestClosingStopsAnOccupant(t *testing.T) {
 	withRig(t, func(r *rig) {
 		yields := r.defineSpin()
 		r.connect().send("SPIN")
-		time.Sleep(time.Minute)
+		r.sleep(time.Minute)
 		r.connect().asks("PING", "")
 		go func() { is(r, "Do ran", r.Do(func() {}), false) }()
 		r.Close()
