@@ -369,3 +369,12 @@ func TestLoadingBuildsWhatPlainAdditionsDo(t *testing.T) {
 		}
 	}
 }
+
+func TestElementsSpellsEveryKind(t *testing.T) {
+	want := []string{`["0" "7"]`, `["0" "7"]`, `["0 7" "7 14"]`, `["0 7" "7 14"]`, `["0 0" "7 0.25"]`, `["0 0" "1 7"]`, `["1-0 f 0 0 " "1-1 f 7 7 "]`}
+	for i, s := range specimens()[:len(want)] {
+		if got := fmt.Sprintf("%q", slices.Sorted(slices.Values(spelledElements(s.with(testenv.New(1), 2))))); got != want[i] {
+			t.Errorf("%s: got %s", s.name, got)
+		}
+	}
+}

@@ -268,11 +268,11 @@ func TestASingleFileStandsInOnlyForTheBaseThatIsItself(t *testing.T) {
 type slowSyncFS struct{ *memfs.FS }
 
 type slowSyncFile struct {
-	persistence.File
+	disk.File
 	syncs *atomic.Int32
 }
 
-func (s slowSyncFS) Create(name string) (persistence.File, error) {
+func (s slowSyncFS) Create(name string) (disk.File, error) {
 	f, err := s.FS.Create(name)
 	return slowSyncFile{f, new(atomic.Int32)}, err
 }
@@ -291,7 +291,7 @@ func (f slowSyncFile) Sync() error {
 
 func TestAFailedSyncInTheMiddleOfAFileFailsIt(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		err := persistence.Replace(slowSyncFS{memfs.New()}, "dump", "temp", func(w io.Writer) error {
+		err := disk.Replace(slowSyncFS{memfs.New()}, "dump", "temp", func(w io.Writer) error {
 			_, err := w.Write(make([]byte, 9<<20))
 			return err
 		})

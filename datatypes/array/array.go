@@ -93,7 +93,7 @@ func (a *Array) Get(index uint64, room *Digits) ([]byte, bool) {
 	return nil, false
 }
 
-// Set stores values from index on, up to MaxArrayIndex at most, and counts the indexes that were vacant.
+// Set stores values from index on, up to MaxIndex at most, and counts the indexes that were vacant.
 func (a *Array) Set(index uint64, values ...[]byte) (added int) {
 	for len(values) > 0 {
 		if a.root == nil {

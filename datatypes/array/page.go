@@ -87,7 +87,7 @@ func (p *arrayPage) put(slot uint64, value []byte) {
 		p.buffers.bytes += len(value)
 		p.long |= bit
 	case p.whole|p.short|p.long < bit:
-		if n := len(p.ends); n == cap(p.ends) && n > 0 { // the page is filling in order, so doubling would be timid
+		if n := len(p.ends); n == cap(p.ends) && n > 0 { // the page is filling in order, so it grows by more than double
 			more := min(3*n, arrayPageSlots-n)
 			p.ends, p.data = slices.Grow(p.ends, more), slices.Grow(p.data, more*len(p.data)/n)
 		}

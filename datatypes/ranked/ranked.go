@@ -129,7 +129,7 @@ func (r *Table) RemoveRange(from, to int) {
 		return true
 	})
 	r.tree.removeRange(from, to)
-	for from < to && r.compact() { // each removal pays for a step
+	for from < to && r.compact() { // one step of compaction for each member removed
 		from++
 	}
 }

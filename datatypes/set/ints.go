@@ -9,7 +9,7 @@ import (
 )
 
 // An intset is a sorted array of integers of one width, after a header that gives
-// the width. The header has a bit set that a packed's count never has, so the two
+// the width. The header has a bit set that a packed.Seq's count never has, so the two
 // can be told apart. Nil is the empty intset.
 type intset []byte
 

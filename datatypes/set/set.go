@@ -18,7 +18,7 @@ import (
 // O(log n), O(n) and O(1) in them. An integer is spelled out as it is yielded, so
 // a yielded member is valid only until the next.
 type Set struct {
-	small []byte       // an intset or a packed
+	small []byte       // an intset or a packed.Seq
 	table *table.Table // if set, small is unused
 }
 

@@ -40,7 +40,7 @@ const (
 type Entry struct {
 	ID      ID
 	Pairs   int  // how many fields it has
-	Deleted bool // only StreamBlock.Entries yields such entries
+	Deleted bool // only Block.Entries yields such entries
 	names   []byte
 	strings []byte
 }

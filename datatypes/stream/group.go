@@ -31,7 +31,7 @@ type Group struct {
 	byAgeKept bool
 }
 
-// A Consumer is a member of a group. Change only one that a StreamGroupEditor returned.
+// A Consumer is a member of a group. Change only one that a GroupEditor returned.
 type Consumer struct {
 	Name       []byte
 	SeenTime   int64 // of its last attempt to read or claim, in Unix milliseconds

@@ -108,7 +108,7 @@ func (s *Stream) Add(env *datatypes.Env, id ID, fields [][]byte) {
 	s.add(id, fields, s.tail != nil && s.tail.full(env, size))
 }
 
-// Restore appends an entry as StreamBlock.Entries yielded it, in a new block if
+// Restore appends an entry as Block.Entries yielded it, in a new block if
 // startsBlock is set, and leaves LastID and EntriesAdded as Add would. It reports
 // false, and does nothing, if id is not after LastID or fields are not pairs.
 func (s *Stream) Restore(id ID, fields [][]byte, deleted, startsBlock bool) bool {

@@ -149,7 +149,7 @@ func Intersection(inputs []Input, a Aggregate) iter.Seq2[[]byte, float64] {
 	}
 }
 
-// Intersect gathers what ScoredIntersection yields.
+// Intersect gathers what Intersection yields.
 func Intersect(env *datatypes.Env, inputs []Input, a Aggregate) *Builder {
 	b := NewBuilder(env, 0)
 	for member, score := range Intersection(inputs, a) {

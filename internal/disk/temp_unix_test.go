@@ -18,19 +18,19 @@ func TestOnlyAbandonedTemporaryFilesAreRemoved(t *testing.T) {
 		os.Mkdir(in(tempPrefix+"folder"), 0o755), os.Symlink("temp-1.rdb", in(tempPrefix+"link"))); err != nil {
 		t.Fatal(err)
 	}
-	err := ReplaceShared(Disk{}, in("dump"), 0o600, func(w io.Writer) error {
+	err := ReplaceShared(OS{}, in("dump"), 0o600, func(w io.Writer) error {
 		RemoveAbandoned(dir)
 		_, err := io.WriteString(w, "new")
 		return err
 	})
-	names, _ := Disk{}.List(dir)
+	names, _ := OS{}.List(dir)
 	if slices.Sort(names); err != nil || !slices.Equal(names, []string{"dump", "temp-1.rdb", tempPrefix + "folder", tempPrefix + "link"}) {
 		t.Fatalf("got %v and the files %q", err, names)
 	}
 	if info, err := os.Stat(in("dump")); err != nil || info.Mode().Perm() != 0o600 || info.Size() != 3 {
 		t.Errorf("got %v and %v", info, err)
 	}
-	if ReplaceShared(Disk{}, in("missing/dump"), 0o600, nil) == nil {
+	if ReplaceShared(OS{}, in("missing/dump"), 0o600, nil) == nil {
 		t.Error("a file was written in a folder that is not there")
 	}
 }

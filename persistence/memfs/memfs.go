@@ -1,4 +1,4 @@
-// Package memfs is a file system in memory. A server that must touch no disk saves
+// Package memfs is a file system in memory. A server that must use no disk saves
 // to one, and tests make one fail and lose power. It is not public API.
 package memfs
 

@@ -19,8 +19,7 @@ func New(seed uint64) *datatypes.Env {
 	}
 }
 
-// Entry draws a byte string, which may be too long for a packed entry's tag.
-// Entry favours the lengths around which the packed form changes.
+// Entry draws a byte string. It favours the lengths around which the packed form changes.
 func Entry(r *rand.Rand) []byte {
 	const longTag = 255
 	lengths := []int{0, 1, 2, 3, 7, 32, longTag - 1, longTag, longTag + 1, 700}

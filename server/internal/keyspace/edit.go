@@ -86,7 +86,7 @@ const scannedEdits = 8
 // An editIndex finds the older edits of a command that has opened many. Some may have been abandoned since.
 type editIndex struct {
 	places map[editKey]int
-	covers int // so many of the first
+	covers int // how many edits, from the first, are in places
 }
 
 type editKey struct {

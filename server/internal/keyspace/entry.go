@@ -171,7 +171,7 @@ func (db *DB) count(flags, class byte, deadline int64, by int) {
 	}
 }
 
-// vacate lets go of the collection at the key, if there is one.
+// vacate drops any open edit of the key, and lets go of the collection at the key, if there is one.
 func (e *Entry) vacate() {
 	if len(e.db.space.edits) > 0 {
 		e.db.space.abandon(e.db, e.Key)
