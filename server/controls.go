@@ -42,7 +42,8 @@ func (s *Server) Reset() error {
 	return s.everywhere(func(p *control.Panel) error { return p.Reset(nil) })
 }
 
-// Snapshot records the keys, the functions and the clock under a name, in microseconds whatever their size.
+// Snapshot records the keys, the functions and the clock under a name. It shares the data
+// instead of copying it, and takes some microseconds for each ten megabytes.
 func (s *Server) Snapshot(name string) error {
 	return s.everywhere(func(p *control.Panel) error { return p.Snapshot(name) })
 }
