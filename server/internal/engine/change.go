@@ -59,7 +59,9 @@ func (c *Call) Changed(key []byte, event Event) {
 	if outcome == keyspace.Created || event.how != edited {
 		c.beginChange(key, event)
 	}
-	c.finishChange(key, event)
+	c.Dirty(1 + event.more)
+	c.signalModified(key)
+	c.notifyChange(key, event)
 	if outcome == keyspace.Emptied {
 		c.Notify(key, Deleted)
 	}
@@ -67,12 +69,17 @@ func (c *Call) Changed(key []byte, event Event) {
 
 // Moved is Changed for a value that has left one key, of database db, and is now at another. arrived must be Replacing.
 func (c *Call) Moved(db int, from, to []byte, left, arrived Event) {
+	inSource := func(step func()) {
+		defer c.Use(c.Use(db))
+		step()
+	}
+	inSource(func() { c.wakeImpatient(from) })
 	c.beginChange(to, arrived)
-	home := c.Use(db)
-	left.how = removed
-	c.Changed(from, left.Times(0))
-	c.Use(home)
-	c.finishChange(to, arrived)
+	c.Dirty(1)
+	inSource(func() { c.signalModified(from) })
+	c.signalModified(to)
+	inSource(func() { c.Notify(from, left) })
+	c.notifyChange(to, arrived)
 }
 
 // beginChange deals with a key that has come, gone or been overwritten.
@@ -89,9 +96,7 @@ func (c *Call) beginChange(key []byte, event Event) {
 	}
 }
 
-func (c *Call) finishChange(key []byte, event Event) {
-	c.Dirty(1 + event.more)
-	c.signalModified(key)
+func (c *Call) notifyChange(key []byte, event Event) {
 	c.Notify(key, event)
 	if event.how == replaced && event.was != nil {
 		c.notifyOverwritten(key, event.was)
