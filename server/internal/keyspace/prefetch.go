@@ -37,6 +37,7 @@ const (
 // PrefetchBatch prefetches the keys of some requests. Neither they nor the spans may change until EndBatch.
 func (db *DB) PrefetchBatch(batch [][][]byte, spans []Span) {
 	p := &db.space.prefetcher
+	p.EndBatch()
 	if p.batch, p.spans = batch, spans[:len(batch)]; db.table.WorthPrefetching() {
 		p.prefetchKeys(db.table)
 	}
