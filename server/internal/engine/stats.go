@@ -185,7 +185,9 @@ func (e *Engine) lap(otherWork bool) time.Duration {
 		bucket := latencyBucket(share)
 		for _, stats := range e.untimed {
 			stats.Time += share * time.Duration(stats.untimed)
-			stats.Latencies[bucket] += stats.untimed
+			if e.Config.LatencyTracking {
+				stats.Latencies[bucket] += stats.untimed
+			}
 			stats.untimed = 0
 		}
 		e.untimed = e.untimed[:0]
@@ -211,7 +213,9 @@ func (c *Call) record(err error, timed bool) {
 	}
 	took := e.lap(true) - c.started
 	stats.Time += took
-	stats.Latencies[latencyBucket(took)]++
+	if e.Config.LatencyTracking {
+		stats.Latencies[latencyBucket(took)]++
+	}
 	if took >= e.slowFrom {
 		e.Hooks.Slow.each(func(f func(*Call, time.Duration)) { f(c, took) })
 	}
