@@ -1,4 +1,4 @@
-# An image for a CI service container. See docs/install.md.
+# An image for a CI service container. See docs/install.md. Go 1.25 will do, but the figures were measured with 1.26.
 FROM --platform=$BUILDPLATFORM golang:1.26 AS build
 ARG TARGETOS TARGETARCH
 WORKDIR /src

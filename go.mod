@@ -1,6 +1,6 @@
 module github.com/understudy-db/understudy
 
-go 1.26.0
+go 1.25
 
 require (
 	github.com/cespare/xxhash/v2 v2.3.0

@@ -67,7 +67,8 @@ func (d *Dumper) begin(s Settings) { d.Settings, d.compress, d.buf = s, s.Compre
 func (d *Dumper) finish(version Version) []byte {
 	payload := seal(d.buf, version)
 	if d.buf = payload; cap(payload) > keptPayload {
-		d.large.Put(new(payload))
+		large := payload // so that only a large one escapes
+		d.large.Put(&large)
 		d.buf = nil
 	}
 	if cap(d.pack.buf) > keptPayload {

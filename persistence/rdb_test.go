@@ -221,7 +221,7 @@ func TestEveryCutAndChangedByteIsNoticed(t *testing.T) {
 			changed[i] ^= 0x41
 			for _, damaged := range [][]byte{file[:i], changed} {
 				_, _, err := load(bufio.NewReader(bytes.NewReader(damaged)))
-				if fault, ok := errors.AsType[*FormatError](err); !ok || fault.Offset > int64(len(damaged)) {
+				if fault := (*FormatError)(nil); !errors.As(err, &fault) || fault.Offset > int64(len(damaged)) {
 					t.Fatalf("%s, damaged at %d: got %v", peer, i, err)
 				}
 			}

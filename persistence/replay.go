@@ -119,7 +119,7 @@ func (a AOF) replayFile(path string, to Replay) (whole int64, err error) {
 // cutTail truncates the file to whole if the settings forgive cause, and otherwise returns cause.
 func (a AOF) cutTail(path string, whole int64, cause error, to Replay) error {
 	size, err := a.FS.Size(path)
-	_, corrupt := errors.AsType[syntaxError](cause)
+	corrupt := errors.As(cause, new(syntaxError))
 	forgiven := to.CutTorn && errors.Is(cause, errTorn) || corrupt && size-whole <= to.CutCorrupt
 	if err != nil || !forgiven {
 		return cause

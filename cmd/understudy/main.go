@@ -49,7 +49,7 @@ const errorPrefix = "understudy: "
 func main() {
 	tuneCollector()
 	err := run(os.Args[1:])
-	if status, ok := errors.AsType[exitStatus](err); ok {
+	if status := exitStatus(0); errors.As(err, &status) {
 		os.Exit(int(status))
 	} else if err != nil {
 		fmt.Fprintln(os.Stderr, errorPrefix+err.Error())

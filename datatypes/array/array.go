@@ -55,7 +55,8 @@ func (*Array) Encoding() string { return "sliced-array" }
 func (a *Array) Fork() datatypes.Value {
 	f := *a
 	if f.mark = new(datatypes.ForkMark); a.partings != nil {
-		f.partings = new(*a.partings)
+		partings := *a.partings
+		f.partings = &partings
 	}
 	return &f
 }

@@ -53,7 +53,8 @@ func TestOrderedAgainstSlice(t *testing.T) {
 				}
 			}
 			if r.IntN(300) == 0 {
-				frozen[o], o = slices.Clone(model), new(o.fork())
+				fork := o.fork()
+				frozen[o], o = slices.Clone(model), &fork
 			}
 			if adding {
 				same("put", i, had)(o.put(item))

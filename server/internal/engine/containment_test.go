@@ -58,7 +58,7 @@ func TestAPanicElsewhereEndsEveryConnection(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			withRig(t, func(r *rig) {
 				var seen notes
-				r.Hooks.Propagate.Set("test", func(u *engine.Propagation) { seen.add(oneLine(string(u.Append(nil, new(0))))) })
+				r.Hooks.Propagate.Set("test", func(u *engine.Propagation) { seen.add(oneLine(string(u.Append(nil, new(int))))) })
 				c, waiter, internal, failed := r.connect(), r.connect(), r.NewClient(nil, engine.Hidden), false
 				waiter.send("BLPOP q 0")
 				provoke(r, c, func() {

@@ -38,7 +38,10 @@ var errBlocked = errors.New("blocked")
 
 // ErrorText is err as it is sent.
 func ErrorText(err error) string {
-	if reply, ok := errors.AsType[Error](err); ok {
+	if reply, ok := err.(Error); ok { // errors.As would allocate
+		return string(reply)
+	}
+	if reply := Error(""); errors.As(err, &reply) {
 		return string(reply)
 	}
 	return "ERR " + err.Error()

@@ -13,7 +13,7 @@ func (r *rig) followEffects() *notes {
 	seen := new(notes)
 	r.Hooks.Propagate.Set("test", func(u *engine.Propagation) {
 		var words []string
-		for word := range strings.FieldsSeq(string(u.Append(nil, new(0)))) {
+		for word := range strings.FieldsSeq(string(u.Append(nil, new(int)))) {
 			if word[0] != '$' && word[0] != '*' {
 				words = append(words, word)
 			}

@@ -162,7 +162,8 @@ func TestEffects(t *testing.T) {
 	withRig(t, func(r *rig) {
 		var seen notes
 		var author *engine.Client
-		selected := map[engine.Audience]*int{engine.ToLog: new(-1), engine.ToReplicas: new(-1)}
+		inLog, inReplicas := -1, -1
+		selected := map[engine.Audience]*int{engine.ToLog: &inLog, engine.ToReplicas: &inReplicas}
 		r.Hooks.Propagate.Set("test", func(u *engine.Propagation) {
 			author = u.Author
 			for _, to := range []engine.Audience{engine.ToLog, engine.ToReplicas} {

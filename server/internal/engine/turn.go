@@ -200,7 +200,7 @@ func (cl *Client) abort(err error) {
 		cl.Quit()
 		return
 	}
-	if protocol, ok := errors.AsType[resp.ProtocolError](err); ok {
+	if protocol := resp.ProtocolError(""); errors.As(err, &protocol) {
 		cl.Out()
 		cl.call.Fail(Error(protocol.Error()))
 		cl.Quit()

@@ -211,7 +211,7 @@ func TestPauses(t *testing.T) {
 
 // defineSpin adds SPIN, which runs as a script would until STOP, and returns how often it has yielded.
 func (r *rig) defineSpin() *int {
-	stop, yields := false, new(0)
+	stop, yields := false, new(int)
 	r.define("spin", engine.Long, func(c *engine.Call) error {
 		for stop = false; !stop; *yields++ {
 			if !c.Yield("BUSY spinning") {

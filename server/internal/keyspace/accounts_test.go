@@ -178,7 +178,8 @@ func (l *ledgerTrial) change(db int, key []byte) {
 		}
 		if k.kind == datatypes.String && k.length > 1024 {
 			e.Lend()
-			l.loans[new(e.Bytes())] = k.fill
+			lent := e.Bytes()
+			l.loans[&lent] = k.fill
 		}
 	case op < 15:
 		toDB, to := r.IntN(len(l.model)), l.key()

@@ -172,7 +172,7 @@ func (c *connection) introduce() error {
 	}
 	// A primary that refuses these may still serve PSYNC.
 	_, err := c.ask("REPLCONF", facts...)
-	if _, refused := errors.AsType[engine.Error](err); refused {
+	if errors.As(err, new(engine.Error)) {
 		return nil
 	}
 	return err
