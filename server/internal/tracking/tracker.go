@@ -165,7 +165,7 @@ func (t *Tracker) Flushed(*engine.Call, int) {
 // flushWriter puts the news of a client's own synchronous flush before its OK, as Redis does.
 func flushWriter(cl *engine.Client) *resp.Writer {
 	if c := cl.Engine.Current(); c != nil && c.Client == cl && cl.Flags&engine.ReplyOff == 0 && (c.Command.Name == "flushall" || c.Command.Name == "flushdb") {
-		if args := c.Args.All(); len(args) == 1 || engine.EqualFold(args[1], "SYNC") {
+		if args := c.Args.All(); len(args) == 1 && !c.Config.Lazyfree.UserFlush || len(args) > 1 && engine.EqualFold(args[1], "SYNC") {
 			return cl.Out()
 		}
 	}

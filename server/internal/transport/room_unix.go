@@ -2,14 +2,12 @@
 
 package transport
 
-import "syscall"
+import (
+	"syscall"
+)
 
 // hasRoom reports whether a write to the socket would go ahead, if the system can tell.
-func hasRoom(conn syscall.Conn) (room, known bool) {
-	raw, err := conn.SyscallConn()
-	if err != nil {
-		return false, false
-	}
+func hasRoom(raw syscall.RawConn) (room, known bool) {
 	_ = raw.Control(func(fd uintptr) { room, known = pollWritable(fd) }) // fails only once it is closed
 	return room, known
 }

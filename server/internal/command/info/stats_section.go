@@ -27,13 +27,17 @@ var ratesLocal = engine.NewLocal[rates]()
 type trafficSample struct {
 	at                       time.Duration
 	commands, received, sent int64
+	fromPrimary, toReplicas  int64
 }
+
+// traffic is commands a second, and kilobytes a second.
+type traffic struct{ commands, in, out, replIn, replOut float64 }
 
 // ratePeriod is the least time that a rate is taken over, once there has been that much.
 const ratePeriod = 500 * time.Millisecond
 
-func (r *rates) sample(e *engine.Engine) (commands, kbIn, kbOut float64) {
-	now := trafficSample{e.Uptime(), e.Stats.Processed, e.Stats.Received.Load(), e.Stats.Sent}
+func (r *rates) sample(e *engine.Engine) traffic {
+	now := trafficSample{e.Uptime(), e.Stats.Processed, e.Stats.Received.Load(), e.Stats.Sent, e.Stats.ReceivedFromPrimary.Load(), e.Stats.SentToReplicas}
 	if r.newer.at < e.Stats.Since {
 		r.newer = trafficSample{at: e.Stats.Since}
 		r.older = r.newer
@@ -42,25 +46,28 @@ func (r *rates) sample(e *engine.Engine) (commands, kbIn, kbOut float64) {
 		r.older, r.newer = r.newer, now
 	}
 	seconds := max(now.at-r.older.at, ratePeriod).Seconds()
-	return float64(now.commands-r.older.commands) / seconds,
-		float64(now.received-r.older.received) / 1024 / seconds, float64(now.sent-r.older.sent) / 1024 / seconds
+	kbps := func(now, before int64) float64 { return float64(now-before) / 1024 / seconds }
+	return traffic{
+		float64(now.commands-r.older.commands) / seconds, kbps(now.received, r.older.received), kbps(now.sent, r.older.sent),
+		kbps(now.fromPrimary, r.older.fromPrimary), kbps(now.toReplicas, r.older.toReplicas),
+	}
 }
 
 func infoStats(r *Report) {
 	stats := &r.engine.Stats
 	hub, tracker := cmp.Or(pubsub.Peek(r.engine), new(pubsub.Broker)), cmp.Or(tracking.Peek(r.engine), new(tracking.Tracker))
-	commands, kbIn, kbOut := ratesLocal.Of(r.engine).sample(r.engine)
+	rate := ratesLocal.Of(r.engine).sample(r.engine)
 	r.Count("total_connections_received", stats.Connections)
 	r.Count("total_commands_processed", stats.Processed)
-	r.Count("instantaneous_ops_per_sec", int64(commands))
+	r.Count("instantaneous_ops_per_sec", int64(rate.commands))
 	r.Count("total_net_input_bytes", stats.Received.Load())
 	r.Count("total_net_output_bytes", stats.Sent)
 	r.Count("total_net_repl_input_bytes", stats.ReceivedFromPrimary.Load())
 	r.Count("total_net_repl_output_bytes", stats.SentToReplicas)
-	r.decimal("instantaneous_input_kbps", kbIn, 2)
-	r.decimal("instantaneous_output_kbps", kbOut, 2)
-	r.line("instantaneous_input_repl_kbps:0.00")
-	r.line("instantaneous_output_repl_kbps:0.00")
+	r.decimal("instantaneous_input_kbps", rate.in, 2)
+	r.decimal("instantaneous_output_kbps", rate.out, 2)
+	r.decimal("instantaneous_input_repl_kbps", rate.replIn, 2)
+	r.decimal("instantaneous_output_repl_kbps", rate.replOut, 2)
 	r.Count("rejected_connections", stats.RejectedConnections)
 	r.Count("sync_full", stats.FullSyncs)
 	r.Count("sync_partial_ok", stats.PartialSyncs)
@@ -70,7 +77,8 @@ func infoStats(r *Report) {
 	r.Count("expired_keys", stats.Expired)
 	r.Count("expired_keys_active", stats.ExpiredActively)
 	r.line("expired_stale_perc:0.00")
-	r.Zero("expired_time_cap_reached_count", "expire_cycle_cpu_milliseconds")
+	r.Zero("expired_time_cap_reached_count")
+	r.Count("expire_cycle_cpu_milliseconds", stats.Sweeping.Milliseconds())
 	r.Count("evicted_keys", stats.Evicted)
 	r.Count("evicted_clients", stats.EvictedClients)
 	r.Count("evicted_scripts", stats.EvictedScripts)

@@ -155,7 +155,7 @@ func (a *arithmetic[N]) increx(c *call, key []byte, by N, o *increxOptions) erro
 		deadline = 0
 	}
 	if deadline != 0 && handler.HasPassed(c, deadline) {
-		handler.DeleteKey(c, &e)
+		handler.DeleteKey(c, &e, c.Config.Lazyfree.Expire)
 		return a.replyPair(c, n, by)
 	}
 	text := a.spell(n, nil)

@@ -155,7 +155,7 @@ func setString(c *call, key, value []byte, o *setOptions) (written bool, err err
 		return false, err
 	}
 	if deadline != 0 && handler.HasPassed(c, deadline) {
-		handler.DeleteKey(c, &e)
+		handler.DeleteKey(c, &e, c.Config.Lazyfree.ServerDel)
 		return true, nil
 	}
 	if o.keepTTL {
@@ -285,5 +285,5 @@ func delex(c *call) error {
 	if err != nil {
 		return err
 	}
-	return c.Reply.Flag(holds && handler.DeleteKey(c, &e))
+	return c.Reply.Flag(holds && handler.DeleteKey(c, &e, false))
 }
