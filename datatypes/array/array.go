@@ -55,7 +55,8 @@ func (*Array) Encoding() string { return "sliced-array" }
 func (a *Array) Fork() datatypes.Value {
 	f := *a
 	if f.mark = new(datatypes.ForkMark); a.partings != nil {
-		f.partings = new(*a.partings)
+		partings := *a.partings
+		f.partings = &partings
 	}
 	return &f
 }
@@ -93,7 +94,7 @@ func (a *Array) Get(index uint64, room *Digits) ([]byte, bool) {
 	return nil, false
 }
 
-// Set stores values from index on, up to MaxArrayIndex at most, and counts the indexes that were vacant.
+// Set stores values from index on, up to MaxIndex at most, and counts the indexes that were vacant.
 func (a *Array) Set(index uint64, values ...[]byte) (added int) {
 	for len(values) > 0 {
 		if a.root == nil {

@@ -162,7 +162,8 @@ func TestEffects(t *testing.T) {
 	withRig(t, func(r *rig) {
 		var seen notes
 		var author *engine.Client
-		selected := map[engine.Target]*int{engine.ToAOF: new(-1), engine.ToReplicas: new(-1)}
+		inAOF, inReplicas := -1, -1
+		selected := map[engine.Target]*int{engine.ToAOF: &inAOF, engine.ToReplicas: &inReplicas}
 		r.Hooks.Propagate.Set("test", func(u *engine.Propagation) {
 			author = u.Author
 			for _, to := range []engine.Target{engine.ToAOF, engine.ToReplicas} {

@@ -86,7 +86,7 @@ const scannedEdits = 8
 // An editIndex finds the older edits of a command that has opened many. Some may have been abandoned since.
 type editIndex struct {
 	places map[editKey]int
-	covers int // so many of the first
+	covers int // how many edits, from the first, are in places
 }
 
 type editKey struct {
@@ -118,7 +118,6 @@ func (db *DB) Commit(key []byte) Outcome {
 	return db.commit(key)
 }
 
-//go:noinline
 func (db *DB) commit(key []byte) Outcome {
 	if ed := db.space.editOf(db, key); ed != nil {
 		return ed.commit()

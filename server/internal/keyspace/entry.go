@@ -108,9 +108,6 @@ func (e *Entry) SetStamp(stamp uint32) {
 func (e *Entry) index() { e.db.indexRecord(e.pos.Page(), e.Record) }
 
 func (e *Entry) resize(n, keep int) {
-	if n == len(e.Record) && e.db.table.Writable(e.pos) {
-		return
-	}
 	e.Record = e.db.table.Resize(&e.pos, e.Key, n, keep)
 	e.db.version++
 	e.version = e.db.version
@@ -134,10 +131,12 @@ func (e *Entry) reframe(flags, class byte, n, keep int, deadline int64) []byte {
 		flags |= flagDeadline
 	}
 	size := recordHeader + n + deadlineBytes*int(flags&flagDeadline)
-	if size == len(e.Record) && flags == e.Record[0] && class == e.lengthClass() {
+	if size == len(e.Record) && flags == e.Record[0] && (e.isString() || class == e.lengthClass()) {
 		// The usual overwrite, which changes no count.
 		db.due += float64(deadline - e.Deadline())
-		e.resize(size, recordHeader+keep)
+		if !db.table.Writable(e.pos) {
+			e.resize(size, recordHeader+keep)
+		}
 	} else {
 		db.compact()
 		e.refresh()
@@ -147,7 +146,9 @@ func (e *Entry) reframe(flags, class byte, n, keep int, deadline int64) []byte {
 			db.count(e.Record[0], e.lengthClass(), e.Deadline(), -1)
 		}
 		db.count(flags, class, deadline, +1)
-		e.resize(size, recordHeader+keep)
+		if size != len(e.Record) || !db.table.Writable(e.pos) {
+			e.resize(size, recordHeader+keep)
+		}
 		binary.LittleEndian.PutUint32(e.Record, uint32(flags)|stamp<<stampShift)
 	}
 	if deadline != 0 {
@@ -170,7 +171,7 @@ func (db *DB) count(flags, class byte, deadline int64, by int) {
 	}
 }
 
-// vacate lets go of the collection at the key, if there is one.
+// vacate drops any open edit of the key, and lets go of the collection at the key, if there is one.
 func (e *Entry) vacate() {
 	if len(e.db.space.edits) > 0 {
 		e.db.space.abandon(e.db, e.Key)
@@ -183,14 +184,7 @@ func (e *Entry) vacate() {
 // SetString makes the key a string with the given deadline, whatever it was before.
 func (e *Entry) SetString(value []byte, form Form, deadline int64) {
 	e.vacate()
-	flags := code(form).flags()
-	payload := e.Bytes()
-	// A counter, or a cached value of fixed length, most often changes in nothing but its bytes.
-	if !e.Found() || len(payload) != len(value) || e.Record[0]&^flagDeadline != flags || e.Deadline() != deadline ||
-		e.pos.Large() || !e.db.table.Writable(e.pos) {
-		payload = e.write(flags, lengthClass(len(value)), len(value), 0, deadline)
-	}
-	copy(payload, value)
+	copy(e.write(code(form).flags(), lengthClass(len(value)), len(value), 0, deadline), value)
 }
 
 // EditString resizes the string at the key, or makes one, and returns it to be
