@@ -80,12 +80,6 @@ type FieldExpirer interface {
 	ExpireFields(now int64, expired func(field []byte)) int
 }
 
-// A Scattered is a Value that Redis may hold in many allocations, and would then free in the background.
-type Scattered interface {
-	// Allocations is about how many.
-	Allocations() int
-}
-
 // A Describer is a Value of which DEBUG OBJECT has more to say.
 type Describer interface {
 	// Describe returns further fields, each after a space.

@@ -65,14 +65,6 @@ func (h *Hash) Encoding() string {
 	return "listpack"
 }
 
-// Allocations is one for each field of a hashtable, and otherwise one.
-func (h *Hash) Allocations() int {
-	if h.Encoding() == "hashtable" {
-		return h.Len()
-	}
-	return 1
-}
-
 // Fork returns a writable copy and freezes h.
 func (h *Hash) Fork() datatypes.Value {
 	f := &Hash{small: slices.Clone(h.small), deadlines: h.deadlines.fork()}

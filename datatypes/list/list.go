@@ -58,8 +58,8 @@ func (l *List) Encoding() string {
 	return "listpack"
 }
 
-// Allocations is the number of nodes in which Redis would hold the list.
-func (l *List) Allocations() int {
+// Nodes is the number of nodes in which Redis would hold the list.
+func (l *List) Nodes() int {
 	if l.large != nil {
 		return l.large.nodes.len()
 	}
@@ -72,7 +72,7 @@ func (l *List) Describe(env *datatypes.Env) string {
 		return ""
 	}
 	return fmt.Sprintf(" ql_nodes:%d ql_avg_node:%.2f ql_listpack_max:%d ql_compressed:0 ql_uncompressed_size:%d",
-		l.Allocations(), float64(l.Len())/float64(l.Allocations()), env.ListMaxListpackSize, l.nodeBytes())
+		l.Nodes(), float64(l.Len())/float64(l.Nodes()), env.ListMaxListpackSize, l.nodeBytes())
 }
 
 // Fork returns a writable copy and freezes l.

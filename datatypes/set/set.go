@@ -60,14 +60,6 @@ func (s *Set) Encoding() string {
 	return "listpack"
 }
 
-// Allocations is one for each member of a hashtable, and otherwise one.
-func (s *Set) Allocations() int {
-	if s.Encoding() == "hashtable" {
-		return s.Len()
-	}
-	return 1
-}
-
 // Fork returns a writable copy and freezes s.
 func (s *Set) Fork() datatypes.Value {
 	if s.table != nil {

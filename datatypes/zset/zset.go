@@ -52,14 +52,6 @@ func (z *Set) Encoding() string {
 	return "listpack"
 }
 
-// Allocations is one for each member of a skiplist, and otherwise one.
-func (z *Set) Allocations() int {
-	if z.Encoding() == "skiplist" {
-		return z.Len()
-	}
-	return 1
-}
-
 // Fork returns a writable copy and freezes z.
 func (z *Set) Fork() datatypes.Value {
 	if z.large != nil {
