@@ -14,7 +14,7 @@ var layers = [][]string{
 	{"number"},
 	{"resp"},
 	{"config", "lua", "lua/"},
-	{"datatypes"},
+	{"datatypes", "datatypes/arena"},
 	{"datatypes/table", "datatypes/sorted"},
 	{"keyspace", "blocking"}, // so they know no type of value
 	{"datatypes/"},

@@ -65,24 +65,30 @@ func TestPanicOutsideAHandlerIsContained(t *testing.T) {
 			})
 		},
 		"after a script": func(e *engine.Engine, bomb func()) {
-			e.Hooks.Ran.Set("bomb", func(c call, _ error) {
+			engine.SetHook(&e.Hooks.Ran, "bomb", func(c call, _ error) {
 				if c.Command.Name == "eval" {
 					bomb()
 				}
 			})
 		},
-		"ran": func(e *engine.Engine, bomb func()) { e.Hooks.Ran.Set("bomb", func(call, error) { bomb() }) },
-		"effects": func(e *engine.Engine, bomb func()) {
-			e.Hooks.Propagate.Set("bomb", func(*engine.Propagation) { bomb() })
+		"ran": func(e *engine.Engine, bomb func()) {
+			engine.SetHook(&e.Hooks.Ran, "bomb", func(call, error) { bomb() })
 		},
-		"unit":     func(e *engine.Engine, bomb func()) { e.Hooks.UnitEnded.Set("bomb", bomb) },
+		"effects": func(e *engine.Engine, bomb func()) {
+			engine.SetHook(&e.Hooks.Propagate, "bomb", func(*engine.Propagation) { bomb() })
+		},
+		"unit":     func(e *engine.Engine, bomb func()) { engine.SetHook(&e.Hooks.UnitEnded, "bomb", bomb) },
 		"replying": func(e *engine.Engine, bomb func()) { e.Durability = replyBomb{replying: bomb, sending: func() {}} },
 		"sending": func(e *engine.Engine, bomb func()) {
 			e.Durability = replyBomb{replying: func() {}, sending: bomb}
 		},
-		"connected": func(e *engine.Engine, bomb func()) { e.Hooks.Connected.Set("bomb", func(*engine.Client) { bomb() }) },
-		"cleared":   func(e *engine.Engine, bomb func()) { e.Hooks.Cleared.Set("bomb", func(*engine.Client) { bomb() }) },
-		"closing":   func(e *engine.Engine, bomb func()) { e.Hooks.Closing.Set("bomb", bomb) },
+		"connected": func(e *engine.Engine, bomb func()) {
+			engine.SetHook(&e.Hooks.Connected, "bomb", func(*engine.Client) { bomb() })
+		},
+		"cleared": func(e *engine.Engine, bomb func()) {
+			engine.SetHook(&e.Hooks.Cleared, "bomb", func(*engine.Client) { bomb() })
+		},
+		"closing":   func(e *engine.Engine, bomb func()) { engine.SetHook(&e.Hooks.Closing, "bomb", bomb) },
 		"timer":     func(e *engine.Engine, bomb func()) { e.After(0, bomb) },
 		"goroutine": func(e *engine.Engine, bomb func()) { e.Go(bomb) },
 		"do":        func(_ *engine.Engine, bomb func()) { bomb() },

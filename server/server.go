@@ -134,7 +134,7 @@ func (s *Server) prepare(set settings) error {
 	}
 	e.Relisten = s.relisten
 	e.OnPanic = s.lineage.notePanic
-	e.Hooks.Refused.Set("lineage", s.lineage.noteRefusal)
+	engine.SetHook(&e.Hooks.Refused, "lineage", s.lineage.noteRefusal)
 	if set.onFlush != nil {
 		e.ObserveDrops(func(int) { set.onFlush() })
 	}

@@ -1,5 +1,7 @@
 package table
 
+import "github.com/understudy-db/understudy/datatypes/arena"
+
 // Clone returns a copy that shares nothing with t, which unlike after Fork may still be changed. It costs O(bytes).
 // SetHead must never have been used.
 func (t *Table) Clone() *Table {
@@ -11,10 +13,10 @@ func (t *Table) Clone() *Table {
 	for i := range c.heap.small {
 		c.heap.small[i].own()
 	}
-	for i := range c.heap.large.Numbers {
-		e := c.heap.large.Edit(i)
+	for i := range arena.Numbers(&c.heap.large) {
+		e := arena.Edit(&c.heap.large, i)
 		e.data = append(make([]byte, 0, cap(e.data)), e.data...)
-		c.heap.large.SetOwned(i, true)
+		arena.SetOwned(&c.heap.large, i, true)
 	}
 	return c
 }

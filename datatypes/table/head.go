@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"math/bits"
 	"slices"
+
+	"github.com/understudy-db/understudy/datatypes/arena"
 )
 
 // A value's head is its first four bytes. The keyspace keeps the time of a key's last use there,
@@ -58,7 +60,7 @@ func (s *sharing) writeHeads(data []byte) {
 // newHead returns an entry's head if that may differ from the start of its value.
 func (h *heap) newHead(r ref) (uint32, bool) {
 	if r&largeRef != 0 {
-		e := h.large.Get(r.number())
+		e := arena.Get(&h.large, r.number())
 		return e.head, e.hasHead
 	}
 	if s := h.small[r.page()].shared; s != nil && s.heads != nil {
@@ -96,7 +98,7 @@ func (t *Table) SetHead(p Pos, head uint32) {
 	}
 	h.newHeads = true
 	if p.Large() {
-		e := h.large.Edit(p.ref.number())
+		e := arena.Edit(&h.large, p.ref.number())
 		e.head, e.hasHead = head, true
 		return
 	}

@@ -7,7 +7,7 @@ import (
 	"math/bits"
 	"slices"
 
-	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/datatypes/arena"
 )
 
 // A heap holds a Table's entries in pages of plain bytes.
@@ -20,7 +20,7 @@ type heap struct {
 	small      []heapPage
 	open       int      // one more than the page in small that is being filled, or 0
 	vacant     []uint32 // places in small that hold no page
-	large      datatypes.Arena[largeEntry]
+	large      arena.Arena[largeEntry]
 	spare      [][]byte // pages of large entries that were removed
 	live, idle int      // bytes in entries, and in the blocks on the free lists
 	free       []ref    // the first freed block of each class; nil until one is freed
@@ -80,7 +80,7 @@ func (h *heap) block(r ref) []byte { return h.small[r.page()].data[r.offset():] 
 
 func (h *heap) entry(r ref) (key, value []byte) {
 	if r&largeRef != 0 {
-		e := h.large.Get(r.number())
+		e := arena.Get(&h.large, r.number())
 		return e.key, slices.Clip(e.data)
 	}
 	b := h.block(r)
@@ -90,7 +90,7 @@ func (h *heap) entry(r ref) (key, value []byte) {
 
 func (h *heap) owns(r ref) bool {
 	if r&largeRef != 0 {
-		return h.large.Owns(r.number())
+		return arena.Owns(&h.large, r.number())
 	}
 	return h.small[r.page()].shared == nil
 }
@@ -160,7 +160,7 @@ func (h *heap) openPage(size int) {
 // resize gives the entry a writable value of n bytes that starts with the first keep of its old one.
 func (h *heap) resize(r ref, n, keep int) (ref, []byte) {
 	if r&largeRef != 0 {
-		if e := h.large.Edit(r.number()); h.owns(r) && n <= cap(e.data) && n >= cap(e.data)/2 {
+		if e := arena.Edit(&h.large, r.number()); h.owns(r) && n <= cap(e.data) && n >= cap(e.data)/2 {
 			e.data = e.data[:n]
 			return r, slices.Clip(e.data)
 		}
@@ -235,7 +235,7 @@ func entryOffsets(blocks []byte) iter.Seq[int] {
 // walk yields the entries of one page, and reports whether it reached the end.
 func (h *heap) walk(id PageID, yield func(key, value []byte) bool) bool {
 	if id&1 != 0 {
-		return !h.large.Has(uint32(id/2)) || yield(h.entry(largeRef|ref(id/2)))
+		return !arena.Has(&h.large, uint32(id/2)) || yield(h.entry(largeRef|ref(id/2)))
 	}
 	blocks := h.small[id/2].data
 	if h.old.page() == int(id/2) {
@@ -257,7 +257,7 @@ func (h *heap) fork() heap {
 	for i, p := range h.small {
 		f.small[i] = heapPage{p.data, cmp.Or(p.shared, &unchanged)}
 	}
-	f.large, f.vacant, f.free = h.large.Fork(), slices.Clone(h.vacant), slices.Clone(h.free)
+	f.large, f.vacant, f.free = arena.Fork(&h.large), slices.Clone(h.vacant), slices.Clone(h.free)
 	f.spare = nil
 	f.generation++
 	return f

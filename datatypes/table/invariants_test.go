@@ -7,6 +7,8 @@ import (
 	"math/rand/v2"
 	"strconv"
 	"testing"
+
+	"github.com/understudy-db/understudy/datatypes/arena"
 )
 
 // checkTableInvariants recounts all that a table keeps count of, and checks the invariants in its comments.
@@ -26,7 +28,7 @@ func checkTableInvariants(t *testing.T, table *Table) {
 				t.Fatalf("slot %d of the segment at %d is out of place", i, place)
 			}
 			if used, last = used+1, s.hash(); s.ref()&largeRef != 0 {
-				live += len(key) + cap(table.heap.large.Get(s.ref().number()).data)
+				live += len(key) + cap(arena.Get(&table.heap.large, s.ref().number()).data)
 			} else {
 				size, _ := blockSize(table.heap.block(s.ref()))
 				live += size

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"slices"
 	"sync/atomic"
+
+	"github.com/understudy-db/understudy/datatypes/arena"
 )
 
 // A largeEntry has a page for its value alone, which can therefore pass to another key, or be lent.
@@ -27,9 +29,9 @@ func (p Pos) Large() bool { return p.ref&largeRef != 0 }
 
 // Move removes the Large entry at p, and in O(1) makes its value that of a missing key in the same or another table.
 func (t *Table) Move(p Pos, to *Table, key []byte) {
-	moved, owned := *t.heap.large.Get(p.ref.number()), t.heap.owns(p.ref)
+	moved, owned := *arena.Get(&t.heap.large, p.ref.number()), t.heap.owns(p.ref)
 	moved.key = bytes.Clone(key)
-	t.heap.large.SetOwned(p.ref.number(), false) // or its page would be kept as a spare
+	arena.SetOwned(&t.heap.large, p.ref.number(), false) // or its page would be kept as a spare
 	t.Remove(p)
 	p, _ = to.Find(key)
 	p.ref = to.heap.adopt(moved, owned)
@@ -44,7 +46,7 @@ func (l *Loans) Return() { l.readers.Add(-1) }
 
 // Lend lends the Large value at p. From then on, Reclaim must precede any change to its bytes.
 func (t *Table) Lend(p Pos) *Loans {
-	e := t.heap.large.Edit(p.ref.number())
+	e := arena.Edit(&t.heap.large, p.ref.number())
 	if e.loans == nil {
 		e.loans = new(Loans)
 	}
@@ -54,8 +56,8 @@ func (t *Table) Lend(p Pos) *Loans {
 
 // Reclaim leaves the page of the Large value at p to its borrowers, if it has any, so that Resize makes another.
 func (t *Table) Reclaim(p Pos) {
-	if large := &t.heap.large; large.Get(p.ref.number()).lent() {
-		large.SetOwned(p.ref.number(), false)
+	if large := &t.heap.large; arena.Get(large, p.ref.number()).lent() {
+		arena.SetOwned(large, p.ref.number(), false)
 	}
 }
 
@@ -73,7 +75,7 @@ func (h *heap) addLarge(key []byte, n, growth int) (ref, []byte) {
 func (h *heap) adopt(e largeEntry, owned bool) ref {
 	h.live += e.size()
 	h.newHeads = h.newHeads || e.hasHead
-	return largeRef | ref(h.large.Add(e, owned))
+	return largeRef | ref(arena.Add(&h.large, e, owned))
 }
 
 // A new page has to be cleared and is not in the cache, so the last few that were freed are kept, within a share of the table.
@@ -83,11 +85,11 @@ const (
 )
 
 func (h *heap) removeLarge(r ref) {
-	e := h.large.Get(r.number())
+	e := arena.Get(&h.large, r.number())
 	if h.live -= e.size(); h.owns(r) && !e.lent() {
 		h.spare = append(h.spare, e.data)
 	}
-	h.large.Remove(r.number())
+	arena.Remove(&h.large, r.number())
 	kept, room := len(h.spare), h.live/spareShare
 	for kept > max(len(h.spare)-sparePages, 0) && cap(h.spare[kept-1]) <= room {
 		kept--
@@ -98,7 +100,7 @@ func (h *heap) removeLarge(r ref) {
 
 // Room is how long the Large value at p can become in place, or 0 if a loan or a fork shares its page.
 func (t *Table) Room(p Pos) int {
-	if e := t.heap.large.Get(p.ref.number()); t.Writable(p) && !e.lent() {
+	if e := arena.Get(&t.heap.large, p.ref.number()); t.Writable(p) && !e.lent() {
 		return cap(e.data)
 	}
 	return 0

@@ -3,6 +3,8 @@ package table
 import (
 	"iter"
 	"math/rand/v2"
+
+	"github.com/understudy-db/understudy/datatypes/arena"
 )
 
 // All yields every entry in hash order, the one to show to clients: it is as
@@ -64,7 +66,7 @@ func (t *Table) Stored() iter.Seq2[[]byte, []byte] {
 				return
 			}
 		}
-		for i := range t.heap.large.Numbers {
+		for i := range arena.Numbers(&t.heap.large) {
 			if !t.heap.walk(PageID(2*i+1), yield) {
 				return
 			}

@@ -41,8 +41,8 @@ func (a *Access) Init(e *engine.Engine) {
 	a.engine, a.Users = e, NewUsers(commands)
 	a.Version, a.Categories = e.Config.RedisVersion, e.Commands.Categories
 	a.followChannelDefault()
-	e.Hooks.Connected.Set(hookName, a.logOut)
-	e.Hooks.Cleared.Set(hookName, a.logOut)
+	engine.SetHook(&e.Hooks.Connected, hookName, a.logOut)
+	engine.SetHook(&e.Hooks.Cleared, hookName, a.logOut)
 }
 
 // ResetStats clears the counts of refusals.
@@ -60,7 +60,7 @@ func Denied(e *engine.Engine, reason Reason) int64 {
 // changes, and only then, so that it does not undo ACL SETUSER.
 func Setup(e *engine.Engine) {
 	var applied string
-	e.Hooks.Reconfigured.Set(hookName, func() {
+	engine.SetHook(&e.Hooks.Reconfigured, hookName, func() {
 		if password := e.Config.RequirePass; password != applied {
 			applied = password
 			Of(e).SetRequirePass(password)

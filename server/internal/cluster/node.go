@@ -70,10 +70,10 @@ func (n *Node) Join(e *engine.Engine, controls Controls) {
 	n.Announce()
 
 	e.SetGate(engine.StageCluster, n.check)
-	e.Hooks.Ran.Set(hookName, n.ran)
-	e.Hooks.Refused.Set(hookName, func(c *engine.Call, _ error) { endAsking(c) })
-	e.Hooks.Reconfigured.Set(hookName, n.Announce)
-	e.Hooks.Closing.Set(hookName, func() {
+	engine.SetHook(&e.Hooks.Ran, hookName, n.ran)
+	engine.SetHook(&e.Hooks.Refused, hookName, func(c *engine.Call, _ error) { endAsking(c) })
+	engine.SetHook(&e.Hooks.Reconfigured, hookName, n.Announce)
+	engine.SetHook(&e.Hooks.Closing, hookName, func() {
 		n.mailbox.close()
 		n.SetDown(true)
 	})

@@ -53,7 +53,7 @@ func (t *Topology) Open(endpoints []config.Endpoint, sameData bool) error {
 			n.controls.Begin()
 			n.takeRole(l)
 			r := replication.Of(n.e)
-			n.e.Hooks.UnitEnded.Set(hookName, func() { n.offset.Store(r.Offset()) })
+			engine.SetHook(&n.e.Hooks.UnitEnded, hookName, func() { n.offset.Store(r.Offset()) })
 		})
 	}
 	return nil

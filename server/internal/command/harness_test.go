@@ -50,7 +50,7 @@ func (b commandBench) checkEffects(steps [][2]string) {
 	var words []string
 	b.engine.Do(func() {
 		selected := 0
-		b.engine.Hooks.Propagate.Set("test", func(u *engine.Propagation) {
+		engine.SetHook(&b.engine.Hooks.Propagate, "test", func(u *engine.Propagation) {
 			for word := range strings.FieldsSeq(string(u.Append(nil, &selected))) {
 				if word[0] != '*' && word[0] != '$' {
 					words = append(words, word)

@@ -40,7 +40,7 @@ func (p *Panel) Await(c Condition, timeout time.Duration, asker *engine.Client, 
 		p.finish(a, count, engine.Errorf("TIMEOUT after %v, %d clients are %s '%s', not %d", timeout, count, what, engine.Quote([]byte(c.Name), 128), c.Clients))
 	})
 	p.awaiting = append(p.awaiting, a)
-	p.engine.Hooks.TurnEnding.Set("await", p.review)
+	engine.SetHook(&p.engine.Hooks.TurnEnding, "await", p.review)
 }
 
 func (p *Panel) review() {
@@ -56,7 +56,7 @@ func (a *awaiter) gone() bool { return a.asker != nil && !a.asker.Blocked() }
 func (p *Panel) finish(a *awaiter, count int, err error) {
 	a.timer.Stop()
 	if p.awaiting = slices.DeleteFunc(p.awaiting, func(other *awaiter) bool { return other == a }); len(p.awaiting) == 0 {
-		p.engine.Hooks.TurnEnding.Unset("await")
+		engine.UnsetHook(&p.engine.Hooks.TurnEnding, "await")
 	}
 	if !a.gone() {
 		a.done(count, err)

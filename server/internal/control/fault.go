@@ -134,11 +134,11 @@ func (fs *Faults) install() {
 	e := fs.engine
 	if len(fs.armed) == 0 && len(fs.struck) == 0 && !fs.down {
 		e.SetGate(engine.StageFault, nil)
-		e.Hooks.Cleared.Unset("faults")
+		engine.UnsetHook(&e.Hooks.Cleared, "faults")
 		return
 	}
 	e.SetGate(engine.StageFault, fs.check)
-	e.Hooks.Cleared.Set("faults", func(cl *engine.Client) {
+	engine.SetHook(&e.Hooks.Cleared, "faults", func(cl *engine.Client) {
 		if s := fs.struck[cl]; s != nil && cl.Ended() {
 			s.delay.Stop()
 			delete(fs.struck, cl)

@@ -38,11 +38,11 @@ type Log struct {
 func (l *Log) Record(limit int) {
 	hooks := &l.engine.Hooks
 	if l.entries = l.Entries(); limit == 0 {
-		hooks.Ran.Unset("log")
-		hooks.Refused.Unset("log")
+		engine.UnsetHook(&hooks.Ran, "log")
+		engine.UnsetHook(&hooks.Refused, "log")
 	} else {
-		hooks.Ran.Set("log", l.add)
-		hooks.Refused.Set("log", l.add)
+		engine.SetHook(&hooks.Ran, "log", l.add)
+		engine.SetHook(&hooks.Refused, "log", l.add)
 	}
 	l.limit = limit
 }

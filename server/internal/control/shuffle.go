@@ -8,11 +8,11 @@ import (
 
 // FollowShuffle applies the shuffle setting, now and whenever it changes.
 func FollowShuffle(e *engine.Engine) {
-	e.Hooks.Reconfigured.Set("shuffle", func() {
+	engine.SetHook(&e.Hooks.Reconfigured, "shuffle", func() {
 		if e.Config.Shuffle {
-			e.Hooks.Ran.Set("shuffle", shuffle)
+			engine.SetHook(&e.Hooks.Ran, "shuffle", shuffle)
 		} else {
-			e.Hooks.Ran.Unset("shuffle")
+			engine.UnsetHook(&e.Hooks.Ran, "shuffle")
 		}
 	})
 }

@@ -97,7 +97,7 @@ func (c *Call) reserve(n, unseen int) error {
 	}
 	if b.debt += unseen; !b.drew {
 		b.drew = true
-		e.Hooks.UnitEnded.Set(budgetHook, e.settleDebt)
+		SetHook(&e.Hooks.UnitEnded, budgetHook, e.settleDebt)
 	}
 	return nil
 }
@@ -120,7 +120,7 @@ func (e *Engine) settleDebt() {
 		b.debt = max(0, b.debt+size-b.base)
 	}
 	if b.base, b.drew = size, false; b.debt == 0 {
-		e.Hooks.UnitEnded.Unset(budgetHook)
+		UnsetHook(&e.Hooks.UnitEnded, budgetHook)
 	}
 }
 

@@ -226,7 +226,9 @@ func (c *Call) Refuse(err error) {
 	if c.Command != nil {
 		c.Engine.Stats.Of(c.Command).Rejected++
 	}
-	c.Engine.Hooks.Refused.each(func(f func(*Call, error)) { f(c, err) })
+	for _, l := range c.Engine.Hooks.Refused {
+		l.f(c, err)
+	}
 }
 
 // Redact keeps the argument at an index in Args.All out of MONITOR, SLOWLOG and logs.

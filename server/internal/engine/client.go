@@ -141,7 +141,9 @@ func (e *Engine) register(cl *Client, peer Peer, flags ClientFlags) {
 		e.Stats.Clients++
 		e.Stats.Connections++
 	}
-	e.Hooks.Connected.each(func(f func(*Client)) { f(cl) })
+	for _, l := range e.Hooks.Connected {
+		l.f(cl)
+	}
 }
 
 // Client returns the client with an ID, or nil.
@@ -181,7 +183,9 @@ func (cl *Client) Pending() int { return int(cl.partial.Load()) + cl.backlog.Siz
 // Reset returns the client to the state of a new connection.
 func (cl *Client) Reset() {
 	cl.Discard()
-	cl.Engine.Hooks.Cleared.each(func(f func(*Client)) { f(cl) })
+	for _, l := range cl.Engine.Hooks.Cleared {
+		l.f(cl)
+	}
 	cl.Flags &^= ReplyOff | ReplySkip | NoTouch | NoEvict | ReadOnly | Asking | Monitoring
 	cl.DB, cl.Name, cl.out.RESP3 = 0, "", false
 }
@@ -253,7 +257,9 @@ func (cl *Client) release() {
 	}
 	cl.stopWaiting()
 	cl.Discard()
-	e.Hooks.Cleared.each(func(f func(*Client)) { f(cl) })
+	for _, l := range e.Hooks.Cleared {
+		l.f(cl)
+	}
 	cl.forget()
 }
 

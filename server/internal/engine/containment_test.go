@@ -15,7 +15,7 @@ func TestAPanicInAHandlerFailsOnlyItsCommandAndVoidsItsUnit(t *testing.T) {
 			reports += strings.Count(report, "panic in probe: planned")
 			panic("again")
 		}
-		r.Hooks.Propagate.Set("test", func(*engine.Propagation) { units++ })
+		engine.SetHook(&r.Hooks.Propagate, "test", func(*engine.Propagation) { units++ })
 		r.define("probe", 0, func(c *engine.Call) error { _ = c.Reply.Array(9); panic("planned") })
 		c := r.connect()
 		c.asks("MULTI;INCR n;PROBE;INCR n;EXEC", "+OK +QUEUED +QUEUED +QUEUED *3 :1 -ERR internal error in 'probe'; see the server log :2")
@@ -34,12 +34,12 @@ func TestAPanicElsewhereEndsEveryConnection(t *testing.T) {
 			c.send("PING;PING")
 		},
 		"hook after a write": func(r *rig, c *conn, fail func()) {
-			r.Hooks.Ran.Set("test", func(*engine.Call, error) { fail() })
+			engine.SetHook(&r.Hooks.Ran, "test", func(*engine.Call, error) { fail() })
 			c.send("SET k v")
 		},
 		"hook after an occupant": func(r *rig, c *conn, fail func()) {
 			r.define("nap", engine.Long, func(c *engine.Call) error { return c.Reply.Flag(c.Sleep(time.Second)) })
-			r.Hooks.Ran.Set("test", func(*engine.Call, error) { fail() })
+			engine.SetHook(&r.Hooks.Ran, "test", func(*engine.Call, error) { fail() })
 			c.send("NAP")
 		},
 		"replying": func(r *rig, c *conn, fail func()) {
@@ -57,7 +57,7 @@ func TestAPanicElsewhereEndsEveryConnection(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			withRig(t, func(r *rig) {
 				var seen notes
-				r.Hooks.Propagate.Set("test", func(u *engine.Propagation) { seen.add(oneLine(string(u.Append(nil, new(int))))) })
+				engine.SetHook(&r.Hooks.Propagate, "test", func(u *engine.Propagation) { seen.add(oneLine(string(u.Append(nil, new(int))))) })
 				c, waiter, internal, failed := r.connect(), r.connect(), r.NewClient(nil, engine.Hidden), false
 				waiter.send("BLPOP q 0")
 				provoke(r, c, func() {

@@ -68,22 +68,22 @@ func TestHooksFollowACommandInOrder(t *testing.T) {
 	withRig(t, func(r *rig) {
 		var seen notes
 		h := &r.Hooks
-		h.Connected.Set("test", func(cl *engine.Client) { seen.add(fmt.Sprint("connected ", cl.ID)) })
+		engine.SetHook(&h.Connected, "test", func(cl *engine.Client) { seen.add(fmt.Sprint("connected ", cl.ID)) })
 		r.Observe(&seen)
 		r.Notifier = func(_ *engine.Call, _ []byte, e engine.Event) { seen.add(e.Name) }
-		h.Ran.Set("test", func(c *engine.Call, err error) {
+		engine.SetHook(&h.Ran, "test", func(c *engine.Call, err error) {
 			seen.add(fmt.Sprint("ran ", c.Command.FullName, " ", c.Origin, " ", c.Blocked, " ", err != nil))
 		})
-		h.Refused.Set("test", func(c *engine.Call, _ error) { seen.add(fmt.Sprint("refused ", c.Command != nil)) })
-		h.Propagate.Set("test", func(*engine.Propagation) { seen.add("effects") })
-		h.UnitEnded.Set("test", func() { seen.add("unit") })
+		engine.SetHook(&h.Refused, "test", func(c *engine.Call, _ error) { seen.add(fmt.Sprint("refused ", c.Command != nil)) })
+		engine.SetHook(&h.Propagate, "test", func(*engine.Propagation) { seen.add("effects") })
+		engine.SetHook(&h.UnitEnded, "test", func() { seen.add("unit") })
 		r.Durability = durability{
 			replying: func(cl *engine.Client) { seen.add(fmt.Sprint("replying ", cl.ID)) },
 			sending:  func(mayWait bool) error { seen.add(fmt.Sprint("sending ", mayWait)); return nil },
 		}
-		h.Cleared.Set("test", func(cl *engine.Client) { seen.add(fmt.Sprint("cleared ", cl.ID)) })
-		h.Reconfigured.Set("test", func() { seen.add("reconfigured") })
-		h.Closing.Set("test", func() { seen.add("closing") })
+		engine.SetHook(&h.Cleared, "test", func(cl *engine.Client) { seen.add(fmt.Sprint("cleared ", cl.ID)) })
+		engine.SetHook(&h.Reconfigured, "test", func() { seen.add("reconfigured") })
+		engine.SetHook(&h.Closing, "test", func() { seen.add("closing") })
 		a, b := r.connect(), r.connect()
 		is(r, "hooks", seen.take(), "connected 1, connected 2")
 		const sent = "unit, replying 1, sending false"
@@ -122,10 +122,10 @@ func TestAHookMayChangeItsList(t *testing.T) {
 	withRig(t, func(r *rig) {
 		var seen notes
 		h := &r.Hooks.UnitEnded
-		h.Set("a", func() { seen.add("old a") })
-		h.Set("b", func() { seen.add("b"); h.Unset("b"); h.Unset("missing") })
-		h.Set("c", func() { seen.add("c") })
-		h.Set("a", func() { seen.add("a") })
+		engine.SetHook(h, "a", func() { seen.add("old a") })
+		engine.SetHook(h, "b", func() { seen.add("b"); engine.UnsetHook(h, "b"); engine.UnsetHook(h, "missing") })
+		engine.SetHook(h, "c", func() { seen.add("c") })
+		engine.SetHook(h, "a", func() { seen.add("a") })
 		r.Do(func() {})
 		r.Do(func() {})
 		is(r, "calls", seen.take(), "b, c, a, c, a")
@@ -136,7 +136,7 @@ func TestTheEndOfATurnMaySetClientsGoing(t *testing.T) {
 	withRig(t, func(r *rig) {
 		c := r.connect()
 		c.asks("BLPOP q 0;PING", "")
-		r.Hooks.TurnEnding.Set("test", func() { c.Unblock(nil) })
+		engine.SetHook(&r.Hooks.TurnEnding, "test", func() { c.Unblock(nil) })
 		r.Do(func() {})
 		c.gets("*-1 +PONG")
 	})
@@ -164,8 +164,8 @@ func TestAFailedCommandLeavesOnlyItsError(t *testing.T) {
 func TestSecretsAreNotShown(t *testing.T) {
 	withRig(t, func(r *rig) {
 		var shown string
-		r.Hooks.Ran.Set("test", func(c *engine.Call, _ error) { shown = spelled(c.Shown()) })
-		r.Hooks.Refused.Set("test", func(c *engine.Call, _ error) { shown = spelled(c.Shown()) })
+		engine.SetHook(&r.Hooks.Ran, "test", func(c *engine.Call, _ error) { shown = spelled(c.Shown()) })
+		engine.SetHook(&r.Hooks.Refused, "test", func(c *engine.Call, _ error) { shown = spelled(c.Shown()) })
 		r.define("probe", engine.Secret, func(c *engine.Call) error {
 			if c.Args.Flag("HIDE") {
 				c.Redact(2)

@@ -118,7 +118,9 @@ func (e *Engine) Reconfigure() {
 	e.configureTiming()
 	e.configureBudget()
 	e.Stamps.configure()
-	e.Hooks.Reconfigured.each(func(f func()) { f() })
+	for _, l := range e.Hooks.Reconfigured {
+		l.f()
+	}
 }
 
 // Do runs f as one atomic step, as a command would run, once any script that has overrun
@@ -179,7 +181,9 @@ func (e *Engine) Close() {
 		for e.script.client != nil {
 			e.idle.Wait()
 		}
-		e.Hooks.Closing.each(e.guarded)
+		for _, l := range e.Hooks.Closing {
+			e.guarded(l.f)
+		}
 		for _, client := range e.clients {
 			client.Quit()
 			e.guarded(client.release)

@@ -46,7 +46,9 @@ func (e *Engine) sweep() {
 	e.expireDue(sweepKeys, false)
 	e.expiry.armedFor, e.expiry.notBefore = 0, e.lap(true)+sweepGap
 	e.Stats.Sweeping += e.uptime - began
-	e.Hooks.Swept.each(func(f func(*Engine, time.Duration)) { f(e, e.uptime-began) })
+	for _, l := range e.Hooks.Swept {
+		l.f(e, e.uptime-began)
+	}
 	if e.Data.Soonest() < e.Cutoff() {
 		e.expiry.notBefore = e.uptime + sweepRest
 	}

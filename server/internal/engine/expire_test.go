@@ -11,7 +11,7 @@ import (
 // followEffects notes each unit's commands.
 func (r *rig) followEffects() *notes {
 	seen := new(notes)
-	r.Hooks.Propagate.Set("test", func(u *engine.Propagation) {
+	engine.SetHook(&r.Hooks.Propagate, "test", func(u *engine.Propagation) {
 		var words []string
 		for word := range strings.FieldsSeq(string(u.Append(nil, new(int)))) {
 			if word[0] != '$' && word[0] != '*' {
@@ -67,7 +67,7 @@ func TestUntouchedKeysGoInTheMillisecondAfterTheirDeadline(t *testing.T) {
 				seen.add(string(key) + " " + r.Uptime().String())
 			}
 		}
-		r.Hooks.Swept.Set("test", func(_ *engine.Engine, took time.Duration) { sweeps += 1 + int(took) })
+		engine.SetHook(&r.Hooks.Swept, "test", func(_ *engine.Engine, took time.Duration) { sweeps += 1 + int(took) })
 		c := r.connect()
 		c.send("SET late v PX 900;HSET h f v g v;HPEXPIRE h 300 FIELDS 1 f")
 		c.send("SET soon v PX 100;SELECT 5;SET other v PX 600")

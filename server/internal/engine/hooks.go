@@ -43,6 +43,7 @@ type Durability interface {
 }
 
 // A Hook is a list of named functions, called in the order they were set. It may be changed while it is being called.
+// It has no methods, since every importer of this package would compile them again for each F.
 type Hook[F any] []listener[F]
 
 type listener[F any] struct {
@@ -50,22 +51,16 @@ type listener[F any] struct {
 	f    F
 }
 
-// Set adds f, in place of any function of that name.
-func (h *Hook[F]) Set(name string, f F) {
-	h.Unset(name)
+// SetHook adds f to h, in place of any function of that name.
+func SetHook[F any](h *Hook[F], name string, f F) {
+	UnsetHook(h, name)
 	*h = append(*h, listener[F]{name, f})
 }
 
-// Unset removes the function of that name, if there is one.
-func (h *Hook[F]) Unset(name string) {
+// UnsetHook removes the function of that name, if there is one.
+func UnsetHook[F any](h *Hook[F], name string) {
 	if i := slices.IndexFunc(*h, func(l listener[F]) bool { return l.name == name }); i >= 0 {
 		*h = slices.Concat((*h)[:i], (*h)[i+1:])
-	}
-}
-
-func (h Hook[F]) each(call func(F)) {
-	for _, l := range h {
-		call(l.f)
 	}
 }
 

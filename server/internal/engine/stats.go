@@ -217,6 +217,8 @@ func (c *Call) record(err error, timed bool) {
 		stats.Latencies[latencyBucket(took)]++
 	}
 	if took >= e.slowFrom {
-		e.Hooks.Slow.each(func(f func(*Call, time.Duration)) { f(c, took) })
+		for _, l := range e.Hooks.Slow {
+			l.f(c, took)
+		}
 	}
 }

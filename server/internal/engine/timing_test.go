@@ -84,7 +84,7 @@ func TestSlowCommandsAndCosts(t *testing.T) {
 		var sum engine.SlowStats
 		r.defineWork("slow", 0)
 		r.defineWork("quick", engine.Quick)
-		r.Hooks.Slow.Set("test", func(c *engine.Call, took time.Duration) {
+		engine.SetHook(&r.Hooks.Slow, "test", func(c *engine.Call, took time.Duration) {
 			if c.Command.Name == "slow" {
 				seen.add(took.String())
 				sum.Add(took)
@@ -98,7 +98,7 @@ func TestSlowCommandsAndCosts(t *testing.T) {
 		is(r, "slow", seen.take(), "10ms, 1ms, 0s")
 		is(r, "sum", sum, engine.SlowStats{Count: 3, Time: 11 * time.Millisecond, Longest: 10 * time.Millisecond})
 		r.TimeEach(true)
-		r.Hooks.Ran.Set("test", func(c *engine.Call, _ error) { seen.add(fmt.Sprint(c.Cost())) })
+		engine.SetHook(&r.Hooks.Ran, "test", func(c *engine.Call, _ error) { seen.add(fmt.Sprint(c.Cost())) })
 		c.send("QUICK 3;PING;QUICK 9")
 		is(r, "costs", seen.take(), "3µs 5, 0s 7, 9µs 5")
 	})

@@ -164,7 +164,7 @@ func TestEffects(t *testing.T) {
 		var author *engine.Client
 		inAOF, inReplicas := -1, -1
 		selected := map[engine.Target]*int{engine.ToAOF: &inAOF, engine.ToReplicas: &inReplicas}
-		r.Hooks.Propagate.Set("test", func(u *engine.Propagation) {
+		engine.SetHook(&r.Hooks.Propagate, "test", func(u *engine.Propagation) {
 			author = u.Author
 			for _, to := range []engine.Target{engine.ToAOF, engine.ToReplicas} {
 				var words []string

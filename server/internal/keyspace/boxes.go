@@ -1,11 +1,14 @@
 package keyspace
 
-import "github.com/understudy-db/understudy/datatypes"
+import (
+	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/datatypes/arena"
+)
 
 // boxes holds the collections that are too large to lie inline. One that is not
 // owned is held by a snapshot or another key too, and is forked before it changes.
 type boxes struct {
-	all   datatypes.Arena[box]
+	all   arena.Arena[box]
 	bytes int
 }
 
@@ -14,29 +17,29 @@ type box struct {
 	size  int
 }
 
-func (b *boxes) get(i uint32) *box { return b.all.Get(i) }
+func (b *boxes) get(i uint32) *box { return arena.Get(&b.all, i) }
 
-func (b *boxes) owns(i uint32) bool { return b.all.Owns(i) }
+func (b *boxes) owns(i uint32) bool { return arena.Owns(&b.all, i) }
 
 // own returns the value in box i, ready to be changed.
 func (b *boxes) own(i uint32) datatypes.Value {
-	if !b.all.Owns(i) {
-		box := b.all.Edit(i)
+	if !arena.Owns(&b.all, i) {
+		box := arena.Edit(&b.all, i)
 		box.value = box.value.Fork()
-		b.all.SetOwned(i, true)
+		arena.SetOwned(&b.all, i, true)
 	}
 	return b.get(i).value
 }
 
 func (b *boxes) add(v datatypes.Value, owned bool) uint32 {
-	i := b.all.Add(box{value: v}, owned)
+	i := arena.Add(&b.all, box{value: v}, owned)
 	b.measure(i)
 	return i
 }
 
 // measure accounts for the present size of box i.
 func (b *boxes) measure(i uint32) {
-	box := b.all.Edit(i)
+	box := arena.Edit(&b.all, i)
 	size := box.value.Size()
 	b.bytes += size - box.size
 	box.size = size
@@ -44,7 +47,7 @@ func (b *boxes) measure(i uint32) {
 
 func (b *boxes) remove(i uint32) {
 	b.bytes -= b.get(i).size
-	b.all.Remove(i)
+	arena.Remove(&b.all, i)
 }
 
-func (b *boxes) fork() boxes { return boxes{b.all.Fork(), b.bytes} }
+func (b *boxes) fork() boxes { return boxes{arena.Fork(&b.all), b.bytes} }

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 
 	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/datatypes/arena"
 	"github.com/understudy-db/understudy/datatypes/table"
 )
 
@@ -63,7 +64,7 @@ func (e *Entry) Item() Item {
 // Share freezes the value at an existing key in O(1), so that another key may hold it too.
 func (e *Entry) Share() {
 	if e.refresh(); e.boxed() {
-		e.db.boxes.all.SetOwned(e.box(), false)
+		arena.SetOwned(&e.db.boxes.all, e.box(), false)
 	}
 }
 

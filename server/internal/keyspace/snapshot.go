@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/datatypes/arena"
 )
 
 // A Snapshot is the keyspace at one instant. It never changes, so any number of
@@ -89,7 +90,7 @@ func (c *contents) Items() iter.Seq2[[]byte, Item] {
 // Boxed yields the collections that do not lie inline, to be read only.
 func (c *contents) Boxed() iter.Seq[datatypes.Value] {
 	return func(yield func(datatypes.Value) bool) {
-		for i := range c.boxes.all.Numbers {
+		for i := range arena.Numbers(&c.boxes.all) {
 			if !yield(c.boxes.get(i).value) {
 				return
 			}

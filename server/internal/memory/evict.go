@@ -27,7 +27,7 @@ func (l *limiter) Init(e *engine.Engine) { l.engine = e }
 
 // Setup has the limit enforced whenever one is configured.
 func Setup(e *engine.Engine) {
-	e.Hooks.Reconfigured.Set("memory", func() {
+	engine.SetHook(&e.Hooks.Reconfigured, "memory", func() {
 		if e.Config.Maxmemory != 0 || limiterLocal.Peek(e) != nil {
 			limiterLocal.Of(e).configure()
 		}

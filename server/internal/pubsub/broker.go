@@ -40,7 +40,7 @@ func SubscriptionsOf(cl *engine.Client) *Subscriptions { return subscriptions.Pe
 // Init makes the broker listen to the engine.
 func (b *Broker) Init(e *engine.Engine) {
 	b.engine, e.Notifier = e, b.announce
-	e.Hooks.Cleared.Set("pubsub", func(cl *engine.Client) {
+	engine.SetHook(&e.Hooks.Cleared, "pubsub", func(cl *engine.Client) {
 		if s := SubscriptionsOf(cl); s != nil {
 			b.UnsubscribeAll(s)
 			b.leave(cl)

@@ -71,7 +71,7 @@ func (n *Node) Init(e *engine.Engine) {
 
 // Setup has a new engine follow the settings of replication.
 func Setup(e *engine.Engine) {
-	e.Hooks.Reconfigured.Set(hookName, func() {
+	engine.SetHook(&e.Hooks.Reconfigured, hookName, func() {
 		if nodeLocal.Peek(e) != nil || e.Config.MinReplicasToWrite > 0 {
 			Of(e).reconfigure()
 		}
@@ -157,7 +157,7 @@ func (n *Node) follow(primary config.Endpoint) {
 	}
 	e.IsReplica, n.link = true, newLink(n, primary)
 	e.Log.SetRole(logging.Replica)
-	e.Hooks.Closing.Set(hookName, n.dropLink)
+	engine.SetHook(&e.Hooks.Closing, hookName, n.dropLink)
 	n.afterUnit(n.record) // what this transaction has already written belongs to the old history
 	e.Go(n.link.run)
 	n.roleChanged()
@@ -218,8 +218,8 @@ func (n *Node) afterUnit(f func()) {
 	if n.deferred = append(n.deferred, f); len(n.deferred) > 1 {
 		return
 	}
-	n.e.Hooks.UnitEnded.Set(hookName, func() {
-		n.e.Hooks.UnitEnded.Unset(hookName)
+	engine.SetHook(&n.e.Hooks.UnitEnded, hookName, func() {
+		engine.UnsetHook(&n.e.Hooks.UnitEnded, hookName)
 		deferred := n.deferred
 		n.deferred = nil
 		for _, f := range deferred {

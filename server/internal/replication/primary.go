@@ -53,7 +53,7 @@ const (
 func (n *Node) Peer(cl *engine.Client) *Replica {
 	if n.peers == nil {
 		n.peers, n.waiters = map[*engine.Client]*Replica{}, map[*engine.Client]waiter{}
-		n.e.Hooks.Cleared.Set(hookName, n.cleared)
+		engine.SetHook(&n.e.Hooks.Cleared, hookName, n.cleared)
 	}
 	if n.peers[cl] == nil {
 		n.peers[cl] = &Replica{client: cl, synced: -1}
@@ -172,10 +172,10 @@ func (n *Node) attach(r *Replica, req Request) *storage.Image {
 // record has the effects feed the stream, for as long as this is a primary that keeps one.
 func (n *Node) record() {
 	if n.backlog == nil || n.e.IsReplica {
-		n.e.Hooks.Propagate.Unset(hookName)
+		engine.UnsetHook(&n.e.Hooks.Propagate, hookName)
 		return
 	}
-	n.e.Hooks.Propagate.Set(hookName, func(effects *engine.Propagation) {
+	engine.SetHook(&n.e.Hooks.Propagate, hookName, func(effects *engine.Propagation) {
 		if n.encoded = effects.For(engine.ToReplicas).Append(n.encoded, &n.db); len(n.encoded) > 0 {
 			n.feed()
 			effects.Author.Replicated = n.offset

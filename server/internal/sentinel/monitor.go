@@ -75,7 +75,7 @@ func (m *Monitor) Watch(name string, members []*Member) {
 				node.Follow(members[0].Address)
 			}
 			node.RoleChanged = changed
-			e.Hooks.Closing.Set("sentinel", changed)
+			engine.SetHook(&e.Hooks.Closing, "sentinel", changed)
 		})
 	}
 }

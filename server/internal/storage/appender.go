@@ -62,7 +62,7 @@ func newAppender(s *Store, log *persistence.Log) *appender {
 // follow starts appending effects, or goes on for a new file. It runs between atomic units.
 func (a *appender) follow() {
 	a.selected, a.stamped, a.changes = -1, 0, a.e.Stats.Changes
-	a.e.Hooks.Propagate.Set(hookName, a.append)
+	engine.SetHook(&a.e.Hooks.Propagate, hookName, a.append)
 	a.configure()
 }
 
@@ -222,7 +222,7 @@ func (a *appender) wake(synced int64) {
 }
 
 func (a *appender) close() error {
-	a.e.Hooks.Propagate.Unset(hookName)
+	engine.UnsetHook(&a.e.Hooks.Propagate, hookName)
 	a.e.Durability = nil
 	a.timer.Stop()
 	err := a.log.Close()

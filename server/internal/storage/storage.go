@@ -76,13 +76,13 @@ func (s *Store) Start(fixture string) error {
 		return err
 	}
 	s.savedChanges = e.Stats.Changes
-	e.Hooks.Reconfigured.Set(hookName, s.reconfigure)
+	engine.SetHook(&e.Hooks.Reconfigured, hookName, s.reconfigure)
 	e.ObserveDrops(func(db int) {
 		if db == engine.AllDatabases {
 			s.emptied()
 		}
 	})
-	e.Hooks.Closing.Set(hookName, func() { _ = s.finish(config.ShutdownForce) }) // it logs its failures
+	engine.SetHook(&e.Hooks.Closing, hookName, func() { _ = s.finish(config.ShutdownForce) }) // it logs its failures
 	s.reconfigure()
 	return nil
 }
@@ -125,7 +125,7 @@ func (s *Store) reconfigure() {
 // planSoon has plan run when the present atomic unit ends.
 func (s *Store) planSoon() {
 	s.planAt = math.MinInt64
-	s.e.Hooks.UnitEnded.Set(hookName, func() {
+	engine.SetHook(&s.e.Hooks.UnitEnded, hookName, func() {
 		if s.e.Stats.Changes >= s.planAt {
 			s.plan()
 		}
@@ -148,7 +148,7 @@ func (s *Store) plan() {
 		}
 	}
 	if s.planAt == math.MaxInt64 {
-		e.Hooks.UnitEnded.Unset(hookName)
+		engine.UnsetHook(&e.Hooks.UnitEnded, hookName)
 	}
 }
 

@@ -12,6 +12,7 @@ import (
 	"sync"
 
 	"github.com/understudy-db/understudy/internal/disk"
+	"github.com/understudy-db/understudy/server/internal/engine"
 )
 
 // epochFile is in the folder of each node that has stored data as the primary since a failover.
@@ -70,8 +71,8 @@ func (s *Store) Lead() {
 	su.mu.Lock()
 	su.leader = s
 	su.mu.Unlock()
-	hooks.UnitEnded.Set(hook, func() {
-		if hooks.UnitEnded.Unset(hook); s.aof != nil {
+	engine.SetHook(&hooks.UnitEnded, hook, func() {
+		if engine.UnsetHook(&hooks.UnitEnded, hook); s.aof != nil {
 			_ = s.finishAOF() // settle will find the failure
 			s.aof.settle()
 		}

@@ -53,7 +53,7 @@ func Cache(cl *engine.Client) { modes.Of(cl).Caching = true }
 // Init makes the tracker listen to the engine.
 func (t *Tracker) Init(e *engine.Engine) {
 	t.engine, t.clients = e, map[int64]*engine.Client{}
-	e.Hooks.Cleared.Set(trackingHook, t.Stop)
+	engine.SetHook(&e.Hooks.Cleared, trackingHook, t.Stop)
 }
 
 // Clients counts those that have tracking on.
@@ -62,9 +62,9 @@ func (t *Tracker) Clients() int { return len(t.clients) }
 // Start turns tracking on for a client, or changes its settings and adds prefixes.
 func (t *Tracker) Start(cl *engine.Client, settings Mode, prefixes []string) {
 	if e := t.engine; len(t.clients) == 0 {
-		e.Hooks.Ran.Set(trackingHook, t.ran)
-		e.Hooks.Refused.Set(trackingHook, func(c *engine.Call, _ error) { endCaching(c) })
-		e.Hooks.TurnEnding.Set(trackingHook, t.endTurn)
+		engine.SetHook(&e.Hooks.Ran, trackingHook, t.ran)
+		engine.SetHook(&e.Hooks.Refused, trackingHook, func(c *engine.Call, _ error) { endCaching(c) })
+		engine.SetHook(&e.Hooks.TurnEnding, trackingHook, t.endTurn)
 		e.Observe(t)
 	}
 	mode := modes.Of(cl)
@@ -88,8 +88,8 @@ func (t *Tracker) Stop(cl *engine.Client) {
 	}
 	modes.Drop(cl)
 	if delete(t.clients, cl.ID); len(t.clients) == 0 {
-		t.engine.Hooks.Ran.Unset(trackingHook)
-		t.engine.Hooks.Refused.Unset(trackingHook)
+		engine.UnsetHook(&t.engine.Hooks.Ran, trackingHook)
+		engine.UnsetHook(&t.engine.Hooks.Refused, trackingHook)
 	}
 }
 
@@ -219,7 +219,7 @@ func (t *Tracker) endTurn() {
 		})
 	}
 	if len(t.clients) == 0 && t.Table.Keys() == 0 {
-		e.Hooks.TurnEnding.Unset(trackingHook)
+		engine.UnsetHook(&e.Hooks.TurnEnding, trackingHook)
 		e.Unobserve(t)
 	}
 }

@@ -47,7 +47,7 @@ var absentModulesLocal = engine.NewLocal[absentModules]()
 
 func watchForModuleCommands(e *engine.Engine) {
 	if e.Log != nil {
-		e.Hooks.Refused.Set("modules", explainAbsentModule)
+		engine.SetHook(&e.Hooks.Refused, "modules", explainAbsentModule)
 	}
 }
 

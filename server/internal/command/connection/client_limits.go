@@ -32,8 +32,8 @@ const sweepPeriod = 250 * time.Millisecond
 
 func setUpClientLimits(e *engine.Engine) {
 	l := &clientLimits{engine: e}
-	e.Hooks.Connected.Set("limits", l.admit)
-	e.Hooks.Reconfigured.Set("limits", l.arm)
+	engine.SetHook(&e.Hooks.Connected, "limits", l.admit)
+	engine.SetHook(&e.Hooks.Reconfigured, "limits", l.arm)
 }
 
 func (l *clientLimits) admit(cl *engine.Client) {

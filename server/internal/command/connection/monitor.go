@@ -36,16 +36,16 @@ func monitor(c *call) error {
 	m, hooks := monitorsLocal.Of(c.Engine), &c.Engine.Hooks
 	c.Client.Flags |= engine.Monitoring
 	if m.clients = append(m.clients, c.Client); len(m.clients) == 1 {
-		hooks.Ran.Set("monitor", m.ran)
-		hooks.Cleared.Set("monitor", m.remove)
+		engine.SetHook(&hooks.Ran, "monitor", m.ran)
+		engine.SetHook(&hooks.Cleared, "monitor", m.remove)
 	}
 	return c.Reply.OK()
 }
 
 func (m *monitors) remove(cl *engine.Client) {
 	if m.clients = slices.DeleteFunc(m.clients, func(other *engine.Client) bool { return other == cl }); len(m.clients) == 0 {
-		cl.Engine.Hooks.Ran.Unset("monitor")
-		cl.Engine.Hooks.Cleared.Unset("monitor")
+		engine.UnsetHook(&cl.Engine.Hooks.Ran, "monitor")
+		engine.UnsetHook(&cl.Engine.Hooks.Cleared, "monitor")
 		*m = monitors{}
 	}
 }

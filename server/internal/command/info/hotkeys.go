@@ -101,7 +101,7 @@ func (h *hotkeys) charge(c *call, _ error) {
 func (h *hotkeys) stop(e *engine.Engine) {
 	h.active, h.to = false, momentOf(e)
 	h.timer.Stop()
-	e.Hooks.Ran.Unset("hotkeys")
+	engine.UnsetHook(&e.Hooks.Ran, "hotkeys")
 	e.TimeEach(false)
 }
 
@@ -161,7 +161,7 @@ func hotkeysStart(c *call) error {
 	if duration > 0 {
 		h.timer = e.After(time.Duration(duration)*time.Second, func() { h.stop(e) })
 	}
-	e.Hooks.Ran.Set("hotkeys", h.charge)
+	engine.SetHook(&e.Hooks.Ran, "hotkeys", h.charge)
 	e.TimeEach(true)
 	return c.Reply.OK()
 }

@@ -57,8 +57,8 @@ type spike struct{ second, millis int64 }
 const maxSpikes = 160
 
 func watchLatency(e *engine.Engine) {
-	e.Hooks.Slow.Set("latency", sampleCommand)
-	e.Hooks.Swept.Set("latency", func(e *engine.Engine, took time.Duration) { SampleLatency(e, "expire-cycle", took) })
+	engine.SetHook(&e.Hooks.Slow, "latency", sampleCommand)
+	engine.SetHook(&e.Hooks.Swept, "latency", func(e *engine.Engine, took time.Duration) { SampleLatency(e, "expire-cycle", took) })
 }
 
 func sampleCommand(c *call, took time.Duration) {

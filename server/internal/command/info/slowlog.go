@@ -12,7 +12,7 @@ import (
 	"github.com/understudy-db/understudy/server/internal/spec"
 )
 
-var slowlogCommands = engine.Family{Group: "server", Setup: func(e *engine.Engine) { e.Hooks.Slow.Set("slowlog", logSlow) }, Commands: []engine.Command{
+var slowlogCommands = engine.Family{Group: "server", Setup: func(e *engine.Engine) { engine.SetHook(&e.Hooks.Slow, "slowlog", logSlow) }, Commands: []engine.Command{
 	{Name: "slowlog", Arity: -2, Since: 2_02_12, Summary: "Reads the log of slow commands.", Subcommands: []engine.Command{
 		{Name: "get", Arity: -2, Flags: spec.Admin | spec.Loading | spec.Stale, Since: 2_02_12, Run: slowlogGet,
 			Tips: "request_policy:all_nodes nondeterministic_output", Syntax: "[count:int]",
