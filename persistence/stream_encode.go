@@ -30,9 +30,17 @@ func (e *encoder) rawID(id datatypes.StreamID) {
 }
 
 func (e *encoder) writeStream(kind byte, s *datatypes.Stream) {
-	e.count(s.BlockCount())
+	// A trim can leave a node whose entries are all deleted, which Redis would refuse to load.
+	nodes := 0
 	for block := range s.Blocks() {
-		e.writeNode(block)
+		live, _ := block.Counts()
+		nodes += min(live, 1)
+	}
+	e.count(nodes)
+	for block := range s.Blocks() {
+		if live, _ := block.Counts(); live > 0 {
+			e.writeNode(block)
+		}
 	}
 	e.count(s.Len())
 	e.id(s.LastID)
