@@ -57,9 +57,17 @@ func writeRawID(e *encoder, id stream.ID) {
 
 func writeStream(e *encoder, kind byte, v datatypes.Value) {
 	s := v.(*stream.Stream)
-	e.count(s.BlockCount())
+	// A trim can leave a node whose entries are all deleted, which Redis would refuse to load.
+	nodes := 0
 	for block := range s.Blocks() {
-		writeNode(e, block)
+		live, _ := block.Counts()
+		nodes += min(live, 1)
+	}
+	e.count(nodes)
+	for block := range s.Blocks() {
+		if live, _ := block.Counts(); live > 0 {
+			writeNode(e, block)
+		}
 	}
 	e.count(s.Len())
 	writeID(e, s.LastID)
