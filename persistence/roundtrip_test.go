@@ -87,7 +87,7 @@ func edgeStream(env *datatypes.Env, n int, text func() []byte) *stream.Stream {
 // describeFully adds to describe what differs from one peer's file to the next.
 func describeFully(k *Key) string {
 	var b strings.Builder
-	fmt.Fprint(&b, k.Name, k.Deadline, k.Idle, k.Frequency, describe(k.Bytes, k.Value))
+	fmt.Fprint(&b, string(k.Name), k.Deadline, k.Idle, k.Frequency, describe(k.Bytes, k.Value))
 	if s, ok := k.Value.(*stream.Stream); ok {
 		for block := range s.Blocks() {
 			live, deleted := block.Counts()
@@ -95,7 +95,7 @@ func describeFully(k *Key) string {
 		}
 		for g := range s.Groups() {
 			for c := range g.Consumers() {
-				fmt.Fprint(&b, c.Name, c.SeenTime, c.ActiveTime)
+				fmt.Fprint(&b, string(c.Name), c.SeenTime, c.ActiveTime)
 			}
 			for p := range g.PendingFrom(stream.ID{}, nil) {
 				fmt.Fprint(&b, " ", p.DeliveryTime)

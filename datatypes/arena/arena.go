@@ -56,12 +56,16 @@ func SetOwned[T any](a *Arena[T], i uint32, owned bool) {
 func own[T any](a *Arena[T], i uint32) *page[T] {
 	p := &a.pages[i]
 	if !p.owned {
-		p.cells, p.owned = slices.Clone(p.cells), true
-		for j := range p.cells {
-			p.cells[j].owned = false
-		}
+		unshare(p)
 	}
 	return p
+}
+
+func unshare[T any](p *page[T]) {
+	p.cells, p.owned = slices.Clone(p.cells), true
+	for i := range p.cells {
+		p.cells[i].owned = false
+	}
 }
 
 // Add stores a value and returns its number. Numbers are small, since they are used again.

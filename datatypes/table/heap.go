@@ -211,12 +211,17 @@ func (h *heap) remove(r ref) {
 
 // blockSize measures the block at the start of b.
 func blockSize(b []byte) (size int, free bool) {
-	if header := binary.LittleEndian.Uint16(b); header&freeMark == freeMark {
-		return int(header>>keyBits) * blockAlign, true
+	if size, free = freedSize(b); !free {
+		_, _, end := layout(b)
+		_, size = sizeClass(end)
 	}
-	_, _, end := layout(b)
-	_, size = sizeClass(end)
-	return size, false
+	return size, free
+}
+
+// freedSize is blockSize for a freed block. The size of any other is wrong.
+func freedSize(b []byte) (size int, free bool) {
+	header := binary.LittleEndian.Uint16(b)
+	return int(header>>keyBits) * blockAlign, header&freeMark == freeMark
 }
 
 // entryOffsets yields where each entry in a run of blocks starts.
@@ -241,11 +246,16 @@ func (h *heap) walk(id PageID, yield func(key, value []byte) bool) bool {
 	if h.old.page() == int(id/2) {
 		blocks = blocks[h.old.offset():]
 	}
-	for at := range entryOffsets(blocks) {
-		b := blocks[at:]
-		if start, split, end := layout(b); !yield(b[start:split:split], b[split:end:end]) {
-			return false
+	for len(blocks) > 0 {
+		size, free := freedSize(blocks)
+		if !free {
+			start, split, end := layout(blocks)
+			if !yield(blocks[start:split:split], blocks[split:end:end]) {
+				return false
+			}
+			_, size = sizeClass(end)
 		}
+		blocks = blocks[size:]
 	}
 	return true
 }

@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"math"
+
 	"github.com/understudy-db/understudy/blocking"
 	"github.com/understudy-db/understudy/datatypes"
 	"github.com/understudy-db/understudy/server/internal/config"
@@ -9,23 +11,30 @@ import (
 
 // An Event is a keyspace notification, and through its methods the rest of what Changed needs to know.
 // The zero Event is a change that sends no notification.
+//
+// It has four fields in four words, the most that Go keeps in registers. A fifth cost SET a tenth of its time.
 type Event struct {
 	Class config.Events
 	how   how
-	was   *datatypes.Type // what a whole value replaced
 	Name  string
-	more  int // how much more than one the change counts towards save points
+	was   *datatypes.Type // what a whole value replaced
 }
 
-// how is what became of a key's value. Redis's events and its waking of blocked clients depend on it.
-type how uint8
+// how is what became of a key's value, on which Redis's events and its waking of blocked clients depend.
+// Above those two bits is how much more than one the change counts towards save points.
+type how int32
 
 const (
 	edited      how = iota
 	removed         // by the command; a collection that an edit empties needs no mention
 	overwritten     // new, or else overwritten and type_changed, come before the event
 	replaced        // as if the old key was removed first: new comes before the event, and the others after it
+
+	howBits = 2
 )
+
+func (e Event) is(h how) bool { return e.how&(1<<howBits-1) == h }
+func (e Event) times() int    { return 1 + int(e.how>>howBits) }
 
 // The events that any type of key can have.
 var (
@@ -35,19 +44,19 @@ var (
 
 // Times makes a change count as n towards save points.
 func (e Event) Times(n int) Event {
-	e.more = n - 1
+	e.how |= how(min(n-1, math.MaxInt32>>howBits)) << howBits
 	return e
 }
 
 // Overwriting says that the key has a whole new value, as after SET, in place of one of type was, or of none.
 func (e Event) Overwriting(was *datatypes.Type) Event {
-	e.how, e.was = overwritten, was
+	e.how, e.was = e.how|overwritten, was
 	return e
 }
 
 // Replacing is Overwriting for a value that was made elsewhere, as for COPY and RESTORE.
 func (e Event) Replacing(was *datatypes.Type) Event {
-	e.how, e.was = replaced, was
+	e.how, e.was = e.how|replaced, was
 	return e
 }
 
@@ -55,15 +64,19 @@ func (e Event) Replacing(was *datatypes.Type) Event {
 // key if that is now empty; marks the command to be saved and propagated; fails watching transactions;
 // tells observers; wakes those who wait for the key to come or go; and sends the events, in Redis's order.
 func (c *Call) Changed(key []byte, event Event) {
-	outcome := c.DB.Commit(key)
-	if outcome == keyspace.Created || event.how != edited {
+	e, outcome := c.Engine, c.DB.Commit(key)
+	notifies := c.Config.NotifyKeyspaceEvents != 0
+	if (notifies || e.waiters.Len() > 0) && (outcome == keyspace.Created || !event.is(edited)) {
 		c.beginChange(key, event)
 	}
-	c.Dirty(1 + event.more)
-	c.signalModified(key)
-	c.notifyChange(key, event)
-	if outcome == keyspace.Emptied {
-		c.Notify(key, Deleted)
+	c.Dirty(event.times())
+	if len(e.watchers)+len(e.observers.ofKeys) > 0 {
+		c.signalModified(key)
+	}
+	if notifies {
+		if c.notifyChange(key, event); outcome == keyspace.Emptied {
+			c.Notify(key, Deleted)
+		}
 	}
 }
 
@@ -85,9 +98,9 @@ func (c *Call) Moved(db int, from, to []byte, left, arrived Event) {
 // beginChange deals with a key that has come, gone or been overwritten.
 func (c *Call) beginChange(key []byte, event Event) {
 	switch {
-	case event.how == removed:
+	case event.is(removed):
 		c.wakeImpatient(key)
-	case event.how == overwritten && event.was != nil:
+	case event.is(overwritten) && event.was != nil:
 		c.notifyOverwritten(key, event.was)
 		c.wakeImpatient(key)
 	default:
@@ -98,7 +111,7 @@ func (c *Call) beginChange(key []byte, event Event) {
 
 func (c *Call) notifyChange(key []byte, event Event) {
 	c.Notify(key, event)
-	if event.how == replaced && event.was != nil {
+	if event.is(replaced) && event.was != nil {
 		c.notifyOverwritten(key, event.was)
 	}
 }

@@ -169,7 +169,7 @@ func (ed *edit) settle(n int) {
 	box := e.box()
 	e.db.boxes.measure(box)
 	// An edit changes nothing else in the entry.
-	if _, fields := ed.value.(datatypes.FieldExpirer); fields || e.lengthClass() != lengthClass(n) {
+	if _, fields := nextFieldDeadline(ed.value); fields || e.Record[0]&flagFields != 0 || e.lengthClass() != lengthClass(n) {
 		e.point(ed.code, box, ed.value, e.Deadline())
 	}
 }

@@ -32,8 +32,6 @@ type Usage struct {
 	PeakTime          time.Time
 }
 
-var usageLocal = engine.NewLocal[Usage]()
-
 // Measure adds up the server's bytes, in O(clients).
 func Measure(e *engine.Engine) Usage {
 	u := Usage{Used: Used(e)}

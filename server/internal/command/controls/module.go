@@ -3,7 +3,6 @@ package controls
 
 import (
 	"github.com/understudy-db/understudy/server/internal/engine"
-	"github.com/understudy-db/understudy/server/internal/keyspace"
 )
 
 // Module is what this package adds to a server.
@@ -11,7 +10,4 @@ var Module = engine.Module{
 	Families: []engine.Family{testCommands},
 }
 
-type (
-	call  = engine.Call
-	entry = keyspace.Entry
-)
+type call = engine.Call
