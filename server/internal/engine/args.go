@@ -86,6 +86,8 @@ func (a *Args) Flag(word string) bool {
 	return a.next < len(a.all) && len(a.all[a.next]) == len(word) && a.flag(word)
 }
 
+// Not inlined, so that its own calls are; docs/architecture.md has the measurement.
+//
 //go:noinline
 func (a *Args) flag(word string) bool {
 	if a.err != nil || !EqualFold(a.all[a.next], word) {

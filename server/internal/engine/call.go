@@ -165,6 +165,8 @@ func (c *Call) Flags() spec.Flags {
 
 // Run runs a resolved call. If that fails it has written no reply, and the caller passes the error to Fail.
 //
+// Not inlined, so that its own calls are; docs/architecture.md has the measurement.
+//
 //go:noinline
 func (c *Call) Run() error {
 	e := c.Engine

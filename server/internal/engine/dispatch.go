@@ -17,6 +17,8 @@ const (
 
 // dispatch runs, queues or refuses one top-level request.
 //
+// Not inlined, so that its own calls are; docs/architecture.md has the measurement.
+//
 //go:noinline
 func (cl *Client) dispatch(args [][]byte, row *Command) progress {
 	e, c := cl.Engine, cl.begin(0)
@@ -100,6 +102,8 @@ func (e *Engine) endUnit() {
 }
 
 // admit finds the first reason, in Redis's order, not to run a resolved request now.
+//
+// Not inlined, so that its own calls are; docs/architecture.md has the measurement.
 //
 //go:noinline
 func (c *Call) admit() error {

@@ -30,6 +30,8 @@ func (c *Call) Find(entry *keyspace.Entry, key []byte, mode Mode) {
 
 // FindType is Find, but an existing key of another type is an error.
 //
+// Not inlined, so that its own calls are; docs/architecture.md has the measurement.
+//
 //go:noinline
 func (c *Call) FindType(entry *keyspace.Entry, key []byte, want *datatypes.Type, mode Mode) error {
 	c.DB.Find(entry, key)

@@ -66,6 +66,8 @@ func (cl *Client) Out() *resp.Writer {
 	return &cl.out
 }
 
+// Not inlined, so that its own calls are; docs/architecture.md has the measurement.
+//
 //go:noinline
 func (cl *Client) startWriting() {
 	e := cl.Engine

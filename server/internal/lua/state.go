@@ -109,6 +109,8 @@ func (l *State) Spend(steps int) {
 	}
 }
 
+// Not inlined, so that its own calls are; docs/architecture.md has the measurement.
+//
 //go:noinline
 func (l *State) interrupt() {
 	// One step can take time in proportion to one object, as in hashing a string, so big ones shorten the interval.
