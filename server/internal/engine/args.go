@@ -86,7 +86,7 @@ func (a *Args) Flag(word string) bool {
 	return a.next < len(a.all) && len(a.all[a.next]) == len(word) && a.flag(word)
 }
 
-// Not inlined, so that its own calls are; docs/architecture.md has the measurement.
+// Not inlined, so that its caller stays small; docs/architecture.md has the measurement.
 //
 //go:noinline
 func (a *Args) flag(word string) bool {

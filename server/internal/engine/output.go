@@ -66,7 +66,7 @@ func (cl *Client) Out() *resp.Writer {
 	return &cl.out
 }
 
-// Not inlined, so that its own calls are; docs/architecture.md has the measurement.
+// Not inlined, so that its caller stays small; docs/architecture.md has the measurement.
 //
 //go:noinline
 func (cl *Client) startWriting() {

@@ -109,7 +109,7 @@ func (l *State) Spend(steps int) {
 	}
 }
 
-// Not inlined, so that its own calls are; docs/architecture.md has the measurement.
+// Not inlined, so that its caller stays small; docs/architecture.md has the measurement.
 //
 //go:noinline
 func (l *State) interrupt() {

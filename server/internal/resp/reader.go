@@ -178,7 +178,7 @@ func (r *Reader) splitOne(maxSize int64) bool {
 // expectMany makes room for the arguments that the next request announces, or reports that too few bytes
 // have come to hold them. Without it redcon would grow a slice to that length, for each such request.
 //
-// Not inlined, so that its own calls are; docs/architecture.md has the measurement.
+// Not inlined, so that its caller stays small; docs/architecture.md has the measurement.
 //
 //go:noinline
 func (r *Reader) expectMany() bool {
