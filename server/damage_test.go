@@ -25,9 +25,9 @@ func says(t *testing.T, s *Server, line, want string) {
 func damage(t *testing.T, s *Server) {
 	t.Helper()
 	bomb := &keyBomb{key: "half"}
-	s.engine.Do(func() { s.engine.Observe(bomb) })
+	s.engine.Do(func() { s.engine.Observers.Add(bomb) })
 	says(t, s, "MSET half 1 other 1", "internal error")
-	s.engine.Do(func() { s.engine.Unobserve(bomb) })
+	s.engine.Do(func() { s.engine.Observers.Remove(bomb) })
 }
 
 // withFiles are the options of a server that has a folder and no socket.

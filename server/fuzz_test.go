@@ -30,7 +30,7 @@ func sealed(t testing.TB) *Server {
 		Config("list-max-listpack-size", "4"), Config("set-max-listpack-entries", "4"), Config("hash-max-listpack-entries", "4"),
 		Config("zset-max-listpack-entries", "4"), Config("stream-node-max-entries", "2"))
 	s.engine.Do(func() {
-		s.engine.SetClock(time.UnixMilli(1_700_000_000_000), true)
+		s.engine.Clock.Set(time.UnixMilli(1_700_000_000_000), true)
 		for _, cmd := range command.Table().All {
 			if cmd.Parent == nil && external(*cmd) {
 				s.engine.Served.Alias(cmd.Name, nil)

@@ -148,7 +148,7 @@ func TestHalfChangedDataIsNotSavedOverGoodData(t *testing.T) {
 		t.Fatal(got)
 	}
 	good, _ := os.ReadFile(filepath.Join(dir, "dump.rdb"))
-	s.engine.Do(func() { s.engine.Observe(&keyBomb{key: "a"}) })
+	s.engine.Do(func() { s.engine.Observers.Add(&keyBomb{key: "a"}) })
 	if got := ask(t, s, "MSET a 2 b 2", "PING"); got != "-ERR internal error in 'mset'; see the server log +PONG " {
 		t.Errorf("the panic gave %s", got)
 	}

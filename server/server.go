@@ -136,7 +136,7 @@ func (s *Server) prepare(set settings) error {
 	e.OnPanic = s.lineage.notePanic
 	engine.SetHook(&e.Hooks.Refused, "lineage", s.lineage.noteRefusal)
 	if set.onFlush != nil {
-		e.ObserveDrops(func(int) { set.onFlush() })
+		e.Observers.AddForDrops(func(int) { set.onFlush() })
 	}
 	if panel.Host = (*controlHost)(s); set.record {
 		panel.Log.Record(control.DefaultLogLimit)

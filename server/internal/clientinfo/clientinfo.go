@@ -115,5 +115,5 @@ func SocketPath(cl *engine.Client) string {
 
 // SecondsSince is the whole seconds from an earlier uptime to now.
 func SecondsSince(e *engine.Engine, uptime time.Duration) int64 {
-	return int64((e.Uptime() - uptime) / time.Second)
+	return int64((e.Clock.Uptime() - uptime) / time.Second)
 }

@@ -39,7 +39,7 @@ func (x *keyIndex) Loaded(*engine.Call)            { x.drop() }
 
 func (x *keyIndex) drop() {
 	x.node.sorted = nil
-	x.node.e.Unobserve(x)
+	x.node.e.Observers.Remove(x)
 }
 
 func (n *Node) keyIndex() *keyIndex {
@@ -52,7 +52,7 @@ func (n *Node) keyIndex() *keyIndex {
 		x.note(key, true)
 	}
 	n.sorted = x
-	n.e.Observe(x)
+	n.e.Observers.Add(x)
 	return x
 }
 

@@ -77,7 +77,7 @@ func (l *Log) add(c *engine.Call, err error) {
 	at := len(l.entries)
 	if entry.Script {
 		l.scripted++
-	} else if c.Engine.Busy() == nil {
+	} else if c.Engine.Script.Busy() == nil {
 		at, l.scripted = max(0, at-l.scripted), 0
 	}
 	l.entries = slices.Insert(l.entries, at, entry)

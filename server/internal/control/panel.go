@@ -74,10 +74,10 @@ func Everywhere(e *engine.Engine, control func(*Panel) error) error {
 	inStep := func(p *Panel) error {
 		failure := control(p)
 		// The members are reached one after another, so their clocks would stop microseconds apart.
-		if p.engine.Frozen() && stopped.IsZero() {
-			stopped = p.engine.Time()
-		} else if p.engine.Frozen() {
-			p.engine.SetClock(stopped, true)
+		if p.engine.Clock.Frozen() && stopped.IsZero() {
+			stopped = p.engine.Clock.Time()
+		} else if p.engine.Clock.Frozen() {
+			p.engine.Clock.Set(stopped, true)
 		}
 		return failure
 	}
@@ -107,10 +107,10 @@ func (p *Panel) Advance(d time.Duration) error {
 	if d < 0 {
 		return engine.Error("ERR the clock cannot advance by a negative time; TEST CLOCK SET can turn it back")
 	}
-	if p.engine.Time().Add(d).UnixMilli() > LastTime {
+	if p.engine.Clock.Time().Add(d).UnixMilli() > LastTime {
 		return errClockRange
 	}
-	p.engine.Advance(d)
+	p.engine.Clock.Advance(d)
 	return nil
 }
 
@@ -120,21 +120,21 @@ func (p *Panel) SetTime(t time.Time) error {
 	if t.Before(time.UnixMilli(0)) || t.After(time.UnixMilli(LastTime)) {
 		return errClockRange
 	}
-	for t = t.Truncate(time.Microsecond); t.After(e.Time()); {
-		e.Advance(t.Sub(e.Time())) // Sub stops at some 290 years
+	for t = t.Truncate(time.Microsecond); t.After(e.Clock.Time()); {
+		e.Clock.Advance(t.Sub(e.Clock.Time())) // Sub stops at some 290 years
 	}
-	e.SetClock(t, e.Frozen())
+	e.Clock.Set(t, e.Clock.Frozen())
 	return nil
 }
 
 // Freeze stops the clock.
 func (p *Panel) Freeze() error {
-	p.engine.SetClock(p.engine.Time(), true)
+	p.engine.Clock.Set(p.engine.Clock.Time(), true)
 	return nil
 }
 
 // Resume lets the clock run on from where it stands.
 func (p *Panel) Resume() error {
-	p.engine.SetClock(p.engine.Time(), false)
+	p.engine.Clock.Set(p.engine.Clock.Time(), false)
 	return nil
 }

@@ -22,11 +22,11 @@ const (
 func (p *Panel) Show(pattern string) []byte {
 	var text []byte
 	e, filter := p.engine, glob.NewFilter([]byte(pattern))
-	now := e.Time().UnixMilli()
+	now := e.Clock.Time().UnixMilli()
 	for i, db := range e.Data.All() {
 		var keys [][]byte
 		for key, record := range db.Keys() {
-			if filter.Match(key) && !record.Expired(e.Cutoff()) {
+			if filter.Match(key) && !record.Expired(e.Clock.Cutoff()) {
 				keys = append(keys, key)
 			}
 		}

@@ -27,7 +27,7 @@ func emptySnapshot() *Snapshot { return &Snapshot{data: new(keyspace.Snapshot)} 
 
 func (p *Panel) capture() *Snapshot {
 	e := p.engine
-	s := &Snapshot{data: e.Data.Snapshot(), states: engine.CaptureStates(e), time: e.Time(), frozen: e.Frozen(), damaged: e.Damaged}
+	s := &Snapshot{data: e.Data.Snapshot(), states: engine.CaptureStates(e), time: e.Clock.Time(), frozen: e.Clock.Frozen(), damaged: e.Damaged}
 	if p.Topology != nil {
 		s.topology = p.Topology()
 	}
@@ -72,9 +72,9 @@ func (p *Panel) Restore(name string, asker *engine.Client) error {
 func (p *Panel) restore(s *Snapshot) error {
 	e := p.engine
 	if s.time.IsZero() {
-		e.SetClock(time.Now(), false)
+		e.Clock.Set(time.Now(), false)
 	} else {
-		e.SetClock(s.time, s.frozen)
+		e.Clock.Set(s.time, s.frozen)
 	}
 	if s.topology != nil && p.Topology != nil {
 		s.topology()

@@ -64,7 +64,7 @@ func (cl *Client) startWaiting(c *Call, w Wait, finish func(*Call) error) {
 	e := cl.Engine
 	var deadline time.Duration
 	if w.Timeout > 0 {
-		deadline = e.waitClock() + time.Duration(min(w.Timeout, maxMillis))*time.Millisecond
+		deadline = e.Clock.forWaits() + time.Duration(min(w.Timeout, maxMillis))*time.Millisecond
 	}
 	e.waiters.Add(&cl.wait.waiter, c.Index, w.Keys, deadline)
 	if w.AnyChange {
@@ -85,7 +85,7 @@ func (cl *Client) startWaiting(c *Call, w Wait, finish func(*Call) error) {
 
 func (cl *Client) retryIn(delay Timeout) {
 	e := cl.Engine
-	at := e.waitClock() + time.Duration(min(delay, maxMillis))*time.Millisecond
+	at := e.Clock.forWaits() + time.Duration(min(delay, maxMillis))*time.Millisecond
 	if cl.wait.deadline == 0 || at < cl.wait.deadline {
 		e.waiters.SetDeadline(&cl.wait.waiter, at)
 		e.armWaits()
@@ -141,7 +141,7 @@ func (cl *Client) Unblock(err error) bool {
 		cl.Quit()
 	}
 	c.record(err, false)
-	cl.LastActive = cl.Engine.uptime
+	cl.LastActive = cl.Engine.Clock.uptime
 	cl.Resume()
 	return true
 }
@@ -157,7 +157,7 @@ func (cl *Client) retry() *Call {
 
 // serveWaiters reruns the commands whose keys have changed, each as a unit of its own.
 func (e *Engine) serveWaiters() {
-	if e.script.client == nil && e.waiters.Signalled() {
+	if e.Script.client == nil && e.waiters.Signalled() {
 		e.waiters.Serve(e.offer)
 	}
 }
@@ -166,7 +166,7 @@ func (e *Engine) offer(w *blocking.Waiter, key blocking.Key) bool {
 	db := e.Data.DB(key.DB)
 	record := db.Record([]byte(key.Name))
 	cl, kind := w.Owner.(*Client), db.TypeOf(record)
-	if record.Expired(e.Cutoff()) { // it is left for a command or a sweep to remove
+	if record.Expired(e.Clock.Cutoff()) { // it is left for a command or a sweep to remove
 		kind = nil
 	}
 	if kind != cl.wait.Type && !cl.wait.AnyChange {
@@ -179,7 +179,7 @@ func (e *Engine) offer(w *blocking.Waiter, key blocking.Key) bool {
 	}
 	if cl.answer(c, refusal); !c.Blocked {
 		cl.stopWaiting()
-		cl.LastActive = e.uptime
+		cl.LastActive = e.Clock.uptime
 		cl.Resume()
 	}
 	return true
@@ -201,12 +201,12 @@ func (c *Call) wakeImpatient(key []byte) {
 
 func (e *Engine) armWaits() {
 	if w, deadline := e.waiters.Soonest(); w != nil {
-		e.waitTimer.ringBy(e, deadline-e.advanced, (*Engine).timeOutWaiters)
+		e.waitTimer.ringBy(e, deadline-e.Clock.advanced, (*Engine).timeOutWaiters)
 	}
 }
 
 func (e *Engine) timeOutWaiters() {
-	for w, deadline := e.waiters.Soonest(); w != nil && deadline <= e.waitClock(); w, deadline = e.waiters.Soonest() {
+	for w, deadline := e.waiters.Soonest(); w != nil && deadline <= e.Clock.forWaits(); w, deadline = e.waiters.Soonest() {
 		if cl := w.Owner.(*Client); deadline == cl.wait.deadline {
 			cl.Unblock(nil)
 		} else {

@@ -9,6 +9,8 @@ import (
 	"github.com/understudy-db/understudy/server/internal/host"
 )
 
+// A Budget keeps a server within memory-budget.
+//
 // Go cannot recover from running out of memory, so whatever a small request can multiply asks first.
 // Bytes that clients really send do not ask; as in Redis, maxmemory limits them.
 //
@@ -20,10 +22,14 @@ import (
 //     if the overdraft is spent. So one is stopped half way only if it has added a 32nd by itself.
 //
 // Replies have an overdraft of their own; see Client.Grant.
-type budget struct {
+type Budget struct {
+	engine *Engine
+
 	total, process int // what the server, and the whole process, may count on
 	credit         int // what may be reserved before anything is measured again
 	unsent         int // the sum of the clients' charges, which errs on the high side
+
+	peak peak
 
 	debt int  // how much of the overdraft is spent
 	base int  // the size of the data as this unit found it; kept only while there is debt
@@ -52,9 +58,9 @@ const (
 // ErrOverBudget refuses a command for which there is no memory.
 const ErrOverBudget Error = "OOM command not allowed when it would exhaust 'memory-budget'."
 
-func (e *Engine) configureBudget() {
-	b, stated := &e.budget, uint64(e.Config.MemoryBudget)
-	total := max(cmp.Or(stated, host.Usable()), 2*min(e.Config.Maxmemory, math.MaxInt/2))
+func (b *Budget) configure() {
+	stated := uint64(b.engine.Config.MemoryBudget)
+	total := max(cmp.Or(stated, host.Usable()), 2*min(b.engine.Config.Maxmemory, math.MaxInt/2))
 	process := max(host.Usable(), stated)
 	if host.TotalMemory() == 0 { // Usable is a guess, and maxmemory a better one
 		process = max(process, total)
@@ -63,7 +69,7 @@ func (e *Engine) configureBudget() {
 	b.credit = min(b.total/creditShare, maxCredit)
 }
 
-func (b *budget) overdraft() int { return b.total / overdraftShare }
+func (b *Budget) overdraft() int { return b.total / overdraftShare }
 
 func threeQuarters(n int) int { return n - n/4 }
 
@@ -76,12 +82,12 @@ func (c *Call) ReserveCopy(n int) error { return c.reserve(n, n) }
 // reserve is given how many of the n bytes will not show in the size of the data.
 func (c *Call) reserve(n, unseen int) error {
 	e := c.Engine
-	b := &e.budget
+	b := &e.Budget
 	if b.spend(n) || c.Client.Flags&MustObey != 0 {
 		return nil
 	}
 	// The unit's effects are copied as they grow, and again for the AOF and for replicas.
-	if e.findRoom(n, 2*len(e.propagation.args)) {
+	if e.Budget.findRoom(n, 2*len(e.propagation.args)) {
 		b.debt = 0
 		return nil
 	}
@@ -97,15 +103,15 @@ func (c *Call) reserve(n, unseen int) error {
 	}
 	if b.debt += unseen; !b.drew {
 		b.drew = true
-		SetHook(&e.Hooks.UnitEnded, budgetHook, e.settleDebt)
+		SetHook(&e.Hooks.UnitEnded, budgetHook, e.Budget.settleDebt)
 	}
 	return nil
 }
 
 // ReserveForScript is asked before a script's first write, when refusing it loses nothing.
 func (c *Call) ReserveForScript() error {
-	if b := &c.Engine.budget; b.debt > b.overdraft() && c.Client.Flags&MustObey == 0 {
-		if !c.Engine.findRoom(0, 0) {
+	if b := &c.Engine.Budget; b.debt > b.overdraft() && c.Client.Flags&MustObey == 0 {
+		if !c.Engine.Budget.findRoom(0, 0) {
 			return ErrOverBudget
 		}
 		b.debt = 0
@@ -114,17 +120,17 @@ func (c *Call) ReserveForScript() error {
 }
 
 // settleDebt charges a unit that drew on the overdraft with its growth. Any unit that frees data pays back.
-func (e *Engine) settleDebt() {
-	b, size := &e.budget, e.Data.Size()
+func (b *Budget) settleDebt() {
+	size := b.engine.Data.Size()
 	if b.drew || size < b.base {
 		b.debt = max(0, b.debt+size-b.base)
 	}
 	if b.base, b.drew = size, false; b.debt == 0 {
-		UnsetHook(&e.Hooks.UnitEnded, budgetHook)
+		UnsetHook(&b.engine.Hooks.UnitEnded, budgetHook)
 	}
 }
 
-func (b *budget) spend(n int) bool {
+func (b *Budget) spend(n int) bool {
 	if n >= b.credit {
 		return false
 	}
@@ -133,12 +139,12 @@ func (b *budget) spend(n int) bool {
 }
 
 // findRoom measures whether there is room for an object of n bytes and for slack beside it, and if so renews the credit.
-func (e *Engine) findRoom(n, slack int) bool {
-	b := &e.budget
+func (b *Budget) findRoom(n, slack int) bool {
+	e := b.engine
 	held := e.Data.Size() + len(e.propagation.args)
 	room := threeQuarters(b.total) - held - slack
 	if n <= room && n > room-b.unsent {
-		e.recountUnsent()
+		b.recountUnsent()
 	}
 	if room -= b.unsent; n > room {
 		return false
@@ -164,7 +170,7 @@ func (e *Engine) findRoom(n, slack int) bool {
 }
 
 // spareAfter is the room that n more bytes would leave the process. It is negative if they do not fit.
-func (b *budget) spareAfter(heap host.Heap, n int) int {
+func (b *Budget) spareAfter(heap host.Heap, n int) int {
 	if !host.CanMap(n) {
 		return -1
 	}
@@ -174,19 +180,17 @@ func (b *budget) spareAfter(heap host.Heap, n int) int {
 
 // ScriptMemory is the most that scripts may keep alive: their own limit, within what the data leaves.
 // Lua's values are full of pointers, so the collector needs up to twice as much again.
-func (e *Engine) ScriptMemory() int {
-	b := &e.budget
-	return int(min(e.Config.LuaMemoryLimit, int64(max((b.total-e.Data.Size())/3, 2*b.overdraft()))))
+func (b *Budget) ScriptMemory() int {
+	return int(min(b.engine.Config.LuaMemoryLimit, int64(max((b.total-b.engine.Data.Size())/3, 2*b.overdraft()))))
 }
 
 // MeasureScriptMemory is ScriptMemory for a script that has run long enough to be worth a look at the heap.
-func (e *Engine) MeasureScriptMemory() int {
-	b := &e.budget
-	if now := time.Since(e.Started); now >= b.nextLook {
-		b.short, b.nextLook = !e.findRoom(0, 0), now+time.Millisecond
+func (b *Budget) MeasureScriptMemory() int {
+	if now := time.Since(b.engine.Started); now >= b.nextLook {
+		b.short, b.nextLook = !b.findRoom(0, 0), now+time.Millisecond
 	}
 	if !b.short {
-		return e.ScriptMemory()
+		return b.ScriptMemory()
 	}
-	return min(e.ScriptMemory(), 2*b.overdraft())
+	return min(b.ScriptMemory(), 2*b.overdraft())
 }

@@ -15,10 +15,10 @@ func TestTheProcessHeapCountsButItsGarbageDoesNot(t *testing.T) {
 	e := New(NewTable(), config.Default(), nil)
 	defer e.Close()
 	runtime.GC()
-	e.budget.process = (int(host.ThisHeap().Active) + size*3/2) * 4 / 3
-	e.budget.total = e.budget.process
+	e.Budget.process = (int(host.ThisHeap().Active) + size*3/2) * 4 / 3
+	e.Budget.total = e.Budget.process
 	reserve := func() (err error) {
-		e.Do(func() { e.budget.futile.until, err = 0, e.System(0).Reserve(size) })
+		e.Do(func() { e.Budget.futile.until, err = 0, e.System(0).Reserve(size) })
 		return err
 	}
 	elsewhere := make([]byte, size)

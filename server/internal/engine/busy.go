@@ -5,6 +5,8 @@ import (
 	"time"
 )
 
+// BusyScript is the state of the one command that may run long.
+//
 // A Long command, most often a script, may outlast the patience of whoever fed it: an event loop with
 // other sockets to serve, or a Write with a deadline. So it runs on a goroutine that can be left behind,
 // the runner. That is a new goroutine, which takes over the feeder's hold of the lock, or the event
@@ -17,7 +19,9 @@ import (
 //
 // While a script is yielded, nothing that reads or changes data runs. Do and timers wait, and requests
 // are postponed, or after busy-reply-threshold refused with BUSY.
-type busyScript struct {
+type BusyScript struct {
+	engine *Engine
+
 	phase  phase
 	client *Client // whose command it is, while it is yielded or overrun
 	reply  Error   // to other clients, once they are no longer postponed
@@ -50,7 +54,7 @@ const (
 // needsRunner reports whether the command cannot run on this goroutine.
 func (cl *Client) needsRunner(cmd *Command) bool {
 	flags := cmd.Flags
-	if flags&(Long|Commits) == 0 || cl.Engine.script.phase != idle {
+	if flags&(Long|Commits) == 0 || cl.Engine.Script.phase != idle {
 		return false
 	}
 	if cl.Flags&InMulti != 0 {
@@ -59,23 +63,22 @@ func (cl *Client) needsRunner(cmd *Command) bool {
 	return flags&Long != 0
 }
 
-// runBacklogsAsRunner reports whether the feeder was left behind, so that the caller holds the lock by itself.
-func (e *Engine) runBacklogsAsRunner(feeder chan struct{}, replace func()) (alone bool) {
-	s := &e.script
+// runBacklogs reports whether the feeder was left behind, so that the caller holds the lock by itself.
+func (s *BusyScript) runBacklogs(feeder chan struct{}, replace func()) (alone bool) {
 	s.phase, s.feeder, s.replace, s.stalls = running, feeder, replace, 0
-	e.guarded(func() { e.runBacklogs() })
+	s.engine.guarded(func() { s.engine.runBacklogs() })
 	alone = s.feeder == nil && s.replace == nil
 	s.phase, s.feeder, s.replace = idle, nil, nil
 	return alone
 }
 
 // startRunner runs the backlogs on a new goroutine, and returns when that ends or first yields.
-func (e *Engine) startRunner() {
+func (s *BusyScript) startRunner() {
 	feeder := make(chan struct{})
-	e.work.Go(func() {
+	s.engine.work.Go(func() {
 		growStack()
-		if e.runBacklogsAsRunner(feeder, nil) {
-			e.leave()
+		if s.runBacklogs(feeder, nil) {
+			s.engine.leave()
 		} else {
 			close(feeder)
 		}
@@ -91,7 +94,7 @@ func (cl *Client) runOnFeeder(replace func()) bool {
 	if cl.parked == parkedForFeeder {
 		cl.Resume()
 	}
-	return e.script.phase == idle && e.runBacklogsAsRunner(nil, replace)
+	return e.Script.phase == idle && e.Script.runBacklogs(nil, replace)
 }
 
 // growStack gives a new goroutine the stack that a script needs in one step, while there is nothing on it
@@ -104,14 +107,14 @@ func growStack() {
 }
 
 // onRunner reports whether the caller, who holds the lock, is the runner.
-func (s *busyScript) onRunner() bool { return s.phase == running || s.phase == overrun }
+func (s *BusyScript) onRunner() bool { return s.phase == running || s.phase == overrun }
 
 // Yield is called by a Long handler every few hundred microseconds of work. Once the
 // command has run for busy-reply-threshold, other clients get the busy error, and may run
 // commands flagged spec.AllowBusy, such as the one that tells this handler to stop.
 // It reports false when the server is closing, and the handler must return.
 func (c *Call) Yield(busy Error) bool {
-	e, s := c.Engine, &c.Engine.script
+	e, s := c.Engine, &c.Engine.Script
 	if !s.onRunner() {
 		return true
 	}
@@ -156,8 +159,8 @@ func (c *Call) Yield(busy Error) bool {
 // and is not moved, so a script that waits for TIME cannot hang a test.
 func (c *Call) catchUpTime(uptime time.Duration) {
 	e := c.Engine
-	micros := c.micros + uptime.Microseconds() - max(e.script.caughtUp, c.started).Microseconds()
-	e.script.caughtUp = uptime
+	micros := c.micros + uptime.Microseconds() - max(e.Script.caughtUp, c.started).Microseconds()
+	e.Script.caughtUp = uptime
 	if c.child != nil {
 		c.child.micros = micros
 	}
@@ -166,10 +169,9 @@ func (c *Call) catchUpTime(uptime time.Duration) {
 	}
 }
 
-// ScriptKilled follows telling a busy script to stop. Others wait for it from now on instead of getting BUSY,
+// Killed follows telling a busy script to stop. Others wait for it from now on instead of getting BUSY,
 // so that whoever killed it finds it gone.
-func (e *Engine) ScriptKilled() {
-	s := &e.script
+func (s *BusyScript) Killed() {
 	if s.reply = ""; s.nap != nil {
 		close(s.nap)
 		s.nap = nil
@@ -191,7 +193,7 @@ func (c *Call) Sleep(d time.Duration) bool {
 // Outside runs f without the lock while every other command waits, as for network I/O
 // that must be atomic. The handler must be Long, and f must end once Done is closed.
 func (c *Call) Outside(f func()) bool {
-	if !c.Engine.script.onRunner() {
+	if !c.Engine.Script.onRunner() {
 		f()
 		return true
 	}
@@ -199,7 +201,7 @@ func (c *Call) Outside(f func()) bool {
 }
 
 func (c *Call) yield(meanwhile func()) (open bool) {
-	e, s, current := c.Engine, &c.Engine.script, c.Engine.current
+	e, s, current := c.Engine, &c.Engine.Script, c.Engine.current
 	feeder, replace := s.feeder, s.replace
 	s.phase, s.client, s.feeder, s.replace, e.current = yielded, current, nil, nil, nil
 	if replace != nil {
@@ -220,20 +222,19 @@ func (c *Call) yield(meanwhile func()) (open bool) {
 }
 
 // endOverrun lets everything that has waited for the script go on.
-func (e *Engine) endOverrun() {
-	s := &e.script
+func (s *BusyScript) endOverrun() {
 	s.phase, s.client, s.reply = running, nil, ""
-	e.resumePostponed()
-	e.idle.Broadcast()
+	s.engine.resumePostponed()
+	s.engine.idle.Broadcast()
 }
 
 // Busy is the BUSY error while a script has passed the threshold, so that only spec.AllowBusy commands run, and otherwise nil.
-func (e *Engine) Busy() error {
-	if e.script.reply == "" {
+func (s *BusyScript) Busy() error {
+	if s.reply == "" {
 		return nil
 	}
-	return e.script.reply
+	return s.reply
 }
 
 // Overrun reports whether a script is in the middle of its work, and has let go of the lock at least once.
-func (e *Engine) Overrun() bool { return e.script.client != nil }
+func (s *BusyScript) Overrun() bool { return s.client != nil }

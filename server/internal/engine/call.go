@@ -78,7 +78,7 @@ func (e *Engine) System(db int) *Call {
 		e.system.init(e, nil, Hidden)
 	}
 	c := &e.system.call
-	c.Now, c.micros = e.now, e.micros
+	c.Now, c.micros = e.Clock.now, e.Clock.micros
 	c.Use(db)
 	return c
 }

@@ -70,7 +70,7 @@ func (c *Call) Changed(key []byte, event Event) {
 		c.beginChange(key, event)
 	}
 	c.Dirty(event.times())
-	if len(e.watchers)+len(e.observers.ofKeys) > 0 {
+	if len(e.watchers)+len(e.Observers.ofKeys) > 0 {
 		c.signalModified(key)
 	}
 	if notifies {
@@ -130,7 +130,7 @@ func (c *Call) signalModified(key []byte) {
 			c.disturb(watches[0].key, watches)
 		}
 	}
-	for _, o := range e.observers.ofKeys {
+	for _, o := range e.Observers.ofKeys {
 		o.KeyChanged(c, key)
 	}
 }

@@ -126,7 +126,7 @@ func (e *Engine) NewClient(peer Peer, flags ClientFlags) *Client {
 }
 
 func (e *Engine) register(cl *Client, peer Peer, flags ClientFlags) {
-	cl.Created, cl.LastActive = e.uptime, e.uptime
+	cl.Created, cl.LastActive = e.Clock.uptime, e.Clock.uptime
 	cl.init(e, peer, flags)
 	if e.closed {
 		cl.Kill()
@@ -199,7 +199,7 @@ func (cl *Client) Quit() {
 
 // Kill ends the connection at once, dropping its unsent replies.
 func (cl *Client) Kill() {
-	if cl.Quit(); cl == cl.Engine.current || cl == cl.Engine.script.client {
+	if cl.Quit(); cl == cl.Engine.current || cl == cl.Engine.Script.client {
 		cl.Flags |= doomed
 		return
 	}
@@ -239,7 +239,7 @@ var errHungUp = errors.New("the client hung up")
 // lingers keeps a client that has gone until the requests that a script is holding up have run.
 // Redis reads nothing during a script, so it runs them before it sees the connection end.
 func (cl *Client) lingers() bool {
-	if cl.Engine.script.client == nil || cl.backlog.Len() == 0 || cl.Blocked() || cl.Flags&Closing != 0 {
+	if cl.Engine.Script.client == nil || cl.backlog.Len() == 0 || cl.Blocked() || cl.Flags&Closing != 0 {
 		return false
 	}
 	cl.failure = errHungUp

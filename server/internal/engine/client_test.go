@@ -206,7 +206,7 @@ func TestTimers(t *testing.T) {
 		var seen notes
 		var first, stopped *engine.Timer
 		r.Do(func() {
-			first = r.After(time.Second, func() { seen.add(r.Uptime().String()); stopped.Stop() })
+			first = r.After(time.Second, func() { seen.add(r.Clock.Uptime().String()); stopped.Stop() })
 			stopped = r.After(2*time.Second, func() { seen.add("stopped") })
 			is(r, "pending", first.Pending(), true)
 		})

@@ -8,10 +8,12 @@ import (
 // maxMillis, some 140 years, bounds every wait, so that sums of durations cannot overflow.
 const maxMillis = math.MaxInt64 / 2 / 1_000_000
 
-// clock is a server's two clocks. Real, monotonic time is uptime. The data clock is the
+// Clock is a server's two clocks. Real, monotonic time is uptime. The data clock is the
 // wall clock plus an offset, or stands still. Blocking timeouts run on uptime plus every
 // advance, so they end on whichever clock gets there first.
-type clock struct {
+type Clock struct {
+	engine *Engine
+
 	uptime   time.Duration // at the last reading
 	wall     int64         // the wall clock at uptime zero, in unix microseconds, as last seen
 	offset   int64         // microseconds that the data clock is ahead by
@@ -22,35 +24,35 @@ type clock struct {
 	advanced time.Duration
 }
 
-func (e *Engine) readClock() {
+func (k *Clock) read() {
 	t := time.Now()
-	uptime := t.Sub(e.Started)
-	e.wall = t.UnixMicro() - uptime.Microseconds()
-	e.setUptime(uptime)
+	uptime := t.Sub(k.engine.Started)
+	k.wall = t.UnixMicro() - uptime.Microseconds()
+	k.setUptime(uptime)
 }
 
-func (e *Engine) setUptime(uptime time.Duration) {
-	if e.uptime = uptime; !e.frozen {
-		e.micros = e.wall + uptime.Microseconds() + e.offset
+func (k *Clock) setUptime(uptime time.Duration) {
+	if k.uptime = uptime; !k.frozen {
+		k.micros = k.wall + uptime.Microseconds() + k.offset
 	}
-	if now := e.micros / 1000; now != e.now {
-		e.now = now
-		e.Stamps.tick()
+	if now := k.micros / 1000; now != k.now {
+		k.now = now
+		k.engine.Stamps.tick()
 	}
 }
 
-func (e *Engine) waitClock() time.Duration { return e.uptime + e.advanced }
+func (k *Clock) forWaits() time.Duration { return k.uptime + k.advanced }
 
 // Uptime is real time since the start, as last read. No test control moves it.
-func (e *Engine) Uptime() time.Duration { return e.uptime }
+func (k *Clock) Uptime() time.Duration { return k.uptime }
 
 // Time is the data clock, as last read.
-func (e *Engine) Time() time.Time { return time.UnixMicro(e.micros) }
+func (k *Clock) Time() time.Time { return time.UnixMicro(k.micros) }
 
 // cutoff is the first deadline that has not passed at the time now. As in Redis, a key lives through the
 // millisecond of its deadline, so that a running clock never cuts a lifetime short. But a test that moves
 // the clock to a deadline means it to have passed, and a frozen clock would stay in that millisecond.
-func (k *clock) cutoff(now int64) int64 {
+func (k *Clock) cutoff(now int64) int64 {
 	if now == k.reached {
 		return now + 1
 	}
@@ -58,40 +60,41 @@ func (k *clock) cutoff(now int64) int64 {
 }
 
 // Cutoff is the first deadline, in unix ms, that has not passed.
-func (e *Engine) Cutoff() int64 { return e.cutoff(e.now) }
+func (k *Clock) Cutoff() int64 { return k.cutoff(k.now) }
 
 // Cutoff is the first deadline, in unix ms, that has not passed for this call.
-func (c *Call) Cutoff() int64 { return c.Engine.cutoff(c.Now) }
+func (c *Call) Cutoff() int64 { return c.Engine.Clock.cutoff(c.Now) }
 
 // Frozen reports whether the data clock stands still.
-func (e *Engine) Frozen() bool { return e.frozen }
+func (k *Clock) Frozen() bool { return k.frozen }
 
-// SetClock sets the data clock, running or frozen. Keys that this leaves expired go
+// Set sets the data clock, running or frozen. Keys that this leaves expired go
 // when next looked up, or soon; blocking timeouts are not affected.
-func (e *Engine) SetClock(t time.Time, frozen bool) {
-	e.micros, e.frozen = t.UnixMicro(), frozen
-	e.offset = e.micros - e.wall - e.uptime.Microseconds()
-	e.setUptime(e.uptime)
-	e.reached, e.expiry.armedFor = e.now, 0
+func (k *Clock) Set(t time.Time, frozen bool) {
+	k.micros, k.frozen = t.UnixMicro(), frozen
+	k.offset = k.micros - k.wall - k.uptime.Microseconds()
+	k.setUptime(k.uptime)
+	k.reached, k.engine.Expiry.armedFor = k.now, 0
 }
 
 // Advance moves the data clock forward by d. Keys expire and waiters time out in the
 // order in which they fall due; what their clients sent next runs afterwards.
-func (e *Engine) Advance(d time.Duration) {
+func (k *Clock) Advance(d time.Duration) {
+	e := k.engine
 	for d > 0 {
 		step := d
 		if w, deadline := e.waiters.Soonest(); w != nil {
-			step = max(0, min(step, (deadline-e.waitClock()+time.Microsecond-1).Truncate(time.Microsecond)))
+			step = max(0, min(step, (deadline-k.forWaits()+time.Microsecond-1).Truncate(time.Microsecond)))
 		}
 		d -= step
 		// With no deadline to meet the wait clock need not move, and so it never overflows.
 		if e.waiters.Timed() > 0 {
-			e.advanced += step
+			k.advanced += step
 		} else {
-			e.advanced = 0
+			k.advanced = 0
 		}
-		e.SetClock(e.Time().Add(step), e.frozen)
-		e.expireDue(math.MaxInt, true)
+		k.Set(k.Time().Add(step), k.frozen)
+		e.Expiry.removeDue(math.MaxInt, true)
 		e.timeOutWaiters()
 	}
 }
@@ -156,7 +159,7 @@ func (a *alarm) ringBy(e *Engine, at time.Duration, ring func(*Engine)) {
 	}
 	a.timer.Stop()
 	a.at = at
-	a.timer = e.After(at-e.uptime, func() {
+	a.timer = e.After(at-e.Clock.uptime, func() {
 		a.timer = nil
 		ring(e)
 	})

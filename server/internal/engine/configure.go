@@ -36,7 +36,7 @@ func (e *Engine) adopt(cfg *config.Config) {
 // ResetStats clears the counters of INFO.
 func (e *Engine) ResetStats() {
 	e.Stats.Reset()
-	e.Stats.Since = e.uptime
+	e.Stats.Since = e.Clock.uptime
 	for _, local := range e.locals {
 		if l, ok := local.(interface{ ResetStats() }); ok {
 			l.ResetStats()

@@ -5,7 +5,7 @@ package engine
 // PauseCron stops or resumes active expiry, idle timeouts, automatic saves and rewrites, and pings to replicas.
 func (e *Engine) PauseCron(paused bool) {
 	if paused != e.cronPaused {
-		e.cronPaused, e.expiry.armedFor = paused, 0
+		e.cronPaused, e.Expiry.armedFor = paused, 0
 		e.Reconfigure() // which has each job plan its next run
 	}
 }

@@ -19,7 +19,7 @@ func (c *Call) Flush(db int) {
 	if db == AllDatabases {
 		e.dataReplaced(false)
 	}
-	for _, o := range e.observers.all {
+	for _, o := range e.Observers.all {
 		o.Flushed(c, db)
 	}
 }
@@ -28,7 +28,7 @@ func (c *Call) Flush(db int) {
 func (c *Call) Swap(a, b int) {
 	c.rearrange(func(db int) bool { return a != b && (db == a || db == b) }, func() { c.Engine.Data.Swap(a, b) })
 	c.Dirty(1)
-	for _, o := range c.Engine.observers.all {
+	for _, o := range c.Engine.Observers.all {
 		o.Swapped(c, a, b)
 	}
 }
@@ -40,7 +40,7 @@ func (c *Call) Load(snapshot *keyspace.Snapshot, damaged bool) {
 	c.Dirty(1)
 	c.PreventPropagation()
 	c.Engine.dataReplaced(damaged)
-	for _, o := range c.Engine.observers.all {
+	for _, o := range c.Engine.Observers.all {
 		o.Loaded(c)
 	}
 }
@@ -75,5 +75,5 @@ func (c *Call) rearrange(affects func(db int) bool, change func()) {
 			}
 		}
 	}
-	c.changed, e.expiry.armedFor = true, 0
+	c.changed, e.Expiry.armedFor = true, 0
 }

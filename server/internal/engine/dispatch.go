@@ -12,7 +12,7 @@ type progress uint8
 const (
 	answered  progress = iota // it ran, blocked, or was queued or refused
 	postponed                 // it must be offered again when the client resumes
-	forRunner                 // it must be offered again on a runner; see busyScript
+	forRunner                 // it must be offered again on a runner; see BusyScript
 )
 
 // dispatch runs, queues or refuses one top-level request.
@@ -48,7 +48,7 @@ func (cl *Client) dispatch(args [][]byte, row *Command) progress {
 // begin readies the client's top-level call.
 func (cl *Client) begin(origin Origin) *Call {
 	c := &cl.call
-	c.Origin, c.Now, c.micros, c.Blocked = origin, cl.Engine.now, cl.Engine.micros, false
+	c.Origin, c.Now, c.micros, c.Blocked = origin, cl.Engine.Clock.now, cl.Engine.Clock.micros, false
 	if c.DB == nil || c.Index != cl.DB {
 		c.Use(cl.DB)
 	}
@@ -79,11 +79,11 @@ func (cl *Client) answer(c *Call, refusal error) {
 			cl.Quit()
 		}
 	}
-	if e.script.client == cl {
-		e.endOverrun()
+	if e.Script.client == cl {
+		e.Script.endOverrun()
 		cl.leadTurn(mark) // the turn in which it began has ended, and sent nothing of its reply
 	}
-	if len(e.propagation.commands)+len(e.Hooks.UnitEnded) > 0 && e.script.client == nil {
+	if len(e.propagation.commands)+len(e.Hooks.UnitEnded) > 0 && e.Script.client == nil {
 		e.endUnit()
 	}
 	if cl.pushes != nil || out.Bytes() > smallOutput || out.Overflowed || cl.Flags&doomed != 0 {
@@ -109,7 +109,7 @@ func (e *Engine) endUnit() {
 func (c *Call) admit() error {
 	e, cl, flags := c.Engine, c.Client, c.Command.Flags
 	switch {
-	case e.script.client != nil && e.script.reply == "":
+	case e.Script.client != nil && e.Script.reply == "":
 		return e.postpone(cl)
 	case flags&spec.Protected != 0 && c.forbidden() != nil:
 		return c.forbidden()
@@ -126,8 +126,8 @@ func (c *Call) admit() error {
 	switch {
 	case cl.Flags&Subscribed != 0 && !cl.out.RESP3 && flags&WhileSubscribed == 0:
 		return Errorf("ERR Can't execute '%s': only (P|S)SUBSCRIBE / (P|S)UNSUBSCRIBE / PING / QUIT / RESET are allowed in this context", c.Command.FullName)
-	case e.script.client != nil && flags&spec.AllowBusy == 0:
-		return e.script.reply
+	case e.Script.client != nil && flags&spec.AllowBusy == 0:
+		return e.Script.reply
 	case cl.Flags&(Monitoring|Replica) != 0 && c.Flags()&(spec.ReadOnly|spec.Write|spec.MayReplicate) != 0:
 		return Error("ERR Replica can't interact with the keyspace")
 	case e.Pauses.mode != NotPaused && c.paused():

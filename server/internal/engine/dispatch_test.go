@@ -69,7 +69,7 @@ func TestHooksFollowACommandInOrder(t *testing.T) {
 		var seen notes
 		h := &r.Hooks
 		engine.SetHook(&h.Connected, "test", func(cl *engine.Client) { seen.add(fmt.Sprint("connected ", cl.ID)) })
-		r.Observe(&seen)
+		r.Observers.Add(&seen)
 		r.Notifier = func(_ *engine.Call, _ []byte, e engine.Event) { seen.add(e.Name) }
 		engine.SetHook(&h.Ran, "test", func(c *engine.Call, err error) {
 			seen.add(fmt.Sprint("ran ", c.Command.FullName, " ", c.Origin, " ", c.Blocked, " ", err != nil))
@@ -278,7 +278,7 @@ func TestArgumentsAreReadToTheirLimits(t *testing.T) {
 			"0": ":0", "2": ":2000", "0.25": ":250", "2147483647": ":2147483647000", "-1": negative, "1e30": tooLong,
 			"9223372036854775807": tooLong, "x": "-ERR timeout is not a float or out of range",
 		})
-		longest := 1<<63 - 1 - r.Time().UnixMilli()
+		longest := 1<<63 - 1 - r.Clock.Time().UnixMilli()
 		check(func(a *engine.Args) int64 { return int64(a.Millis()) }, map[string]string{
 			"0": ":0", "-1": negative, fmt.Sprint(longest): fmt.Sprint(":", longest), fmt.Sprint(longest + 1): tooLong,
 		})

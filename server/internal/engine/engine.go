@@ -28,12 +28,19 @@ type Engine struct {
 	Log      *logging.Logger
 	Data     *keyspace.Keyspace
 	Env      datatypes.Env
-	Served   Served
-	Pauses   Pauses
-	Stamps   Stamps
-	Hooks    Hooks
-	Stats    Stats
 	Started  time.Time
+
+	// Each of these has its own state and methods.
+	Served    Served
+	Clock     Clock
+	Expiry    Expiry
+	Stamps    Stamps
+	Budget    Budget
+	Pauses    Pauses
+	Script    BusyScript
+	Observers Observers
+	Hooks     Hooks
+	Stats     Stats
 
 	// Relisten, if set, moves the listeners to the settings that CONFIG SET is about to make. If it fails, they are as they were.
 	Relisten func(next *config.Config, changes []config.Setting) error
@@ -62,17 +69,11 @@ type Engine struct {
 
 	cronPaused bool
 
-	clock
 	timing
 	turn
 	propagation Propagation
-	budget      budget
-	peak        peak
-	expiry      expiry
 	gates       []gate
-	observers   observers
 	locals      locals
-	script      busyScript
 	source      rand.PCG
 
 	clients   map[int64]*Client
@@ -92,11 +93,12 @@ type Engine struct {
 // New returns an engine that takes over cfg. It starts no goroutine and no timer.
 func New(commands *Table, cfg *config.Config, log *logging.Logger) *Engine {
 	e := &Engine{Commands: commands, Config: cfg, Log: log, Started: time.Now()}
-	e.idle.L, e.Served.table, e.Pauses.engine, e.Stamps.engine = &e.mu, commands, e, e
+	e.idle.L, e.Served.table = &e.mu, commands
+	e.Clock.engine, e.Expiry.engine, e.Stamps.engine, e.Budget.engine, e.Pauses.engine, e.Script.engine = e, e, e, e, e, e
 	e.Reseed()
 	e.Env.Rand, e.Env.Secret = rand.New(&e.source), uint32(cfg.Seed^cfg.Seed>>32)
 	e.Data = keyspace.New(cfg.Seed, e.Env.Rand, persistence.TypesOf(commands.Types))
-	e.readClock()
+	e.Clock.read()
 	for _, setup := range commands.setups {
 		setup(e)
 	}
@@ -116,7 +118,7 @@ func (e *Engine) Reconfigure() {
 	e.maxQuery.Store(cfg.ClientQueryBufferLimit)
 	e.Served.setVersion(cfg.RedisVersion)
 	e.configureTiming()
-	e.configureBudget()
+	e.Budget.configure()
 	e.Stamps.configure()
 	for _, l := range e.Hooks.Reconfigured {
 		l.f()
@@ -127,7 +129,7 @@ func (e *Engine) Reconfigure() {
 // ends. It takes the lock itself, and reports false if the engine has closed or f has panicked.
 func (e *Engine) Do(f func()) bool {
 	e.mu.Lock()
-	for e.script.client != nil && !e.closed {
+	for e.Script.client != nil && !e.closed {
 		e.idle.Wait()
 	}
 	if e.closed {
@@ -135,7 +137,7 @@ func (e *Engine) Do(f func()) bool {
 		return false
 	}
 	defer e.leave()
-	e.readClock()
+	e.Clock.read()
 	f()
 	e.endUnit()
 	e.serveWaiters()
@@ -178,7 +180,7 @@ func (e *Engine) Close() {
 			close(e.done)
 		}
 		e.idle.Broadcast()
-		for e.script.client != nil {
+		for e.Script.client != nil {
 			e.idle.Wait()
 		}
 		for _, l := range e.Hooks.Closing {
@@ -204,5 +206,5 @@ func (e *Engine) Closed() bool { return e.closed }
 func (e *Engine) Inspect(f func(inScript bool)) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	f(e.Overrun())
+	f(e.Script.Overrun())
 }

@@ -17,61 +17,67 @@ const (
 	sweepLag  = 20                   // the milliseconds that sweeps may fall behind before writers help
 )
 
-// expiry removes keys on time although nobody looks them up. With no deadline there is no timer.
-type expiry struct {
+// Expiry removes keys on time although nobody looks them up. With no deadline there is no timer.
+type Expiry struct {
+	engine *Engine
+
 	alarm     alarm
 	armedFor  int64 // the deadline that the alarm was last set for, or 0
 	notBefore time.Duration
 	off       bool
 }
 
-// SetActiveExpiry turns the removal of keys that nobody looks up on or off.
-func (e *Engine) SetActiveExpiry(on bool) { e.expiry.off = !on }
+// SetActive turns the removal of keys that nobody looks up on or off.
+func (x *Expiry) SetActive(on bool) { x.off = !on }
 
-// Expires reports whether the server may now remove keys of its own accord.
-func (e *Engine) Expires() bool { return !e.IsReplica && e.Pauses.mode == NotPaused }
+// Allowed reports whether the server may now remove keys of its own accord.
+func (x *Expiry) Allowed() bool { return !x.engine.IsReplica && x.engine.Pauses.mode == NotPaused }
 
-func (e *Engine) armExpiry() {
-	x, soonest := &e.expiry, e.Data.Soonest()
-	if soonest == x.armedFor || soonest == math.MaxInt64 || x.off || e.cronPaused || !e.Expires() || e.frozen && soonest >= e.Cutoff() {
+func (x *Expiry) arm() {
+	e := x.engine
+	soonest := e.Data.Soonest()
+	if soonest == x.armedFor || soonest == math.MaxInt64 || x.off || e.cronPaused || !x.Allowed() || e.Clock.frozen && soonest >= e.Clock.Cutoff() {
 		return
 	}
 	x.armedFor = soonest
-	wait := time.Duration(min(soonest-e.now, maxMillis)+1) * time.Millisecond
-	x.alarm.ringBy(e, max(e.uptime+wait, x.notBefore), (*Engine).sweep)
+	wait := time.Duration(min(soonest-e.Clock.now, maxMillis)+1) * time.Millisecond
+	x.alarm.ringBy(e, max(e.Clock.uptime+wait, x.notBefore), func(*Engine) { x.sweep() })
 }
 
-func (e *Engine) sweep() {
-	began := e.uptime
-	e.expireDue(sweepKeys, false)
-	e.expiry.armedFor, e.expiry.notBefore = 0, e.lap(true)+sweepGap
-	e.Stats.Sweeping += e.uptime - began
+func (x *Expiry) sweep() {
+	e := x.engine
+	began := e.Clock.uptime
+	x.removeDue(sweepKeys, false)
+	x.armedFor, x.notBefore = 0, e.lap(true)+sweepGap
+	e.Stats.Sweeping += e.Clock.uptime - began
 	for _, l := range e.Hooks.Swept {
-		l.f(e, e.uptime-began)
+		l.f(e, e.Clock.uptime-began)
 	}
-	if e.Data.Soonest() < e.Cutoff() {
-		e.expiry.notBefore = e.uptime + sweepRest
+	if e.Data.Soonest() < e.Clock.Cutoff() {
+		x.notBefore = e.Clock.uptime + sweepRest
 	}
 }
 
 // helpSweep has a turn that set deadlines remove more keys than that, if sweeps have fallen behind.
 // So expiry keeps up with any rate of writes, however seldom the timer gets the lock or a processor.
-func (e *Engine) helpSweep() {
-	if n := e.Data.DeadlinesSet(); n > 0 && e.Data.Soonest() < e.now-sweepLag && e.script.client == nil {
-		e.expireDue(4*n, false)
+func (x *Expiry) helpSweep() {
+	e := x.engine
+	if n := e.Data.DeadlinesSet(); n > 0 && e.Data.Soonest() < e.Clock.now-sweepLag && e.Script.client == nil {
+		x.removeDue(4*n, false)
 	}
 }
 
-// expireDue removes about limit keys and fields that are due, soonest first. A hash loses all its
+// removeDue removes about limit keys and fields that are due, soonest first. A hash loses all its
 // due fields at once, unless stepwise is set: then each deadline takes its turn among those of other keys.
-func (e *Engine) expireDue(limit int, stepwise bool) {
-	if e.expiry.off || e.cronPaused || !e.Expires() {
+func (x *Expiry) removeDue(limit int, stepwise bool) {
+	e := x.engine
+	if x.off || e.cronPaused || !x.Allowed() {
 		return
 	}
-	e.Data.Expire(e.Cutoff(), limit, func(db int, entry *keyspace.Entry, at int64) {
+	e.Data.Expire(e.Clock.Cutoff(), limit, func(db int, entry *keyspace.Entry, at int64) {
 		c, cutoff := e.System(db), at+1
 		if !stepwise {
-			cutoff = min(e.Cutoff(), cmp.Or(entry.Deadline(), math.MaxInt64))
+			cutoff = min(e.Clock.Cutoff(), cmp.Or(entry.Deadline(), math.MaxInt64))
 		}
 		if entry.Deadline() == at {
 			c.expire(entry)
@@ -90,7 +96,7 @@ func (e *Engine) expireDue(limit int, stepwise bool) {
 // Reaps reports whether a read removes the expired keys that it finds, or only hides them.
 func (c *Call) Reaps() bool {
 	nestedScan := c.Parent != nil && c.Command.Flags&spec.TouchesArbitraryKeys != 0
-	return c.Engine.Expires() && (!nestedScan || c.Config.LazyexpireNestedArbitraryKeys)
+	return c.Engine.Expiry.Allowed() && (!nestedScan || c.Config.LazyexpireNestedArbitraryKeys)
 }
 
 // Removal is the command that stands for a removal among the effects, given the lazyfree setting for its cause.

@@ -25,7 +25,7 @@ func (r *rig) followEffects() *notes {
 
 func TestWhoRemovesAnExpiredKey(t *testing.T) {
 	follow := func(r *rig) { r.IsReplica = true }
-	lazy := func(r *rig) { r.SetActiveExpiry(false) }
+	lazy := func(r *rig) { r.Expiry.SetActive(false) }
 	for _, c := range []struct {
 		name                    string
 		prepare                 func(*rig)
@@ -64,7 +64,7 @@ func TestUntouchedKeysGoInTheMillisecondAfterTheirDeadline(t *testing.T) {
 		sweeps := 0
 		r.Notifier = func(_ *engine.Call, key []byte, e engine.Event) {
 			if strings.HasSuffix(e.Name, "expired") {
-				seen.add(string(key) + " " + r.Uptime().String())
+				seen.add(string(key) + " " + r.Clock.Uptime().String())
 			}
 		}
 		engine.SetHook(&r.Hooks.Swept, "test", func(_ *engine.Engine, took time.Duration) { sweeps += 1 + int(took) })

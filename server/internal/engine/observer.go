@@ -18,20 +18,20 @@ type Observer interface {
 // AllDatabases stands in place of a database's number.
 const AllDatabases = -1
 
-// Observe adds an observer, unless it is there. Like a hook, one should be there only while it has a use.
-func (e *Engine) Observe(o Observer) {
-	if !slices.Contains(e.observers.all, o) {
-		e.observers.set(append(slices.Clip(e.observers.all), o))
+// Add adds an observer, unless it is there. Like a hook, one should be there only while it has a use.
+func (o *Observers) Add(observer Observer) {
+	if !slices.Contains(o.all, observer) {
+		o.set(append(slices.Clip(o.all), observer))
 	}
 }
 
-// Unobserve removes an observer, if it is there. An observer may remove itself while it is being told.
-func (e *Engine) Unobserve(o Observer) {
-	e.observers.set(slices.DeleteFunc(slices.Clone(e.observers.all), func(other Observer) bool { return other == o }))
+// Remove removes an observer, if it is there. An observer may remove itself while it is being told.
+func (o *Observers) Remove(observer Observer) {
+	o.set(slices.DeleteFunc(slices.Clone(o.all), func(other Observer) bool { return other == observer }))
 }
 
-// ObserveDrops adds an observer that is told only when a database's keys, or those of AllDatabases, are flushed or loaded over.
-func (e *Engine) ObserveDrops(dropped func(db int)) { e.Observe(&dropObserver{dropped}) }
+// AddForDrops adds an observer that is told only when a database's keys, or those of AllDatabases, are flushed or loaded over.
+func (o *Observers) AddForDrops(dropped func(db int)) { o.Add(&dropObserver{dropped}) }
 
 type dropObserver struct{ dropped func(db int) }
 
@@ -40,12 +40,13 @@ func (*dropObserver) Swapped(*Call, int, int)   {}
 func (o *dropObserver) Flushed(_ *Call, db int) { o.dropped(db) }
 func (o *dropObserver) Loaded(*Call)            { o.dropped(AllDatabases) }
 
-type observers struct {
+// Observers are those of one engine.
+type Observers struct {
 	all    []Observer
 	ofKeys []Observer // without those that ignore single keys, so that most changes call none
 }
 
-func (o *observers) set(all []Observer) {
+func (o *Observers) set(all []Observer) {
 	o.all, o.ofKeys = all, nil
 	for _, observer := range all {
 		if _, ignores := observer.(*dropObserver); !ignores {

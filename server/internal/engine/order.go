@@ -64,7 +64,7 @@ func (cl *Client) sendAfter(other *Client) {
 
 func (p precedence) met() bool {
 	o := p.other
-	return o.ended || o == o.Engine.script.client || o.offered >= min(p.upTo, o.taken+int64(o.ready)) || !o.sender.Expedite(o)
+	return o.ended || o == o.Engine.Script.client || o.offered >= min(p.upTo, o.taken+int64(o.ready)) || !o.sender.Expedite(o)
 }
 
 // cleared returns how much of the ready output may be sent, and whether that is all. If not, the peer will be woken.

@@ -81,7 +81,7 @@ func (cl *Client) startWriting() {
 // Push returns the writer for a message that answers no request. It is sent even under
 // CLIENT REPLY OFF, and never lands inside the reply to the client's own running command.
 func (cl *Client) Push() *resp.Writer {
-	if e := cl.Engine; cl != e.current && cl != e.script.client && cl.out.Tape == nil {
+	if e := cl.Engine; cl != e.current && cl != e.Script.client && cl.out.Tape == nil {
 		return cl.Out()
 	}
 	if cl.pushes == nil {
@@ -93,7 +93,7 @@ func (cl *Client) Push() *resp.Writer {
 
 // newPushes makes no garbage for the few messages that most commands send their own client, as SUBSCRIBE does.
 func (e *Engine) newPushes(cl *Client) *resp.Writer {
-	if cl != e.current || e.script.phase != idle || cl.out.Tape != nil {
+	if cl != e.current || e.Script.phase != idle || cl.out.Tape != nil {
 		return &resp.Writer{Budget: cl}
 	}
 	if e.buffers.pushes == nil {
@@ -165,8 +165,8 @@ func (cl *Client) checkOutput() {
 	if limit.Soft == 0 || size < limit.Soft {
 		cl.overSince = 0
 	} else if cl.overSince == 0 {
-		cl.overSince = max(e.uptime, 1)
-	} else if (e.uptime - cl.overSince).Truncate(time.Second) > limit.SoftSeconds.Duration() {
+		cl.overSince = max(e.Clock.uptime, 1)
+	} else if (e.Clock.uptime - cl.overSince).Truncate(time.Second) > limit.SoftSeconds.Duration() {
 		over = true
 	}
 	if over {
@@ -206,7 +206,7 @@ func (cl *Client) ReleaseTo(produced int64) {
 func (cl *Client) Unhold() {
 	if cl.holds > 0 {
 		// What has been through Durability.Replying is ready now, even if a new hold comes in this turn.
-		if cl.holds--; cl.holds == 0 && !cl.written && cl != cl.Engine.script.client {
+		if cl.holds--; cl.holds == 0 && !cl.written && cl != cl.Engine.Script.client {
 			cl.ready = len(cl.out.Buffer)
 		}
 		cl.Out()
@@ -220,7 +220,7 @@ func (e *Engine) publish() {
 		author, at := e.written[next], next
 		for next++; next < len(e.written); next++ {
 			other := e.written[next]
-			if other != e.script.client && author.Peer != nil {
+			if other != e.Script.client && author.Peer != nil {
 				author.sendAfter(other)
 			}
 			e.publishAt(next)
@@ -232,7 +232,7 @@ func (e *Engine) publish() {
 
 func (e *Engine) publishAt(i int) {
 	cl := e.written[i]
-	if cl != e.script.client {
+	if cl != e.Script.client {
 		cl.publish()
 	}
 	cl.written, e.written[i] = false, nil
@@ -272,7 +272,7 @@ func (cl *Client) Take(done []byte) (out resp.Outgoing, open bool) {
 	if len(cl.precedent) > 0 {
 		n, all = cl.cleared()
 	}
-	if cl == e.script.client {
+	if cl == e.Script.client {
 		cl.wakeDependents()
 	} else if n > 0 {
 		out = cl.out.Cut(n)

@@ -56,14 +56,14 @@ func (e *Engine) guarded(f func()) {
 func (e *Engine) abandon(where, cause string) {
 	e.Panicked(where, cause)
 	e.current, e.alone = nil, false
-	if e.script.phase == overrun { // the panic was the script's own
-		e.endOverrun()
+	if e.Script.phase == overrun { // the panic was the script's own
+		e.Script.endOverrun()
 	}
 	attempt(e.Data.Release)
 	for _, cl := range e.clients {
 		if cl.Peer != nil {
 			attempt(cl.Kill)
-			if cl != e.script.client {
+			if cl != e.Script.client {
 				cl.forget()
 				attempt(cl.Peer.Abort)
 			}
@@ -75,7 +75,7 @@ func (e *Engine) abandon(where, cause string) {
 		}
 	}
 	e.written, e.runnable, e.ran = nil, nil, 0
-	if e.script.client == nil {
+	if e.Script.client == nil {
 		e.propagation = Propagation{}
 	}
 }

@@ -38,8 +38,8 @@ func (ps *Pauses) Begin(reason string, mode PauseMode, d time.Duration) {
 	if ps.reasons == nil {
 		ps.reasons = map[string]pause{}
 	}
-	p := pause{mode: max(mode, old.mode), until: max(old.until, e.uptime+min(d, maxMillis*time.Millisecond))}
-	p.timer = e.After(p.until-e.uptime, func() { ps.End(reason) })
+	p := pause{mode: max(mode, old.mode), until: max(old.until, e.Clock.uptime+min(d, maxMillis*time.Millisecond))}
+	p.timer = e.After(p.until-e.Clock.uptime, func() { ps.End(reason) })
 	ps.reasons[reason] = p
 	ps.mode = max(ps.mode, p.mode)
 }

@@ -10,21 +10,22 @@ type peak struct {
 }
 
 // watchPeak looks after each turn that changed something, or less often if adding up the databases would cost more than the changes did.
-func (e *Engine) watchPeak() {
-	if e.Stats.Changes-e.peak.changes > int64(e.Data.Count()/32) {
-		e.notePeak()
+func (b *Budget) watchPeak() {
+	if b.engine.Stats.Changes-b.peak.changes > int64(b.engine.Data.Count()/32) {
+		b.notePeak()
 	}
 }
 
-func (e *Engine) notePeak() {
-	e.peak.changes = e.Stats.Changes
-	if size := e.Data.Size(); size > e.peak.size || e.peak.micros == 0 {
-		e.peak.size, e.peak.micros = size, e.micros
+func (b *Budget) notePeak() {
+	e := b.engine
+	b.peak.changes = e.Stats.Changes
+	if size := e.Data.Size(); size > b.peak.size || b.peak.micros == 0 {
+		b.peak.size, b.peak.micros = size, e.Clock.micros
 	}
 }
 
 // Peak is the most bytes that the data has taken, and when.
-func (e *Engine) Peak() (size int, at time.Time) {
-	e.notePeak()
-	return e.peak.size, time.UnixMicro(e.peak.micros)
+func (b *Budget) Peak() (size int, at time.Time) {
+	b.notePeak()
+	return b.peak.size, time.UnixMicro(b.peak.micros)
 }

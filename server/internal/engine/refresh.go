@@ -4,7 +4,7 @@ package engine
 // switches, and whatever a Local forgets in its Refresh(*Engine) method. Data, settings and clients stay.
 func (e *Engine) Refresh() {
 	e.ResetStats()
-	e.SetActiveExpiry(true)
+	e.Expiry.SetActive(true)
 	e.PauseCron(false)
 	for reason := range e.Pauses.reasons {
 		e.Pauses.End(reason)

@@ -36,7 +36,7 @@ func (s *Stamps) tick() {
 
 // IdleStamp is the stamp of a key that was last used so long ago.
 func (s *Stamps) IdleStamp(idle time.Duration) uint32 {
-	return uint32(s.engine.now/1000-int64(idle/time.Second)) & keyspace.MaxStamp
+	return uint32(s.engine.Clock.now/1000-int64(idle/time.Second)) & keyspace.MaxStamp
 }
 
 // Idle is how long ago a key with this stamp was last used.
@@ -46,14 +46,14 @@ func (s *Stamps) Idle(stamp uint32) time.Duration {
 
 // FrequencyStamp is the stamp of a key that has this counter now.
 func (s *Stamps) FrequencyStamp(counter uint8) uint32 {
-	return uint32(uint16(s.engine.now/60_000))<<8 | uint32(counter)
+	return uint32(uint16(s.engine.Clock.now/60_000))<<8 | uint32(counter)
 }
 
 // Frequency is the counter of a key with this stamp, less its decay.
 func (s *Stamps) Frequency(stamp uint32) uint8 {
 	counter := int(stamp & 0xff)
 	if period := s.engine.Config.LFUDecayTime; period > 0 {
-		counter -= int(uint16(s.engine.now/60_000)-uint16(stamp>>8)) / period
+		counter -= int(uint16(s.engine.Clock.now/60_000)-uint16(stamp>>8)) / period
 	}
 	return uint8(max(counter, 0))
 }

@@ -162,23 +162,23 @@ func (e *Engine) TimeEach(on bool) {
 
 // Cost is the time that a command took and the size of its reply, for a Ran hook under TimeEach.
 func (c *Call) Cost() (took time.Duration, reply int) {
-	return c.Engine.uptime - c.started, c.Reply.Since(c.mark)
+	return c.Engine.Clock.uptime - c.started, c.Reply.Since(c.mark)
 }
 
 // lap returns the uptime, and charges what has passed to the untimed commands. If there are none,
 // the last reading will do, unless other work may have come between.
 func (e *Engine) lap(otherWork bool) time.Duration {
 	if len(e.untimed) == 0 && !otherWork {
-		return e.uptime
+		return e.Clock.uptime
 	}
-	before := e.uptime
-	e.setUptime(time.Since(e.Started))
+	before := e.Clock.uptime
+	e.Clock.setUptime(time.Since(e.Started))
 	if len(e.untimed) > 0 {
 		var calls uint32
 		for _, stats := range e.untimed {
 			calls += stats.untimed
 		}
-		share := (e.uptime - before) / time.Duration(calls)
+		share := (e.Clock.uptime - before) / time.Duration(calls)
 		if otherWork {
 			share = min(share, quickInScript)
 		}
@@ -192,7 +192,7 @@ func (e *Engine) lap(otherWork bool) time.Duration {
 		}
 		e.untimed = e.untimed[:0]
 	}
-	return e.uptime
+	return e.Clock.uptime
 }
 
 func (c *Call) record(err error, timed bool) {

@@ -88,7 +88,7 @@ func TestOnlyAnExpiryAfterWatchIsAChange(t *testing.T) {
 	} {
 		withRig(t, func(r *rig) {
 			watcher, other := r.connect(), r.connect()
-			r.SetActiveExpiry(false)
+			r.Expiry.SetActive(false)
 			other.send(c.before)
 			r.sleep(time.Second)
 			watcher.asks("WATCH k", "+OK")

@@ -24,7 +24,7 @@ type turn struct {
 
 func (e *Engine) enter() {
 	e.mu.Lock()
-	e.readClock()
+	e.Clock.read()
 }
 
 // leave ends a turn and releases the lock. If it is deferred, it also stops a panic.
@@ -38,10 +38,10 @@ func (e *Engine) leave() {
 
 func (e *Engine) finishTurn() {
 	e.Data.EndBatch()
-	e.helpSweep()
+	e.Expiry.helpSweep()
 	for {
 		if !e.runBacklogs() {
-			e.startRunner()
+			e.Script.startRunner()
 			continue
 		}
 		for _, l := range e.Hooks.TurnEnding {
@@ -58,8 +58,8 @@ func (e *Engine) finishTurn() {
 	if len(e.untimed) > 0 {
 		e.lap(false)
 	}
-	e.armExpiry()
-	e.watchPeak()
+	e.Expiry.arm()
+	e.Budget.watchPeak()
 }
 
 // Feed runs the requests in the next bytes of the client's stream, or keeps them until
@@ -108,7 +108,7 @@ func (cl *Client) dropRequest() {
 	e := cl.Engine
 	e.mu.Lock()
 	defer e.mu.Unlock()
-	if cl != e.script.client {
+	if cl != e.Script.client {
 		cl.call.Args.all, cl.call.child = nil, nil
 	}
 }
@@ -123,7 +123,7 @@ func (cl *Client) submit(batch [][][]byte, canRun bool) (wanted bool) {
 	if cl.Flags&Closing != 0 || cl.failure != nil {
 		return false
 	}
-	cl.LastActive = e.uptime
+	cl.LastActive = e.Clock.uptime
 	cl.Batches, cl.Batched = cl.Batches+1, cl.Batched+int64(len(batch))
 	e.Stats.Batches, e.Stats.Batched = e.Stats.Batches+1, e.Stats.Batched+int64(len(batch))
 	if cl.backlog.Len() == 0 {
@@ -250,7 +250,7 @@ func (e *Engine) Postponed() (n int) {
 
 func (e *Engine) resumePostponed() {
 	for _, cl := range e.postponed {
-		cl.postponed, cl.LastActive = false, e.uptime
+		cl.postponed, cl.LastActive = false, e.Clock.uptime
 		cl.Resume()
 	}
 	e.postponed = nil
@@ -282,7 +282,7 @@ func (e *Engine) runBacklogs() bool {
 			}
 		}
 		cl.scheduled = false
-		if cl.failure != nil && (cl.parked == notParked || cl.failure == errHungUp && e.script.client == nil) {
+		if cl.failure != nil && (cl.parked == notParked || cl.failure == errHungUp && e.Script.client == nil) {
 			cl.abort(cl.failure)
 		}
 	}

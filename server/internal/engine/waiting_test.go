@@ -33,12 +33,12 @@ func TestTimeoutsEndOnTheDot(t *testing.T) {
 			step.c.gets("")
 			r.sleep(1)
 			step.c.gets(step.want)
-			is(r, "last active", step.c.LastActive, r.Uptime())
+			is(r, "last active", step.c.LastActive, r.Clock.Uptime())
 		}
 		r.sleep(time.Hour)
 		r.connect().asks("RPUSH a x", ":1")
 		never.gets("*2 $1 a $1 x")
-		is(r, "last active", never.LastActive, r.Uptime())
+		is(r, "last active", never.LastActive, r.Clock.Uptime())
 		is(r, "calls of BLPOP", r.Stats.Of(r.Commands.Find("blpop")).Calls, 3)
 	})
 }
@@ -95,7 +95,7 @@ func TestRetryInKeepsThePlaceAndTheTimeout(t *testing.T) {
 	withRig(t, func(r *rig) {
 		var seen notes
 		r.define("probe", 0, func(c *engine.Call) error {
-			seen.add(r.Uptime().String())
+			seen.add(r.Clock.Uptime().String())
 			return c.Block(engine.Wait{Keys: request("k"), Type: datatypes.String, Timeout: c.Args.Millis(), RetryIn: 400})
 		})
 		c := r.connect()
@@ -196,7 +196,7 @@ func TestPauses(t *testing.T) {
 		writer.gets("")
 		r.sleep(1)
 		writer.gets("+OK $1 v")
-		is(r, "resumed", !writer.Postponed() && writer.LastActive == r.Uptime() && r.Postponed() == 0, true)
+		is(r, "resumed", !writer.Postponed() && writer.LastActive == r.Clock.Uptime() && r.Postponed() == 0, true)
 
 		// The timer of a pause that has ended does not end the next.
 		r.Do(func() {
@@ -222,7 +222,7 @@ func (r *rig) defineSpin() *int {
 	})
 	r.define("stop", spec.AllowBusy, func(c *engine.Call) error {
 		stop = true
-		r.ScriptKilled()
+		r.Script.Killed()
 		return c.Reply.OK()
 	})
 	return yields
@@ -240,7 +240,7 @@ func TestALongCommandOccupiesTheEngine(t *testing.T) {
 			other.asks("PING", "")
 			r.sleep(time.Second - time.Millisecond)
 			other.gets("")
-			r.Inspect(func(inScript bool) { is(r, "inScript and not yet busy", inScript && r.Busy() == nil, true) })
+			r.Inspect(func(inScript bool) { is(r, "inScript and not yet busy", inScript && r.Script.Busy() == nil, true) })
 			r.sleep(time.Millisecond)
 			other.gets("-BUSY spinning")
 			is(r, "logged once", strings.Count(r.log.String(), "has run for 1000 ms"), 1)
@@ -251,7 +251,7 @@ func TestALongCommandOccupiesTheEngine(t *testing.T) {
 			other.asks("STOP;PING", "+OK +PONG")
 			is(r, "the occupant's replies", strings.TrimSpace(replies+" "+spinner.read()), c[1])
 			is(r, "Do has run", done, true)
-			r.Inspect(func(inScript bool) { is(r, "inScript or busy", inScript || r.Busy() != nil, false) })
+			r.Inspect(func(inScript bool) { is(r, "inScript or busy", inScript || r.Script.Busy() != nil, false) })
 		}, "busy-reply-threshold 1000")
 	}
 }

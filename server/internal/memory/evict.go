@@ -48,7 +48,7 @@ func (l *limiter) configure() {
 }
 
 func (l *limiter) admit(c *engine.Call) error {
-	if c.Origin&(engine.InScript|engine.InExec) == 0 && l.engine.Busy() == nil {
+	if c.Origin&(engine.InScript|engine.InExec) == 0 && l.engine.Script.Busy() == nil {
 		l.full = !l.evict()
 	}
 	if l.full && c.Client.Flags&engine.MustObey == 0 && c.Flags()&spec.DenyOOM != 0 {

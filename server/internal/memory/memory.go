@@ -45,7 +45,7 @@ func Measure(e *engine.Engine) Usage {
 			u.Clients, u.Lent = u.Clients+OfClient(cl), u.Lent+cl.Lent()
 		}
 	}
-	u.Peak, u.PeakTime = e.Peak()
+	u.Peak, u.PeakTime = e.Budget.Peak()
 	u.Peak += Startup
 	return u
 }

@@ -57,7 +57,7 @@ func (c *connection) follow() error {
 // applyBatch needs the lock, and returns what it has left for another hold of it.
 func (c *connection) applyBatch(batch [][][]byte, transaction *resp.Queue) ([][][]byte, error) {
 	n, cl := c.link.node, c.link.client
-	cl.LastActive = n.e.Uptime()
+	cl.LastActive = n.e.Clock.Uptime()
 	for i, args := range batch {
 		var err error
 		if transaction.Len() == 0 && !engine.EqualFold(args[0], "MULTI") {

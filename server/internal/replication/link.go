@@ -112,7 +112,7 @@ func (l *link) lost(failure error) bool {
 	if l.client != nil {
 		n.e.Log.Noticef("Connection with master lost.")
 		l.client.Kill()
-		l.client, l.since, l.attempts = nil, n.e.Uptime(), 0
+		l.client, l.since, l.attempts = nil, n.e.Clock.Uptime(), 0
 	}
 	if l.state = "connect"; !worked {
 		if l.failure == nil || l.failure.Error() != failure.Error() {
@@ -188,9 +188,9 @@ func (l *link) accept(c *connection, o offer) error {
 		e.Log.Noticef("MASTER <-> REPLICA sync: Finished with success")
 	}
 	if l.wasUp {
-		l.downFor += e.Uptime() - l.since
+		l.downFor += e.Clock.Uptime() - l.since
 	}
-	l.state, l.wasUp, l.since, l.failure = "connected", true, e.Uptime(), nil
+	l.state, l.wasUp, l.since, l.failure = "connected", true, e.Clock.Uptime(), nil
 	l.client = e.NewClient(c, engine.MustObey|engine.Silent)
 	l.client.DB = max(n.db, 0)
 	n.endFailover()

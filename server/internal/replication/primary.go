@@ -143,9 +143,9 @@ func (n *Node) attach(r *Replica, req Request) *storage.Image {
 	host, _, _ := net.SplitHostPort(remote) // of a Unix socket, its path
 	r.Address.Host = cmp.Or(r.Address.Host, host)
 	r.client.Flags |= engine.Replica | engine.Silent
-	r.legacy, r.heardAt = req.Legacy, e.Uptime()
+	r.legacy, r.heardAt = req.Legacy, e.Clock.Uptime()
 	if len(n.replicas) == 0 {
-		n.pingedAt = e.Uptime()
+		n.pingedAt = e.Clock.Uptime()
 	}
 	n.replicas = append(n.replicas, r)
 	defer n.tendSoon()
@@ -236,7 +236,7 @@ func (n *Node) tendSoon() {
 // tend pings the replicas and drops those that have gone silent. Once there are
 // none it runs only once more, to give up the backlog.
 func (n *Node) tend() {
-	e, now := n.e, n.e.Uptime()
+	e, now := n.e, n.e.Clock.Uptime()
 	if len(n.replicas) == 0 {
 		if ttl := e.Config.ReplBacklogTTL; ttl > 0 && n.backlog != nil {
 			n.timer = e.After(ttl.Duration(), n.dropBacklog)

@@ -65,7 +65,7 @@ func (n *Node) Status() Status {
 	for _, r := range n.replicas {
 		s.Replicas = append(s.Replicas, ReplicaStatus{Address: r.Address, Online: r.stage != receiving, Offset: r.acked, Lag: n.lag(r)})
 	}
-	if l, now := n.link, n.e.Uptime(); l != nil {
+	if l, now := n.link, n.e.Clock.Uptime(); l != nil {
 		s.Link = &LinkStatus{
 			Primary: l.primary, State: l.state, Up: l.client != nil, WasUp: l.wasUp,
 			Attempts: l.attempts, TotalAttempts: l.total, Since: now - l.since, TotalDown: l.downFor,

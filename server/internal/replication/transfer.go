@@ -84,7 +84,7 @@ func (w snapshotWriter) Write(p []byte) (int, error) {
 			open, room = !cl.Ended(), min(transferWindow-cl.Buffered(), len(rest))
 			if open && room > 0 {
 				w.node.send(w.replica, rest[:room])
-				w.replica.heardAt, rest = e.Uptime(), rest[room:]
+				w.replica.heardAt, rest = e.Clock.Uptime(), rest[room:]
 			}
 		})
 		if !open {

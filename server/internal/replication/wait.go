@@ -18,7 +18,7 @@ func (n *Node) Ack(cl *engine.Client, applied, synced int64) {
 	if r == nil || cl.Flags&engine.Replica == 0 {
 		return
 	}
-	r.acked, r.synced, r.spoke, r.heardAt = max(r.acked, applied), max(r.synced, synced), true, n.e.Uptime()
+	r.acked, r.synced, r.spoke, r.heardAt = max(r.acked, applied), max(r.synced, synced), true, n.e.Clock.Uptime()
 	// The acknowledgement's own reply is discarded, and with it whatever else its client is sent meanwhile.
 	n.afterUnit(func() {
 		if r.stage == loading && !cl.Ended() {
@@ -48,7 +48,9 @@ func (n *Node) goodReplicas() int {
 	return n.count(func(r *Replica) bool { return n.lag(r) <= n.e.Config.MinReplicasMaxLag.Duration() })
 }
 
-func (n *Node) lag(r *Replica) time.Duration { return (n.e.Uptime() - r.heardAt).Truncate(time.Second) }
+func (n *Node) lag(r *Replica) time.Duration {
+	return (n.e.Clock.Uptime() - r.heardAt).Truncate(time.Second)
+}
 
 func (n *Node) count(counts func(*Replica) bool) (total int) {
 	for _, r := range n.replicas {

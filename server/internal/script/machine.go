@@ -89,7 +89,7 @@ func seal(l *lua.State, t *lua.Table) {
 // configure applies the settings that may have changed since the machine last ran.
 func (m *machine) configure() {
 	cfg := m.runtime.e.Config
-	m.SetMemoryLimit(m.runtime.e.ScriptMemory())
+	m.SetMemoryLimit(m.runtime.e.Budget.ScriptMemory())
 	if cfg.Shuffle {
 		m.Shuffle(m.runtime.e.Env.Rand.Uint64())
 	} else {
@@ -98,7 +98,7 @@ func (m *machine) configure() {
 }
 
 func (m *machine) compile(source, name string) (lua.Value, error) {
-	m.SetMemoryLimit(m.runtime.e.ScriptMemory())
+	m.SetMemoryLimit(m.runtime.e.Budget.ScriptMemory())
 	return m.Load(source, name)
 }
 

@@ -50,7 +50,7 @@ func (r *run) start(c *engine.Call, m *machine, p *Program, keys, args [][]byte,
 	r.replies = resp.Writer{Tape: &r.tape, Budget: c.Reply.Budget}
 	r.activity = activity{
 		caller: c, nested: c.Nested(engine.InScript, &r.replies), machine: m, program: p,
-		started: c.Engine.Uptime(), readOnly: readOnly || p.Flags&NoWrites != 0,
+		started: c.Engine.Clock.Uptime(), readOnly: readOnly || p.Flags&NoWrites != 0,
 	}
 	defer r.end()
 	m.configure()
@@ -139,7 +139,7 @@ func (r *run) busyError() engine.Error {
 
 // interrupt lets other clients in, and stops the program if one of them, or Close, has said so.
 func (r *run) interrupt() {
-	r.machine.SetMemoryLimit(r.caller.Engine.MeasureScriptMemory())
+	r.machine.SetMemoryLimit(r.caller.Engine.Budget.MeasureScriptMemory())
 	if r.shown == nil && !r.machine.runsScripts() {
 		r.shown = slices.Clone(r.caller.Args.All())
 		for i, arg := range r.shown {
@@ -165,7 +165,7 @@ func (r *Runtime) Kill(function bool) error {
 		return run.busyError()
 	}
 	r.run.killed = true
-	r.e.ScriptKilled()
+	r.e.Script.Killed()
 	return nil
 }
 
@@ -187,6 +187,6 @@ func (r *Runtime) Progress() (*Progress, error) {
 	case run.machine.runsScripts():
 		return nil, errBusyScript
 	default:
-		return &Progress{run.program.Name, run.shown, r.e.Uptime() - run.started}, nil
+		return &Progress{run.program.Name, run.shown, r.e.Clock.Uptime() - run.started}, nil
 	}
 }

@@ -106,8 +106,8 @@ func (a *appender) append(effects *engine.Propagation) {
 	if e.Damaged && e.Closed() {
 		return // half of a script that Close interrupted
 	}
-	if e.Config.AOFTimestampEnabled && e.Time().Unix() > a.stamped {
-		a.stamped = e.Time().Unix()
+	if e.Config.AOFTimestampEnabled && e.Clock.Time().Unix() > a.stamped {
+		a.stamped = e.Clock.Time().Unix()
 		buf = fmt.Appendf(buf, "#TS:%d\r\n", a.stamped)
 	}
 	buf = effects.For(engine.ToAOF).Append(buf, &a.selected)
@@ -139,9 +139,9 @@ func (a *appender) tend() {
 		return
 	}
 	e, work, policy := a.e, a.log.Flush, a.e.Config.AppendFsync
-	timely := policy == config.FsyncAlways || policy == config.FsyncEverySec && e.Uptime()-a.syncedAt >= time.Second-tick/2
+	timely := policy == config.FsyncAlways || policy == config.FsyncEverySec && e.Clock.Uptime()-a.syncedAt >= time.Second-tick/2
 	if timely && !a.excused() || len(a.held)+len(a.waiters) > 0 {
-		work, a.syncedAt = a.log.Sync, e.Uptime()
+		work, a.syncedAt = a.log.Sync, e.Clock.Uptime()
 	}
 	a.timer.Stop()
 	a.tending, a.syncing = true, true

@@ -22,7 +22,7 @@ func Settings(e *engine.Engine) persistence.Settings {
 	return persistence.Settings{
 		Types:       e.Commands.Types,
 		Env:         &e.Env,
-		Now:         e.Time().UnixMilli(),
+		Now:         e.Clock.Time().UnixMilli(),
 		Idempotency: stream.Idempotency{Duration: int64(cfg.StreamIdmpDuration), MaxSize: int64(cfg.StreamIdmpMaxsize)},
 		Compress:    cfg.RDBCompression,
 		NoChecksum:  !cfg.RDBChecksum,
@@ -51,7 +51,7 @@ func Capture(e *engine.Engine) *Image {
 		Aux: [][2]string{
 			{"redis-ver", spec.Latest.String()},
 			{"redis-bits", strconv.Itoa(strconv.IntSize)},
-			{"ctime", strconv.FormatInt(e.Time().Unix(), 10)},
+			{"ctime", strconv.FormatInt(e.Clock.Time().Unix(), 10)},
 			{"used-mem", strconv.Itoa(e.Data.Size())},
 		},
 		data: e.Data.Snapshot(), states: engine.CaptureStates(e), table: e.Commands, settings: Settings(e),

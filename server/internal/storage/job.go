@@ -113,7 +113,7 @@ type job struct {
 func (s *Store) begin(of *history, keys int, work func(*Pace) error, ended func(error)) {
 	j := &job{of: of, keys: keys, cancel: make(chan struct{}), done: make(chan struct{}), ended: ended}
 	j.pace = s.NewPace(j.cancel)
-	s.job, of.scheduled, of.lastTry = j, false, s.e.Uptime()
+	s.job, of.scheduled, of.lastTry = j, false, s.e.Clock.Uptime()
 	of.started++
 	if s.Background != nil {
 		s.Background()
@@ -128,7 +128,7 @@ func (s *Store) begin(of *history, keys int, work func(*Pace) error, ended func(
 
 func (s *Store) end(j *job) {
 	if s.job == j {
-		s.job, j.of.took, j.of.ran = nil, s.e.Uptime()-j.of.lastTry, true
+		s.job, j.of.took, j.of.ran = nil, s.e.Clock.Uptime()-j.of.lastTry, true
 		j.ended(j.err)
 		s.planSoon()
 	}

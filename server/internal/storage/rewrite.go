@@ -59,7 +59,7 @@ func (s *Store) finishAOF() error {
 	if a.log.Active() && a.log.Sync(a.log.End()) == nil {
 		return s.claim()
 	}
-	if s.cancelJob(); s.e.Busy() != nil {
+	if s.cancelJob(); s.e.Script.Busy() != nil {
 		s.e.Log.Warningf("Not rewriting the append only file: %v", errDamaged)
 		return errDamaged
 	}
@@ -92,7 +92,7 @@ func (s *Store) planRewrite() time.Duration {
 			return never
 		}
 		backoff := time.Second << min(s.rewrites.failures, 6) / 2
-		if wait := s.rewrites.lastTry + backoff - s.e.Uptime(); s.rewrites.failures > 0 && wait > 0 {
+		if wait := s.rewrites.lastTry + backoff - s.e.Clock.Uptime(); s.rewrites.failures > 0 && wait > 0 {
 			return wait
 		}
 		s.e.Log.Noticef("Starting automatic rewriting of AOF")
@@ -115,7 +115,7 @@ func (s *Store) overgrown() bool {
 func (s *Store) BeginRewrite() error {
 	rewrite, keys, err := s.rewriter()
 	if err != nil {
-		s.rewrites.scheduled, s.rewrites.lastTry = false, s.e.Uptime()
+		s.rewrites.scheduled, s.rewrites.lastTry = false, s.e.Clock.Uptime()
 		s.rewritten(err)
 		return err
 	}

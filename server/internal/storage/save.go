@@ -84,7 +84,7 @@ func (s *Store) Persist() error {
 
 func (s *Store) saved(changes int64) {
 	s.e.Log.Noticef("DB saved on disk")
-	s.savedChanges, s.savedAt, s.savedUnix, s.saves.failures = changes, s.e.Uptime(), s.e.Time().Unix(), 0
+	s.savedChanges, s.savedAt, s.savedUnix, s.saves.failures = changes, s.e.Clock.Uptime(), s.e.Clock.Time().Unix(), 0
 	s.setGate()
 	s.planSoon()
 }
@@ -137,8 +137,8 @@ func (s *Store) planSave() time.Duration {
 		switch changes := e.Stats.Changes - s.savedChanges; {
 		case changes < point.Changes:
 			s.planAt = min(s.planAt, s.savedChanges+min(point.Changes, 1<<62))
-		case due > e.Uptime():
-			wait = min(wait, due-e.Uptime())
+		case due > e.Clock.Uptime():
+			wait = min(wait, due-e.Clock.Uptime())
 		default:
 			e.Log.Noticef("%d changes in %d seconds. Saving...", point.Changes, point.Seconds)
 			s.beginSave()

@@ -46,7 +46,7 @@ func (s *Store) Status() Status {
 func (s *Store) jobStatus(h *history) JobStatus {
 	return JobStatus{
 		Scheduled: h.scheduled, Running: s.running(h), Started: h.started, Failures: h.failures,
-		Elapsed: s.e.Uptime() - h.lastTry, Took: h.took, Ran: h.ran,
+		Elapsed: s.e.Clock.Uptime() - h.lastTry, Took: h.took, Ran: h.ran,
 	}
 }
 

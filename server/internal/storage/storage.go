@@ -62,7 +62,7 @@ var storeLocal = engine.NewLocal[Store]()
 func Of(e *engine.Engine) *Store { return storeLocal.Of(e) }
 
 // Init is for engine.Local.
-func (s *Store) Init(e *engine.Engine) { s.e, s.savedUnix = e, e.Time().Unix() }
+func (s *Store) Init(e *engine.Engine) { s.e, s.savedUnix = e, e.Clock.Time().Unix() }
 
 // Start loads the RDB file fixture if one is named, or else the server's own files if
 // its settings speak of any. From then on the Store follows the settings.
@@ -77,7 +77,7 @@ func (s *Store) Start(fixture string) error {
 	}
 	s.savedChanges = e.Stats.Changes
 	engine.SetHook(&e.Hooks.Reconfigured, hookName, s.reconfigure)
-	e.ObserveDrops(func(db int) {
+	e.Observers.AddForDrops(func(db int) {
 		if db == engine.AllDatabases {
 			s.emptied()
 		}

@@ -65,7 +65,7 @@ func (t *Tracker) Start(cl *engine.Client, settings Mode, prefixes []string) {
 		engine.SetHook(&e.Hooks.Ran, trackingHook, t.ran)
 		engine.SetHook(&e.Hooks.Refused, trackingHook, func(c *engine.Call, _ error) { endCaching(c) })
 		engine.SetHook(&e.Hooks.TurnEnding, trackingHook, t.endTurn)
-		e.Observe(t)
+		e.Observers.Add(t)
 	}
 	mode := modes.Of(cl)
 	settings.On, settings.Caching = true, mode.Caching
@@ -205,7 +205,7 @@ func (t *Tracker) begin(cl *engine.Client, writer func(*engine.Client) *resp.Wri
 // endTurn keeps the table within tracking-table-max-keys, and sends the broadcasts. Those of a script wait for its end.
 func (t *Tracker) endTurn() {
 	e := t.engine
-	if e.Overrun() {
+	if e.Script.Overrun() {
 		return
 	}
 	if limit := e.Config.TrackingTableMaxKeys; limit > 0 && t.Table.Keys() > limit {
@@ -220,7 +220,7 @@ func (t *Tracker) endTurn() {
 	}
 	if len(t.clients) == 0 && t.Table.Keys() == 0 {
 		engine.UnsetHook(&e.Hooks.TurnEnding, trackingHook)
-		e.Unobserve(t)
+		e.Observers.Remove(t)
 	}
 }
 

@@ -88,7 +88,7 @@ func debugLog(c *call) error {
 // DEBUG SET-ACTIVE-EXPIRE 0|1
 func debugSetActiveExpire(c *call) error {
 	on, _ := datatypes.ParseInt(c.Args.Bytes()) // anything else is 0, as in Redis
-	c.Engine.SetActiveExpiry(on != 0)
+	c.Engine.Expiry.SetActive(on != 0)
 	return c.Reply.OK()
 }
 

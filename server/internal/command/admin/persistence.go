@@ -93,8 +93,8 @@ func shutdown(c *call) error {
 		return engine.ErrSyntax
 	case abort:
 		return engine.Error("ERR No shutdown in progress.")
-	case e.Busy() != nil && flags&config.ShutdownNoSave == 0:
-		return e.Busy()
+	case e.Script.Busy() != nil && flags&config.ShutdownNoSave == 0:
+		return e.Script.Busy()
 	}
 	c.Engine.Log.Noticef("User requested shutdown...")
 	if storage.Of(c.Engine).Shutdown(flags) != nil {

@@ -74,7 +74,7 @@ func (l *clientLimits) closeIdle() {
 		return
 	}
 	for _, cl := range e.Clients() {
-		if e.Uptime()-cl.LastActive > e.Config.Timeout.Duration() && typeOfClient(cl) == 0 &&
+		if e.Clock.Uptime()-cl.LastActive > e.Config.Timeout.Duration() && typeOfClient(cl) == 0 &&
 			cl.Flags&engine.Monitoring == 0 && !cl.Blocked() && !cl.Postponed() {
 			e.Log.Verbosef("Closing idle client id=%d", cl.ID)
 			cl.Kill()

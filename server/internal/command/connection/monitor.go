@@ -70,7 +70,7 @@ func (m *monitors) send(c *call) {
 		return
 	}
 	source, _ := clientinfo.Addresses(c.Client)
-	db, now := c.Client.DB, c.Engine.Time()
+	db, now := c.Client.DB, c.Engine.Clock.Time()
 	if c.Origin&engine.InScript != 0 {
 		db, source = c.Index, "lua"
 	} else if path := clientinfo.SocketPath(c.Client); path != "" {

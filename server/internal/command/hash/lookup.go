@@ -48,7 +48,7 @@ func findHash(c *call, e *entry, key []byte, fields [][]byte, mode engine.Mode, 
 		return nil, err
 	}
 	h := e.Value().(*hash.Hash)
-	if !anyExpired(c, h) || mode != engine.ToWrite && !c.Engine.Expires() {
+	if !anyExpired(c, h) || mode != engine.ToWrite && !c.Engine.Expiry.Allowed() {
 		return h, nil
 	}
 	expireFields(c, e, c.Cutoff(), emptied, fields)

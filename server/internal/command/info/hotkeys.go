@@ -59,7 +59,7 @@ type processMoment struct{ uptime, user, system time.Duration }
 
 func momentOf(e *engine.Engine) processMoment {
 	user, system := host.CPUTime()
-	return processMoment{e.Uptime(), user, system}
+	return processMoment{e.Clock.Uptime(), user, system}
 }
 
 // keyCosts holds at most maxCostedKeys; when it is full, the cheaper half is forgotten.
@@ -157,7 +157,7 @@ func hotkeysStart(c *call) error {
 		return err
 	}
 	*h = next
-	h.began, h.from = e.Time(), momentOf(e)
+	h.began, h.from = e.Clock.Time(), momentOf(e)
 	if duration > 0 {
 		h.timer = e.After(time.Duration(duration)*time.Second, func() { h.stop(e) })
 	}

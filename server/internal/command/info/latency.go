@@ -81,7 +81,7 @@ func SampleLatency(e *engine.Engine, event string, took time.Duration) {
 	if events.byName[event] == nil {
 		events.byName[event] = new(spikes)
 	}
-	s, sample := events.byName[event], spike{e.Time().Unix(), took.Milliseconds()}
+	s, sample := events.byName[event], spike{e.Clock.Time().Unix(), took.Milliseconds()}
 	s.worst = max(s.worst, sample.millis)
 	if last := len(s.recent) - 1; last >= 0 && s.recent[last].second == sample.second {
 		s.recent[last].millis = max(s.recent[last].millis, sample.millis)
@@ -155,7 +155,7 @@ func latencyGraph(c *call) error {
 		for i, sample := range samples {
 			level := min(int((sample.millis-low)*int64(height*len(marks))/max(high-low, 1)), height*len(marks)-1)
 			bar := append([]byte{marks[level%len(marks)]}, bytes.Repeat([]byte("|"), level/len(marks))...)
-			columns[i] = fmt.Appendf(nil, "%*s %s", height, bar, roughAge(c.Engine.Time().Unix()-sample.second))
+			columns[i] = fmt.Appendf(nil, "%*s %s", height, bar, roughAge(c.Engine.Clock.Time().Unix()-sample.second))
 			rows = max(rows, len(columns[i]))
 		}
 		for row := range rows {

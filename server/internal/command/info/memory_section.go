@@ -24,7 +24,7 @@ var processMemoryLocal = engine.NewLocal[processMemory]()
 // sampleProcessMemory is up to a tenth of a second old, as Redis's figures are.
 func sampleProcessMemory(e *engine.Engine) (resident uint64, heap host.Heap) {
 	m := processMemoryLocal.Of(e)
-	if now := e.Uptime(); now >= m.until {
+	if now := e.Clock.Uptime(); now >= m.until {
 		*m = processMemory{host.Resident(), host.ThisHeap(), now + 100*time.Millisecond}
 	}
 	return m.resident, m.heap

@@ -56,9 +56,9 @@ func infoServer(r *Report) {
 	r.Text("process_supervised", supervised)
 	r.Text("run_id", RunID(e))
 	r.Int("tcp_port", cmp.Or(cfg.Port, cfg.TLS.Port))
-	r.Count("server_time_usec", e.Time().UnixMicro())
+	r.Count("server_time_usec", e.Clock.Time().UnixMicro())
 	r.Count("uptime_in_seconds", clientinfo.SecondsSince(e, 0))
-	r.Count("uptime_in_days", int64(e.Uptime()/(24*time.Hour)))
+	r.Count("uptime_in_days", int64(e.Clock.Uptime()/(24*time.Hour)))
 	r.Int("hz", cfg.Hz)
 	r.Int("configured_hz", cfg.Hz)
 	r.Count("lru_clock", int64(e.Stamps.IdleStamp(0)))
@@ -98,7 +98,7 @@ func infoClients(r *Report) {
 		if keys, _ := cl.Watching(); keys > 0 {
 			watching++
 		}
-		if cl.Batches > 0 && e.Uptime()-cl.LastActive < activeWithin {
+		if cl.Batches > 0 && e.Clock.Uptime()-cl.LastActive < activeWithin {
 			active++
 		}
 		if cl.Blocked() {

@@ -52,7 +52,7 @@ func logSlow(c *call, took time.Duration) {
 	log := slowlogLocal.Of(e)
 	address, _ := clientinfo.Addresses(c.Client)
 	log.entries = append(log.entries, slowEntry{
-		id: log.nextID, at: e.Time().Unix(), took: took, address: address, name: c.Client.Name,
+		id: log.nextID, at: e.Clock.Time().Unix(), took: took, address: address, name: c.Client.Name,
 		args: abridge(c.Shown(), cfg.SlowlogEntryMaxArgc, cfg.SlowlogEntryMaxStringLen),
 	})
 	log.nextID++

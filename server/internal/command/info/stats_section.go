@@ -37,7 +37,7 @@ type traffic struct{ commands, in, out, replIn, replOut float64 }
 const ratePeriod = 500 * time.Millisecond
 
 func (r *rates) sample(e *engine.Engine) traffic {
-	now := trafficSample{e.Uptime(), e.Stats.Processed, e.Stats.Received.Load(), e.Stats.Sent, e.Stats.ReceivedFromPrimary.Load(), e.Stats.SentToReplicas}
+	now := trafficSample{e.Clock.Uptime(), e.Stats.Processed, e.Stats.Received.Load(), e.Stats.Sent, e.Stats.ReceivedFromPrimary.Load(), e.Stats.SentToReplicas}
 	if r.newer.at < e.Stats.Since {
 		r.newer = trafficSample{at: e.Stats.Since}
 		r.older = r.newer
@@ -161,7 +161,7 @@ func infoKeyspace(r *Report) {
 	for i, db := range r.engine.Data.All() {
 		expiring, meanDeadline := db.Expiring()
 		r.linef("db%d:keys=%d,expires=%d,avg_ttl=%d,subexpiry=%d",
-			i, db.Len(), expiring, max(0, meanDeadline-r.engine.Time().UnixMilli()), db.ExpiringHashes())
+			i, db.Len(), expiring, max(0, meanDeadline-r.engine.Clock.Time().UnixMilli()), db.ExpiringHashes())
 	}
 }
 
