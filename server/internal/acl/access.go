@@ -16,7 +16,7 @@ type Access struct {
 	engine *engine.Engine
 }
 
-// A login is who a client is. A client that has none is the default user, let in.
+// A login is who a client is. A client that has none is the default user, and needs no password.
 type login struct {
 	user    *User
 	unknown bool // it arrived when a password was needed, and has given none

@@ -1,6 +1,6 @@
-// Package acl holds a server's users and decides what each may do. It knows
-// commands only as plain facts, and nothing of clients or replies. Nothing
-// here is safe for concurrent use.
+// Package acl holds a server's users and decides what each may do. Users and their rules know
+// commands only as plain facts; access.go and gate.go tie them to an engine's clients.
+// Unless its comment says otherwise, everything here needs the engine's lock.
 package acl
 
 import (

@@ -88,7 +88,7 @@ func (n *Node) Snapshot() (restore func()) {
 	}
 }
 
-// Rename draws a new ID for the node, and if it leads one for its shard. It is for the copy that Change passes.
+// Rename draws a new ID for the node and, if it is a primary, another for its shard. It is for the copy that Change passes.
 func (n *Node) Rename(l *Layout) {
 	draw := func() string {
 		return fmt.Sprintf("%016x%016x%08x", n.names.Uint64(), n.names.Uint64(), n.names.Uint32())
@@ -158,7 +158,7 @@ func (n *Node) takeRole(l *Layout) {
 	}
 }
 
-// strands returns the error for a client that is blocked on a slot in vain.
+// strands returns the error that ends a client's wait on a slot, or nil if it may go on waiting.
 func (n *Node) strands(l *Layout, cl *engine.Client, slot int) error {
 	move, _ := l.Move(n.Shard, slot)
 	reads := cl.Flags&(engine.ReadOnly|engine.Hidden) != 0 && cl.LastCommand.Flags&spec.Write == 0

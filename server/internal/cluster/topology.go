@@ -35,7 +35,7 @@ type Layout struct {
 	// Assigned counts the slots that have a shard, Failed those whose primary is down, and Size the shards that have a slot.
 	Assigned, Failed, Size int
 
-	version int // changes with all but down
+	version int // changes with every edit, unless that only marks a node down or up
 	ids     []string
 	down    []bool
 	quorate bool

@@ -22,7 +22,7 @@ type Wait struct {
 	Keys    [][]byte
 	Type    *datatypes.Type // the command runs again when one of the keys changes and is of this type
 	Timeout Timeout
-	// AnyChange also runs it again when a key is removed or becomes of another kind.
+	// AnyChange also runs it again when a key is removed or is overwritten.
 	AnyChange bool
 	// Count, if set, is one more for as long as the client waits.
 	Count *int
@@ -185,7 +185,8 @@ func (e *Engine) offer(w *blocking.Waiter, key blocking.Key) bool {
 	return true
 }
 
-// Wake has the clients that are blocked on key look at it again. Changed does this for a key that is new.
+// Wake has the clients that are blocked on key look at it again. Changed does this only for a key that is new
+// or replaced, so a command that makes an existing key ready, as XADD does, must call it.
 func (c *Call) Wake(key []byte) {
 	if c.Engine.waiters.Len() > 0 {
 		c.Engine.waiters.Signal(c.Index, key)

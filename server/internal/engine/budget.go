@@ -21,7 +21,7 @@ import (
 //  3. A script or transaction may go on to twice the overdraft, and a script is refused at its first write
 //     if the overdraft is spent. So one is stopped half way only if it has added a 32nd by itself.
 //
-// Replies have an overdraft of their own; see Client.Grant.
+// Replies have an overdraft of their own; see Client.Grant in budget_replies.go.
 type Budget struct {
 	engine *Engine
 

@@ -12,7 +12,7 @@ import (
 // An Event is a keyspace notification, and through its methods the rest of what Changed needs to know.
 // The zero Event is a change that sends no notification.
 //
-// It has four fields in four words, the most that Go keeps in registers. A fifth cost SET a tenth of its time.
+// Keep it to four fields in four words, the most that Go holds in registers: a fifth costs SET a tenth of its time.
 type Event struct {
 	Class config.Events
 	how   how
@@ -21,7 +21,7 @@ type Event struct {
 }
 
 // how is what became of a key's value, on which Redis's events and its waking of blocked clients depend.
-// Above those two bits is how much more than one the change counts towards save points.
+// That is its low two bits. The rest hold n-1 for Times(n), so that the zero value counts as one change.
 type how int32
 
 const (

@@ -91,8 +91,8 @@ const (
 	NoEvict                  // CLIENT NO-EVICT
 	ReadOnly                 // READONLY, in a cluster
 	Asking                   // ASKING, in a cluster
-	Replica                  // it receives the effects stream
-	MustObey                 // it replays effects, so no key expires under it and it never blocks
+	Replica                  // it receives the replication stream
+	MustObey                 // it is a primary or the AOF, so no key expires under it and it never blocks
 	Hidden                   // it is the server's own: unlisted, uncounted and trusted
 	SeeksPrimary             // a replica refuses all its requests, so that they can go to the primary
 	Cut                      // with Silent, it ends in place of its next reply

@@ -80,7 +80,7 @@ type Engine struct {
 	lastID    int64
 	system    *Client // the author of changes that no client asked for, made on first use
 	waiters   blocking.Scheduler
-	impatient int // waiters that any change to their keys wakes
+	impatient int // waiters whose Wait has AnyChange
 	waitTimer alarm
 	watchers  map[blocking.Key][]*watch
 	buffers   bufferPool

@@ -58,7 +58,7 @@ func (x *Expiry) sweep() {
 	}
 }
 
-// helpSweep has a turn that set deadlines remove more keys than that, if sweeps have fallen behind.
+// helpSweep ends a turn by removing about four expired keys for each deadline that it set, if sweeps have fallen behind.
 // So expiry keeps up with any rate of writes, however seldom the timer gets the lock or a processor.
 func (x *Expiry) helpSweep() {
 	e := x.engine

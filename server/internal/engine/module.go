@@ -18,6 +18,7 @@ type Module struct {
 	// State, if set, is what the module keeps outside keys.
 	State State
 	// ExpireFields, for a module whose values have fields with deadlines, removes those before cutoff and counts them.
+	// It must be set if any of Types is a datatypes.FieldExpirer.
 	ExpireFields func(c *Call, entry *keyspace.Entry, cutoff int64) int
 }
 

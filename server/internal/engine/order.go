@@ -21,7 +21,7 @@ type order struct {
 	dependents []*Client    // to wake when that moves
 }
 
-// A precedence keeps a client's output from offset at on until that of other has been offered up to upTo.
+// A precedence holds back a client's output, from offset at onwards, until the transport has tried to write other's as far as upTo.
 type precedence struct {
 	at, upTo int64
 	other    *Client

@@ -29,7 +29,7 @@ func (e *Engine) report(text string) {
 	}
 }
 
-// dataReplaced precedes telling observers when all the keys have given way to others, or to none.
+// dataReplaced sets Damaged after FLUSHALL or a load, and must be called before observers are told of that.
 // A unit that has panicked stays damaged, since the AOF and replicas will not hear of the change.
 func (e *Engine) dataReplaced(damaged bool) { e.Damaged = damaged || e.propagation.voided }
 

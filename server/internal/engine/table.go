@@ -16,7 +16,7 @@ import (
 const (
 	// Quick commands take constant time, and are timed in groups; spec.Fast implies it.
 	Quick spec.Flags = spec.FirstEngineFlag << iota
-	// Long commands may call Yield or Sleep.
+	// Long commands may call Yield, Sleep or Outside.
 	Long
 	// Immediate commands run inside MULTI instead of being queued.
 	Immediate

@@ -12,7 +12,8 @@ import (
 const MaxInline = 896
 
 // An Entry is a key that has been looked up, found or not, and the handle for
-// changing it. It stays usable while other keys change, until Release.
+// changing it. It stays usable while other keys change, until Release. But any such change may
+// move it, so finish writing to the bytes from EditString or BlankString before changing another key.
 type Entry struct {
 	Record
 	Key []byte

@@ -10,7 +10,7 @@ import (
 	"github.com/understudy-db/understudy/server/internal/engine"
 )
 
-// tick is how often the log is tended while it is behind. A log that is level has no timer.
+// tick is how often the log is tended while it is behind. A log that has caught up has no timer.
 const tick = 100 * time.Millisecond
 
 // An appender feeds the effects to the log, and keeps appendfsync's promise:

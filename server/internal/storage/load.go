@@ -30,7 +30,7 @@ type Loader struct {
 	databases   int
 	frequency   bool   // whether stamps hold frequencies
 	stamp       uint32 // of a key used now, with no count
-	keepExpired bool   // commands will follow that were run before the keys expired
+	keepExpired bool   // expired keys are loaded too, since later commands of the AOF or a primary may refer to them
 	merge       bool   // a key may replace one that is there
 	noFlush     bool
 	damaged     bool // it began with the server's own data, after a panic
@@ -76,7 +76,7 @@ func (l *Loader) Share(im *Image) {
 	l.states, l.loaded = im.states, int64(im.keys())
 }
 
-// beginWithOwnData has what l reads added to the keys that e has.
+// beginWithOwnData starts l from a snapshot of e's keys, so that what it reads is added to them.
 func (l *Loader) beginWithOwnData(e *engine.Engine) {
 	l.data.Restore(e.Data.Snapshot())
 	l.damaged = e.Damaged
@@ -104,7 +104,7 @@ func (l *Loader) put(key *persistence.Key) error {
 	return nil
 }
 
-// Install makes what l has read the server's data and functions. Unless it is what the
+// Install makes what l has read the server's keys and state outside them. Unless it is what the
 // append-only file already describes, the caller must then call Replaced.
 func (s *Store) Install(l *Loader) error {
 	e := s.e
@@ -253,7 +253,7 @@ func (s *Store) replay() (found bool, err error) {
 		CutTorn: e.Config.AOFLoadTruncated, CutCorrupt: e.Config.AOFLoadCorruptTailMaxSize,
 		Begin: func(string) {
 			if files++; files == 1 {
-				_ = s.Install(s.NewLoader()) // with no functions it cannot fail
+				_ = s.Install(s.NewLoader()) // with no records to install it cannot fail
 			}
 			client.DB, s.loading = 0, true
 		},

@@ -69,7 +69,7 @@ func (s *Store) finishAOF() error {
 	return s.claim()
 }
 
-// Replaced must follow a change of data that stated no effects, such as the restoring of a snapshot.
+// Replaced must follow a change of data that was not propagated, such as loading a file or a primary's snapshot.
 // Until the rewrite that it begins has ended, a restart would find the data from before the change.
 func (s *Store) Replaced() {
 	if s.aof == nil {

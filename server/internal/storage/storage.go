@@ -99,7 +99,7 @@ func (s *Store) files() disk.FS {
 	return s.memory
 }
 
-// reconfigure may run inside a transaction, so it leaves any snapshot to plan.
+// reconfigure may run inside a transaction, so it leaves starting a save or rewrite to Store.plan.
 func (s *Store) reconfigure() {
 	e := s.e
 	if s.stopped {
