@@ -2,12 +2,14 @@ package server
 
 import (
 	"bytes"
+	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 
+	"github.com/understudy-db/understudy/persistence"
 	"github.com/understudy-db/understudy/server/internal/config"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/spec"
@@ -153,4 +155,13 @@ func TestModuleSettingsAndCategories(t *testing.T) {
 	says(t, plain, "NOTE.READ", "unknown command")
 	says(t, plain, "ACL CAT notebook", "Unknown category")
 	says(t, plain, "CONFIG SET notebook-max-notes 2", "Unknown option")
+}
+
+func TestAModuleWithFieldDeadlinesMustExpireThem(t *testing.T) {
+	defer func() {
+		if cause := recover(); !strings.Contains(fmt.Sprint(cause), "ExpireFields") {
+			t.Errorf("registering it gave %v", cause)
+		}
+	}()
+	engine.NewTable(engine.Module{Types: []*persistence.Codec{persistence.HashCodec}})
 }

@@ -109,6 +109,11 @@ func (t *Table) add(modules []Module) {
 	t.Settings = config.NewTable(settings)
 	top := make([]*Command, 0, maxCommands/2)
 	for _, module := range modules {
+		for _, codec := range module.Types {
+			if _, expires := codec.Type.New().(datatypes.FieldExpirer); expires && module.ExpireFields == nil {
+				panic("engine: the module of type " + codec.Type.Name + " needs ExpireFields")
+			}
+		}
 		for _, family := range module.Families {
 			top = t.addFamily(family, top)
 		}

@@ -23,13 +23,6 @@ func (db *DB) index(page table.PageID, at int64) {
 	}
 }
 
-// indexRecord notes the first deadline of a record in a page, if it has any.
-func (db *DB) indexRecord(page table.PageID, r Record) {
-	if at := db.soonestIn(r); at != never {
-		db.index(page, at)
-	}
-}
-
 func nextFieldDeadline(v datatypes.Value) (int64, bool) {
 	if fields, ok := v.(datatypes.FieldExpirer); ok {
 		return fields.NextDeadline()

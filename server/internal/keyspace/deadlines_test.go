@@ -3,10 +3,13 @@ package keyspace
 import (
 	"fmt"
 	"maps"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"testing"
 
+	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/datatypes/hash"
 	"github.com/understudy-db/understudy/datatypes/table"
 )
 
@@ -77,5 +80,43 @@ func TestDeadlinesFollowKeysThatMove(t *testing.T) {
 	}
 	if left != 0 || space.Soonest() != never {
 		t.Errorf("%d keys are left, and the next deadline is %d", left, space.Soonest())
+	}
+}
+
+// A key that is being overwritten has given up its collection, and a step of compaction may move it just then.
+func TestOverwritingAHashAtAnyStepOfCompaction(t *testing.T) {
+	random := rand.New(rand.NewPCG(2, 2))
+	space, env := New(1, random, coreTypes), &datatypes.Env{Rand: random, HashMaxListpackEntries: 128, HashMaxListpackValue: 64}
+	const hashes, strings = 256, 3000 // a whole page of boxes
+	var e Entry
+	find := func(prefix string, i int) *Entry {
+		space.DB(0).Find(&e, fmt.Append(nil, prefix, i))
+		return &e
+	}
+	for i := range hashes {
+		h := find("h", i).Edit(hash.Type).(*hash.Hash)
+		h.Set(env, []byte("f"), nil)
+		h.SetDeadline([]byte("f"), 1000)
+		space.DB(0).Commit(e.Key)
+		space.Release()
+	}
+	for i := range strings {
+		find("s", i).SetString(make([]byte, 100), Plain, 0)
+	}
+	for i := 1; i < hashes; i++ {
+		find("h", i).Delete()
+	}
+	for i := range strings {
+		find("s", i).Delete()
+		before := space.Snapshot()
+		if find("h", 0).SetString([]byte("x"), Plain, 0); string(find("h", 0).Bytes()) != "x" {
+			t.Fatalf("after %d removals, the key holds %q", i, e.Bytes())
+		}
+		space.Restore(before)
+	}
+	due := 0
+	space.Expire(2000, math.MaxInt, func(int, *Entry, int64) { due++ })
+	if due != 1 {
+		t.Errorf("%d hashes are due, want the one that was moved", due)
 	}
 }

@@ -107,7 +107,11 @@ func (e *Entry) SetStamp(stamp uint32) {
 }
 
 // index files the entry's page under its first deadline, its fields' included.
-func (e *Entry) index() { e.db.indexRecord(e.pos.Page(), e.Record) }
+func (e *Entry) index() {
+	if at := e.db.soonestIn(e.Record); at != never {
+		e.db.index(e.pos.Page(), at)
+	}
+}
 
 func (e *Entry) resize(n, keep int) {
 	e.Record = e.db.table.Resize(&e.pos, e.Key, n, keep)
@@ -310,9 +314,13 @@ func (e *Entry) remove() bool {
 }
 
 func (db *DB) compact() {
-	compacted := db.table.Compact(func(_, to table.Pos) {
-		_, r := db.table.At(to)
-		db.indexRecord(to.Page(), r)
+	compacted := db.table.Compact(func(from, to table.Pos) {
+		// The old page's bound will do. The entry's own deadlines cannot be read if it is being overwritten and has lost its box.
+		if _, r := db.table.At(to); r[0]&(flagDeadline|flagFields) != 0 {
+			if at := db.bounds.get(from.Page()); at != never {
+				db.index(to.Page(), at)
+			}
+		}
 	})
 	if compacted {
 		db.version++

@@ -146,7 +146,7 @@ func Subkey(c *engine.Call, field []byte) {
 }
 
 func addSubkey(c *engine.Call, field []byte) {
-	if b := Peek(c.Engine); b != nil && c.Config.NotifyKeyspaceEvents&config.EventHash != 0 {
+	if b := Peek(c.Engine); b != nil && c.Engine.Notifier != nil && c.Config.NotifyKeyspaceEvents&config.EventHash != 0 {
 		b.subkeys = append(b.subkeys, bytes.Clone(field))
 	}
 }
