@@ -12,7 +12,7 @@ import (
 // An Event is a keyspace notification, and through its methods the rest of what Changed needs to know.
 // The zero Event is a change that sends no notification.
 //
-// Keep it to four fields in four words, the most that Go holds in registers: a fifth costs SET a tenth of its time.
+// Keep it to four fields in four words, the most that Go holds in registers.
 type Event struct {
 	Class config.Events
 	how   how

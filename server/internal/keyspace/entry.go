@@ -193,6 +193,13 @@ func (e *Entry) SetString(value []byte, form Form, deadline int64) {
 	copy(e.write(code(form).flags(), lengthClass(len(value)), len(value), 0, deadline), value)
 }
 
+// BlankString makes the key an edited string of n bytes with no deadline, whatever it was before.
+// It returns the bytes, all of which the caller must fill. Other keys' strings stay readable.
+func (e *Entry) BlankString(n int) []byte {
+	e.vacate()
+	return e.write(code(Edited).flags(), lengthClass(n), n, 0, 0)
+}
+
 // EditString resizes the string at the key, or makes one, and returns it to be
 // written to. New bytes are zero. It costs O(growth), amortised.
 func (e *Entry) EditString(n int) []byte {
