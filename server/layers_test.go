@@ -29,6 +29,7 @@ var layers = [][]string{
 	{"control"},
 	{"command/handler"},
 	{"command/"},
+	{"module/"},
 	{"command"},
 	{"server"},
 	{"cmd/"},

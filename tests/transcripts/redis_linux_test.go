@@ -32,6 +32,10 @@ func startRedis(t *testing.T, config [][]string) stage {
 			start = func(t testing.TB, flags ...string) *process.Server { return process.Release(t, directive[1], flags...) }
 			continue
 		}
+		if directive[0] == "modules" {
+			flags = append(flags, process.LoadModules(t, directive[1:]...)...)
+			continue
+		}
 		flags = append(append(flags, "--"+directive[0]), directive[1:]...)
 	}
 	return watch(start(t, flags...))

@@ -26,7 +26,7 @@ func startOurs(t *testing.T, config [][]string) stage {
 	if name, ok := sentinelName(config); ok {
 		return startOurSentinel(t, name)
 	}
-	options := []server.Option{server.Config("port", "0")}
+	options := []server.Option{server.Config("port", "0"), server.Config("modules", "none")}
 	for _, directive := range config {
 		options = append(options, server.Config(directive[0], directive[1:]...))
 	}

@@ -1,10 +1,13 @@
 package acl
 
 import (
+	"strings"
+
 	"slices"
 
 	"github.com/understudy-db/understudy/server/internal/config"
 	"github.com/understudy-db/understudy/server/internal/engine"
+	"github.com/understudy-db/understudy/server/internal/spec"
 	"github.com/understudy-db/understudy/server/internal/pubsub"
 )
 
@@ -36,7 +39,12 @@ func Of(e *engine.Engine) *Access { return accesses.Of(e) }
 func (a *Access) Init(e *engine.Engine) {
 	commands := make([]Command, len(e.Commands.All))
 	for id, cmd := range e.Commands.All {
-		commands[id] = Command{ID: id, Name: cmd.FullName, Categories: cmd.ACL, Flags: cmd.Flags, Keys: cmd.Keys, Since: cmd.Since}
+		commands[id] = Command{ID: id, Name: strings.ToLower(cmd.FullName), Categories: cmd.ACL, Flags: cmd.Flags, Keys: cmd.Keys, Since: cmd.Since}
+		if !e.Commands.Has(cmd.Module) {
+			commands[id].Since = spec.Latest + 1 // so that no rule can name it
+		} else if cmd.Module != nil {
+			commands[id].Since = 0
+		}
 	}
 	a.engine, a.Users = e, NewUsers(commands)
 	a.Version, a.Categories = e.Config.RedisVersion, e.Commands.Categories

@@ -20,7 +20,7 @@ import (
 // changed in place, so a copy of the struct is an independent Config.
 type Config struct {
 	// Standalone is set when the server is a program of its own rather than a
-	// unauthenticated in a test's process. Only then does it log without a logfile.
+	// guest in a test's process. Only then does it log without a logfile.
 	Standalone bool
 	// File is the absolute path of the configuration file, if one was read.
 	File string
@@ -173,6 +173,11 @@ type Config struct {
 	Shuffle      bool
 	RedisVersion spec.Version
 
+	// WantsSearch is set by a loadmodule line for the search module, which we lack.
+	WantsSearch bool
+	modules     []*Module // that the modules directive names; nil if there was none
+	loads       []Load
+
 	stored    map[string]string // by name, the stored parameters that have been set
 	table     *table
 	saveGiven bool // the first save line replaces the default, and later ones add to it
@@ -207,7 +212,7 @@ func (c *Config) Persistent() bool {
 }
 
 // Path resolves a file name from the settings against Dir. Redis changes its
-// working directory instead, which a unauthenticated in another's process must not do.
+// working directory instead, which a guest in another's process must not do.
 func (c *Config) Path(name string) string {
 	if filepath.IsAbs(name) {
 		return name

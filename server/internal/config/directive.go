@@ -64,7 +64,7 @@ func (c *Config) apply(where, name string, values []string) error {
 	case "list-max-ziplist-entries", "list-max-ziplist-value", "lua-replicate-commands", "io-threads-do-reads":
 		// Redis still reads these from old files, and ignores them.
 	case "loadmodule":
-		return Reason("modules are not supported")
+		return c.loadModule(values)
 	case "sentinel":
 		return Reason("sentinel.conf is not supported; 'understudy sentinel' starts a sentinel with a primary and replicas of its own")
 	default:

@@ -1,50 +1,128 @@
 package config
 
-// A Parameter is a setting that a module adds. Files, flags and CONFIG treat it as any other.
-type Parameter struct{ row parameter }
+import (
+	"fmt"
+	"path"
+	"slices"
+	"strings"
 
-// A Value reads one of a module's settings.
-type Value[T any] func(*Config) T
+	"github.com/understudy-db/understudy/server/internal/spec"
+)
 
-// Integer declares a setting that is a whole number from least to most.
-func Integer(name string, initial, least, most int64) (Parameter, Value[int64]) {
-	return added(name, initial, integer[int64](least, most))
+// A Module is one of those that Redis 8 bundles, and that a server may therefore have or lack.
+type Module struct {
+	Name    string // in the modules directive, as "json"
+	Listed  string // in MODULE LIST, as "ReJSON"
+	Version int
+	File    string // that loadmodule names, or "" if Redis has it built in
+	Options string // that INFO modules lists
 }
 
-func added[T any](name string, initial T, k kind[T]) (Parameter, Value[T]) {
-	row := stored(name, k.format(initial), k)
-	return Parameter{row}, func(c *Config) T {
-		v, _ := k.parse(row.get(c)) // it was valid when stored
-		return v
-	}
+// A Load is a loadmodule line.
+type Load struct {
+	Module *Module
+	Path   string
+	Args   []string
 }
 
-// A Table is the core's parameters and those of some modules. The zero Table has only the core's.
-type Table struct{ parameters *table }
+// searchFile is the one bundled module that we lack. Redis's own packages load it in their redis.conf.
+const searchFile = "redisearch.so"
 
-// NewTable adds the parameters of modules to the core's.
-func NewTable(added []Parameter) Table {
-	if len(added) == 0 {
-		return Table{}
+// Has reports whether a server with these settings has m.
+func (c *Config) Has(m *Module) bool {
+	switch {
+	case c.LoadOf(m).Args != nil:
+		return true
+	case c.modules != nil:
+		return slices.Contains(c.modules, m)
 	}
-	var rows []parameter
-	for _, p := range added {
-		rows = append(rows, p.row)
-	}
-	return Table{newTable(rows)}
+	return c.RedisVersion >= spec.Bundling
 }
 
-func (t Table) get() *table {
-	if t.parameters == nil {
-		return parameters()
+// LoadOf returns the line that loads m. If there is none, its Args are nil.
+func (c *Config) LoadOf(m *Module) Load {
+	for _, load := range c.loads {
+		if load.Module == m {
+			return load
+		}
 	}
-	return t.parameters
+	return Load{Module: m, Path: m.File}
 }
 
-// Default returns the settings of an embedded server. They are Redis's, except
-// that it listens on a free port of 127.0.0.1 and has no save points.
-func (t Table) Default() *Config { return t.get().embedded.Clone() }
+// modulesParameter is "none", or names with spaces or commas between them. Unless it is given, Has goes by the version.
+func modulesParameter() parameter {
+	get := func(c *Config) string {
+		var names []string
+		for _, m := range c.table.modules {
+			if c.Has(m) {
+				names = append(names, m.Name)
+			}
+		}
+		if names == nil {
+			return "none"
+		}
+		return strings.Join(names, " ")
+	}
+	set := func(c *Config, text string) error {
+		names := strings.FieldsFunc(text, func(r rune) bool { return r == ',' || r == ' ' })
+		if c.modules = []*Module{}; len(names) == 1 && strings.EqualFold(names[0], "none") {
+			return nil
+		}
+		for _, name := range names {
+			i := slices.IndexFunc(c.table.modules, func(m *Module) bool { return strings.EqualFold(name, m.Name) || strings.EqualFold(name, m.Listed) })
+			if i < 0 {
+				return Reason("argument must be none, or some of the following: " + strings.Join(mapped(c.table.modules, func(m *Module) string { return m.Name }), ", "))
+			}
+			c.modules = append(c.modules, c.table.modules[i])
+		}
+		return nil
+	}
+	spell := func(c *Config) []string {
+		if c.modules == nil {
+			return nil
+		}
+		return []string{get(c)}
+	}
+	return parameter{name: "modules", traits: immutable | hidden | manyWords, get: get, set: set, spell: spell}
+}
 
-// Standalone returns the settings that the binary starts from. They are
-// Redis's, except that it listens on loopback only.
-func (t Table) Standalone() *Config { return t.get().standalone.Clone() }
+// loadModule applies a loadmodule line. No file is opened: its name says which of ours is meant.
+func (c *Config) loadModule(values []string) error {
+	if len(values) == 0 {
+		return errArgumentCount
+	}
+	file := strings.ToLower(path.Base(strings.ReplaceAll(values[0], `\`, "/")))
+	stem := func(file string) string { return strings.TrimPrefix(file[:strings.IndexByte(file+".", '.')], "lib") }
+	if stem(file) == stem(searchFile) {
+		c.WantsSearch = true
+		return nil
+	}
+	i := slices.IndexFunc(c.table.modules, func(m *Module) bool { return m.File != "" && stem(m.File) == stem(file) })
+	if i < 0 {
+		return Reason("modules are not supported, apart from those that Redis 8 bundles")
+	}
+	load := Load{c.table.modules[i], values[0], append([]string{}, values[1:]...)}
+	if c.LoadOf(load.Module).Args != nil {
+		return fmt.Errorf("the module %s is loaded twice", load.Module.Listed)
+	}
+	c.loads = append(slices.Clip(c.loads), load)
+	for pair := range slices.Chunk(load.Args, 2) {
+		if err := c.applyModuleArgument(load.Module, pair); err != nil {
+			return fmt.Errorf("%.64s: %w", pair[0], err)
+		}
+	}
+	return nil
+}
+
+func (c *Config) applyModuleArgument(m *Module, pair []string) error {
+	i := slices.IndexFunc(c.table.rows, func(p parameter) bool {
+		return p.module == m && (strings.EqualFold(pair[0], p.name) || p.argument != "" && strings.EqualFold(pair[0], p.argument))
+	})
+	switch {
+	case i < 0:
+		return Reason("the module has no such argument")
+	case len(pair) < 2:
+		return errArgumentCount
+	}
+	return c.table.rows[i].set(c, pair[1])
+}

@@ -18,6 +18,8 @@ type parameter struct {
 	get         func(*Config) string
 	spell       func(*Config) []string // the arguments of each line that a file needs
 	check       func(*Config) error    // holds a value just set against the other settings
+	module      *Module                // that a server must have for CONFIG to know it, if any
+	argument    string                 // its name on that module's loadmodule line
 }
 
 type traits uint8
@@ -115,6 +117,7 @@ func stored[T any](name, initial string, k kind[T]) parameter {
 type table struct {
 	rows                 []parameter
 	byName               map[string]*parameter // aliases too
+	modules              []*Module
 	standalone, embedded Config
 }
 
@@ -148,7 +151,7 @@ func (c *Config) lookup(name string) *parameter { return c.table.byName[strings.
 // Get returns the named parameter's value as CONFIG GET gives it.
 func (c *Config) Get(name string) (value string, ok bool) {
 	p := c.lookup(name)
-	if p == nil || c.lacks(name) {
+	if c.lacks(p, name) {
 		return "", false
 	}
 	return p.get(c), true
@@ -186,9 +189,9 @@ func (c *Config) With(settings []Setting, local bool) (*Config, error) {
 	for _, s := range settings {
 		p, name := c.lookup(s.Name), strings.ToLower(s.Name)
 		switch {
-		case c.RedisVersion < 7_00_00 && (p == nil || c.lacks(name) || p.traits&immutable != 0):
+		case c.RedisVersion < 7_00_00 && (c.lacks(p, name) || p.traits&immutable != 0):
 			return nil, Reason("Unsupported CONFIG parameter: " + s.Name)
-		case p == nil || c.lacks(name):
+		case c.lacks(p, name):
 			return nil, Reason("Unknown option or number of arguments for CONFIG SET - '" + s.Name + "'")
 		case p.traits&immutable != 0:
 			return nil, SetFailed(s.Name, Reason("can't set immutable config"))

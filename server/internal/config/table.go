@@ -175,6 +175,7 @@ func effectiveParameters() []parameter {
 		// Ours are hidden, so that CONFIG GET * lists exactly what Redis does.
 		seedParameter().is(immutable | hidden),
 		field("shuffle", "no", flag, func(c *Config) *bool { return &c.Shuffle }).is(hidden),
+		modulesParameter(),
 		field("redis-version", "8.8", version(), func(c *Config) *spec.Version { return &c.RedisVersion }).is(immutable | hidden),
 		field("enable-test-command", "local", access, func(c *Config) *Access { return &c.EnableTestCommand }).is(immutable | hidden),
 		field("memory-budget", "0", memory[int64](0), func(c *Config) *int64 { return &c.MemoryBudget }).is(hidden),

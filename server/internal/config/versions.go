@@ -44,8 +44,9 @@ func addedIn(name string) spec.Version {
 	return 0
 }
 
-func (c *Config) lacks(name string) bool {
-	return c.RedisVersion < spec.Latest && c.RedisVersion < addedIn(strings.ToLower(name))
+// lacks reports whether CONFIG does not know a name, which led to p, or to nil.
+func (c *Config) lacks(p *parameter, name string) bool {
+	return p == nil || p.module != nil && !c.Has(p.module) || c.RedisVersion < spec.Latest && c.RedisVersion < addedIn(strings.ToLower(name))
 }
 
 // refusesValue gives an older release's objection to a value, for the parameters that have gained some since.

@@ -92,6 +92,7 @@ type Engine struct {
 
 // New returns an engine that takes over cfg. It starts no goroutine and no timer.
 func New(commands *Table, cfg *config.Config, log *logging.Logger) *Engine {
+	commands = commands.For(cfg)
 	e := &Engine{Commands: commands, Config: cfg, Log: log, Started: time.Now()}
 	e.idle.L, e.Served.table = &e.mu, commands
 	e.Clock.engine, e.Expiry.engine, e.Stamps.engine, e.Budget.engine, e.Pauses.engine, e.Script.engine = e, e, e, e, e, e

@@ -9,6 +9,9 @@ import (
 
 // A Module is all that one part of Redis adds to a server. The core's parts are modules too.
 type Module struct {
+	// Bundled is set for one that Redis loads as a module, which a server may lack. As in Redis, its rows get the
+	// module flag and only the ACL categories that they declare, and their names may have capitals.
+	Bundled *config.Module
 	// Types registers each type of value, with the codec that files and DUMP use for it.
 	Types    []*persistence.Codec
 	Families []Family

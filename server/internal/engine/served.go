@@ -49,7 +49,7 @@ func (s *Served) Lookup(name []byte) *Command {
 
 // Serves reports whether cmd exists in the version and the mode that this server stands in for.
 func (s *Served) Serves(cmd *Command) bool {
-	if s.Predates(cmd.Since) {
+	if cmd.Module == nil && s.Predates(cmd.Since) || !s.table.Has(cmd.Module) {
 		return false
 	}
 	if s.Sentinel {

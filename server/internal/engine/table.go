@@ -57,6 +57,7 @@ type Command struct {
 	FullName string // "config|get"
 	Group    string
 	Parent   *Command
+	Module   *config.Module // nil in the core
 
 	head, letters uint64        // the name's first eight bytes, and the case bit of each that is a letter
 	span          keyspace.Span // of the keys that are prefetched
@@ -69,7 +70,7 @@ const maxCommands = 1024
 type Table struct {
 	// Types are the types of value that keys may hold, apart from strings.
 	Types []*persistence.Codec
-	// All is indexed by ID, with each subcommand after its parent.
+	// All is indexed by ID, with each subcommand after its parent. It has the rows of absent modules too.
 	All        []*Command
 	Categories spec.Categories
 	Settings   config.Table
@@ -78,6 +79,7 @@ type Table struct {
 	byName  [maxCommands]*Command
 	setups  []func(*Engine)
 	modules []Module
+	bundled []*config.Module
 }
 
 // NewTable takes over the modules' rows, which saves a new process from copying them.
@@ -91,31 +93,29 @@ func NewTable(modules ...Module) *Table {
 // With returns a table that has more modules. Their rows must have names of their own.
 func (t *Table) With(modules ...Module) *Table {
 	more := *t
-	more.All, more.setups, more.modules = slices.Clip(t.All), slices.Clip(t.setups), slices.Clip(t.modules)
+	more.All, more.modules = slices.Clip(t.All), slices.Clip(t.modules)
 	more.add(modules)
 	return &more
 }
 
 func (t *Table) add(modules []Module) {
 	t.modules = append(t.modules, modules...)
-	t.Types, t.Categories, t.States = nil, nil, nil
-	var settings []config.Parameter
-	for _, module := range t.modules {
-		t.Types, t.Categories, settings = append(t.Types, module.Types...), append(t.Categories, module.Categories...), append(settings, module.Settings...)
-		if module.State != nil {
-			t.States = append(t.States, module.State)
-		}
+	t.gather()
+	settings := make([]config.Addition, len(t.modules))
+	for i, module := range t.modules {
+		settings[i] = config.Addition{Module: module.Bundled, Settings: module.Settings}
 	}
 	t.Settings = config.NewTable(settings)
 	top := make([]*Command, 0, maxCommands/2)
 	for _, module := range modules {
+		t.Categories = t.Categories.With(module.Categories)
 		for _, codec := range module.Types {
 			if _, expires := codec.Type.New().(datatypes.FieldExpirer); expires && module.ExpireFields == nil {
 				panic("engine: the module of type " + codec.Type.Name + " needs ExpireFields")
 			}
 		}
 		for _, family := range module.Families {
-			top = t.addFamily(family, top)
+			top = t.addFamily(module.Bundled, family, top)
 		}
 	}
 	for _, row := range top {
@@ -124,6 +124,25 @@ func (t *Table) add(modules []Module) {
 		for i := range row.Subcommands {
 			sub := &row.Subcommands[i]
 			sub.Parent, sub.ID, t.All = row, len(t.All), append(t.All, sub)
+		}
+	}
+}
+
+// gather collects what the modules have, apart from rows, categories and settings.
+func (t *Table) gather() {
+	t.Types, t.States, t.setups, t.bundled = nil, nil, nil, nil
+	for _, module := range t.modules {
+		t.Types = append(t.Types, module.Types...)
+		if module.State != nil {
+			t.States = append(t.States, module.State)
+		}
+		if module.Bundled != nil {
+			t.bundled = append(t.bundled, module.Bundled)
+		}
+		for _, family := range module.Families {
+			if family.Setup != nil {
+				t.setups = append(t.setups, family.Setup)
+			}
 		}
 	}
 }
@@ -137,10 +156,7 @@ func (t *Table) moduleOf(of *datatypes.Type) *Module {
 }
 
 // addFamily appends to top the rows whose names are new.
-func (t *Table) addFamily(family Family, top []*Command) []*Command {
-	if family.Setup != nil {
-		t.setups = append(t.setups, family.Setup)
-	}
+func (t *Table) addFamily(module *config.Module, family Family, top []*Command) []*Command {
 	if family.Category != "" {
 		category, known := t.Categories.Parse(family.Category, spec.Latest)
 		if !known {
@@ -150,7 +166,7 @@ func (t *Table) addFamily(family Family, top []*Command) []*Command {
 	}
 	for i := range family.Commands {
 		row := &family.Commands[i]
-		row.complete(family, row.Name)
+		row.complete(module, family, row.Name)
 		if slot := t.slotOf([]byte(row.Name)); *slot != nil {
 			(*slot).Subcommands = append((*slot).Subcommands, row.Subcommands...)
 		} else {
@@ -160,14 +176,18 @@ func (t *Table) addFamily(family Family, top []*Command) []*Command {
 	return top
 }
 
-func (cmd *Command) complete(family Family, fullName string) {
-	cmd.FullName, cmd.Group = fullName, family.Group
+func (cmd *Command) complete(module *config.Module, family Family, fullName string) {
+	cmd.Name, cmd.FullName, cmd.Group, cmd.Module = strings.ToLower(cmd.Name), fullName, family.Group, module
 	cmd.head = headOf([]byte(cmd.Name))
 	cmd.letters = cmd.head & (cmd.head >> 1) & caseBits // among the bytes of names, only lower-case letters have both bits
 	if cmd.Subcommands == nil {
 		cmd.ACL |= family.ACL
 	}
-	cmd.ACL = cmd.ACL.With(cmd.Flags)
+	if module != nil {
+		cmd.Flags |= spec.Module
+	} else {
+		cmd.ACL = cmd.ACL.With(cmd.Flags)
+	}
 	if cmd.Flags&spec.Fast != 0 {
 		cmd.Flags |= Quick
 	}
@@ -177,7 +197,7 @@ func (cmd *Command) complete(family Family, fullName string) {
 		}
 	}
 	for i := range cmd.Subcommands {
-		cmd.Subcommands[i].complete(family, fullName+"|"+cmd.Subcommands[i].Name)
+		cmd.Subcommands[i].complete(module, family, fullName+"|"+cmd.Subcommands[i].Name)
 	}
 }
 

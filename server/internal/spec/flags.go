@@ -17,6 +17,7 @@ const (
 	Write           Flags = 1 << iota // may change data
 	ReadOnly                          // reads keys and changes none
 	DenyOOM                           // refused when over maxmemory
+	Module                            // never declared: belongs to a bundled module
 	Admin                             // administers the server; hidden from MONITOR
 	PubSub                            // belongs to publish and subscribe
 	NoScript                          // refused inside scripts
@@ -46,7 +47,7 @@ const (
 	FirstEngineFlag Flags = 1 << 52
 )
 
-const flagNames = "write readonly denyoom admin pubsub noscript blocking loading stale skip_monitor " +
+const flagNames = "write readonly denyoom module admin pubsub noscript blocking loading stale skip_monitor " +
 	"skip_slowlog asking fast no_auth no_mandatory_keys no_async_loading no_multi movablekeys allow_busy"
 
 // Names lists the flags as COMMAND INFO does.
@@ -88,16 +89,36 @@ const categoryNames = "keyspace read write set sortedset list hash string array 
 	"stream pubsub admin fast slow blocking dangerous connection transaction scripting"
 
 // Categories names those that modules add, whose bits follow Redis's own.
-type Categories []string
+type Categories struct {
+	names  string // with a space before each
+	absent Category
+}
 
-func (added Categories) all() string { return categoryNames + " " + strings.Join(added, " ") }
+// With adds more categories.
+func (added Categories) With(names []string) Categories {
+	for _, name := range names {
+		added.names += " " + name
+	}
+	return added
+}
+
+// Without takes some away. The others keep their bits.
+func (added Categories) Without(names []string) Categories {
+	for _, name := range names {
+		c, _ := added.Parse(name, Latest)
+		added.absent |= c
+	}
+	return added
+}
+
+func (added Categories) all() string { return categoryNames + added.names }
 
 // Names lists some categories, without their "@", in Redis's order.
 func (added Categories) Names(c Category) []string { return bitNames(uint64(c), added.all()) }
 
 // Of gives the categories that release v has.
 func (added Categories) Of(v Version) Category {
-	all := (AllCategories+1)<<len(added) - 1
+	all := ((AllCategories+1)<<strings.Count(added.names, " ") - 1) &^ added.absent
 	if v < 8_08_00 {
 		return all &^ ACLArray
 	}

@@ -40,7 +40,8 @@ const (
 
 // KeySpec locates one run of keys. Positions count the command's name as 0.
 type KeySpec struct {
-	Keyword string // if set, the run starts after this word
+	Keyword string  // if set, the run starts after this word
+	Notes   *string // for COMMAND INFO, which shows even empty ones
 	Flags   KeyFlags
 	Search  Search
 	Index   int8 // where the run starts, or where the search for Keyword does
@@ -124,6 +125,12 @@ func MigrateKeys() Keys {
 
 func (k Keys) with(r rule) Keys {
 	k[0].rule = r
+	return k
+}
+
+// Noted gives the last of the specs a note.
+func (k Keys) Noted(text string) Keys {
+	k[len(k)-1].Notes = &text
 	return k
 }
 

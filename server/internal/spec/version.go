@@ -12,6 +12,9 @@ type Version uint32
 // Latest is the release that this server stands in for.
 const Latest Version = 8_08_00
 
+// Bundling is the first release that comes with modules.
+const Bundling Version = 8_00_00
+
 // ParseVersion reads "7", "7.2" or "7.2.4".
 func ParseVersion(s string) (Version, bool) {
 	var v Version

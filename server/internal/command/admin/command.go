@@ -60,7 +60,7 @@ func commandList(c *call) error {
 	if c.Args.Option("FILTERBY", 2) {
 		switch kind, value := c.Args.Bytes(), c.Args.Bytes(); {
 		case engine.EqualFold(kind, "MODULE"):
-			keep = func(*engine.Command) bool { return false }
+			keep = func(cmd *engine.Command) bool { return cmd.Module != nil && engine.EqualFold(value, cmd.Module.Listed) }
 		case engine.EqualFold(kind, "ACLCAT"):
 			category, _ := c.Engine.Commands.Categories.Parse(string(value), spec.Latest)
 			keep = func(cmd *engine.Command) bool { return cmd.ACL&category != 0 }
@@ -155,6 +155,9 @@ func replyCommandInfo(c *call, cmd *engine.Command) error {
 
 func replyKeySpec(c *call, s spec.KeySpec) {
 	m := handler.BeginFields(c)
+	if s.Notes != nil {
+		m.Name("notes").Text(*s.Notes)
+	}
 	handler.ReplySet(c, m.Name("flags").Status, s.Flags.Names())
 	// step begins one of the two steps that find keys, as far as the fields of its spec.
 	step := func(name, kind string) handler.FieldMap {

@@ -36,6 +36,9 @@ func replyCommandDoc(c *call, cmd *engine.Command) error {
 	m.Name("summary").Text(cmd.Summary)
 	m.Name("since").Text(cmd.Since.String())
 	m.Name("group").Text(cmd.Group)
+	if cmd.Module != nil {
+		m.Name("module").Text(cmd.Module.Listed)
+	}
 	if flags != nil {
 		handler.ReplySet(c, m.Name("doc_flags").Status, flags)
 	}

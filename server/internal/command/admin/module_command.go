@@ -12,31 +12,38 @@ import (
 const moduleLoading = spec.Admin | spec.NoScript | spec.NoAsyncLoading | spec.Protected | engine.External
 
 var moduleCommands = engine.Family{Group: "server", Setup: watchForModuleCommands, Commands: []engine.Command{
-	{Name: "module", Arity: -2, Since: 4_00_00, Summary: "Manages modules, of which this server can load none.", Subcommands: []engine.Command{
-		{Name: "list", Arity: 2, Flags: spec.Admin | spec.NoScript, Since: 4_00_00, Run: moduleList,
-			Tips: "nondeterministic_output_order", Summary: "Lists the loaded modules: none."},
+	{Name: "module", Arity: -2, Since: 4_00_00, Summary: "Lists modules, which are chosen when the server starts.", Subcommands: []engine.Command{
+		{Name: "list", Arity: 2, Flags: spec.Admin | spec.NoScript, Since: 4_00_00, Run: handler.ReplyModules,
+			Tips: "nondeterministic_output_order", Summary: "Lists the modules that the server has."},
 		{Name: "load", Arity: -3, Flags: moduleLoading, Since: 4_00_00, Run: moduleLoad,
-			Syntax: "path [arg...]", Summary: "Fails, as modules are not supported."},
+			Syntax: "path [arg...]", Summary: "Fails, as modules are chosen at the start."},
 		{Name: "loadex", Arity: -3, Flags: moduleLoading, Since: 7_00_00, Run: moduleLoad,
-			Syntax: "path [CONFIG=configs(name value)...!] [ARGS=args...]", Summary: "Fails, as modules are not supported."},
+			Syntax: "path [CONFIG=configs(name value)...!] [ARGS=args...]", Summary: "Fails, as modules are chosen at the start."},
 		{Name: "unload", Arity: 3, Flags: moduleLoading, Since: 4_00_00, Run: moduleUnload,
-			Syntax: "name", Summary: "Fails, as no module is loaded."},
+			Syntax: "name", Summary: "Fails, as no bundled module can be unloaded."},
 		{Name: "help", Arity: 2, Flags: spec.Loading | spec.Stale, Since: 5_00_00, Run: handler.Help, Summary: "Lists these subcommands."},
 	}},
 }}
 
-// MODULE LIST
-func moduleList(c *call) error { return c.Reply.Array(0) }
-
 // MODULE LOAD path [arg ...]
 // MODULE LOADEX path [CONFIG name value ...] [ARGS arg ...]
 func moduleLoad(c *call) error {
-	c.Engine.Log.Warningf("MODULE LOAD failed: modules are not supported")
+	c.Engine.Log.Warningf("MODULE LOAD failed: only the bundled modules are supported, which the modules directive chooses at the start")
 	return engine.Error("ERR Error loading the extension. Please check the server logs.")
 }
 
 // MODULE UNLOAD name
-func moduleUnload(*call) error {
+func moduleUnload(c *call) error {
+	name := c.Args.Bytes()
+	for _, module := range c.Engine.Served.Modules() {
+		if !engine.EqualFold(name, module.Listed) {
+			continue
+		}
+		if module.File == "" {
+			return engine.Error("ERR Error unloading module: the module can't be unloaded")
+		}
+		return engine.Error("ERR Error unloading module: the module exports one or more module-side data types, can't unload")
+	}
 	return engine.Error("ERR Error unloading module: no such module with that name")
 }
 
@@ -46,6 +53,9 @@ type absentModules struct{ logged []string }
 var absentModulesLocal = engine.NewLocal[absentModules]()
 
 func watchForModuleCommands(e *engine.Engine) {
+	if e.Config.WantsSearch {
+		e.Log.Warningf("loadmodule names the search module, which Understudy does not support: its FT.* commands are unknown here")
+	}
 	if e.Log != nil {
 		engine.SetHook(&e.Hooks.Refused, "modules", explainAbsentModule)
 	}
@@ -58,27 +68,19 @@ func explainAbsentModule(c *call, _ error) {
 	}
 	name := strings.ToUpper(string(engine.Quote(c.Args.All()[0], 32)))
 	absent := absentModulesLocal.Of(c.Engine)
-	if module := moduleOf(name); module != "" && !slices.Contains(absent.logged, module) {
+	module, reason := "search", "Understudy does not support"
+	if !strings.HasPrefix(name, "FT.") {
+		all := c.Engine.Commands.All
+		i := slices.IndexFunc(all, func(cmd *engine.Command) bool {
+			return !c.Engine.Commands.Has(cmd.Module) && engine.EqualFold(name, cmd.FullName)
+		})
+		if i < 0 {
+			return
+		}
+		module, reason = all[i].Module.Name, "this server was started without; see the modules directive"
+	}
+	if !slices.Contains(absent.logged, module) {
 		absent.logged = append(absent.logged, module)
-		c.Engine.Log.Warningf("%s is a command of Redis's %s module, which Understudy does not support", name, module)
+		c.Engine.Log.Warningf("%s is a command of Redis's %s module, which %s", name, module, reason)
 	}
-}
-
-func moduleOf(command string) string {
-	if prefix, _, dotted := strings.Cut(command, "."); dotted {
-		command = prefix + "."
-	}
-	switch command {
-	case "JSON.":
-		return "JSON"
-	case "FT.":
-		return "search"
-	case "TS.":
-		return "time series"
-	case "BF.", "CF.", "CMS.", "TOPK.", "TDIGEST.":
-		return "probabilistic"
-	case "VADD", "VCARD", "VDIM", "VEMB", "VGETATTR", "VINFO", "VISMEMBER", "VLINKS", "VRANDMEMBER", "VRANGE", "VREM", "VSETATTR", "VSIM":
-		return "vector set"
-	}
-	return ""
 }

@@ -113,7 +113,8 @@ func hello(c *call) error {
 	if !c.Engine.Served.Sentinel {
 		m.Name("role").Text(role)
 	}
-	m.Name("modules").Array(0)
+	m.Name("modules")
+	handler.ReplyModules(c)
 	return m.End()
 }
 

@@ -34,13 +34,19 @@ func infoSections() []infoSection {
 		{title: "Replication", write: infoReplication},
 		{title: "CPU", write: infoCPU},
 		{title: "Hotkeys", write: infoHotkeys},
-		{title: "Modules"},
+		{title: "Modules", write: infoModules},
 		{title: "Commandstats", write: infoCommandstats, onlyAll: true},
 		{title: "Errorstats", write: infoErrorstats},
 		{title: "Latencystats", write: infoLatencystats, onlyAll: true},
 		{title: "Cluster", write: func(r *Report) { r.flag("cluster_enabled", r.engine.Config.ClusterEnabled) }},
 		{title: "Keyspace", write: infoKeyspace},
 		{title: "Keysizes", write: infoKeysizes},
+	}
+}
+
+func infoModules(r *Report) {
+	for _, m := range r.engine.Served.Modules() {
+		r.linef("module:name=%s,ver=%d,api=1,filters=0,usedby=[],using=[],options=[%s]", m.Listed, m.Version, m.Options)
 	}
 }
 

@@ -1,0 +1,31 @@
+package process
+
+import (
+	"os"
+	"path/filepath"
+	"testing"
+)
+
+// moduleFiles gives the file of each module, by its name in our modules directive. Redis has vector sets built in.
+var moduleFiles = map[string]string{"json": "rejson.so", "bloom": "redisbloom.so", "timeseries": "redistimeseries.so", "vectorset": ""}
+
+// LoadModules returns the flags that have real Redis load modules from the folder that REDIS_MODULES names.
+// It skips the test if one is not there, even in CI, since no package that we can install has them.
+func LoadModules(t testing.TB, names ...string) (flags []string) {
+	t.Helper()
+	for _, name := range names {
+		file, known := moduleFiles[name]
+		if !known {
+			t.Fatalf("there is no module %q", name)
+		} else if file == "" {
+			continue
+		}
+		folder := os.Getenv("REDIS_MODULES")
+		path, _ := filepath.Abs(filepath.Join(folder, file))
+		if _, err := os.Stat(path); err != nil || folder == "" {
+			t.Skipf("REDIS_MODULES does not name a folder that has %s", file)
+		}
+		flags = append(flags, "--loadmodule", path)
+	}
+	return flags
+}
