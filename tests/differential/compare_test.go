@@ -176,6 +176,9 @@ func timeIn(unit wire.Kind) func(wire.Value) wire.Value {
 }
 
 func (o observation) normal(v wire.Value) wire.Value {
+	if m := moduleOfCommand[o.name]; m != nil && m.normal != nil {
+		return m.normal(o, v)
+	}
 	roughly := timeIn(milliseconds)
 	switch o.name {
 	case "ttl", "httl", "expiretime", "hexpiretime", "object|idletime":

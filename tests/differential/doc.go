@@ -5,6 +5,7 @@
 //	go test ./tests/differential -run SameAsRedis -v -timeout 0 -commands 10000000 -seed 10
 //	go test ./tests/differential -families list,set -skip-commands sort -large 1 -out /tmp/cases
 //	go test ./tests/differential -run SameAsRedis -seed 10 -episode 42 -commands 1
+//	REDIS_MODULES=DIR go test ./tests/differential -run Modules -modules json,bloom -commands 1000000
 //
 // With UNDERSTUDY_BINARY set to redis-server, it tests itself: Redis against Redis.
 //
@@ -12,6 +13,9 @@
 // their arguments follow the grammar in COMMAND DOCS, and some are then spoiled.
 // Commands that dial, listen, choose files or end the process are never drawn, nor is any
 // other admin command but three of ACL's; CONFIG SET gets only fixed limits and thresholds.
+//
+// The modules' tests have episodes of their own, mostly of commands that each module's file draws
+// (module_test.go). They run when REDIS_MODULES names a folder with the real modules.
 //
 // Work comes in episodes that start from empty servers. Two connections pipeline
 // commands, bare, in MULTI or through a script; two block; one subscribes and tracks

@@ -57,9 +57,9 @@ type fuzzer struct {
 	setAside          map[string]int
 }
 
-func startFuzzer(t *testing.T) *fuzzer {
-	redis := startServer(t, process.RedisTool(t, "redis-server"))
-	return newFuzzer(t, startServer(t, process.Build(t)), redis)
+func startFuzzer(t *testing.T, modules ...string) *fuzzer {
+	redis := startServer(t, process.RedisTool(t, "redis-server"), modules)
+	return newFuzzer(t, startServer(t, process.Build(t), modules), redis)
 }
 
 func newFuzzer(t *testing.T, ours, redis *server) *fuzzer {
@@ -70,16 +70,17 @@ func newFuzzer(t *testing.T, ours, redis *server) *fuzzer {
 		debug.SetMemoryLimit(limit)
 	})
 	f := &fuzzer{
-		t: t, ours: ours, redis: redis, table: readTable(t, ours.conns[control], redis.conns[control]),
+		t: t, ours: ours, redis: redis, table: readTable(t, ours.conns[control], redis.conns[control], redis.modules),
 		succeeded: map[string]int{}, failed: map[string]int{}, differences: map[string]int{}, setAside: map[string]int{},
 	}
 	f.payloads = dumpSamples(redis)
 	return f
 }
 
-func TestSameAsRedis(t *testing.T) {
-	f := startFuzzer(t)
-	from := f.drawable(*families, *skipped)
+func TestSameAsRedis(t *testing.T) { startFuzzer(t).run() }
+
+func (f *fuzzer) run() {
+	t, from := f.t, f.drawable(*families, *skipped)
 	start, drawn, episodes, large := time.Now(), 0, 0, 0
 	for n := *first; drawn < *commands; n++ {
 		from = slices.DeleteFunc(from, func(c *command) bool { return f.differences[c.name] >= mutedAfter })
@@ -109,7 +110,7 @@ func (f *fuzzer) drawable(families, skipped string) []*command {
 }
 
 func (f *fuzzer) generator(seed, episode uint64) *generator {
-	return &generator{Rand: rand.New(rand.NewPCG(seed, episode)), table: f.table, payloads: f.payloads}
+	return &generator{Rand: rand.New(rand.NewPCG(seed, episode)), table: f.table, modules: f.redis.modules, payloads: f.payloads}
 }
 
 // dumpSamples has Redis dump its functions and a small value of each type, for RESTORE to draw from.
@@ -117,7 +118,9 @@ func dumpSamples(redis *server) []string {
 	g := generator{Rand: rand.New(rand.NewPCG(*seed, 0)), compact: true, streamClock: 1}
 	e := episode{crossRestore: true}
 	for _, family := range slices.Sorted(maps.Keys(keysOf)) {
-		e.steps = append(e.steps, step{calls: g.fill(family)})
+		if moduleNamed(family) == nil || slices.Contains(redis.modules, family) {
+			e.steps = append(e.steps, step{calls: g.fill(family)})
+		}
 	}
 	dumps := redis.play(e).dumps
 	functions := redis.exchange(control, []string{"FUNCTION", "LOAD", libraries[0]}, []string{"FUNCTION", "DUMP"})[1]
@@ -152,7 +155,7 @@ func (f *fuzzer) try(e episode) verdict {
 	ours, redis := f.playBoth(e)
 	v := judge(ours, redis, func(i int) run {
 		if i == len(f.witnesses) {
-			f.witnesses = append(f.witnesses, startServer(f.t, f.redis.binary))
+			f.witnesses = append(f.witnesses, startServer(f.t, f.redis.binary, f.redis.modules))
 		}
 		return f.witnesses[i].play(e)
 	})
@@ -214,6 +217,9 @@ func (f *fuzzer) reportDifference(n uint64, e episode, v verdict) {
 		return smaller != nil
 	}
 	text := shrink(shortestPrefix(e, differs), differs).transcript(d.want)
+	if f.redis.modules != nil {
+		text = "config modules " + strings.Join(f.redis.modules, " ") + "\n" + text
+	}
 	f.t.Logf("shrunk to:\n%.2500s\n%s", text, d)
 	if *out != "" {
 		file := fmt.Sprintf("%s-%d-%d.txt", strings.ReplaceAll(name, "|", "-"), *seed, n)

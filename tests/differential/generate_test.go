@@ -11,6 +11,7 @@ import (
 type generator struct {
 	*rand.Rand
 	table    []*command
+	modules  []string // that episodes dwell on
 	payloads []string // for FUNCTION RESTORE, and then for RESTORE
 
 	focus   []string   // the families that this episode dwells on
@@ -45,18 +46,29 @@ func (g *generator) call(c *command) call {
 	case "acl|setuser":
 		return c.with([]string{drawnUser, g.rule(), g.rule(), g.rule()})
 	}
-	args := g.sequence(c, c.params)
+	args := g.arguments(c)
 	for g.oneIn(7) {
 		args = g.spoil(c, args)
 	}
-	g.tame(c, args)
+	if m := moduleNamed(c.family); m == nil {
+		g.tame(c, args)
+	} else if m.tame != nil {
+		m.tame(g, c, args)
+	}
 	return c.with(args)
+}
+
+func (g *generator) arguments(c *command) []string {
+	if m := moduleNamed(c.family); m != nil {
+		return m.draw(g, c)
+	}
+	return g.sequence(c, c.params)
 }
 
 // mention draws a call for a command that only looks at it.
 func (g *generator) mention() []string {
 	c := g.table[g.IntN(len(g.table))]
-	return c.with(g.sequence(c, c.params)).args
+	return c.with(g.arguments(c)).args
 }
 
 func (g *generator) sequence(c *command, params []param) (args []string) {
@@ -129,7 +141,7 @@ func (g *generator) spoil(c *command, args []string) []string {
 	case 5:
 		return slices.Insert(args, i+1, g.pick(append(junk[:2:2], c.tokens...)...))
 	case 6:
-		if len(c.params) > 0 {
+		if len(c.params) > 0 && moduleNamed(c.family) == nil {
 			return append(args, g.repeated(c, c.params[g.IntN(len(c.params))])...)
 		}
 	default:
@@ -151,6 +163,9 @@ func (g *generator) fill(family string) []call {
 		family = "string"
 	}
 	key, size := g.pick(keysOf[family]...), 1+g.IntN(7)
+	if m := moduleNamed(family); m != nil {
+		return m.fill(g, key)
+	}
 	if !g.compact && g.oneIn(6) {
 		size = []int{126, 128, 129, 511, 513}[g.IntN(5)]
 	}
@@ -214,6 +229,10 @@ func (g *generator) begin(from []*command, largeEvery int) (steps []step, length
 		g.focus = append(g.focus, from[g.IntN(len(from))].family)
 	}
 	stored := slices.DeleteFunc(slices.Clone(from), func(c *command) bool { return keysOf[c.family] == nil })
+	if g.modules != nil {
+		g.focus = []string{g.pick(g.modules...), g.pick(g.pick(g.modules...), "generic")}
+		stored = slices.DeleteFunc(stored, func(c *command) bool { return c.family != g.focus[0] })
+	}
 	length = stepsPerEpisode
 	if largeEvery > 0 && len(stored) > 0 && g.oneIn(largeEvery) {
 		g.compact, g.large, length = false, g.newLargeData(), 3*stepsPerEpisode
@@ -251,6 +270,9 @@ func (g *generator) episode(from []*command, largeEvery int) episode {
 	draw := func() *command {
 		for {
 			c := focused[g.IntN(len(focused))]
+			for g.modules != nil && moduleNamed(c.family) == nil && g.oneIn(2) { // the generic commands are many
+				c = focused[g.IntN(len(focused))]
+			}
 			if g.oneIn(8) {
 				c = from[g.IntN(len(from))]
 			}
@@ -290,7 +312,7 @@ func (g *generator) episode(from []*command, largeEvery int) episode {
 			s.conn = waiter1 + role(g.IntN(2))
 		case g.oneIn(15) && slices.ContainsFunc(from, func(c *command) bool { return c.name == "eval" }):
 			s.script = g.pick(relays...)
-			if keysOf[c.family] == nil || c.family == "stream" || slices.Contains([]string{"hgetall", "smembers", "lcs", "arinfo"}, c.name) {
+			if keysOf[c.family] == nil || c.family == "stream" || moduleNamed(c.family) != nil || slices.Contains([]string{"hgetall", "smembers", "lcs", "arinfo"}, c.name) {
 				s.script = g.pick(relays[:2]...) // RESP3's maps and sets lose their order in a Lua table
 			}
 		case c.blocks() || g.oneIn(20):

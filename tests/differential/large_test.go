@@ -203,6 +203,9 @@ func (g *generator) fillLargeStream(key string) []call {
 // stock fills a key of a family, and keeps a copy for restock.
 func (g *generator) stock(family string) []call {
 	key := keysOf[family][0] // which ownKey favours
+	if m := moduleNamed(family); m != nil {
+		return append(m.fill(g, key), fixed("COPY", key, "stock:"+family, "REPLACE"))
+	}
 	return append(g.fillLarge(family, key), fixed("COPY", key, "stock:"+family, "REPLACE"))
 }
 

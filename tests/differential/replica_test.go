@@ -12,17 +12,20 @@ import (
 
 // TestReplicasHoldTheSameData plays episodes on a primary of each kind, with a replica of the other.
 // Every sixteenth ends with a full resynchronization, so that snapshots are covered as well as the stream.
-func TestReplicasHoldTheSameData(t *testing.T) {
+func TestReplicasHoldTheSameData(t *testing.T) { testReplicas(t, nil) }
+
+func testReplicas(t *testing.T, modules []string) {
+	process.LoadModules(t, modules...)
 	redis, ours := process.RedisTool(t, "redis-server"), process.Build(t)
 	for name, weFollow := range map[string]bool{"Redis follows us": false, "we follow Redis": true} {
 		t.Run(name, func(t *testing.T) {
-			primary, replica := startServer(t, ours), startServer(t, redis)
+			primary, replica := startServer(t, ours, modules), startServer(t, redis, modules)
 			f := newFuzzer(t, primary, replica)
 			model := primary
 			replicas := []*server{replica}
 			// Redis leaves some changes, such as an idle consumer, out of its stream, so a replica of its own shows what can be had.
 			if weFollow {
-				primary, replica, model = replica, primary, startServer(t, redis)
+				primary, replica, model = replica, primary, startServer(t, redis, modules)
 				replicas = []*server{model, replica}
 			}
 			primary.exchange(control, []string{"CONFIG", "SET", "repl-diskless-sync-delay", "0"})

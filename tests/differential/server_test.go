@@ -42,6 +42,7 @@ type circumstances struct {
 type server struct {
 	t           *testing.T
 	binary      string
+	modules     []string
 	process     *process.Server
 	conns       [roles]*wire.Conn
 	ids         [roles]string
@@ -57,15 +58,15 @@ type server struct {
 	err     error // the first failure of a connection; nothing is sent after it
 }
 
-func startServer(t *testing.T, binary string) *server {
-	s := &server{t: t, binary: binary}
+func startServer(t *testing.T, binary string, modules []string) *server {
+	s := &server{t: t, binary: binary, modules: modules}
 	s.start()
 	return s
 }
 
 func (s *server) start() {
-	s.process = process.Start(s.t, s.binary, "--databases", "2", "--proto-max-bulk-len", bulkLimit, "--notify-keyspace-events", eventClasses,
-		"--enable-debug-command", "local", "--client-output-buffer-limit", "pubsub 0 0 0")
+	s.process = process.Start(s.t, s.binary, append(process.WithModules(s.t, s.binary, s.modules...), "--databases", "2", "--proto-max-bulk-len", bulkLimit, "--notify-keyspace-events", eventClasses,
+		"--enable-debug-command", "local", "--client-output-buffer-limit", "pubsub 0 0 0")...)
 	for r := range roles {
 		s.conns[r] = s.process.Dial(s.t)
 		s.conns[r].Patience = patience

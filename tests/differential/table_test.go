@@ -36,8 +36,11 @@ var aboutUser = []string{"acl|setuser", "acl|getuser", "acl|dryrun"}
 
 const drawnUser = "u"
 
+// moduleOfCommand is filled by readTable.
+var moduleOfCommand = map[string]*module{}
+
 // readTable returns the commands that ours declares and that may be given drawn arguments.
-func readTable(t *testing.T, ours, redis *wire.Conn) []*command {
+func readTable(t *testing.T, ours, redis *wire.Conn, loaded []string) []*command {
 	declared := ours.Must(t, "COMMAND", "LIST").Strings()
 	var table []*command
 	var add func(docs wire.Value)
@@ -49,11 +52,17 @@ func readTable(t *testing.T, ours, redis *wire.Conn) []*command {
 				continue
 			}
 			c := &command{name: strings.ToLower(name), family: doc.Get("group").Text}
+			if c.family == "module" {
+				m := moduleNamed(doc.Get("module").Text)
+				if m == nil || !slices.Contains(loaded, m.name) { // Redis always has its vector sets
+					continue
+				}
+				c.family, moduleOfCommand[c.name] = m.name, m
+			}
 			c.flags = redis.Must(t, "COMMAND", "INFO", name).Elems[0].Elems[2].Strings()
 			c.params = c.readParams(doc.Get("arguments"))
 			safe := !c.has("admin") || slices.Contains(aboutUser, c.name)
-			core := c.family != "module" // when Redis stands in for us, it declares its vector sets
-			if slices.Contains(declared, name) && safe && core && !slices.Contains(undrawn, c.name) {
+			if slices.Contains(declared, name) && safe && !slices.Contains(undrawn, c.name) {
 				table = append(table, c)
 			}
 		}

@@ -1,8 +1,10 @@
 package process
 
 import (
+	"cmp"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 )
 
@@ -28,4 +30,14 @@ func LoadModules(t testing.TB, names ...string) (flags []string) {
 		flags = append(flags, "--loadmodule", path)
 	}
 	return flags
+}
+
+// WithModules returns the flags that give a program, be it Redis or ours, the named modules.
+// Ours then has no others. The test is skipped as by LoadModules.
+func WithModules(t testing.TB, binary string, names ...string) []string {
+	t.Helper()
+	if flags := LoadModules(t, names...); strings.HasSuffix(binary, "-server") {
+		return flags
+	}
+	return []string{"--modules", cmp.Or(strings.Join(names, ","), "none")}
 }
