@@ -309,7 +309,7 @@ func TestRecordsOfAFile(t *testing.T) {
 		{file: file("VALKEY080", op(opExpireMs), int64(5), op(typeSet), "empty", 0, key("a")), want: "0/a 0 -1 -1; "},
 		{file: file("REDIS0014", key("bad"), key("a")), want: `0/bad 0 -1 -1; offset 16: key "bad": spent`},
 		{file: file("REDIS0014", op(opFunction), "bad", key("a")), want: "bad; offset 14: spent"},
-		{file: file("REDIS0014", op(opModuleAux), 0), want: `offset 11: data of the module type "AAAAAAAAA", which this server does not have`},
+		{file: file("REDIS0014", op(opModuleAux), 0, 6), want: "offset 12: a module's data has a field of kind 6"},
 		{file: rdb([]byte("REDIS0014"), op(opResize), 1), want: "offset 11: unexpected EOF"},
 		{file: rdb([]byte("REDIS0014"), op(opAux), "n"), want: "offset 12: unexpected EOF"},
 		{file: rdb([]byte("REDIS0014"), op(opFunction), 5), want: "offset 11: unexpected EOF"},

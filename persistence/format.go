@@ -50,6 +50,7 @@ const (
 	typeStreamNack      = 27 // adds each group's released entries
 	typeArray           = 28
 
+	opKeyMeta   = 243
 	opSlotInfo  = 244
 	opFunction  = 245
 	opModuleAux = 247

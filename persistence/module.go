@@ -17,6 +17,7 @@ import (
 // Each field is a length that says what it is, and then its value.
 const (
 	fieldEnd      = 0
+	fieldSigned   = 1 // which Redis never writes
 	fieldUnsigned = 2 // signed integers are held so too
 	fieldFloat    = 3
 	fieldDouble   = 4

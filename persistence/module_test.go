@@ -3,6 +3,7 @@ package persistence
 import (
 	"bytes"
 	"encoding/hex"
+	"fmt"
 	"io"
 	"math"
 	"slices"
@@ -120,3 +121,30 @@ func TestAnUnregisteredTypeIsAnError(t *testing.T) {
 }
 
 var coreTypes = []*Codec{ListCodec, SetCodec, SortedSetCodec, HashCodec, StreamCodec, ArrayCodec}
+
+// keyMeta is two classes of metadata, the second with a field of each kind.
+const keyMeta = "\xf3\x02" + "abcd\x00" + "efgh\x01\x05\x02\x41\x00\x03four\x04eight---\x05\x02hi\x00"
+
+func TestWhatOtherModulesAddIsPassedOver(t *testing.T) {
+	file := "REDIS0014\xf7\x81\x45\xe2\x52\x38\xdf\x91\x2c\x03\x02\x01\x05\x01x\x00" +
+		"\xfc\x07\x00\x00\x00\x00\x00\x00\x00" + keyMeta + "\x00\x01k\x01v\xff" + strings.Repeat("\x00", 8)
+	var got []string
+	_, err := ReadRDB(strings.NewReader(file), testSettings(), Loader{
+		Key: func(k *Key) error {
+			got = append(got, fmt.Sprintf("%s=%s@%d", k.Name, k.Bytes, k.Deadline))
+			return nil
+		},
+		Skipped: func(name string) { got = append(got, name) },
+	})
+	if err != nil || !slices.Equal(got, []string{"ReJSON-RL", "k=v@7"}) {
+		t.Errorf("read %q, %v", got, err)
+	}
+	if text, _, err := Restore(testSettings(), seal([]byte(keyMeta+"\x00\x01v"), VersionLatest)); err != nil || string(text) != "v" {
+		t.Errorf("restored %q, %v", text, err)
+	}
+	for n := range len(keyMeta) {
+		if _, _, err := Restore(testSettings(), seal([]byte(keyMeta[:n]), VersionLatest)); err == nil {
+			t.Errorf("the first %d bytes are no error", n)
+		}
+	}
+}

@@ -113,7 +113,12 @@ func (r *Restorer) Restore(s Settings, payload []byte) (text []byte, v datatypes
 	if r.packed == nil {
 		r.packed = make([]byte, 0, min(2*len(body), 1<<10))
 	}
-	if text, v = r.value(r.byte(), version); r.err == nil && isEmpty(v) {
+	kind := r.byte()
+	if kind == opKeyMeta {
+		r.skipKeyMeta()
+		kind = r.byte()
+	}
+	if text, v = r.value(kind, version); r.err == nil && isEmpty(v) {
 		r.failf("the collection is empty")
 	}
 	if r.err != nil {

@@ -37,8 +37,12 @@ type Loader struct {
 	Function func(code []byte) error
 	Aux      func(name, value []byte)                // optional
 	Size     func(db int, keys, withDeadline uint64) // optional; the numbers are unchecked
-	// ModuleState, which is optional, returns what takes the records of the named module, or nil to refuse them.
-	ModuleState func(name string) (add func(record []byte))
+
+	// State is given the records that States[i] has read. What any other module keeps outside
+	// keys is passed over, and Skipped, which is optional, is told its name. States may have gaps.
+	States  []*StateCodec
+	State   func(i int, records [][]byte)
+	Skipped func(name string)
 }
 
 // ReadRDB reads one RDB file and returns its size. If r is a *bufio.Reader, whatever
@@ -66,6 +70,8 @@ func ReadRDB(r io.Reader, s Settings, to Loader) (int64, error) {
 			key.Idle = int64(min(d.length(), math.MaxInt32))
 		case opFrequency:
 			key.Frequency = int64(d.byte())
+		case opKeyMeta:
+			d.skipKeyMeta()
 		case opResize, opSlotInfo, opAux, opFunction, opModuleAux:
 			d.metadata(op, key.DB, &to)
 		default:

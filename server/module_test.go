@@ -32,10 +32,23 @@ var (
 	maxNotes, mostNotes = config.Integer("notebook-max-notes", 3, 1, 100)
 )
 
-func (notebook) Name() string                      { return "notebook1" }
 func (notebook) Records(e *engine.Engine) [][]byte { return slices.Clip(*notes.Of(e)) }
 func (notebook) Clear() [][]byte                   { return [][]byte{[]byte("NOTE.CLEAR")} }
 func (notebook) Command(note []byte) [][]byte      { return [][]byte{[]byte("NOTE.ADD"), note} }
+
+func (notebook) Codec() *persistence.StateCodec {
+	return &persistence.StateCodec{Name: "notebook1", Save: func(w persistence.ModuleWriter, records [][]byte) {
+		w.Unsigned(uint64(len(records)))
+		for _, note := range records {
+			w.Bytes(note)
+		}
+	}, Load: func(r persistence.ModuleReader, _ int) (records [][]byte) {
+		for n := r.Unsigned(); n > 0 && r.Err() == nil; n-- {
+			records = append(records, bytes.Clone(r.Bytes()))
+		}
+		return records
+	}}
+}
 
 func (notebook) Install(e *engine.Engine, records [][]byte, mode engine.InstallMode) error {
 	if mode == engine.Replace || mode == engine.Restart {
@@ -113,8 +126,14 @@ func TestModuleStateIsSavedAndLoaded(t *testing.T) {
 				says(t, s, "NOTE.READ", "[a b]")
 			}
 			s.Close()
-			if _, err := Start(options...); err == nil || !strings.Contains(strings.ToLower(err.Error()), "note") {
-				t.Errorf("a server without the module started, or did not name it: %v", err)
+			// Without the module, its record in an RDB file is passed over, but its commands cannot be.
+			log := filepath.Join(t.TempDir(), "log")
+			plain, err := Start(append(options, Config("logfile", log))...)
+			if err == nil {
+				plain.Close()
+			}
+			if text, _ := os.ReadFile(log); (err != nil) != (name == "AOF of commands") || !bytes.Contains(bytes.ToLower(text), []byte(`"note`)) {
+				t.Errorf("a server without the module gave %v, and logged %s", err, text)
 			}
 		})
 	}

@@ -13,6 +13,7 @@ import (
 	"runtime/pprof"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	understudy "github.com/understudy-db/understudy/server"
@@ -69,6 +70,17 @@ type sweeper struct {
 	buf       []byte
 }
 
+// missing names a command of the group that the peer lacks, or is "".
+func (s *sweeper) missing(g *group) string {
+	for _, line := range g.lines {
+		name, _, _ := strings.Cut(line, " ")
+		if info, err := s.reference.Do("COMMAND", "INFO", name); err == nil && len(info.Elems) == 1 && info.Elems[0].Elems == nil {
+			return name
+		}
+	}
+	return ""
+}
+
 // sweep times the lines of commands.txt.
 func sweep(specs []string, page *markdown) error {
 	servers, err := startAll(specs[:inProcess])
@@ -118,6 +130,10 @@ func sweep(specs []string, page *markdown) error {
 			g.lines = slices.DeleteFunc(g.lines, func(line string) bool { return !wanted.MatchString(line) })
 		}
 		if len(g.lines) == 0 {
+			continue
+		}
+		if missing := s.missing(g); missing != "" {
+			fmt.Printf("%s: left out, as %s has no %s; REDIS_MODULES gives it modules\n", g.name, peer, missing)
 			continue
 		}
 		bySize, err := s.timeGroup(g)

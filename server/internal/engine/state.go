@@ -1,10 +1,12 @@
 package engine
 
+import "github.com/understudy-db/understudy/persistence"
+
 // A State is data outside keys, such as function libraries, that goes wherever the keys go: into
 // snapshots, forks, files and replicas. On the way it is a list of records that only it can read.
 type State interface {
-	// Name marks its records in an RDB file. It is nine characters, as Redis's modules have, or "" for functions.
-	Name() string
+	// Codec is its layout in an RDB file, or nil for functions, which have a kind of record to themselves.
+	Codec() *persistence.StateCodec
 	// Records gives an engine's state as it is now. The bytes never change, so they need no lock.
 	Records(*Engine) [][]byte
 	// Install gives an engine the records, all of them or, if it fails, none.

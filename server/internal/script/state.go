@@ -1,6 +1,7 @@
 package script
 
 import (
+	"github.com/understudy-db/understudy/persistence"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/lua/stdlib"
 )
@@ -8,8 +9,8 @@ import (
 // Functions is the function libraries as an engine.State. A record is a library's source.
 type Functions struct{}
 
-// Name is empty, since RDB has a kind of record for functions.
-func (Functions) Name() string { return "" }
+// Codec is nil, since RDB has a kind of record for functions.
+func (Functions) Codec() *persistence.StateCodec { return nil }
 
 // Records lists the libraries by name.
 func (Functions) Records(e *engine.Engine) (sources [][]byte) {

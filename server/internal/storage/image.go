@@ -64,14 +64,14 @@ func (im *Image) Omit(keys, functions bool) {
 	if keys {
 		im.data = new(keyspace.Snapshot)
 	}
-	if i := stateNamed(im.table, ""); functions && im.states.Of(i) != nil {
+	if i := functionsIn(im.table); functions && im.states.Of(i) != nil {
 		im.states[i] = nil
 	}
 }
 
-// stateNamed returns a State's place in the table, or -1.
-func stateNamed(t *engine.Table, name string) int {
-	return slices.IndexFunc(t.States, func(s engine.State) bool { return s.Name() == name })
+// functionsIn returns the place of functions among a table's States.
+func functionsIn(t *engine.Table) int {
+	return slices.IndexFunc(t.States, func(s engine.State) bool { return s.Codec() == nil })
 }
 
 func (im *Image) keys() (n int) {
@@ -109,8 +109,8 @@ func (im *Image) WriteRDB(dst io.Writer, pace *Pace) error {
 		w.Aux(aux[0], aux[1])
 	}
 	for i, state := range im.table.States {
-		if name := state.Name(); name != "" {
-			w.ModuleState(name, im.states.Of(i))
+		if codec := state.Codec(); codec != nil {
+			w.ModuleState(codec, im.states.Of(i))
 			continue
 		}
 		for _, code := range im.states.Of(i) {

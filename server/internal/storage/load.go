@@ -9,6 +9,7 @@ import (
 	"io"
 	"io/fs"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"github.com/understudy-db/understudy/internal/disk"
@@ -36,6 +37,7 @@ type Loader struct {
 	damaged     bool // it began with the server's own data, after a panic
 
 	loaded, expired int64
+	skipped         []string // the modules whose data outside keys was passed over
 }
 
 // NewLoader returns a Loader with the server's present settings.
@@ -56,18 +58,28 @@ func (s *Store) NewLoader() *Loader {
 func (l *Loader) Read(r io.Reader) (size int64, err error) {
 	in := intake{loader: l, filling: new(keyBatch)}
 	defer func() { err = cmp.Or(in.finish(), err) }()
-	return persistence.ReadRDB(r, l.settings, persistence.Loader{Key: in.take, Aux: l.Aux, ModuleState: l.takeState, Function: func(code []byte) error {
-		l.takeState("")(code)
-		return nil
-	}})
-}
-
-func (l *Loader) takeState(name string) (add func(record []byte)) {
-	i := stateNamed(l.table, name)
-	if i < 0 {
+	to := persistence.Loader{Key: in.take, Aux: l.Aux, State: l.takeState}
+	to.Function = func(code []byte) error {
+		l.states.Add(functionsIn(l.table), bytes.Clone(code))
 		return nil
 	}
-	return func(record []byte) { l.states.Add(i, bytes.Clone(record)) }
+	to.Skipped = func(name string) {
+		if !slices.Contains(l.skipped, name) && len(l.skipped) < maxSkippedNames {
+			l.skipped = append(l.skipped, name)
+		}
+	}
+	for _, state := range l.table.States {
+		to.States = append(to.States, state.Codec())
+	}
+	return persistence.ReadRDB(r, l.settings, to)
+}
+
+const maxSkippedNames = 16
+
+func (l *Loader) takeState(i int, records [][]byte) {
+	for _, record := range records {
+		l.states.Add(i, record)
+	}
 }
 
 // Share takes the place of Read for an image of a server in this process, and copies no data.
@@ -120,6 +132,9 @@ func (s *Store) Install(l *Loader) error {
 	s.loading = true
 	e.System(0).Load(l.data.Snapshot(), l.damaged)
 	s.loading, s.loaded, s.expired = false, l.loaded, l.expired
+	for _, name := range l.skipped {
+		e.Log.Warningf("The RDB file has auxiliary data of the module type %q, which this server does not have. It was left out.", name)
+	}
 	e.Log.Noticef("Done loading RDB, keys loaded: %d, keys expired: %d.", l.loaded, l.expired)
 	return nil
 }
