@@ -9,7 +9,7 @@ import (
 )
 
 // moduleFiles gives the file of each module, by its name in our modules directive. Redis has vector sets built in.
-var moduleFiles = map[string]string{"json": "rejson.so", "bloom": "redisbloom.so", "timeseries": "redistimeseries.so", "vectorset": ""}
+var moduleFiles = map[string]string{"json": "rejson.so", "bloom": "redisbloom.so", "timeseries": "redistimeseries.so", "search": "redisearch.so", "vectorset": ""}
 
 // LoadModules returns the flags that have real Redis load modules from the folder that REDIS_MODULES names.
 // It skips the test if one is not there, even in CI, since no package that we can install has them.
