@@ -3,6 +3,7 @@ module github.com/understudy-db/understudy
 go 1.25
 
 require (
+	github.com/blevesearch/snowballstem v0.9.0
 	github.com/cespare/xxhash/v2 v2.3.0
 	github.com/google/btree v1.1.2
 	github.com/redis/go-redis/v9 v9.7.3
