@@ -87,3 +87,11 @@ func (t Table) Default() *Config { return t.get().embedded.Clone() }
 // Standalone returns the settings that the binary starts from. They are
 // Redis's, except that it listens on loopback only.
 func (t Table) Standalone() *Config { return t.get().standalone.Clone() }
+
+// Stored is the text of one of a module's settings, for a module that has too many to keep a Value for each.
+func (c *Config) Stored(name string) string {
+	if text, set := c.stored[name]; set {
+		return text
+	}
+	return c.table.byName[name].initial
+}

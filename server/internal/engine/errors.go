@@ -36,10 +36,13 @@ var ErrPostponed = errors.New("postponed")
 // errBlocked is how a handler that has called Block or Suspend returns.
 var errBlocked = errors.New("blocked")
 
-// ErrorText is err as it is sent.
+// ErrorText is err as it is sent. A package that does not know Error can give its errors a Reply method.
 func ErrorText(err error) string {
 	if reply, ok := err.(Error); ok { // errors.As would allocate
 		return string(reply)
+	}
+	if coded, ok := err.(interface{ Reply() string }); ok {
+		return coded.Reply()
 	}
 	if reply := Error(""); errors.As(err, &reply) {
 		return string(reply)

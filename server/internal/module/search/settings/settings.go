@@ -1,0 +1,73 @@
+// Package settings is search's parameters, which CONFIG knows as search-* and FT.CONFIG by older names.
+package settings
+
+import (
+	"strconv"
+
+	"github.com/understudy-db/understudy/server/internal/config"
+)
+
+func integer(c *config.Config, name string) int {
+	n, _ := strconv.Atoi(c.Stored(name)) // it was valid when stored
+	return n
+}
+
+// DefaultDialect is that of a query that names none.
+func DefaultDialect(c *config.Config) int { return integer(c, "search-default-dialect") }
+
+// DefaultScorer is that of a query that names none.
+func DefaultScorer(c *config.Config) string { return c.Stored("search-default-scorer") }
+
+// MinPrefix is the length of the shortest prefix that is expanded.
+func MinPrefix(c *config.Config) int { return integer(c, "search-min-prefix") }
+
+// MaxPrefixExpansions is the most terms that one prefix, wildcard or fuzzy term stands for.
+func MaxPrefixExpansions(c *config.Config) int { return integer(c, "search-max-prefix-expansions") }
+
+// MinStemLen is the length of the shortest word that is stemmed.
+func MinStemLen(c *config.Config) int { return integer(c, "search-min-stem-len") }
+
+// MinPhoneticTermLen is the length of the shortest word that is matched by its sound.
+func MinPhoneticTermLen(c *config.Config) int { return integer(c, "search-min-phonetic-term-len") }
+
+// MultiTextSlop is the distance between the texts of one JSON field.
+func MultiTextSlop(c *config.Config) int { return integer(c, "search-multi-text-slop") }
+
+// MaxSearchResults bounds FT.SEARCH's LIMIT.
+func MaxSearchResults(c *config.Config) int { return integer(c, "search-max-search-results") }
+
+// MaxAggregateResults bounds FT.AGGREGATE's LIMIT.
+func MaxAggregateResults(c *config.Config) int { return integer(c, "search-max-aggregate-results") }
+
+// CursorMaxIdle is the longest that a cursor may lie unused, in milliseconds.
+func CursorMaxIdle(c *config.Config) int { return integer(c, "search-cursor-max-idle") }
+
+// IndexCursorLimit is the most cursors that one index may have.
+func IndexCursorLimit(c *config.Config) int { return integer(c, "search-index-cursor-limit") }
+
+// TanhFactor is the default of BM25STD_TANH_FACTOR.
+func TanhFactor(c *config.Config) int { return integer(c, "search-bm25std-tanh-factor") }
+
+// Timeout is how long a query may run, in milliseconds.
+func Timeout(c *config.Config) int { return integer(c, "search-timeout") }
+
+// FailOnTimeout says that a query that runs too long gives an error, and not what it has found.
+func FailOnTimeout(c *config.Config) bool { return c.Stored("search-on-timeout") == "fail" }
+
+// VSSMaxResize bounds the bytes that a vector index may take at once; 0 leaves that to the server's memory.
+func VSSMaxResize(c *config.Config) int { return integer(c, "search-vss-max-resize") }
+
+// PrintProfileClock says that FT.PROFILE reports times.
+func PrintProfileClock(c *config.Config) bool {
+	return c.Stored("search-_print-profile-clock") == "yes"
+}
+
+// UnstableFeatures allows what Redis has not yet released.
+func UnstableFeatures(c *config.Config) bool {
+	return c.Stored("search-enable-unstable-features") == "yes"
+}
+
+// PrioritizeIntersectUnionChildren changes the order of an intersection's parts.
+func PrioritizeIntersectUnionChildren(c *config.Config) bool {
+	return c.Stored("search-_prioritize-intersect-union-children") == "yes"
+}
