@@ -6,6 +6,8 @@ import (
 	"errors"
 	"math"
 	"math/bits"
+
+	"github.com/understudy-db/understudy/internal/murmur"
 )
 
 // A HyperLogLog estimates how many distinct elements it has seen, with a standard
@@ -264,20 +266,5 @@ func hllTau(x float64) float64 {
 	}
 }
 
-// murmur64A is Austin Appleby's MurmurHash64A, with the seed that Redis uses. The transcript hyperloglog.txt pins it.
-func murmur64A(b []byte) uint64 {
-	const seed, m, r = 0xadc83b19, 0xc6a4a7935bd1e995, 47
-	h := seed ^ uint64(len(b))*m
-	for ; len(b) >= 8; b = b[8:] {
-		k := binary.LittleEndian.Uint64(b) * m
-		h = (h ^ (k^k>>r)*m) * m
-	}
-	if len(b) > 0 {
-		for i, c := range b {
-			h ^= uint64(c) << (8 * i)
-		}
-		h *= m
-	}
-	h = (h ^ h>>r) * m
-	return h ^ h>>r
-}
+// murmur64A hashes with the seed that Redis uses. The transcript hyperloglog.txt pins it.
+func murmur64A(b []byte) uint64 { return murmur.Sum64(b, 0xadc83b19) }

@@ -10,45 +10,10 @@ import (
 // Scripts see that bit: floor(log10(1000)) must be 3. So these functions work in pairs of doubles,
 // which carry about 100 bits, and round once at the end.
 
-func ln2() wide.Float { return wide.Float{Hi: math.Ln2, Lo: 2.3190468138462996e-17} }
-
-// expm1 returns m and k such that e^x = (1+m) * 2^k.
-func expm1(x wide.Float) (m wide.Float, k int) {
-	turns := math.Round(x.Hi / math.Ln2)
-	r := x.Add(ln2().Mul(wide.Of(-turns)))
-	// Shrink the argument until a short series will do, then square the result back.
-	const halvings = 8
-	r = wide.Float{Hi: r.Hi / (1 << halvings), Lo: r.Lo / (1 << halvings)}
-	t := r.Hi
-	tail := t * (1.0/6 + t*(1.0/24+t*(1.0/120+t*(1.0/720+t/5040))))
-	m = r.Add(r.Mul(r).Mul(wide.Sum(0.5, tail)))
-	for range halvings {
-		m = m.Mul(m.Add(wide.Of(2)))
-	}
-	return m, int(turns)
-}
-
-func exp(x wide.Float) float64 {
-	m, k := expm1(x)
-	return math.Ldexp(m.Add(wide.Of(1)).Hi, k)
-}
-
-// log improves Go's logarithm of a positive, finite x by one step of Newton's method.
-func log(x float64) wide.Float {
-	f, e := math.Frexp(x)
-	if f < math.Sqrt2/2 {
-		f, e = f*2, e-1
-	}
-	guess := math.Log(f)
-	m, _ := expm1(wide.Of(-guess))
-	step := m.Mul(wide.Of(f)).Add(wide.Of(f - 1))
-	return wide.Sum(guess, step.Hi).Add(ln2().Mul(wide.Of(float64(e))))
-}
-
 // Exp returns e to the power x.
 func Exp(x float64) float64 {
 	if math.Abs(x) < 750 {
-		return exp(wide.Of(x))
+		return wide.Exp(wide.Of(x))
 	}
 	return math.Exp(x)
 }
@@ -63,7 +28,7 @@ func Log10(x float64) float64 {
 
 func scaledLog(x float64, scale wide.Float) float64 {
 	if x > 0 && x <= math.MaxFloat64 {
-		return log(x).Mul(scale).Hi
+		return wide.Log(x).Mul(scale).Hi
 	}
 	return math.Log(x)
 }
@@ -90,7 +55,7 @@ func Pow(x, y float64) float64 {
 		}
 		return math.Ldexp(product.Hi, e*int(y))
 	}
-	return math.Copysign(exp(log(math.Abs(x)).Mul(wide.Of(y))), rough)
+	return math.Copysign(wide.Exp(wide.Log(math.Abs(x)).Mul(wide.Of(y))), rough)
 }
 
 // Mod is Lua's % operator.
