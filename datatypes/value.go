@@ -11,6 +11,7 @@ import (
 type Type struct {
 	Name      string // as TYPE reports it
 	KeepEmpty bool   // whether a key outlives the last element of its value
+	NoCopy    bool   // whether COPY refuses it, as Redis does some modules' types
 	Histogram string // its line in INFO keysizes, if it has one
 	New       func() Value
 }

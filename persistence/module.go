@@ -128,6 +128,19 @@ func (w ModuleWriter) Double(f float64) { w.begin(fieldDouble).float64(f) }
 // Bytes writes a string.
 func (w ModuleWriter) Bytes(b []byte) { w.begin(fieldString).string(b) }
 
+// Pieces writes a string of n bytes that lies in pieces. It joins them only if they are short enough to be compressed.
+func (w ModuleWriter) Pieces(n int, pieces func(yield func([]byte) bool)) {
+	out := w.begin(fieldString)
+	if n > maxCompressed {
+		out.count(n)
+		pieces(func(b []byte) bool { out.raw(b); return out.err == nil })
+		return
+	}
+	out.joined = out.joined[:0]
+	pieces(func(b []byte) bool { out.joined = append(out.joined, b...); return true })
+	out.string(out.joined)
+}
+
 // A ModuleReader reads what a ModuleWriter wrote. A field of another kind is an error.
 // The first error sticks, and reads then give zeros.
 type ModuleReader struct {

@@ -19,6 +19,7 @@ type output struct {
 	err      error
 	compress bool
 	lzf      *lzfCompressor
+	joined   []byte // for ModuleWriter.Pieces
 }
 
 func (out *output) flush() {

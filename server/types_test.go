@@ -161,6 +161,12 @@ var typeChecks = []struct {
 		}
 	}},
 	{name: "COPY", run: func(r *typeTrial) {
+		if r.of.NoCopy {
+			if _, err := r.s.Do("COPY", "k", "first"); err == nil {
+				r.Fatal("it is copied")
+			}
+			return
+		}
 		r.is("COPY k first", "1")
 		r.check("once copied", r.s, "first")
 		r.diverge(r.s, "first")

@@ -14,6 +14,18 @@ func (p Parameter) Argument(name string) Parameter {
 	return p
 }
 
+// Checked returns p as one that takes only what check allows, given the other settings as they stand.
+func (p Parameter) Checked(check func(c *Config, text string) error) Parameter {
+	set := p.row.set
+	p.row.set = func(c *Config, text string) error {
+		if err := check(c, text); err != nil {
+			return err
+		}
+		return set(c, text)
+	}
+	return p
+}
+
 // A Value reads one of a module's settings. It is quick for a default, and parses any other value each time.
 type Value[T any] func(*Config) T
 

@@ -135,6 +135,10 @@ func (c *Call) signalModified(key []byte) {
 	}
 }
 
+// SignalModified fails the transactions that watch key and tells observers, though nothing has changed. Redis does
+// that for any key that a module has opened for writing.
+func (c *Call) SignalModified(key []byte) { c.signalModified(key) }
+
 // Dirty is for a change that is to no key's value, such as to a consumer group or a function. It counts
 // as n towards save points and has the command propagated. Watchers and observers are not told.
 func (c *Call) Dirty(n int) {

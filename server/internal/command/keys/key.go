@@ -150,6 +150,9 @@ func copyKey(c *call) error {
 	if c.Find(&to, destination, engine.ToWrite); to.Found() && !replace {
 		return c.Reply.Int(0)
 	}
+	if from.Type().NoCopy {
+		return engine.Error("ERR not supported for this module key")
+	}
 	was := to.Type()
 	if err := c.Reserve(from.Size()); err != nil {
 		return err
