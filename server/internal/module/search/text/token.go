@@ -42,13 +42,13 @@ type Tokenizer struct {
 
 	text   []byte
 	at     int
-	stop   *StopWords
+	stop   StopWords
 	folded []byte
 	plain  []byte
 }
 
 // Reset begins a text, which ends at its first zero byte. An empty text has one token, the empty one.
-func (t *Tokenizer) Reset(text []byte, stop *StopWords) {
+func (t *Tokenizer) Reset(text []byte, stop StopWords) {
 	if i := bytes.IndexByte(text, 0); i >= 0 {
 		text = text[:i]
 	}
