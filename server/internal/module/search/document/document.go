@@ -1,11 +1,13 @@
 // Package document reads hashes and JSON values as an index sees them.
 package document
 
+import "github.com/understudy-db/understudy/server/internal/module/search/text"
+
 // A Document is what one key gives an index. Its bytes are valid only until the Reader's next use, or the key's next change.
 type Document struct {
 	Key      []byte
 	Score    float64
-	Language string  // in lower case
+	Language text.Language
 	Payload  []byte  // nil if it has none
 	Values   []Value // one for each of the schema's Fields
 }

@@ -1,7 +1,11 @@
 // Package schema is an index's definition: which keys it covers, and what it takes from each. It has FT.CREATE's grammar.
 package schema
 
-import "strings"
+import (
+	"strings"
+
+	"github.com/understudy-db/understudy/server/internal/module/search/text"
+)
 
 // The limits on an index's fields.
 const (
@@ -18,7 +22,7 @@ type Schema struct {
 	Prefixes []string // at least one, which may be ""
 	Filter   string   // an expression, or ""
 
-	Language      string // in lower case
+	Language      text.Language
 	Score         float64
 	LanguageField string // these three are "" if not given
 	ScoreField    string
@@ -35,8 +39,7 @@ type Schema struct {
 	Temporary       bool
 	Timeout         int64 // how long a Temporary index lasts unused, in milliseconds
 
-	// StopWords are in lower case and in order. They are nil for the default ones, and empty for none.
-	StopWords []string
+	StopWords *text.StopWords // nil for the default ones
 	Synonyms  Synonyms
 
 	Fields     []*Field
