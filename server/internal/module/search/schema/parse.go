@@ -2,6 +2,7 @@ package schema
 
 import (
 	"math"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -89,7 +90,7 @@ func (s *Schema) parseOption(args *words.Cursor, r *rule) (known bool, err error
 	case "STOPWORDS":
 		var list []string
 		list, err = countedTexts(args)
-		s.StopWords = text.NewStopWords(list)
+		s.SetStopWords(list)
 	case "TEMPORARY":
 		var seconds int64
 		seconds, err = args.Int(math.MinInt64, math.MaxInt64)
@@ -115,6 +116,15 @@ func (s *Schema) parseOption(args *words.Cursor, r *rule) (known bool, err error
 		return true, words.Bad(option, err)
 	}
 	return true, nil
+}
+
+// SetStopWords replaces the default stop words. It takes the list over.
+func (s *Schema) SetStopWords(list []string) {
+	for i, word := range list {
+		list[i] = text.Lower(word)
+	}
+	slices.Sort(list)
+	s.StopWords = append(text.StopWords{}, slices.Compact(list)...)
 }
 
 func countedTexts(args *words.Cursor) ([]string, error) {

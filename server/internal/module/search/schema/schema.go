@@ -39,7 +39,7 @@ type Schema struct {
 	Temporary       bool
 	Timeout         int64 // how long a Temporary index lasts unused, in milliseconds
 
-	StopWords *text.StopWords // nil for the default ones
+	StopWords text.StopWords // nil for the default ones
 	Synonyms  Synonyms
 
 	Fields     []*Field
