@@ -1,0 +1,51 @@
+package index
+
+// Stats are an index's figures for FT.INFO. Counts leave out removed documents; sizes are bytes that are really held.
+type Stats struct {
+	Docs    int
+	Added   int64 // how many documents there have been, which is Redis's max_doc_id
+	Terms   int
+	Records int64 // one for each term, tag, number and point of each document
+	Tokens  int64 // the sum of the documents' lengths
+	Blocks  int   // of postings
+
+	PostingsSize, DocsSize, KeysSize, SortsSize, TermsSize, TagsSize int
+}
+
+// Size is the memory that the index takes, without its attachments.
+func (s *Stats) Size() int {
+	return s.PostingsSize + s.DocsSize + s.KeysSize + s.SortsSize + s.TermsSize + s.TagsSize
+}
+
+const termSize, docSize = 64, 40
+
+// Stats takes time in proportion to the terms and numbers.
+func (x *Index) Stats() Stats {
+	s := Stats{
+		Docs: x.Len(), Added: x.added, Terms: x.Terms().Len(), Records: x.postings, Tokens: x.length,
+		DocsSize: docSize*cap(x.docs) + cap(x.records) + 8*cap(x.live), KeysSize: x.keys.Size(),
+		TermsSize: x.Terms().size(), PostingsSize: termSize * cap(x.terms),
+	}
+	for i := range x.terms {
+		s.PostingsSize += x.terms[i].size()
+		s.Blocks += (int(x.terms[i].entries) + skipEvery - 1) / skipEvery
+	}
+	for _, d := range x.dictionaries[missingFields:] {
+		s.TagsSize += d.size()
+	}
+	for _, f := range x.fields {
+		if f.column == nil {
+			continue
+		}
+		s.PostingsSize += f.column.size()
+		for _, id := range f.column.docs {
+			if x.live.Has(id) {
+				s.Records++
+			}
+		}
+	}
+	for _, c := range x.sorts {
+		s.SortsSize += 8 * (cap(c.numbers) + cap(c.texts))
+	}
+	return s
+}
