@@ -17,18 +17,21 @@ import (
 func TestClients(t *testing.T) {
 	binary := process.Build(t)
 	for name, test := range map[string]func(*testing.T, *process.Server){
-		"go-redis": testGoRedis, "rueidis": testRueidis, "bullmq": testBullMQ, "python": testPython,
+		"go-redis": testGoRedis, "rueidis": testRueidis, "bullmq": testBullMQ, "redis-om": testRedisOM, "python": testPython,
 		"redis-cli": testRedisCLI, "redis-benchmark": testRedisBenchmark,
 	} {
 		t.Run(name, func(t *testing.T) { test(t, process.Start(t, binary)) })
 	}
 }
 
-func testBullMQ(t *testing.T, s *process.Server) {
-	if _, err := os.Stat("bullmq/node_modules"); err != nil {
-		process.Missing(t, "BullMQ is not installed; tests/clients/install installs it")
+func testBullMQ(t *testing.T, s *process.Server)  { testNode(t, s, "queues.test.js") }
+func testRedisOM(t *testing.T, s *process.Server) { testNode(t, s, "om.test.js") }
+
+func testNode(t *testing.T, s *process.Server, file string) {
+	if _, err := os.Stat("node/node_modules"); err != nil {
+		process.Missing(t, "the npm packages are not installed; tests/clients/install installs them")
 	}
-	t.Log(run(t, s, "node", "--test", "bullmq/queues.test.js"))
+	t.Log(run(t, s, "node", "--test", "node/"+file))
 }
 
 func testPython(t *testing.T, s *process.Server) {

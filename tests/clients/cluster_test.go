@@ -107,10 +107,7 @@ func firstNode(c *server.Cluster) *process.Server {
 }
 
 func testIORedisCluster(t *testing.T, c *server.Cluster) {
-	if _, err := os.Stat("bullmq/node_modules"); err != nil {
-		process.Missing(t, "ioredis is not installed; tests/clients/install installs it")
-	}
-	t.Log(run(t, firstNode(c), "node", "--test", "bullmq/cluster.test.js"))
+	testNode(t, firstNode(c), "cluster.test.js")
 }
 
 func testRedisPyCluster(t *testing.T, c *server.Cluster) {

@@ -15,7 +15,7 @@ import (
 func TestRecipes(t *testing.T) {
 	page, err := os.ReadFile("../../docs/testing.md")
 	require.NoError(t, err)
-	modules, err := filepath.Abs("bullmq/node_modules")
+	modules, err := filepath.Abs("node/node_modules")
 	require.NoError(t, err)
 	binary, python := process.Build(t), filepath.Join(process.Cache(), "clients", "python", "bin", "python")
 	for _, recipe := range []struct {

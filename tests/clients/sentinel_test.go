@@ -71,10 +71,7 @@ func sentinelPort(s *server.Sentinel) *process.Server {
 }
 
 func testIORedisSentinel(t *testing.T, s *server.Sentinel) {
-	if _, err := os.Stat("bullmq/node_modules"); err != nil {
-		process.Missing(t, "ioredis is not installed; tests/clients/install installs it")
-	}
-	t.Log(run(t, sentinelPort(s), "node", "--test", "bullmq/sentinel.test.js"))
+	testNode(t, sentinelPort(s), "sentinel.test.js")
 }
 
 func testRedisPySentinel(t *testing.T, s *server.Sentinel) {
