@@ -37,6 +37,8 @@ type input struct {
 	sum    uint64 // and their checksum
 	err    *FormatError
 
+	unlimited bool // whether maxString is waived
+
 	budget   Budget
 	inflated int // the size of all its compressed strings
 
@@ -100,8 +102,15 @@ func (in *input) take(n uint64) []byte {
 	return in.window[start:in.pos:in.pos]
 }
 
+func (in *input) longest() uint64 {
+	if in.unlimited {
+		return math.MaxInt
+	}
+	return maxString
+}
+
 func (in *input) takeMore(n uint64) []byte {
-	if n > maxString {
+	if n > in.longest() {
 		in.failf("a string of %d bytes is too long", n)
 		return nil
 	}
@@ -199,7 +208,7 @@ func (in *input) string() []byte {
 func (in *input) compressed() []byte {
 	held, size := in.length(), in.length()
 	src := in.take(held)
-	ok := size <= min(maxString, uint64(len(src))*maxLZFRatio)
+	ok := size <= min(in.longest(), uint64(len(src))*maxLZFRatio)
 	if ok && in.budget != nil {
 		in.inflated += int(size)
 		if err := in.budget.Reserve(in.inflated + int(size)); err != nil {

@@ -128,12 +128,11 @@ func (w ModuleWriter) Double(f float64) { w.begin(fieldDouble).float64(f) }
 // Bytes writes a string.
 func (w ModuleWriter) Bytes(b []byte) { w.begin(fieldString).string(b) }
 
-// Pieces writes a string of n bytes that lies in pieces. It joins them only if they are short enough to be compressed.
+// Pieces writes a string of n bytes that lies in pieces. It joins them only if they are short, and may ask for them twice.
 func (w ModuleWriter) Pieces(n int, pieces func(yield func([]byte) bool)) {
 	out := w.begin(fieldString)
 	if n > maxCompressed {
-		out.count(n)
-		pieces(func(b []byte) bool { out.raw(b); return out.err == nil })
+		out.longString(n, pieces)
 		return
 	}
 	out.joined = out.joined[:0]
@@ -171,6 +170,13 @@ func (r ModuleReader) Double() float64 { return r.expect(fieldDouble).float64() 
 
 // Bytes reads a string, which is valid until the next read.
 func (r ModuleReader) Bytes() []byte { return r.expect(fieldString).string() }
+
+// LongBytes is Bytes for a string that may be longer than any key's, as Pieces may write.
+func (r ModuleReader) LongBytes() []byte {
+	r.in.unlimited = true
+	defer func() { r.in.unlimited = false }()
+	return r.Bytes()
+}
 
 // Fail refuses the value, unless there has been an error already.
 func (r ModuleReader) Fail(err error) { r.in.fail(err) }

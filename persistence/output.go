@@ -1,9 +1,11 @@
 package persistence
 
 import (
+	"bytes"
 	"encoding/binary"
 	"io"
 	"math"
+	"slices"
 
 	"github.com/understudy-db/understudy/datatypes"
 )
@@ -108,6 +110,51 @@ func (out *output) string(b []byte) {
 	}
 	out.count(len(b))
 	out.raw(b)
+}
+
+// longString writes n bytes that lie in pieces. If many pieces are all zeros, as in a filter with few items,
+// it compresses those, and passes the others on as LZF's literals.
+func (out *output) longString(n int, pieces func(yield func([]byte) bool)) {
+	var zeros, packed []byte // the last such piece, and its compressed form
+	isZeros := func(b []byte) bool {
+		if len(b) < minCompressed || b[0] != 0 || !bytes.Equal(b[1:], b[:len(b)-1]) {
+			return false
+		} else if len(b) != len(zeros) {
+			zeros, packed = b, new(lzfCompressor).compress(b)
+		}
+		return true
+	}
+	size := n
+	if out.compress && uint64(n) <= math.MaxUint32 { // as in Redis
+		size = 0
+		for b := range pieces {
+			if isZeros(b) {
+				size += len(packed)
+			} else {
+				size += len(b) + (len(b)+lzfMaxLiteral-1)/lzfMaxLiteral
+			}
+		}
+	}
+	if size < n {
+		out.byte(stringLZF)
+		out.count(size)
+	}
+	out.count(n)
+	for b := range pieces {
+		switch {
+		case out.err != nil:
+			return
+		case size >= n:
+			out.raw(b)
+		case isZeros(b):
+			out.raw(packed)
+		default:
+			for run := range slices.Chunk(b, lzfMaxLiteral) {
+				out.byte(byte(len(run) - 1))
+				out.raw(run)
+			}
+		}
+	}
 }
 
 func (out *output) integer(n int32) {
