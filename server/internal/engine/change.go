@@ -118,7 +118,7 @@ func (c *Call) notifyChange(key []byte, event Event) {
 
 func (c *Call) notifyOverwritten(key []byte, was *datatypes.Type) {
 	c.Notify(key, Event{Class: config.EventOverwritten, Name: "overwritten"})
-	if c.Config.NotifyKeyspaceEvents&config.EventTypeChanged != 0 && c.DB.TypeOf(c.DB.Record(key)) != was {
+	if c.Config.NotifyKeyspaceEvents&config.EventTypeChanged != 0 && !c.Engine.Commands.sameType(c.DB.TypeOf(c.DB.Record(key)), was) {
 		c.Notify(key, Event{Class: config.EventTypeChanged, Name: "type_changed"})
 	}
 }

@@ -147,6 +147,14 @@ func (t *Table) gather() {
 	}
 }
 
+// sameType reports whether Redis takes two types for one, as it does all those of modules.
+func (t *Table) sameType(a, b *datatypes.Type) bool {
+	bundled := func(of *datatypes.Type) bool {
+		return of != nil && of != datatypes.String && t.moduleOf(of).Bundled != nil
+	}
+	return a == b || bundled(a) && bundled(b)
+}
+
 // moduleOf returns the module that registered a type.
 func (t *Table) moduleOf(of *datatypes.Type) *Module {
 	i := slices.IndexFunc(t.modules, func(m Module) bool {
