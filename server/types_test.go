@@ -20,7 +20,7 @@ import (
 
 // A typeSample makes values of one type. In add, # stands for a number, which is 1 at first and then rises.
 type typeSample struct {
-	add   []string // the commands that make a key k, or change it
+	add   []string // the commands that make a key k, or change it; one after a ? runs only for 1
 	read  string   // shows what the type's Elements and Digest might leave out
 	shown string   // TEST SHOW has this after the key's type, once add has run for 1
 }
@@ -35,9 +35,14 @@ var typeSamples = map[string][]typeSample{
 		{[]string{"HSET k f# v#"}, "HMGET k f1 f2", "\n    f1 v1\n"},
 		{[]string{"HSET k f# v#", "HPEXPIREAT k 9000000000000 FIELDS 1 f#"}, "HPEXPIRETIME k FIELDS 2 f1 f2", "\n    f1 v1\n"},
 	},
-	"stream": {{[]string{"XADD k #-1 f v#", "XGROUP CREATE k g# #"}, "XINFO GROUPS k", "\n    1-1 f v1\n"}},
-	"array":  {{[]string{"ARSET k #0 v#"}, "ARLEN k", "\n    10 v1\n"}},
-	"tally":  {{[]string{"TALLY.ADD k -#"}, "OBJECT ENCODING k", "\n    -1\n"}},
+	"stream":    {{[]string{"XADD k #-1 f v#", "XGROUP CREATE k g# #"}, "XINFO GROUPS k", "\n    1-1 f v1\n"}},
+	"array":     {{[]string{"ARSET k #0 v#"}, "ARLEN k", "\n    10 v1\n"}},
+	"MBbloom--": {{[]string{"BF.ADD k item#"}, "BF.DEBUG k", "\n    items 1 capacity 100 filters 1\n"}},
+	"MBbloomCF": {{[]string{"CF.INSERT k ITEMS item# other#"}, "CF.DEBUG k", "\n    items 2 capacity 1024 filters 1\n"}},
+	"CMSk-TYPE": {{[]string{"?CMS.INITBYDIM k 700 3", "CMS.INCRBY k item# 2"}, "CMS.QUERY k item1", "\n    width 700 depth 3 count 2\n"}},
+	"TopK-TYPE": {{[]string{"?TOPK.RESERVE k 700 2000 7 0.9", "TOPK.INCRBY k item# #"}, "TOPK.COUNT k item1", "\n    item1 1\n"}},
+	"TDIS-TYPE": {{[]string{"?TDIGEST.CREATE k", "TDIGEST.ADD k #.5 -#"}, "TDIGEST.QUANTILE k 0.3", "\n    -1 1\n    1.5 1\n"}},
+	"tally":     {{[]string{"TALLY.ADD k -#"}, "OBJECT ENCODING k", "\n    -1\n"}},
 }
 
 var tallyTable = sync.OnceValue(func() *engine.Table { return command.Table().With(tallyModule) })
@@ -80,6 +85,10 @@ func (r *typeTrial) do(s *Server, command, key string, more ...any) string {
 func (r *typeTrial) change(s *Server, key string) {
 	r.last++
 	for _, command := range r.add {
+		command, first := strings.CutPrefix(command, "?")
+		if first && r.last > 1 {
+			continue
+		}
 		r.do(s, strings.ReplaceAll(command, "#", strconv.Itoa(r.last)), key)
 	}
 }
@@ -152,7 +161,7 @@ var typeChecks = []struct {
 		r.do(r.s, "DEL k", map[string]string{"list": "text", "text": "list"}[other])
 		r.is("SCAN 0 TYPE "+r.of.Name, "[0 [k]]")
 		args := []any{}
-		for word := range strings.FieldsSeq(strings.ReplaceAll(r.add[0], "#", "1")) {
+		for word := range strings.FieldsSeq(strings.ReplaceAll(r.add[slices.IndexFunc(r.add, func(s string) bool { return s[0] != '?' })], "#", "1")) {
 			args = append(args, word)
 		}
 		args[1] = other

@@ -20,6 +20,7 @@ import (
 	"github.com/understudy-db/understudy/server/internal/command/topology"
 	"github.com/understudy-db/understudy/server/internal/command/zset"
 	"github.com/understudy-db/understudy/server/internal/engine"
+	"github.com/understudy-db/understudy/server/internal/module/bloom"
 )
 
 // Table returns the one table that all servers share. INFO lists types in the order of their modules.
@@ -39,5 +40,6 @@ var Table = sync.OnceValue(func() *engine.Table {
 		info.Module,
 		admin.Module,
 		controls.Module,
+		bloom.Module,
 	)
 })

@@ -1,0 +1,140 @@
+// Package topk is the HeavyKeeper sketch of TOPK.ADD (Gong and others, 2018), with Redis's hashes.
+//
+// Each row has one bucket for an item, which holds a fingerprint and a count. An item whose bucket is another's
+// lowers that count with the chance decay^count, and takes the bucket at zero. A heap keeps the k items
+// that have had the highest counts.
+package topk
+
+import (
+	"encoding/binary"
+	"fmt"
+	"math"
+	"strconv"
+
+	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/datatypes/paged"
+	"github.com/understudy-db/understudy/internal/murmur"
+)
+
+// Type is the type of Top-K sketches.
+var Type = &datatypes.Type{Name: "TopK-TYPE", KeepEmpty: true, NoCopy: true, New: func() datatypes.Value { return new(Sketch) }}
+
+// A Shape is what TOPK.RESERVE fixes.
+type Shape struct {
+	K, Width, Depth uint32
+	Decay           float64
+}
+
+// A bucket is a fingerprint and then a count, each of four bytes with the low one first.
+const bucketSize = 8
+
+// A Sketch is a Top-K sketch.
+type Sketch struct {
+	Shape
+	buckets paged.Bytes // row by row
+	top     heap
+	decay   decay
+}
+
+// length is the bytes that the buckets take, or -1 if there can be no such sketch.
+func (s Shape) length() int {
+	buckets := uint64(s.Width) * uint64(s.Depth)
+	if s.K == 0 || uint64(s.K) > paged.MaxLen/entrySize || buckets == 0 || buckets > paged.MaxLen/bucketSize || !(0 < s.Decay && s.Decay <= 1) {
+		return -1
+	}
+	return int(buckets * bucketSize)
+}
+
+// New returns an empty sketch. All its random draws follow from seed.
+func New(budget paged.Budget, shape Shape, seed uint32) (*Sketch, error) {
+	n := shape.length()
+	if n < 0 {
+		return nil, paged.ErrTooLarge
+	} else if err := budget.Reserve(n + int(shape.K)*entrySize); err != nil {
+		return nil, err
+	}
+	return &Sketch{shape, paged.Make(n), newHeap(int(shape.K)), newDecay(shape.Decay, seed)}, nil
+}
+
+func fingerprintOf(item []byte) uint32 { return murmur.Sum32(item, 1919) }
+
+func (s *Sketch) offset(item []byte, row uint32) uint {
+	return (uint(row)*uint(s.Width) + uint(murmur.Sum32(item, row)%s.Width)) * bucketSize
+}
+
+func readBucket(b []byte) (fingerprint, count uint32) {
+	both := binary.LittleEndian.Uint64(b)
+	return uint32(both), uint32(both >> 32)
+}
+
+// Add counts item n more times. If that puts it among the top k in place of another, it returns the other.
+func (s *Sketch) Add(item []byte, n uint32) (expelled []byte, ok bool) {
+	fingerprint, best := fingerprintOf(item), uint32(0)
+	for row := range s.Depth {
+		at := s.offset(item, row)
+		owner, count := readBucket(s.buckets.From(at))
+		if owner == fingerprint || count == 0 {
+			owner, count = fingerprint, count+n
+		} else if left, spare := s.decay.wear(count, n); left == count {
+			continue
+		} else if count = left; left == 0 {
+			owner, count = fingerprint, spare+1 // the hit that emptied the bucket counts too
+		}
+		binary.LittleEndian.PutUint64(s.buckets.Edit(at), uint64(owner)|uint64(count)<<32)
+		if owner == fingerprint {
+			best = max(best, count)
+		}
+	}
+	return s.top.offer(item, fingerprint, best)
+}
+
+// Has reports whether item is among the top k.
+func (s *Sketch) Has(item []byte) bool { return s.top.find(item, fingerprintOf(item)) >= 0 }
+
+// Count estimates item's count. For one of the top k, it ignores buckets that are below all of theirs.
+func (s *Sketch) Count(item []byte) (best uint32) {
+	fingerprint := fingerprintOf(item)
+	for row := range s.Depth {
+		if owner, count := readBucket(s.buckets.From(s.offset(item, row))); owner == fingerprint {
+			best = max(best, count)
+		}
+	}
+	if best < s.top.least() && s.top.find(item, fingerprint) >= 0 {
+		return 0
+	}
+	return best
+}
+
+// Type is Type.
+func (*Sketch) Type() *datatypes.Type { return Type }
+
+// Encoding is that of any module's value.
+func (*Sketch) Encoding() string { return "raw" }
+
+// Len counts the items that List gives.
+func (s *Sketch) Len() int { return s.top.listed }
+
+// Size estimates the bytes held.
+func (s *Sketch) Size() int {
+	const sketchSize = 192
+	return sketchSize + paged.SizeOf(s.buckets.Len()) + s.top.size() + s.decay.size()
+}
+
+// Fork returns a writable copy, in O(pages + k).
+func (s *Sketch) Fork() datatypes.Value {
+	return &Sketch{s.Shape, s.buckets.Fork(), s.top.fork(), s.decay}
+}
+
+// Elements yields the top items, each with its count.
+func (s *Sketch) Elements(yield func(words [][]byte) bool) {
+	s.List(func(item []byte, count uint32) bool {
+		return yield([][]byte{item, strconv.AppendUint(nil, uint64(count), 10)})
+	})
+}
+
+// Digest gives d the shape, the top items and the buckets.
+func (s *Sketch) Digest(d datatypes.Digest) {
+	d.Ordered(fmt.Append(nil, s.K, s.Width, s.Depth, math.Float64bits(s.Decay)))
+	datatypes.DigestInOrder(d, s)
+	s.buckets.Digest(d)
+}
