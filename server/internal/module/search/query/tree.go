@@ -53,11 +53,12 @@ type Node struct {
 	Similarity *Similarity
 	Keys       []string
 
-	verbatim bool
-	phonetic choice
+	verbatim          bool // it is not expanded
+	phonetic, ordered choice
+	fault             error // in one of its parameters
 }
 
-// A choice is an attribute that may be left to the schema.
+// A choice is an attribute that may be left to the schema or the command.
 type choice uint8
 
 const (

@@ -66,7 +66,7 @@ var languages = [...]struct {
 	{name: "armenian", lacking: true},
 	{name: "serbian", lacking: true},
 	{name: "yiddish", lacking: true},
-	{name: "tagalog"},
+	{name: "tagalog", lacking: true},
 }
 
 // ParseLanguage finds one of Redis's languages by its name, in any case. See also Lacking.

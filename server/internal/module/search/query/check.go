@@ -1,0 +1,66 @@
+package query
+
+import (
+	"math"
+
+	"github.com/understudy-db/understudy/server/internal/module/search/failure"
+	"github.com/understudy-db/understudy/server/internal/module/search/schema"
+)
+
+// check refuses a tree that is well formed, but asks what the index cannot answer.
+func (p *parser) check(n *Node) error {
+	switch n.Kind {
+	case Term:
+		if n.Text == "" && n.Fields != AllFields() && p.textField(n.Fields, func(f *schema.Field) bool { return f.IndexEmpty }) == nil {
+			return needsIndexEmpty()
+		}
+	case Numeric:
+		if r := n.Range; r.Min > r.Max {
+			return failure.Syntax.Errorf("Invalid numeric range (min > max): @%s:[%s %s]",
+				n.Field.Name, appendFloat(nil, r.Min, 'f'), appendFloat(nil, r.Max, 'f'))
+		}
+	case Geo:
+		return n.Circle.Check()
+	case Tag:
+		return nil
+	case Intersect:
+		if slop, inOrder := n.order(p.options); !n.Exact && (slop >= 0 || inOrder) {
+			if f := p.textField(n.Fields, func(f *schema.Field) bool { return f.Unordered }); f != nil {
+				return failure.OrderOptionBad.Errorf("slop/inorder are not supported for field with undefined ordering `%s`", f.Name)
+			}
+		}
+	}
+	for _, child := range n.Children {
+		if err := p.check(child); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func needsIndexEmpty() error {
+	return failure.Syntax.Error("Use `INDEXEMPTY` in field creation in order to index and query for empty strings")
+}
+
+// textField returns the first of the fields that passes a test, or nil.
+func (p *parser) textField(fields Mask, test func(*schema.Field) bool) *schema.Field {
+	for _, f := range p.schema.Fields {
+		if fields.Has(f.TextID) && test(f) {
+			return f
+		}
+	}
+	return nil
+}
+
+// Check refuses a circle that is not on Earth.
+func (c *Circle) Check() error {
+	switch {
+	case c.Unit != "m" && c.Unit != "km" && c.Unit != "mi" && c.Unit != "ft":
+		return failure.Syntax.Error("Invalid GeoFilter unit")
+	case math.Abs(c.Longitude) > 180 || math.Abs(c.Latitude) > 90:
+		return failure.Syntax.Error("Invalid GeoFilter lat/lon")
+	case c.Radius <= 0:
+		return failure.Syntax.Error("Invalid GeoFilter radius")
+	}
+	return nil
+}

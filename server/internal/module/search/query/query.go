@@ -1,0 +1,137 @@
+package query
+
+import (
+	"bytes"
+
+	"github.com/understudy-db/understudy/server/internal/module/search/failure"
+	"github.com/understudy-db/understudy/server/internal/module/search/schema"
+	"github.com/understudy-db/understudy/server/internal/module/search/text"
+)
+
+// The limits on a query. From the second dialect on, Redis's own limit on nesting comes first.
+const (
+	MaxDepth  = 1024
+	MaxTokens = 1 << 19
+)
+
+// Options are what a command says of its query.
+type Options struct {
+	Dialect  int
+	Params   Params
+	Language text.Language
+
+	Verbatim    bool // terms are not expanded
+	NoStopWords bool
+	InOrder     bool
+	Slop        int  // or -1
+	InFields    Mask // or AllFields
+
+	// Filters must match too. Each goes before the query, and before those listed earlier.
+	Filters []*Node
+	// CheckShape, if set, may refuse a Geometry's text.
+	CheckShape func(f *schema.Field, wkt string) error
+}
+
+// Params are the names and values of PARAMS.
+type Params []Attribute
+
+// Find returns a parameter's value.
+func (ps Params) Find(name string) (string, error) {
+	for _, p := range ps {
+		if p.Name == name {
+			return p.Value, nil
+		}
+	}
+	return "", failure.ParamNotFound.Errorf("Parameter not found `%s`", name)
+}
+
+// Parse returns the tree of a query, ready to be planned: its parameters are filled in, its terms are expanded, and each node has
+// what it takes from the options. In the first dialect, a Tag's, Numeric's or Geo's Field may be of another type, and matches nothing.
+func Parse(query []byte, s *schema.Schema, o *Options) (*Node, error) {
+	root, err := build(query, s, o)
+	if err != nil {
+		return nil, err
+	}
+	settle(root, o)
+	return root, nil
+}
+
+// ParseWords returns the tree of a query as it was written, with its parameters filled in.
+func ParseWords(query []byte, s *schema.Schema, o *Options) (*Node, error) {
+	return newParser(query, s, o).parse()
+}
+
+func build(query []byte, s *schema.Schema, o *Options) (*Node, error) {
+	p := newParser(query, s, o)
+	root, err := p.parse()
+	if err != nil {
+		return nil, err
+	}
+	for _, filter := range o.Filters {
+		root = restrict(root, filter)
+	}
+	if err := p.check(root); err != nil {
+		return nil, err
+	}
+	if !o.Verbatim {
+		return p.expand(root)
+	}
+	return root, nil
+}
+
+func newParser(query []byte, s *schema.Schema, o *Options) *parser {
+	query, _, _ = bytes.Cut(query, []byte{0})
+	return &parser{scanner: scanner{query: string(query), classic: o.Dialect < 2}, schema: s, options: o}
+}
+
+// restrict puts a filter before all else. In a KNN query, it chooses among which documents the nearest are sought.
+func restrict(root, filter *Node) *Node {
+	switch {
+	case root.Kind == Vector && !root.Similarity.ByRadius:
+		if len(root.Children) == 0 {
+			root.Children = []*Node{filter}
+		} else {
+			root.Children[0] = New(Intersect, filter, root.Children[0])
+		}
+	case root.Kind == Intersect:
+		root.Children = append([]*Node{filter}, root.Children...)
+	default:
+		return New(Intersect, filter, root)
+	}
+	return root
+}
+
+// settle gives each node what it takes from the options, which FT.EXPLAIN does not show.
+func settle(n *Node, o *Options) {
+	n.Fields = n.Fields.And(o.InFields)
+	switch n.Kind {
+	case Tag:
+		return
+	case Prefix, Suffix, Infix, Wildcard:
+		n.Text = text.Lower(n.Text)
+	case Intersect:
+		n.Slop, n.InOrder = n.order(o)
+	}
+	for _, child := range n.Children {
+		settle(child, o)
+	}
+}
+
+// order returns how near one another an Intersect's children must be.
+func (n *Node) order(o *Options) (slop int, inOrder bool) {
+	if n.Exact {
+		return 0, true
+	}
+	if slop = n.Slop; slop < 0 {
+		slop = o.Slop
+	}
+	return slop, n.InOrder || o.InOrder && n.ordered == unsaid
+}
+
+// TagText returns what to look up in a TAG field for the Text of a node beneath a Tag.
+func TagText(written string, f *schema.Field) string {
+	if f.CaseSensitive {
+		return unescape(written)
+	}
+	return fold(written)
+}
