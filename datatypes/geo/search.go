@@ -1,6 +1,7 @@
 package geo
 
 import (
+	"iter"
 	"math"
 
 	"github.com/understudy-db/understudy/datatypes/zset"
@@ -23,7 +24,6 @@ type Match struct {
 // AppendWithin appends the places in an area, stopping once dst has limit of them, unless that is 0.
 // It reads at most nine cells around the centre, and gives their places by cell, then by score.
 func AppendWithin(dst []Match, z *zset.Set, a Area, limit int) []Match {
-	var room [9]geoCell
 	cosLat := math.Cos(radians(a.Centre.Lat))
 	consider := func(score float64, at zset.Place) bool {
 		distance, inside := a.measure(cosLat, PointOf(score))
@@ -32,14 +32,26 @@ func AppendWithin(dst []Match, z *zset.Set, a Area, limit int) []Match {
 		}
 		return !inside || len(dst) != limit
 	}
-	for _, cell := range a.cells(room[:0]) {
-		shift := 2 * (finestStep - cell.step)
-		from, to := z.ScoreRanks(zset.ScoreBound{Score: float64(cell.hash() << shift)}, zset.ScoreBound{Score: float64((cell.hash() + 1) << shift), Exclusive: true})
+	for low, high := range a.ScoreRanges() {
+		from, to := z.ScoreRanks(zset.ScoreBound{Score: low}, zset.ScoreBound{Score: high, Exclusive: true})
 		if !z.Places(from, to, consider) {
 			break
 		}
 	}
 	return dst
+}
+
+// ScoreRanges yields the scores of each of the cells around the centre, of which there are at most nine: from low, up to high.
+func (a *Area) ScoreRanges() iter.Seq2[float64, float64] {
+	return func(yield func(low, high float64) bool) {
+		var room [9]geoCell
+		for _, cell := range a.cells(room[:0]) {
+			shift := 2 * (finestStep - cell.step)
+			if !yield(float64(cell.hash()<<shift), float64((cell.hash()+1)<<shift)) {
+				return
+			}
+		}
+	}
 }
 
 // measure takes the cosine of the centre's latitude.

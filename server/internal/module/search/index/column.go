@@ -30,6 +30,9 @@ func (c *Column) add(doc DocID, value float64) {
 	c.docs, c.values = append(c.docs, doc), append(c.values, value)
 }
 
+// Len counts the values, those of removed documents included.
+func (c *Column) Len() int { return len(c.values) }
+
 func (c *Column) compare(a, b place) int {
 	return cmp.Or(cmp.Compare(c.values[a], c.values[b]), cmp.Compare(a, b))
 }

@@ -30,8 +30,8 @@ func (f Fields) With(field int) Fields {
 	return f
 }
 
-// And returns the fields that are in both sets.
-func (f Fields) And(g Fields) Fields { return Fields{f.Low & g.Low, f.High & g.High} }
+// Meets reports whether the sets have a field in common.
+func (f Fields) Meets(g Fields) bool { return f.Low&g.Low|f.High&g.High != 0 }
 
 // Empty reports whether the set has no field.
 func (f Fields) Empty() bool { return f.Low|f.High == 0 }

@@ -42,15 +42,18 @@ func (p *parser) expandTerm(n *Node) (*Node, error) {
 		added.Expanded, added.Fields = true, fields
 		all = append(all, added)
 	}
-	for _, group := range p.schema.Synonyms[n.Text] {
-		add(string(text.SynonymPrefix)+group, n.Fields)
+	only := p.options.Expander
+	if only == "" || only == "SYNONYM" {
+		for _, group := range p.schema.Synonyms[n.Text] {
+			add(string(text.SynonymPrefix)+group, n.Fields)
+		}
 	}
-	if sounded && n.phonetic != no {
+	if only == "" && sounded && n.phonetic != no || only == "PHONETIC" {
 		if sound := text.AppendPhonetic(nil, nocopy.Bytes(n.Text)); len(sound) > 0 {
 			add(string(sound), n.Fields)
 		}
 	}
-	if stem, ok := p.stemmer.Stem(p.options.Language, nocopy.Bytes(n.Text)); ok {
+	if stem, ok := p.stemmer.Stem(p.options.Language, nocopy.Bytes(n.Text)); ok && (only == "" || only == "SBSTEM") {
 		marked := string(text.StemPrefix) + stem
 		add(marked, stemmed)
 		if stem != n.Text { // a word that is its own stem is indexed only as itself

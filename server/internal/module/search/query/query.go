@@ -26,6 +26,9 @@ type Options struct {
 	Slop        int  // or -1
 	InFields    Mask // or AllFields
 
+	// Expander is SBSTEM, SYNONYM or PHONETIC for one kind of expansion, or "" for all.
+	Expander string
+
 	// Filters must match too. Each goes before the query, and before those listed earlier.
 	Filters []*Node
 	// CheckShape, if set, may refuse a Geometry's text.

@@ -1,0 +1,161 @@
+package plan
+
+import (
+	"bytes"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/understudy-db/understudy/server/internal/module/search/failure"
+	"github.com/understudy-db/understudy/server/internal/module/search/index"
+	"github.com/understudy-db/understudy/server/internal/module/search/query"
+	"github.com/understudy-db/understudy/server/internal/module/search/schema"
+	"github.com/understudy-db/understudy/server/internal/module/search/text"
+	"github.com/understudy-db/understudy/server/internal/nocopy"
+)
+
+// maxPattern is the most characters in a prefix, a suffix, an infix or a wildcard of text.
+const maxPattern = 1024
+
+const errNoSuffixTrie failure.Error = "SEARCH_GENERIC Contains query on fields without WITHSUFFIXTRIE support"
+
+func patternName(k query.Kind) string {
+	switch k {
+	case query.Prefix:
+		return "PREFIX"
+	case query.Suffix:
+		return "SUFFIX"
+	case query.Infix:
+		return "INFIX"
+	}
+	return "Wildcard"
+}
+
+// expandWords returns the union of the words that a prefix or the like stands for.
+func (p *Plan) expandWords(q *query.Node) (*node, error) {
+	if q.Kind != query.Fuzzy && utf8.RuneCountInString(q.Text) > maxPattern {
+		return nil, failure.LimitOver.Errorf("%s query string is too long. Maximum allowed length is %d", patternName(q.Kind), maxPattern)
+	}
+	// Once any field has WITHSUFFIXTRIE, Redis looks for endings only among the words of such fields.
+	var within query.Mask
+	if q.Kind == query.Suffix || q.Kind == query.Infix || q.Kind == query.Wildcard {
+		within = suffixFields(p.schema)
+	}
+	if within != (query.Mask{}) && q.Fields != query.AllFields() && q.Fields.And(within) != q.Fields {
+		return nil, errNoSuffixTrie
+	}
+	if q.Kind == query.Wildcard && !hasAnchor(q.Text) {
+		within = query.Mask{}
+	}
+	depth := len(p.store.stack)
+	p.expand(word, p.index.Terms(), q, q.Text, index.Fields{Low: within[0], High: within[1]})
+	return p.newUnion(q, p.store.gathered(depth), true), nil
+}
+
+func suffixFields(s *schema.Schema) (fields query.Mask) {
+	for _, f := range s.Fields {
+		if f.WithSuffixTrie && f.Type == schema.Text {
+			fields = fields.With(f.TextID)
+		}
+	}
+	return fields
+}
+
+// hasAnchor reports whether a wildcard has a part that Redis can look up among endings.
+func hasAnchor(pattern string) bool {
+	for part := range strings.SplitSeq(pattern, "*") {
+		if len(part) >= 2 && !strings.Contains(part, "?") {
+			return true
+		}
+	}
+	return false
+}
+
+// expand puts on the stack a node for each term that fits a pattern and, unless within is empty, is a word of those fields.
+func (p *Plan) expand(k kind, terms *index.Dictionary, q *query.Node, pattern string, within index.Fields) {
+	if q.Kind != query.Wildcard && q.Kind != query.Fuzzy && len(pattern) < p.options.MinPrefix {
+		return
+	}
+	var prefix string
+	var fuzzy *levenshtein
+	switch q.Kind {
+	case query.Prefix:
+		prefix = pattern
+	case query.Wildcard:
+		prefix = pattern[:strings.IndexAny(pattern+"*", "*?")]
+	case query.Fuzzy:
+		fuzzy = newLevenshtein(pattern, q.Distance)
+	}
+	found := 0
+	for name, t := range terms.Ascend(nocopy.Bytes(prefix)) {
+		if p.steps += 1 + len(name)*(1+len(pattern)/16)/8; p.steps > p.maxSteps {
+			return
+		}
+		switch {
+		case q.Kind == query.Suffix && !bytes.HasSuffix(name, nocopy.Bytes(pattern)):
+		case q.Kind == query.Infix && !bytes.Contains(name, nocopy.Bytes(pattern)):
+		case q.Kind == query.Wildcard && !fitsWildcard(pattern, nocopy.String(name), k == word):
+		case q.Kind == query.Fuzzy && !fuzzy.fits(name):
+		case !within.Empty() && (derived(name) || !p.occursIn(t, within)):
+		case found == p.options.MaxExpansions:
+			p.Truncated = true
+			return
+		default:
+			if n := p.newTerm(k, name, t, q, 1); n.kind != nothing {
+				p.store.stack = append(p.store.stack, n)
+				found++
+			}
+			if p.memory > maxMemory {
+				p.Truncated = true
+				return
+			}
+		}
+	}
+}
+
+// occursIn reports whether some document has a term in one of the fields.
+func (p *Plan) occursIn(t *index.Term, within index.Fields) bool {
+	r := t.Reader()
+	for doc := r.Seek(1); doc != index.End; doc = r.Seek(doc + 1) {
+		if _, fields, _ := r.Hit(); fields.Meets(within) && p.index.Live().Has(doc) {
+			return true
+		}
+		p.steps++
+	}
+	return false
+}
+
+// derived reports whether a term is a stem, a sound or a synonym group.
+func derived(name []byte) bool {
+	return len(name) > 0 && (name[0] == text.StemPrefix || name[0] == text.PhoneticPrefix || name[0] == text.SynonymPrefix)
+}
+
+func (p *Plan) buildTags(q *query.Node) (*node, error) {
+	tags, children := p.index.Tags(q.Field), p.store.list(len(q.Children))
+	for _, child := range q.Children {
+		if p.memory > maxMemory {
+			return nil, ErrTooLarge
+		}
+		value := query.TagText(child.Text, q.Field)
+		switch child.Kind {
+		case query.Intersect:
+			parts := make([]string, len(child.Children))
+			for i, part := range child.Children {
+				parts[i] = query.TagText(part.Text, q.Field)
+			}
+			value = strings.Join(parts, " ")
+			fallthrough
+		case query.Term:
+			name := nocopy.Bytes(value)
+			children = append(children, p.newTerm(tag, name, tags.Find(name), child, q.Weight))
+		case query.Prefix, query.Suffix, query.Infix, query.Wildcard:
+			depth := len(p.store.stack)
+			p.expand(tag, tags, child, value, index.Fields{})
+			n := p.newUnion(child, p.store.gathered(depth), true)
+			if n.kind == union {
+				n.weight = q.Weight
+			}
+			children = append(children, n)
+		}
+	}
+	return p.newUnion(q, children, q.Weight == 0), nil
+}

@@ -1,0 +1,131 @@
+// Package plan runs a query on one index: it finds the matches in the order of their numbers, and scores them.
+//
+// A query becomes a tree of nodes. Its shape and order are those that Redis reports in EXPLAINSCORE and FT.PROFILE,
+// since they decide the last digits of a score. How the nodes find documents is apart from that; see node.probe.
+package plan
+
+import (
+	"math"
+
+	"github.com/understudy-db/understudy/server/internal/module/search/failure"
+	"github.com/understudy-db/understudy/server/internal/module/search/index"
+	"github.com/understudy-db/understudy/server/internal/module/search/query"
+	"github.com/understudy-db/understudy/server/internal/module/search/schema"
+)
+
+// Options are what a plan needs besides the query.
+type Options struct {
+	Scorer     Scorer
+	TanhFactor int
+	Payload    []byte // for HAMMING
+
+	MinPrefix     int // in bytes
+	MaxExpansions int
+
+	// Timeout is in milliseconds, or 0 for none. So that answers repeat, it is measured in work and not by a clock.
+	Timeout int
+	// Profile has the plan count and time what each node does.
+	Profile bool
+}
+
+const (
+	// stepsPerMillisecond is about how many times a node can be probed, or a term compared, in that time.
+	stepsPerMillisecond = 200_000
+	// maxMemory bounds the bytes in a plan's nodes and sets.
+	maxMemory = 256 << 20
+)
+
+// ErrTooLarge refuses a query whose plan would pass maxMemory.
+const ErrTooLarge failure.Error = "SEARCH_LIMIT_OVER Query expands to too many terms"
+
+// A Plan is a query that is being run. The zero value is ready for Build, and one that is built again reuses its memory.
+// The index must not change while it is in use.
+type Plan struct {
+	// Doc is the current match.
+	Doc index.DocID
+	// Yields names the distances that the query's vector clauses give each match.
+	Yields []string
+	// Truncated says that a prefix or the like stood for more than MaxExpansions terms.
+	Truncated bool
+	// TimedOut says that Next stopped before the last match.
+	TimedOut bool
+
+	index   *index.Index
+	schema  *schema.Schema
+	options Options
+	root    *node
+	yields  []*node // one for each of Yields
+
+	steps, maxSteps int
+	memory          int
+	averageLength   float64
+
+	store     store
+	positions positionStack
+}
+
+// Build readies the plan to find a query's matches.
+func (p *Plan) Build(x *index.Index, s *schema.Schema, q *query.Node, o *Options) (err error) {
+	p.Release()
+	p.index, p.schema, p.options, p.averageLength, p.maxSteps = x, s, *o, x.AverageLength(), math.MaxInt
+	if o.Timeout > 0 && o.Timeout < math.MaxInt/stepsPerMillisecond {
+		p.maxSteps = o.Timeout * stepsPerMillisecond
+	}
+	p.root, err = p.build(q)
+	return err
+}
+
+// Release lets go of the index and the query.
+func (p *Plan) Release() {
+	p.store.reset()
+	*p = Plan{store: p.store, positions: p.positions.reset()}
+}
+
+// Next moves to the next match, and reports whether there is one.
+func (p *Plan) Next() bool {
+	if p.Doc == index.End {
+		return false
+	}
+	live := p.index.Live()
+	for doc := live.Seek(p.Doc + 1); doc != index.End; doc = live.Seek(doc) {
+		if p.steps > p.maxSteps {
+			p.TimedOut = true
+			break
+		}
+		target := doc
+		if doc = p.probe(p.root, target); doc == target {
+			p.Doc = doc
+			return true
+		}
+	}
+	p.Doc = index.End
+	return false
+}
+
+// Yield returns the current match's distance for Yields[i], if it has one.
+func (p *Plan) Yield(i int) (float64, bool) {
+	n := p.yields[i]
+	if p.probe(n, p.Doc) != p.Doc {
+		return 0, false
+	}
+	return n.list.distances[0], true
+}
+
+// A Term is one of the index's terms that a match holds.
+type Term struct {
+	Text []byte // valid until the index changes
+	IDF  float64
+}
+
+// AppendTerms appends the terms of text by which the current match was found.
+func (p *Plan) AppendTerms(dst []Term) []Term { return p.appendTerms(dst, p.root) }
+
+func (p *Plan) appendTerms(dst []Term, n *node) []Term {
+	if n = p.present(n); n.kind == word {
+		return append(dst, Term{n.name, p.classicIDF(n)})
+	}
+	for _, part := range n.parts() {
+		dst = p.appendTerms(dst, part)
+	}
+	return dst
+}
