@@ -42,7 +42,11 @@ var typeSamples = map[string][]typeSample{
 	"CMSk-TYPE": {{[]string{"?CMS.INITBYDIM k 700 3", "CMS.INCRBY k item# 2"}, "CMS.QUERY k item1", "\n    width 700 depth 3 count 2\n"}},
 	"TopK-TYPE": {{[]string{"?TOPK.RESERVE k 700 2000 7 0.9", "TOPK.INCRBY k item# #"}, "TOPK.COUNT k item1", "\n    item1 1\n"}},
 	"TDIS-TYPE": {{[]string{"?TDIGEST.CREATE k", "TDIGEST.ADD k #.5 -#"}, "TDIGEST.QUANTILE k 0.3", "\n    -1 1\n    1.5 1\n"}},
-	"tally":     {{[]string{"TALLY.ADD k -#"}, "OBJECT ENCODING k", "\n    -1\n"}},
+	"vectorset": {
+		{[]string{`VADD k VALUES 2 # 0 e# SETATTR {"n":#}`}, "VSIM k VALUES 2 1 2 FILTER .n==1 WITHSCORES", "\n    e1 1,0 "},
+		{[]string{"VADD k REDUCE 2 VALUES 4 # 0 0 0 e# BIN M 4"}, "VEMB k e1 RAW", "\n    e1 1,1\n"},
+	},
+	"tally": {{[]string{"TALLY.ADD k -#"}, "OBJECT ENCODING k", "\n    -1\n"}},
 }
 
 var tallyTable = sync.OnceValue(func() *engine.Table { return command.Table().With(tallyModule) })

@@ -27,7 +27,7 @@ func TestSweepTimesEveryCommand(t *testing.T) {
 	var check func(rows []wire.Value)
 	check = func(rows []wire.Value) {
 		for _, row := range rows {
-			name, flags, subcommands := row.Elems[0].Text, row.Elems[2].Strings(), row.Elems[9].Elems
+			name, flags, subcommands := strings.ToLower(row.Elems[0].Text), row.Elems[2].Strings(), row.Elems[9].Elems
 			excused := slices.ContainsFunc(skipped, func(pattern string) bool {
 				matched, _ := path.Match(pattern, name)
 				return matched

@@ -21,6 +21,7 @@ import (
 	"github.com/understudy-db/understudy/server/internal/command/zset"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/module/bloom"
+	"github.com/understudy-db/understudy/server/internal/module/vectorset"
 )
 
 // Table returns the one table that all servers share. INFO lists types in the order of their modules.
@@ -41,5 +42,6 @@ var Table = sync.OnceValue(func() *engine.Table {
 		admin.Module,
 		controls.Module,
 		bloom.Module,
+		vectorset.Module,
 	)
 })
