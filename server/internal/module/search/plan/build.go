@@ -116,15 +116,12 @@ func (p *Plan) newUnion(q *query.Node, children []*node, firstOnly bool) *node {
 		return children[0]
 	}
 	n := p.newNode(union, q)
-	n.children, n.firstOnly, n.current = children, firstOnly, append(p.store.list(len(children)), children...)
-	if len(children) > smallUnion {
-		n.ahead = p.store.list(len(children))
-	}
-	for i, child := range children {
+	n.children, n.firstOnly = children, firstOnly
+	n.active, n.current = append(p.store.list(len(children)), children...), p.store.list(len(children))
+	for _, child := range children {
 		if firstOnly && child.kind == everything {
 			return child
 		}
-		child.place = i
 		n.estimate += child.estimate
 		n.cost += child.cost
 	}

@@ -132,7 +132,7 @@ func (g generator) query(depth int) *query.Node {
 		n = query.New([]query.Kind{query.Not, query.Optional}[choice-7], g.query(depth-1))
 	default:
 		n = query.New([]query.Kind{query.Intersect, query.Union}[choice%2])
-		for range 2 + g.IntN(2) + choice/12*g.IntN(2)*10 {
+		for range 2 + g.IntN(2) + choice/12*g.IntN(2)*g.IntN(2)*24 {
 			n.Children = append(n.Children, g.query(depth-1))
 		}
 	}

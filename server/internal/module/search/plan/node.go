@@ -40,14 +40,13 @@ type node struct {
 	allFields bool
 	idf       float64 // for the plan's scorer, once it has been needed
 
-	children []*node // in Redis's order
-	// An intersection has its children in byCost too. A union has in current those that are not known to lie ahead,
-	// which after a hit are those that match. If it is large, it has the others in the heap ahead.
-	byCost, current, ahead []*node
-	place                  int  // among a union's children
-	firstOnly              bool // a union is scored by one matching child
-	inOrder                bool
-	slop                   int // -1 for any
+	children  []*node // in Redis's order
+	byCost    []*node // an intersection's children again
+	active    []*node // a union's children that have not run out
+	current   []*node // those of them that have its next match
+	firstOnly bool    // a union is scored by one matching child
+	inOrder   bool
+	slop      int // -1 for any
 
 	span   *span
 	list   *list
@@ -66,7 +65,7 @@ type list struct {
 
 // probe returns target if the node matches it, and otherwise a higher number before which the node matches nothing.
 // Targets must not fall. No node has to find its next match, so a negation, or a range that checks another node's
-// documents, does no more than answer for the target. Plan.Next drives them all, and passes over removed documents.
+// documents, does no more than answer for the target. A node may match removed documents.
 func (p *Plan) probe(n *node, target index.DocID) index.DocID {
 	if n.floor > target {
 		return n.floor
@@ -78,6 +77,25 @@ func (p *Plan) probe(n *node, target index.DocID) index.DocID {
 		return p.timedAdvance(n, target)
 	}
 	return p.advance(n, target)
+}
+
+// seek returns a node's first match at or after target among the live documents, or End.
+func (p *Plan) seek(n *node, target index.DocID) index.DocID {
+	if n.hit >= target && p.live.Has(n.hit) {
+		return n.hit
+	}
+	for target = p.live.Seek(target); target != index.End; {
+		if p.steps > p.maxSteps {
+			p.TimedOut = true
+			break
+		}
+		doc := p.probe(n, target)
+		if doc == target || doc == n.hit && p.live.Has(doc) {
+			return doc
+		}
+		target = p.live.Seek(doc)
+	}
+	return index.End
 }
 
 func (p *Plan) advance(n *node, target index.DocID) index.DocID {
@@ -102,6 +120,7 @@ func (p *Plan) advance(n *node, target index.DocID) index.DocID {
 		doc = p.probeAll(n, target)
 	case union:
 		doc = p.probeAny(n, target)
+		n.hit = doc
 	case negation:
 		if p.probe(n.children[0], target) == target {
 			doc++
@@ -134,60 +153,6 @@ func (p *Plan) probeAll(n *node, target index.DocID) index.DocID {
 		return target + 1
 	}
 	return target
-}
-
-// smallUnion is the most children that are each probed for every target, and so need no heap.
-const smallUnion = 8
-
-func (p *Plan) probeAny(n *node, target index.DocID) index.DocID {
-	next, asked := index.End, n.children
-	if n.ahead != nil {
-		for len(n.ahead) > 0 && n.ahead[0].floor <= target {
-			n.current = append(n.current, n.popAhead())
-		}
-		asked = n.current
-	}
-	n.current = n.current[:0]
-	for _, child := range asked {
-		doc := p.probe(child, target)
-		if next = min(next, doc); doc == target {
-			n.current = append(n.current, child)
-		} else if n.ahead != nil && doc != index.End {
-			n.pushAhead(child)
-		}
-	}
-	if len(n.ahead) > 0 {
-		next = min(next, n.ahead[0].floor)
-	}
-	if n.ahead != nil && len(n.current) > 1 {
-		slices.SortFunc(n.current, func(a, b *node) int { return a.place - b.place })
-	}
-	return next
-}
-
-func (n *node) pushAhead(child *node) {
-	heap := append(n.ahead, child)
-	i := len(heap) - 1
-	for ; i > 0 && heap[(i-1)/2].floor > child.floor; i = (i - 1) / 2 {
-		heap[i] = heap[(i-1)/2]
-	}
-	heap[i], n.ahead = child, heap
-}
-
-func (n *node) popAhead() *node {
-	top, last := n.ahead[0], n.ahead[len(n.ahead)-1]
-	heap, i := n.ahead[:len(n.ahead)-1], 0
-	for child := 1; child < len(heap); child = 2*i + 1 {
-		if child+1 < len(heap) && heap[child+1].floor < heap[child].floor {
-			child++
-		}
-		if heap[child].floor >= last.floor {
-			break
-		}
-		heap[i], i = heap[child], child
-	}
-	n.ahead[i], n.ahead = last, heap
-	return top
 }
 
 // present returns what stands for a node that has just matched: an option gives way to its child, if that matches too.

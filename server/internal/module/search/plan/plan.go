@@ -51,6 +51,7 @@ type Plan struct {
 	TimedOut bool
 
 	index   *index.Index
+	live    index.Set
 	schema  *schema.Schema
 	options Options
 	root    *node
@@ -71,6 +72,7 @@ func (p *Plan) Build(x *index.Index, s *schema.Schema, q *query.Node, o *Options
 	if o.Timeout > 0 && o.Timeout < math.MaxInt/stepsPerMillisecond {
 		p.maxSteps = o.Timeout * stepsPerMillisecond
 	}
+	p.live = x.Live()
 	p.root, err = p.build(q)
 	return err
 }
@@ -83,23 +85,13 @@ func (p *Plan) Release() {
 
 // Next moves to the next match, and reports whether there is one.
 func (p *Plan) Next() bool {
-	if p.Doc == index.End {
-		return false
-	}
-	live := p.index.Live()
-	for doc := live.Seek(p.Doc + 1); doc != index.End; doc = live.Seek(doc) {
-		if p.steps > p.maxSteps {
-			p.TimedOut = true
-			break
-		}
-		target := doc
-		if doc = p.probe(p.root, target); doc == target {
-			p.Doc = doc
-			return true
+	if p.Doc != index.End {
+		// A part that ran out of time may have left a document looking like a match.
+		if p.Doc = p.seek(p.root, p.Doc+1); p.TimedOut {
+			p.Doc = index.End
 		}
 	}
-	p.Doc = index.End
-	return false
+	return p.Doc != index.End
 }
 
 // Yield returns the current match's distance for Yields[i], if it has one.
