@@ -11,20 +11,18 @@ import (
 func (p *parser) check(n *Node) error {
 	switch n.Kind {
 	case Term:
-		if n.Text == "" && n.Fields != AllFields() && p.textField(n.Fields, func(f *schema.Field) bool { return f.IndexEmpty }) == nil {
-			return needsIndexEmpty()
+		if !p.pastTag {
+			return p.checkEmpty(n)
 		}
+	case Tag:
+		p.pastTag = true
 	case Numeric:
 		if r := n.Range; r.Min > r.Max {
 			return failure.Syntax.Errorf("Invalid numeric range (min > max): @%s:[%s %s]",
 				n.Field.Name, appendFloat(nil, r.Min, 'f'), appendFloat(nil, r.Max, 'f'))
 		}
-	case Geo:
-		return n.Circle.Check()
-	case Tag:
-		return nil
 	case Intersect:
-		if slop, inOrder := n.order(p.options); !n.Exact && (slop >= 0 || inOrder) {
+		if n.Slop >= 0 || n.ordered != unsaid || p.options.Slop >= 0 || p.options.InOrder {
 			if f := p.textField(n.Fields, func(f *schema.Field) bool { return f.Unordered }); f != nil {
 				return failure.OrderOptionBad.Errorf("slop/inorder are not supported for field with undefined ordering `%s`", f.Name)
 			}
@@ -32,6 +30,26 @@ func (p *parser) check(n *Node) error {
 	}
 	for _, child := range n.Children {
 		if err := p.check(child); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *parser) checkEmpty(term *Node) error {
+	if term.Text == "" && term.Fields != AllFields() && p.textField(term.Fields, func(f *schema.Field) bool { return f.IndexEmpty }) == nil {
+		return needsIndexEmpty()
+	}
+	return nil
+}
+
+// checkTags refuses an empty tag, or an empty word of one, unless the field has them.
+func checkTags(n *Node, f *schema.Field) error {
+	if n.Kind == Term && n.Text == "" && !f.IndexEmpty {
+		return needsIndexEmpty()
+	}
+	for _, child := range n.Children {
+		if err := checkTags(child, f); err != nil {
 			return err
 		}
 	}

@@ -15,10 +15,26 @@ type modifier struct {
 }
 
 func (p *parser) modifier(t token) modifier {
-	t.text = unescape(t.text)
+	if t.symbol == field {
+		name := unescapeName(t.text)
+		if p.near == t.text && p.text == "" { // Redis unescapes it where it lies
+			p.near = name + t.text[len(name):]
+		}
+		t.text = name
+	}
 	m := modifier{t, p.schema.Field(t.text)}
 	if m.field == nil && !p.classic {
 		p.failAt("Unknown field", t)
+	}
+	return m
+}
+
+// fieldAlone reads a field's name where no comparison may follow it.
+func (p *parser) fieldAlone() modifier {
+	t := p.token
+	m := p.modifier(p.expect(field))
+	if t.compared != nil {
+		p.failAt("Syntax error", token{offset: t.offset, text: t.compared.operator})
 	}
 	return m
 }
@@ -42,12 +58,13 @@ func (p *parser) bind(n *Node, m modifier, t schema.Type) *Node {
 // clause reads an operand that begins with a field's name.
 func (p *parser) clause() *Node {
 	m := p.modifier(p.take())
-	if p.symbol == comparison {
+	if m.compared != nil {
 		return p.compare(m)
 	}
 	fields, several := p.mask(Mask{}, m), p.symbol == '|'
 	for p.accept('|') {
 		name := p.token
+		name.terse = false
 		if !p.atTerm() {
 			p.unexpected()
 		}
@@ -66,8 +83,7 @@ func (p *parser) clause() *Node {
 		return p.brackets(m)
 	}
 	n := p.within(2, p.either(classicAnd, modernField), !p.classic).node
-	if n != nil {
-		p.require(m, schema.Text)
+	if p.require(m, schema.Text); n != nil {
 		n.Fields = n.Fields.And(fields)
 	}
 	return n
@@ -88,7 +104,7 @@ func (p *parser) mask(fields Mask, m modifier) Mask {
 func (p *parser) missing() *Node {
 	p.advance()
 	p.expect('(')
-	m := p.modifier(p.expect(field))
+	m := p.fieldAlone()
 	if p.expect(')'); p.err == nil && !m.field.IndexMissing {
 		p.failAt("'ismissing' requires defining the field with 'INDEXMISSING'", m.token)
 	}
@@ -97,16 +113,18 @@ func (p *parser) missing() *Node {
 	return n
 }
 
-// tags reads what follows a brace. The first dialect allows any number of closing ones.
+// tags reads what follows a brace. The first dialect allows any number of closing ones, and goes on with the list after them.
 func (p *parser) tags() *Node {
 	n := p.node(Tag, p.tag())
-	for p.accept('|') {
-		n.Children = append(n.Children, p.tag())
+	for {
+		if p.accept('|') {
+			n.Children = append(n.Children, p.tag())
+		} else if !p.classic || !p.accept('}') {
+			break
+		}
 	}
 	if !p.classic {
 		p.expect('}')
-	}
-	for p.classic && p.accept('}') {
 	}
 	return n
 }
@@ -127,11 +145,17 @@ func (p *parser) tag() *Node {
 	} else if p.classic {
 		return p.run(first, true)
 	}
-	n := p.node(Intersect, p.term(first))
-	for more() {
-		n.Children = append(n.Children, p.term(p.take()))
+	n := p.node(Intersect)
+	for t := first; ; t = p.take() {
+		if t.symbol == numeral {
+			n.Children = append(n.Children, p.literal(t.text))
+		} else {
+			n.Children = append(n.Children, p.term(t))
+		}
+		if !more() {
+			return n
+		}
 	}
-	return n
 }
 
 // brackets reads what follows one: a range, a circle, a shape or a vector.
@@ -175,7 +199,11 @@ func (p *parser) circle(m modifier, longitude, latitude quantity) *Node {
 	p.expect(']')
 	n := p.node(Geo)
 	c := &Circle{p.number(longitude, n), p.number(latitude, n), p.number(radius, n), strings.ToLower(p.value(unit, n))}
-	n.Circle = c
+	if n.Circle = c; p.classic || unit.symbol == numeral {
+		p.fail(c.Check())
+	} else if p.minor == nil {
+		p.minor = c.Check()
+	}
 	return p.bind(n, m, schema.Geo)
 }
 
@@ -199,8 +227,8 @@ func (p *parser) shape(m modifier, verb, name token) *Node {
 
 // compare reads the rest of @field > 1.
 func (p *parser) compare(m modifier) *Node {
-	operator, n := p.take().text, p.node(Numeric)
-	value := p.number(p.quantity(false), n)
+	n := p.node(Numeric)
+	operator, value := m.compared.operator, p.number(m.compared.value, n)
 	n.Range = &Range{Min: value, Max: value, ExcludesMin: operator == ">", ExcludesMax: operator == "<"}
 	n = p.bind(n, m, schema.Numeric)
 	switch {

@@ -13,7 +13,7 @@ const maxExplanation = 64 << 20
 
 // Explain returns FT.EXPLAIN's text for a query. idOf gives the number of a document that INKEYS names, or 0 if it is not indexed.
 func Explain(query []byte, s *schema.Schema, o *Options, idOf func(key string) uint64) (string, error) {
-	root, err := build(query, s, o)
+	root, err := newParser(query, s, o).build()
 	if err != nil {
 		return "", err
 	}

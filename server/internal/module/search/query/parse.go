@@ -18,6 +18,7 @@ type parser struct {
 	schema  *schema.Schema
 	options *Options
 	err     error
+	minor   error // is reported only if there is no other
 
 	tokens int
 	held   int    // how many tokens and operands wait for the one being read
@@ -25,6 +26,8 @@ type parser struct {
 	made   int
 	// nearest is the KNN clause, once read. Nothing may follow it.
 	nearest *Node
+	// pastTag says that check has met a Tag. Redis then finds no empty term wanting until it runs the query.
+	pastTag bool
 	stemmer text.Stemmer
 }
 
@@ -59,8 +62,8 @@ type part struct {
 	node *Node
 	// fielded says that it names a field or is ismissing.
 	fielded bool
-	// textUnion says that it is a union, outside parentheses, that names no field. Redis lets no further | bring one in.
-	textUnion bool
+	// union says that it is one, outside parentheses. If it names no field, Redis lets no further | bring one in.
+	union bool
 }
 
 func (p *parser) parse() (*Node, error) {
@@ -173,10 +176,23 @@ func (p *parser) fail(err error) {
 	}
 }
 
-func (p *parser) unexpected() { p.failAt("Syntax error", token{offset: p.offset, text: p.near}) }
+func (p *parser) unexpected() {
+	near := p.near
+	if p.compared != nil {
+		near = p.text
+	}
+	p.failAt("Syntax error", token{offset: p.offset, text: near})
+}
 
 func (p *parser) failAt(what string, t token) {
-	if p.err == nil {
+	switch {
+	case p.err != nil:
+	case t.terse || t.symbol == numeral && skipDigits(t.text, 0) == len(t.text):
+		p.fail(failure.Syntax.Errorf("%s at offset %d", what, t.offset))
+	case t.symbol == numeral:
+		value, _ := parseFloat(t.text)
+		p.fail(failure.Syntax.Errorf("%s at offset %d near %s", what, t.offset, fixed(value)))
+	default:
 		p.fail(failure.Syntax.Errorf("%s at offset %d near %s", what, t.offset, t.text))
 	}
 }
@@ -228,19 +244,28 @@ func (p *parser) either(classic, modern strength) strength {
 
 // expression reads an operand and all that holds to it more tightly than floor. With textOnly, it may name no field.
 func (p *parser) expression(floor strength, textOnly bool) part {
-	left, alone := p.operand(textOnly), p.held == 0
+	return p.extend(p.operand(textOnly), floor, textOnly)
+}
+
+func (p *parser) extend(left part, floor strength, textOnly bool) part {
 	for p.strength(textOnly) > floor && p.nearest == nil {
 		switch {
 		case p.accept(arrow):
-			if left.textUnion = false; alone && p.symbol == '[' && !p.classic {
+			if left.union = false; p.held == 0 && p.symbol == '[' && !p.classic {
 				left.node = p.knn(left.node)
 			} else {
 				p.attribute(left.node)
 			}
 		case p.accept('|'):
-			right := p.within(2, p.either(classicOr, modernOr), textOnly || left.textUnion)
+			right := p.within(2, p.either(classicOr, modernOr), textOnly || left.union && !left.fielded)
+			if left.union && left.fielded && !right.fielded && p.symbol == '|' { // in @f:a|b|c|d, c|d is a union of its own
+				p.held += 2
+				p.room(1)
+				right = p.extend(right, 0, false)
+				p.held -= 2
+			}
 			left = p.join(Union, left, right)
-			left.textUnion = !left.fielded && !p.classic
+			left.union = !p.classic
 		default:
 			left = p.join(Intersect, left, p.within(1, p.either(classicAnd, modernNot), textOnly))
 		}

@@ -2,6 +2,7 @@ package query
 
 import (
 	"bytes"
+	"cmp"
 
 	"github.com/understudy-db/understudy/server/internal/module/search/failure"
 	"github.com/understudy-db/understudy/server/internal/module/search/schema"
@@ -51,11 +52,14 @@ func (ps Params) Find(name string) (string, error) {
 // Parse returns the tree of a query, ready to be planned: its parameters are filled in, its terms are expanded, and each node has
 // what it takes from the options. In the first dialect, a Tag's, Numeric's or Geo's Field may be of another type, and matches nothing.
 func Parse(query []byte, s *schema.Schema, o *Options) (*Node, error) {
-	root, err := build(query, s, o)
+	p := newParser(query, s, o)
+	root, err := p.build()
+	if err == nil {
+		err = p.settle(root)
+	}
 	if err != nil {
 		return nil, err
 	}
-	settle(root, o)
 	return root, nil
 }
 
@@ -64,22 +68,18 @@ func ParseWords(query []byte, s *schema.Schema, o *Options) (*Node, error) {
 	return newParser(query, s, o).parse()
 }
 
-func build(query []byte, s *schema.Schema, o *Options) (*Node, error) {
-	p := newParser(query, s, o)
+func (p *parser) build() (*Node, error) {
 	root, err := p.parse()
 	if err != nil {
 		return nil, err
 	}
-	for _, filter := range o.Filters {
+	for _, filter := range p.options.Filters {
 		root = restrict(root, filter)
 	}
-	if err := p.check(root); err != nil {
-		return nil, err
+	if err = p.check(root); err == nil && !p.options.Verbatim {
+		root, err = p.expand(root)
 	}
-	if !o.Verbatim {
-		return p.expand(root)
-	}
-	return root, nil
+	return root, cmp.Or(err, p.minor)
 }
 
 func newParser(query []byte, s *schema.Schema, o *Options) *parser {
@@ -97,6 +97,7 @@ func restrict(root, filter *Node) *Node {
 			root.Children[0] = New(Intersect, filter, root.Children[0])
 		}
 	case root.Kind == Intersect:
+		filter.Fields = root.Fields
 		root.Children = append([]*Node{filter}, root.Children...)
 	default:
 		return New(Intersect, filter, root)
@@ -104,37 +105,35 @@ func restrict(root, filter *Node) *Node {
 	return root
 }
 
-// settle gives each node what it takes from the options, which FT.EXPLAIN does not show.
-func settle(n *Node, o *Options) {
+// settle gives each node what it takes from the options, and makes the last checks. FT.EXPLAIN does neither.
+func (p *parser) settle(n *Node) error {
+	if n.Kind == Term {
+		if err := p.checkEmpty(n); err != nil {
+			return err
+		}
+	}
+	o := p.options
 	n.Fields = n.Fields.And(o.InFields)
 	switch n.Kind {
 	case Tag:
-		return
+		return checkTags(n, n.Field)
 	case Prefix, Suffix, Infix, Wildcard:
 		n.Text = text.Lower(n.Text)
 	case Intersect:
-		n.Slop, n.InOrder = n.order(o)
+		if n.Slop < 0 {
+			n.Slop = o.Slop
+		}
+		if n.ordered == unsaid {
+			n.InOrder = o.InOrder
+		}
+		if n.Exact {
+			n.Slop, n.InOrder = 0, true
+		}
 	}
 	for _, child := range n.Children {
-		settle(child, o)
+		if err := p.settle(child); err != nil {
+			return err
+		}
 	}
-}
-
-// order returns how near one another an Intersect's children must be.
-func (n *Node) order(o *Options) (slop int, inOrder bool) {
-	if n.Exact {
-		return 0, true
-	}
-	if slop = n.Slop; slop < 0 {
-		slop = o.Slop
-	}
-	return slop, n.InOrder || o.InOrder && n.ordered == unsaid
-}
-
-// TagText returns what to look up in a TAG field for the Text of a node beneath a Tag.
-func TagText(written string, f *schema.Field) string {
-	if f.CaseSensitive {
-		return unescape(written)
-	}
-	return fold(written)
+	return nil
 }

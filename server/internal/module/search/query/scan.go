@@ -15,14 +15,13 @@ const (
 	stopWord // only the first dialect tells these from words
 	numeral
 	quoted
-	param      // $name
-	field      // @name
-	prefixed   // text*
-	suffixed   // *text
-	infixed    // *text*
-	pattern    // w'text'
-	arrow      // =>
-	comparison // the == of @name == 1
+	param    // $name
+	field    // @name
+	prefixed // text*
+	suffixed // *text
+	infixed  // *text*
+	pattern  // w'text'
+	arrow    // =>
 )
 
 type token struct {
@@ -30,6 +29,14 @@ type token struct {
 	offset int
 	text   string // without its sigil, quotes or stars, but with its escapes
 	named  bool   // text is the name of a parameter
+	terse  bool   // a complaint about it does not quote it
+
+	compared *comparison // what follows a field in @name == 1
+}
+
+type comparison struct {
+	operator string
+	value    quantity
 }
 
 // A scanner divides a query into tokens, taking the longest that it can at each place, and passing over what begins none.
@@ -37,12 +44,14 @@ type scanner struct {
 	token // the present one
 	// near is the latest text that any token had. Redis quotes it in a syntax error.
 	near string
+	last int // the latest offset, which the end takes. A comparison leaves no trace in either
 
-	query      string
-	at         int
-	classic    bool // the dialect is the first
-	afterField bool
-	unclosed   [2]bool // no " or no ' is left, so there is no need to look again
+	query   string
+	at      int
+	classic bool // the dialect is the first
+	// terse says that the latest token with a star or a pattern had a parameter or was a wildcard. Redis then quotes no name in a complaint.
+	terse    bool
+	unclosed [2]bool // no " or no ' is left, so there is no need to look again
 }
 
 func (s *scanner) next() {
@@ -50,15 +59,23 @@ func (s *scanner) next() {
 		t, length := s.read(s.query[s.at:])
 		t.offset += s.at
 		s.at += max(length, 1)
-		if s.afterField = t.symbol == field || s.afterField && length == 0 && text.IsSpace(s.query[s.at-1]); length == 0 {
+		if length == 0 {
 			continue
 		}
-		if s.token = t; t.symbol < comparison {
-			s.near = t.text
+		switch t.symbol {
+		case prefixed, suffixed, infixed, pattern:
+			s.terse = t.named || t.symbol == pattern
 		}
+		if t.compared == nil {
+			if s.last = t.offset; t.symbol <= arrow {
+				s.near = t.text
+			}
+		}
+		s.token = t
+		s.token.terse = s.terse
 		return
 	}
-	s.token = token{offset: s.offset}
+	s.token = token{offset: s.last}
 }
 
 // read returns the token that begins rest, and its length, which is 0 if none does.
@@ -67,33 +84,35 @@ func (s *scanner) read(rest string) (token, int) {
 	switch c {
 	case '(', ')', '{', '}', '[', ']', '|', '~', '%', ':', ';':
 		return token{symbol: symbol(c)}, 1
-	case '=', '!', '<', '>':
-		switch {
-		case strings.HasPrefix(rest, "=>"):
+	case '=':
+		if strings.HasPrefix(rest, "=>") {
 			return token{symbol: arrow, text: rest[1:min(3, len(rest))]}, 2
-		case !s.afterField || s.classic:
-		case strings.HasPrefix(rest[1:], "="):
-			return token{symbol: comparison, text: rest[:2]}, 2
-		case c == '<' || c == '>':
-			return token{symbol: comparison, text: rest[:1]}, 1
 		}
 		return token{}, 0
 	case '@':
-		if n := wordLength(rest[1:]); n > 0 {
-			return token{symbol: field, text: rest[1 : 1+n]}, 1 + n
+		n := wordLength(rest[1:])
+		if n == 0 {
+			return token{}, 0
 		}
-		return token{}, 0
+		t := token{symbol: field, text: rest[1 : 1+n]}
+		if !s.classic {
+			if c, left, ok := s.comparison(rest[1+n:]); ok {
+				t.compared = &c
+				return t, len(rest) - len(left)
+			}
+		}
+		return t, 1 + n
 	case '*':
 		if t, n := s.starred(rest[1:]); n > 0 {
 			t.symbol = infixed
 			return t, 1 + n
-		} else if t, n := s.stem(rest[1:]); n > 0 {
+		} else if t, n := s.stem(rest[1:]); n > 0 && (!t.named || !s.classic) {
 			t.symbol = suffixed
 			return t, 1 + n
 		}
 		return token{symbol: '*'}, 1
 	case 'w':
-		if n := s.quotedLength(rest[1:]); n > 2 {
+		if n := s.quotedLength(rest[1:]); n > 2 && (n-len(strings.TrimRight(rest[:n], `\`)))%2 == 0 {
 			name, named := strings.CutPrefix(rest[2:n], "$")
 			return token{symbol: pattern, offset: 2, text: name, named: named}, 1 + n
 		}
@@ -118,6 +137,34 @@ func (s *scanner) read(rest string) (token, int) {
 	return token{}, 0
 }
 
+// comparison reads an operator and its number or parameter, and returns what is left.
+func (s *scanner) comparison(rest string) (c comparison, left string, ok bool) {
+	rest = strings.TrimLeft(rest, whitespace)
+	for _, operator := range [...]string{"==", "!=", "<=", ">=", "<", ">"} {
+		if left, ok = strings.CutPrefix(rest, operator); ok {
+			c.operator, left = operator, strings.TrimLeft(left, whitespace)
+			break
+		}
+	}
+	if !ok || left == "" {
+		return c, "", false
+	}
+	if n := max(s.numberLength(left), s.infinityLength(left)); n > 0 {
+		c.value.text = left[:n]
+		return c, left[n:], true
+	}
+	if c.value.negated = left[0] == '-'; c.value.negated || left[0] == '+' {
+		left = left[1:]
+	}
+	left, ok = strings.CutPrefix(left, "$")
+	n := wordLength(left)
+	c.value.text, c.value.named = left[:n], true
+	if n < len(left) && !text.IsSpace(left[n]) { // so Redis finds no parameter for (@price>$least)
+		c.value.text = left[:n+1]
+	}
+	return c, left[n:], ok && n > 0
+}
+
 // stem reads what a star may be joined to: a word, a number, a parameter, or some text in quotes.
 func (s *scanner) stem(rest string) (token, int) {
 	if name, ok := strings.CutPrefix(rest, "$"); ok {
@@ -137,7 +184,7 @@ func (s *scanner) stem(rest string) (token, int) {
 
 // starred reads a stem and the star after it.
 func (s *scanner) starred(rest string) (token, int) {
-	if t, n := s.stem(rest); n > 0 && n < len(rest) && rest[n] == '*' {
+	if t, n := s.stem(rest); n > 0 && n < len(rest) && rest[n] == '*' && (!t.named || !s.classic) {
 		return t, n + 1
 	}
 	return token{}, 0
@@ -219,21 +266,3 @@ func (s *scanner) infinityLength(rest string) int {
 	}
 	return 0
 }
-
-// unescape drops each backslash that comes before a punctuation mark or a space.
-func unescape(s string) string {
-	if strings.IndexByte(s, '\\') < 0 {
-		return s
-	}
-	plain := make([]byte, 0, len(s))
-	for i := 0; i < len(s); i++ {
-		if isEscape(s[i:]) {
-			i++
-		}
-		plain = append(plain, s[i])
-	}
-	return string(plain)
-}
-
-// fold makes a term of a word.
-func fold(s string) string { return text.Lower(unescape(s)) }

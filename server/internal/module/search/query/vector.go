@@ -19,12 +19,12 @@ func (p *parser) knn(filter *Node) *Node {
 		p.unexpected()
 	}
 	k := p.take()
-	m := p.modifier(p.expect(field))
+	m := p.fieldAlone()
 	blob := p.expect(param)
+	p.bind(n, m, schema.Vector)
 	if !strings.EqualFold(verb.text, "KNN") {
 		p.failAt("Syntax error: Expecting Vector Similarity command", verb)
 	}
-	p.bind(n, m, schema.Vector)
 
 	s.Blob, s.BlobName = p.value(blob, n), blob.text
 	count := p.value(k, n)
@@ -46,9 +46,10 @@ func (p *parser) knn(filter *Node) *Node {
 	p.expect(']')
 	if p.accept(arrow) {
 		attributes := p.attributes()
+		p.expect(end)
 		for _, a := range attributes {
 			if alias.symbol != end && strings.EqualFold(a.Name, "yield_distance_as") {
-				p.fail(failure.FieldDup.Errorf("Distance field was specified twice for vector query: %s and %s", s.Yield, a.Value))
+				p.minor = failure.FieldDup.Errorf("Distance field was specified twice for vector query: %s and %s", s.Yield, a.Value)
 			}
 		}
 		p.apply(n, attributes)
@@ -84,7 +85,7 @@ func (s *Similarity) tune(name string, a Attribute) (bool, error) {
 	switch name {
 	case "yield_distance_as":
 		s.Yield = a.Value
-	case "ef_runtime", "epsilon", "hybrid_policy", "batch_size":
+	case "ef_runtime", "epsilon", "hybrid_policy", "batch_size", "rerank":
 		s.Tuning = append(s.Tuning, a)
 	case "shard_k_ratio": // it lets shards return fewer than K, which they never need to here
 		ratio, problem := parseFloat(a.Value)

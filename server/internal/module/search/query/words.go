@@ -126,15 +126,11 @@ func (p *parser) phrase(written string) *Node {
 	}
 	n := p.node(Intersect)
 	n.Exact, n.verbatim = true, true
-	if name, ok := strings.CutPrefix(written, "$"); ok && name != "" && wordLength(name) == len(name) {
-		n.Children = []*Node{p.literal(fold(written))}
-		return n
-	}
 	for start, i := 0, 0; i <= len(written) && p.err == nil; i++ {
 		switch {
 		case i+1 < len(written) && written[i] == '\\':
 			i++
-		case i == len(written) || text.IsSeparator(written[i]):
+		case i == len(written) || text.IsSeparator(written[i]) && written[i] != '$':
 			if i > start {
 				n.Children = append(n.Children, p.literal(fold(written[start:i])))
 				p.count()
@@ -148,27 +144,10 @@ func (p *parser) phrase(written string) *Node {
 // affix makes the node of a token with stars, or of a wildcard pattern.
 func (p *parser) affix(t token) *Node {
 	n := p.node(Prefix + Kind(t.symbol-prefixed))
-	if n.Text = p.value(t, n); !t.named && t.symbol != pattern {
-		n.Text = unescape(n.Text)
+	if n.Text = p.value(t, n); !t.named && t.symbol != pattern && strings.Contains(n.Text, `\`) {
+		n.Text = strings.TrimSuffix(unescapeWord(n.Text+"*"), "*") // a backslash at its end goes too
 	}
 	return n
-}
-
-// unescapePattern drops each backslash that comes before another byte.
-func unescapePattern(s string) string {
-	if strings.IndexByte(s, '\\') < 0 {
-		return s
-	}
-	plain := make([]byte, 0, len(s))
-	for i := 0; i < len(s); i++ {
-		if s[i] == '\\' {
-			i++
-		}
-		if i < len(s) {
-			plain = append(plain, s[i])
-		}
-	}
-	return string(plain)
 }
 
 func (p *parser) fuzzy() *Node {

@@ -1,0 +1,47 @@
+package query
+
+import (
+	"strings"
+
+	"github.com/understudy-db/understudy/server/internal/module/search/schema"
+	"github.com/understudy-db/understudy/server/internal/module/search/text"
+)
+
+// Redis takes backslashes out in three ways. Each of these returns s itself if it has none.
+
+// unescapeWord drops each backslash before a punctuation mark or a space, even one that is itself escaped.
+func unescapeWord(s string) string { return dropBackslashes(s, isEscape, false) }
+
+// unescapeName drops each backslash before a punctuation mark or a space, and keeps what it escapes.
+func unescapeName(s string) string { return dropBackslashes(s, isEscape, true) }
+
+// unescapePattern drops each backslash, and keeps what it escapes.
+func unescapePattern(s string) string {
+	return dropBackslashes(s, func(rest string) bool { return rest[0] == '\\' }, true)
+}
+
+func dropBackslashes(s string, escapes func(rest string) bool, keepNext bool) string {
+	if strings.IndexByte(s, '\\') < 0 {
+		return s
+	}
+	plain, kept := make([]byte, 0, len(s)), false
+	for i := range len(s) {
+		if !kept && escapes(s[i:]) {
+			kept = keepNext
+		} else {
+			plain, kept = append(plain, s[i]), false
+		}
+	}
+	return string(plain)
+}
+
+// fold makes a term of a word.
+func fold(s string) string { return text.Lower(unescapeWord(s)) }
+
+// TagText returns what to look up in a TAG field for the Text of a node beneath a Tag.
+func TagText(written string, f *schema.Field) string {
+	if f.CaseSensitive {
+		return unescapeName(written)
+	}
+	return text.Lower(unescapeName(written))
+}
