@@ -30,6 +30,8 @@ const (
 	External
 	// Secret commands may hold a password. If one fails, perhaps before its handler could Redact, no argument is shown.
 	Secret
+	// Obeyed commands are read-only to clients, but rearrange a value, so a replica takes them from its primary.
+	Obeyed
 	// Own commands are Understudy's, not Redis's.
 	Own
 )

@@ -102,7 +102,7 @@ func (c *connection) apply(args [][]byte) error {
 		if err := cl.Apply(args); err != nil {
 			return fmt.Errorf("%w: SELECT: %w", errBadStream, err)
 		}
-	case cmd.Name == "ping" || cmd.Flags&(spec.Write|spec.MayReplicate) != 0 && cmd.Flags&engine.External == 0:
+	case cmd.Name == "ping" || cmd.Flags&(spec.Write|spec.MayReplicate|engine.Obeyed) != 0 && cmd.Flags&engine.External == 0:
 		err = cl.Apply(args)
 	default:
 		err = errors.New("it changes no data")

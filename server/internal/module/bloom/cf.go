@@ -32,7 +32,7 @@ var cuckooCommands = engine.Family{Group: "cuckoo", Category: "cuckoo", Commands
 		Syntax: "key item", Summary: "Estimates how many times a cuckoo filter has an item."},
 	{Name: "cf.del", Arity: 3, Flags: spec.Write | spec.Fast, ACL: aclWrite, Keys: writtenKey, Since: 1_00_00, Run: cfDel,
 		Syntax: "key item", Summary: "Takes one copy of an item out of a cuckoo filter."},
-	{Name: "cf.compact", Arity: -1, Flags: readsFast, ACL: aclRead, Keys: undeclaredKey, Since: 1_00_00, Run: cfCompact,
+	{Name: "cf.compact", Arity: -1, Flags: readsFast | engine.Obeyed, ACL: aclRead, Keys: undeclaredKey, Since: 1_00_00, Run: cfCompact,
 		Syntax: "key", Summary: "Moves a cuckoo filter's items into as few layers as it can."},
 	{Name: "cf.info", Arity: 2, Flags: readsFast, ACL: aclReadFast, Keys: readKey, Since: 1_00_00, Run: cfInfo,
 		Syntax: "key", Summary: "Gives a cuckoo filter's figures."},

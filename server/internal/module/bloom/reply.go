@@ -67,6 +67,14 @@ func replyHeader(c *call, header []byte) error {
 	return c.Reply.Bulk(header)
 }
 
+// propagateDone propagates a command that has stopped early without the arguments that it left, or if it did nothing, not at all.
+func propagateDone(c *call, done, left int) {
+	if c.PreventPropagation(); done > 0 {
+		args := c.Args.All()
+		c.AlsoPropagate(args[0]).All(args[1 : len(args)-left])
+	}
+}
+
 // addItems calls add, which replies unless it fails, for each argument that is left. failure words an error, and
 // says whether it ends the command. A command of one item fails with that error; any other gives it as an element.
 func addItems(c *call, add func(item []byte) error, failure func(error) (reply engine.Error, final bool)) error {
@@ -77,13 +85,9 @@ func addItems(c *call, add func(item []byte) error, failure func(error) (reply e
 			continue
 		}
 		reply, final := failure(err)
-		if errors.Is(err, engine.ErrOverBudget) {
-			// A replica would not be refused, so it must not get this item or those after it.
-			if args := c.Args.All(); i > 0 {
-				c.AlsoPropagate(args[0]).All(args[1 : len(args)-len(items)+i])
-			}
-			c.PreventPropagation()
-			final = true
+		// The budget's refusal is final too, since a replica would not be refused.
+		if final = final || !takesMany(c) || errors.Is(err, engine.ErrOverBudget); final {
+			propagateDone(c, i, len(items)-i)
 		}
 		if !takesMany(c) {
 			return reply

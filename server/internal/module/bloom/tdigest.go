@@ -27,7 +27,7 @@ var digestCommands = engine.Family{Group: "tdigest", Category: "tdigest", Comman
 		Syntax: "key", Summary: "Gives a t-digest's least observation."},
 	{Name: "tdigest.max", Arity: 2, Flags: reads | engine.Quick, ACL: aclReadFast, Keys: readKey, Since: 2_04_00, Run: handler.RunWith(tdigestExtreme, fromGreatest),
 		Syntax: "key", Summary: "Gives a t-digest's greatest observation."},
-	{Name: "tdigest.quantile", Arity: -3, Flags: reads | engine.Quick, ACL: aclReadFast, Keys: readKey, Since: 2_04_00, Run: tdigestQuantile,
+	{Name: "tdigest.quantile", Arity: -3, Flags: reads | engine.Quick | engine.Obeyed, ACL: aclReadFast, Keys: readKey, Since: 2_04_00, Run: tdigestQuantile,
 		Syntax: "key quantile:float...", Summary: "Estimates the values below which given fractions of the observations lie."},
 	{Name: "tdigest.cdf", Arity: -3, Flags: reads | engine.Quick, ACL: aclReadFast, Keys: readKey, Since: 2_04_00, Run: tdigestCDF,
 		Syntax: "key value:float...", Summary: "Estimates the fractions of the observations that lie below given values."},

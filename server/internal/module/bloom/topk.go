@@ -114,6 +114,7 @@ func topkIncrBy(c *call) error {
 		n, ok := datatypes.ParseInt(c.Args.Bytes())
 		if answered++; !ok || n < 0 || n > 100_000 {
 			c.Fail(errIncrement)
+			propagateDone(c, answered-1, 2+c.Args.Len())
 			break
 		}
 		addToTopK(c, s, item, uint32(n))
