@@ -24,7 +24,7 @@ func (s *Sketch) Merge(terms []Term) bool {
 	var total int64
 	for _, t := range terms {
 		count := int64(t.Sketch.total)
-		if count < 0 || count > greatestFactor(t.Weight) || overflows(total, count*t.Weight) {
+		if !multiplies(count, t.Weight) || overflows(total, count*t.Weight) {
 			return false
 		}
 		total += count * t.Weight
@@ -48,16 +48,8 @@ func (s *Sketch) Merge(terms []Term) bool {
 	return true
 }
 
-// greatestFactor is the greatest count whose product with weight fits in an int64.
-func greatestFactor(weight int64) int64 {
-	switch {
-	case weight > 0:
-		return math.MaxInt64 / weight
-	case weight < -1:
-		return math.MinInt64 / weight
-	}
-	return math.MaxInt64
-}
+// multiplies reports whether a*b fits in an int64.
+func multiplies(a, b int64) bool { return a == 0 || a*b/a == b && (a != -1 || b != math.MinInt64) }
 
 func overflows(a, b int64) bool { return (a^(a+b))&(b^(a+b)) < 0 }
 
@@ -66,10 +58,10 @@ func sumPage(dst []byte, at int, terms []Term) bool {
 	var room [paged.PageSize / counterSize]int64
 	sums := room[:len(dst)/counterSize]
 	for _, t := range terms {
-		page, greatest := t.Sketch.counters.Page(at), greatestFactor(t.Weight)
+		page, always := t.Sketch.counters.Page(at), multiplies(MaxCount, t.Weight)
 		for i, sum := range sums {
 			count := int64(binary.LittleEndian.Uint32(page[i*counterSize:]))
-			if count > greatest || overflows(sum, count*t.Weight) {
+			if !always && !multiplies(count, t.Weight) || overflows(sum, count*t.Weight) {
 				return false
 			}
 			sums[i] = sum + count*t.Weight

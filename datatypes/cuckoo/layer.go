@@ -95,6 +95,9 @@ func (l *layer) swap(slot uint, fingerprint byte) (evicted byte) {
 func (l *layer) drainInto(older []layer) bool {
 	emptied := true
 	for start := 0; start < l.slots.Len(); start += paged.PageSize {
+		if l.slots.Untouched(start) {
+			continue
+		}
 		for i, fingerprint := range l.slots.Page(start) {
 			if fingerprint == vacant {
 				continue

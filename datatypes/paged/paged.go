@@ -138,6 +138,9 @@ func (a *Bytes) AppendTo(dst []byte, i, n int) []byte {
 // Page returns the page that starts at offset i, up to Len at most, to be read.
 func (a *Bytes) Page(i int) []byte { return a.From(uint(i))[:min(PageSize, a.Len()-i)] }
 
+// Untouched reports whether the page at offset i is known to be all zeros, without a look at it.
+func (a *Bytes) Untouched(i int) bool { return a.large != nil && a.large.pages[i/PageSize] == &zeroPage }
+
 // Pages yields the whole array, a page at a time.
 func (a *Bytes) Pages(yield func([]byte) bool) {
 	for i := 0; i < a.Len() && yield(a.Page(i)); i += PageSize {

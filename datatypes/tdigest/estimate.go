@@ -66,7 +66,7 @@ func (d *Digest) ByRank(rank float64) float64 {
 
 // blend is the weighted mean of a and b, kept between them in spite of rounding.
 func blend(a, weightA, b, weightB float64) float64 {
-	if a > b {
+	if !(a <= b) { // NaN too, which means near the largest double come to
 		a, weightA, b, weightB = b, weightB, a, weightA
 	}
 	x := (float64(a*weightA) + float64(b*weightB)) / (weightA + weightB)

@@ -53,6 +53,18 @@ func (g *generator) withCheckpoints(e episode) episode {
 	return e
 }
 
+// readyToSave puts the modules' beforeSaving ahead of each step that saves a value.
+func (g *generator) readyToSave(e episode) episode {
+	for _, name := range g.modules {
+		for i := len(e.steps) - 1; i >= 0 && moduleNamed(name).beforeSaving != nil; i-- {
+			if s := e.steps[i]; s.has("dump") || s.has(snapshot.name) || s.has(save.name) || s.has(reload.name) {
+				e.steps = slices.Insert(e.steps, i, step{conn: min(s.conn, worker2), calls: moduleNamed(name).beforeSaving})
+			}
+		}
+	}
+	return e
+}
+
 // noteCheckpoint remembers what there will be to read back, and returns the reply that both servers should give.
 func (s *server) noteCheckpoint(c call, reply wire.Value) wire.Value {
 	if reply.Kind == wire.Error {

@@ -88,7 +88,7 @@ func (f *fuzzer) run() {
 			t.Fatal("no command is left to draw")
 		}
 		g := f.generator(*seed, n)
-		e := g.withCheckpoints(g.episode(from, *largeEvery))
+		e := g.readyToSave(g.withCheckpoints(g.episode(from, *largeEvery)))
 		if drawn, episodes = drawn+e.calls(), episodes+1; g.large != nil {
 			large++
 		}

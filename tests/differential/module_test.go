@@ -28,6 +28,8 @@ type module struct {
 	// normal, if set, takes out of a reply to one of its commands what Redis does not promise.
 	normal  func(o observation, v wire.Value) wire.Value
 	undrawn []string
+	// beforeSaving, if set, goes before each checkpoint and DUMP, for values that Redis changes when it saves them.
+	beforeSaving []call
 }
 
 // modules is filled in init, since their functions lead back to it.
@@ -36,6 +38,7 @@ var modules []*module
 func init() {
 	modules = []*module{
 		// One line for each module.
+		bloomModule,
 	}
 	for _, m := range modules {
 		keysOf[m.name], undrawn = m.keys, append(undrawn, m.undrawn...)

@@ -51,11 +51,19 @@ func testReplicas(t *testing.T, modules []string) {
 					t.Fatalf("episode %d: the replica (shown as ours) differs %s\n%.20000s", n, d, e.transcript(d.want))
 				}
 			}
-			if stats := replica.exchange(control, []string{"INFO", "stats"})[0].Text; !strings.Contains(stats, "unexpected_error_replies:0") {
+			if stats := replica.exchange(control, []string{"INFO", "stats"})[0].Text; !strings.Contains(stats, "unexpected_error_replies:0") && !onlyFull(replica) {
 				t.Errorf("the replica refused some of the stream:\n%s", replica.process.Log())
 			}
 		})
 	}
+}
+
+// onlyFull reports whether every error that a replica met is for a counter or a filter that is full. Redis
+// propagates such a command although it gave that error itself.
+func onlyFull(replica *server) bool {
+	log := replica.process.Log()
+	n := strings.Count(log, "CMS: INCRBY overflow") + strings.Count(log, "ilter is full")
+	return n > 0 && n == strings.Count(log, "== CRITICAL ==")
 }
 
 // readsHistory reports whether a call may deliver pending entries again. No primary, Redis or ours,
