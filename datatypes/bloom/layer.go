@@ -2,6 +2,7 @@ package bloom
 
 import (
 	"math"
+	"math/bits"
 
 	"github.com/understudy-db/understudy/datatypes/paged"
 	"github.com/understudy-db/understudy/internal/wide"
@@ -41,16 +42,16 @@ func shapeFor(capacity uint64, errorRate float64, options Options) (Shape, error
 	s := Shape{Capacity: capacity, ErrorRate: errorRate, BitsPerItem: -wide.Log(errorRate).Hi / ln2Squared}
 	s.Hashes = uint32(hashesFor(s.BitsPerItem))
 	needed := float64(float64(capacity) * s.BitsPerItem)
-	bits := max(needed, 1)
+	size := max(needed, 1)
 	if options&ExactSize == 0 {
-		s.LogBits = uint8(math.Logb(bits) + 1)
-		bits = math.Ldexp(1, int(s.LogBits))
-		s.Capacity += uint64(math.Floor(bits-needed) / s.BitsPerItem)
+		s.LogBits = uint8(math.Logb(size) + 1)
+		size = math.Ldexp(1, int(s.LogBits))
+		s.Capacity += uint64(math.Floor(size-needed) / s.BitsPerItem)
 	}
-	if bits > 8*paged.MaxLen-64 {
+	if size > 8*paged.MaxLen-64 {
 		return Shape{}, paged.ErrTooLarge
 	}
-	s.Bits = (uint64(bits) + 63) &^ 63
+	s.Bits = (uint64(size) + 63) &^ 63
 	return s, nil
 }
 
@@ -60,22 +61,34 @@ func (s *Shape) fits(n uint64) bool {
 		s.Hashes <= maxHashes && !(s.ErrorRate <= 0 || s.ErrorRate >= 1)
 }
 
-func (s *Shape) usedBits() uint64 {
+// A modulus takes remainders by multiplying, which is quicker than dividing when there are several to take.
+type modulus struct{ divisor, inverse uint64 }
+
+func (s *Shape) usedBits() modulus {
+	n := s.Bits
 	if s.LogBits != 0 {
-		return 1 << s.LogBits
+		n = 1 << s.LogBits
 	}
-	return s.Bits
+	return modulus{n, math.MaxUint64 / n}
 }
 
+func (m modulus) remainder(x uint64) uint64 {
+	quotient, _ := bits.Mul64(x, m.inverse) // at most 1 too low
+	r := x - quotient*m.divisor
+	return min(r, r-m.divisor)
+}
+
+// has looks at four bits between branches, so that their cache misses overlap.
 func (l *Layer) has(h hash) bool {
-	used := l.usedBits()
-	for range l.Hashes {
-		if bit := h.first % used; l.Data.At(uint(bit/8))>>(bit%8)&1 == 0 {
+	used, all := l.usedBits(), byte(1)
+	for i := range l.Hashes {
+		bit := used.remainder(h.first)
+		if all &= l.Data.At(uint(bit/8)) >> (bit % 8); i%4 == 3 && all == 0 {
 			return false
 		}
 		h.first += h.step
 	}
-	return true
+	return all != 0
 }
 
 // set sets an item's bits, and reports whether any was clear. If none was, it copies no page.
@@ -85,7 +98,7 @@ func (l *Layer) set(h hash) bool {
 	}
 	used := l.usedBits()
 	for range l.Hashes {
-		bit := h.first % used
+		bit := used.remainder(h.first)
 		l.Data.Edit(uint(bit / 8))[0] |= 1 << (bit % 8)
 		h.first += h.step
 	}

@@ -13,12 +13,7 @@ type Term struct {
 	Weight int64
 }
 
-// SameShape reports whether two sketches have the same width and depth.
-func (s *Sketch) SameShape(other *Sketch) bool {
-	return s.width == other.width && s.depth == other.depth
-}
-
-// Merge makes s the sum of terms, which have its shape and may include it. If a counter would be negative
+// Merge makes s the sum of terms, which have its grid and may include it. If a counter would be negative
 // or over MaxCount, or a partial sum overflows 64 bits, it reports false and changes nothing.
 func (s *Sketch) Merge(terms []Term) bool {
 	var total int64

@@ -139,7 +139,9 @@ func (a *Bytes) AppendTo(dst []byte, i, n int) []byte {
 func (a *Bytes) Page(i int) []byte { return a.From(uint(i))[:min(PageSize, a.Len()-i)] }
 
 // Untouched reports whether the page at offset i is known to be all zeros, without a look at it.
-func (a *Bytes) Untouched(i int) bool { return a.large != nil && a.large.pages[i/PageSize] == &zeroPage }
+func (a *Bytes) Untouched(i int) bool {
+	return a.large != nil && a.large.pages[i/PageSize] == &zeroPage
+}
 
 // Pages yields the whole array, a page at a time.
 func (a *Bytes) Pages(yield func([]byte) bool) {

@@ -9,33 +9,38 @@ import "math"
 type decay struct {
 	rate  float64
 	odds  *[tabled]float32 // rate^count; forks share it
+	limit uint32           // a higher count has a chance below any draw
 	state uint32
 }
 
-const tabled = 128
+const (
+	tabled    = 128
+	leastDraw = 0.5 / (1 << 32)
+)
 
 func newDecay(rate float64, state uint32) decay {
 	odds, power := new([tabled]float32), 1.0
 	for count := range odds {
 		odds[count], power = float32(power), power*rate
 	}
-	return decay{rate, odds, state}
+	limit := float64(math.MaxUint32)
+	if rate < 1 {
+		limit = min(limit, math.Log(leastDraw)/math.Log(rate))
+	}
+	return decay{rate, odds, uint32(limit), state}
 }
 
 func (*decay) size() int { return 4 * tabled }
 
-// chance is rate^count, or 0 if that is too small for draw to tell.
+// chance is rate^count.
 func (d *decay) chance(count uint32) float64 {
-	const leastDraw = 1.0 / (1 << 33)
 	p := float64(d.odds[count%tabled])
 	if count < tabled {
 		return p
 	}
 	power := float64(d.odds[tabled-1]) * d.rate
 	for n := count / tabled; n > 0; n, power = n/2, power*power {
-		if power < leastDraw {
-			return 0
-		} else if n%2 == 1 {
+		if n%2 == 1 {
 			p *= power
 		}
 	}

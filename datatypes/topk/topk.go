@@ -21,8 +21,9 @@ var Type = &datatypes.Type{Name: "TopK-TYPE", KeepEmpty: true, NoCopy: true, New
 
 // A Shape is what TOPK.RESERVE fixes.
 type Shape struct {
-	K, Width, Depth uint32
-	Decay           float64
+	K uint32
+	paged.Grid
+	Decay float64
 }
 
 // A bucket is a fingerprint and then a count, each of four bytes with the low one first.
@@ -31,18 +32,17 @@ const bucketSize = 8
 // A Sketch is a Top-K sketch.
 type Sketch struct {
 	Shape
-	buckets paged.Bytes // row by row
+	buckets paged.Bytes
 	top     heap
 	decay   decay
 }
 
 // length is the bytes that the buckets take, or -1 if there can be no such sketch.
 func (s Shape) length() int {
-	buckets := uint64(s.Width) * uint64(s.Depth)
-	if s.K == 0 || uint64(s.K) > paged.MaxLen/entrySize || buckets == 0 || buckets > paged.MaxLen/bucketSize || !(0 < s.Decay && s.Decay <= 1) {
+	if s.K == 0 || uint64(s.K) > paged.MaxLen/entrySize || !(0 < s.Decay && s.Decay <= 1) {
 		return -1
 	}
-	return int(buckets * bucketSize)
+	return s.Length(bucketSize)
 }
 
 // New returns an empty sketch. All its random draws follow from seed.
@@ -58,8 +58,40 @@ func New(budget paged.Budget, shape Shape, seed uint32) (*Sketch, error) {
 
 func fingerprintOf(item []byte) uint32 { return murmur.Sum32(item, 1919) }
 
-func (s *Sketch) offset(item []byte, row uint32) uint {
-	return (uint(row)*uint(s.Width) + uint(murmur.Sum32(item, row)%s.Width)) * bucketSize
+// Add counts item n more times. If that puts it among the top k in place of another, it returns the other.
+func (s *Sketch) Add(item []byte, n uint32) (expelled []byte, ok bool) {
+	var room [paged.Rows]uint
+	fingerprint, best := fingerprintOf(item), uint32(0)
+	for row := uint(0); row < uint(s.Depth); row += paged.Rows {
+		// Whose a bucket is cannot be predicted, so this loop does not branch on it, and leaves the contests to the next.
+		var contested [paged.Rows]uint
+		contests := uint(0)
+		for _, cell := range s.Cells(&room, item, row) {
+			b := s.buckets.Edit(cell * bucketSize)
+			owner, count := readBucket(b)
+			own := mask(owner == fingerprint) | mask(count == 0)
+			count += n & own
+			writeBucket(b, owner&^own|fingerprint&own, count)
+			best = max(best, count&own)
+			contested[contests%paged.Rows] = cell
+			contests += uint(mask(count <= s.decay.limit) &^ own & 1)
+		}
+		for _, cell := range contested[:contests] {
+			best = max(best, s.contest(s.buckets.Edit(cell*bucketSize), fingerprint, n))
+		}
+	}
+	return s.top.offer(item, fingerprint, best)
+}
+
+// contest deals an item's hits to another's bucket. If the item takes the bucket, it returns its count there.
+func (s *Sketch) contest(b []byte, fingerprint, hits uint32) uint32 {
+	owner, count := readBucket(b)
+	if count, hits = s.decay.wear(count, hits); count > 0 {
+		writeBucket(b, owner, count)
+		return 0
+	}
+	writeBucket(b, fingerprint, hits+1) // the hit that emptied it counts too
+	return hits + 1
 }
 
 func readBucket(b []byte) (fingerprint, count uint32) {
@@ -67,25 +99,16 @@ func readBucket(b []byte) (fingerprint, count uint32) {
 	return uint32(both), uint32(both >> 32)
 }
 
-// Add counts item n more times. If that puts it among the top k in place of another, it returns the other.
-func (s *Sketch) Add(item []byte, n uint32) (expelled []byte, ok bool) {
-	fingerprint, best := fingerprintOf(item), uint32(0)
-	for row := range s.Depth {
-		at := s.offset(item, row)
-		owner, count := readBucket(s.buckets.From(at))
-		if owner == fingerprint || count == 0 {
-			owner, count = fingerprint, count+n
-		} else if left, spare := s.decay.wear(count, n); left == count {
-			continue
-		} else if count = left; left == 0 {
-			owner, count = fingerprint, spare+1 // the hit that emptied the bucket counts too
-		}
-		binary.LittleEndian.PutUint64(s.buckets.Edit(at), uint64(owner)|uint64(count)<<32)
-		if owner == fingerprint {
-			best = max(best, count)
-		}
+func writeBucket(b []byte, fingerprint, count uint32) {
+	binary.LittleEndian.PutUint64(b, uint64(fingerprint)|uint64(count)<<32)
+}
+
+// mask has every bit set, or none.
+func mask(set bool) (m uint32) {
+	if set {
+		m = 1
 	}
-	return s.top.offer(item, fingerprint, best)
+	return -m
 }
 
 // Has reports whether item is among the top k.
@@ -93,10 +116,12 @@ func (s *Sketch) Has(item []byte) bool { return s.top.find(item, fingerprintOf(i
 
 // Count estimates item's count. For one of the top k, it ignores buckets that are below all of theirs.
 func (s *Sketch) Count(item []byte) (best uint32) {
+	var room [paged.Rows]uint
 	fingerprint := fingerprintOf(item)
-	for row := range s.Depth {
-		if owner, count := readBucket(s.buckets.From(s.offset(item, row))); owner == fingerprint {
-			best = max(best, count)
+	for row := uint(0); row < uint(s.Depth); row += paged.Rows {
+		for _, cell := range s.Cells(&room, item, row) {
+			owner, count := readBucket(s.buckets.From(cell * bucketSize))
+			best = max(best, count&mask(owner == fingerprint))
 		}
 	}
 	if best < s.top.least() && s.top.find(item, fingerprint) >= 0 {

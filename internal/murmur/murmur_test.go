@@ -17,3 +17,16 @@ func TestTheVerificationValuesOfSMHasher(t *testing.T) {
 		t.Errorf("they are %#x and %#x", got32, got64)
 	}
 }
+
+func TestSums32IsSum32(t *testing.T) {
+	const text = "the quick brown fox"
+	for n := range len(text) {
+		var sums [8]uint32
+		Sums32(&sums, []byte(text[:n]), uint32(3*n))
+		for i, got := range sums {
+			if want := Sum32([]byte(text[:n]), uint32(3*n+i)); got != want {
+				t.Fatalf("sum %d of %q is %#x, want %#x", i, text[:n], got, want)
+			}
+		}
+	}
+}

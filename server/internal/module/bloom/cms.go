@@ -5,6 +5,7 @@ import (
 	"math/bits"
 
 	"github.com/understudy-db/understudy/datatypes/countmin"
+	"github.com/understudy-db/understudy/datatypes/paged"
 	"github.com/understudy-db/understudy/server/internal/command/handler"
 	"github.com/understudy-db/understudy/server/internal/engine"
 )
@@ -39,11 +40,12 @@ func cmsInit(c *call, takeSize func(*call) (width, depth uint64)) error {
 	if err := c.Args.Err(); err != nil {
 		return refuse(c, key, err)
 	}
-	s, err := countmin.New(c, width, depth)
-	if err != nil {
-		return refuse(c, key, engine.Error("CMS: Insufficient memory to create the key"))
+	if max(width, depth) <= math.MaxUint32 { // the hashes reach no further
+		if s, err := countmin.New(c, paged.Grid{Width: uint32(width), Depth: uint32(depth)}); err == nil {
+			return createOK(c, key, s)
+		}
 	}
-	return createOK(c, key, s)
+	return refuse(c, key, engine.Error("CMS: Insufficient memory to create the key"))
 }
 
 func takeDimensions(c *call) (width, depth uint64) {
@@ -142,7 +144,7 @@ func takeTerms(c *call, destination *countmin.Sketch) ([]countmin.Term, error) {
 		source, err := countMins.read(c, key)
 		if err != nil {
 			return nil, err
-		} else if !source.SameShape(destination) {
+		} else if source.Grid != destination.Grid {
 			return nil, engine.Error("CMS: width/depth is not equal")
 		}
 		terms[i] = countmin.Term{Sketch: source, Weight: weight}
@@ -156,5 +158,5 @@ func cmsInfo(c *call) error {
 	if err != nil {
 		return err
 	}
-	return replyFigures(c, figure{"width", int64(s.Width())}, figure{"depth", int64(s.Depth())}, figure{"count", int64(s.Total())})
+	return replyFigures(c, figure{"width", int64(s.Width)}, figure{"depth", int64(s.Depth)}, figure{"count", int64(s.Total())})
 }

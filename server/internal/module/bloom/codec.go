@@ -58,6 +58,8 @@ func readUpTo(r reader, most uint64) uint64 {
 func read16(r reader) uint16 { return uint16(readUpTo(r, math.MaxUint16)) }
 func read32(r reader) uint32 { return uint32(readUpTo(r, math.MaxUint32)) }
 
+func readGrid(r reader) paged.Grid { return paged.Grid{Width: read32(r), Depth: read32(r)} }
+
 func saveBloom(w writer, f *bloom.Filter) {
 	writeNumbers(w, f.Items, uint64(len(f.Layers())), uint64(f.Options), uint64(f.Expansion))
 	for i := range f.Layers() {
@@ -129,12 +131,12 @@ func loadCuckoo(r reader, version int) *cuckoo.Filter {
 }
 
 func saveCountMin(w writer, s *countmin.Sketch) {
-	writeNumbers(w, uint64(s.Width()), uint64(s.Depth()), s.Total())
+	writeNumbers(w, uint64(s.Width), uint64(s.Depth), s.Total())
 	writeArray(w, s.Counters())
 }
 
 func loadCountMin(r reader, _ int) *countmin.Sketch {
-	s, err := countmin.Assemble(r.Unsigned(), r.Unsigned(), r.Unsigned(), r.LongBytes())
+	s, err := countmin.Assemble(readGrid(r), r.Unsigned(), r.LongBytes())
 	check(r, err)
 	return s
 }
@@ -153,7 +155,7 @@ func saveTopK(w writer, s *topk.Sketch) {
 }
 
 func loadTopK(r reader, _ int) *topk.Sketch {
-	shape := topk.Shape{K: read32(r), Width: read32(r), Depth: read32(r), Decay: r.Double()}
+	shape := topk.Shape{K: read32(r), Grid: readGrid(r), Decay: r.Double()}
 	buckets := paged.Of(r.LongBytes())
 	s, err := topk.Assemble(shape, buckets, r.LongBytes(), func() []byte { return bytes.TrimSuffix(r.Bytes(), []byte{0}) })
 	check(r, err)

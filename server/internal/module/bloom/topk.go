@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/datatypes/paged"
 	"github.com/understudy-db/understudy/datatypes/topk"
 	"github.com/understudy-db/understudy/persistence"
 	"github.com/understudy-db/understudy/server/internal/command/handler"
@@ -38,7 +39,7 @@ func topkReserve(c *call) error {
 	key := c.Args.Key()
 	c.Args.Fail(topKs.vacant(c, key, errTaken, errTaken))
 	size := func(invalid engine.Error) uint32 { return uint32(takeInt(c, 1, math.MaxUint32, invalid, invalid)) }
-	shape := topk.Shape{K: size("TopK: invalid k"), Width: 8, Depth: 7, Decay: 0.9}
+	shape := topk.Shape{K: size("TopK: invalid k"), Grid: paged.Grid{Width: 8, Depth: 7}, Decay: 0.9}
 	if c.Args.More() {
 		shape.Width, shape.Depth, shape.Decay = size("TopK: invalid width"), size("TopK: invalid depth"), c.Args.FloatOr(errDecay)
 	}
