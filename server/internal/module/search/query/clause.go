@@ -16,7 +16,7 @@ type modifier struct {
 
 func (p *parser) modifier(t token) modifier {
 	if t.symbol == field {
-		name := unescapeName(t.text)
+		name := unescapeWord(t.text)
 		if p.near == t.text && p.text == "" { // Redis unescapes it where it lies
 			p.near = name + t.text[len(name):]
 		}

@@ -12,8 +12,8 @@ import (
 // unescapeWord drops each backslash before a punctuation mark or a space, even one that is itself escaped.
 func unescapeWord(s string) string { return dropBackslashes(s, isEscape, false) }
 
-// unescapeName drops each backslash before a punctuation mark or a space, and keeps what it escapes.
-func unescapeName(s string) string { return dropBackslashes(s, isEscape, true) }
+// unescapeTag drops each backslash before a punctuation mark or a space, and keeps what it escapes.
+func unescapeTag(s string) string { return dropBackslashes(s, isEscape, true) }
 
 // unescapePattern drops each backslash, and keeps what it escapes.
 func unescapePattern(s string) string {
@@ -41,7 +41,7 @@ func fold(s string) string { return text.Lower(unescapeWord(s)) }
 // TagText returns what to look up in a TAG field for the Text of a node beneath a Tag.
 func TagText(written string, f *schema.Field) string {
 	if f.CaseSensitive {
-		return unescapeName(written)
+		return unescapeTag(written)
 	}
-	return text.Lower(unescapeName(written))
+	return text.Lower(unescapeTag(written))
 }
