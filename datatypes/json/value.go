@@ -1,0 +1,211 @@
+package json
+
+import (
+	"encoding/binary"
+	"slices"
+)
+
+// A Kind is what JSON.TYPE says of a value.
+type Kind uint8
+
+// The kinds. Missing is that of the zero Value.
+const (
+	Missing Kind = iota
+	Null
+	Boolean
+	Integer
+	Float
+	String
+	Array
+	Object
+)
+
+// String is the kind's name in Redis.
+func (k Kind) String() string {
+	return [...]string{"missing", "null", "boolean", "integer", "number", "string", "array", "object"}[k]
+}
+
+// A Value is a view of some part of a document, and is valid until that document changes.
+type Value struct {
+	data  []byte // all that follows the tag
+	parts *store
+	tag   tag
+}
+
+// BoolValue returns true or false as a Value.
+func BoolValue(b bool) Value {
+	if b {
+		return Value{tag: tagTrue}
+	}
+	return Value{tag: tagFalse}
+}
+
+var kinds = [tagArray]Kind{
+	Int8: Integer, Uint8: Integer, Int16: Integer, Uint16: Integer, Int32: Integer, Uint32: Integer, Int64: Integer, Uint64: Integer,
+	Float16: Float, BFloat16: Float, Float32: Float, Float64: Float, tagNull: Null, tagFalse: Boolean, tagTrue: Boolean,
+	tagLongString: String, tagString: String, tagLargeObject: Object, tagObject: Object, tagLargeArray: Array,
+}
+
+// Kind says what v is.
+func (v Value) Kind() Kind {
+	switch {
+	case v.tag < tagArray:
+		return kinds[v.tag]
+	case v.tag < tagShortString:
+		return Array
+	}
+	return String
+}
+
+// IsNumber reports whether v is an Integer or a Float.
+func (v Value) IsNumber() bool { return v.tag.isNumber() }
+
+// IsContainer reports whether v is an Array or an Object.
+func (v Value) IsContainer() bool { return v.Kind() >= Array }
+
+// Bool reports whether v is true.
+func (v Value) Bool() bool { return v.tag == tagTrue }
+
+// Number returns the number that v must be.
+func (v Value) Number() Number { return Form(v.tag).Read(v.data) }
+
+// Text returns the bytes of the string that v must be.
+func (v Value) Text() []byte {
+	switch v.tag {
+	case tagLongString:
+		return slices.Clip(v.part().text)
+	case tagString:
+		return slices.Clip(v.data[stringHeader-1:])
+	}
+	return slices.Clip(v.data)
+}
+
+// Len counts the items of a container or the bytes of a string. It is 0 for any other value.
+func (v Value) Len() int {
+	switch {
+	case v.tag.isInlineContainer():
+		return int(binary.LittleEndian.Uint16(v.data[stringHeader-1:]))
+	case v.IsContainer():
+		return v.part().root.count
+	case v.Kind() == String:
+		return len(v.Text())
+	}
+	return 0
+}
+
+// Form is the element type of an array. It is Mixed for any other value.
+func (v Value) Form() Form {
+	switch {
+	case v.Kind() != Array:
+		return Mixed
+	case v.tag == tagLargeArray:
+		return v.part().form
+	}
+	return v.tag.form()
+}
+
+func (v Value) partNumber() uint32 { return binary.LittleEndian.Uint32(v.data) }
+func (v Value) part() *part        { return v.parts.get(v.partNumber()) }
+
+// inline is the run of an inline container.
+func (v Value) inline() run { return run{v.data[containerHeader-1:], v.tag.form()} }
+
+// At returns item i of a container, which must have one, in O(log n).
+func (v Value) At(i int) Value {
+	items := v.ItemsFrom(i)
+	items.Next()
+	return items.Value
+}
+
+// Member returns the value of a key and its place among the members, in O(log n). The place is -1 if v is no object with that key.
+func (v Value) Member(key []byte) (Value, int) {
+	switch {
+	case v.tag == tagObject:
+		return v.inline().member(key, v.parts)
+	case v.tag == tagLargeObject:
+		return v.part().member(key, v.parts)
+	}
+	return Value{}, -1
+}
+
+func (r run) member(key []byte, parts *store) (Value, int) {
+	for i, rest := 0, r.data; len(rest) > 0; i++ {
+		name, value := cutKey(rest)
+		size := valueSize(value)
+		if string(name) == string(key) {
+			return Value{value[1:size], parts, tag(value[0])}, i
+		}
+		rest = value[size:]
+	}
+	return Value{}, -1
+}
+
+// Depth is how many containers lie one inside another in v, itself among them.
+func (v Value) Depth() int {
+	if !v.IsContainer() {
+		return 0
+	}
+	deepest := 0
+	for items := v.Items(); !v.Form().IsTyped() && items.Next(); {
+		deepest = max(deepest, items.Value.Depth())
+	}
+	return 1 + deepest
+}
+
+// Size is the number of bytes that v takes in its document.
+func (v Value) Size() int {
+	size := 1 + len(v.data)
+	if v.tag.isReference() {
+		size += v.parts.sizeOf(v.data)
+	} else if v.parts != nil && v.tag.isInlineContainer() {
+		v.inline().references(func(number []byte) { size += v.parts.sizeOf(number) })
+	}
+	return size
+}
+
+// A Cursor walks the items of a container in order.
+type Cursor struct {
+	Key   []byte // of a member
+	Value Value
+	Index int
+
+	rest  run
+	large *part
+}
+
+// Items returns a cursor that stands before the first item. Only a container has any.
+func (v Value) Items() Cursor { return v.ItemsFrom(0) }
+
+// ItemsFrom returns a cursor that stands before item i, which must not be above Len.
+func (v Value) ItemsFrom(i int) Cursor {
+	c := Cursor{Index: i - 1, Value: Value{parts: v.parts}}
+	if v.tag.isInlineContainer() {
+		c.rest = v.inline()
+		c.rest.data = c.rest.data[c.rest.skip(0, i):]
+	} else if v.IsContainer() {
+		c.large = v.part()
+	}
+	return c
+}
+
+// Next moves to the next item, and reports whether there is one.
+func (c *Cursor) Next() bool {
+	c.Index++
+	if len(c.rest.data) == 0 {
+		if c.large == nil || c.Index >= c.large.root.count {
+			return false
+		}
+		page, at, _ := c.large.seek(c.Index)
+		c.rest = run{page.data[at:], page.form}
+	}
+	rest := c.rest.data
+	if form := c.rest.form; form == keyed {
+		c.Key, rest = cutKey(rest)
+	} else if form != Mixed {
+		c.Value.tag, c.Value.data, c.rest.data = tag(form), rest[:form.Width()], rest[form.Width():]
+		return true
+	}
+	size := valueSize(rest)
+	c.Value.tag, c.Value.data, c.rest.data = tag(rest[0]), rest[1:size], rest[size:]
+	return true
+}
