@@ -46,7 +46,8 @@ var typeSamples = map[string][]typeSample{
 		{[]string{`VADD k VALUES 2 # 0 e# SETATTR {"n":#}`}, "VSIM k VALUES 2 1 2 FILTER .n==1 WITHSCORES", "\n    e1 1,0 "},
 		{[]string{"VADD k REDUCE 2 VALUES 4 # 0 0 0 e# BIN M 4"}, "VEMB k e1 RAW", "\n    e1 1,1\n"},
 	},
-	"tally": {{[]string{"TALLY.ADD k -#"}, "OBJECT ENCODING k", "\n    -1\n"}},
+	"ReJSON-RL": {{[]string{`JSON.MERGE k $ {"f#":[#.5],"last":"v#"}`}, "JSON.GET k", "\n    " + `"{\"f1\":[1.5],\"last\":\"v1\"}"` + "\n"}},
+	"tally":     {{[]string{"TALLY.ADD k -#"}, "OBJECT ENCODING k", "\n    -1\n"}},
 }
 
 var tallyTable = sync.OnceValue(func() *engine.Table { return command.Table().With(tallyModule) })
@@ -169,7 +170,7 @@ var typeChecks = []struct {
 			args = append(args, word)
 		}
 		args[1] = other
-		if _, err := r.s.Do(args...); !isReply(err, engine.ErrWrongType) {
+		if _, err := r.s.Do(args...); !isReply(err, engine.ErrWrongType) && !isReply(err, "Existing key has wrong Redis type") {
 			r.Fatalf("%v gives %v", args, err)
 		}
 	}},

@@ -118,7 +118,7 @@ func dumpSamples(redis *server) []string {
 	g := generator{Rand: rand.New(rand.NewPCG(*seed, 0)), compact: true, streamClock: 1}
 	e := episode{crossRestore: true}
 	for _, family := range slices.Sorted(maps.Keys(keysOf)) {
-		if moduleNamed(family) == nil || slices.Contains(redis.modules, family) {
+		if moduleNamed(family) == nil && !avoided(family, redis.modules) || slices.Contains(redis.modules, family) {
 			e.steps = append(e.steps, step{calls: g.fill(family)})
 		}
 	}

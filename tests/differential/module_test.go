@@ -30,6 +30,8 @@ type module struct {
 	undrawn []string
 	// beforeSaving, if set, goes before each checkpoint and DUMP, for values that Redis changes when it saves them.
 	beforeSaving []call
+	// avoids is a family of the core whose keys crash the real module. Its episodes have none.
+	avoids string
 }
 
 // modules is filled in init, since their functions lead back to it.
@@ -39,6 +41,7 @@ func init() {
 	modules = []*module{
 		// One line for each module.
 		bloomModule,
+		jsonModule,
 	}
 	for _, m := range modules {
 		keysOf[m.name], undrawn = m.keys, append(undrawn, m.undrawn...)
@@ -54,6 +57,11 @@ func moduleNamed(name string) *module {
 		return modules[i]
 	}
 	return nil
+}
+
+// avoided reports whether one of the loaded modules avoids a family.
+func avoided(family string, loaded []string) bool {
+	return slices.ContainsFunc(loaded, func(name string) bool { return moduleNamed(name).avoids == family })
 }
 
 // withEachModule runs a test with each module, or with those of the flag.

@@ -62,7 +62,7 @@ func readTable(t *testing.T, ours, redis *wire.Conn, loaded []string) []*command
 			c.flags = redis.Must(t, "COMMAND", "INFO", name).Elems[0].Elems[2].Strings()
 			c.params = c.readParams(doc.Get("arguments"))
 			safe := !c.has("admin") || slices.Contains(aboutUser, c.name)
-			if slices.Contains(declared, name) && safe && !slices.Contains(undrawn, c.name) {
+			if slices.Contains(declared, name) && safe && !slices.Contains(undrawn, c.name) && !avoided(c.family, loaded) {
 				table = append(table, c)
 			}
 		}

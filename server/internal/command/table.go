@@ -21,6 +21,7 @@ import (
 	"github.com/understudy-db/understudy/server/internal/command/zset"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/module/bloom"
+	"github.com/understudy-db/understudy/server/internal/module/json"
 	"github.com/understudy-db/understudy/server/internal/module/vectorset"
 )
 
@@ -41,6 +42,7 @@ var Table = sync.OnceValue(func() *engine.Table {
 		info.Module,
 		admin.Module,
 		controls.Module,
+		json.Module,
 		bloom.Module,
 		vectorset.Module,
 	)

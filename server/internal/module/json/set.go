@@ -1,0 +1,290 @@
+package json
+
+import (
+	"slices"
+
+	"github.com/understudy-db/understudy/datatypes/json"
+	"github.com/understudy-db/understudy/datatypes/jsonpath"
+	"github.com/understudy-db/understudy/server/internal/engine"
+)
+
+const (
+	errNotRoot    engine.Error = "ERR new objects must be created at the root"
+	errNotStatic  engine.Error = "Err wrong static path"
+	errNoElement  engine.Error = "ERR array index out of range"
+	errFormat     engine.Error = "ERR wrong format"
+	errFloatsForm engine.Error = "ERR invalid FPHA type"
+)
+
+// A condition is NX or XX.
+type condition uint8
+
+const (
+	always condition = iota
+	ifAbsent
+	ifPresent
+)
+
+// JSON.SET key path value [NX | XX] [FPHA type] [FORMAT format]
+func set(r *request) error {
+	key, path, text := r.Args.Key(), r.word(), r.word()
+	when, isBSON := always, false
+	for r.Args.More() {
+		switch {
+		case when == always && r.Args.Flag("NX"):
+			when = ifAbsent
+		case when == always && r.Args.Flag("XX"):
+			when = ifPresent
+		case r.Args.Flag("FPHA"):
+			r.values.Floats = r.floatsForm()
+		default:
+			isBSON = r.inputFormat()
+		}
+	}
+	v, err := r.openWith(key, text, isBSON)
+	if err != nil {
+		return err
+	}
+	switch exists := r.doc.Len() > 0; {
+	case !exists && when == ifPresent, exists && when == ifAbsent && jsonpath.IsRoot(path):
+		return r.Reply.Null()
+	case jsonpath.IsRoot(path):
+		r.values.MoveTo(r.doc)
+		r.changed = true
+	case !exists:
+		return errNotRoot
+	default:
+		t, err := r.target(path, when)
+		if err == nil {
+			err = r.reserveCopies(len(t.matches), v.Size())
+		}
+		if err != nil || !r.store(t, v) {
+			return r.nullUnless(err)
+		}
+	}
+	r.commit(event("json.set"))
+	return r.Reply.OK()
+}
+
+func (r *request) floatsForm() json.Form {
+	word := r.word()
+	for i, name := range [...]string{"FP16", "BF16", "FP32", "FP64"} {
+		if engine.EqualFold(word, name) {
+			return json.Float16 + json.Form(i)
+		}
+	}
+	r.Args.Fail(errFloatsForm)
+	return json.Mixed
+}
+
+// inputFormat takes the option FORMAT, and fails at any other.
+func (r *request) inputFormat() (isBSON bool) {
+	if !r.Args.Flag("FORMAT") {
+		r.word()
+		r.Args.Fail(engine.ErrSyntax)
+		return false
+	}
+	format := r.word()
+	if isBSON = string(format) == "BSON"; !isBSON && string(format) != "JSON" && string(format) != "STRING" {
+		r.Args.Fail(errFormat)
+	}
+	return isBSON
+}
+
+// openWith checks the arguments, opens a key and reads the value for it, in the order of Redis's errors.
+func (r *request) openWith(key, text []byte, isBSON bool) (json.Value, error) {
+	err := r.Args.Err()
+	if err == nil {
+		err = r.open(key)
+	}
+	switch {
+	case err != nil:
+		return json.Value{}, err
+	case isBSON:
+		return readBSON(&r.values, text)
+	}
+	return r.parse(text)
+}
+
+// A target is where a value is to be stored: in place of each match, or else as a new member of each.
+type target struct {
+	matches []jsonpath.Match
+	newKey  []byte
+	root    bool // instead of either
+}
+
+// target finds the values at a path. If there are none, it finds the object that a static path would add a key to.
+func (r *request) target(path []byte, when condition) (t target, err error) {
+	if t.matches, err = r.locate(path); err != nil || when == ifPresent || len(t.matches) > 0 && when == always {
+		return t, err
+	}
+	if !r.path.IsStatic() {
+		return t, errNotStatic
+	}
+	if len(t.matches) > 0 {
+		return target{}, nil
+	}
+	if t.newKey = r.path.CutKey(); t.newKey == nil {
+		return t, errNoElement
+	}
+	t.matches, err = r.finder.Locate(&r.path, r.doc)
+	return t, err
+}
+
+func fitsAt(depth int, v json.Value) bool { return depth+v.Depth() <= json.MaxDepth }
+
+// store reports whether it has stored v anywhere, and everywhere that it should.
+func (r *request) store(t target, v json.Value) bool {
+	if t.root {
+		r.doc.Set(nil, v)
+		r.changed = true
+		return true
+	}
+	if t.newKey != nil {
+		return len(t.matches) == 1 && fitsAt(len(t.matches[0].At)+1, v) && r.addMember(t.matches[0].At, t.newKey, v)
+	}
+	depth, stored := v.Depth(), len(t.matches) > 0
+	for _, i := range r.outermost(t.matches) {
+		if at := t.matches[i].At; len(at)+depth <= json.MaxDepth && r.doc.Locate(at).Kind() != json.Missing {
+			r.doc.Set(at, v)
+			r.changed = true
+		} else {
+			stored = false
+		}
+	}
+	return stored
+}
+
+// addMember reports whether there is an object at a location that did not have the key.
+func (r *request) addMember(at json.Location, key []byte, v json.Value) bool {
+	object := r.doc.Locate(at)
+	if _, i := object.Member(key); i >= 0 || object.Kind() != json.Object {
+		return false
+	}
+	r.doc.Add(at, key, v)
+	r.changed = true
+	return true
+}
+
+// JSON.MSET key path value [key path value ...]
+//
+// Every path is looked up before any value is stored, so none sees what an earlier one does.
+func mset(r *request) error {
+	type assignment struct {
+		key   []byte
+		to    target
+		value json.Value
+	}
+	var room [4]assignment
+	assignments := room[:0]
+	for r.Args.More() {
+		a := assignment{key: r.Args.Key()}
+		if err := r.open(a.key); err != nil {
+			return err
+		}
+		path := r.word()
+		err := r.Args.Err()
+		switch {
+		case err != nil:
+		case jsonpath.IsRoot(path):
+			a.to.root = true
+		case r.doc.Len() == 0:
+			err = errNotRoot
+		default:
+			a.to, err = r.target(path, always)
+			a.to.newKey = slices.Clone(a.to.newKey)
+		}
+		r.Args.Fail(err)
+		text := r.word()
+		if err = r.Args.Err(); err == nil {
+			a.value, err = r.parse(text)
+		}
+		if err == nil {
+			err = r.reserveCopies(len(a.to.matches), a.value.Size())
+		}
+		if err != nil {
+			return err
+		}
+		assignments = append(assignments, a)
+	}
+	r.written = r.written[:0]
+	changes := 0
+	for _, a := range assignments {
+		if err := r.open(a.key); err != nil {
+			return err
+		}
+		if r.store(a.to, a.value); r.changed {
+			changes++
+		}
+		r.commit(event("json.mset"))
+	}
+	r.Dirty(1 - changes) // the whole command counts as one, even if it changes nothing
+	return r.Reply.OK()
+}
+
+// JSON.MERGE key path value [FORMAT format]
+func merge(r *request) error {
+	key, path, text := r.Args.Key(), r.word(), r.word()
+	isBSON := false
+	for r.Args.More() {
+		isBSON = r.inputFormat()
+	}
+	patch, err := r.openWith(key, text, isBSON)
+	switch {
+	case err != nil:
+	case r.doc.Len() > 0:
+		err = r.mergeAt(path, patch)
+	case jsonpath.IsRoot(path):
+		r.values.MoveTo(r.doc)
+		r.changed = true
+	default:
+		err = errNotRoot
+	}
+	if err != nil || !r.changed {
+		return r.nullUnless(err)
+	}
+	r.commit(event("json.merge"))
+	return r.Reply.OK()
+}
+
+func (r *request) mergeAt(path []byte, patch json.Value) error {
+	t, err := r.target(path, always)
+	if err == nil {
+		err = r.reserveCopies(len(t.matches), patch.Size())
+	}
+	if err != nil || len(t.matches) == 0 {
+		return err
+	}
+	if at := t.matches[0].At; t.newKey != nil {
+		if !fitsAt(len(at)+1, patch) {
+			return errTooDeep
+		}
+		if r.formAround(at).IsTyped() {
+			return errTypedItem
+		}
+		r.addMember(at, t.newKey, patch)
+		return nil
+	}
+	depth := patch.Depth()
+	for _, m := range t.matches {
+		if r.doc.Locate(m.At).Kind() == json.Missing {
+			continue
+		}
+		if r.formAround(m.At).IsTyped() {
+			return errTypedItem
+		}
+		if len(m.At)+depth <= json.MaxDepth {
+			r.doc.Merge(m.At, patch)
+			r.changed = true
+		}
+	}
+	return nil
+}
+
+// formAround is the form of the array that has an element at a location, and otherwise Mixed.
+func (r *request) formAround(at json.Location) json.Form {
+	if len(at) == 0 || at[len(at)-1].Key != nil {
+		return json.Mixed
+	}
+	return r.doc.At(at.Parent()).Form()
+}
