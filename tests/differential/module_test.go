@@ -42,6 +42,7 @@ func init() {
 		// One line for each module.
 		bloomModule,
 		jsonModule,
+		vectorsetModule,
 	}
 	for _, m := range modules {
 		keysOf[m.name], undrawn = m.keys, append(undrawn, m.undrawn...)

@@ -98,10 +98,10 @@ func (add *addition) fits(f vectorset.Format) error {
 		return engine.Error("ERR asked quantization mismatch with existing vector set")
 	case asked.M != f.M:
 		return engine.Error("ERR asked M value mismatch with existing vector set")
+	case f.InputDim == 0 && len(add.values) != f.Dim, f.InputDim > 0 && (asked.InputDim == 0 || asked.Dim != f.Dim):
+		return errDimension(len(add.values), f)
 	case asked.InputDim > 0 && f.InputDim == 0:
 		return engine.Error("ERR cannot add projection to existing set without projection")
-	case asked.Dim != f.Dim, asked.InputDim == 0 && f.InputDim > 0:
-		return errDimension(len(add.values), f)
 	case asked.InputDim != f.InputDim:
 		return errInputDimension(len(add.values), f)
 	}
