@@ -2,16 +2,19 @@ package nearest
 
 // A kernel is a routine in vector instructions that compares a query with four vectors at once, so that
 // they share its loads and their cache misses overlap. Where there is none, the spaces do the same in Go.
+//
+// Its run method puts four results in out, moves each vector on by step bytes, and repeats until out is full.
 type kernel uint8
 
 const (
 	floatKernel kernel = iota // gives FloatCosine the dot products of n whole blocks
 	byteKernel                // gives ByteCosine's distances, in n dimensions
+	bitKernel                 // gives BitCosine's
 )
 
 // consecutive fills out from the vectors of the given size in run. It returns how many it has done: all or none.
 func (k kernel) consecutive(query, run []byte, size, n int, out []float32) int {
-	if !hasKernels() || n == 0 {
+	if !k.available() || n == 0 {
 		return 0
 	}
 	run = run[:len(out)*size]
@@ -28,7 +31,7 @@ func (k kernel) consecutive(query, run []byte, size, n int, out []float32) int {
 
 // scattered is consecutive for vectors that lie apart.
 func (k kernel) scattered(query []byte, vectors [][]byte, n int, out []float32) int {
-	if !hasKernels() || n == 0 {
+	if !k.available() || n == 0 {
 		return 0
 	}
 	v := vectors

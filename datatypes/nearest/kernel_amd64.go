@@ -4,14 +4,16 @@ package nearest
 
 import "golang.org/x/sys/cpu"
 
-func hasKernels() bool { return cpu.X86.HasAVX2 && cpu.X86.HasFMA }
+func (kernel) available() bool { return cpu.X86.HasAVX2 && cpu.X86.HasFMA && cpu.X86.HasPOPCNT }
 
-// run puts four results in out, moves each vector on by step bytes, and repeats until out is full.
 func (k kernel) run(query *byte, vectors *[4]*byte, step, n int, out []float32) {
-	if k == floatKernel {
+	switch k {
+	case floatKernel:
 		floatDots(query, vectors, step, n, out)
-	} else {
+	case byteKernel:
 		byteDistances(query, vectors, step, n, out)
+	case bitKernel:
+		bitDistances(query, vectors, step, n, out)
 	}
 }
 
@@ -20,3 +22,6 @@ func floatDots(query *byte, vectors *[4]*byte, step, blocks int, out []float32)
 
 //go:noescape
 func byteDistances(query *byte, vectors *[4]*byte, step, dim int, out []float32)
+
+//go:noescape
+func bitDistances(query *byte, vectors *[4]*byte, step, dim int, out []float32)

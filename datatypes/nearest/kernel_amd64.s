@@ -2,7 +2,7 @@
 
 #include "textflag.h"
 
-// In both kernels SI is the query, R8 to R11 are the vectors, and AX is the offset into all five, which ends at CX.
+// In each kernel SI is the query, R8 to R11 are the vectors, and AX is the offset into all five, which ends at CX.
 // DX is the step, DI is where the next four results go, and BX counts those still to come.
 
 #define VECTORS \
@@ -155,4 +155,50 @@ clamp:
 	ADVANCE
 	JGT    four
 	VZEROUPPER
+	RET
+
+#define BITS(vector, shift, sum) \
+	MOVQ    (vector)(AX*1), R14; \
+	XORQ    (SI)(AX*1), R14;     \
+	POPCNTQ R14, R14;            \
+	SHLQ    $shift, R14;         \
+	ADDQ    R14, sum
+
+// func bitDistances(query *byte, vectors *[4]*byte, step, dim int, out []float32)
+TEXT ·bitDistances(SB), NOSPLIT, $0-56
+	MOVQ query+0(FP), SI
+	MOVQ vectors+8(FP), AX
+	MOVQ step+16(FP), DX
+	MOVQ dim+24(FP), CX
+	MOVQ out_base+32(FP), DI
+	MOVQ out_len+40(FP), BX
+	VECTORS
+	VMOVD        CX, X2
+	VPBROADCASTD X2, X2
+	VCVTDQ2PS    X2, X2
+	ADDQ         $63, CX
+	SHRQ         $6, CX
+	SHLQ         $3, CX
+
+four:
+	XORQ R12, R12 // each holds two counts of 32 bits
+	XORQ R13, R13
+	XORQ AX, AX
+
+word:
+	BITS(R8, 0, R12)
+	BITS(R9, 32, R12)
+	BITS(R10, 0, R13)
+	BITS(R11, 32, R13)
+	ADDQ $8, AX
+	CMPQ AX, CX
+	JLT  word
+
+	VMOVQ     R12, X0
+	VPINSRQ   $1, R13, X0, X0
+	VPADDD    X0, X0, X0
+	VCVTDQ2PS X0, X0
+	VDIVPS    X2, X0, X0
+	ADVANCE
+	JGT       four
 	RET

@@ -1,7 +1,7 @@
-//go:build !amd64 || purego
+//go:build !(amd64 || arm64) || purego
 
 package nearest
 
-func hasKernels() bool { return false }
+func (kernel) available() bool { return false }
 
 func (kernel) run(*byte, *[4]*byte, int, int, []float32) { panic("nearest: no kernels") }

@@ -162,27 +162,22 @@ func (s BitCosine) Size() int { return (int(s) + 63) / 64 * 8 }
 
 // Consecutive implements Space.
 func (s BitCosine) Consecutive(query, run []byte, out []float32) {
-	for i := range out {
-		out[i] = float32(2*differingBits(query, run[i*len(query):])) / float32(s)
+	for i := bitKernel.consecutive(query, run, s.Size(), int(s), out); i < len(out); i++ {
+		out[i] = s.distance(query, run[i*s.Size():])
 	}
 }
 
 // Scattered implements Space.
 func (s BitCosine) Scattered(query []byte, vectors [][]byte, out []float32) {
-	for i, v := range vectors {
-		out[i] = float32(2*differingBits(query, v)) / float32(s)
+	for i := bitKernel.scattered(query, vectors, int(s), out); i < len(vectors); i++ {
+		out[i] = s.distance(query, vectors[i])
 	}
 }
 
-func differingBits(a, b []byte) (n int) {
-	word := func(a, b []byte) int {
-		return bits.OnesCount64(binary.LittleEndian.Uint64(a) ^ binary.LittleEndian.Uint64(b))
+func (s BitCosine) distance(a, b []byte) float32 {
+	differing := 0
+	for at := 0; at < s.Size(); at += 8 {
+		differing += bits.OnesCount64(binary.LittleEndian.Uint64(a[at:]) ^ binary.LittleEndian.Uint64(b[at:]))
 	}
-	for ; len(a) >= 32 && len(b) >= 32; a, b = a[32:], b[32:] {
-		n += word(a, b) + word(a[8:], b[8:]) + word(a[16:], b[16:]) + word(a[24:], b[24:])
-	}
-	for ; len(a) >= 8 && len(b) >= 8; a, b = a[8:], b[8:] {
-		n += word(a, b)
-	}
-	return n
+	return float32(2*differing) / float32(s)
 }

@@ -70,8 +70,8 @@ func TestDistancesAreTheSameByEveryRoute(t *testing.T) {
 						plain[0] = s.finish(v, query, 0, false)
 					case ByteCosine:
 						plain[0] = s.distance(v, query)
-					default:
-						s.Scattered(v, [][]byte{query}, plain)
+					case BitCosine:
+						plain[0] = s.distance(v, query)
 					}
 					if consecutive[i] != plain[0] || scattered[i] != plain[0] || math.Abs(float64(plain[0])-want[i]) > 1e-5 {
 						t.Fatalf("%T(%d), %d of %d: got %v, %v and in Go %v, want %v", s, dim, i, n, consecutive[i], scattered[i], plain[0], want[i])
