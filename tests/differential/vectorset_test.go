@@ -209,7 +209,9 @@ func fillVectorset(from *generator, key string) (calls []call) {
 		n = g.upTo(1500)
 	}
 	for i := range n {
-		calls = append(calls, fixed(append([]string{"VADD"}, g.addition(key, "e"+strconv.Itoa(i))...)...))
+		vadd, args := &command{name: "vadd"}, g.addition(key, "e"+strconv.Itoa(i))
+		tameVectorset(from, vadd, args)
+		calls = append(calls, vadd.with(args))
 	}
 	return calls
 }
