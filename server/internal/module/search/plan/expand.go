@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/understudy-db/understudy/internal/levenshtein"
 	"github.com/understudy-db/understudy/server/internal/module/search/failure"
 	"github.com/understudy-db/understudy/server/internal/module/search/index"
 	"github.com/understudy-db/understudy/server/internal/module/search/query"
@@ -76,14 +77,14 @@ func (p *Plan) expand(k kind, terms *index.Dictionary, q *query.Node, pattern st
 		return
 	}
 	var prefix string
-	var fuzzy *levenshtein
+	var fuzzy *levenshtein.Matcher
 	switch q.Kind {
 	case query.Prefix:
 		prefix = pattern
 	case query.Wildcard:
 		prefix = pattern[:strings.IndexAny(pattern+"*", "*?")]
 	case query.Fuzzy:
-		fuzzy = newLevenshtein(pattern, q.Distance)
+		fuzzy = levenshtein.NewMatcher(pattern, q.Distance)
 	}
 	found := 0
 	for name, t := range terms.Ascend(nocopy.Bytes(prefix)) {
@@ -94,7 +95,7 @@ func (p *Plan) expand(k kind, terms *index.Dictionary, q *query.Node, pattern st
 		case q.Kind == query.Suffix && !bytes.HasSuffix(name, nocopy.Bytes(pattern)):
 		case q.Kind == query.Infix && !bytes.Contains(name, nocopy.Bytes(pattern)):
 		case q.Kind == query.Wildcard && !fitsWildcard(pattern, nocopy.String(name), k == word):
-		case q.Kind == query.Fuzzy && !fuzzy.fits(name):
+		case q.Kind == query.Fuzzy && !fuzzy.Fits(name):
 		case !within.Empty() && (derived(name) || !p.occursIn(t, within)):
 		case found == p.options.MaxExpansions:
 			p.Truncated = true
