@@ -26,7 +26,8 @@ type Expr struct {
 	root       *node
 	properties []string
 	leaves     []*node // that are properties
-	flaw       error   // a fault that Redis reports only once the properties before it are found
+	tokens     int
+	flaw       error // a fault that Redis reports only once the properties before it are found
 }
 
 type operator uint8
@@ -58,7 +59,7 @@ const (
 type node struct {
 	op    operator
 	slot  int   // of a property
-	value Value // a literal, a property's name, or a flaw's text
+	value Value // a literal, the name of a property or a function, or a flaw's text
 	args  []*node
 	call  function
 	stack []Value // room for a call's arguments
@@ -66,6 +67,27 @@ type node struct {
 
 // Properties are the names that e reads, without their @, each once and in order.
 func (e *Expr) Properties() []string { return e.properties }
+
+// Len counts e's tokens, which is a measure of the work in evaluating it.
+func (e *Expr) Len() int { return e.tokens }
+
+// Summary names e's outermost part, as FT.PROFILE does.
+func (e *Expr) Summary() string {
+	switch n := e.root; {
+	case n.op == opLiteral:
+		return "Literal " + n.value.ToString()
+	case n.op == opProperty:
+		return "Property " + n.value.text
+	case n.op < opOr:
+		return "Function " + n.value.text
+	case n.op == opNot:
+		return "Inverted"
+	case n.op < opAdd:
+		return "Predicate " + spellings[n.op]
+	default:
+		return "Operator " + spellings[n.op]
+	}
+}
 
 // Bind asks for the place in a row of each property. It also fails for some faults that Parse lets by, as Redis does.
 func (e *Expr) Bind(place func(name string) (int, error)) (err error) {
@@ -203,6 +225,9 @@ func calculate(op operator, x, y float64) float64 {
 	}
 	return luanumber.Pow(x, y)
 }
+
+// Add is the + operator.
+func Add(x, y float64) float64 { return signNaN(x+y, x, y) }
 
 // signNaN gives a result that is NaN the sign that it has on x86, since replies show it.
 func signNaN(result, x, y float64) float64 {

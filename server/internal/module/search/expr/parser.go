@@ -56,6 +56,7 @@ func Parse(text string) (*Expr, error) {
 	if p.err != nil {
 		return nil, p.err
 	}
+	p.expr.tokens = p.count
 	return p.expr, nil
 }
 
@@ -107,11 +108,23 @@ func (p *parser) expression(level int) *node {
 		if right == nil {
 			right = p.flaw(op)
 		}
-		left = &node{op: op, args: []*node{left, right}}
+		left = combine(op, left, right)
 	}
 	p.depth--
 	return left
 }
+
+// combine applies a binary operator, at once if it is arithmetic on two numbers.
+func combine(op operator, left, right *node) *node {
+	n := &node{op: op, args: []*node{left, right}}
+	if op >= opAdd && left.isNumber() && right.isNumber() {
+		v, _ := n.eval(nil)
+		return &node{value: v}
+	}
+	return n
+}
+
+func (n *node) isNumber() bool { return n != nil && n.op == opLiteral && n.value.kind == KindNumber }
 
 // flaw stands for an unknown name that ends the text, as the right operand of op.
 func (p *parser) flaw(op operator) *node {
@@ -204,7 +217,7 @@ func (p *parser) call(name string, args []*node) *node {
 		if f.name == "matched_terms" {
 			args = append(args, p.property(MatchedTerms))
 		}
-		return &node{op: max(f.op, opCall), call: f.call, args: args, stack: make([]Value, len(args))}
+		return &node{op: max(f.op, opCall), value: String(f.name), call: f.call, args: args, stack: make([]Value, len(args))}
 	}
 	return nil
 }

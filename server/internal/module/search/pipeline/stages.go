@@ -1,0 +1,225 @@
+package pipeline
+
+import (
+	"slices"
+
+	"github.com/understudy-db/understudy/server/internal/module/search/expr"
+)
+
+// matches is the first stage. It gives each row its sort values.
+type matches struct {
+	*Pipeline
+	table  *table
+	row    Row
+	sorted []int // columns
+}
+
+func (s *matches) next() (*Row, error) {
+	r := &s.row
+	if r.values == nil {
+		r.values = make([]expr.Value, len(s.table.columns))
+		for i, c := range s.table.columns {
+			if c.sorted {
+				s.sorted = append(s.sorted, i)
+			}
+		}
+	}
+	clear(r.values)
+	if r.extra = r.extra[:0]; !s.Source.Next(r) {
+		return nil, nil
+	}
+	for _, at := range s.sorted {
+		r.values[at] = s.Source.SortValue(r, s.table.columns[at].field)
+	}
+	s.Total++
+	return r, nil
+}
+
+// A buffer reads ahead as many rows as are wanted, or all of them.
+type buffer struct {
+	*Pipeline
+	from stage
+	all  bool
+	most int // the rows after these will never be asked for
+
+	rows  []*Row
+	store store
+	ended bool
+	err   error
+}
+
+func (s *buffer) next() (*Row, error) {
+	if len(s.rows) == 0 && !s.ended {
+		s.fill()
+	}
+	if len(s.rows) == 0 {
+		return nil, s.err
+	}
+	r := s.rows[0]
+	s.rows = s.rows[1:]
+	return r, nil
+}
+
+func (s *buffer) fill() {
+	if s.all {
+		if s.ended, s.err = true, s.drain(s.from, s.take); s.err != nil {
+			s.rows = nil
+		}
+		return
+	}
+	for n := max(s.wanted, 1); n > 0 && !s.ended; n-- {
+		var r *Row
+		if r, s.err = s.from.next(); r != nil {
+			s.err = s.take(r)
+		}
+		s.ended = r == nil || s.err != nil
+	}
+}
+
+func (s *buffer) take(r *Row) error {
+	if s.most == 0 {
+		return nil
+	}
+	s.rows, s.most = append(s.rows, s.store.keep(r)), s.most-1
+	return s.Hold(r.size())
+}
+
+// A loader reads columns from each row's key, or all its fields if it has no columns.
+type loader struct {
+	*Pipeline
+	from    stage
+	table   *table
+	columns []int
+}
+
+func (s *loader) next() (*Row, error) {
+	r, err := s.from.next()
+	if r == nil || !s.Source.Open(r) {
+		return r, err
+	}
+	if s.columns == nil {
+		s.loadAll(r)
+	}
+	for _, at := range s.columns {
+		if c := &s.table.columns[at]; c.path == KeyProperty {
+			r.values[at] = expr.String(s.Source.Key(r))
+		} else if v := s.Source.Value(c.path, c.field); v.Kind() != expr.KindMissing {
+			r.values[at] = v
+		}
+	}
+	return r, nil
+}
+
+func (s *loader) loadAll(r *Row) {
+	t, last, ordered := s.table, -1, true
+	r.extra = r.extra[:0]
+	for name, v := range s.Source.All() {
+		if at := t.find(name); at >= 0 {
+			if !t.columns[at].computed {
+				r.values[at] = v
+			}
+		} else if !t.private(name) {
+			number := t.extra(name, last+1)
+			r.extra, ordered, last = append(r.extra, cell{number, v}), ordered && number > last, number
+		}
+	}
+	if !ordered {
+		slices.SortFunc(r.extra, func(a, b cell) int { return a.number - b.number })
+	}
+}
+
+// An evaluator is an APPLY, or a FILTER if it has no column.
+type evaluator struct {
+	*Pipeline
+	from   stage
+	expr   *expr.Expr
+	column int
+}
+
+func (s *evaluator) next() (*Row, error) {
+	for {
+		r, err := s.from.next()
+		if r == nil {
+			return nil, err
+		}
+		v, err := s.expr.Eval(r.values)
+		if err == nil {
+			err = s.spend(s.expr.Len() + len(v.Text())/16)
+		}
+		switch {
+		case err != nil:
+			return nil, err
+		case s.column >= 0:
+			r.values[s.column] = v
+			return r, nil
+		case v.Truth():
+			return r, nil
+		}
+		s.Total = max(s.Total-1, 0)
+	}
+}
+
+// A counter reads all the rows and returns none.
+type counter struct {
+	*Pipeline
+	from stage
+}
+
+func (s *counter) next() (*Row, error) {
+	return nil, s.drain(s.from, func(*Row) error { return nil })
+}
+
+// A pager skips some rows, and ends after some more.
+type pager struct {
+	*Pipeline
+	from          stage
+	offset, limit int
+}
+
+func (s *pager) next() (*Row, error) {
+	if err := s.skip(); err != nil || s.limit == 0 {
+		return nil, err
+	}
+	s.limit--
+	return s.from.next()
+}
+
+func (s *pager) skip() error {
+	if s.offset == 0 {
+		return nil
+	}
+	defer func(wanted int) { s.wanted = wanted }(s.wanted)
+	for s.wanted = s.offset + min(s.limit, s.wanted); s.offset > 0; s.offset, s.wanted = s.offset-1, s.wanted-1 {
+		if r, err := s.from.next(); r == nil {
+			s.offset, s.limit = 0, 0
+			return err
+		}
+	}
+	return nil
+}
+
+// A sorter keeps the first rows in an order.
+type sorter struct {
+	*Pipeline
+	from    stage
+	ranking ranking
+	store   store
+	filled  bool
+}
+
+func (s *sorter) next() (*Row, error) {
+	if !s.filled {
+		s.filled = true
+		if err := s.drain(s.from, s.take); err != nil {
+			return nil, err
+		}
+	}
+	return s.ranking.popBest(), nil
+}
+
+func (s *sorter) take(r *Row) error {
+	// Groups have no numbers. In Redis each has whatever was left in its memory, and that decides ties.
+	bytes, displaced := s.ranking.offer(r, &s.store)
+	r.Doc = displaced
+	return s.Hold(bytes)
+}

@@ -1,0 +1,136 @@
+package pipeline
+
+import (
+	"github.com/understudy-db/understudy/server/internal/module/search/expr"
+	"github.com/understudy-db/understudy/server/internal/module/search/schema"
+)
+
+// KeyProperty is the name under which LOAD finds a document's key.
+const KeyProperty = "__key"
+
+// A table is the columns of the rows up to a GROUPBY, or from one to the next. They are in the order of their first mention.
+type table struct {
+	columns []column
+	byName  map[string]int // once there are many
+	grouped bool           // its rows are groups
+	loadAll bool           // there has been a LOAD *
+	sorted  bool           // and a SORTBY
+
+	// extras are the names of the other fields that LOAD * has met, in that order.
+	extras      []string
+	extraByName map[string]int
+	schema      *schema.Schema
+}
+
+type column struct {
+	name, path string
+	field      *schema.Field // that path belongs to, if any
+
+	sorted   bool // it starts as the field's sort value
+	settled  bool // a LOAD leaves it as it is
+	computed bool // by the query, so that LOAD * does too
+	applied  bool // by APPLY, whose arrays and NULLs some reducers take as plain values
+	hidden   bool
+}
+
+const fewColumns = 16
+
+func (t *table) find(name string) int {
+	if t.byName != nil {
+		return t.byName[name] - 1
+	}
+	for i := range t.columns {
+		if t.columns[i].name == name {
+			return i
+		}
+	}
+	return -1
+}
+
+func (t *table) add(c column) int {
+	c.hidden = c.hidden || t.private(c.name)
+	if t.columns = append(t.columns, c); t.byName == nil && len(t.columns) > fewColumns {
+		t.byName = map[string]int{}
+	}
+	for t.byName != nil && len(t.byName) < len(t.columns) {
+		at := len(t.byName)
+		t.byName[t.columns[at].name] = at + 1
+	}
+	return len(t.columns) - 1
+}
+
+// private reports whether a name is that of a document's score, language or payload, which no reply shows.
+func (t *table) private(name string) bool {
+	s := t.schema
+	return name != "" && (name == s.ScoreField || name == s.LanguageField || name == s.PayloadField)
+}
+
+// read finds a property that needs no load of its own, or returns -1.
+func (t *table) read(name string) int {
+	if at := t.find(name); at >= 0 || t.grouped {
+		return at
+	}
+	if f := t.schema.Field(name); f != nil && (f.Sortable || t.loadAll && !t.schema.JSON) {
+		return t.add(column{name: name, path: f.Path, field: f, sorted: f.Sortable, settled: keptWhole(f)})
+	}
+	return -1
+}
+
+// keptWhole reports whether a field's sort value is its value as it was written.
+func keptWhole(f *schema.Field) bool { return f.Sortable && (f.UNF || f.Type == schema.Numeric) }
+
+// load makes a column for one of LOAD's fields, and reports whether the key must be read for it.
+func (t *table) load(path, name string) (at int, reads bool) {
+	c := column{name: name, path: path, field: t.schema.Field(path), settled: true, hidden: t.private(name)}
+	if c.field != nil {
+		c.path, c.sorted = c.field.Path, c.field.Sortable
+	}
+	if at = t.find(name); at < 0 {
+		at = t.add(c)
+	} else if t.columns[at].settled {
+		return at, false
+	} else {
+		c.sorted = c.sorted && t.columns[at].sorted
+		t.columns[at] = c
+	}
+	return at, !c.sorted || !keptWhole(c.field)
+}
+
+// write finds or makes a column that the query computes.
+func (t *table) write(name string) int {
+	at := t.find(name)
+	if at < 0 {
+		at = t.add(column{name: name})
+	}
+	t.columns[at].settled, t.columns[at].computed = true, true
+	return at
+}
+
+// extra numbers a field that has no column. Hashes tend to have their fields in one order, so it tries guess first.
+func (t *table) extra(name string, guess int) int {
+	if guess < len(t.extras) && t.extras[guess] == name {
+		return guess
+	}
+	number, found := t.extraByName[name]
+	if !found {
+		if t.extraByName == nil {
+			t.extraByName = map[string]int{}
+		}
+		number, t.extras = len(t.extras), append(t.extras, name)
+		t.extraByName[name] = number
+	}
+	return number
+}
+
+func (t *table) fields(r *Row, yield func(string, expr.Value) bool) {
+	for i := range r.values {
+		if c := &t.columns[i]; !c.hidden && r.values[i].Kind() != expr.KindMissing && !yield(c.name, r.values[i]) {
+			return
+		}
+	}
+	for _, c := range r.extra {
+		if !yield(t.extras[c.number], c.value) {
+			return
+		}
+	}
+}
