@@ -21,6 +21,8 @@ type Settings struct {
 	Idempotency stream.Idempotency
 	Compress    bool // rdbcompression
 	NoChecksum  bool // rdbchecksum no
+	// Alone says that a value leaves without the other keys, as for DUMP, and so without its links to them.
+	Alone bool
 	// A loaded collection that packs into at most Transient bytes is valid only until the next is read, and the
 	// caller copies it. Larger ones are the caller's to keep.
 	Transient int

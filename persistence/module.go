@@ -48,7 +48,7 @@ func newModuleCodec(t *datatypes.Type, name string, version int, save func(Modul
 		choose: func(*Settings, datatypes.Value) (byte, Version) { return typeModule, VersionBase },
 		write: func(e *encoder, _ byte, v datatypes.Value) {
 			e.length(id | uint64(version))
-			save(ModuleWriter{&e.output}, v)
+			save(ModuleWriter{e.Alone, &e.output}, v)
 			e.length(fieldEnd)
 		},
 		read: func(d *decoder, _ byte) datatypes.Value {
@@ -102,7 +102,10 @@ func (d *decoder) refuseModule(id uint64) {
 }
 
 // A ModuleWriter writes the fields of a module's value, as the RedisModule_Save functions do.
-type ModuleWriter struct{ out *output }
+type ModuleWriter struct {
+	Alone bool // as in Settings
+	out   *output
+}
 
 func (w ModuleWriter) begin(field uint64) *output {
 	w.out.spill()

@@ -22,7 +22,7 @@ func (w *RDBWriter) ModuleState(codec *StateCodec, records [][]byte) {
 	}
 	w.byte(opModuleAux)
 	w.length(moduleID(codec.Name) | uint64(codec.Version))
-	fields := ModuleWriter{&w.output}
+	fields := ModuleWriter{out: &w.output}
 	fields.Unsigned(auxBeforeKeys)
 	codec.Save(fields, records)
 	w.length(fieldEnd)

@@ -3,6 +3,7 @@ package acl
 import (
 	"github.com/understudy-db/understudy/server/internal/clientinfo"
 	"github.com/understudy-db/understudy/server/internal/engine"
+	"github.com/understudy-db/understudy/server/internal/spec"
 )
 
 // Facts is a command's row as rules know it.
@@ -27,6 +28,12 @@ func VerdictOn(c *engine.Call) Verdict {
 // MayReadAnyKey reports whether a call may read keys that its arguments do not name, as SORT's patterns do.
 func MayReadAnyKey(c *engine.Call) bool {
 	return trusted(c.Client) || UserOf(c.Client).MayReadAnyKey(Of(c.Engine).Facts(c.Command), c.Args.All())
+}
+
+// MayUseKey reports whether a call's user may use a key as flags say, under any selector. Modules ask so about the keys that they reach.
+func MayUseKey(c *engine.Call, key []byte, flags spec.KeyFlags) bool {
+	u := UserOf(c.Client)
+	return u.Unrestricted() || trusted(c.Client) || u.anySelector(func(s *Selector) bool { return s.allowsKey(key, flags) })
 }
 
 // admit is the gate of engine.StageAccess. Its error is worded for where the call comes from.

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"github.com/understudy-db/understudy/datatypes"
 	"github.com/understudy-db/understudy/persistence"
 	"github.com/understudy-db/understudy/server/internal/config"
 	"github.com/understudy-db/understudy/server/internal/keyspace"
@@ -23,6 +24,27 @@ type Module struct {
 	// ExpireFields, for a module whose values have fields with deadlines, removes those before cutoff and counts them.
 	// It must be set if any of Types is a datatypes.FieldExpirer.
 	ExpireFields func(c *Call, entry *keyspace.Entry, cutoff int64) int
+	// Placed, for a module whose values know their own key or others, follows a command that has put one at a new key.
+	Placed func(c *Call, key []byte, how Placement)
+}
+
+// A Placement is the way in which a value came to a key.
+type Placement uint8
+
+// The placements.
+const (
+	Renamed Placement = iota
+	Copied
+	Restored
+)
+
+// Placed tells the module of the value of type t that is now at key how it came there. Changed or Moved follows.
+func (c *Call) Placed(t *datatypes.Type, key []byte, how Placement) {
+	if t != datatypes.String {
+		if placed := c.Engine.Commands.moduleOf(t).Placed; placed != nil {
+			placed(c, key, how)
+		}
+	}
 }
 
 // A Family is the commands of one subject.

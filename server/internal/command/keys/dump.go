@@ -41,8 +41,9 @@ func dump(c *call) error {
 
 // payloadOf is valid until the next dump.
 func payloadOf(c *call, e *entry) []byte {
-	item := e.Item()
-	return dumperLocal.Of(c.Engine).Dump(storage.Settings(c.Engine), item.Bytes, item.Value)
+	item, settings := e.Item(), storage.Settings(c.Engine)
+	settings.Alone = true
+	return dumperLocal.Of(c.Engine).Dump(settings, item.Bytes, item.Value)
 }
 
 type restoreOptions struct {
@@ -115,11 +116,13 @@ func restore(c *call) error {
 		return c.Reply.OK()
 	}
 	e.Put(keyspace.Item{Bytes: text, Value: value, Deadline: deadline})
+	restored := e.Type()
 	if counts := c.Engine.Stamps.CountsFrequency(); counts && o.frequency >= 0 {
 		e.SetStamp(c.Engine.Stamps.FrequencyStamp(uint8(o.frequency)))
 	} else if !counts && o.idle >= 0 {
 		e.SetStamp(c.Engine.Stamps.IdleStamp(time.Duration(min(o.idle, keyspace.MaxStamp)) * time.Second))
 	}
+	c.Placed(restored, key, engine.Restored)
 	c.Changed(key, handler.KeyEvent("restore").Replacing(was))
 	if relative {
 		c.Propagate("RESTORE").Bytes(key).Int(deadline).All(c.Args.All()[3:]).Text("ABSTTL")

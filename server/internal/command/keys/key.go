@@ -106,7 +106,9 @@ func renameKey(c *call, replace bool) (bool, error) {
 		return false, nil
 	}
 	was := to.Type()
+	moved := from.Type()
 	from.MoveTo(&to, carried(&from))
+	c.Placed(moved, to.Key, engine.Renamed)
 	c.Moved(c.Index, from.Key, to.Key, handler.KeyEvent("rename_from"), handler.KeyEvent("rename_to").Replacing(was))
 	return true, nil
 }
@@ -159,6 +161,7 @@ func copyKey(c *call) error {
 	}
 	from.Share()
 	to.Put(carried(&from))
+	c.Placed(to.Type(), destination, engine.Copied)
 	c.Changed(destination, handler.KeyEvent("copy_to").Replacing(was))
 	return c.Reply.Int(1)
 }
