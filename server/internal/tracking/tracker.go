@@ -100,7 +100,8 @@ func (t *Tracker) ran(c *engine.Call, _ error) {
 		return
 	}
 	wanted := (!mode.OptIn || mode.Caching) && (!mode.OptOut || !mode.Caching)
-	if wanted && c.Command.ACL&spec.ACLRead != 0 {
+	// The flag decides, since a module's command may be in no category. A script's own commands say what it has read.
+	if wanted && c.Command.Flags&spec.ReadOnly != 0 && c.Command.ACL&spec.ACLScripting == 0 {
 		args := c.Args.All()
 		t.keys = c.Command.Keys.Append(t.keys[:0], args)
 		for _, key := range t.keys {
