@@ -206,12 +206,17 @@ func tameVectorset(_ *generator, c *command, args []string) {
 func fillVectorset(from *generator, key string) (calls []call) {
 	g, n := embedder{from}, 3+from.IntN(12)
 	if g.large != nil {
-		n = g.upTo(1500)
+		n = g.upTo(600)
+	}
+	add := func(c *command, args []string) {
+		tameVectorset(from, c, args)
+		calls = append(calls, c.with(args))
 	}
 	for i := range n {
-		vadd, args := &command{name: "vadd"}, g.addition(key, "e"+strconv.Itoa(i))
-		tameVectorset(from, vadd, args)
-		calls = append(calls, vadd.with(args))
+		add(&command{name: "vadd"}, g.addition(key, "e"+strconv.Itoa(i)))
+	}
+	for range g.IntN(60) { // filters need many more draws than one command's share
+		add(&command{name: "vsim"}, []string{key, "ELE", "e0", "TRUTH", "WITHSCORES", "FILTER", g.garble(g.expression(g.IntN(4)))})
 	}
 	return calls
 }

@@ -33,7 +33,7 @@ func (c *cursor) eat(b byte) bool {
 	return true
 }
 
-// field finds the first field of a name, which is compared as it is spelled. One that holds an object is not found.
+// field finds the first field of a name, which is compared as it is spelled. One that holds an object, or has no name, is not found.
 func (f *Filter) field(attributes, name []byte) (value, bool) {
 	c := cursor(attributes)
 	for separator := byte('{'); c.eat(separator) && c.next() == '"'; separator = ',' {
@@ -41,7 +41,7 @@ func (f *Filter) field(attributes, name []byte) (value, bool) {
 		if !ok || !c.eat(':') {
 			break
 		}
-		if bytes.Equal(key, name) {
+		if bytes.Equal(key, name) && len(name) > 0 {
 			return f.value(&c)
 		}
 		if !c.skip() {
