@@ -47,7 +47,7 @@ func (g *generator) jsonNumber() string {
 }
 
 func (g *generator) jsonString() string {
-	if g.large != nil && g.oneIn(12) {
+	if g.large != nil && g.oneIn(40) {
 		return `"` + padded("s", []int{127, 2040, 2050, 5000}[g.IntN(4)]+g.IntN(4)) + `"`
 	}
 	return `"` + g.pick(jsonStrings...) + `"`
@@ -202,7 +202,10 @@ func (g *generator) jsonCondition(nesting int) string {
 	case 2, 3:
 		return "(" + g.jsonCondition(nesting) + ")"
 	case 4:
-		return query() + " =~ " + g.pick(`"`+g.pick(jsonRegexps...)+`"`, query())
+		if g.large == nil && g.oneIn(2) { // a large document's strings are past our limit for an expression
+			return query() + " =~ " + query()
+		}
+		return query() + ` =~ "` + g.pick(jsonRegexps...) + `"`
 	}
 	operands := []string{query(), g.pick(query(), g.jsonNumber(), g.jsonNumber(), g.pick(`"a"`, `'ab'`, `"\\d"`, `""`), g.pick("true", "false", "null"))}
 	if g.oneIn(6) {
@@ -293,6 +296,9 @@ func (g *generator) fillJSON(key string) []call {
 	} else if g.oneIn(3) {
 		document = g.pick(g.jsonArray(3, 4), g.jsonObject(3, 6))
 	}
+	if len(document) > 700_000 { // which leaves it room to grow, and its payload within proto-max-bulk-len
+		return g.fillJSON(key)
+	}
 	return []call{fixed("JSON.SET", key, "$", document)}
 }
 
@@ -313,6 +319,12 @@ func (g *generator) tameJSON(c *command, args []string) {
 			args[i] = `["x"]`
 		}
 	}
+	// Redis crashes or miscounts when it sets or removes more than 20 matches of which some lie within others.
+	for i := 1; i < len(args) && slices.Contains([]string{"json.set", "json.mset", "json.del", "json.forget"}, c.name); i += 3 {
+		if args[i] = strings.ReplaceAll(args[i], "..*", "..b"); g.large != nil {
+			args[i] = strings.ReplaceAll(args[i], "..", ".*.")
+		}
+	}
 	switch c.name {
 	case "json.set", "json.mset", "json.merge":
 		for i := 1; i < len(args); i += 3 {
@@ -329,15 +341,23 @@ func (g *generator) tameJSON(c *command, args []string) {
 		for i := range args {
 			args[i] = strings.Replace(args[i], "-9223372036854775808", "-9223372036854775807", 1)
 		}
-	case "json.numincrby", "json.nummultby", "json.numpowby":
+	case "json.numincrby", "json.nummultby":
 		// Redis crashes too if a float takes an element of an array of integers out of the finite numbers.
 		if len(args) > 2 && g.typedArrays() && !noElement.MatchString(args[1]) {
-			x, _ := strconv.ParseFloat(strings.TrimSpace(args[2]), 64)
-			if _, err := strconv.ParseInt(args[2], 10, 64); err != nil && (c.name == "json.numpowby" || math.Abs(x) > 1e200) {
+			if x, _ := strconv.ParseFloat(strings.TrimSpace(args[2]), 64); math.Abs(x) > 1e200 {
 				args[2] = "2.0"
 			}
 		}
+	case "json.numpowby": // the C library's last bit is not always the right one, so only exact powers are drawn
+		if len(args) > 2 && isNumeral(args[2]) && json.Valid([]byte(args[2])) {
+			args[2] = g.pick("0", "1", "1.0", "-0.0")
+		}
 	}
+}
+
+// popsFormatted reports whether a call is JSON.ARRPOP with FORMAT. Redis propagates that as it is, and its replicas refuse it.
+func popsFormatted(c call) bool {
+	return c.name == "json.arrpop" && len(c.args) > 2 && strings.EqualFold(c.args[2], "FORMAT")
 }
 
 func normalJSON(o observation, v wire.Value) wire.Value {

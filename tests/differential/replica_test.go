@@ -34,6 +34,8 @@ func testReplicas(t *testing.T, modules []string) {
 				e := f.generator(*seed, n).episode(f.table, *largeEvery)
 				if !weFollow {
 					e.steps = slices.DeleteFunc(e.steps, func(s step) bool { return slices.ContainsFunc(s.calls, readsHistory) })
+				} else {
+					e.steps = slices.DeleteFunc(e.steps, func(s step) bool { return slices.ContainsFunc(s.calls, popsFormatted) })
 				}
 				drawn += e.calls()
 				for _, s := range replicas {

@@ -54,10 +54,12 @@ func arrpop(r *request) error {
 	key, reply := r.Args.Key(), (*request).replyText
 	var expand func(*request, json.Value)
 	if r.Args.Len() > 1 && utf8.Valid(r.Args.All()[3]) && r.Args.Flag("FORMAT") {
-		if expand = r.replyFormat("STRINGS"); !r.Reply.RESP3 {
+		// Redis propagates the option, which a replica or an append-only file must not refuse for speaking RESP2.
+		if expand = r.replyFormat("STRINGS"); !r.Reply.RESP3 && r.Client.Flags&engine.MustObey == 0 {
 			r.Args.Fail(errFormatRESP2)
 		}
 	}
+	formatted := r.Args.Pos() > 2
 	path, index := r.optionalPath(), -1
 	if r.Args.More() {
 		if n, ok := datatypes.ParseInt(r.Args.Bytes()); ok {
@@ -70,15 +72,27 @@ func arrpop(r *request) error {
 		}
 	}
 	u := update{event: "json.arrpop", kind: json.Array, shifts: true, noMatch: errNoArray}
-	return r.applyAndReply(u, key, path, reply, func(at json.Location, array json.Value) (json.Value, error) {
+	popped := false
+	err := r.applyAndReply(u, key, path, reply, func(at json.Location, array json.Value) (json.Value, error) {
 		if array.Len() == 0 {
 			return json.Value{}, nil
 		}
+		popped = true
 		i := nearestElement(index, array.Len())
 		r.values.Copy(array.At(i))
 		r.doc.Cut(at, i, 1)
 		return r.values.Value(), nil
 	})
+	// Redis's own replicas do refuse the option, so it is left out. A path named FORMAT then needs its dot.
+	if formatted {
+		if r.PreventPropagation(); popped {
+			if engine.EqualFold(path, "FORMAT") {
+				path = append([]byte("."), path...)
+			}
+			r.Propagate("JSON.ARRPOP").Bytes(key).Bytes(path).Int(int64(index))
+		}
+	}
+	return err
 }
 
 // JSON.ARRTRIM key path start stop

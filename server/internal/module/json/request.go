@@ -6,8 +6,10 @@ import (
 
 	"github.com/understudy-db/understudy/datatypes/json"
 	"github.com/understudy-db/understudy/datatypes/jsonpath"
+	"github.com/understudy-db/understudy/persistence"
 	"github.com/understudy-db/understudy/server/internal/config"
 	"github.com/understudy-db/understudy/server/internal/engine"
+	"github.com/understudy-db/understudy/server/internal/storage"
 )
 
 // Many of RedisJSON's errors have no code.
@@ -70,8 +72,9 @@ func (r *request) serve(c *engine.Call, run func(*request) error) error {
 }
 
 func (r *request) end() {
-	// A command that fails half way keeps its changes. Redis does not propagate them, which we must, but it sends no event.
-	r.commit(engine.Event{})
+	if r.changed {
+		r.keepPartialChange()
+	}
 	for _, key := range r.written {
 		r.SignalModified(key)
 	}
@@ -81,6 +84,15 @@ func (r *request) end() {
 	r.text.Reset()
 	r.Call, r.key, r.doc, r.search = nil, nil, nil, search{}
 	r.written, r.order, r.elements = emptied(r.written), emptied(r.order), emptied(r.elements)
+}
+
+// keepPartialChange sees to a command that has failed half way. As in Redis its changes stay, and it sends no event.
+// Redis does not propagate them either. We send the whole document, since the request would fail again.
+func (r *request) keepPartialChange() {
+	if r.commit(engine.Event{}); r.Propagating() {
+		payload := persistence.Dump(storage.Settings(r.Engine), nil, r.doc)
+		r.Propagate("RESTORE").Bytes(r.key).Int(r.DB.Record(r.key).Deadline()).Bytes(payload).Text("REPLACE").Text("ABSTTL")
+	}
 }
 
 // emptied keeps a short slice for its room, and lets go of all else.

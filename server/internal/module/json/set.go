@@ -133,7 +133,7 @@ func (r *request) target(path []byte, when condition) (t target, err error) {
 
 func fitsAt(depth int, v json.Value) bool { return depth+v.Depth() <= json.MaxDepth }
 
-// store reports whether it has stored v anywhere, and everywhere that it should.
+// store reports whether it has stored v. Of several matches, some of which are too deep, Redis asks only the last.
 func (r *request) store(t target, v json.Value) bool {
 	if t.root {
 		r.doc.Set(nil, v)
@@ -143,13 +143,12 @@ func (r *request) store(t target, v json.Value) bool {
 	if t.newKey != nil {
 		return len(t.matches) == 1 && fitsAt(len(t.matches[0].At)+1, v) && r.addMember(t.matches[0].At, t.newKey, v)
 	}
-	depth, stored := v.Depth(), len(t.matches) > 0
+	depth, stored := v.Depth(), false
 	for _, i := range r.outermost(t.matches) {
-		if at := t.matches[i].At; len(at)+depth <= json.MaxDepth && r.doc.Locate(at).Kind() != json.Missing {
+		at := t.matches[i].At
+		if stored = len(at)+depth <= json.MaxDepth && r.doc.Locate(at).Kind() != json.Missing; stored {
 			r.doc.Set(at, v)
 			r.changed = true
-		} else {
-			stored = false
 		}
 	}
 	return stored
@@ -213,10 +212,14 @@ func mset(r *request) error {
 		if err := r.open(a.key); err != nil {
 			return err
 		}
-		if r.store(a.to, a.value); r.changed {
+		var sent engine.Event
+		if r.store(a.to, a.value) {
+			sent = event("json.mset")
+		}
+		if r.changed {
 			changes++
 		}
-		r.commit(event("json.mset"))
+		r.commit(sent)
 	}
 	r.Dirty(1 - changes) // the whole command counts as one, even if it changes nothing
 	return r.Reply.OK()
