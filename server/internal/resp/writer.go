@@ -205,6 +205,20 @@ func (w *Writer) Bulk(b []byte) error {
 	return nil
 }
 
+// BulkFrom is Bulk for a string of n bytes that lies in pieces, which appendTo appends.
+func (w *Writer) BulkFrom(n int, appendTo func(dst []byte) []byte) error {
+	switch at := len(w.Buffer); {
+	case !w.Fits(n):
+		w.Overflowed = true
+	case w.Tape != nil:
+		addText(w.Tape, '$', appendTo(nil))
+	default:
+		const framing = 32
+		w.Buffer = append(appendTo(appendHeader(grow(w.Buffer, at+n+framing, at+at/4), '$', int64(n))), '\r', '\n')
+	}
+	return nil
+}
+
 // BulkOrNull writes b if found, and null otherwise.
 func (w *Writer) BulkOrNull(b []byte, found bool) error {
 	if !found {
