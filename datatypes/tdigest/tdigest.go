@@ -94,6 +94,11 @@ func (d *Digest) Observations() int64 { return d.MergedWeight + d.UnmergedWeight
 // Reset empties the digest.
 func (d *Digest) Reset() { *d = *New(d.Compression) }
 
+// MakeRoom allocates for n more centroids, or as many as the capacity allows.
+func (d *Digest) MakeRoom(n int) {
+	d.centroids = append(make([]Centroid, 0, min(len(d.centroids)+n, d.Capacity())), d.centroids...)
+}
+
 // Add adds weight observations of x.
 func (d *Digest) Add(x float64, weight int64) error {
 	if len(d.centroids) >= d.Capacity()-1 {
@@ -109,8 +114,8 @@ func (d *Digest) Add(x float64, weight int64) error {
 	if x > d.Max {
 		d.Max = x
 	}
-	if n == cap(d.centroids) { // append would overshoot the capacity
-		d.centroids = append(make([]Centroid, 0, min(2*n+4, d.Capacity())), d.centroids...)
+	if n == cap(d.centroids) {
+		d.MakeRoom(n + 4)
 	}
 	d.centroids = append(d.centroids, Centroid{x, weight})
 	d.UnmergedWeight += weight

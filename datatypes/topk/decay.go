@@ -8,70 +8,62 @@ import "math"
 // log draws what the primary drew, and ends with the same counts.
 type decay struct {
 	rate  float64
-	odds  *[tabled]float32 // rate^count; forks share it
-	limit uint32           // a higher count has a chance below any draw
+	odds  *[tabled]uint32 // rate^count, out of 2^32; forks share it
 	state uint32
 }
 
-const (
-	tabled    = 128
-	leastDraw = 0.5 / (1 << 32)
-)
+const tabled = 128
 
 func newDecay(rate float64, state uint32) decay {
-	odds, power := new([tabled]float32), 1.0
+	odds, power := new([tabled]uint32), float64(math.MaxUint32)
 	for count := range odds {
-		odds[count], power = float32(power), power*rate
+		odds[count], power = uint32(power), power*rate
 	}
-	limit := float64(math.MaxUint32)
-	if rate < 1 {
-		limit = min(limit, math.Log(leastDraw)/math.Log(rate))
-	}
-	return decay{rate, odds, uint32(limit), state}
+	return decay{rate, odds, state}
 }
 
 func (*decay) size() int { return 4 * tabled }
 
-// chance is rate^count.
+// dice are the random numbers for one item: a multiplicative congruential generator.
+type dice uint64
+
+// nextDice puts a counter through SplitMix64's finalizer.
+func (d *decay) nextDice() dice {
+	d.state++
+	x := uint64(d.state) * 0x9e3779b97f4a7c15
+	x = (x ^ x>>30) * 0xbf58476d1ce4e5b9
+	x = (x ^ x>>27) * 0x94d049bb133111eb
+	return dice(x ^ x>>31 | 1)
+}
+
+func (r dice) next() dice    { return r * 0xf1357aea2e62a9c5 }
+func (r dice) value() uint32 { return uint32(r >> 32) }
+
+// mayWear is a quick test that is false for most draws with which wear would do nothing.
+func (d *decay) mayWear(count, hits, draw uint32) bool {
+	return uint64(draw) < uint64(hits)*uint64(d.odds[min(count, tabled-1)])
+}
+
+// chance is that of one hit lowering a count.
 func (d *decay) chance(count uint32) float64 {
-	p := float64(d.odds[count%tabled])
 	if count < tabled {
-		return p
+		return float64(d.odds[count]) / (1 << 32)
 	}
-	power := float64(d.odds[tabled-1]) * d.rate
-	for n := count / tabled; n > 0; n, power = n/2, power*power {
-		if n%2 == 1 {
-			p *= power
-		}
-	}
-	return p
+	return math.Pow(d.rate, float64(count))
 }
 
-// draw returns a number between 0 and 1. It is a counter put through MurmurHash3's finalizer.
-func (d *decay) draw() float64 {
-	d.state += 0x9e3779b9
-	x := d.state
-	x = (x ^ x>>16) * 0x85ebca6b
-	x = (x ^ x>>13) * 0xc2b2ae35
-	return (float64(x^x>>16) + 0.5) / (1 << 32)
-}
-
-// wear deals hits to a count. It returns what is left of the count and, if that is nothing, of the hits.
-// It costs by how far the count falls, and not by the hits.
-func (d *decay) wear(count, hits uint32) (left, spare uint32) {
+// wear deals hits to a count, given a first draw. It returns what is left of the count and, if that is
+// nothing, of the hits. It costs by how far the count falls, and not by the hits.
+func (d *decay) wear(count, hits, draw uint32) (left, spare uint32) {
 	if d.rate == 1 {
 		taken := min(count, hits)
 		return count - taken, hits - taken
 	}
-	for count > 0 && hits > 0 {
-		p := d.chance(count)
-		if u := d.draw(); u >= p {
-			if hits == 1 || p == 0 {
-				return count, 0
-			}
+	for more := d.nextDice(); count > 0 && hits > 0; draw, more = more.value(), more.next() {
+		if u, p := (float64(draw)+0.5)/(1<<32), d.chance(count); u >= p {
 			// The misses before the next success have a geometric distribution.
 			misses := math.Floor(math.Log1p(-u) / math.Log1p(-p))
-			if misses >= float64(hits) {
+			if !(misses < float64(hits)) {
 				return count, 0
 			}
 			hits -= uint32(misses)

@@ -61,32 +61,47 @@ func fingerprintOf(item []byte) uint32 { return murmur.Sum32(item, 1919) }
 // Add counts item n more times. If that puts it among the top k in place of another, it returns the other.
 func (s *Sketch) Add(item []byte, n uint32) (expelled []byte, ok bool) {
 	var room [paged.Rows]uint
-	fingerprint, best := fingerprintOf(item), uint32(0)
+	fingerprint, best, dice := fingerprintOf(item), uint32(0), s.decay.nextDice()
 	for row := uint(0); row < uint(s.Depth); row += paged.Rows {
+		// The buckets are all read first, so that their cache misses overlap.
+		var buckets [paged.Rows]*[bucketSize]byte
+		var held [paged.Rows]uint64
+		cells := s.Cells(&room, item, row)
+		for i, cell := range cells {
+			buckets[i] = (*[bucketSize]byte)(s.buckets.Edit(cell * bucketSize))
+			held[i] = binary.LittleEndian.Uint64(buckets[i][:])
+		}
 		// Whose a bucket is cannot be predicted, so this loop does not branch on it, and leaves the contests to the next.
-		var contested [paged.Rows]uint
+		var contested [paged.Rows]contest
 		contests := uint(0)
-		for _, cell := range s.Cells(&room, item, row) {
-			b := s.buckets.Edit(cell * bucketSize)
-			owner, count := readBucket(b)
+		for i, b := range buckets[:len(cells)] {
+			owner, count := uint32(held[i]), uint32(held[i]>>32)
 			own := mask(owner == fingerprint) | mask(count == 0)
 			count += n & own
-			writeBucket(b, owner&^own|fingerprint&own, count)
+			writeBucket(b[:], owner&^own|fingerprint&own, count)
 			best = max(best, count&own)
-			contested[contests%paged.Rows] = cell
-			contests += uint(mask(count <= s.decay.limit) &^ own & 1)
+			dice = dice.next()
+			contested[contests%paged.Rows] = contest{b, dice.value()}
+			contests += uint(mask(s.decay.mayWear(count, n, dice.value())) &^ own & 1)
 		}
-		for _, cell := range contested[:contests] {
-			best = max(best, s.contest(s.buckets.Edit(cell*bucketSize), fingerprint, n))
+		for _, c := range contested[:contests] {
+			best = max(best, s.settle(c, fingerprint, n))
 		}
 	}
 	return s.top.offer(item, fingerprint, best)
 }
 
-// contest deals an item's hits to another's bucket. If the item takes the bucket, it returns its count there.
-func (s *Sketch) contest(b []byte, fingerprint, hits uint32) uint32 {
+// A contest is for a bucket that is another item's, and may lower its count.
+type contest struct {
+	bucket *[bucketSize]byte
+	draw   uint32
+}
+
+// settle deals an item's hits to another's bucket. If the item takes the bucket, it returns its count there.
+func (s *Sketch) settle(c contest, fingerprint, hits uint32) uint32 {
+	b := c.bucket[:]
 	owner, count := readBucket(b)
-	if count, hits = s.decay.wear(count, hits); count > 0 {
+	if count, hits = s.decay.wear(count, hits, c.draw); count > 0 {
 		writeBucket(b, owner, count)
 		return 0
 	}

@@ -111,6 +111,9 @@ func cmsMerge(c *call) error {
 		return refuse(c, key, err)
 	}
 	terms, err := takeTerms(c, s)
+	if err == nil {
+		err = c.Reserve(s.Size())
+	}
 	if err != nil {
 		return refuse(c, key, err)
 	} else if !s.Merge(terms) {

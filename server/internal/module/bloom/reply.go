@@ -50,12 +50,7 @@ func replyChunk(c *call, iterator int64, layer *paged.Bytes, from int) error {
 	n := min(layer.Len()-from, maxChunk)
 	c.Reply.Array(2)
 	c.Reply.Int64(iterator + int64(n))
-	if n <= paged.PageSize-from%paged.PageSize {
-		return c.Reply.Bulk(layer.From(uint(from))[:n])
-	} else if err := c.Reserve(n); err != nil {
-		return err
-	}
-	return c.Reply.Bulk(layer.AppendTo(nil, from, n))
+	return c.Reply.BulkFrom(n, func(dst []byte) []byte { return layer.AppendTo(dst, from, n) })
 }
 
 const maxChunk = 16 << 20

@@ -2,6 +2,7 @@ package bloom
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"math"
 
@@ -139,15 +140,9 @@ func tdigestMerge(c *call) error {
 	if err := c.Args.Err(); err != nil {
 		return err
 	}
-	type source struct {
-		key []byte
-		*tdigest.Digest
-	}
 	sources := make([]source, 0, fewArguments)
 	if old != nil && !override {
-		if sources = append(sources, source{key, old}); compression == 0 {
-			compression = old.Compression
-		}
+		sources, compression = append(sources, source{key, old}), cmp.Or(compression, old.Compression)
 	}
 	var greatest int64
 	for _, name := range keys {
@@ -160,27 +155,39 @@ func tdigestMerge(c *call) error {
 		}
 		sources, greatest = append(sources, source{name, d}), max(greatest, d.Compression)
 	}
-	if compression == 0 {
-		compression = greatest
-	}
-	centroids := 0
-	for _, s := range sources {
-		centroids += s.Len()
-	}
-	const errMemory engine.Error = "ERR T-Digest: allocation of destination digest failed"
-	if compression > tdigest.MaxCompression {
-		return errMemory
-	}
-	merged := tdigest.New(compression)
-	if c.Reserve(2*min(centroids, merged.Capacity())*tdigest.CentroidSize) != nil {
-		return errMemory
-	}
-	for _, s := range sources {
-		if merged.Merge(compressed(c, s.key, s.Digest)) != nil {
-			return errDigestOverflow
-		}
+	merged, err := mergeDigests(c, sources, cmp.Or(compression, greatest))
+	if err != nil {
+		return err
 	}
 	return createOK(c, key, merged)
+}
+
+// A source is a digest and its key.
+type source struct {
+	key    []byte
+	digest *tdigest.Digest
+}
+
+func mergeDigests(c *call, sources []source, compression int64) (*tdigest.Digest, error) {
+	const errMemory engine.Error = "ERR T-Digest: allocation of destination digest failed"
+	if compression > tdigest.MaxCompression {
+		return nil, errMemory
+	}
+	merged, centroids := tdigest.New(compression), 0
+	for i, s := range sources {
+		sources[i].digest = compressed(c, s.key, s.digest)
+		centroids = min(centroids+sources[i].digest.Len(), merged.Capacity())
+	}
+	if c.Reserve(centroids*tdigest.CentroidSize) != nil {
+		return nil, errMemory
+	}
+	merged.MakeRoom(centroids)
+	for _, s := range sources {
+		if merged.Merge(s.digest) != nil {
+			return nil, errDigestOverflow
+		}
+	}
+	return merged, nil
 }
 
 // takeMergeArguments gives a compression of 0 if there is none.
