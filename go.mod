@@ -6,6 +6,7 @@ require (
 	github.com/blevesearch/snowballstem v0.9.0
 	github.com/cespare/xxhash/v2 v2.3.0
 	github.com/google/btree v1.1.2
+	github.com/peterstace/simplefeatures v0.50.0
 	github.com/redis/go-redis/v9 v9.7.3
 	github.com/segmentio/asm v1.1.3
 	github.com/tidwall/redcon v1.6.4

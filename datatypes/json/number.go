@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"encoding/binary"
 	"math"
+
+	"github.com/understudy-db/understudy/internal/half"
 )
 
 // A Number is an integer that fits an int64 or a uint64, or a float.
@@ -197,7 +199,7 @@ func (f Form) Read(b []byte) Number {
 	case Uint64:
 		return UintNumber(binary.LittleEndian.Uint64(b))
 	case Float16:
-		return FloatNumber(halfToFloat(binary.LittleEndian.Uint16(b)))
+		return FloatNumber(float64(half.From(binary.LittleEndian.Uint16(b))))
 	case BFloat16:
 		return FloatNumber(float64(math.Float32frombits(uint32(binary.LittleEndian.Uint16(b)) << 16)))
 	case Float32:
@@ -219,42 +221,11 @@ func (f Form) Append(dst []byte, n Number) []byte {
 	bits := n.bits
 	switch f {
 	case Float16:
-		bits = uint64(floatToHalf(n.Float()))
+		bits = uint64(half.To(float32(n.Float())))
 	case BFloat16:
 		bits = uint64(math.Float32bits(float32(n.Float())) >> 16)
 	case Float32:
 		bits = uint64(math.Float32bits(float32(n.Float())))
 	}
 	return binary.LittleEndian.AppendUint64(dst, bits)[:len(dst)+f.Width()]
-}
-
-// The layout of an IEEE 754 half-precision float.
-const (
-	halfSign        = 0x8000
-	halfInfinity    = 0x7c00
-	halfLeastNormal = 0x0400
-	halfUnit        = 0x1p-24          // the least that is above zero
-	halfBias        = (127 - 15) << 10 // what a float32's exponent has more
-)
-
-func halfToFloat(h uint16) float64 {
-	x := math.Inf(1) // for a NaN too, as no document holds either
-	if magnitude := uint32(h &^ halfSign); magnitude < halfLeastNormal {
-		x = float64(magnitude) * halfUnit
-	} else if magnitude < halfInfinity {
-		x = float64(math.Float32frombits((magnitude + halfBias) << 13))
-	}
-	if h&halfSign != 0 {
-		return -x
-	}
-	return x
-}
-
-// floatToHalf takes a float that Float16 holds.
-func floatToHalf(x float64) uint16 {
-	sign := uint16(math.Float64bits(x)>>48) & halfSign
-	if x = math.Abs(x); x < halfLeastNormal*halfUnit {
-		return sign | uint16(x/halfUnit)
-	}
-	return sign | uint16(math.Float32bits(float32(x))>>13-halfBias)
 }

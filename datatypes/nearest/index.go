@@ -41,7 +41,8 @@ type Neighbor struct {
 	Distance float32
 }
 
-// New returns an empty index whose nodes have up to m links in a layer, and twice as many in the lowest. m is 2 or more.
+// New returns an empty index whose nodes have up to m links in a layer, and twice as many in the lowest. m is 2 or more,
+// or 0 for an index with no graph, whose vectors are only placed and whose searches are Exact.
 func New(space Space, m int) *Index {
 	return &Index{space: space, m: min(m, MaxM), vectors: rows.New[byte](space.Size())}
 }
@@ -104,7 +105,7 @@ func (x *Index) Add(s *Scratch, random *rand.Rand, vector []byte, effort int) {
 }
 
 // Place adds a vector whose node is in the layers up to level, and has no links yet. It returns its number.
-// It is for a loader, which goes on to call Link.
+// It is for an index with no graph, or for a loader, which goes on to call Link.
 func (x *Index) Place(vector []byte, level int) uint32 {
 	id := uint32(x.Len())
 	copy(rows.Append(&x.vectors), vector)

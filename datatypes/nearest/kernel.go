@@ -7,9 +7,10 @@ package nearest
 type kernel uint8
 
 const (
-	floatKernel kernel = iota // gives FloatCosine the dot products of n whole blocks
-	byteKernel                // gives ByteCosine's distances, in n dimensions
-	bitKernel                 // gives BitCosine's
+	floatKernel  kernel = iota // gives FloatCosine the dot products of n whole blocks
+	byteKernel                 // gives ByteCosine's distances, in n dimensions
+	bitKernel                  // gives BitCosine's
+	squareKernel               // gives FloatEuclid the sums of squares of n whole blocks
 )
 
 // consecutive fills out from the vectors of the given size in run. It returns how many it has done: all or none.

@@ -10,6 +10,8 @@ func (k kernel) run(query *byte, vectors *[4]*byte, step, n int, out []float32) 
 	switch k {
 	case floatKernel:
 		floatDots(query, vectors, step, n, out)
+	case squareKernel:
+		floatSquares(query, vectors, step, n, out)
 	case byteKernel:
 		byteDistances(query, vectors, step, n, out)
 	case bitKernel:
@@ -19,6 +21,9 @@ func (k kernel) run(query *byte, vectors *[4]*byte, step, n int, out []float32) 
 
 //go:noescape
 func floatDots(query *byte, vectors *[4]*byte, step, blocks int, out []float32)
+
+//go:noescape
+func floatSquares(query *byte, vectors *[4]*byte, step, blocks int, out []float32)
 
 //go:noescape
 func byteDistances(query *byte, vectors *[4]*byte, step, dim int, out []float32)

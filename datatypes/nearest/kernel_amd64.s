@@ -31,6 +31,48 @@
 	VEXTRACTF128 $1, low, X8;    \
 	VADDPS       X8, quarter, quarter
 
+#define SQUARES(vector, low, high) \
+	VSUBPS      (vector)(AX*1), Y8, Y10;   \
+	VSUBPS      32(vector)(AX*1), Y9, Y11; \
+	VFMADD231PS Y10, Y10, low;             \
+	VFMADD231PS Y11, Y11, high
+
+// Sums what ADD makes of each block.
+#define FLOAT_KERNEL(ADD) \
+	VECTORS; \
+	SHLQ $6, CX; \
+four: \
+	VXORPS Y0, Y0, Y0; \
+	VXORPS Y1, Y1, Y1; \
+	VXORPS Y2, Y2, Y2; \
+	VXORPS Y3, Y3, Y3; \
+	VXORPS Y4, Y4, Y4; \
+	VXORPS Y5, Y5, Y5; \
+	VXORPS Y6, Y6, Y6; \
+	VXORPS Y7, Y7, Y7; \
+	XORQ   AX, AX; \
+block: \
+	VMOVUPS (SI)(AX*1), Y8; \
+	VMOVUPS 32(SI)(AX*1), Y9; \
+	ADD(R8, Y0, Y4); \
+	ADD(R9, Y1, Y5); \
+	ADD(R10, Y2, Y6); \
+	ADD(R11, Y3, Y7); \
+	ADDQ    $64, AX; \
+	CMPQ    AX, CX; \
+	JLT     block; \
+	FOLD(Y0, Y4, X0); \
+	FOLD(Y1, Y5, X1); \
+	FOLD(Y2, Y6, X2); \
+	FOLD(Y3, Y7, X3); \
+	VHADDPS X1, X0, X0; \
+	VHADDPS X3, X2, X2; \
+	VHADDPS X2, X0, X0; \
+	ADVANCE; \
+	JGT     four; \
+	VZEROUPPER; \
+	RET
+
 // func floatDots(query *byte, vectors *[4]*byte, step, blocks int, out []float32)
 TEXT ·floatDots(SB), NOSPLIT, $0-56
 	MOVQ query+0(FP), SI
@@ -39,42 +81,17 @@ TEXT ·floatDots(SB), NOSPLIT, $0-56
 	MOVQ blocks+24(FP), CX
 	MOVQ out_base+32(FP), DI
 	MOVQ out_len+40(FP), BX
-	VECTORS
-	SHLQ $6, CX
+	FLOAT_KERNEL(FLOATS)
 
-four:
-	VXORPS Y0, Y0, Y0
-	VXORPS Y1, Y1, Y1
-	VXORPS Y2, Y2, Y2
-	VXORPS Y3, Y3, Y3
-	VXORPS Y4, Y4, Y4
-	VXORPS Y5, Y5, Y5
-	VXORPS Y6, Y6, Y6
-	VXORPS Y7, Y7, Y7
-	XORQ   AX, AX
-
-block:
-	VMOVUPS (SI)(AX*1), Y8
-	VMOVUPS 32(SI)(AX*1), Y9
-	FLOATS(R8, Y0, Y4)
-	FLOATS(R9, Y1, Y5)
-	FLOATS(R10, Y2, Y6)
-	FLOATS(R11, Y3, Y7)
-	ADDQ    $64, AX
-	CMPQ    AX, CX
-	JLT     block
-
-	FOLD(Y0, Y4, X0)
-	FOLD(Y1, Y5, X1)
-	FOLD(Y2, Y6, X2)
-	FOLD(Y3, Y7, X3)
-	VHADDPS X1, X0, X0
-	VHADDPS X3, X2, X2
-	VHADDPS X2, X0, X0
-	ADVANCE
-	JGT     four
-	VZEROUPPER
-	RET
+// func floatSquares(query *byte, vectors *[4]*byte, step, blocks int, out []float32)
+TEXT ·floatSquares(SB), NOSPLIT, $0-56
+	MOVQ query+0(FP), SI
+	MOVQ vectors+8(FP), AX
+	MOVQ step+16(FP), DX
+	MOVQ blocks+24(FP), CX
+	MOVQ out_base+32(FP), DI
+	MOVQ out_len+40(FP), BX
+	FLOAT_KERNEL(SQUARES)
 
 // VPMADDUBSW multiplies unsigned bytes by signed ones, so the query's signs (Y4) move to the vector, and
 // leave its magnitudes (Y5). No byte is -128, so none overflows when negated and no pair of products saturates.

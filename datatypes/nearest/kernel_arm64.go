@@ -3,7 +3,7 @@
 package nearest
 
 // Every arm64 has the instructions that these use. Go itself counts bits with them.
-func (k kernel) available() bool { return k != bitKernel }
+func (k kernel) available() bool { return k == floatKernel || k == byteKernel }
 
 func (k kernel) run(query *byte, vectors *[4]*byte, step, n int, out []float32) {
 	if k == floatKernel {

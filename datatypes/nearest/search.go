@@ -59,10 +59,27 @@ func (x *Index) walkIsQuicker(effort int) bool {
 
 func (x *Index) scanCost() int64 { return int64(x.Len()) * int64(x.space.Size()+scanOverhead) }
 
+// ScanIsQuick reports whether a search would scan so many vectors, whatever a walk costs.
+func (x *Index) ScanIsQuick(vectors int) bool {
+	return int64(vectors)*int64(x.space.Size()+scanOverhead) <= quickScan
+}
+
+// Among returns the count nearest of some vectors, as Search does.
+func (x *Index) Among(s *Scratch, query []byte, ids []uint32, count int, rank Ranking) []Neighbor {
+	for some := range slices.Chunk(ids, 64) {
+		for i, distance := range x.measure(s, query, some...) {
+			if !(distance > s.best.bound(count)) {
+				s.best.keep(rank.candidate(some[i], distance), count)
+			}
+		}
+	}
+	return s.results()
+}
+
 // Search returns the neighbours of query, nearest first. They are valid until s is next used.
 func (x *Index) Search(s *Scratch, query []byte, limits Limits, passes Filter, rank Ranking) []Neighbor {
 	effort := max(limits.Effort, limits.Count)
-	if !limits.Exact && x.scanCost() > quickScan && x.walkIsQuicker(effort) {
+	if !limits.Exact && !x.ScanIsQuick(x.Len()) && x.walkIsQuicker(effort) {
 		width := effort
 		if passes != nil {
 			width = max(effort, limits.FilterEffort)

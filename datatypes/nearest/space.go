@@ -87,6 +87,10 @@ func blocksDot(a, b []byte, blocks int) float32 {
 		}
 		lanes[first], lanes[first+1], lanes[first+2], lanes[first+3] = w, x, y, z
 	}
+	return foldLanes(&lanes)
+}
+
+func foldLanes(lanes *[floatBlock]float32) float32 {
 	column := func(i int) float32 { return (lanes[i] + lanes[i+8]) + (lanes[i+4] + lanes[i+12]) }
 	return (column(0) + column(1)) + (column(2) + column(3))
 }

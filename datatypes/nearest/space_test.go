@@ -17,7 +17,7 @@ func encode(s Space, values []float64) (vector []byte, kept []float64) {
 	vector = make([]byte, s.Size())
 	for i, x := range values {
 		switch s := s.(type) {
-		case FloatCosine:
+		case FloatCosine, FloatEuclid:
 			binary.LittleEndian.PutUint32(vector[4*i:], math.Float32bits(float32(x/norm)))
 			kept = append(kept, x/norm)
 		case ByteCosine:
@@ -43,7 +43,7 @@ func gaussian(r *rand.Rand, dim int) (values []float64) {
 func TestDistancesAreTheSameByEveryRoute(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 1))
 	for _, dim := range []int{1, 3, 8, 15, 16, 19, 23, 31, 32, 33, 64, 100, 300, 1536} {
-		for _, s := range []Space{FloatCosine(dim), ByteCosine(dim), BitCosine(dim)} {
+		for _, s := range []Space{FloatCosine(dim), ByteCosine(dim), BitCosine(dim), FloatEuclid(dim)} {
 			for n := range 11 {
 				signs := gaussian(r, dim)
 				for i := range signs {
@@ -58,7 +58,10 @@ func TestDistancesAreTheSameByEveryRoute(t *testing.T) {
 					for j, x := range kept {
 						distance -= x * queried[j]
 					}
-					vectors, want = append(vectors, v), append(want, min(max(distance, 0), 2))
+					if distance = min(max(distance, 0), 2); s == Space(FloatEuclid(dim)) {
+						distance *= 2 // between unit vectors
+					}
+					vectors, want = append(vectors, v), append(want, distance)
 				}
 				consecutive, scattered := make([]float32, n), make([]float32, n)
 				s.Consecutive(query, slices.Concat(vectors...), consecutive)
@@ -67,6 +70,8 @@ func TestDistancesAreTheSameByEveryRoute(t *testing.T) {
 					plain := []float32{0}
 					switch s := s.(type) {
 					case FloatCosine:
+						plain[0] = s.finish(v, query, 0, false)
+					case FloatEuclid:
 						plain[0] = s.finish(v, query, 0, false)
 					case ByteCosine:
 						plain[0] = s.distance(v, query)

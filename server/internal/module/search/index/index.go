@@ -121,6 +121,9 @@ func (x *Index) Attach(f *schema.Field, a Attachment) {
 // Attachment returns what was attached to a field, or nil.
 func (x *Index) Attachment(f *schema.Field) Attachment { return x.field(f).attachment }
 
+// Seed is what the index was made with.
+func (x *Index) Seed() uint64 { return x.seed }
+
 // Len counts the documents.
 func (x *Index) Len() int { return x.keys.Len() }
 

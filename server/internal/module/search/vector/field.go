@@ -1,0 +1,142 @@
+// Package vector is the index of a VECTOR field.
+//
+// While a scan of all the vectors is quick, none of the algorithms keeps a graph, and every answer is exact.
+// An HNSW or SVS-VAMANA field that outgrows that gets one, whose layers follow the server's seed.
+package vector
+
+import (
+	"math"
+	"math/rand/v2"
+
+	"github.com/understudy-db/understudy/datatypes/nearest"
+	"github.com/understudy-db/understudy/server/internal/module/search/index"
+	"github.com/understudy-db/understudy/server/internal/module/search/schema"
+)
+
+// A Field holds the vectors of some documents. A JSON document may have several.
+type Field struct {
+	params  *schema.VectorParams
+	space   *space
+	vectors *nearest.Index
+	graph   bool
+	random  *rand.Rand
+
+	slots []slot   // by the vectors' numbers
+	first []uint32 // by DocID: where its chain of slots begins, or none
+
+	scratch nearest.Scratch
+	stored  []byte
+	matches []Match
+}
+
+type slot struct {
+	doc            index.DocID
+	previous, next uint32
+}
+
+const none = math.MaxUint32
+
+// Of returns a field's index, or nil if no document has had a vector for it.
+func Of(x *index.Index, f *schema.Field) *Field {
+	v, _ := x.Attachment(f).(*Field)
+	return v
+}
+
+// Add gives a document that has just been added its vectors, which are each of the field's BlobSize.
+func Add(x *index.Index, f *schema.Field, doc index.DocID, blobs [][]byte) {
+	for _, blob := range blobs {
+		v := Of(x, f)
+		if v == nil {
+			s := newSpace(f.Vector)
+			v = &Field{params: f.Vector, space: s, vectors: nearest.New(s, 0), random: rand.New(rand.NewPCG(x.Seed(), 0))}
+			x.Attach(f, v)
+		}
+		v.add(doc, blob)
+	}
+}
+
+func (v *Field) add(doc index.DocID, blob []byte) {
+	for int(doc) >= len(v.first) {
+		v.first = append(v.first, none)
+	}
+	id := uint32(len(v.slots))
+	v.slots = append(v.slots, slot{doc, none, v.first[doc]})
+	v.link(id)
+	if v.stored = v.space.appendStored(v.stored[:0], blob); v.graph {
+		v.vectors.Add(&v.scratch, v.random, v.stored, v.params.EFConstruction)
+		return
+	}
+	if v.vectors.Place(v.stored, 0); v.params.Algorithm != schema.Flat && !v.vectors.ScanIsQuick(v.vectors.Len()) {
+		v.weave()
+	}
+}
+
+// weave moves the vectors into a graph. Their numbers stay.
+func (v *Field) weave() {
+	m := v.params.M
+	if v.params.Algorithm == schema.Vamana { // its degree is that of the lowest layer
+		m /= 2
+	}
+	woven := nearest.New(v.space, max(m, 2))
+	for id := range uint32(v.vectors.Len()) {
+		woven.Add(&v.scratch, v.random, v.vectors.Vector(id), v.params.EFConstruction)
+	}
+	v.vectors, v.graph = woven, true
+}
+
+// link points a slot's neighbours in its chain at it.
+func (v *Field) link(id uint32) {
+	s := v.slots[id]
+	if s.previous == none {
+		v.first[s.doc] = id
+	} else {
+		v.slots[s.previous].next = id
+	}
+	if s.next != none {
+		v.slots[s.next].previous = id
+	}
+}
+
+func (v *Field) firstOf(doc index.DocID) uint32 {
+	if int(doc) >= len(v.first) {
+		return none
+	}
+	return v.first[doc]
+}
+
+// Remove implements index.Attachment.
+func (v *Field) Remove(doc index.DocID) {
+	for id := v.firstOf(doc); id != none; id = v.first[doc] {
+		if v.first[doc] = v.slots[id].next; v.first[doc] != none {
+			v.slots[v.first[doc]].previous = none
+		}
+		v.vectors.Remove(&v.scratch, id)
+		last := uint32(len(v.slots) - 1)
+		if v.slots[id], v.slots = v.slots[last], v.slots[:last]; id != last {
+			v.link(id)
+		}
+	}
+}
+
+// Renumber implements index.Attachment.
+func (v *Field) Renumber(numbers []index.DocID) {
+	first := []uint32{none}
+	for doc, id := range v.first {
+		if numbers[doc] != 0 {
+			first = append(first, id)
+		}
+	}
+	v.first, v.slots = first, append([]slot(nil), v.slots...)
+	for i := range v.slots {
+		v.slots[i].doc = numbers[v.slots[i].doc]
+	}
+}
+
+// Size is the number of bytes held. A nil Field has none.
+func (v *Field) Size() int {
+	if v == nil {
+		return 0
+	}
+	const slotSize = 12
+	return v.vectors.Size() + slotSize*cap(v.slots) + 4*cap(v.first)
+}
