@@ -25,7 +25,7 @@ func (p *parser) attributes() (list []Attribute) {
 		t := p.takeTerm()
 		if t.named {
 			var err error
-			t.text, err = p.options.Params.Find(t.text)
+			t.text, err = p.param(t.text)
 			p.fail(err)
 		}
 		list = append(list, Attribute{name, t.text})

@@ -60,7 +60,9 @@ func (p *parser) expandTerm(n *Node) (*Node, error) {
 			add(marked[1:], stemmed)
 		}
 	}
-	if len(all) == 1 {
+	if p.expansions += len(all) - 1; p.expansions > MaxTokens {
+		return nil, failure.LimitOver.Errorf("Query expands to more than %d terms", MaxTokens)
+	} else if len(all) == 1 {
 		return n, nil
 	}
 	union := p.node(Union, all...)

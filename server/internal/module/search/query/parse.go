@@ -20,10 +20,11 @@ type parser struct {
 	err     error
 	minor   error // is reported only if there is no other
 
-	tokens int
-	held   int    // how many tokens and operands wait for the one being read
-	spare  []Node // nodes are allocated several at a time
-	made   int
+	tokens, expansions, substituted int
+
+	held  int    // how many tokens and operands wait for the one being read
+	spare []Node // nodes are allocated several at a time
+	made  int
 	// nearest is the KNN clause, once read. Nothing may follow it.
 	nearest *Node
 	// pastTag says that check has met a Tag. Redis then finds no empty term wanting until it runs the query.

@@ -12,7 +12,9 @@ import (
 // The limits on a query. From the second dialect on, Redis's own limit on nesting comes first.
 const (
 	MaxDepth  = 1024
-	MaxTokens = 1 << 19
+	MaxTokens = 1 << 19 // and as many expansions again
+	// MaxSubstituted bounds the bytes of its parameters, each counted as often as it is used.
+	MaxSubstituted = 64 << 20
 )
 
 // Options are what a command says of its query.

@@ -3,6 +3,7 @@ package query
 import (
 	"strings"
 
+	"github.com/understudy-db/understudy/server/internal/module/search/failure"
 	"github.com/understudy-db/understudy/server/internal/module/search/text"
 )
 
@@ -55,9 +56,18 @@ func (p *parser) value(t token, n *Node) string {
 	if !t.named {
 		return t.text
 	}
-	value, err := p.options.Params.Find(t.text)
+	value, err := p.param(t.text)
 	n.blame(err)
 	return value
+}
+
+func (p *parser) param(name string) (string, error) {
+	value, err := p.options.Params.Find(name)
+	if p.substituted += len(value); p.substituted > MaxSubstituted {
+		p.fail(failure.LimitOver.Errorf("Query uses more than %d bytes of parameters", MaxSubstituted))
+		return "", p.err
+	}
+	return value, err
 }
 
 // blame keeps a node's first fault, which is reported only if the query is well formed and the node stays in it.

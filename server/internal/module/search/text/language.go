@@ -1,6 +1,7 @@
 package text
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/blevesearch/snowballstem"
@@ -45,7 +46,7 @@ var languages = [...]struct {
 	{name: "danish", stem: danish.Stem},
 	{name: "dutch", stem: dutch.Stem},
 	{name: "finnish", stem: finnish.Stem},
-	{name: "french", stem: french.Stem},
+	{name: "french", stem: stemFrench},
 	{name: "german", stem: german.Stem},
 	{name: "greek", lacking: true},
 	{name: "hindi", lacking: true},
@@ -58,7 +59,7 @@ var languages = [...]struct {
 	{name: "norwegian", stem: norwegian.Stem},
 	{name: "portuguese", stem: portuguese.Stem},
 	{name: "romanian", stem: romanian.Stem},
-	{name: "russian", stem: russian.Stem},
+	{name: "russian", stem: stemRussian},
 	{name: "spanish", stem: spanish.Stem},
 	{name: "swedish", stem: swedish.Stem},
 	{name: "tamil", stem: tamil.Stem},
@@ -87,6 +88,39 @@ func (l Language) String() string { return languages[l].name }
 // Lacking reports whether we cannot treat the language as Redis does. A command that names such a language is refused.
 func (l Language) Lacking() bool { return languages[l].lacking }
 
+// Redis's Snowball is newer than the library's, and differs in two languages.
+
+// stemRussian reads ё as е.
+func stemRussian(env *snowballstem.Env) bool {
+	env.SetCurrent(strings.ReplaceAll(env.Current(), "ё", "е"))
+	return russian.Stem(env)
+}
+
+// stemFrench reads ï and ë as a consonant and a plain vowel, so that they may begin a suffix, but ï no verb's.
+func stemFrench(env *snowballstem.Env) bool {
+	word := env.Current()
+	if !strings.ContainsAny(word, "ïë") {
+		return french.Stem(env)
+	}
+	word = strings.NewReplacer("ï", "Hi", "ë", "He").Replace(word)
+	env.SetCurrent(word)
+	french.Stem(env)
+	if stem := env.Current(); strings.HasSuffix(stem, "H") && strings.HasPrefix(word, stem+"i") && isVerbEnding(word[len(stem):]) {
+		env.SetCurrent(stem + "ô" + word[len(stem)+1:]) // a vowel that is in no suffix
+		french.Stem(env)
+	}
+	env.SetCurrent(strings.NewReplacer("Hi", "ï", "Hô", "ï", "He", "ë", "H", "").Replace(env.Current()))
+	return true
+}
+
+// isVerbEnding tells a French verb's ending in i from a noun's or an adjective's.
+func isVerbEnding(suffix string) bool {
+	return !slices.ContainsFunc([]string{"ic", "if", "iq", "ism", "ist", "issem", "ité", "iv"}, func(begins string) bool { return strings.HasPrefix(suffix, begins) })
+}
+
+// longestStemmed is the size past which a word is its own stem, since the library's time grows by the square.
+const longestStemmed = 255
+
 // A Stemmer finds the stems of words. The zero value is ready.
 type Stemmer struct{ env snowballstem.Env }
 
@@ -95,6 +129,8 @@ func (s *Stemmer) Stem(l Language, term []byte) (string, bool) {
 	stem := languages[l].stem
 	if stem == nil {
 		return "", false
+	} else if len(term) > longestStemmed {
+		return nocopy.String(term), true
 	}
 	s.env.SetCurrent(nocopy.String(term))
 	stem(&s.env)
