@@ -27,6 +27,7 @@ type draft struct {
 	tokens  text.Tokenizer
 	stemmer text.Stemmer
 	scratch []byte
+	sound   []byte
 }
 
 // A hit is one term in the draft. Its positions are a chain through draft.places. A tag has no frequency.
@@ -142,6 +143,7 @@ func (x *Index) addTexts(s *schema.Schema, f *schema.Field, texts [][]byte, lang
 		if i > 0 {
 			w.position += uint32(max(rules.MultiTextSlop-1, 0))
 		}
+		w.sound = w.sound[:0]
 		for w.tokens.Reset(value, s.StopWords); w.tokens.Next(); {
 			token := w.tokens.Term
 			if len(token) == 0 && !f.IndexEmpty {
@@ -153,7 +155,7 @@ func (x *Index) addTexts(s *schema.Schema, f *schema.Field, texts [][]byte, lang
 			x.occur(word, fields, frequency)
 			if !f.NoStem && len(token) >= rules.MinStemLen {
 				if stem := x.stemOf(word, token, language); stem != word {
-					x.occur(stem, fields, frequency)
+					x.occur(stem, fields, 1)
 				}
 			}
 			if len(s.Synonyms) > 0 {
@@ -162,10 +164,12 @@ func (x *Index) addTexts(s *schema.Schema, f *schema.Field, texts [][]byte, lang
 					x.occur(terms.intern(w.scratch), fields, frequency)
 				}
 			}
+			// As in Redis, a word that is too short to be sounded has the sound of the one before it.
 			if f.Phonetic && len(token) >= rules.MinPhoneticTermLen {
-				if w.scratch = text.AppendPhonetic(w.scratch[:0], token); len(w.scratch) > 0 {
-					x.occur(terms.intern(w.scratch), fields, frequency)
-				}
+				w.sound = text.AppendPhonetic(w.sound[:0], token)
+			}
+			if len(w.sound) > 0 {
+				x.occur(terms.intern(w.sound), fields, frequency)
 			}
 		}
 	}

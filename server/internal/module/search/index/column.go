@@ -12,10 +12,14 @@ import (
 // looks each one up. For a query that starts from a range, byValue orders all but the latest values. Such a query
 // scans those, and orders them too when they have grown many.
 type Column struct {
-	docs    []DocID // removed ones included; one with several values is repeated
-	values  []float64
-	byValue []place
+	docs     []DocID // removed ones included; one with several values is repeated
+	values   []float64
+	byValue  []place
+	bounds   Range     // of the values
+	distinct []float64 // the first fewValues of them
 }
+
+const fewValues = 16
 
 // A place is an index into a column's docs and values.
 type place uint32
@@ -27,11 +31,26 @@ type Range struct{ Min, Max float64 }
 func (r Range) Has(value float64) bool { return r.Min <= value && value <= r.Max }
 
 func (c *Column) add(doc DocID, value float64) {
+	if len(c.values) == 0 {
+		c.bounds = Range{value, value}
+	}
+	c.bounds = Range{min(c.bounds.Min, value), max(c.bounds.Max, value)}
 	c.docs, c.values = append(c.docs, doc), append(c.values, value)
+	if len(c.distinct) < fewValues && !slices.Contains(c.distinct, value) {
+		c.distinct = append(c.distinct, value)
+	}
+}
+
+// Overlaps reports whether a range meets that from the least value to the greatest, those of removed documents included.
+func (c *Column) Overlaps(r Range) bool {
+	return len(c.values) > 0 && r.Min <= c.bounds.Max && c.bounds.Min <= r.Max
 }
 
 // Len counts the values, those of removed documents included.
 func (c *Column) Len() int { return len(c.values) }
+
+// Split reports whether there are enough different values that Redis would not keep them all in one range.
+func (c *Column) Split() bool { return len(c.distinct) == fewValues }
 
 func (c *Column) compare(a, b place) int {
 	return cmp.Or(cmp.Compare(c.values[a], c.values[b]), cmp.Compare(a, b))
@@ -144,7 +163,7 @@ func (c *Column) renumber(numbers []DocID) {
 			kept = append(kept, places[at])
 		}
 	}
-	fresh := Column{make([]DocID, 0, n), make([]float64, 0, n), slices.Clone(kept)}
+	fresh := Column{docs: make([]DocID, 0, n), values: make([]float64, 0, n), byValue: slices.Clone(kept)}
 	for at, doc := range c.docs {
 		if numbers[doc] != 0 {
 			fresh.add(numbers[doc], c.values[at])

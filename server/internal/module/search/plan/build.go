@@ -57,7 +57,7 @@ func (p *Plan) newNode(k kind, q *query.Node) *node {
 // newEverything returns a node that matches each document, and gives scorers that weight and frequency.
 func (p *Plan) newEverything(q *query.Node, weight float64, frequency uint32) *node {
 	n := p.newNode(everything, q)
-	n.weight, n.frequency, n.estimate, n.cost = weight, frequency, p.index.Len(), p.index.Len()
+	n.weight, n.frequency, n.estimate = weight, frequency, p.index.Len()
 	return n
 }
 
@@ -65,19 +65,21 @@ func (p *Plan) newEverything(q *query.Node, weight float64, frequency uint32) *n
 func (p *Plan) newTerm(k kind, name []byte, t *index.Term, q *query.Node, weight float64) *node {
 	fields := index.Fields{Low: q.Fields[0], High: q.Fields[1]}
 	allFields := k != word || p.schema.NoFields || fields == index.AllFields()
-	if t == nil || !allFields && fields.Empty() {
+	if t == nil {
 		return p.newNode(nothing, q)
 	}
 	n := p.newNode(k, q)
-	n.name, n.reader, n.weight, n.frequency, n.estimate, n.cost = name, t.Reader(), weight, 1, t.Docs(), t.Docs()
-	n.fields, n.allFields = fields, allFields
+	n.name, n.reader, n.weight, n.frequency, n.estimate = name, t.Reader(), weight, 1, t.Docs()
+	if n.fields, n.allFields = fields, allFields; !allFields && p.seek(n, 1) == index.End {
+		n.kind = nothing
+	}
 	return n
 }
 
 // newList returns the node for documents that are in order, and their distances if they have any.
 func (p *Plan) newList(q *query.Node, docs []index.DocID, distances []float64) *node {
 	n := p.newNode(listed, q)
-	n.list, n.estimate, n.cost = &list{docs, distances}, len(docs), len(docs)
+	n.list, n.estimate = &list{docs, distances}, len(docs)
 	return n
 }
 
@@ -115,15 +117,18 @@ func (p *Plan) newUnion(q *query.Node, children []*node, firstOnly bool) *node {
 	case 1:
 		return children[0]
 	}
+	if i := slices.IndexFunc(children, func(child *node) bool { return child.kind == everything }); firstOnly && i >= 0 {
+		return children[i]
+	}
+	return p.unite(q, children, firstOnly)
+}
+
+func (p *Plan) unite(q *query.Node, children []*node, firstOnly bool) *node {
 	n := p.newNode(union, q)
 	n.children, n.firstOnly = children, firstOnly
 	n.active, n.current = append(p.store.list(len(children)), children...), p.store.list(len(children))
 	for _, child := range children {
-		if firstOnly && child.kind == everything {
-			return child
-		}
 		n.estimate += child.estimate
-		n.cost += child.cost
 	}
 	return n
 }
@@ -145,9 +150,7 @@ func (p *Plan) newIntersection(q *query.Node, children []*node) *node {
 	if !n.inOrder {
 		slices.SortStableFunc(children, func(a, b *node) int { return cmp.Compare(a.rank(), b.rank()) })
 	}
-	n.byCost = append(p.store.list(len(children)), children...)
-	slices.SortStableFunc(n.byCost, func(a, b *node) int { return a.cost - b.cost })
-	n.cost, n.estimate = n.byCost[0].cost, children[0].estimate
+	n.estimate = children[0].estimate
 	for _, child := range children {
 		n.estimate = min(n.estimate, child.estimate)
 	}
@@ -187,13 +190,12 @@ func (p *Plan) buildUnary(q *query.Node) (*node, error) {
 		// The option's weight takes the place of its child's. It is itself scored only where the child is absent.
 		n = p.newNode(option, q)
 		n.weight, n.frequency = 0, 1
-		for child := child; ; child = child.children[0] {
-			if child.kind != option {
-				child.weight = q.Weight
+		for below := child; ; below = below.children[0] {
+			if below.weight = q.Weight; below.kind != option {
 				break
 			}
 		}
 	}
-	n.children, n.estimate, n.cost = append(p.store.list(1), child), int(p.index.Limit())-1, p.index.Len()
+	n.children, n.estimate = append(p.store.list(1), child), int(p.index.Limit())-1
 	return n, nil
 }

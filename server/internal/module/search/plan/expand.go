@@ -41,7 +41,7 @@ func (p *Plan) expandWords(q *query.Node) (*node, error) {
 	if q.Kind == query.Suffix || q.Kind == query.Infix || q.Kind == query.Wildcard {
 		within = suffixFields(p.schema)
 	}
-	if within != (query.Mask{}) && q.Fields != query.AllFields() && q.Fields.And(within) != q.Fields {
+	if within != (query.Mask{}) && !p.tooShort(q, q.Text) && q.Fields != query.AllFields() && q.Fields.And(within) != q.Fields {
 		return nil, errNoSuffixTrie
 	}
 	if q.Kind == query.Wildcard && !hasAnchor(q.Text) {
@@ -50,6 +50,10 @@ func (p *Plan) expandWords(q *query.Node) (*node, error) {
 	depth := len(p.store.stack)
 	p.expand(word, p.index.Terms(), q, q.Text, index.Fields{Low: within[0], High: within[1]})
 	return p.newUnion(q, p.store.gathered(depth), true), nil
+}
+
+func (p *Plan) tooShort(q *query.Node, pattern string) bool {
+	return q.Kind != query.Wildcard && q.Kind != query.Fuzzy && len(pattern) < p.options.MinPrefix
 }
 
 func suffixFields(s *schema.Schema) (fields query.Mask) {
@@ -73,7 +77,7 @@ func hasAnchor(pattern string) bool {
 
 // expand puts on the stack a node for each term that fits a pattern and, unless within is empty, is a word of those fields.
 func (p *Plan) expand(k kind, terms *index.Dictionary, q *query.Node, pattern string, within index.Fields) {
-	if q.Kind != query.Wildcard && q.Kind != query.Fuzzy && len(pattern) < p.options.MinPrefix {
+	if p.tooShort(q, pattern) {
 		return
 	}
 	var prefix string

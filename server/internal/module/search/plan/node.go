@@ -28,10 +28,9 @@ type node struct {
 	kind kind
 	// Nothing from the last target up to floor matches. The last target that did was hit.
 	floor, hit index.DocID
-	// estimate is how many documents Redis takes it to have, and cost is how many it will make a search stop at.
-	estimate, cost int
-	weight         float64
-	frequency      uint32 // of a leaf, in the current document
+	estimate   int // about how many documents it has
+	weight     float64
+	frequency  uint32 // of a leaf, in the current document
 
 	// Of a word, a tag or a missing field.
 	name      []byte
@@ -41,7 +40,6 @@ type node struct {
 	idf       float64 // for the plan's scorer, once it has been needed
 
 	children  []*node // in Redis's order
-	byCost    []*node // an intersection's children again
 	active    []*node // a union's children that have not run out
 	current   []*node // those of them that have its next match
 	firstOnly bool    // a union is scored by one matching child
@@ -144,7 +142,7 @@ func (l *list) seek(target index.DocID) index.DocID {
 }
 
 func (p *Plan) probeAll(n *node, target index.DocID) index.DocID {
-	for _, child := range n.byCost {
+	for _, child := range n.children {
 		if doc := p.probe(child, target); doc != target {
 			return doc
 		}

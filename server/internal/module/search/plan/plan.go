@@ -43,6 +43,9 @@ const ErrTooLarge failure.Error = "SEARCH_LIMIT_OVER Query expands to too many t
 type Plan struct {
 	// Doc is the current match.
 	Doc index.DocID
+	// Floor is the score below which TFIDF and BM25 give 0. Redis sets it to that of the worst result that it has kept,
+	// even when it sorts by something else.
+	Floor float64
 	// Yields names the distances that the query's vector clauses give each match.
 	Yields []string
 	// Truncated says that a prefix or the like stood for more than MaxExpansions terms.
@@ -55,6 +58,7 @@ type Plan struct {
 	schema  *schema.Schema
 	options Options
 	root    *node
+	scored  *node   // the root, as a rule
 	yields  []*node // one for each of Yields
 
 	steps, maxSteps int
@@ -74,7 +78,14 @@ func (p *Plan) Build(x *index.Index, s *schema.Schema, q *query.Node, o *Options
 	}
 	p.live = x.Live()
 	p.root, err = p.build(q)
+	p.scored = p.root
 	return err
+}
+
+// ScoreAsRange has each match scored as if the query were one numeric range.
+func (p *Plan) ScoreAsRange() {
+	p.scored = p.store.node()
+	p.scored.kind, p.scored.weight, p.scored.frequency = numbers, 1, 1
 }
 
 // Release lets go of the index and the query.

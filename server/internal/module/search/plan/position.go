@@ -27,8 +27,7 @@ func (p *Plan) placed(n *node) bool {
 		return !p.schema.NoOffsets
 	case intersection, union:
 		for _, part := range n.parts() {
-			if part = p.present(part); part.kind != numbers && part.kind != listed && part.kind != everything &&
-				part.kind != negation && part.kind != option && part.kind != missing {
+			if part = p.present(part); part.isTerm() || part.kind == numbers || part.parts() != nil {
 				return true
 			}
 		}
@@ -138,7 +137,7 @@ func inAnyOrder(lists [][]uint32, slop int) bool {
 // spread is what TFIDF and BM25 divide a score by, and call its slop: the root of the sum of the squares of the
 // distances between each of the root's parts and the next.
 func (p *Plan) spread() int {
-	parts := p.present(p.root).parts()
+	parts := p.present(p.scored).parts()
 	if len(parts) < 2 {
 		return 1
 	}
@@ -155,8 +154,14 @@ func (p *Plan) spread() int {
 
 // distance is the least between a position of a and one of b, but the first that is 1 or less will do.
 func distance(a, b []uint32) int {
-	if len(a) == 0 || len(b) == 0 {
+	// A group of tags or ranges has no positions, and Redis then measures from just before the document.
+	switch {
+	case len(a) == 0 && len(b) == 0:
 		return 0
+	case len(a) == 0:
+		return int(b[0]) + 1
+	case len(b) == 0:
+		return int(a[0]) + 1
 	}
 	least := math.MaxInt
 	for len(a) > 0 && len(b) > 0 && least > 1 {

@@ -50,11 +50,11 @@ func (n *node) profile() Profile {
 	spell := func(f float64) string { return strconv.FormatFloat(f, 'g', 6, 64) }
 	switch n.kind {
 	case word, tag:
-		r.Label, r.Detail, r.Raw, r.Estimate = "Term", string(n.name), true, n.cost
+		r.Label, r.Detail, r.Raw, r.Estimate = "Term", string(n.name), true, n.estimate
 	case missing:
-		r.Label, r.Detail, r.Raw, r.Estimate = "Field", string(n.name), true, n.cost
+		r.Label, r.Detail, r.Raw, r.Estimate = "Field", string(n.name), true, n.estimate
 	case numbers:
-		if r.Label, r.Estimate = "Term", n.cost; q.Kind == query.Geo {
+		if r.Label, r.Estimate = "Term", n.estimate; q.Kind == query.Geo {
 			centre := spell(q.Circle.Longitude) + "," + spell(q.Circle.Latitude)
 			r.Type, r.Detail = "GEO", centre+" - "+centre
 		} else {
@@ -69,6 +69,8 @@ func (n *node) profile() Profile {
 			r.Detail = "PREFIX - " + q.Text
 		case query.Wildcard:
 			r.Detail = "WILDCARD - " + q.Text
+		case query.Geo:
+			r.Detail = "GEO"
 		case query.Fuzzy:
 			r.Detail = "FUZZY - " + q.Text
 		}

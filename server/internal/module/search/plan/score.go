@@ -78,7 +78,7 @@ func (p *Plan) Score(e *Explanation) float64 {
 	case TFIDF, TFIDFDocNorm:
 		return p.tfidf(e)
 	case DisMax:
-		return p.sum(p.root, e)
+		return p.sum(p.scored, e)
 	case DocScore:
 		score := float64(p.index.Measures(p.Doc).Score)
 		if e != nil {
@@ -104,7 +104,7 @@ func Normalize(score, highest float64, e *Explanation) float64 {
 }
 
 func (p *Plan) bm25Std(e *Explanation) float64 {
-	words, score := p.sum(p.root, e.part()), float64(p.index.Measures(p.Doc).Score)
+	words, score := p.sum(p.scored, e.part()), float64(p.index.Measures(p.Doc).Score)
 	if e != nil {
 		e.say("Final BM25 : words BM25 %.2f * document score %.2f", words, score)
 	}
@@ -112,7 +112,14 @@ func (p *Plan) bm25Std(e *Explanation) float64 {
 }
 
 func (p *Plan) bm25(e *Explanation) float64 {
-	words, score, spread := p.sum(p.root, e.part()), float64(p.index.Measures(p.Doc).Score), p.spread()
+	words, score := p.sum(p.scored, e.part()), float64(p.index.Measures(p.Doc).Score)
+	if score*words < p.Floor {
+		if e != nil {
+			e.say("BM25 score of %.2f is smaller than minimum score %.2f", words, score*words)
+		}
+		return 0
+	}
+	spread := p.spread()
 	if e != nil {
 		e.say("Final BM25 : words BM25 %.2f * document score %.2f / slop %d", words, score, spread)
 	}
@@ -134,11 +141,19 @@ func (p *Plan) tfidf(e *Explanation) float64 {
 		}
 		return 0
 	}
-	words, spread := p.sum(p.root, e.part()), p.spread()
+	words := p.sum(p.scored, e.part())
+	score := float64(m.Score) * words / float64(norm)
+	if score < p.Floor {
+		if e != nil {
+			e.say("TFIDF score of %.2f is smaller than minimum score %.2f", score, p.Floor)
+		}
+		return 0
+	}
+	spread := p.spread()
 	if e != nil {
 		e.say("Final TFIDF : words TFIDF %.2f * document score %.2f / norm %d / slop %d", words, m.Score, norm, spread)
 	}
-	return float64(m.Score) * words / float64(norm) / float64(spread)
+	return score / float64(spread)
 }
 
 func (p *Plan) hamming(e *Explanation) float64 {
@@ -214,8 +229,8 @@ func (p *Plan) bm25StdLeaf(n *node, e *Explanation) float64 {
 	case n.isTerm():
 		docs := float64(n.estimate)
 		n.idf = wide.Log(1 + (float64(p.index.Len())-docs+0.5)/(docs+0.5)).Hi
-	case n.kind == everything && n.frequency != 0 && n.weight != 0:
-		n.idf, n.name = 1, []byte("*")
+	case n.kind != numbers && n.frequency != 0 && n.weight != 0:
+		n.idf = 1
 	default:
 		if e != nil {
 			e.Text = "Irrelevant token -> score is 0"
@@ -228,8 +243,12 @@ func (p *Plan) bm25StdLeaf(n *node, e *Explanation) float64 {
 	}
 	score := n.weight * n.idf * f * saturation / (f + float64(k1*(1-standardB+relative)))
 	if e != nil {
+		name := "*"
+		if n.isTerm() {
+			name = string(n.name)
+		}
 		e.say("%s: (%.2f = Weight %.2f * IDF %.2f * (F %.2f * (k1 1.2 + 1)) / (F %.2f + k1 1.2 * (1 - b 0.75 + b 0.75 * Doc Len %d / Average Doc Len %.2f)))",
-			n.name, score, n.weight, n.idf, f, f, length, p.averageLength)
+			name, score, n.weight, n.idf, f, f, length, p.averageLength)
 	}
 	return score
 }

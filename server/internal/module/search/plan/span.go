@@ -32,30 +32,45 @@ func (p *Plan) buildSpan(q *query.Node) *node {
 	s := p.store.span()
 	s.column, s.ranges = p.index.Column(q.Field), s.room[:0]
 	if q.Kind == query.Numeric {
-		s.ranges = append(s.ranges, closed(q.Range))
+		if s.column.Overlaps(index.Range{Min: q.Range.Min, Max: q.Range.Max}) {
+			s.ranges = append(s.ranges, closed(q.Range))
+		}
 	} else {
-		s.circle = geo.Area{Centre: geo.Point{Lon: q.Circle.Longitude, Lat: q.Circle.Latitude}, Radius: q.Circle.Meters()}
-		if s.circle.Centre.Valid() && s.circle.Radius > 0 {
-			for from, to := range s.circle.ScoreRanges() {
-				s.ranges = append(s.ranges, index.Range{Min: from, Max: to - 1})
-			}
+		s.surround(q.Circle)
+	}
+	if len(s.ranges) == 0 {
+		return p.newNode(nothing, q)
+	}
+	n, total := p.newNode(numbers, q), 0
+	for _, r := range s.ranges {
+		count := s.column.Count(r)
+		total += count
+		if n.estimate += count; !s.column.Split() {
+			n.estimate += s.column.Len() - count
 		}
 	}
-	count := 0
-	for _, r := range s.ranges {
-		count += s.column.Count(r)
+	s.scanner, s.lookups = s.column.Scanner(), (total+p.setWords()/2)/3
+	if n.span, n.weight, n.frequency = s, 1, 1; q.Kind == query.Numeric || len(s.ranges) == 1 && !s.column.Split() {
+		return n
 	}
-	s.scanner, s.lookups = s.column.Scanner(), (count+p.setWords()/2)/3
-	n := p.newNode(numbers, q)
-	n.span, n.weight, n.frequency, n.cost, n.estimate = s, 1, 1, count, s.column.Len()
-	if n.estimate > unsplitColumn {
-		n.estimate = count
-	}
-	return n
+	// In Redis each cell is a child of a union, which scorers and SLOP can tell.
+	cells := p.unite(q, append(p.store.list(1), n), true)
+	cells.weight = 1
+	return cells
 }
 
-// unsplitColumn is about the most values that Redis keeps in one range, which it then takes to be the matches of any query.
-const unsplitColumn = 16
+// surround takes the cells around a circle that may hold a point.
+func (s *span) surround(c *query.Circle) {
+	s.circle = geo.Area{Centre: geo.Point{Lon: c.Longitude, Lat: c.Latitude}, Radius: c.Meters()}
+	if !s.circle.Centre.Valid() || !(s.circle.Radius > 0) {
+		return
+	}
+	for low, high := range s.circle.ScoreRanges() {
+		if r := (index.Range{Min: low, Max: high - 1}); s.column.Overlaps(r) {
+			s.ranges = append(s.ranges, r)
+		}
+	}
+}
 
 func closed(r *query.Range) index.Range {
 	in := index.Range{Min: r.Min, Max: r.Max}
