@@ -4,15 +4,24 @@ import "slices"
 
 // What a module keeps outside keys lies in the same envelope as a value, after opModuleAux.
 // Its first field says whether it precedes the keys or follows them.
-const auxBeforeKeys = 1
+const auxBeforeKeys, auxAfterKeys = 1, 2
 
 // A StateCodec is the layout of what a module keeps outside keys. In memory that is a list of records.
 type StateCodec struct {
 	// Name and Version are as for NewModuleCodec, and Save and Load keep the same rules.
 	Name    string
 	Version int
-	Save    func(w ModuleWriter, records [][]byte)
-	Load    func(r ModuleReader, version int) (records [][]byte)
+	// AfterKeys marks it as one that follows the keys. Redis heeds only the mark, so it is written before them all the same.
+	AfterKeys bool
+	Save      func(w ModuleWriter, records [][]byte)
+	Load      func(r ModuleReader, version int) (records [][]byte)
+}
+
+func (c *StateCodec) when() uint64 {
+	if c.AfterKeys {
+		return auxAfterKeys
+	}
+	return auxBeforeKeys
 }
 
 // ModuleState writes a module's records, if it has any.
@@ -23,7 +32,7 @@ func (w *RDBWriter) ModuleState(codec *StateCodec, records [][]byte) {
 	w.byte(opModuleAux)
 	w.length(moduleID(codec.Name) | uint64(codec.Version))
 	fields := ModuleWriter{out: &w.output}
-	fields.Unsigned(auxBeforeKeys)
+	fields.Unsigned(codec.when())
 	codec.Save(fields, records)
 	w.length(fieldEnd)
 }
@@ -39,7 +48,11 @@ func (d *decoder) moduleState(to *Loader) {
 		return
 	}
 	r := ModuleReader{d.Env, &d.input}
-	if r.Unsigned(); version > to.States[i].Version {
+	if r.Unsigned() != to.States[i].when() {
+		d.skipFields() // older modules write an empty record at the other end too
+		return
+	}
+	if version > to.States[i].Version {
 		d.failf("data of the module type %q in version %d, and this server reads up to %d", name, version, to.States[i].Version)
 		return
 	}

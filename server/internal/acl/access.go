@@ -7,8 +7,8 @@ import (
 
 	"github.com/understudy-db/understudy/server/internal/config"
 	"github.com/understudy-db/understudy/server/internal/engine"
-	"github.com/understudy-db/understudy/server/internal/spec"
 	"github.com/understudy-db/understudy/server/internal/pubsub"
+	"github.com/understudy-db/understudy/server/internal/spec"
 )
 
 // Access is a server's users and its ACL log. Until something needs it, every client is the default user, who may do anything.

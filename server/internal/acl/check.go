@@ -143,6 +143,15 @@ func (s *Selector) allowsKey(key []byte, flags spec.KeyFlags) bool {
 	return s.allKeys || slices.ContainsFunc(s.keys, func(p keyPattern) bool { return p.access&need == need && glob.Match(p.glob, key) })
 }
 
+// allowsPrefix looks for a pattern that ends in a star, and so matches whatever follows a prefix that it matches.
+func (s *Selector) allowsPrefix(prefix string) bool {
+	return s.allKeys || slices.ContainsFunc(s.keys, func(p keyPattern) bool {
+		rest, open := bytes.CutSuffix(p.glob, []byte("*"))
+		escaped := (len(rest)-len(bytes.TrimRight(rest, `\`)))%2 == 1
+		return p.access&read != 0 && open && !escaped && glob.Match(p.glob, []byte(prefix))
+	})
+}
+
 // allowsChannel matches a channel against the patterns. A subscription pattern must be one of them exactly.
 func (s *Selector) allowsChannel(channel []byte, isPattern bool) bool {
 	return s.allChannels || slices.ContainsFunc(s.channels, func(p []byte) bool {

@@ -36,6 +36,12 @@ func MayUseKey(c *engine.Call, key []byte, flags spec.KeyFlags) bool {
 	return u.Unrestricted() || trusted(c.Client) || u.anySelector(func(s *Selector) bool { return s.allowsKey(key, flags) })
 }
 
+// MayReadPrefix reports whether a call may read every key that begins with prefix, as an index of them does.
+func MayReadPrefix(c *engine.Call, prefix string) bool {
+	u := UserOf(c.Client)
+	return u.Unrestricted() || trusted(c.Client) || u.anySelector(func(s *Selector) bool { return s.allowsPrefix(prefix) })
+}
+
 // admit is the gate of engine.StageAccess. Its error is worded for where the call comes from.
 func admit(c *engine.Call) error {
 	verdict := VerdictOn(c)

@@ -22,6 +22,7 @@ import (
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/module/bloom"
 	"github.com/understudy-db/understudy/server/internal/module/json"
+	"github.com/understudy-db/understudy/server/internal/module/search"
 	"github.com/understudy-db/understudy/server/internal/module/vectorset"
 )
 
@@ -45,5 +46,6 @@ var Table = sync.OnceValue(func() *engine.Table {
 		json.Module,
 		bloom.Module,
 		vectorset.Module,
+		search.Module,
 	)
 })

@@ -173,10 +173,8 @@ type Config struct {
 	Shuffle      bool
 	RedisVersion spec.Version
 
-	// WantsSearch is set by a loadmodule line for the search module, which we lack.
-	WantsSearch bool
-	modules     []*Module // that the modules directive names; nil if there was none
-	loads       []Load
+	modules []*Module // that the modules directive names; nil if there was none
+	loads   []Load
 
 	stored    map[string]string // by name, the stored parameters that have been set
 	table     *table

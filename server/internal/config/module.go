@@ -16,6 +16,8 @@ type Module struct {
 	Version int
 	File    string // that loadmodule names, or "" if Redis has it built in
 	Options string // that INFO modules lists
+	// Arguments, if set, reads the rest of a loadmodule line, for a module that takes more than pairs of a name and a value.
+	Arguments func([]string) ([]Setting, error)
 }
 
 // A Load is a loadmodule line.
@@ -24,9 +26,6 @@ type Load struct {
 	Path   string
 	Args   []string
 }
-
-// searchFile is the one bundled module that we lack. Redis's own packages load it in their redis.conf.
-const searchFile = "redisearch.so"
 
 // Has reports whether a server with these settings has m.
 func (c *Config) Has(m *Module) bool {
@@ -93,10 +92,6 @@ func (c *Config) loadModule(values []string) error {
 	}
 	file := strings.ToLower(path.Base(strings.ReplaceAll(values[0], `\`, "/")))
 	stem := func(file string) string { return strings.TrimPrefix(file[:strings.IndexByte(file+".", '.')], "lib") }
-	if stem(file) == stem(searchFile) {
-		c.WantsSearch = true
-		return nil
-	}
 	i := slices.IndexFunc(c.table.modules, func(m *Module) bool { return m.File != "" && stem(m.File) == stem(file) })
 	if i < 0 {
 		return Reason("modules are not supported, apart from those that Redis 8 bundles")
@@ -106,7 +101,18 @@ func (c *Config) loadModule(values []string) error {
 		return fmt.Errorf("the module %s is loaded twice", load.Module.Listed)
 	}
 	c.loads = append(slices.Clip(c.loads), load)
-	for pair := range slices.Chunk(load.Args, 2) {
+	pairs := load.Args
+	if load.Module.Arguments != nil {
+		settings, err := load.Module.Arguments(load.Args)
+		if err != nil {
+			return err
+		}
+		pairs = nil
+		for _, s := range settings {
+			pairs = append(pairs, s.Name, s.Value)
+		}
+	}
+	for pair := range slices.Chunk(pairs, 2) {
 		if err := c.applyModuleArgument(load.Module, pair); err != nil {
 			return fmt.Errorf("%.64s: %w", pair[0], err)
 		}

@@ -107,3 +107,6 @@ func (c *Config) Stored(name string) string {
 	}
 	return c.table.byName[name].initial
 }
+
+// Hidden returns p as one that no pattern of CONFIG GET matches.
+func (p Parameter) Hidden() Parameter { return Parameter{p.row.is(hidden)} }

@@ -96,22 +96,18 @@ func (p *Panel) replaceData(s *Snapshot) error {
 	if err := s.states.Install(e, engine.Restart); err != nil {
 		return err
 	}
-	for i, state := range e.Commands.States {
-		if len(had.Of(i))+len(s.states.Of(i)) > 0 {
-			propagate(c, state.Clear())
-		}
-		for _, record := range s.states.Of(i) {
-			propagate(c, state.Command(record))
-		}
-	}
 	c.Load(s.data, s.damaged)
 	if c.Propagating() {
-		spellOut(c, s.data)
+		spellOut(c, had, s)
 	}
 	return nil
 }
 
-func propagate(c *engine.Call, command [][]byte) { c.AlsoPropagate(command[0]).All(command[1:]) }
+func propagate(c *engine.Call, command [][]byte) {
+	if command != nil {
+		c.AlsoPropagate(command[0]).All(command[1:])
+	}
+}
 
 // restartStates keeps the state outside keys, but drops what it has gathered, such as the values of functions' variables.
 func (p *Panel) restartStates() error {
@@ -119,10 +115,19 @@ func (p *Panel) restartStates() error {
 }
 
 // spellOut states a restore as commands, which the AOF keeps as one transaction and any replica understands.
-func spellOut(c *engine.Call, data *keyspace.Snapshot) {
+// The flush comes first, since it also takes some state, such as search's indexes.
+func spellOut(c *engine.Call, had engine.States, s *Snapshot) {
 	c.Propagate("FLUSHALL")
+	for i, state := range c.Engine.Commands.States {
+		if len(had.Of(i))+len(s.states.Of(i)) > 0 {
+			propagate(c, state.Clear())
+		}
+		for _, record := range s.states.Of(i) {
+			propagate(c, state.Command(record))
+		}
+	}
 	settings := storage.Settings(c.Engine)
-	for i, db := range data.All() {
+	for i, db := range s.data.All() {
 		c.Use(i)
 		for key, item := range db.Items() {
 			c.Propagate("RESTORE").Bytes(key).Int(item.Deadline).Bytes(persistence.Dump(settings, item.Bytes, item.Value)).Text("ABSTTL")

@@ -25,7 +25,14 @@ type Expiry struct {
 	armedFor  int64 // the deadline that the alarm was last set for, or 0
 	notBefore time.Duration
 	off       bool
+
+	otherAt int64
+	other   func(*Call)
 }
+
+// SetOther has ring called once the deadline at has passed, as if a key had it, for something else that expires.
+// There is one such deadline. It is cleared by ringing, or by a nil ring.
+func (x *Expiry) SetOther(at int64, ring func(*Call)) { x.otherAt, x.other = at, ring }
 
 // SetActive turns the removal of keys that nobody looks up on or off.
 func (x *Expiry) SetActive(on bool) { x.off = !on }
@@ -36,6 +43,9 @@ func (x *Expiry) Allowed() bool { return !x.engine.IsReplica && x.engine.Pauses.
 func (x *Expiry) arm() {
 	e := x.engine
 	soonest := e.Data.Soonest()
+	if x.other != nil {
+		soonest = min(soonest, x.otherAt)
+	}
 	if soonest == x.armedFor || soonest == math.MaxInt64 || x.off || e.cronPaused || !x.Allowed() || e.Clock.frozen && soonest >= e.Clock.Cutoff() {
 		return
 	}
@@ -90,6 +100,13 @@ func (x *Expiry) removeDue(limit int, stepwise bool) {
 			e.endUnit()
 		}
 	})
+	if ring := x.other; ring != nil && x.otherAt < e.Clock.Cutoff() {
+		x.other = nil
+		ring(e.System(0))
+		if e.Data.Release(); e.current == nil {
+			e.endUnit()
+		}
+	}
 	e.serveWaiters()
 }
 

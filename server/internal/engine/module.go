@@ -19,8 +19,8 @@ type Module struct {
 	// Categories are ACL categories beyond Redis's own, which families name.
 	Categories []string
 	Settings   []config.Parameter
-	// State, if set, is what the module keeps outside keys.
-	State State
+	// States are what the module keeps outside keys.
+	States []State
 	// ExpireFields, for a module whose values have fields with deadlines, removes those before cutoff and counts them.
 	// It must be set if any of Types is a datatypes.FieldExpirer.
 	ExpireFields func(c *Call, entry *keyspace.Entry, cutoff int64) int

@@ -11,9 +11,9 @@ type State interface {
 	Records(*Engine) [][]byte
 	// Install gives an engine the records, all of them or, if it fails, none.
 	Install(*Engine, [][]byte, InstallMode) error
-	// Clear is a command that removes all of the state.
+	// Clear is a command that removes all of the state, or nil if FLUSHALL does.
 	Clear() [][]byte
-	// Command is a command that adds one record.
+	// Command is a command that adds one record, or nil for a record that matters only within this process.
 	Command(record []byte) [][]byte
 }
 

@@ -135,9 +135,7 @@ func (t *Table) gather() {
 	t.Types, t.States, t.setups, t.bundled = nil, nil, nil, nil
 	for _, module := range t.modules {
 		t.Types = append(t.Types, module.Types...)
-		if module.State != nil {
-			t.States = append(t.States, module.State)
-		}
+		t.States = append(t.States, module.States...)
 		if module.Bundled != nil {
 			t.bundled = append(t.bundled, module.Bundled)
 		}

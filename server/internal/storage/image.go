@@ -164,8 +164,9 @@ func (im *Image) writeCommands(dst io.Writer, pace *Pace) error {
 	}
 	for i, state := range im.table.States {
 		for _, record := range im.states.Of(i) {
-			args := state.Command(record)
-			_ = command(string(args[0]), args[1:]...)
+			if args := state.Command(record); args != nil {
+				_ = command(string(args[0]), args[1:]...)
+			}
 		}
 	}
 	var digits [20]byte

@@ -53,9 +53,6 @@ type absentModules struct{ logged []string }
 var absentModulesLocal = engine.NewLocal[absentModules]()
 
 func watchForModuleCommands(e *engine.Engine) {
-	if e.Config.WantsSearch {
-		e.Log.Warningf("loadmodule names the search module, which Understudy does not support: its FT.* commands are unknown here")
-	}
 	if e.Log != nil {
 		engine.SetHook(&e.Hooks.Refused, "modules", explainAbsentModule)
 	}
@@ -67,20 +64,15 @@ func explainAbsentModule(c *call, _ error) {
 		return
 	}
 	name := strings.ToUpper(string(engine.Quote(c.Args.All()[0], 32)))
-	absent := absentModulesLocal.Of(c.Engine)
-	module, reason := "search", "Understudy does not support"
-	if !strings.HasPrefix(name, "FT.") {
-		all := c.Engine.Commands.All
-		i := slices.IndexFunc(all, func(cmd *engine.Command) bool {
-			return !c.Engine.Commands.Has(cmd.Module) && engine.EqualFold(name, cmd.FullName)
-		})
-		if i < 0 {
-			return
-		}
-		module, reason = all[i].Module.Name, "this server was started without; see the modules directive"
+	all := c.Engine.Commands.All
+	i := slices.IndexFunc(all, func(cmd *engine.Command) bool {
+		return !c.Engine.Commands.Has(cmd.Module) && engine.EqualFold(name, cmd.FullName)
+	})
+	if i < 0 {
+		return
 	}
-	if !slices.Contains(absent.logged, module) {
+	if absent, module := absentModulesLocal.Of(c.Engine), all[i].Module.Name; !slices.Contains(absent.logged, module) {
 		absent.logged = append(absent.logged, module)
-		c.Engine.Log.Warningf("%s is a command of Redis's %s module, which %s", name, module, reason)
+		c.Engine.Log.Warningf("%s is a command of Redis's %s module, which this server was started without; see the modules directive", name, module)
 	}
 }

@@ -8,7 +8,7 @@ import (
 
 // Module is what this package adds to a server.
 var Module = engine.Module{
-	State:    script.Functions{},
+	States:   []engine.State{script.Functions{}},
 	Families: []engine.Family{functionCommands, scriptCommands},
 }
 

@@ -20,11 +20,11 @@ const vectorSyntax = "FP32=blob|VALUES=values(num:int value:float...)"
 
 // Module is the vectorset module.
 var Module = engine.Module{
-	Bundled:  &config.Module{Name: "vectorset", Listed: "vectorset", Version: 1, Options: "handle-io-errors|handle-repl-async-load"},
-	Types:    []*persistence.Codec{persistence.NewModuleCodec(vectorset.Type, "vectorset", 0, save, load)},
+	Bundled: &config.Module{Name: "vectorset", Listed: "vectorset", Version: 1, Options: "handle-io-errors|handle-repl-async-load"},
+	Types:   []*persistence.Codec{persistence.NewModuleCodec(vectorset.Type, "vectorset", 0, save, load)},
 	Families: []engine.Family{{Group: "vectorset", Commands: []engine.Command{
 		{Name: "VADD", Arity: -5, Flags: spec.Write | spec.DenyOOM, Keys: keys, Since: 8_00_00, Run: vadd,
-			Syntax:  "key [REDUCE=dim:int] vector<" + vectorSyntax + "> element [CAS] [quantization<NOQUANT|Q8|BIN>] [EF=effort:int] " +
+			Syntax: "key [REDUCE=dim:int] vector<" + vectorSyntax + "> element [CAS] [quantization<NOQUANT|Q8|BIN>] [EF=effort:int] " +
 				"[SETATTR=attributes] [M=links:int]",
 			Summary: "Adds an element to a vector set, or changes its vector."},
 		{Name: "VREM", Arity: 3, Flags: spec.Write, Keys: keys, Since: 8_00_00, Run: vrem,

@@ -23,8 +23,6 @@ type Value struct {
 	Points  []Point
 	// Sort is a SORTABLE field's sort value.
 	Sort SortValue
-	// Deadline is the last unix millisecond of a hash's field, or 0.
-	Deadline int64
 }
 
 // A Point is a place on Earth, in degrees.

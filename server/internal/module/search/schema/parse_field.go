@@ -111,7 +111,7 @@ func (s *Schema) parseField(f *Field, args *words.Cursor, checks Checks) (err er
 	for err == nil {
 		if args.Flag("SORTABLE") {
 			f.Sortable = true
-			f.UNF = args.Flag("UNF") || f.UNF || f.Type == Numeric || f.CaseSensitive
+			f.UNF = args.Flag("UNF") || f.UNF || f.Type == Numeric || f.CaseSensitive || s.JSON
 		} else if args.Flag("NOINDEX") {
 			f.NoIndex = true
 		} else {

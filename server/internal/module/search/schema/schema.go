@@ -117,3 +117,19 @@ func (s *Schema) Covers(key string) bool {
 
 // Synonyms maps a term, in lower case, to the names of its groups.
 type Synonyms map[string][]string
+
+// KeyType is the word that follows ON.
+func (s *Schema) KeyType() string {
+	if s.JSON {
+		return "JSON"
+	}
+	return "HASH"
+}
+
+// CoordinateSystem is the word that follows GEOSHAPE.
+func (f *Field) CoordinateSystem() string {
+	if f.Flat {
+		return "FLAT"
+	}
+	return "SPHERICAL"
+}

@@ -1,0 +1,281 @@
+package catalog
+
+import (
+	"bytes"
+	"time"
+
+	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/datatypes/hash"
+	"github.com/understudy-db/understudy/datatypes/json"
+	"github.com/understudy-db/understudy/server/internal/engine"
+	"github.com/understudy-db/understudy/server/internal/keyspace"
+	"github.com/understudy-db/understudy/server/internal/module/search/document"
+	"github.com/understudy-db/understudy/server/internal/module/search/index"
+	"github.com/understudy-db/understudy/server/internal/module/search/schema"
+	"github.com/understudy-db/understudy/server/internal/module/search/shape"
+	"github.com/understudy-db/understudy/server/internal/module/search/vector"
+	"github.com/understudy-db/understudy/server/internal/nocopy"
+)
+
+// An Index is a definition, and the documents that it covers.
+type Index struct {
+	Schema *schema.Schema
+	// Data is set by Ready. It may be another one after any command.
+	Data *index.Index
+	// Dropped is set once the index is no longer in its catalog.
+	Dropped bool
+	Usage
+
+	catalog *Catalog
+	aliases []string
+	record  []byte // the definition as a record of the state, or nil if that has changed
+	reader  *document.Reader
+
+	journal   journal
+	compacted int  // the journal's entries when it was last rewritten
+	unscanned bool // the journal says nothing: every key must be looked at
+	deadlines *deadlines
+	deadline  int64  // of a temporary index
+	routed    uint64 // see router.round
+}
+
+// Usage is what FT.INFO reports of an index's life so far.
+type Usage struct {
+	Uses     int64
+	Dialects uint8 // bit n is set once a query has had dialect n
+	Cursors  int   // that are open
+	// Scanning is the time spent on keys that were there before the index. Single writes are not timed.
+	Scanning      time.Duration
+	Failures      Failures
+	FieldFailures map[*schema.Field]Failures
+}
+
+// Failures are the documents that could not be indexed.
+type Failures struct {
+	Count     int64
+	Last, Key string
+}
+
+// UseDialect notes a query's dialect.
+func (ix *Index) UseDialect(dialect int) { ix.Dialects |= 1 << dialect }
+
+// Redefined must follow each change to the Schema.
+func (ix *Index) Redefined() { ix.record = nil }
+
+// Ready makes Data hold exactly the documents that there are at the call's time. The call must hold no key's value.
+func (ix *Index) Ready(c *engine.Call) error {
+	if ix.Data == nil {
+		if err := ix.build(c); err != nil {
+			return err
+		}
+	}
+	for ix.deadlines != nil {
+		key, due := ix.deadlines.due(c.Cutoff())
+		if !due {
+			break
+		}
+		ix.changed(c, bytes.Clone(key))
+		c.Engine.Data.Release()
+	}
+	return nil
+}
+
+// forget discards all that the index knows of the keys.
+func (ix *Index) forget() {
+	ix.Data, ix.deadlines, ix.journal, ix.unscanned = nil, nil, journal{}, true
+}
+
+func (ix *Index) build(c *engine.Call) error {
+	ix.Data, ix.deadlines, ix.Failures, ix.FieldFailures = index.New(c.Config.Seed), nil, Failures{}, nil
+	if ix.unscanned {
+		return ix.Rescan(c)
+	}
+	keys := ix.journal.keys()
+	ix.compacted, ix.journal.entries = len(keys), len(keys)
+	for _, key := range keys {
+		if err := c.Reserve(len(key) + documentCost + ix.read(c, nocopy.Bytes(key))); err != nil {
+			ix.Data = nil
+			return err
+		}
+		c.Engine.Data.Release()
+	}
+	return nil
+}
+
+// documentCost is about the least that a document takes in an index.
+const documentCost = 128
+
+// Rescan reads every key that the index covers, as after a change to its definition. The index must be Ready.
+func (ix *Index) Rescan(c *engine.Call) error {
+	began := time.Now()
+	defer func() { ix.Scanning += time.Since(began) }()
+	ix.unscanned = false
+	for key, item := range c.Engine.Data.DB(0).Items() {
+		if item.Value == nil || !ix.Schema.Covers(nocopy.String(key)) {
+			continue
+		}
+		if err := c.Reserve(len(key) + documentCost + item.Value.Size()); err != nil {
+			ix.forget()
+			return err
+		}
+		if ix.put(c, key, item.Value, item.Deadline) {
+			ix.note(written, key)
+		}
+	}
+	return nil
+}
+
+// changed follows a change to a key that the index covers.
+func (ix *Index) changed(c *engine.Call, key []byte) {
+	if ix.unscanned {
+		return
+	}
+	var entry keyspace.Entry
+	c.Engine.Data.DB(0).Find(&entry, key)
+	if ix.Data != nil {
+		ix.putEntry(c, &entry)
+	}
+	if entry.Type() == ix.valueType() {
+		ix.note(written, key)
+	} else {
+		ix.note(removed, key)
+	}
+}
+
+func (ix *Index) valueType() *datatypes.Type {
+	if ix.Schema.JSON {
+		return json.Type
+	}
+	return hash.Type
+}
+
+// renamed follows a RENAME between two keys that the index covers.
+func (ix *Index) renamed(c *engine.Call, from, to []byte) {
+	if ix.unscanned {
+		return
+	}
+	if ix.Data != nil && !ix.keepsDocument(c, from, to) {
+		ix.changed(c, from)
+		ix.changed(c, to)
+		return
+	}
+	if ix.Data != nil {
+		ix.Data.Rename(from, to)
+	}
+	ix.journal.add(renamedFrom, from)
+	ix.note(renamedTo, to)
+}
+
+// keepsDocument reports whether a renamed key has the same document under its new name, and if so moves its deadlines.
+func (ix *Index) keepsDocument(c *engine.Call, from, to []byte) bool {
+	if ix.Data.Lookup(from) == 0 {
+		return false
+	}
+	var entry keyspace.Entry
+	c.Engine.Data.DB(0).Find(&entry, to)
+	defer ix.reader.Close()
+	if !ix.reader.Open(to, entry.Value(), c.Cutoff()) || !ix.reader.Passes() {
+		return false
+	}
+	if ix.deadlines != nil {
+		ix.deadlines.move(from, to)
+	}
+	return true
+}
+
+// note adds to the journal, and rewrites that once most of it is out of date.
+func (ix *Index) note(what change, key []byte) {
+	const slack = 1024
+	if ix.journal.add(what, key); ix.journal.entries <= 2*ix.compacted+slack {
+		return
+	}
+	var next journal
+	if ix.Data == nil || ix.deadlines != nil && ix.deadlines.behind.Len() > 0 { // Data lacks some of the keys
+		for _, key := range ix.journal.keys() {
+			next.add(written, nocopy.Bytes(key))
+		}
+	} else {
+		for _, key := range ix.Data.All() {
+			next.add(written, key)
+		}
+	}
+	ix.journal, ix.compacted = next, next.entries
+}
+
+// read gives Data a key as it is now, and returns the size of its value.
+func (ix *Index) read(c *engine.Call, key []byte) int {
+	var entry keyspace.Entry
+	if c.Engine.Data.DB(0).Find(&entry, key); !entry.Found() {
+		return 0
+	}
+	ix.putEntry(c, &entry)
+	return entry.Size()
+}
+
+func (ix *Index) putEntry(c *engine.Call, entry *keyspace.Entry) {
+	if entry.Type() == ix.valueType() {
+		ix.put(c, entry.Key, entry.Value(), entry.Deadline())
+	} else {
+		ix.put(c, entry.Key, nil, 0)
+	}
+}
+
+// put gives Data a key's document, or takes away the one that it had. It reports whether the value, which may be nil, is of the index's type.
+func (ix *Index) put(c *engine.Call, key []byte, v datatypes.Value, deadline int64) bool {
+	r, cutoff := ix.reader, c.Cutoff()
+	defer r.Close()
+	var doc *document.Document
+	typed := r.Open(key, v, cutoff)
+	switch {
+	case !typed:
+	case deadline != 0 && deadline < cutoff:
+		r.Lapsed = deadline
+	case r.Passes():
+		var failure *document.Failure
+		if doc, failure = r.Read(); failure != nil {
+			ix.fail(key, failure)
+		}
+	}
+	if doc == nil {
+		ix.Data.Remove(key)
+	} else {
+		ix.add(doc)
+	}
+	if typed && deadline >= cutoff && (r.Next == 0 || deadline < r.Next) {
+		r.Next = deadline
+	}
+	if ix.deadlines == nil && r.Next|r.Lapsed != 0 {
+		ix.deadlines = newDeadlines(c.Config.Seed)
+	}
+	if ix.deadlines != nil {
+		ix.deadlines.set(key, r.Next, r.Lapsed)
+	}
+	return typed
+}
+
+func (ix *Index) add(doc *document.Document) {
+	id := ix.Data.Add(ix.Schema, doc, &ix.catalog.rules)
+	for i, f := range ix.Schema.Fields {
+		switch v := &doc.Values[i]; {
+		case len(v.Texts) == 0 || f.NoIndex:
+		case f.Type == schema.Vector:
+			vector.Add(ix.Data, f, id, v.Texts)
+		case f.Type == schema.GeoShape:
+			// As in Redis, a bad shape is a failure that leaves the rest of the document in the index.
+			if err := shape.Add(ix.Data, f, id, v.Texts[0]); err != nil {
+				ix.fail(doc.Key, &document.Failure{Field: f, Err: err})
+			}
+		}
+	}
+}
+
+func (ix *Index) fail(key []byte, failure *document.Failure) {
+	ix.Failures = Failures{ix.Failures.Count + 1, failure.Err.Error(), string(key)}
+	if failure.Field == nil {
+		return
+	}
+	if ix.FieldFailures == nil {
+		ix.FieldFailures = map[*schema.Field]Failures{}
+	}
+	ix.FieldFailures[failure.Field] = Failures{ix.FieldFailures[failure.Field].Count + 1, ix.Failures.Last, ix.Failures.Key}
+}

@@ -1,0 +1,3 @@
+package catalog
+
+const recordJournal = 1

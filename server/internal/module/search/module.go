@@ -1,0 +1,23 @@
+// Package search is Redis's query engine: indexes of hashes and JSON documents, and the FT commands.
+package search
+
+import (
+	"github.com/understudy-db/understudy/persistence"
+	"github.com/understudy-db/understudy/server/internal/config"
+	"github.com/understudy-db/understudy/server/internal/engine"
+	"github.com/understudy-db/understudy/server/internal/module/search/manage"
+	"github.com/understudy-db/understudy/server/internal/module/search/settings"
+	"github.com/understudy-db/understudy/server/internal/module/search/suggest"
+)
+
+// Module is what search adds to a server.
+var Module = engine.Module{
+	Bundled:    &config.Module{Name: "search", Listed: "search", Version: 80800, File: "redisearch.so", Options: "handle-io-errors", Arguments: settings.Arguments},
+	Types:      []*persistence.Codec{suggest.Codec},
+	Categories: []string{"search"},
+	Settings:   settings.Parameters(),
+	Families: []engine.Family{
+		{Group: "search", Category: "search", Commands: manage.Commands},
+		suggest.Commands,
+	},
+}
