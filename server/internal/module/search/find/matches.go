@@ -8,6 +8,7 @@ import (
 	"github.com/understudy-db/understudy/server/internal/module/search/query"
 	"github.com/understudy-db/understudy/server/internal/module/search/schema"
 	"github.com/understudy-db/understudy/server/internal/module/search/settings"
+	"github.com/understudy-db/understudy/server/internal/module/search/shape"
 )
 
 const errTimeout failure.Error = "SEARCH_TIMEOUT " + timeoutWarning
@@ -16,6 +17,7 @@ const timeoutWarning = "Timeout limit was reached"
 
 // Build readies a plan to find the matches of a query's text on one index, and returns the query's tree.
 func (o *Options) Build(p *plan.Plan, x *index.Index, s *schema.Schema, text []byte) (*query.Node, error) {
+	o.Query.CheckShape = shape.Check
 	q, err := query.Parse(text, s, &o.Query)
 	if err != nil {
 		return nil, err

@@ -136,6 +136,9 @@ func (pr *Profile) writeIterator(w *resp.Writer, it *plan.Profile) {
 	if it.Estimate >= 0 {
 		r.key("Estimated number of matches").Int(it.Estimate)
 	}
+	if it.Mode != "" {
+		r.key("Vector search mode").Status(it.Mode)
+	}
 	switch {
 	case it.OneChild:
 		pr.writeIterator(r.key("Child iterator"), &it.Children[0])

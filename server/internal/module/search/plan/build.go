@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"slices"
 
-	"github.com/understudy-db/understudy/server/internal/module/search/failure"
 	"github.com/understudy-db/understudy/server/internal/module/search/index"
 	"github.com/understudy-db/understudy/server/internal/module/search/query"
 	"github.com/understudy-db/understudy/server/internal/nocopy"
@@ -37,9 +36,9 @@ func (p *Plan) build(q *query.Node) (*node, error) {
 	case query.Keys:
 		return p.buildKeys(q), nil
 	case query.Vector:
-		return nil, failure.QueryBad.Error("KNN and VECTOR_RANGE queries are not supported")
+		return p.buildVector(q)
 	case query.Shape:
-		return nil, failure.QueryBad.Error("GEOSHAPE queries are not supported")
+		return p.buildShape(q)
 	}
 	return p.newNode(nothing, q), nil
 }

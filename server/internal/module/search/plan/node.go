@@ -48,6 +48,7 @@ type node struct {
 
 	span   *span
 	list   *list
+	filter *node // of a KNN, as it was used to choose the list
 	source *query.Node
 	tally  *tally // while profiling
 }

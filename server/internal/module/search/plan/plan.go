@@ -58,8 +58,9 @@ type Plan struct {
 	schema  *schema.Schema
 	options Options
 	root    *node
-	scored  *node   // the root, as a rule
-	yields  []*node // one for each of Yields
+	scored  *node      // the root, as a rule
+	yields  []*node    // one for each of Yields
+	replay  []replayed // after NearestFirst
 
 	steps, maxSteps int
 	memory          int
@@ -96,6 +97,9 @@ func (p *Plan) Release() {
 
 // Next moves to the next match, and reports whether there is one.
 func (p *Plan) Next() bool {
+	if p.replay != nil {
+		return p.nextReplayed()
+	}
 	if p.Doc != index.End {
 		// A part that ran out of time may have left a document looking like a match.
 		if p.Doc = p.seek(p.root, p.Doc+1); p.TimedOut {
@@ -107,6 +111,9 @@ func (p *Plan) Next() bool {
 
 // Yield returns the current match's distance for Yields[i], if it has one.
 func (p *Plan) Yield(i int) (float64, bool) {
+	if p.replay != nil {
+		return p.replay[0].yields[i].distance, p.replay[0].yields[i].has
+	}
 	n := p.yields[i]
 	if p.probe(n, p.Doc) != p.Doc {
 		return 0, false

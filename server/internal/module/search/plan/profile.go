@@ -32,6 +32,7 @@ type Profile struct {
 	Time          time.Duration // with its children's
 	Reads         int           // how many documents it has found
 	Estimate      int           // or -1
+	Mode          string        // of a vector search
 	Children      []Profile
 	OneChild      bool // it is of a type that never has more
 	Expansion     bool // its children are the terms of a prefix or the like, or tags
@@ -79,6 +80,9 @@ func (n *node) profile() Profile {
 	}
 	for _, child := range n.children {
 		r.Children = append(r.Children, child.profile())
+	}
+	if n.kind != nothing && (q.Kind == query.Vector || q.Kind == query.Shape) {
+		n.profileSimilar(&r)
 	}
 	return r
 }

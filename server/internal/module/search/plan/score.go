@@ -66,6 +66,9 @@ func (e *Explanation) say(format string, args ...any) { e.Text = fmt.Sprintf(for
 // Score returns the current match's score, and explains it in e unless that is nil.
 // For BM25STD.NORM it is the score before Normalize.
 func (p *Plan) Score(e *Explanation) float64 {
+	if p.replay != nil {
+		return p.replay[0].score
+	}
 	switch p.options.Scorer {
 	case BM25StdTanh:
 		raw := p.bm25Std(e.part())
@@ -178,6 +181,9 @@ func (p *Plan) hamming(e *Explanation) float64 {
 func (p *Plan) sum(n *node, e *Explanation) float64 {
 	if n.kind == option {
 		n = p.present(n)
+	}
+	if n.filter != nil && p.options.Scorer == DisMax {
+		return p.sum(n.children[1], e)
 	}
 	if n.kind != intersection && n.kind != union {
 		return p.leaf(n, e)

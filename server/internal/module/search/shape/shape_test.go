@@ -1,0 +1,60 @@
+package shape
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/understudy-db/understudy/server/internal/module/search/document"
+	"github.com/understudy-db/understudy/server/internal/module/search/index"
+	"github.com/understudy-db/understudy/server/internal/module/search/query"
+	"github.com/understudy-db/understudy/server/internal/module/search/schema"
+)
+
+func TestAFieldFollowsItsDocuments(t *testing.T) {
+	f := &schema.Field{Type: schema.GeoShape, Flat: true}
+	x, s := index.New(1), &schema.Schema{Fields: []*schema.Field{f}}
+	for i := range 1000 {
+		doc := x.Add(s, &document.Document{Key: fmt.Append(nil, i%10), Payload: make([]byte, 500)}, &index.Rules{})
+		if err := Add(x, f, doc, fmt.Appendf(nil, "POLYGON((%d 1, %[1]d.5 1, %[1]d 2))", i)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	x.Remove([]byte("1"))
+	docs, err := Find(x, f, &query.Geometry{Relation: query.Within, WKT: "POLYGON((0 0, 0 3, 994 3, 994 0))"})
+	var keys string
+	for _, doc := range docs {
+		keys += string(x.Key(doc))
+	}
+	if field := Of(x, f); keys != "023" || err != nil || len(field.entries) > 200 || field.Size() != 9*field.entries[len(field.entries)-1].size() {
+		t.Errorf("found %q, %v, among %d entries of %d bytes", keys, err, len(field.entries), field.Size())
+	}
+}
+
+func TestAShapeOfTooManyPointsIsRefused(t *testing.T) {
+	for _, part := range []string{"1 2,", ")("} {
+		if _, err := parse("POLYGON(("+strings.Repeat(part, MaxPoints)+"))", true); err == nil || !strings.Contains(err.Error(), "at most") {
+			t.Errorf("with many of %q the error is %v", part, err)
+		}
+	}
+}
+
+func FuzzShapes(f *testing.F) {
+	f.Add("POLYGON((0 0,0 9,9 9,9 0),(1 1,2 1,2 2))", "POINT(1 1)", true)
+	f.Add("POLYGON((0 80,120 80,-120 80))", "POLYGON((170 0,-170 0,-170 90))", false)
+	f.Add("POINT M EMPTY", "POLYGON((1e308 0,-1e308 1,0 1e308))", true)
+	f.Fuzz(func(t *testing.T, stored, asked string, flat bool) {
+		field, x := &schema.Field{Type: schema.GeoShape, Flat: flat}, index.New(1)
+		doc := x.Add(&schema.Schema{}, &document.Document{Key: []byte("k")}, &index.Rules{})
+		if Add(x, field, doc, []byte(stored)) != nil {
+			return
+		}
+		matches := func(r query.Relation) bool {
+			docs, _ := Find(x, field, &query.Geometry{Relation: r, WKT: asked})
+			return docs != nil
+		}
+		if meets := matches(query.Intersects); meets && matches(query.Disjoint) || !meets && (matches(query.Within) || matches(query.Contains)) {
+			t.Errorf("the relations of %q to %q contradict one another", stored, asked)
+		}
+	})
+}
