@@ -1,7 +1,10 @@
 // Package levenshtein finds the strings that are a few insertions, deletions and replacements of characters away from a word.
 package levenshtein
 
-import "unicode/utf8"
+import (
+	"unicode"
+	"unicode/utf8"
+)
 
 // MaxEdits is the greatest limit.
 const MaxEdits = 4
@@ -94,7 +97,7 @@ func (m *Matcher) Fits(term []byte) bool {
 	top := &m.steps[len(m.steps)-1]
 	for ; top.Alive && top.end < len(term); top = &m.steps[len(m.steps)-1] {
 		c, size := utf8.DecodeRune(term[top.end:])
-		m.steps = append(m.steps, step{m.word.Next(&top.Row, c), top.end + size})
+		m.steps = append(m.steps, step{m.word.Next(&top.Row, unicode.ToLower(c)), top.end + size})
 	}
 	m.last = term[:top.end]
 	if !top.Alive || len(m.steps) == 1 {

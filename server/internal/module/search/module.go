@@ -5,6 +5,7 @@ import (
 	"github.com/understudy-db/understudy/persistence"
 	"github.com/understudy-db/understudy/server/internal/config"
 	"github.com/understudy-db/understudy/server/internal/engine"
+	"github.com/understudy-db/understudy/server/internal/module/search/find"
 	"github.com/understudy-db/understudy/server/internal/module/search/manage"
 	"github.com/understudy-db/understudy/server/internal/module/search/settings"
 	"github.com/understudy-db/understudy/server/internal/module/search/suggest"
@@ -18,6 +19,7 @@ var Module = engine.Module{
 	Settings:   settings.Parameters(),
 	Families: []engine.Family{
 		{Group: "search", Category: "search", Commands: manage.Commands},
+		find.Commands(find.Others{}),
 		suggest.Commands,
 	},
 }

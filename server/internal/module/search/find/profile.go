@@ -38,6 +38,14 @@ func (pr *Profile) Lap() time.Duration {
 	return pr.lap.Sub(last)
 }
 
+// now is the time since the command began.
+func (pr *Profile) now() time.Duration {
+	if pr == nil {
+		return 0
+	}
+	return time.Since(pr.started)
+}
+
 // Parsed ends the lap in which the arguments and the query were read and planned.
 func (pr *Profile) Parsed() {
 	if pr != nil {
@@ -90,7 +98,7 @@ func (r *report) end() { r.Enclose(r.start, (*resp.Writer).Map, r.pairs) }
 
 // WriteShard writes the figures of one query on one shard.
 func (pr *Profile) WriteShard(w *resp.Writer) {
-	r, total := pr.begin(w), time.Since(pr.started)
+	r, total := pr.begin(w), pr.now()
 	r.time("Total profile time", total)
 	r.time("Parsing time", pr.parsing)
 	r.time("Workers queue time", 0)

@@ -1,0 +1,286 @@
+package find
+
+import (
+	"slices"
+	"time"
+
+	"github.com/understudy-db/understudy/server/internal/module/search/document"
+	"github.com/understudy-db/understudy/server/internal/module/search/expr"
+	"github.com/understudy-db/understudy/server/internal/module/search/failure"
+	"github.com/understudy-db/understudy/server/internal/module/search/highlight"
+	"github.com/understudy-db/understudy/server/internal/module/search/index"
+	"github.com/understudy-db/understudy/server/internal/module/search/schema"
+	"github.com/understudy-db/understudy/server/internal/module/search/settings"
+	"github.com/understudy-db/understudy/server/internal/nocopy"
+)
+
+// content reads the fields of FT.SEARCH's results.
+//
+// Every result lists its fields in the order of columns: the distances, the sort key, and then RETURN's fields or,
+// without RETURN, each field of a hash from the result in which it was first met.
+type content struct {
+	search  *search
+	columns []column
+	byName  map[string]int // once there are many
+	key     int            // the column of the sort key, or -1
+	by      *schema.Field  // that SORTBY names, if any
+	fixed   int            // how many columns there were before any hash was read
+	loads   bool           // a result needs its key read
+	cells   []cell
+	source  Source
+
+	marker  highlight.Marker
+	marking time.Duration // for the profile
+	text    []byte
+}
+
+type column struct {
+	name, path string
+	field      *schema.Field // if path is one of the schema's names
+	from       origin
+	yield      int
+	shown      bool
+}
+
+// An origin is where a column's values come from.
+type origin uint8
+
+const (
+	fromKey origin = iota
+	fromSortValues
+	fromYield
+	fromName    // of the key
+	fromNothing // it only keeps a place for a field of the hash
+)
+
+// A cell is what one result has for a column.
+type cell struct {
+	column int
+	value  expr.Value
+}
+
+const fewColumns = 32
+
+func (t *content) release() {
+	clear(t.columns)
+	clear(t.cells[:cap(t.cells)])
+	t.source.Release()
+	*t = content{columns: kept(t.columns), cells: kept(t.cells), source: t.source}
+}
+
+func (t *content) find(name string) int {
+	if t.byName == nil {
+		for i := range t.columns {
+			if t.columns[i].name == name {
+				return i
+			}
+		}
+	} else if i, ok := t.byName[name]; ok {
+		return i
+	}
+	return -1
+}
+
+func (t *content) add(c column) int {
+	t.columns = append(t.columns, c)
+	if t.byName == nil && len(t.columns) > fewColumns {
+		t.byName = map[string]int{}
+	}
+	for t.byName != nil && len(t.byName) < len(t.columns) {
+		t.byName[t.columns[len(t.byName)].name] = len(t.byName)
+	}
+	return len(t.columns) - 1
+}
+
+func (t *content) prepare(s *search) error {
+	t.search, t.key = s, -1
+	for i, name := range s.plan.Yields {
+		t.add(column{name: name, from: fromYield, yield: i, shown: !s.explicit})
+	}
+	if s.sorted {
+		if t.key = t.find(s.sortBy); t.key < 0 {
+			f := s.schema.Field(s.sortBy)
+			if f == nil {
+				return failure.PropNotFound.Errorf("Property `%s` not loaded nor in schema", s.sortBy)
+			}
+			t.by, t.key = f, t.add(column{name: f.Name, path: f.Path, field: f, shown: !s.explicit})
+			if f.Sortable {
+				t.columns[t.key].from = fromSortValues
+			}
+		}
+	}
+	if s.NoContent {
+		return nil
+	}
+	t.loads = !s.explicit
+	for _, r := range s.returned {
+		if r.wanted {
+			t.want(r)
+		}
+	}
+	for _, f := range s.highlight.Fields {
+		if t.find(f.Name) < 0 && !s.explicit {
+			if s.schema.Field(f.Name) == nil {
+				return failure.PropNotFound.Errorf("No such property `%s`", f.Name)
+			}
+			t.add(column{name: f.Name, from: fromNothing, shown: true})
+		}
+	}
+	t.fixed = len(t.columns)
+	return nil
+}
+
+// want shows one of RETURN's fields.
+func (t *content) want(r returned) {
+	s := t.search
+	at := t.find(r.name)
+	if at >= 0 && (t.columns[at].from != fromSortValues || keptWhole(t.columns[at].field)) {
+		t.columns[at].shown = true
+		return
+	}
+	c := column{name: r.name, path: r.path, field: s.schema.Field(r.path), shown: !Hidden(s.schema, r.name)}
+	switch {
+	case c.field != nil && keptWhole(c.field) && (!s.schema.JSON || s.MultiValue()):
+		c.path, c.from = c.field.Path, fromSortValues
+	case c.field != nil:
+		c.path = c.field.Path
+	case r.path == "__key":
+		c.from = fromName
+	}
+	if t.loads = t.loads || c.from != fromSortValues; at >= 0 {
+		t.columns[at] = c
+	} else {
+		t.add(c)
+	}
+}
+
+// Hidden reports whether a name is that of a document's score, language or payload, which replies leave out.
+func Hidden(s *schema.Schema, name string) bool {
+	return name != "" && (name == s.ScoreField || name == s.LanguageField || name == s.PayloadField)
+}
+
+// keptWhole reports whether a field's sort value is its value as it was written.
+func keptWhole(f *schema.Field) bool { return f.Sortable && (f.UNF || f.Type == schema.Numeric) }
+
+// sortKey returns the current match's value for SORTBY.
+func (t *content) sortKey(doc index.DocID) expr.Value {
+	s := t.search
+	switch {
+	case t.by == nil:
+		return s.yield(t.columns[t.key].yield)
+	case t.by.Sortable:
+		return SortValue(s.index, doc, t.by)
+	case t.open(doc):
+		return t.source.Value(t.by.Path, t.by).Clone()
+	}
+	return expr.Value{}
+}
+
+func (t *content) open(doc index.DocID) bool {
+	s := t.search
+	return t.source.Open(s.call, s.schema, s.index.Key(doc), &s.Options)
+}
+
+// SortValue returns what an index holds of a sortable field. It is valid until the index changes.
+func SortValue(x *index.Index, doc index.DocID, f *schema.Field) expr.Value {
+	switch v := x.SortValue(doc, f); v.Kind {
+	case document.SortNumber:
+		return expr.Number(v.Number)
+	case document.SortText:
+		return expr.String(nocopy.String(v.Text))
+	}
+	return expr.Value{}
+}
+
+// shownKey returns a hit's key as WITHSORTKEYS shows it. One that was read from a hash gives way to the field's own text.
+func (t *content) shownKey(h *hit, cells []cell) expr.Value {
+	if t.by != nil && !t.by.Sortable {
+		for _, c := range cells {
+			if c.column == t.key {
+				return c.value
+			}
+		}
+	}
+	return h.key
+}
+
+// load returns a hit's fields, which are valid until its next call.
+func (t *content) load(h *hit) []cell {
+	s := t.search
+	t.cells = t.cells[:0]
+	opened := (t.loads || s.schema.JSON) && t.open(h.doc)
+	for i := range t.columns[:t.fixed] {
+		var v expr.Value
+		switch c := &t.columns[i]; {
+		case !c.shown || c.from == fromNothing:
+		case c.from == fromYield:
+			v = h.details.yields[c.yield]
+		case c.from == fromName:
+			v = expr.String(nocopy.String(s.index.Key(h.doc)))
+		case c.from == fromSortValues:
+			if v = SortValue(s.index, h.doc, c.field); opened {
+				v = t.source.Sortable(c.field, v)
+			}
+		case i == t.key && !t.by.Sortable:
+			v = h.key
+		case opened:
+			v = t.source.Value(c.path, c.field)
+		}
+		if v.Kind() != expr.KindMissing {
+			t.cells = append(t.cells, cell{i, v})
+		}
+	}
+	if opened && !s.explicit {
+		t.loadAll()
+	}
+	return t.cells
+}
+
+// loadAll adds every field of the open key, in place of any cell of the same name.
+func (t *content) loadAll() {
+	s, fixedCells, ordered, last := t.search.schema, len(t.cells), true, t.fixed-1
+	for name, v := range t.source.All() {
+		if Hidden(s, name) {
+			continue
+		}
+		// Hashes tend to have their fields in one order.
+		at := last + 1
+		if at >= len(t.columns) || t.columns[at].name != name {
+			if at = t.find(name); at < 0 {
+				at = t.add(column{name: name, shown: true})
+			}
+		}
+		if i := slices.IndexFunc(t.cells[:fixedCells], func(c cell) bool { return c.column == at }); i >= 0 {
+			t.cells[i].value = v
+			continue
+		}
+		t.cells, ordered, last = append(t.cells, cell{at, v}), ordered && at > last, at
+	}
+	if !ordered {
+		slices.SortFunc(t.cells, func(a, b cell) int { return a.column - b.column })
+	}
+}
+
+// marked returns a value as HIGHLIGHT and SUMMARIZE leave it. It is valid until the next call.
+func (t *content) marked(h *hit, c *column, v expr.Value) expr.Value {
+	s := t.search
+	if !s.highlight.Wanted() || !v.IsString() {
+		return v
+	}
+	style, styled := s.highlight.StyleOf(c.name)
+	if s.explicit {
+		style, styled = s.highlight.ListedStyleOf(c.name)
+	}
+	if !styled {
+		return v
+	}
+	start := s.profile.now()
+	t.marker.Schema, t.marker.Language, t.marker.Terms = s.schema, s.Query.Language, t.marker.Terms[:0]
+	t.marker.MinStemLen, t.marker.MinPhoneticTermLen = settings.MinStemLen(s.call.Config), settings.MinPhoneticTermLen(s.call.Config)
+	for _, term := range h.details.terms {
+		t.marker.Terms = append(t.marker.Terms, highlight.Term{Text: nocopy.String(term.Text), IDF: term.IDF})
+	}
+	t.text = t.marker.Append(t.text[:0], nocopy.Bytes(v.Text()), s.schema.Field(c.name), style)
+	t.marking += s.profile.now() - start
+	return expr.String(nocopy.String(t.text))
+}

@@ -1,0 +1,204 @@
+package find
+
+import (
+	"slices"
+
+	"github.com/understudy-db/understudy/server/internal/engine"
+	"github.com/understudy-db/understudy/server/internal/module/search/catalog"
+	"github.com/understudy-db/understudy/server/internal/module/search/expr"
+	"github.com/understudy-db/understudy/server/internal/module/search/failure"
+	"github.com/understudy-db/understudy/server/internal/module/search/index"
+	"github.com/understudy-db/understudy/server/internal/module/search/plan"
+	"github.com/understudy-db/understudy/server/internal/module/search/query"
+	"github.com/understudy-db/understudy/server/internal/module/search/schema"
+	"github.com/understudy-db/understudy/server/internal/module/search/settings"
+	"github.com/understudy-db/understudy/server/internal/module/search/words"
+)
+
+// A search is one FT.SEARCH as it runs. A server has one, whose memory each command reuses.
+type search struct {
+	request
+	call    *engine.Call
+	index   *index.Index
+	schema  *schema.Schema
+	profile *Profile
+
+	plan    plan.Plan
+	ranking ranking
+	content content
+
+	// keyed says that matches are found by way of the numeric sort field, as WITHOUTCOUNT has Redis do. So they must have it.
+	keyed    bool
+	total    int
+	warnings []string
+}
+
+var searches = engine.NewLocal[search]()
+
+// keptHits is the most hits for which a server keeps room between commands.
+const keptHits = 256
+
+// FT.SEARCH index query [option ...]
+func runSearch(c *engine.Call, ix *catalog.Index, args words.Cursor, pr *Profile) error {
+	s := searches.Of(c.Engine)
+	defer s.release()
+	s.call, s.index, s.schema, s.profile = c, ix.Data, ix.Schema, pr
+	if err := s.prepare(args); err != nil {
+		return err
+	}
+	ix.UseDialect(s.Query.Dialect)
+	if err := s.rank(); err != nil {
+		return err
+	}
+	s.reply()
+	return nil
+}
+
+func (s *search) release() {
+	s.plan.Release()
+	s.content.release()
+	clear(s.returned)
+	clear(s.ranking.hits)
+	s.request, s.ranking = request{returned: kept(s.returned)}, ranking{hits: kept(s.ranking.hits)}
+	s.call, s.index, s.schema, s.profile, s.warnings = nil, nil, nil, nil, nil
+}
+
+// kept returns an empty list, with the old one's memory unless that is large.
+func kept[T any](list []T) []T {
+	if cap(list) > keptHits {
+		return nil
+	}
+	return list[:0]
+}
+
+func (s *search) prepare(args words.Cursor) error {
+	c := s.call
+	if err := s.parse(c, args); err != nil {
+		return err
+	}
+	if err := s.Resolve(c, s.schema); err != nil {
+		return err
+	}
+	switch {
+	case !s.highlight.Wanted():
+	case s.schema.JSON:
+		return failure.QueryBad.Error("HIGHLIGHT/SUMMARIZE is not supported with JSON indexes")
+	case s.schema.NoHighlight:
+		return failure.QueryBad.Error("Cannot use HIGHLIGHT/SUMMARIZE because NOOFSETS was specified at index level")
+	}
+	s.Plan.Profile, s.NoContent = s.profile != nil, s.NoContent || s.none
+	q, err := s.Build(&s.plan, s.index, s.schema, s.text)
+	if err != nil {
+		return err
+	}
+	s.profile.Parsed()
+	s.sorted = s.sorted && !s.countOnly
+	if err := s.content.prepare(s); err != nil {
+		return err
+	}
+	r := &s.ranking
+	r.sorted, r.descending = s.sorted, s.descending
+	if !s.countOnly {
+		r.size = window(s.offset, s.limit, settings.MaxSearchResults(c.Config))
+	}
+	by := s.content.by
+	r.inOrder = s.WithoutCount && !s.sorted && !ranks(s.Plan.Scorer, q)
+	if r.inOrder && s.WithScores && s.Plan.Scorer == plan.BM25StdNorm {
+		r.inOrder, r.latest = false, true
+	}
+	s.keyed = s.WithoutCount && by != nil && by.Type == schema.Numeric && len(s.plan.Yields) == 0
+	if s.keyed {
+		s.plan.ScoreAsRange()
+	}
+	r.earliest = s.keyed && (q.Kind != query.Numeric || q.Field != by)
+	s.profile.Created()
+	return nil
+}
+
+// ranks reports whether a query's matches are ranked by their scores even WITHOUTCOUNT.
+func ranks(scorer plan.Scorer, q *query.Node) bool {
+	if scorer == plan.BM25StdNorm || scorer == plan.BM25StdTanh {
+		return q.Kind == query.Vector
+	}
+	return hasText(q)
+}
+
+func hasText(q *query.Node) bool {
+	switch q.Kind {
+	case query.Term, query.Prefix, query.Suffix, query.Infix, query.Wildcard, query.Fuzzy, query.Vector:
+		return true
+	case query.Tag:
+		return false
+	}
+	return slices.ContainsFunc(q.Children, hasText)
+}
+
+// rank counts the matches on this server, and leaves the best in s.ranking, in order.
+func (s *search) rank() (err error) {
+	p, r := &s.plan, &s.ranking
+	scored := s.WithScores || !s.sorted && !r.inOrder && !s.countOnly
+	detailed := s.ExplainScore || s.highlight.Wanted() || len(p.Yields) > 0
+	floored := s.content.by != nil && s.content.by.Sortable && !s.keyed && r.size > 0
+	clock := stopwatch{profile: s.profile}
+	var h hit
+	var highest float64
+	for s.total = 0; !(r.inOrder && len(r.hits) == r.size) && p.Next(); {
+		clock.lap(finding)
+		if h.doc = p.Doc; scored {
+			h.score = p.Score(nil)
+			highest = max(highest, h.score)
+			clock.lap(scoring)
+		}
+		if s.sorted {
+			h.key = s.content.sortKey(h.doc)
+			if clock.lap(keying); s.keyed && h.key.Kind() == expr.KindMissing {
+				continue
+			}
+		}
+		floor := p.Floor
+		if floored && len(r.hits) == r.size {
+			floor = max(floor, r.hits[0].score)
+		}
+		if s.total++; r.admits(&h) {
+			if detailed {
+				h.details = s.describe()
+			}
+			r.add(&h)
+		}
+		p.Floor = floor
+		clock.lap(sorting)
+	}
+	clock.lap(finding)
+	if s.Plan.Scorer == plan.BM25StdNorm {
+		r.normalize(highest)
+		clock.lap(normalizing)
+	}
+	r.finish()
+	clock.lap(sorting)
+	s.warnings, err = Warnings(s.call, p)
+	s.reportRanking(&clock, scored)
+	return err
+}
+
+func (s *search) describe() *details {
+	d := new(details)
+	if s.ExplainScore {
+		d.explanation = new(plan.Explanation)
+		s.plan.Score(d.explanation)
+	}
+	if s.highlight.Wanted() {
+		d.terms = s.plan.AppendTerms(nil)
+	}
+	for i := range s.plan.Yields {
+		d.yields = append(d.yields, s.yield(i))
+	}
+	return d
+}
+
+// yield returns one of the current match's distances.
+func (s *search) yield(i int) expr.Value {
+	if distance, ok := s.plan.Yield(i); ok {
+		return expr.Number(distance)
+	}
+	return expr.Value{}
+}
