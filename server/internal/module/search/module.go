@@ -8,6 +8,7 @@ import (
 	"github.com/understudy-db/understudy/server/internal/module/search/find"
 	"github.com/understudy-db/understudy/server/internal/module/search/manage"
 	"github.com/understudy-db/understudy/server/internal/module/search/settings"
+	"github.com/understudy-db/understudy/server/internal/module/search/spelling"
 	"github.com/understudy-db/understudy/server/internal/module/search/suggest"
 )
 
@@ -15,11 +16,13 @@ import (
 var Module = engine.Module{
 	Bundled:    &config.Module{Name: "search", Listed: "search", Version: 80800, File: "redisearch.so", Options: "handle-io-errors", Arguments: settings.Arguments},
 	Types:      []*persistence.Codec{suggest.Codec},
+	States:     []engine.State{spelling.Dictionaries{}},
 	Categories: []string{"search"},
 	Settings:   settings.Parameters(),
 	Families: []engine.Family{
 		{Group: "search", Category: "search", Commands: manage.Commands},
 		find.Commands(find.Others{}),
 		suggest.Commands,
+		{Group: "search", Category: "search", Commands: spelling.Commands},
 	},
 }
