@@ -5,6 +5,7 @@ import (
 	"github.com/understudy-db/understudy/persistence"
 	"github.com/understudy-db/understudy/server/internal/config"
 	"github.com/understudy-db/understudy/server/internal/engine"
+	"github.com/understudy-db/understudy/server/internal/module/search/catalog"
 	"github.com/understudy-db/understudy/server/internal/module/search/find"
 	"github.com/understudy-db/understudy/server/internal/module/search/manage"
 	"github.com/understudy-db/understudy/server/internal/module/search/settings"
@@ -16,7 +17,7 @@ import (
 var Module = engine.Module{
 	Bundled:    &config.Module{Name: "search", Listed: "search", Version: 80800, File: "redisearch.so", Options: "handle-io-errors", Arguments: settings.Arguments},
 	Types:      []*persistence.Codec{suggest.Codec},
-	States:     []engine.State{spelling.Dictionaries{}},
+	States:     []engine.State{catalog.State{}, spelling.Dictionaries{}},
 	Categories: []string{"search"},
 	Settings:   settings.Parameters(),
 	Families: []engine.Family{

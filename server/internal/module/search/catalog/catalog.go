@@ -110,8 +110,10 @@ func (k *Catalog) newIndex(s *schema.Schema, now int64) (*Index, error) {
 
 func (k *Catalog) add(ix *Index) {
 	k.indexes, k.names[ix.Schema.Name] = append(k.indexes, ix), ix
-	for _, alias := range ix.aliases {
-		k.aliases[alias] = ix
+	aliases := ix.aliases
+	ix.aliases = nil
+	for _, alias := range aliases {
+		k.SetAlias([]byte(alias), ix)
 	}
 	k.router.add(ix)
 }

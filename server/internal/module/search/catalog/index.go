@@ -28,7 +28,7 @@ type Index struct {
 
 	catalog *Catalog
 	aliases []string
-	record  []byte // the definition as a record of the state, or nil if that has changed
+	records [][]byte // the definition as records of the state, or nil if that has changed
 	reader  *document.Reader
 
 	journal   journal
@@ -60,7 +60,7 @@ type Failures struct {
 func (ix *Index) UseDialect(dialect int) { ix.Dialects |= 1 << dialect }
 
 // Redefined must follow each change to the Schema.
-func (ix *Index) Redefined() { ix.record = nil }
+func (ix *Index) Redefined() { ix.records = nil }
 
 // Ready makes Data hold exactly the documents that there are at the call's time. The call must hold no key's value.
 func (ix *Index) Ready(c *engine.Call) error {
@@ -132,14 +132,16 @@ func (ix *Index) changed(c *engine.Call, key []byte) {
 	}
 	var entry keyspace.Entry
 	c.Engine.Data.DB(0).Find(&entry, key)
+	what := written
+	if entry.Type() != ix.valueType() {
+		if what = removed; ix.Data != nil && ix.Data.Lookup(key) == 0 && ix.deadlines == nil {
+			return
+		}
+	}
 	if ix.Data != nil {
 		ix.putEntry(c, &entry)
 	}
-	if entry.Type() == ix.valueType() {
-		ix.note(written, key)
-	} else {
-		ix.note(removed, key)
-	}
+	ix.note(what, key)
 }
 
 func (ix *Index) valueType() *datatypes.Type {

@@ -41,6 +41,12 @@ type Failure struct {
 	Err   error
 }
 
+// CheckFilter is schema.Checks.Filter.
+func CheckFilter(expression string) error {
+	_, err := expr.Parse(expression)
+	return err
+}
+
 // NewReader returns a Reader. It fails if the schema's filter is not valid.
 func NewReader(s *schema.Schema) (r *Reader, err error) {
 	r = &Reader{schema: s}

@@ -1,12 +1,9 @@
 package manage
 
 import (
-	"cmp"
-
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/module/search/catalog"
 	"github.com/understudy-db/understudy/server/internal/module/search/document"
-	"github.com/understudy-db/understudy/server/internal/module/search/expr"
 	"github.com/understudy-db/understudy/server/internal/module/search/failure"
 	"github.com/understudy-db/understudy/server/internal/module/search/schema"
 	"github.com/understudy-db/understudy/server/internal/module/search/settings"
@@ -15,14 +12,7 @@ import (
 )
 
 func checks(c *call) schema.Checks {
-	return schema.Checks{
-		Filter: func(text string) error {
-			_, err := expr.Parse(text)
-			return err
-		},
-		Path:   document.CheckPath,
-		Vector: func(p *schema.VectorParams) error { return checkVectorSize(c, p) },
-	}
+	return schema.Checks{Filter: document.CheckFilter, Path: document.CheckPath, VectorSize: settings.VSSMaxResize(c.Config)}
 }
 
 // FT.CREATE index [option ...] SCHEMA field ...
@@ -146,14 +136,4 @@ func tagvals(c *call) error {
 		n++
 	}
 	return c.Reply.Enclose(start, (*resp.Writer).Set, n)
-}
-
-// checkVectorSize refuses a field of which one vector, with its links, could not be held.
-func checkVectorSize(c *call, p *schema.VectorParams) error {
-	const most, linkSize = 1 << 30, 8
-	size := float64(p.Dim)*float64(p.Element.Size()) + float64(p.M)*linkSize
-	if limit := cmp.Or(settings.VSSMaxResize(c.Config), most); size > float64(limit) {
-		return failure.LimitOver.Errorf("Vector index element size %.0f exceeded maximum size allowed by server limit which is %d", size, limit)
-	}
-	return nil
 }

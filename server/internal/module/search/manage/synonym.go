@@ -6,8 +6,6 @@ import (
 
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/module/search/catalog"
-	"github.com/understudy-db/understudy/server/internal/module/search/schema"
-	"github.com/understudy-db/understudy/server/internal/module/search/text"
 	"github.com/understudy-db/understudy/server/internal/module/search/words"
 )
 
@@ -19,14 +17,9 @@ func synUpdate(c *call) error {
 	}
 	args := words.Cursor(c.Args.Rest())
 	group, _ := args.Text()
-	skipScan, s := args.Flag("SKIPINITIALSCAN"), ix.Schema
-	if s.Synonyms == nil {
-		s.Synonyms = schema.Synonyms{}
-	}
-	for _, arg := range args {
-		if term := text.Lower(string(words.CString(arg))); !slices.Contains(s.Synonyms[term], group) {
-			s.Synonyms[term] = append(s.Synonyms[term], group)
-		}
+	skipScan := args.Flag("SKIPINITIALSCAN")
+	for _, term := range args {
+		ix.Schema.AddSynonym(group, string(words.CString(term)))
 	}
 	reindex(c, ix, skipScan)
 	return redefined(c, "FT.SYNUPDATE")

@@ -20,8 +20,8 @@ type Checks struct {
 	Filter func(expression string) error
 	// Path checks a JSON field's path, and sets its Multi and Unordered.
 	Path func(s *Schema, f *Field) error
-	// Vector checks that there is room for such a field.
-	Vector func(p *VectorParams) error
+	// VectorSize, unless 0, is the most bytes that one vector may take with its links.
+	VectorSize int
 }
 
 // A rule is the options that say which keys an index covers. They are checked only once all have been read.

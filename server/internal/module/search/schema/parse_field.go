@@ -96,7 +96,7 @@ func (s *Schema) parseField(f *Field, args *words.Cursor, checks Checks) (err er
 		err = f.parseWordOptions(args, f.parseTagOption)
 	case Vector:
 		if f.Vector, err = parseVector(args); err == nil {
-			err = checks.Vector(f.Vector)
+			err = f.Vector.checkSize(checks.VectorSize)
 		}
 		f.IndexMissing = args.Flag("INDEXMISSING")
 		return err

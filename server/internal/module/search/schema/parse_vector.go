@@ -1,6 +1,7 @@
 package schema
 
 import (
+	"cmp"
 	"math"
 	"slices"
 	"strings"
@@ -120,6 +121,15 @@ func (p *VectorParams) checkVamana(name string) error {
 		return failure.ParseArgs.Error("Not supported data type is given. Expected: FLOAT16, FLOAT32")
 	case name == "TRAINING_THRESHOLD" && p.TrainingThreshold < trainingBlock:
 		return failure.ParseArgs.Errorf("Invalid TRAINING_THRESHOLD: cannot be lower than DEFAULT_BLOCK_SIZE (%d)", trainingBlock)
+	}
+	return nil
+}
+
+func (p *VectorParams) checkSize(limit int) error {
+	const most, linkSize = 1 << 30, 8
+	size := float64(float64(p.Dim)*float64(p.Element.Size())) + float64(float64(p.M)*linkSize)
+	if limit = min(cmp.Or(limit, most), most); size > float64(limit) {
+		return failure.LimitOver.Errorf("Vector index element size %.0f exceeded maximum size allowed by server limit which is %d", size, limit)
 	}
 	return nil
 }

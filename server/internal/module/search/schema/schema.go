@@ -2,6 +2,7 @@
 package schema
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/understudy-db/understudy/server/internal/module/search/text"
@@ -132,4 +133,14 @@ func (f *Field) CoordinateSystem() string {
 		return "FLAT"
 	}
 	return "SPHERICAL"
+}
+
+// AddSynonym puts a term in a group.
+func (s *Schema) AddSynonym(group, term string) {
+	if s.Synonyms == nil {
+		s.Synonyms = Synonyms{}
+	}
+	if term = text.Lower(term); !slices.Contains(s.Synonyms[term], group) {
+		s.Synonyms[term] = append(s.Synonyms[term], group)
+	}
 }
