@@ -6,6 +6,7 @@ package plan
 
 import (
 	"math"
+	"slices"
 
 	"github.com/understudy-db/understudy/server/internal/module/search/failure"
 	"github.com/understudy-db/understudy/server/internal/module/search/index"
@@ -115,10 +116,16 @@ func (p *Plan) Yield(i int) (float64, bool) {
 		return p.replay[0].yields[i].distance, p.replay[0].yields[i].has
 	}
 	n := p.yields[i]
-	if p.probe(n, p.Doc) != p.Doc {
+	if !p.foundBy(p.root, n) {
 		return 0, false
 	}
 	return n.list.distances[0], true
+}
+
+// foundBy reports whether a node that has just matched did so by way of part.
+func (p *Plan) foundBy(n, part *node) bool {
+	n = p.present(n)
+	return n == part || slices.ContainsFunc(n.parts(), func(child *node) bool { return p.foundBy(child, part) })
 }
 
 // A Term is one of the index's terms that a match holds.

@@ -73,7 +73,8 @@ func (s shape) problem(isPoint, flat bool) string {
 	if isPoint {
 		return ""
 	}
-	err := s.drawn(flat).geometry().Validate()
+	drawn := s.drawn(flat)
+	err := drawn.geometry().Validate()
 	switch {
 	case err == nil:
 		return ""
@@ -81,10 +82,15 @@ func (s shape) problem(isPoint, flat bool) string {
 		return "interior rings defined outside the outer boundary"
 	case strings.Contains(err.Error(), "nested"):
 		return "nested interior rings"
-	case strings.Contains(err.Error(), "disconnected"), strings.Contains(err.Error(), "multiple points"):
+	case strings.Contains(err.Error(), "disconnected"), strings.Contains(err.Error(), "multiple points") && drawn.holesAreInside():
 		return "disconnected interior"
 	}
 	return "invalid self-intersections"
+}
+
+func (s shape) holesAreInside() bool {
+	outline := s[:1].geometry()
+	return !slices.ContainsFunc(s[1:], func(hole ring) bool { return !lies(shape{hole}.geometry(), query.Within, outline) })
 }
 
 // spike finds a point at which a closed ring turns straight back.
