@@ -47,7 +47,7 @@ func (m *Marker) Append(dst, value []byte, f *schema.Field, style Style) []byte 
 		m.find(value, f)
 	}
 	switch {
-	case !style.Summarize:
+	case !style.Summarize, style.Highlight && len(m.matches) == 0:
 		return appendMarked(dst, value, 0, len(value), m.matches, style)
 	case len(m.matches) == 0:
 		return appendOpening(dst, value, style)

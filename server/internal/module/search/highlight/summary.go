@@ -99,10 +99,12 @@ func widen(value []byte, end, limit int) int {
 
 // appendOpening appends the first words of a value that has no match, or its first byte if it is one word.
 func appendOpening(dst, value []byte, style Style) []byte {
-	size := min(int64(len(value)), (int64(style.Length)*int64(style.Fragments)+1)*wordSize)
-	end := 0
-	if size > 0 {
-		end = widen(value, 0, int(size)-1)
+	end := int(min(int64(len(value)), (int64(style.Length)*int64(style.Fragments)+1)*wordSize))
+	for end > 1 && !text.IsSeparator(value[end-1]) && !text.IsSpace(value[end-1]) {
+		end--
+	}
+	for end > 0 && text.IsSpace(value[end-1]) {
+		end--
 	}
 	return squeeze(append(dst, value[:end]...), len(dst))
 }

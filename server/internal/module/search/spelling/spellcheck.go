@@ -36,7 +36,7 @@ type checker struct {
 
 	offered     [][]byte        // the words of the included dictionaries
 	accepted    map[string]bool // those of the excluded ones, in lower case
-	misspelled  int
+	listed      int
 	comparisons int
 }
 
@@ -146,30 +146,34 @@ func (k *checker) reply(root *query.Node) error {
 	if err := k.check(root); err != nil {
 		return err
 	} else if w.RESP3 {
-		return w.Enclose(mark, (*resp.Writer).Map, k.misspelled)
+		return w.Enclose(mark, (*resp.Writer).Map, k.listed)
 	}
-	return w.Enclose(mark, (*resp.Writer).Array, head+k.misspelled)
+	return w.Enclose(mark, (*resp.Writer).Array, head+k.listed)
 }
 
-// check replies with each of a tree's terms that neither the index nor an excluded dictionary has.
+// check replies with each of a tree's terms that neither the index nor an excluded dictionary has, and with counts, those that the index has.
 func (k *checker) check(n *query.Node) error {
 	for _, child := range n.Children {
 		if err := k.check(child); err != nil {
 			return err
 		}
 	}
-	if term := text.Lower(n.Text); n.Kind != query.Term || k.accepted[term] || k.data.Terms().Find(nocopy.Bytes(term)) != nil {
+	w, term := k.Reply, text.Lower(n.Text)
+	indexed := k.data.Terms().Find(nocopy.Bytes(term)) != nil
+	if n.Kind != query.Term || indexed && !k.counts || !indexed && k.accepted[term] {
 		return nil
 	}
-	k.misspelled++
+	if k.listed++; !w.RESP3 {
+		_, _ = w.Array(3), w.Status("TERM")
+	}
+	if _ = w.Text(n.Text); indexed {
+		return w.Status("term exists in index")
+	}
 	if k.comparisons += k.data.Terms().Len() + len(k.offered); k.comparisons > maxComparisons {
 		return failure.LimitOver.Errorf("Spelling needs more than %d comparisons", maxComparisons)
 	}
-	w, spellings := k.Reply, k.suggest(n)
-	if !w.RESP3 {
-		_, _ = w.Array(3), w.Status("TERM")
-	}
-	_, _ = w.Text(n.Text), w.Array(len(spellings))
+	spellings := k.suggest(n)
+	_ = w.Array(len(spellings))
 	for _, s := range spellings {
 		score := float64(s.documents)
 		if !k.counts && s.documents > 0 {
@@ -209,7 +213,7 @@ func (k *checker) suggest(n *query.Node) (all []spelling) {
 		}
 	}
 	for _, word := range k.offered {
-		if folded := text.Lower(nocopy.String(word)); near.Fits(nocopy.Bytes(folded)) {
+		if folded := text.Lower(nocopy.String(word)); near.Fits(nocopy.Bytes(folded)) && k.data.Terms().Find(word) == nil {
 			add(word, folded, 0)
 		}
 	}
