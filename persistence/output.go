@@ -1,11 +1,9 @@
 package persistence
 
 import (
-	"bytes"
 	"encoding/binary"
 	"io"
 	"math"
-	"slices"
 
 	"github.com/understudy-db/understudy/datatypes"
 )
@@ -112,49 +110,41 @@ func (out *output) string(b []byte) {
 	out.raw(b)
 }
 
-// longString writes n bytes that lie in pieces. If many pieces are all zeros, as in a filter with few items,
-// it compresses those, and passes the others on as LZF's literals.
+// longString writes n bytes that lie in pieces. It compresses them only if that saves seven eighths, as it does
+// for a filter with few items, since the result must be held until its length is known.
 func (out *output) longString(n int, pieces func(yield func([]byte) bool)) {
-	var zeros, packed []byte // the last such piece, and its compressed form
-	isZeros := func(b []byte) bool {
-		if len(b) < minCompressed || b[0] != 0 || !bytes.Equal(b[1:], b[:len(b)-1]) {
-			return false
-		} else if len(b) != len(zeros) {
-			zeros, packed = b, new(lzfCompressor).compress(b)
-		}
-		return true
-	}
-	size := n
-	if out.compress && uint64(n) <= math.MaxUint32 { // as in Redis
-		size = 0
-		for b := range pieces {
-			if isZeros(b) {
-				size += len(packed)
-			} else {
-				size += len(b) + (len(b)+lzfMaxLiteral-1)/lzfMaxLiteral
-			}
-		}
-	}
-	if size < n {
+	if small := out.compressPieces(n, pieces); small != nil {
 		out.byte(stringLZF)
-		out.count(size)
+		out.count(len(small))
+		out.count(n)
+		out.raw(small)
+		return
 	}
 	out.count(n)
+	pieces(func(b []byte) bool { out.raw(b); return out.err == nil })
+}
+
+// compressPieces compresses each piece alone, since LZF streams can be joined. It returns nil if it gives up.
+func (out *output) compressPieces(n int, pieces func(yield func([]byte) bool)) (small []byte) {
+	if !out.compress || uint64(n) > math.MaxUint32 { // as in Redis
+		return nil
+	}
+	lzf, unflushed := new(lzfCompressor), 0
 	for b := range pieces {
-		switch {
-		case out.err != nil:
-			return
-		case size >= n:
-			out.raw(b)
-		case isZeros(b):
-			out.raw(packed)
-		default:
-			for run := range slices.Chunk(b, lzfMaxLiteral) {
-				out.byte(byte(len(run) - 1))
-				out.raw(run)
-			}
+		if piece := lzf.compress(b); piece != nil {
+			small = append(small, piece...)
+		} else {
+			small = appendLiterals(small, b)
+		}
+		if unflushed += len(b); unflushed >= writeChunk && out.dst != nil {
+			unflushed = 0
+			out.flush() // where a background save parks
+		}
+		if len(small) > n/8 || out.err != nil {
+			return nil
 		}
 	}
+	return small
 }
 
 func (out *output) integer(n int32) {
