@@ -49,7 +49,8 @@ type Header struct {
 type Filter struct {
 	Header
 	layers []Layer
-	bytes  int // in all the layers
+	bytes  int    // in all the layers
+	packed []byte // what Unpack was given, until a second layer comes
 }
 
 // New returns an empty filter whose false positives stay below errorRate. It never grows if nonScaling.
@@ -90,7 +91,7 @@ func (f *Filter) grow(budget paged.Budget, capacity uint64, errorRate float64) e
 	if err := budget.Reserve(n + layerSize); err != nil {
 		return err
 	}
-	f.layers, f.bytes = append(f.layers, Layer{shape, paged.Make(n)}), f.bytes+n
+	f.layers, f.bytes, f.packed = append(f.layers, Layer{shape, paged.Make(n)}), f.bytes+n, nil
 	return nil
 }
 
@@ -139,7 +140,9 @@ func (f *Filter) Add(budget paged.Budget, item []byte) (bool, error) {
 		return false, nil
 	}
 	l.Items++
-	f.Items++
+	if f.Items++; f.packed != nil {
+		f.packCounts()
+	}
 	return true, nil
 }
 
@@ -166,14 +169,19 @@ func (*Filter) Encoding() string { return "raw" }
 // Len counts the items that were added.
 func (f *Filter) Len() int { return int(min(f.Items, math.MaxInt)) }
 
-const filterSize, layerSize = 48, 80
+const filterSize, layerSize = 80, 80
 
 // Size estimates the bytes held.
-func (f *Filter) Size() int { return filterSize + layerSize*cap(f.layers) + paged.SizeOf(f.bytes) }
+func (f *Filter) Size() int {
+	if f.packed != nil {
+		return len(f.packed)
+	}
+	return filterSize + layerSize*cap(f.layers) + paged.SizeOf(f.bytes)
+}
 
 // Fork returns a writable copy.
 func (f *Filter) Fork() datatypes.Value {
-	fork := &Filter{f.Header, slices.Clone(f.layers), f.bytes}
+	fork := &Filter{Header: f.Header, layers: slices.Clone(f.layers), bytes: f.bytes}
 	for i := range fork.layers {
 		fork.layers[i].Data = f.layers[i].Data.Fork()
 	}

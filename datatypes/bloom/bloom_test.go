@@ -65,6 +65,21 @@ func TestAFilterIsItsSetsOfBits(t *testing.T) {
 	}
 }
 
+func TestASmallFilterIsItsPackedBytes(t *testing.T) {
+	plain, _ := New(ample, 50, 0.001, 2, false)
+	var view Filter
+	for i := range 51 {
+		before, _ := plain.Packed()
+		view.Unpack(before)
+		_, _ = view.Add(ample, item(i))
+		_, _ = plain.Add(ample, item(i))
+		got, small := view.Packed()
+		if want, _ := plain.Packed(); !bytes.Equal(got, want) || small != (i < 50) || !view.Has(item(0)) || !view.Has(item(i)) {
+			t.Fatalf("after item %d it packs as %x, want %x", i, got, want)
+		}
+	}
+}
+
 func TestRemainderIsTheOperator(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 1))
 	for range 100_000 {

@@ -37,26 +37,35 @@ func (f *Filter) AppendHeader(b []byte) []byte {
 	return b
 }
 
+func readHeader(b []byte) Header {
+	le := binary.LittleEndian
+	return Header{Items: le.Uint64(b), Options: Options(le.Uint32(b[12:])), Expansion: le.Uint32(b[16:])}
+}
+
+func (s *Shape) read(b []byte) {
+	le := binary.LittleEndian
+	s.LogBits, s.Bits, s.Items = b[52], le.Uint64(b[8:]), le.Uint64(b[16:])
+	s.ErrorRate, s.BitsPerItem = math.Float64frombits(le.Uint64(b[24:])), math.Float64frombits(le.Uint64(b[32:]))
+	s.Hashes, s.Capacity = le.Uint32(b[40:]), le.Uint64(b[44:])
+}
+
 // FromHeader returns the filter that a first chunk describes, with no bit set.
 func FromHeader(budget paged.Budget, b []byte) (*Filter, error) {
 	le := binary.LittleEndian
 	if len(b) < headerSize || uint64(len(b)-headerSize) != shapeSize*uint64(le.Uint32(b[8:])) {
 		return nil, paged.ErrDamaged
 	}
-	h := Header{Items: le.Uint64(b), Options: Options(le.Uint32(b[12:])), Expansion: le.Uint32(b[16:])}
+	h := readHeader(b)
 	layers := make([]Layer, (len(b)-headerSize)/shapeSize)
 	var items, total uint64
 	for i := range layers {
 		b := b[headerSize+i*shapeSize:]
-		n, s := le.Uint64(b), Shape{
-			Bits: le.Uint64(b[8:]), Items: le.Uint64(b[16:]),
-			ErrorRate: math.Float64frombits(le.Uint64(b[24:])), BitsPerItem: math.Float64frombits(le.Uint64(b[32:])),
-			Hashes: le.Uint32(b[40:]), Capacity: le.Uint64(b[44:]), LogBits: b[52],
-		}
+		n, s := le.Uint64(b), &layers[i].Shape
+		s.read(b)
 		if !s.fits(n) || s.Bits != 8*n || float64(s.Hashes) != hashesFor(s.BitsPerItem) {
 			return nil, paged.ErrDamaged
 		}
-		layers[i].Shape, items, total = s, items+s.Items, total+n+layerSize
+		items, total = items+s.Items, total+n+layerSize
 	}
 	if items != h.Items || total > math.MaxInt {
 		return nil, paged.ErrDamaged

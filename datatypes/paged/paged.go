@@ -62,6 +62,9 @@ func Of(b []byte) Bytes {
 	return a
 }
 
+// Over returns an array whose bytes are b itself, which is at most a page.
+func Over(b []byte) Bytes { return Bytes{flat: b} }
+
 // Len is the length in bytes.
 func (a *Bytes) Len() int {
 	if a.large == nil {

@@ -71,7 +71,7 @@ func TestLargeValuesAreSavedWhole(t *testing.T) {
 	plain, compressing := persistence.Settings{Types: Module.Types}, persistence.Settings{Types: Module.Types, Compress: true}
 	for _, v := range samples(1_200_000)[:4] {
 		whole, small := persistence.Dump(plain, nil, v), persistence.Dump(compressing, nil, v)
-		if len(whole) < 1<<20 || len(small) > len(whole)/3 {
+		if len(whole) < 1<<20 || len(small) > len(whole)/20 {
 			t.Errorf("a %v takes %d bytes, and %d compressed", v.Type(), len(whole), len(small))
 		}
 		for _, payload := range [][]byte{whole, small} {
