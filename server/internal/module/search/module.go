@@ -5,6 +5,7 @@ import (
 	"github.com/understudy-db/understudy/persistence"
 	"github.com/understudy-db/understudy/server/internal/config"
 	"github.com/understudy-db/understudy/server/internal/engine"
+	"github.com/understudy-db/understudy/server/internal/module/search/aggregate"
 	"github.com/understudy-db/understudy/server/internal/module/search/catalog"
 	"github.com/understudy-db/understudy/server/internal/module/search/find"
 	"github.com/understudy-db/understudy/server/internal/module/search/manage"
@@ -22,7 +23,8 @@ var Module = engine.Module{
 	Settings:   settings.Parameters(),
 	Families: []engine.Family{
 		{Group: "search", Category: "search", Commands: manage.Commands},
-		find.Commands(find.Others{}),
+		find.Commands(aggregate.Others),
+		{Group: "search", Category: "search", Commands: aggregate.Commands},
 		suggest.Commands,
 		{Group: "search", Category: "search", Commands: spelling.Commands},
 	},

@@ -67,12 +67,19 @@ func Lookup(c *engine.Call, name []byte) (*Index, error) {
 	if ix == nil {
 		return nil, failure.IndexNotFound.Errorf("Index not found: %s", words.CString(name))
 	}
-	for _, prefix := range ix.Schema.Prefixes {
-		if !acl.MayReadPrefix(c, prefix) {
-			return nil, ErrNoPermission
-		}
+	if err := ix.permits(c); err != nil {
+		return nil, err
 	}
 	return ix, nil
+}
+
+func (ix *Index) permits(c *engine.Call) error {
+	for _, prefix := range ix.Schema.Prefixes {
+		if !acl.MayReadPrefix(c, prefix) {
+			return ErrNoPermission
+		}
+	}
+	return nil
 }
 
 // Find is Lookup for a command that uses the index, which it makes Ready.

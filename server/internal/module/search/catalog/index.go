@@ -43,7 +43,7 @@ type Index struct {
 type Usage struct {
 	Uses     int64
 	Dialects uint8 // bit n is set once a query has had dialect n
-	Cursors  int   // that are open
+	Cursors  []*Cursor
 	// Scanning is the time spent on keys that were there before the index. Single writes are not timed.
 	Scanning      time.Duration
 	Failures      Failures

@@ -134,13 +134,13 @@ func (t *content) prepare(s *search) error {
 func (t *content) want(r returned) {
 	s := t.search
 	at := t.find(r.name)
-	if at >= 0 && (t.columns[at].from != fromSortValues || keptWhole(t.columns[at].field)) {
+	if at >= 0 && (t.columns[at].from != fromSortValues || t.columns[at].field.KeptWhole()) {
 		t.columns[at].shown = true
 		return
 	}
-	c := column{name: r.name, path: r.path, field: s.schema.Field(r.path), shown: !Hidden(s.schema, r.name)}
+	c := column{name: r.name, path: r.path, field: s.schema.Field(r.path), shown: !s.schema.Hides(r.name)}
 	switch {
-	case c.field != nil && keptWhole(c.field) && (!s.schema.JSON || s.MultiValue()):
+	case c.field != nil && c.field.KeptWhole() && (!s.schema.JSON || s.MultiValue()):
 		c.path, c.from = c.field.Path, fromSortValues
 	case c.field != nil:
 		c.path = c.field.Path
@@ -153,14 +153,6 @@ func (t *content) want(r returned) {
 		t.add(c)
 	}
 }
-
-// Hidden reports whether a name is that of a document's score, language or payload, which replies leave out.
-func Hidden(s *schema.Schema, name string) bool {
-	return name != "" && (name == s.ScoreField || name == s.LanguageField || name == s.PayloadField)
-}
-
-// keptWhole reports whether a field's sort value is its value as it was written.
-func keptWhole(f *schema.Field) bool { return f.Sortable && (f.UNF || f.Type == schema.Numeric) }
 
 // sortKey returns the current match's value for SORTBY.
 func (t *content) sortKey(doc index.DocID) expr.Value {
@@ -240,7 +232,7 @@ func (t *content) load(h *hit) []cell {
 func (t *content) loadAll() {
 	s, fixedCells, ordered, last := t.search.schema, len(t.cells), true, t.fixed-1
 	for name, v := range t.source.All() {
-		if Hidden(s, name) {
+		if s.Hides(name) {
 			continue
 		}
 		// Hashes tend to have their fields in one order.

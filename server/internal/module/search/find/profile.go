@@ -46,6 +46,14 @@ func (pr *Profile) now() time.Duration {
 	return time.Since(pr.started)
 }
 
+// Part returns a profile for a query within this one, which begins now.
+func (pr *Profile) Part() *Profile {
+	if pr == nil {
+		return nil
+	}
+	return &Profile{limited: pr.limited, clock: pr.clock, started: time.Now()}
+}
+
 // Parsed ends the lap in which the arguments and the query were read and planned.
 func (pr *Profile) Parsed() {
 	if pr != nil {
@@ -97,19 +105,28 @@ func (r *report) time(name string, d time.Duration) {
 func (r *report) end() { r.Enclose(r.start, (*resp.Writer).Map, r.pairs) }
 
 // WriteShard writes the figures of one query on one shard.
-func (pr *Profile) WriteShard(w *resp.Writer) {
+func (pr *Profile) WriteShard(w *resp.Writer) { pr.write(w, true) }
+
+// WriteCoordinator writes the figures of steps that follow the merging of other queries.
+func (pr *Profile) WriteCoordinator(w *resp.Writer) { pr.write(w, false) }
+
+func (pr *Profile) write(w *resp.Writer, shard bool) {
 	r, total := pr.begin(w), pr.now()
 	r.time("Total profile time", total)
 	r.time("Parsing time", pr.parsing)
 	r.time("Workers queue time", 0)
 	r.time("Pipeline creation time", pr.creation)
-	r.time("Total GIL time", total) // a query holds the engine's lock throughout
+	if shard {
+		r.time("Total GIL time", total) // a query holds the engine's lock throughout
+	}
 	if r.key("Warning"); len(pr.Warnings) == 0 {
 		WriteStatuses(w, []string{"None"})
 	} else {
 		WriteStatuses(w, pr.Warnings)
 	}
-	pr.writeIterator(r.key("Iterators profile"), &pr.Iterators)
+	if shard {
+		pr.writeIterator(r.key("Iterators profile"), &pr.Iterators)
+	}
 	r.key("Result processors profile").Array(len(pr.steps))
 	for _, s := range pr.steps {
 		r := pr.begin(w)

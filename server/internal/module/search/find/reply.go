@@ -68,13 +68,11 @@ func (s *search) writeHit(w *resp.Writer, h *hit, parts int) {
 	}
 	labelled(w, "id").Bulk(s.index.Key(h.doc))
 	if s.WithScores {
-		if labelled(w, "score"); s.ExplainScore {
-			w.Array(2)
-			w.Double(h.score)
-			WriteExplanation(w, h.details.explanation)
-		} else {
-			w.Double(h.score)
+		var explanation *plan.Explanation
+		if s.ExplainScore {
+			explanation = h.details.explanation
 		}
+		WriteScore(labelled(w, "score"), h.score, explanation)
 	}
 	if s.WithRawIDs {
 		labelled(w, "id").Int(int(h.doc))
@@ -103,8 +101,18 @@ func (s *search) writeHit(w *resp.Writer, h *hit, parts int) {
 	}
 }
 
-// WriteExplanation writes EXPLAINSCORE's tree.
-func WriteExplanation(w *resp.Writer, e *plan.Explanation) {
+// WriteScore writes a score, with EXPLAINSCORE's tree unless that is nil.
+func WriteScore(w *resp.Writer, score float64, e *plan.Explanation) {
+	if e == nil {
+		w.Double(score)
+		return
+	}
+	w.Array(2)
+	w.Double(score)
+	writeExplanation(w, e)
+}
+
+func writeExplanation(w *resp.Writer, e *plan.Explanation) {
 	if len(e.Parts) == 0 {
 		writeName(w, e.Text)
 		return
@@ -113,7 +121,7 @@ func WriteExplanation(w *resp.Writer, e *plan.Explanation) {
 	writeName(w, e.Text)
 	w.Array(len(e.Parts))
 	for _, part := range e.Parts {
-		WriteExplanation(w, part)
+		writeExplanation(w, part)
 	}
 }
 

@@ -1,7 +1,6 @@
 package find
 
 import (
-	"math"
 	"slices"
 
 	"github.com/understudy-db/understudy/server/internal/engine"
@@ -85,22 +84,11 @@ func (r *request) take(c *engine.Call, args *words.Cursor) (bool, error) {
 }
 
 func (r *request) takeLimit(args *words.Cursor, most int) error {
-	if len(*args) < 2 {
-		return failure.ParseArgs.Error("LIMIT requires two arguments")
+	offset, limit, err := args.Limit(most, most)
+	if err != nil {
+		return err
 	}
-	offset, err := args.Int(0, math.MaxInt64)
-	limit, limitErr := args.Int(0, math.MaxInt64)
-	switch {
-	case err != nil || limitErr != nil:
-		return failure.ParseArgs.Error("LIMIT needs two numeric arguments")
-	case limit == 0 && offset != 0:
-		return failure.LimitOver.Error("The `offset` of the LIMIT must be 0 when `num` is 0")
-	case limit > int64(most):
-		return failure.LimitOver.Errorf("LIMIT exceeds maximum of %d", most)
-	case offset > int64(most):
-		return failure.LimitOver.Errorf("OFFSET exceeds maximum of %d", most)
-	}
-	r.offset, r.limit, r.countOnly = int(offset), int(limit), r.countOnly || limit == 0
+	r.offset, r.limit, r.countOnly = offset, limit, r.countOnly || limit == 0
 	return nil
 }
 

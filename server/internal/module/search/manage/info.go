@@ -235,13 +235,14 @@ func describeFigures(out *section, ix *catalog.Index) {
 
 func describeCursors(out *section, ix *catalog.Index) {
 	all := 0
+	catalog.Of(out.c.Engine).ExpireCursors(out.c)
 	for _, other := range catalog.Of(out.c.Engine).Indexes() {
-		all += other.Cursors
+		all += len(other.Cursors)
 	}
 	out.key("global_idle").Int(all)
 	out.key("global_total").Int(all)
 	out.key("index_capacity").Int(settings.IndexCursorLimit(out.c.Config))
-	out.key("index_total").Int(ix.Cursors)
+	out.key("index_total").Int(len(ix.Cursors))
 	out.end()
 }
 

@@ -35,10 +35,21 @@ func (p *Pipeline) Give(name string) int {
 	return p.table.write(name)
 }
 
+// Exhaust has the source read to its end before the first row goes on. name is the stage's, for Profile.
+func (p *Pipeline) Exhaust(name string) {
+	p.begin()
+	b := builder{Pipeline: p}
+	b.buffer(name, true)
+}
+
 // Build adds the stages of some steps. It returns the column that the source must fill in with expr.MatchedTerms, or -1.
 func (p *Pipeline) Build(s *Steps) (terms int, err error) {
 	p.begin()
 	b, first := builder{Pipeline: p, steps: s}, p.table
+	if s.Hybrid && (!s.NoSort || s.arranged != nil) {
+		a := s.arrange()
+		a.byScore = len(a.keys) == 0
+	}
 	for _, step := range s.list {
 		if s.drains(step) {
 			b.draining++
@@ -75,7 +86,7 @@ func (s *Steps) drains(step step) bool {
 	case *groupBy:
 		return true
 	case *arrange:
-		return len(step.keys) > 0 || s.CountOnly || s.Count && !s.grouped
+		return step.sorts() || s.CountOnly || s.Count && !s.grouped
 	}
 	return false
 }
@@ -123,7 +134,7 @@ func (b *builder) loadPending() {
 
 // load adds a stage that loads some columns, or all fields if there are none.
 func (b *builder) load(columns []int) {
-	if b.draining == 0 {
+	if b.ReadAhead && b.draining == 0 {
 		b.buffer("", false)
 	}
 	b.add("Threadsafe-Loader", &loader{Pipeline: b.Pipeline, from: b.last, table: b.table, columns: columns})
@@ -139,7 +150,7 @@ func (l *load) build(b *builder) error {
 	}
 	for fields := l.fields; fields.More(); {
 		path, _ := fields.Bytes()
-		if b.steps.Prefixed && !strings.HasPrefix(text(path), "@") && !strings.HasPrefix(text(path), "$") {
+		if b.steps.Hybrid && !strings.HasPrefix(text(path), "@") && !strings.HasPrefix(text(path), "$") {
 			return missingPrefix(path, "LOAD")
 		}
 		name := property(path)
@@ -207,10 +218,10 @@ func (b *builder) matchedTerms() int {
 	if b.table.sorted {
 		name += " forgotten"
 	}
-	at := b.table.write(name)
-	b.table.columns[at].hidden = true
-	return at
+	return b.table.hide(name)
 }
+
+func (a *arrange) sorts() bool { return len(a.keys) > 0 || a.byScore }
 
 func (a *arrange) build(b *builder) error {
 	if b.steps.CountOnly {
@@ -218,7 +229,7 @@ func (a *arrange) build(b *builder) error {
 		return nil
 	}
 	limit := cmp.Or(a.limit, DefaultLimit)
-	if len(a.keys) > 0 {
+	if a.sorts() {
 		for i := range a.keys {
 			key := &a.keys[i]
 			if key.column = b.need(key.name); key.column < 0 {
@@ -231,7 +242,7 @@ func (a *arrange) build(b *builder) error {
 	} else if b.steps.drains(a) {
 		b.buffer("Depleter", true)
 	}
-	if a.offset > 0 || a.limit > 0 && len(a.keys) == 0 {
+	if a.offset > 0 || a.limit > 0 && !a.sorts() {
 		for _, s := range b.buffers {
 			s.most = a.offset + limit
 		}

@@ -23,7 +23,7 @@ type collect struct {
 	store         store
 }
 
-func badCollect(word string, problem words.Problem) error {
+func badCollect(word string, problem error) error {
 	return words.Bad("COLLECT: "+word, problem)
 }
 
@@ -34,7 +34,7 @@ func (a *arguments) collect() (reducer, error) {
 			"Enable it with `CONFIG SET search-enable-unstable-features yes`")
 	}
 	if !a.Flag("FIELDS") {
-		return nil, badCollect("FIELDS", "Required positional argument missing or out of order")
+		return nil, badCollect("FIELDS", words.Problem("Required positional argument missing or out of order"))
 	}
 	s := &collect{table: a.table}
 	err := a.collectFields(s)
@@ -83,21 +83,35 @@ func (a *arguments) collectFields(s *collect) error {
 	}
 }
 
-const repeated words.Problem = "Argument specified multiple times"
+// The complaints that COLLECT and FT.HYBRID share.
+const (
+	Repeated words.Problem = "Argument specified multiple times"
+	TooFew   words.Problem = "Not enough arguments were provided"
+)
+
+// TakeCount takes a count of the arguments after it, from 1 to most, with the complaints of COLLECT and FT.HYBRID.
+func TakeCount(args *words.Cursor, most int64) (int, error) {
+	switch n, err := args.Int(0, math.MaxUint32); {
+	case err != nil:
+		return 0, words.Problem("Failed to parse the argument count")
+	case n < 1 || n > most:
+		return 0, words.Problem("Invalid argument count")
+	case n > int64(len(*args)):
+		return 0, TooFew + " based on argument count"
+	default:
+		return int(n), nil
+	}
+}
 
 func (a *arguments) collectOrder(s *collect) error {
-	n, err := a.Int(0, math.MaxUint32)
-	switch {
-	case s.keys != nil:
-		return badCollect("SORTBY", repeated)
-	case err != nil:
-		return badCollect("SORTBY", "Failed to parse the argument count")
-	case n < 1 || n > 2*maxSortKeys:
-		return badCollect("SORTBY", "Invalid argument count")
-	case n > int64(len(a.Cursor)):
-		return badCollect("SORTBY", "Not enough arguments were provided based on argument count")
+	if s.keys != nil {
+		return badCollect("SORTBY", Repeated)
 	}
-	for end := len(a.Cursor) - int(n); len(a.Cursor) > end; {
+	n, err := TakeCount(&a.Cursor, 2*maxSortKeys)
+	if err != nil {
+		return badCollect("SORTBY", err)
+	}
+	for end := len(a.Cursor) - n; len(a.Cursor) > end; {
 		if len(s.keys) == maxSortKeys {
 			return failure.LimitOver.Errorf("SORTBY exceeds maximum of %d fields", maxSortKeys)
 		}
@@ -115,9 +129,9 @@ func (a *arguments) collectOrder(s *collect) error {
 
 func (a *arguments) collectLimit(s *collect) error {
 	if s.limit != 0 {
-		return badCollect("LIMIT", repeated)
+		return badCollect("LIMIT", Repeated)
 	} else if len(a.Cursor) < 2 {
-		return badCollect("LIMIT", "Not enough arguments were provided")
+		return badCollect("LIMIT", TooFew)
 	}
 	const most = 1 << 31
 	offset, err := a.Int(0, math.MaxInt64)

@@ -9,6 +9,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strings"
 
 	"github.com/understudy-db/understudy/server/internal/module/search/expr"
 	"github.com/understudy-db/understudy/server/internal/module/search/failure"
@@ -23,6 +24,7 @@ type Row struct {
 	Key         string      // for the Source's own use
 	Score       float64
 	Explanation *plan.Explanation
+	Gone        bool // its key was not there to be loaded
 
 	values []expr.Value // by column
 	extra  []cell       // the other fields that LOAD * found, in the order of their numbers
@@ -56,6 +58,12 @@ const MaxMemory = 1 << 30
 // ErrTimeout ends a query that has done all the work that it may.
 const ErrTimeout failure.Error = "SEARCH_TIMEOUT Timeout limit was reached"
 
+// IsFault reports whether an error is the fault of one row, or a timeout, and not a refusal to take more memory.
+func IsFault(err error) bool {
+	text, ours := err.(failure.Error)
+	return ours && !strings.HasPrefix(string(text), string(failure.LimitOver))
+}
+
 // A Pipeline is a query's stages. Fill in its first fields, Give the columns that the source has, and then Build.
 type Pipeline struct {
 	Schema *schema.Schema
@@ -63,6 +71,8 @@ type Pipeline struct {
 	Random *rand.Rand
 	// Reserve is asked for memory as the rows that are held grow.
 	Reserve func(bytes int) error
+	// ReadAhead has a LOAD read as many rows as are wanted before it returns one, as it does on Redis's worker threads.
+	ReadAhead bool
 	// Timed has each stage count its rows and its time, for Profile.
 	Timed bool
 

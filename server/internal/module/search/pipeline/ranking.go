@@ -12,7 +12,7 @@ import (
 // Rows can tie, and their order is then whatever the heap makes of it. Redis's ties come out of such a heap. Which row
 // stands on which side of each comparison here was fitted to its replies, so none may be turned round.
 type ranking struct {
-	keys  []sortKey
+	keys  []sortKey // with none, rows go by their scores
 	size  int
 	byDoc bool   // rows with equal keys go by their numbers, in the last key's direction, and are never called equal
 	heap  []*Row // from 1
@@ -20,6 +20,12 @@ type ranking struct {
 
 // merit is positive if a comes before b. A row that lacks a key comes last in either direction.
 func (h *ranking) merit(a, b *Row) int {
+	if len(h.keys) == 0 {
+		if a.Score < b.Score || a.Score == b.Score && a.Doc > b.Doc {
+			return -1
+		}
+		return 1
+	}
 	order, descending := 0, false
 	for i := 0; i < len(h.keys) && order == 0; i++ {
 		x, y := &a.values[h.keys[i].column], &b.values[h.keys[i].column]

@@ -58,7 +58,7 @@ func (a *arguments) input() (input, error) {
 	switch name := text(arg); {
 	case err != nil:
 		return input{}, failure.ParseArgs.Errorf("Missing arguments for %s", a.reduce.function)
-	case a.steps.Prefixed && !strings.HasPrefix(name, "@") && !strings.HasPrefix(name, "$"):
+	case a.steps.Hybrid && !strings.HasPrefix(name, "@") && !strings.HasPrefix(name, "$"):
 		return input{}, missingPrefix(arg, a.reduce.function)
 	}
 	at := a.need(property(arg))

@@ -25,7 +25,7 @@ func (s *matches) next() (*Row, error) {
 		}
 	}
 	clear(r.values)
-	if r.extra = r.extra[:0]; !s.Source.Next(r) {
+	if r.extra, r.Gone = r.extra[:0], false; !s.Source.Next(r) {
 		return nil, nil
 	}
 	for _, at := range s.sorted {
@@ -94,8 +94,11 @@ type loader struct {
 
 func (s *loader) next() (*Row, error) {
 	r, err := s.from.next()
-	if r == nil || !s.Source.Open(r) {
-		return r, err
+	if r == nil {
+		return nil, err
+	}
+	if r.Gone = !s.Source.Open(r); r.Gone {
+		return r, nil
 	}
 	if s.columns == nil {
 		s.loadAll(r)
@@ -118,7 +121,7 @@ func (s *loader) loadAll(r *Row) {
 			if !t.columns[at].computed {
 				r.values[at] = v
 			}
-		} else if !t.private(name) {
+		} else if !t.schema.Hides(name) {
 			number := t.extra(name, last+1)
 			r.extra, ordered, last = append(r.extra, cell{number, v}), ordered && number > last, number
 		}

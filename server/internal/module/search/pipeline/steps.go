@@ -25,14 +25,15 @@ type Steps struct {
 	MaxOffset, MaxLimit int
 	// Unstable allows the reducer COLLECT.
 	Unstable bool
-	// Prefixed demands the @ before a property, as FT.HYBRID does.
-	Prefixed bool
+	// Hybrid says that they are FT.HYBRID's. A property needs its @, and the rows go by score unless there is SORTBY or NoSort.
+	Hybrid, NoSort bool
 	// Count is WITHCOUNT: every match is counted before the first row is returned.
 	Count bool
 	// CountOnly says that there was a LIMIT 0 0.
 	CountOnly bool
 
-	list []step
+	list  []step
+	loads []*load // of FT.HYBRID, which come before all else
 	// arranged is the SORTBY and LIMIT since the last GROUPBY. They make one step, which stands where the first did.
 	arranged *arrange
 	grouped  bool
@@ -56,6 +57,7 @@ type apply struct {
 type arrange struct {
 	keys          []sortKey
 	offset, limit int
+	byScore       bool
 	limited       bool // by LIMIT, and not by MAX
 }
 
@@ -94,7 +96,7 @@ func (s *Steps) Take(args *words.Cursor) (took bool, err error) {
 	default:
 		return s.TakeOrder(args)
 	}
-	if err == nil && len(s.list) > MaxSteps {
+	if err == nil && len(s.list)+len(s.loads) > MaxSteps {
 		err = failure.LimitOver.Errorf("Query has more than %d steps", MaxSteps)
 	}
 	return true, err
@@ -119,6 +121,9 @@ func (s *Steps) Page() (offset, limit int) {
 	return 0, DefaultLimit
 }
 
+// Grouped reports whether there is a GROUPBY.
+func (s *Steps) Grouped() bool { return s.grouped }
+
 // SortedBy returns the first property of the last SORTBY, if there is one after any GROUPBY.
 func (s *Steps) SortedBy() (name string, sorted bool) {
 	if s.arranged == nil || len(s.arranged.keys) == 0 {
@@ -129,7 +134,7 @@ func (s *Steps) SortedBy() (name string, sorted bool) {
 
 func (s *Steps) takeLoad(args *words.Cursor) error {
 	if args.Flag("*") {
-		s.list = append(s.list, &load{all: true})
+		s.addLoad(&load{all: true})
 		return nil
 	}
 	fields, err := args.Counted()
@@ -138,8 +143,16 @@ func (s *Steps) takeLoad(args *words.Cursor) error {
 	} else if err != nil {
 		return words.Bad("LOAD", err)
 	}
-	s.list = append(s.list, &load{fields: fields})
+	s.addLoad(&load{fields: fields})
 	return nil
+}
+
+func (s *Steps) addLoad(l *load) {
+	if s.Hybrid {
+		s.loads = append(s.loads, l)
+	} else {
+		s.list = append(s.list, l)
+	}
 }
 
 func (s *Steps) takeApply(args *words.Cursor, filter bool) error {
@@ -166,23 +179,12 @@ func (s *Steps) arrange() *arrange {
 }
 
 func (s *Steps) takeLimit(args *words.Cursor) error {
-	if len(*args) < 2 {
-		return failure.ParseArgs.Error("LIMIT requires two arguments")
-	}
-	offset, err := args.Int(0, math.MaxInt64)
-	limit, limitErr := args.Int(0, math.MaxInt64)
-	switch {
-	case err != nil || limitErr != nil:
-		return failure.ParseArgs.Error("LIMIT needs two numeric arguments")
-	case limit == 0 && offset != 0:
-		return failure.LimitOver.Error("The `offset` of the LIMIT must be 0 when `num` is 0")
-	case limit > int64(s.MaxLimit):
-		return failure.LimitOver.Errorf("LIMIT exceeds maximum of %d", s.MaxLimit)
-	case offset > int64(s.MaxOffset):
-		return failure.LimitOver.Errorf("OFFSET exceeds maximum of %d", s.MaxOffset)
+	offset, limit, err := args.Limit(s.MaxOffset, s.MaxLimit)
+	if err != nil {
+		return err
 	}
 	a := s.arrange()
-	a.offset, a.limit, a.limited, s.CountOnly = int(offset), int(limit), true, s.CountOnly || limit == 0
+	a.offset, a.limit, a.limited, s.CountOnly = offset, limit, true, s.CountOnly || limit == 0
 	return nil
 }
 
@@ -205,13 +207,13 @@ func (s *Steps) takeSortBy(args *words.Cursor) error {
 			if len(a.keys) > 0 {
 				a.keys[len(a.keys)-1].descending = descending
 			}
-		case s.Prefixed:
+		case s.Hybrid:
 			return missingPrefix(arg, "SORTBY")
 		default:
 			return failure.ParseArgs.Errorf("MISSING ASC or DESC after sort field (%s)", text(arg))
 		}
 	}
-	if args.Flag("MAX") {
+	if !s.Hybrid && args.Flag("MAX") {
 		limit, err := args.Int(0, math.MaxUint32)
 		if err != nil {
 			return words.Bad("MAX", words.Malformed)

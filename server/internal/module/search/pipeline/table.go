@@ -5,14 +5,18 @@ import (
 	"github.com/understudy-db/understudy/server/internal/module/search/schema"
 )
 
-// KeyProperty is the name under which LOAD finds a document's key.
-const KeyProperty = "__key"
+// The properties that are a document's key and its score.
+const (
+	KeyProperty   = "__key"
+	ScoreProperty = "__score"
+)
 
 // A table is the columns of the rows up to a GROUPBY, or from one to the next. They are in the order of their first mention.
 type table struct {
 	columns []column
 	byName  map[string]int // once there are many
 	grouped bool           // its rows are groups
+	merged  bool           // they are FT.HYBRID's, and have only what was loaded
 	loadAll bool           // there has been a LOAD *
 	sorted  bool           // and a SORTBY
 
@@ -48,7 +52,7 @@ func (t *table) find(name string) int {
 }
 
 func (t *table) add(c column) int {
-	c.hidden = c.hidden || t.private(c.name)
+	c.hidden = t.schema.Hides(c.name)
 	if t.columns = append(t.columns, c); t.byName == nil && len(t.columns) > fewColumns {
 		t.byName = map[string]int{}
 	}
@@ -59,41 +63,39 @@ func (t *table) add(c column) int {
 	return len(t.columns) - 1
 }
 
-// private reports whether a name is that of a document's score, language or payload, which no reply shows.
-func (t *table) private(name string) bool {
-	s := t.schema
-	return name != "" && (name == s.ScoreField || name == s.LanguageField || name == s.PayloadField)
-}
-
 // read finds a property that needs no load of its own, or returns -1.
 func (t *table) read(name string) int {
 	if at := t.find(name); at >= 0 || t.grouped {
 		return at
 	}
-	if f := t.schema.Field(name); f != nil && (f.Sortable || t.loadAll && !t.schema.JSON) {
-		return t.add(column{name: name, path: f.Path, field: f, sorted: f.Sortable, settled: keptWhole(f)})
+	if f := t.schema.Field(name); f != nil && (f.Sortable || t.loadAll && !t.schema.JSON && !t.merged) {
+		return t.add(column{name: name, path: f.Path, field: f, sorted: f.Sortable && !t.merged, settled: f.KeptWhole()})
 	}
 	return -1
 }
 
-// keptWhole reports whether a field's sort value is its value as it was written.
-func keptWhole(f *schema.Field) bool { return f.Sortable && (f.UNF || f.Type == schema.Numeric) }
-
 // load makes a column for one of LOAD's fields, and reports whether the key must be read for it.
 func (t *table) load(path, name string) (at int, reads bool) {
-	c := column{name: name, path: path, field: t.schema.Field(path), settled: true, hidden: t.private(name)}
+	c := column{name: name, path: path, field: t.schema.Field(path), settled: true}
 	if c.field != nil {
-		c.path, c.sorted = c.field.Path, c.field.Sortable
+		c.path, c.sorted = c.field.Path, c.field.Sortable && !t.merged
 	}
 	if at = t.find(name); at < 0 {
 		at = t.add(c)
 	} else if t.columns[at].settled {
 		return at, false
 	} else {
-		c.sorted = c.sorted && t.columns[at].sorted
+		c.sorted, c.hidden = c.sorted && t.columns[at].sorted, t.columns[at].hidden
 		t.columns[at] = c
 	}
-	return at, !c.sorted || !keptWhole(c.field)
+	return at, !c.sorted || !c.field.KeptWhole()
+}
+
+// hide finds or makes a column that the query computes, and that no reply shows.
+func (t *table) hide(name string) int {
+	at := t.write(name)
+	t.columns[at].hidden = true
+	return at
 }
 
 // write finds or makes a column that the query computes.

@@ -106,6 +106,14 @@ func (s *Schema) Field(name string) *Field {
 	return nil
 }
 
+// KeptWhole reports whether a field's sort value is its value as it was written.
+func (f *Field) KeptWhole() bool { return f.Sortable && (f.UNF || f.Type == Numeric) }
+
+// Hides reports whether a name is that of a document's score, language or payload, which replies leave out.
+func (s *Schema) Hides(name string) bool {
+	return name != "" && (name == s.ScoreField || name == s.LanguageField || name == s.PayloadField)
+}
+
 // Covers reports whether key has one of the prefixes.
 func (s *Schema) Covers(key string) bool {
 	for _, prefix := range s.Prefixes {

@@ -45,6 +45,9 @@ func CursorMaxIdle(c *config.Config) int { return integer(c, "search-cursor-max-
 // IndexCursorLimit is the most cursors that one index may have.
 func IndexCursorLimit(c *config.Config) int { return integer(c, "search-index-cursor-limit") }
 
+// Workers is how many threads Redis would run queries on. It decides what total an aggregation reports.
+func Workers(c *config.Config) int { return integer(c, "search-workers") }
+
 // TanhFactor is the default of BM25STD_TANH_FACTOR.
 func TanhFactor(c *config.Config) int { return integer(c, "search-bm25std-tanh-factor") }
 

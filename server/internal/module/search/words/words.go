@@ -118,3 +118,23 @@ func (c *Cursor) Counted() (Cursor, error) {
 	*c = rest[n:]
 	return rest[:n:n], nil
 }
+
+// Limit takes LIMIT's offset and count.
+func (c *Cursor) Limit(maxOffset, maxLimit int) (int, int, error) {
+	if len(*c) < 2 {
+		return 0, 0, failure.ParseArgs.Error("LIMIT requires two arguments")
+	}
+	offset, err := c.Int(0, math.MaxInt64)
+	limit, limitErr := c.Int(0, math.MaxInt64)
+	switch {
+	case err != nil || limitErr != nil:
+		return 0, 0, failure.ParseArgs.Error("LIMIT needs two numeric arguments")
+	case limit == 0 && offset != 0:
+		return 0, 0, failure.LimitOver.Error("The `offset` of the LIMIT must be 0 when `num` is 0")
+	case limit > int64(maxLimit):
+		return 0, 0, failure.LimitOver.Errorf("LIMIT exceeds maximum of %d", maxLimit)
+	case offset > int64(maxOffset):
+		return 0, 0, failure.LimitOver.Errorf("OFFSET exceeds maximum of %d", maxOffset)
+	}
+	return int(offset), int(limit), nil
+}

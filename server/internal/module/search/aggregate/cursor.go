@@ -1,0 +1,144 @@
+package aggregate
+
+// A cursor has its query's matches from the start, by key, and runs the steps as it is read. So it skips documents
+// that have gone meanwhile, shows those that have changed as they now are, and does not find new ones.
+
+import (
+	"bytes"
+	"math"
+	"strconv"
+
+	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/server/internal/engine"
+	"github.com/understudy-db/understudy/server/internal/module/search/catalog"
+	"github.com/understudy-db/understudy/server/internal/module/search/failure"
+	"github.com/understudy-db/understudy/server/internal/module/search/find"
+	"github.com/understudy-db/understudy/server/internal/module/search/settings"
+	"github.com/understudy-db/understudy/server/internal/module/search/words"
+)
+
+// maxCursorMemory bounds the bytes that one server's cursors hold.
+const maxCursorMemory = 1 << 30
+
+func (a *aggregation) openCursor(c *engine.Call, ix *catalog.Index, args words.Cursor, pr *find.Profile) error {
+	if pr != nil {
+		return failure.Error("FT.PROFILE does not support cursor")
+	}
+	size, own := 0, make(words.Cursor, len(args))
+	for i, arg := range args {
+		size, own[i] = size+len(arg), bytes.Clone(arg)
+	}
+	defer scratches.Of(c.Engine).release()
+	err := a.parse(c, own)
+	if err == nil {
+		err = a.prepare(c, ix, nil)
+	}
+	if err == nil {
+		err = a.rows.Hold(size)
+	}
+	if err != nil {
+		return err
+	}
+	k := catalog.Of(c.Engine)
+	k.ExpireCursors(c)
+	if limit := settings.IndexCursorLimit(c.Config); len(ix.Cursors) >= limit {
+		return failure.LimitOver.Errorf("INDEX_CURSOR_LIMIT of %d has been reached for an index", limit)
+	}
+	if most := settings.CursorMaxIdle(c.Config); a.maxIdle == 0 || a.maxIdle > most {
+		a.maxIdle = most
+	}
+	return a.Read(c, k.OpenCursor(c, ix, a), 0)
+}
+
+// Read replies with a cursor's next rows. A count other than 0 replaces its own.
+func (a *aggregation) Read(c *engine.Call, cursor *catalog.Cursor, count int) error {
+	if count != 0 {
+		a.count = count
+	}
+	a.source.attach(c, cursor.Index, &a.Options)
+	a.rows.Random, a.rows.Total = c.Env.Rand, 0
+	c.Reply.Array(2)
+	ended, err := a.reply(c, a.count)
+	a.source.call, cursor.Size, cursor.Deadline = nil, a.rows.Held(), c.Now+int64(a.maxIdle)
+	if !ended && catalog.Of(c.Engine).CursorMemory() > maxCursorMemory {
+		ended, err = true, failure.LimitOver.Errorf("Cursors hold more than %d bytes", maxCursorMemory)
+	}
+	if !ended {
+		return c.Reply.Int64(cursor.ID)
+	}
+	if cursor.Close(); err != nil {
+		return err
+	}
+	return c.Reply.Int(0)
+}
+
+// cursorArguments reads an index and an id. As in Redis, the cursor need not be that index's.
+func cursorArguments(c *engine.Call) (id int64, err error) {
+	if c.Args.Len() < 2 {
+		return 0, c.ArityError()
+	}
+	if _, err := catalog.Lookup(c, c.Args.Bytes()); err != nil {
+		return 0, err
+	}
+	id, ok := datatypes.ParseInt(c.Args.Bytes())
+	if !ok {
+		return 0, failure.Error("Bad cursor ID")
+	}
+	return id, nil
+}
+
+// FT.CURSOR READ index cursor [COUNT count]
+func cursorRead(c *engine.Call) error {
+	id, err := cursorArguments(c)
+	if err != nil {
+		return err
+	}
+	var count int64
+	if args := c.Args.Rest(); len(args) >= 2 {
+		var ok bool
+		if !words.Is(args[0], "COUNT") {
+			return failure.Error("Unknown argument `" + string(words.CString(args[0])) + "`")
+		} else if count, ok = datatypes.ParseInt(args[1]); !ok {
+			return failure.Error("Bad value for COUNT: `" + string(words.CString(args[1])) + "`")
+		}
+	}
+	cursor, err := catalog.FindCursor(c, id)
+	if err != nil {
+		return err
+	} else if cursor == nil {
+		return failure.Error("Cursor not found, id: " + strconv.FormatInt(id, 10))
+	}
+	if err := cursor.Index.Ready(c); err != nil {
+		return err
+	}
+	defer scratches.Of(c.Engine).release()
+	return cursor.Rows.Read(c, cursor, int(count&math.MaxUint32))
+}
+
+// FT.CURSOR DEL index cursor
+func cursorDel(c *engine.Call) error {
+	id, err := cursorArguments(c)
+	if err != nil {
+		return err
+	}
+	cursor, err := catalog.FindCursor(c, id)
+	if err != nil {
+		return err
+	} else if cursor == nil {
+		return failure.Error("Cursor does not exist")
+	}
+	cursor.Close()
+	return c.Reply.OK()
+}
+
+// FT.CURSOR GC index cursor
+func cursorGC(c *engine.Call) error {
+	if c.Args.Len() < 2 {
+		return c.ArityError()
+	}
+	if _, err := catalog.Lookup(c, c.Args.Bytes()); err != nil {
+		return err
+	}
+	catalog.Of(c.Engine).ExpireCursors(c)
+	return c.Reply.Int(0) // those that Redis's own timer has not yet closed
+}
