@@ -77,6 +77,7 @@ func runHybrid(c *engine.Call, ix *catalog.Index, args words.Cursor, pr *find.Pr
 	if err != nil {
 		return err
 	}
+	ix.UseDialect(h.Query.Dialect)
 	pr.Created()
 	h.source.columns = append(h.source.columns, place)
 	h.merge(best)
@@ -94,6 +95,7 @@ func (h *hybrid) trees(c *engine.Call, s *schema.Schema) (trees [2]*query.Node, 
 	if holds(trees[bySearch], isVector) {
 		return trees, vectorNotAllowed.Error("Vector expressions are not allowed in FT.HYBRID SEARCH")
 	}
+	unweighTags(trees[bySearch])
 	trees[byVector], err = h.vectorTree(s)
 	return trees, err
 }
@@ -102,6 +104,16 @@ const (
 	vectorNotAllowed failure.Code = "SEARCH_VECTOR_NOT_ALLOWED"
 	weightNotAllowed failure.Code = "SEARCH_WEIGHT_NOT_ALLOWED"
 )
+
+// unweighTags keeps tags out of the score, unless the query gives them a weight.
+func unweighTags(n *query.Node) {
+	if n.Kind == query.Tag && !n.Weighted {
+		n.Weight = 0
+	}
+	for _, child := range n.Children {
+		unweighTags(child)
+	}
+}
 
 func isVector(n *query.Node) bool { return n.Kind == query.Vector }
 
@@ -156,8 +168,12 @@ func (h *hybrid) rank(c *engine.Call, side int, tree *query.Node) ([]candidate, 
 	}
 	pr.Created()
 	var best []candidate
+	// Redis ranks the matches of a RANGE with a FILTER as it finds them.
+	asFound := side == byVector && !isVector(tree)
 	trim := func() {
-		slices.SortFunc(best, func(a, b candidate) int { return cmp.Or(cmp.Compare(b.score, a.score), cmp.Compare(a.doc, b.doc)) })
+		if !asFound {
+			slices.SortFunc(best, func(a, b candidate) int { return cmp.Or(cmp.Compare(b.score, a.score), cmp.Compare(a.doc, b.doc)) })
+		}
 		best = best[:min(len(best), h.window)]
 	}
 	found, full := 0, false

@@ -7,6 +7,7 @@ import (
 	"github.com/understudy-db/understudy/server/internal/module/search/expr"
 	"github.com/understudy-db/understudy/server/internal/module/search/find"
 	"github.com/understudy-db/understudy/server/internal/module/search/pipeline"
+	"github.com/understudy-db/understudy/server/internal/module/search/schema"
 	"github.com/understudy-db/understudy/server/internal/module/search/settings"
 	"github.com/understudy-db/understudy/server/internal/resp"
 )
@@ -27,6 +28,10 @@ func (a *aggregation) reply(c *engine.Call, most int) (ended bool, err error) {
 		w.Status("results")
 	}
 	start, rows, elements, total := w.Mark(), 0, 0, 0
+	if most == 0 && !w.RESP3 {
+		_, err = p.Next()
+		total = p.Total
+	}
 	for ; rows < most && !w.Overflowed; rows++ {
 		var r *pipeline.Row
 		if r, err = p.Next(); rows == 0 || strict {
@@ -73,6 +78,12 @@ func (a *aggregation) shown(total int) int {
 		return total
 	}
 	offset, limit := a.steps.Page()
+	if name, size := a.steps.FirstSort(); size > 0 {
+		// Redis takes only that many documents from a numeric field's index.
+		if f := a.rows.Schema.Field(name); f != nil && f.Type == schema.Numeric {
+			total = min(total, size)
+		}
+	}
 	return min(max(total-offset, 0), limit)
 }
 

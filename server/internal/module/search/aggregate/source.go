@@ -2,6 +2,7 @@ package aggregate
 
 import (
 	"iter"
+	"slices"
 	"strings"
 
 	"github.com/understudy-db/understudy/server/internal/engine"
@@ -94,7 +95,7 @@ func (s *source) describe(m *match) {
 	}
 }
 
-// list runs the plan to its end, and perhaps divides the scores by the highest.
+// list runs the plan to its end, and perhaps divides the scores by the highest, which in Redis reverses the matches.
 func (s *source) list(p *pipeline.Pipeline, normalize bool) error {
 	var highest float64
 	for s.listed = true; s.plan.Next(); {
@@ -107,9 +108,12 @@ func (s *source) list(p *pipeline.Pipeline, normalize bool) error {
 			return err
 		}
 	}
-	for i := 0; normalize && i < len(s.matches); i++ {
-		m := &s.matches[i]
-		m.score = plan.Normalize(m.score, highest, m.explanation)
+	if normalize {
+		slices.Reverse(s.matches)
+		for i := range s.matches {
+			m := &s.matches[i]
+			m.score = plan.Normalize(m.score, highest, m.explanation)
+		}
 	}
 	s.terms = nil
 	return nil
@@ -167,10 +171,10 @@ func (s *source) Key(r *pipeline.Row) string {
 
 func (s *source) SortValue(r *pipeline.Row, f *schema.Field) expr.Value {
 	v := find.SortValue(s.index.Data, s.doc(r), f)
-	if s.lasting {
-		return v.Clone()
+	if s.index.Schema.JSON && s.options.MultiValue() && s.Open(r) {
+		v = s.keys.Sortable(f, v)
 	}
-	return v
+	return s.keep(v)
 }
 
 func (s *source) Open(r *pipeline.Row) bool {

@@ -121,6 +121,14 @@ func (s *Steps) Page() (offset, limit int) {
 	return 0, DefaultLimit
 }
 
+// FirstSort returns the first property of a SORTBY of the matches themselves, and how many it was told to keep.
+func (s *Steps) FirstSort() (name string, size int) {
+	if name, sorted := s.SortedBy(); sorted && !s.grouped {
+		return name, s.arranged.offset + s.arranged.limit
+	}
+	return "", 0
+}
+
 // Grouped reports whether there is a GROUPBY.
 func (s *Steps) Grouped() bool { return s.grouped }
 
