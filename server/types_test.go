@@ -47,8 +47,15 @@ var typeSamples = map[string][]typeSample{
 		{[]string{"VADD k REDUCE 2 VALUES 4 # 0 0 0 e# BIN M 4"}, "VEMB k e1 RAW", "\n    e1 1,1\n"},
 	},
 	"ReJSON-RL": {{[]string{`JSON.MERGE k $ {"f#":[#.5],"last":"v#"}`}, "JSON.GET k", "\n    " + `"{\"f1\":[1.5],\"last\":\"v1\"}"` + "\n"}},
-	"tally":     {{[]string{"TALLY.ADD k -#"}, "OBJECT ENCODING k", "\n    -1\n"}},
+	"TSDB-TYPE": {
+		{[]string{"TS.ADD k #0 #.5 CHUNK_SIZE 128 LABELS a b"}, "TS.RANGE k - + AGGREGATION avg 70", "\n    10 1.5\n"},
+		{[]string{"TS.INCRBY k # TIMESTAMP # ENCODING UNCOMPRESSED RETENTION 300"}, "TS.REVRANGE k - +", "\n    1 1\n"},
+	},
+	"tally": {{[]string{"TALLY.ADD k -#"}, "OBJECT ENCODING k", "\n    -1\n"}},
 }
+
+// wrongTypeErrors are Redis's, and those that some modules have instead.
+var wrongTypeErrors = []engine.Error{engine.ErrWrongType, "ERR " + engine.ErrWrongType, "Existing key has wrong Redis type", "ERR TSDB: the key is not a TSDB key"}
 
 var tallyTable = sync.OnceValue(func() *engine.Table { return command.Table().With(tallyModule) })
 
@@ -170,7 +177,7 @@ var typeChecks = []struct {
 			args = append(args, word)
 		}
 		args[1] = other
-		if _, err := r.s.Do(args...); !isReply(err, engine.ErrWrongType) && !isReply(err, "Existing key has wrong Redis type") {
+		if _, err := r.s.Do(args...); !slices.ContainsFunc(wrongTypeErrors, func(text engine.Error) bool { return isReply(err, text) }) {
 			r.Fatalf("%v gives %v", args, err)
 		}
 	}},

@@ -276,6 +276,9 @@ func (g *generator) episode(from []*command, largeEvery int) episode {
 			if g.oneIn(8) {
 				c = from[g.IntN(len(from))]
 			}
+			if g.omitted(c) {
+				continue
+			}
 			if !strings.Contains(c.name, "flush") || g.oneIn(5) && (g.large == nil || g.oneIn(5)) {
 				return c
 			}

@@ -32,6 +32,8 @@ type module struct {
 	beforeSaving []call
 	// avoids is a family of the core whose keys crash the real module. Its episodes have none.
 	avoids string
+	// omits, if set, picks commands that an episode must not draw.
+	omits func(g *generator, c *command) bool
 }
 
 // modules is filled in init, since their functions lead back to it.
@@ -42,6 +44,7 @@ func init() {
 		// One line for each module.
 		bloomModule,
 		jsonModule,
+		timeseriesModule,
 		vectorsetModule,
 	}
 	for _, m := range modules {
@@ -63,6 +66,11 @@ func moduleNamed(name string) *module {
 // avoided reports whether one of the loaded modules avoids a family.
 func avoided(family string, loaded []string) bool {
 	return slices.ContainsFunc(loaded, func(name string) bool { return moduleNamed(name).avoids == family })
+}
+
+// omitted reports whether one of an episode's modules omits a command.
+func (g *generator) omitted(c *command) bool {
+	return slices.ContainsFunc(g.modules, func(name string) bool { return moduleNamed(name).omits != nil && moduleNamed(name).omits(g, c) })
 }
 
 // withEachModule runs a test with each module, or with those of the flag.

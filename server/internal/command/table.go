@@ -23,6 +23,7 @@ import (
 	"github.com/understudy-db/understudy/server/internal/module/bloom"
 	"github.com/understudy-db/understudy/server/internal/module/json"
 	"github.com/understudy-db/understudy/server/internal/module/search"
+	"github.com/understudy-db/understudy/server/internal/module/timeseries"
 	"github.com/understudy-db/understudy/server/internal/module/vectorset"
 )
 
@@ -47,5 +48,6 @@ var Table = sync.OnceValue(func() *engine.Table {
 		bloom.Module,
 		vectorset.Module,
 		search.Module,
+		timeseries.Module,
 	)
 })
