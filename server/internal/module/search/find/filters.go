@@ -101,6 +101,11 @@ func (o *Options) resolveFilters(s *schema.Schema) error {
 					return err
 				}
 			}
+			if kind == query.Geo {
+				if err := f.node.Circle.Check(); err != nil {
+					return err
+				}
+			}
 			if f.node.Field == nil {
 				f.node = query.New(query.Nothing)
 			}

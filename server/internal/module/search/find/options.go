@@ -29,7 +29,6 @@ type Options struct {
 	NoContent, WithScores, WithPayloads, WithSortKeys, WithRawIDs, ExplainScore bool
 
 	countSaid                  bool
-	dialectSaid                bool
 	language, scorer, expander []byte
 	inFields, inKeys           words.Cursor // nil if not given
 	filters                    []legacyFilter
@@ -140,7 +139,10 @@ func (o *Options) takeDialect(args *words.Cursor) error {
 	if err != nil {
 		return failure.ParseArgs.Errorf("DIALECT requires a non negative integer >=1 and <= %d", maxDialect)
 	}
-	o.Query.Dialect, o.dialectSaid = int(dialect), true
+	if o.Expand && dialect < multiValueDialect {
+		return failure.LimitOver.Errorf("EXPAND format requires dialect %d or greater", multiValueDialect)
+	}
+	o.Query.Dialect = int(dialect)
 	return nil
 }
 
@@ -216,6 +218,7 @@ func (o *Options) Resolve(c *engine.Call, s *schema.Schema) error {
 	if !o.countSaid {
 		o.WithoutCount = o.Query.Dialect >= 4
 	}
+	o.Plan.FuzzyFindsEmpty = o.Query.Dialect >= 2
 	if o.ExplainScore && !o.WithScores {
 		return failure.ParseArgs.Error("EXPLAINSCORE must be accompanied with WITHSCORES")
 	}
@@ -275,8 +278,6 @@ const multiValueDialect = 3
 func (o *Options) resolveFormat(c *engine.Call, s *schema.Schema) error {
 	switch {
 	case !o.Expand:
-	case o.dialectSaid && o.Query.Dialect < multiValueDialect:
-		return failure.LimitOver.Errorf("EXPAND format requires dialect %d or greater", multiValueDialect)
 	case !c.Reply.RESP3:
 		return failure.ValueBad.Error("EXPAND format is only supported with RESP3")
 	case !s.JSON:

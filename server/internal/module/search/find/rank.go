@@ -42,7 +42,13 @@ func (r *ranking) compare(a, b *hit) int {
 		return cmp.Compare(b.doc, a.doc)
 	}
 	if !r.sorted {
-		return cmp.Or(cmp.Compare(b.score, a.score), cmp.Compare(a.doc, b.doc))
+		switch { // NaN ties with any score
+		case a.score > b.score:
+			return -1
+		case a.score < b.score:
+			return 1
+		}
+		return cmp.Compare(a.doc, b.doc)
 	}
 	var order int
 	switch lacksA, lacksB := a.key.Kind() == expr.KindMissing, b.key.Kind() == expr.KindMissing; {

@@ -46,7 +46,7 @@ func (s *search) reply() {
 		w.Status("warning")
 		WriteStatuses(w, s.warnings)
 	}
-	if s.content.loads {
+	if s.content.loads && !s.countOnly {
 		s.profile.Step(Loader, s.profile.Lap()-s.content.marking, len(page))
 	}
 	if s.highlight.Wanted() && !s.NoContent {

@@ -146,7 +146,9 @@ func (s *search) rank() (err error) {
 		clock.lap(finding)
 		if h.doc = p.Doc; scored {
 			h.score = p.Score(nil)
-			highest = max(highest, h.score)
+			if h.score > highest {
+				highest = h.score
+			}
 			clock.lap(scoring)
 		}
 		if s.sorted {

@@ -35,7 +35,10 @@ func (s *search) reportRanking(w *stopwatch, scored bool) {
 	}
 	pr.Iterators, pr.Warnings = s.plan.Profile(), s.warnings
 	pr.Step("Index", w.spent[finding], s.total)
-	if scored || !s.sorted && !s.ranking.inOrder {
+	if len(s.plan.Yields) > 0 {
+		pr.Step("Metrics Applier", 0, s.total)
+	}
+	if scored {
 		pr.Step("Scorer", w.spent[scoring], s.total)
 		if s.Plan.Scorer == plan.BM25StdNorm {
 			pr.Step("Score Max Normalizer", w.spent[normalizing], s.total)
@@ -48,7 +51,7 @@ func (s *search) reportRanking(w *stopwatch, scored bool) {
 	}
 	switch {
 	case s.countOnly:
-		pr.Step("Counter", w.spent[sorting], 0)
+		pr.Step("Counter", w.spent[sorting], 1)
 	case s.ranking.inOrder:
 		pr.Step("Pager/Limiter", w.spent[sorting], len(s.page()))
 	default:

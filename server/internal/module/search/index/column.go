@@ -15,6 +15,7 @@ type Column struct {
 	docs     []DocID // removed ones included; one with several values is repeated
 	values   []float64
 	byValue  []place
+	repeats  int       // in docs
 	bounds   Range     // of the values
 	distinct []float64 // the first fewValues of them
 }
@@ -33,6 +34,8 @@ func (r Range) Has(value float64) bool { return r.Min <= value && value <= r.Max
 func (c *Column) add(doc DocID, value float64) {
 	if len(c.values) == 0 {
 		c.bounds = Range{value, value}
+	} else if c.docs[len(c.docs)-1] == doc {
+		c.repeats++
 	}
 	c.bounds = Range{min(c.bounds.Min, value), max(c.bounds.Max, value)}
 	c.docs, c.values = append(c.docs, doc), append(c.values, value)
@@ -46,8 +49,8 @@ func (c *Column) Overlaps(r Range) bool {
 	return len(c.values) > 0 && r.Min <= c.bounds.Max && c.bounds.Min <= r.Max
 }
 
-// Len counts the values, those of removed documents included.
-func (c *Column) Len() int { return len(c.values) }
+// Len counts the documents that have a value, removed ones included.
+func (c *Column) Len() int { return len(c.docs) - c.repeats }
 
 // Split reports whether there are enough different values that Redis would not keep them all in one range.
 func (c *Column) Split() bool { return len(c.distinct) == fewValues }

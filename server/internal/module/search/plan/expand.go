@@ -2,6 +2,7 @@ package plan
 
 import (
 	"bytes"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -49,6 +50,9 @@ func (p *Plan) expandWords(q *query.Node) (*node, error) {
 	}
 	depth := len(p.store.stack)
 	p.expand(word, p.index.Terms(), q, q.Text, index.Fields{Low: within[0], High: within[1]})
+	if q.Kind == query.Fuzzy && p.options.FuzzyFindsEmpty && len(q.Text) <= q.Distance {
+		p.store.stack = append(p.store.stack, p.newTerm(word, nil, p.index.Terms().Find(nil), q, 1))
+	}
 	return p.newUnion(q, p.store.gathered(depth), true), nil
 }
 
@@ -100,6 +104,7 @@ func (p *Plan) expand(k kind, terms *index.Dictionary, q *query.Node, pattern st
 		case q.Kind == query.Infix && !bytes.Contains(name, nocopy.Bytes(pattern)):
 		case q.Kind == query.Wildcard && !fitsWildcard(pattern, nocopy.String(name), k == word):
 		case q.Kind == query.Fuzzy && !fuzzy.Fits(name):
+		case k == word && !listable(name):
 		case !within.Empty() && (derived(name) || !p.occursIn(t, within)):
 		case found == p.options.MaxExpansions:
 			p.Truncated = true
@@ -127,6 +132,12 @@ func (p *Plan) occursIn(t *index.Term, within index.Fields) bool {
 		p.steps++
 	}
 	return false
+}
+
+// listable reports whether a pattern can find a word. In Redis it cannot find the empty one, or one with a character
+// that takes more than 16 bits.
+func listable(name []byte) bool {
+	return len(name) > 0 && !slices.ContainsFunc(name, func(b byte) bool { return b >= 0xf0 })
 }
 
 // derived reports whether a term is a stem, a sound or a synonym group.

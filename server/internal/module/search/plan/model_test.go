@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"regexp"
@@ -273,7 +274,7 @@ func TestAPlanFindsWhatTestingEachDocumentFinds(t *testing.T) {
 			}
 			for p.Next() {
 				got = append(got, string(x.Key(p.Doc)))
-				if plain, explained := p.Score(nil), p.Score(new(Explanation)); plain != explained || plain < 0 {
+				if plain, explained := p.Score(nil), p.Score(new(Explanation)); cmp.Compare(plain, explained) != 0 || plain < 0 {
 					t.Fatalf("seed %d, round %d: a score is %v, and %v when explained", seed, round, plain, explained)
 				}
 			}

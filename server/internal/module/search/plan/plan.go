@@ -22,6 +22,8 @@ type Options struct {
 
 	MinPrefix     int // in bytes
 	MaxExpansions int
+	// FuzzyFindsEmpty is so from the second dialect on.
+	FuzzyFindsEmpty bool
 
 	// Timeout is in milliseconds, or 0 for none. So that answers repeat, it is measured in work and not by a clock.
 	Timeout int

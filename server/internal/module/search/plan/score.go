@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"math"
 	"math/bits"
+	"strings"
 
 	"github.com/understudy-db/understudy/internal/wide"
 )
@@ -61,7 +62,9 @@ func (e *Explanation) part() *Explanation {
 }
 
 // say is called only if e is not nil, so that a plain score does not pay for its arguments.
-func (e *Explanation) say(format string, args ...any) { e.Text = fmt.Sprintf(format, args...) }
+func (e *Explanation) say(format string, args ...any) {
+	e.Text = strings.NewReplacer(" NaN", " -nan", "(NaN", "(-nan", "+Inf", "inf").Replace(fmt.Sprintf(format, args...))
+}
 
 // Score returns the current match's score, and explains it in e unless that is nil.
 // For BM25STD.NORM it is the score before Normalize.
@@ -243,10 +246,9 @@ func (p *Plan) bm25StdLeaf(n *node, e *Explanation) float64 {
 		}
 		return 0
 	}
-	f, length, relative := float64(n.frequency), p.index.Measures(p.Doc).Length, 0.0
-	if p.averageLength > 0 {
-		relative = float64(float32(standardB)*float32(length)) / p.averageLength
-	}
+	// Where no document has any text, this is NaN, as in Redis.
+	f, length := float64(n.frequency), p.index.Measures(p.Doc).Length
+	relative := float64(float32(standardB)*float32(length)) / p.averageLength
 	score := n.weight * n.idf * f * saturation / (f + float64(k1*(1-standardB+relative)))
 	if e != nil {
 		name := "*"
