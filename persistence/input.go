@@ -40,7 +40,7 @@ type input struct {
 	unlimited bool // whether maxString is waived
 
 	budget   Budget
-	inflated int // the size of all its compressed strings
+	inflated int // the size of all its compressed strings, and what modules have reserved
 
 	long, expanded []byte
 	digits         [20]byte

@@ -181,6 +181,16 @@ func (r ModuleReader) LongBytes() []byte {
 	return r.Bytes()
 }
 
+// Reserve is for a value that takes much more memory than its fields. It counts n more bytes against the budget of RESTORE.
+func (r ModuleReader) Reserve(n int) {
+	if in := r.in; in.budget != nil {
+		in.inflated += n
+		if err := in.budget.Reserve(in.inflated); err != nil {
+			in.fail(err)
+		}
+	}
+}
+
 // Fail refuses the value, unless there has been an error already.
 func (r ModuleReader) Fail(err error) { r.in.fail(err) }
 
