@@ -72,5 +72,5 @@ func (l *Loader) Add(e *Element) error {
 	return nil
 }
 
-// Set returns the set. The loader must not be used again.
+// Set returns the set as it is so far. Once that is changed, the loader must not be used again.
 func (l *Loader) Set() *Set { return l.set }

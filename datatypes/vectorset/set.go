@@ -36,9 +36,9 @@ type Set struct {
 
 // A node is what the index does not hold of an element.
 type node struct {
-	serial      uint64 // rises with each vector that is put
-	entry       table.Ref
-	norm, scope float32 // the Vector's Norm and Range
+	serial     uint64 // rises with each vector that is put
+	entry      table.Ref
+	norm, peak float32 // the Vector's Norm and Range
 }
 
 // An entry is an element's number, and if it has attributes, a byte and then those. They may be empty.
@@ -174,7 +174,7 @@ func (s *Set) Attributes(id uint32) ([]byte, bool) {
 // Vector returns an element's vector.
 func (s *Set) Vector(id uint32) Vector {
 	n := s.node(id)
-	return Vector{s.index.Vector(id)[:s.format.DataSize()], n.norm, n.scope}
+	return Vector{s.index.Vector(id)[:s.format.DataSize()], n.norm, n.peak}
 }
 
 // CountWhile counts the names in the lexical prefix for which holds is true, in O(log n).
@@ -226,7 +226,7 @@ func (s *Set) finishRow(scratch *Scratch, v Vector) {
 
 // addNode gives the index's last vector to the element of that name, which it adds if need be.
 func (s *Set) addNode(name []byte, v Vector, serial uint64) {
-	rows.Append(&s.nodes)[0] = node{serial: serial, norm: v.Norm, scope: v.Range}
+	rows.Append(&s.nodes)[0] = node{serial: serial, norm: v.Norm, peak: v.Range}
 	s.lastSerial = max(s.lastSerial, serial)
 	if s.number(name, uint32(s.Len()-1)); s.names.Len() < s.entries.Len() {
 		s.names.Update(name, func(float64, bool) (float64, bool) { return 0, true })

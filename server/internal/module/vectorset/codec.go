@@ -28,6 +28,8 @@ const (
 
 	nodeVersion  = 1
 	versionShift = 24
+
+	reserveStep = 1 << 20
 )
 
 func pack(high float32, low uint32) uint64 { return uint64(math.Float32bits(high))<<32 | uint64(low) }
@@ -95,7 +97,11 @@ func load(r persistence.ModuleReader, _ int) *vectorset.Set {
 	}
 	var e vectorset.Element
 	var numbers []uint64
-	for ; elements > 0 && r.Err() == nil; elements-- {
+	for reserved := 0; elements > 0 && r.Err() == nil; elements-- {
+		if loader.Set().Size() > reserved+reserveStep { // a node's room for links may be a hundred times its fields
+			reserved += reserveStep
+			r.Reserve(reserveStep)
+		}
 		if e.Name = append(e.Name[:0], r.Bytes()...); flags&hasAttributes != 0 {
 			e.Attributes = append(e.Attributes[:0], r.Bytes()...)
 		}

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/hex"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -27,9 +28,11 @@ func dump(s *vectorset.Set) []byte {
 	return payload[:len(payload)-trailerSize]
 }
 
-// restore adds a version, and the checksum that means "unchecked".
+// sealed adds a version, and the checksum that means "unchecked".
+func sealed(body []byte) []byte { return slices.Concat(body, []byte{12}, make([]byte, trailerSize-1)) }
+
 func restore(body []byte) (*vectorset.Set, error) {
-	_, v, err := persistence.Restore(settings(), slices.Concat(body, []byte{12}, make([]byte, trailerSize-1)))
+	_, v, err := persistence.Restore(settings(), sealed(body))
 	s, _ := v.(*vectorset.Set)
 	return s, err
 }
@@ -115,6 +118,30 @@ func TestDamageIsRefused(t *testing.T) {
 	} {
 		if _, err := restore(bodyOf(c.fields...)); err == nil || !strings.Contains(err.Error(), c.want) {
 			t.Errorf("case %d gives %v, want %q", i, err, c.want)
+		}
+	}
+}
+
+type budget int
+
+func (b budget) Reserve(n int) error {
+	if n > int(b) {
+		return errors.New("over budget")
+	}
+	return nil
+}
+
+func TestRoomForLinksIsReserved(t *testing.T) {
+	const n = 3000
+	fields := []any{1, n, vectorset.MaxM<<8 | 1, 0}
+	for i := range n {
+		fields = append(fields, fmt.Sprint(i), "\x01", 5, i, 0, 0, 0, 0)
+	}
+	for limit, fits := range map[budget]bool{2 << 20: false, 8 << 20: true} {
+		s := settings()
+		s.Budget = limit
+		if _, _, err := persistence.Restore(s, sealed(bodyOf(fields...))); (err == nil) != fits {
+			t.Errorf("a budget of %d gives %v", limit, err)
 		}
 	}
 }
