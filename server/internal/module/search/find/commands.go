@@ -7,8 +7,12 @@ import (
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/module/search/catalog"
 	"github.com/understudy-db/understudy/server/internal/module/search/failure"
+	"github.com/understudy-db/understudy/server/internal/module/search/index"
+	"github.com/understudy-db/understudy/server/internal/module/search/plan"
 	"github.com/understudy-db/understudy/server/internal/module/search/query"
+	"github.com/understudy-db/understudy/server/internal/module/search/schema"
 	"github.com/understudy-db/understudy/server/internal/module/search/settings"
+	"github.com/understudy-db/understudy/server/internal/module/search/shape"
 	"github.com/understudy-db/understudy/server/internal/module/search/words"
 	"github.com/understudy-db/understudy/server/internal/nocopy"
 	"github.com/understudy-db/understudy/server/internal/spec"
@@ -136,5 +140,18 @@ func (others Others) explain(c *engine.Call) (string, error) {
 		return "", err
 	}
 	ix.UseDialect(r.Query.Dialect)
-	return query.Explain(args[0], ix.Schema, &r.Query, func(key string) uint64 { return uint64(ix.Data.Lookup(nocopy.Bytes(key))) })
+	// Redis makes the plan too, and so reports its errors, but for that of an empty tag.
+	r.Query.CheckShape = shape.Check
+	if q, err := query.Parse(args[0], ix.Schema, &r.Query); err == nil {
+		var p plan.Plan
+		if err := p.Build(ix.Data, ix.Schema, q, &r.Plan); err != nil {
+			return "", err
+		}
+	}
+	return query.Explain(args[0], ix.Schema, &r.Query, contents{ix.Data})
 }
+
+type contents struct{ *index.Index }
+
+func (x contents) Number(key string) uint64     { return uint64(x.Lookup(nocopy.Bytes(key))) }
+func (x contents) HasTags(f *schema.Field) bool { return x.Tags(f).Len() > 0 }

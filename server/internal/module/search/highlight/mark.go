@@ -40,6 +40,9 @@ type match struct {
 	term       int
 }
 
+// maxMarks bounds the bytes of tags and separators in one field. A field that would need more is left as it is.
+const maxMarks = 64 << 20
+
 // Append appends a field's value in a style. The field is nil if it is not in the schema.
 func (m *Marker) Append(dst, value []byte, f *schema.Field, style Style) []byte {
 	m.matches = m.matches[:0]
@@ -47,6 +50,8 @@ func (m *Marker) Append(dst, value []byte, f *schema.Field, style Style) []byte 
 		m.find(value, f)
 	}
 	switch {
+	case int64(len(m.matches))*int64(len(style.Open)+len(style.Close)+len(style.Separator)) > maxMarks:
+		return append(dst, value...)
 	case !style.Summarize, style.Highlight && len(m.matches) == 0:
 		return appendMarked(dst, value, 0, len(value), m.matches, style)
 	case len(m.matches) == 0:
@@ -66,6 +71,7 @@ func (m *Marker) find(value []byte, f *schema.Field) {
 	slices.SortStableFunc(m.byText, func(a, b int) int { return m.compare(a, m.Terms[b].Text) })
 
 	m.tokens.Reset(value, m.Schema.StopWords)
+	bySound := len(m.Terms)
 	for position := 0; m.tokens.Next(); position++ {
 		token := m.tokens.Term
 		if len(token) == 0 && !f.IndexEmpty {
@@ -75,9 +81,10 @@ func (m *Marker) find(value []byte, f *schema.Field) {
 		if stems && len(token) >= m.MinStemLen {
 			term = min(term, m.lookUpDerived(m.stemmer.AppendStem(m.scratch[:0], m.Language, token)))
 		}
-		if sounds && len(token) >= m.MinPhoneticTermLen {
-			term = min(term, m.lookUpDerived(text.AppendPhonetic(m.scratch[:0], token)))
+		if sounds && len(token) >= m.MinPhoneticTermLen { // a shorter word is indexed with the sound of the one before
+			bySound = m.lookUpDerived(text.AppendPhonetic(m.scratch[:0], token))
 		}
+		term = min(term, bySound)
 		for _, group := range m.Schema.Synonyms[string(token)] {
 			term = min(term, m.lookUpDerived(append(append(m.scratch[:0], text.SynonymPrefix), group...)))
 		}

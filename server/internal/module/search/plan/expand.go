@@ -151,12 +151,12 @@ func (p *Plan) buildTags(q *query.Node) (*node, error) {
 		if p.memory > maxMemory {
 			return nil, ErrTooLarge
 		}
-		value := query.TagText(child.Text, q.Field)
+		value := child.TagText(q.Field)
 		switch child.Kind {
 		case query.Intersect:
 			parts := make([]string, len(child.Children))
 			for i, part := range child.Children {
-				parts[i] = query.TagText(part.Text, q.Field)
+				parts[i] = part.TagText(q.Field)
 			}
 			value = strings.Join(parts, " ")
 			fallthrough

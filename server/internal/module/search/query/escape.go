@@ -38,10 +38,14 @@ func dropBackslashes(s string, escapes func(rest string) bool, keepNext bool) st
 // fold makes a term of a word.
 func fold(s string) string { return text.Lower(unescapeWord(s)) }
 
-// TagText returns what to look up in a TAG field for the Text of a node beneath a Tag.
-func TagText(written string, f *schema.Field) string {
-	if f.CaseSensitive {
-		return unescapeTag(written)
+// TagText returns what to look up in a TAG field for a node beneath a Tag.
+func (n *Node) TagText(f *schema.Field) string {
+	tag := unescapeTag(n.Text)
+	if n.Kind == Wildcard {
+		tag = unescapePattern(tag)
 	}
-	return text.Lower(unescapeTag(written))
+	if f.CaseSensitive {
+		return tag
+	}
+	return text.Lower(tag)
 }

@@ -11,13 +11,21 @@ import (
 // maxExplanation bounds FT.EXPLAIN's text, each line of which may name every field.
 const maxExplanation = 64 << 20
 
-// Explain returns FT.EXPLAIN's text for a query. idOf gives the number of a document that INKEYS names, or 0 if it is not indexed.
-func Explain(query []byte, s *schema.Schema, o *Options, idOf func(key string) uint64) (string, error) {
+// Contents is what an explanation shows of the documents.
+type Contents interface {
+	// Number returns that of a key's document, or 0 if it has none.
+	Number(key string) uint64
+	// HasTags reports whether a field has any. If so, Redis shows a query's tags as it looks them up.
+	HasTags(f *schema.Field) bool
+}
+
+// Explain returns FT.EXPLAIN's text for a query.
+func Explain(query []byte, s *schema.Schema, o *Options, contents Contents) (string, error) {
 	root, err := newParser(query, s, o).build()
 	if err != nil {
 		return "", err
 	}
-	e := explainer{schema: s, idOf: idOf}
+	e := explainer{schema: s, contents: contents}
 	if e.node(root, 0); len(e.out) > maxExplanation {
 		return "", failure.LimitOver.Errorf("Explanation exceeds maximum of %d bytes", maxExplanation)
 	}
@@ -25,9 +33,9 @@ func Explain(query []byte, s *schema.Schema, o *Options, idOf func(key string) u
 }
 
 type explainer struct {
-	schema *schema.Schema
-	idOf   func(key string) uint64
-	out    []byte
+	schema   *schema.Schema
+	contents Contents
+	out      []byte
 }
 
 func (e *explainer) write(parts ...string) {
@@ -82,6 +90,11 @@ func (e *explainer) node(n *Node, depth int) {
 	case Optional:
 		e.block("OPTIONAL", n, depth)
 	case Tag:
+		if e.contents.HasTags(n.Field) {
+			for _, child := range n.Children {
+				child.Text = child.TagText(n.Field)
+			}
+		}
 		e.block("TAG:@"+n.Field.Name+" ", n, depth)
 	case Numeric:
 		r := n.Range
@@ -98,7 +111,7 @@ func (e *explainer) node(n *Node, depth int) {
 	case Keys:
 		e.write("IDS {")
 		for _, key := range n.Keys {
-			if id := e.idOf(key); id != 0 {
+			if id := e.contents.Number(key); id != 0 {
 				e.write(strconv.FormatUint(id, 10), ",")
 			}
 		}

@@ -70,6 +70,11 @@ func TestLimits(t *testing.T) {
 	}
 }
 
+type someContents struct{}
+
+func (someContents) Number(string) uint64       { return 1 }
+func (someContents) HasTags(*schema.Field) bool { return true }
+
 func FuzzQuery(f *testing.F) {
 	for _, seed := range []string{
 		`run -"b c" | ~@t|u:(b* *c %%d%%)=>{$weight:2; $phonetic:true}`, `@tag:{a b|$w|*x\-y*|w'a?'} ismissing(@u) @n>=-$p`,
@@ -90,7 +95,7 @@ func FuzzQuery(f *testing.F) {
 			return
 		}
 		checkShape(t, root)
-		if explained, err := Explain([]byte(query), s, o, nil); err != nil || !strings.HasSuffix(explained, "\n") {
+		if explained, err := Explain([]byte(query), s, o, someContents{}); err != nil || !strings.HasSuffix(explained, "\n") {
 			t.Fatalf("it parses, but is explained as %q, %v", explained, err)
 		}
 	})

@@ -21,6 +21,7 @@ import (
 )
 
 const (
+	known          = "term exists in index"
 	longestChecked = 100 // letters; Redis suggests nothing for a longer word
 	// maxComparisons bounds the misspelled words times the terms and dictionaries' words that each is compared with.
 	maxComparisons = 1 << 28
@@ -166,8 +167,10 @@ func (k *checker) check(n *query.Node) error {
 	if k.listed++; !w.RESP3 {
 		_, _ = w.Array(3), w.Status("TERM")
 	}
-	if _ = w.Text(n.Text); indexed {
-		return w.Status("term exists in index")
+	if _ = w.Text(n.Text); indexed && w.RESP3 {
+		return w.Error(known)
+	} else if indexed {
+		return w.Status(known)
 	}
 	if k.comparisons += k.data.Terms().Len() + len(k.offered); k.comparisons > maxComparisons {
 		return failure.LimitOver.Errorf("Spelling needs more than %d comparisons", maxComparisons)
