@@ -11,7 +11,7 @@ func Spans(c *engine.Call) bool {
 // visit runs for each shard in turn, under the lock of its primary and no other, and is given that server's own call.
 // Then finish writes the reply, under this node's lock. missed counts the shards with slots whose primary was down.
 //
-// The request's arguments are gone by then. What visit takes from a shard must be a copy, or frozen by Entry.Share.
+// visit must not use the request's arguments. What it takes from a shard must be a copy, or frozen by Entry.Share.
 func Gather(c *engine.Call, visit func(*engine.Call), finish func(c *engine.Call, missed int) error) error {
 	e, client, layout := c.Engine, c.Client, Of(c.Engine).Topology.Layout()
 	command, latest := c.Command, gatherings.Of(client)

@@ -21,11 +21,11 @@ var Module = engine.Module{
 	States:     []engine.State{catalog.State{}, spelling.Dictionaries{}},
 	Categories: []string{"search"},
 	Settings:   settings.Parameters(),
-	Families: []engine.Family{
+	Families: clustered([]engine.Family{
 		{Group: "search", Category: "search", Commands: manage.Commands},
 		find.Commands(aggregate.Others),
 		{Group: "search", Category: "search", Commands: aggregate.Commands},
 		suggest.Commands,
 		{Group: "search", Category: "search", Commands: spelling.Commands},
-	},
+	}),
 }

@@ -29,6 +29,7 @@ type Catalog struct {
 	aliases map[string]*Index
 	router  router
 	rules   index.Rules
+	shards  []*keyspace.Keyspace // during Across
 }
 
 var catalogs = engine.NewLocal[Catalog]()

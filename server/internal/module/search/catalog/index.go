@@ -37,6 +37,7 @@ type Index struct {
 	deadlines *deadlines
 	deadline  int64  // of a temporary index
 	routed    uint64 // see router.round
+	whole     *whole // in a cluster
 }
 
 // Usage is what FT.INFO reports of an index's life so far.
@@ -74,7 +75,13 @@ func (ix *Index) Ready(c *engine.Call) error {
 		if !due {
 			break
 		}
-		ix.changed(c, bytes.Clone(key))
+		var entry keyspace.Entry
+		if key = bytes.Clone(key); ix.catalog.shards == nil {
+			ix.changed(c, key)
+		} else {
+			FindKey(c, &entry, key)
+			ix.putEntry(c, &entry)
+		}
 		c.Engine.Data.Release()
 	}
 	return nil

@@ -41,6 +41,12 @@ func (j *journal) add(what change, key []byte) {
 	j.entries++
 }
 
+func cutEntry(page []byte) (what change, key, rest []byte) {
+	head, n := binary.Uvarint(page)
+	end := n + int(head>>changeBits)
+	return change(head & (1<<changeBits - 1)), page[n:end], page[end:]
+}
+
 // records appends the pages, cut so that whoever gets them cannot write beyond.
 func (j *journal) records(all [][]byte) [][]byte {
 	if len(j.pages) == 0 {
@@ -67,10 +73,9 @@ func (j *journal) keys() []string {
 	places := map[string]int{}
 	for _, page := range j.pages {
 		for page = page[1:]; len(page) > 0; {
-			head, n := binary.Uvarint(page)
-			end := n + int(head>>changeBits)
-			key := nocopy.String(page[n:end])
-			switch page = page[end:]; change(head & (1<<changeBits - 1)) {
+			what, name, rest := cutEntry(page)
+			key := nocopy.String(name)
+			switch page = rest; what {
 			case removed:
 				delete(places, key)
 			case renamedFrom:

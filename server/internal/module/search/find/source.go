@@ -9,6 +9,7 @@ import (
 	"github.com/understudy-db/understudy/datatypes/jsonpath"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/keyspace"
+	"github.com/understudy-db/understudy/server/internal/module/search/catalog"
 	"github.com/understudy-db/understudy/server/internal/module/search/expr"
 	"github.com/understudy-db/understudy/server/internal/module/search/schema"
 	"github.com/understudy-db/understudy/server/internal/nocopy"
@@ -49,9 +50,8 @@ func (s *Source) Release() {
 func (s *Source) Open(c *engine.Call, of *schema.Schema, key []byte, o *Options) bool {
 	s.multi, s.expand, s.writer.Buffer = o.MultiValue(), o.Expand, s.writer.Buffer[:0]
 	s.hash, s.json, s.cutoff = nil, nil, c.Cutoff()
-	c.Engine.Data.Release()
 	var entry keyspace.Entry
-	switch c.Engine.Data.DB(0).Find(&entry, key); {
+	switch catalog.FindKey(c, &entry, key); {
 	case !entry.Found() || entry.Expired(s.cutoff):
 	case of.JSON && entry.Type() == json.Type:
 		s.json = entry.Value().(*json.Document)

@@ -6,6 +6,7 @@ import (
 	"github.com/understudy-db/understudy/datatypes/hash"
 	"github.com/understudy-db/understudy/server/internal/config"
 	"github.com/understudy-db/understudy/server/internal/engine"
+	"github.com/understudy-db/understudy/server/internal/keyspace"
 	"github.com/understudy-db/understudy/server/internal/module/search/catalog"
 	"github.com/understudy-db/understudy/server/internal/module/search/document"
 	"github.com/understudy-db/understudy/server/internal/module/search/expr"
@@ -214,11 +215,11 @@ func replyDocument(c *call, ix *catalog.Index, key []byte) error {
 	if ix.Data.Lookup(key) == 0 {
 		return c.Reply.Null()
 	}
-	defer c.Use(c.Use(0))
-	h, _ := hashes.Read(c, key) // a JSON document has no fields to show
-	if h == nil {
+	var entry keyspace.Entry
+	if catalog.FindKey(c, &entry, key); entry.Type() != hash.Type { // a JSON document has no fields to show
 		return c.Reply.Array(0)
 	}
+	h := entry.Value().(*hash.Hash)
 	s, start, n := ix.Schema, c.Reply.Mark(), 0
 	for field, value := range h.All() {
 		deadline, expires := h.Deadline(field)

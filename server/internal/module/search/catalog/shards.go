@@ -1,0 +1,124 @@
+package catalog
+
+// In a cluster, a query runs on one node, over a second Index that holds the documents of every shard. That is kept up to
+// date from the shards' journals, and reads their keys from snapshots, so no shard's lock is held while the query runs.
+
+import (
+	"github.com/understudy-db/understudy/persistence"
+	"github.com/understudy-db/understudy/server/internal/engine"
+	"github.com/understudy-db/understudy/server/internal/keyspace"
+	"github.com/understudy-db/understudy/server/internal/module/search/index"
+)
+
+// A Part is what one shard has for an index at one instant. It needs no lock.
+type Part struct {
+	data    *keyspace.Snapshot
+	journal journal
+}
+
+// PartOf takes a shard's Part.
+func PartOf(c *engine.Call, name []byte) (Part, error) {
+	ix, err := Lookup(c, name)
+	if err == nil && ix.unscanned {
+		err = ix.Ready(c)
+	}
+	if err != nil {
+		return Part{}, err
+	}
+	return Part{c.Engine.Data.Snapshot(), journal{pages: ix.journal.records(nil)}}, nil
+}
+
+// A whole is an index's documents on all shards, as far as it has read each one's journal.
+type whole struct {
+	Index
+	read []journal
+}
+
+// Across runs a handler with an index, and FindKey, standing for the parts of all shards.
+func Across(c *engine.Call, name []byte, parts []Part, run func(*engine.Call) error) error {
+	ix, err := Lookup(c, name)
+	if err != nil {
+		return err
+	}
+	k := ix.catalog
+	defer func() { k.shards = nil }()
+	for _, part := range parts {
+		keys := keyspace.New(c.Config.Seed, c.Env.Rand, persistence.TypesOf(c.Engine.Commands.Types))
+		keys.Restore(part.data)
+		k.shards = append(k.shards, keys)
+	}
+	if err := ix.catchUp(c, parts); err != nil {
+		ix.whole = nil
+		return err
+	}
+	exchange := func(a, b *Index) {
+		a.Data, a.deadlines, a.Failures, a.FieldFailures, b.Data, b.deadlines, b.Failures, b.FieldFailures =
+			b.Data, b.deadlines, b.Failures, b.FieldFailures, a.Data, a.deadlines, a.Failures, a.FieldFailures
+	}
+	exchange(ix, &ix.whole.Index)
+	defer exchange(ix, &ix.whole.Index)
+	return run(c)
+}
+
+// catchUp reads the keys that have changed on any shard. If a journal has been rewritten or replaced, that is all of them.
+func (ix *Index) catchUp(c *engine.Call, parts []Part) error {
+	continues := ix.whole != nil && len(ix.whole.read) == len(parts)
+	for i := 0; continues && i < len(parts); i++ {
+		continues = parts[i].journal.continues(&ix.whole.read[i])
+	}
+	if !continues {
+		ix.whole = &whole{Index{Data: index.New(c.Config.Seed), catalog: ix.catalog}, make([]journal, len(parts))}
+	}
+	w := ix.whole
+	w.Schema, w.reader = ix.Schema, ix.reader
+	for i, part := range parts {
+		for key := range part.journal.since(&w.read[i]) {
+			var entry keyspace.Entry
+			FindKey(c, &entry, key)
+			if err := c.Reserve(len(key) + documentCost); err != nil {
+				return err
+			}
+			w.putEntry(c, &entry)
+		}
+		w.read[i] = part.journal
+	}
+	return nil
+}
+
+// FindKey finds a document's key, expired or not, and lets go of any that was found before. That is no use of the key.
+func FindKey(c *engine.Call, entry *keyspace.Entry, key []byte) {
+	shards := Of(c.Engine).shards
+	if shards == nil {
+		shards = []*keyspace.Keyspace{c.Engine.Data}
+	}
+	for _, keys := range shards {
+		keys.Release()
+		if keys.DB(0).Find(entry, key); entry.Found() {
+			return
+		}
+	}
+}
+
+// continues reports whether j is an earlier journal and then perhaps more.
+func (j *journal) continues(earlier *journal) bool {
+	last := len(earlier.pages) - 1
+	return last < len(j.pages) && &j.pages[last][0] == &earlier.pages[last][0] && len(j.pages[last]) >= len(earlier.pages[last])
+}
+
+// since returns the keys of the entries that follow an earlier journal's, which may be empty.
+func (j *journal) since(earlier *journal) func(yield func([]byte) bool) {
+	return func(yield func([]byte) bool) {
+		for i := max(len(earlier.pages)-1, 0); i < len(j.pages); i++ {
+			page := j.pages[i][1:]
+			if i < len(earlier.pages) {
+				page = j.pages[i][len(earlier.pages[i]):]
+			}
+			for len(page) > 0 {
+				var key []byte
+				if _, key, page = cutEntry(page); !yield(key) {
+					return
+				}
+			}
+		}
+	}
+}

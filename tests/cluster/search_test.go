@@ -1,0 +1,90 @@
+package cluster
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/understudy-db/understudy/server"
+	"github.com/understudy-db/understudy/tests/internal/require"
+	"github.com/understudy-db/understudy/tests/internal/wire"
+)
+
+func words(line string) (args []any) {
+	for word := range strings.FieldsSeq(line) {
+		args = append(args, word)
+	}
+	return args
+}
+
+// Whatever becomes of keys, slots and primaries, any node answers as one server with all the keys would.
+func TestSearchCoversAllShards(t *testing.T) {
+	c, one := server.RunCluster(t, 3, 1), server.Run(t)
+	c.Freeze()
+	one.Freeze()
+	random := rand.New(rand.NewPCG(1, 2))
+	both := func(node *server.Server, format string, args ...any) {
+		t.Helper()
+		request := words(fmt.Sprintf(format, args...))
+		if got, want := fmt.Sprint(node.Do(request...)), fmt.Sprint(one.Do(request...)); got != want {
+			t.Fatalf("%v: got %s, want %s", request, got, want)
+		}
+	}
+	anyNode := func() *server.Server { return c.Owner(fmt.Sprint(random.Int())) }
+	both(anyNode(), "FT.CREATE idx SCHEMA t TEXT n NUMERIC SORTABLE g TAG")
+	both(anyNode(), "FT.ALIASADD alias idx")
+	for step := range 600 {
+		key := fmt.Sprint("k", random.IntN(40))
+		switch owner := c.Owner(key); random.IntN(20) {
+		case 0:
+			both(owner, "DEL %s", key)
+		case 1:
+			both(owner, "EXPIRE %s 3", key)
+		case 2:
+			c.Advance(time.Second)
+			one.Advance(time.Second)
+		case 3:
+			slot, _ := owner.Do("CLUSTER", "KEYSLOT", key)
+			if to := anyNode(); to != owner {
+				require.NoError(t, c.MoveSlot(int(slot.(int64)), to))
+			}
+		default:
+			both(owner, "HSET %s t w%d,w%d n %d g g%d late %d", key, random.IntN(5), random.IntN(5), step, random.IntN(3), step%2)
+		}
+		switch step {
+		case 200:
+			both(anyNode(), "FT.ALTER idx SCHEMA ADD late TAG")
+		case 300:
+			require.NoError(t, c.Failover(c.Owner(key)))
+		}
+		if step%7 == 0 {
+			both(anyNode(), "FT.SEARCH alias w%d|@n:[0,%d] SORTBY n WITHSCORES LIMIT 1 5", random.IntN(5), step/2)
+			both(anyNode(), "FT.AGGREGATE idx * GROUPBY 1 @g REDUCE SUM 1 @n AS sum SORTBY 1 @g")
+			both(anyNode(), "FT.SEARCH idx @late:{1} LIMIT 0 0")
+			both(anyNode(), "FT.MGET idx k1 k2 k3")
+		}
+	}
+	both(anyNode(), "FT.TAGVALS idx g")
+	both(anyNode(), "FT.DROPINDEX idx DD")
+	for _, key := range []string{"a", "b", "c"} {
+		both(c.Owner(key), "DBSIZE")
+		both(c.Owner(key), "FT._LIST")
+	}
+}
+
+func TestSearchNeedsEveryShard(t *testing.T) {
+	c := server.RunCluster(t, 3, 0, server.Config("cluster-require-full-coverage", "no"))
+	conn := wire.Dial(t, c.Owner("a").Addr())
+	want(t, conn, "FT.CREATE idx SCHEMA t TEXT", "OK")
+	want(t, conn, "MULTI", "OK")
+	want(t, conn, "ft.search idx *", "QUEUED")
+	want(t, conn, "EXEC", "[(error) \"Cannot perform `ft.search`: Cannot block")
+	do(t, c.Owner("b"), "OK", "FLUSHALL")
+	want(t, conn, "FT.SEARCH idx *", "(error) SEARCH_INDEX_NOT_FOUND")
+	want(t, conn, "FT.CREATE idx SCHEMA t TEXT", "(error) SEARCH_INDEX_EXISTS")
+	want(t, conn, "FT.SEARCH idx *", "[0]")
+	require.NoError(t, c.StopNode(c.Owner("b")))
+	want(t, conn, "FT.SEARCH idx *", "(error) Could not send query to cluster")
+}
