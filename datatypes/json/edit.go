@@ -86,7 +86,8 @@ func (d *Document) replace(at Location, v Value, keepForm bool) {
 		d.setRoot(d.appendValue(buffer[:0], Mixed, v))
 		return
 	}
-	container, i := d.At(at.Parent()), at[len(at)-1].Index
+	var s site
+	container, i := d.findSite(&s, at.Parent()), at[len(at)-1].Index
 	form := container.Form()
 	if container.Kind() == Object {
 		form = keyed
@@ -94,7 +95,7 @@ func (d *Document) replace(at Location, v Value, keepForm bool) {
 		form = form.withValue(container.Len()-1, v)
 	}
 	d.release(container, i, 1)
-	d.splice(at.Parent(), change{at: i, removed: 1, added: 1, items: run{d.appendValue(buffer[:0], form, v), form}, keepsKey: form == keyed})
+	d.splice(&s, at.Parent(), change{at: i, removed: 1, added: 1, items: run{d.appendValue(buffer[:0], form, v), form}, keepsKey: form == keyed})
 }
 
 // setRoot copies an encoded value.
@@ -116,23 +117,16 @@ func (d *Document) release(container Value, i, n int) int {
 	if d.parts == nil {
 		return n
 	}
-	var page run
-	var from int
-	if container.tag.isReference() {
-		var left int
-		page, from, left = container.part().seek(i)
-		n = min(n, left)
-	} else {
-		page = container.inline()
-		from = page.skip(0, i)
-	}
+	page, from, left := container.seek(i)
+	n = min(n, left)
 	d.parts.release(run{page.data[from:page.skip(from, n)], page.form})
 	return n
 }
 
 // Insert puts values into the array at a location, before element i.
 func (d *Document) Insert(at Location, i int, values []Value) {
-	array := d.At(at)
+	var s site
+	array := d.findSite(&s, at)
 	form, count := array.Form(), array.Len()
 	for k, v := range values {
 		form = form.withValue(count+k, v)
@@ -142,14 +136,15 @@ func (d *Document) Insert(at Location, i int, values []Value) {
 	for _, v := range values {
 		items = d.appendValue(items, form, v)
 	}
-	d.splice(at, change{at: i, added: len(values), items: run{items, form}})
+	d.splice(&s, at, change{at: i, added: len(values), items: run{items, form}})
 }
 
 // Cut removes n elements from the array at a location, from element i on.
 func (d *Document) Cut(at Location, i, n int) {
 	for n > 0 {
-		removed := d.release(d.At(at), i, n)
-		d.splice(at, change{at: i, removed: removed})
+		var s site
+		removed := d.release(d.findSite(&s, at), i, n)
+		d.splice(&s, at, change{at: i, removed: removed})
 		n -= removed
 	}
 }
@@ -158,7 +153,8 @@ func (d *Document) Cut(at Location, i, n int) {
 func (d *Document) Add(at Location, key []byte, v Value) {
 	var buffer [room]byte
 	member := d.appendValue(appendKey(buffer[:0], key), keyed, v)
-	d.splice(at, change{at: d.At(at).Len(), added: 1, items: run{member, keyed}})
+	var s site
+	d.splice(&s, at, change{at: d.findSite(&s, at).Len(), added: 1, items: run{member, keyed}})
 	if d.parts == nil {
 		return
 	}
@@ -169,22 +165,24 @@ func (d *Document) Add(at Location, key []byte, v Value) {
 
 // Remove takes a value out of its container. As in Redis, an object's last member moves into the place of a removed one.
 func (d *Document) Remove(at Location) {
-	container, i := d.At(at.Parent()), at[len(at)-1].Index
+	var s site
+	container, i := d.findSite(&s, at.Parent()), at[len(at)-1].Index
 	if container.tag == tagLargeObject {
 		d.parts.edit(container.partNumber(), func(p *part) { p.unindex(i) })
 	}
+	d.release(container, i, 1)
 	last := container.Len() - 1
 	if container.Kind() == Array || i == last {
-		d.Cut(at.Parent(), i, 1)
+		d.splice(&s, at.Parent(), change{at: i, removed: 1})
 		return
 	}
-	d.release(container, i, 1)
 	moved := container.ItemsFrom(last)
 	moved.Next()
 	var buffer [room]byte
 	member := append(append(appendKey(buffer[:0], moved.Key), byte(moved.Value.tag)), moved.Value.data...)
-	d.splice(at.Parent(), change{at: last, removed: 1})
-	d.splice(at.Parent(), change{at: i, removed: 1, added: 1, items: run{member, keyed}})
+	d.splice(&s, at.Parent(), change{at: last, removed: 1})
+	d.findSite(&s, at.Parent())
+	d.splice(&s, at.Parent(), change{at: i, removed: 1, added: 1, items: run{member, keyed}})
 }
 
 // Clear empties the container at a location. An array keeps its form.

@@ -130,21 +130,21 @@ func (r run) appendAs(dst []byte, from, to int, form Form) []byte {
 	return dst
 }
 
-// references shows visit the bytes that number each part to which the run, or a container inline in it, refers.
-func (r run) references(visit func(number []byte)) {
-	if r.form.IsTyped() {
-		return
-	}
-	for rest := r.data; len(rest) > 0; {
+// references shows visit each part to which the run, or a container inline in it, refers, and where that part's number lies.
+func (r run) references(visit func(number uint32, at int)) { r.referencesFrom(0, visit) }
+
+func (r run) referencesFrom(at int, visit func(number uint32, at int)) {
+	for !r.form.IsTyped() && at < len(r.data) {
 		if r.form == keyed {
-			_, rest = cutKey(rest)
+			_, value := cutKey(r.data[at:])
+			at = len(r.data) - len(value)
 		}
-		size := valueSize(rest)
-		if t := tag(rest[0]); t.isReference() {
-			visit(rest[1:size])
+		end := at + valueSize(r.data[at:])
+		if t := tag(r.data[at]); t.isReference() {
+			visit(binary.LittleEndian.Uint32(r.data[at+1:]), at+1)
 		} else if t.isInlineContainer() {
-			run{rest[containerHeader:size], t.form()}.references(visit)
+			run{r.data[:end], t.form()}.referencesFrom(at+containerHeader, visit)
 		}
-		rest = rest[size:]
+		at = end
 	}
 }

@@ -256,8 +256,8 @@ func check(d *Document) (err error) {
 		return size, height
 	}
 	checkRun = func(items run) {
-		items.references(func(number []byte) {
-			p := Value{data: number, parts: d.parts}.part()
+		items.references(func(number uint32, _ int) {
+			p := d.parts.get(number)
 			size := partOverhead + cap(p.text) + p.index.size()
 			if p.root.node != nil {
 				treeSize, _ := checkTree(p.root, true)

@@ -56,7 +56,8 @@ type site struct {
 // offset is where, in outermost's encoding, some of its bytes begin. Both end where their array does, so their capacities tell.
 func (s *site) offset(b []byte) int { return 1 + cap(s.outermost.data) - cap(b) }
 
-func (d *Document) findSite(s *site, at Location) {
+// findSite fills s in, and returns its container.
+func (d *Document) findSite(s *site, at Location) Value {
 	s.container, s.outermost, s.holder, s.depth = d.Root(), d.Root(), Value{}, 1
 	for _, step := range at {
 		next := s.container.At(step.Index)
@@ -68,17 +69,17 @@ func (d *Document) findSite(s *site, at Location) {
 		}
 		s.container = next
 	}
+	return s.container
 }
 
-// splice changes the container at a location. The parts beneath the removed items must have been released, or be
-// referred to elsewhere, and those items must lie in one page. It does not see to an object's index.
-func (d *Document) splice(at Location, c change) {
-	var s site
-	for d.findSite(&s, at); !s.container.tag.isReference(); d.findSite(&s, at) {
-		if d.spliceInline(&s, c) {
+// splice changes the container at a location, and uses up its site. The parts beneath the removed items must have been
+// released, or be referred to elsewhere, and those items must lie in one page. It does not see to an object's index.
+func (d *Document) splice(s *site, at Location, c change) {
+	for ; !s.container.tag.isReference(); d.findSite(s, at) {
+		if d.spliceInline(s, c) {
 			return
 		}
-		d.enlarge(&s)
+		d.enlarge(s)
 	}
 	d.parts.edit(s.container.partNumber(), func(p *part) {
 		if p.splice(c); c.added > 0 {

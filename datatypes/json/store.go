@@ -104,19 +104,19 @@ func (s *store) release(items run) {
 	if s == nil || s.size == 0 {
 		return
 	}
-	items.references(func(number []byte) {
-		p := s.get(binary.LittleEndian.Uint32(number))
+	items.references(func(number uint32, _ int) {
+		p := s.get(number)
 		p.root.pages(s.release)
 		s.size -= p.size
-		arena.Remove(&s.all, binary.LittleEndian.Uint32(number))
+		arena.Remove(&s.all, number)
 	})
 }
 
 // sizeOf is the size of a part and of all beneath it.
-func (s *store) sizeOf(number []byte) int {
-	p := s.get(binary.LittleEndian.Uint32(number))
+func (s *store) sizeOf(number uint32) int {
+	p := s.get(number)
 	size := p.size
-	p.root.pages(func(page run) { page.references(func(number []byte) { size += s.sizeOf(number) }) })
+	p.root.pages(func(page run) { page.references(func(number uint32, _ int) { size += s.sizeOf(number) }) })
 	return size
 }
 
@@ -135,8 +135,8 @@ func (d *Document) appendValue(dst []byte, form Form, v Value) []byte {
 
 // copyParts gives d a copy of each part of another store to which the items refer, and makes them refer to that.
 func (d *Document) copyParts(items run, from *store) {
-	items.references(func(number []byte) {
-		s, source := d.store(), from.get(binary.LittleEndian.Uint32(number))
+	items.references(func(number uint32, at int) {
+		s, source := d.store(), from.get(number)
 		p := s.newText(source.text)
 		if p.form = source.form; source.root.node != nil {
 			p.root = p.copyTree(source.root)
@@ -145,7 +145,7 @@ func (d *Document) copyParts(items run, from *store) {
 		if source.index != nil {
 			p.buildIndex()
 		}
-		binary.LittleEndian.PutUint32(number, s.add(p))
+		binary.LittleEndian.PutUint32(items.data[at:], s.add(p))
 	})
 }
 

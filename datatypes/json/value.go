@@ -84,7 +84,7 @@ func (v Value) Text() []byte {
 func (v Value) Len() int {
 	switch {
 	case v.tag.isInlineContainer():
-		return int(binary.LittleEndian.Uint16(v.data[stringHeader-1:]))
+		return v.inlineLen()
 	case v.IsContainer():
 		return v.part().root.count
 	case v.Kind() == String:
@@ -107,14 +107,30 @@ func (v Value) Form() Form {
 func (v Value) partNumber() uint32 { return binary.LittleEndian.Uint32(v.data) }
 func (v Value) part() *part        { return v.parts.get(v.partNumber()) }
 
+func (v Value) inlineLen() int { return int(binary.LittleEndian.Uint16(v.data[stringHeader-1:])) }
+
 // inline is the run of an inline container.
 func (v Value) inline() run { return run{v.data[containerHeader-1:], v.tag.form()} }
 
+// seek returns the run that has item i of a container, the item's offset, and how many items the run has from that one on.
+func (v Value) seek(i int) (items run, at, left int) {
+	if v.tag.isReference() {
+		return v.part().seek(i)
+	}
+	items = v.inline()
+	return items, items.skip(0, i), v.inlineLen() - i
+}
+
 // At returns item i of a container, which must have one, in O(log n).
 func (v Value) At(i int) Value {
-	items := v.ItemsFrom(i)
-	items.Next()
-	return items.Value
+	page, at, _ := v.seek(i)
+	item := page.data[at:]
+	if page.form == keyed {
+		_, item = cutKey(item)
+	} else if page.form != Mixed {
+		return Value{item[:page.form.Width()], v.parts, tag(page.form)}
+	}
+	return Value{item[1:valueSize(item)], v.parts, tag(item[0])}
 }
 
 // Member returns the value of a key and its place among the members, in O(log n). The place is -1 if v is no object with that key.
@@ -156,9 +172,9 @@ func (v Value) Depth() int {
 func (v Value) Size() int {
 	size := 1 + len(v.data)
 	if v.tag.isReference() {
-		size += v.parts.sizeOf(v.data)
+		size += v.parts.sizeOf(v.partNumber())
 	} else if v.parts != nil && v.tag.isInlineContainer() {
-		v.inline().references(func(number []byte) { size += v.parts.sizeOf(number) })
+		v.inline().references(func(number uint32, _ int) { size += v.parts.sizeOf(number) })
 	}
 	return size
 }

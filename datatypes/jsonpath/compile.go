@@ -59,8 +59,19 @@ func (e *SyntaxError) Error() string {
 	return fmt.Sprintf("Error occurred at position %d, Error at position %[1]d: expected one of the following: %s", e.Position, strings.Join(names, ", "))
 }
 
-// Compile makes p the path that a text spells. After an error p must not be used.
+// Compile makes p the path that a text spells. After an error p must not be used. It does nothing if p is that path already.
 func (p *Path) Compile(text []byte) error {
+	if len(text) > 0 && string(text) == string(p.source) {
+		return nil
+	}
+	err := p.compile(text)
+	if p.source = p.source[:0]; err == nil {
+		p.source = append(p.source, text...)
+	}
+	return err
+}
+
+func (p *Path) compile(text []byte) error {
 	p.text, p.nodes, p.values = p.text[:0], p.nodes[:0], p.values[:0]
 	p.literals.Reset()
 	switch {

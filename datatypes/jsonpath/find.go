@@ -75,7 +75,7 @@ func (f *Finder) run(p *Path, d *json.Document, locating bool) ([]Match, error) 
 	f.allowed += stepsPerByte * d.Size()
 	start := len(f.found)
 	f.walk(p.nodes[0].first, f.root)
-	f.root = json.Value{}
+	f.path, f.root = nil, json.Value{}
 	if f.err != nil {
 		return nil, f.err
 	}

@@ -11,6 +11,7 @@ import (
 // A Path selects values of a document. Compile fills one in, and uses its memory again.
 type Path struct {
 	nodes    []node // the first is the query from the root
+	source   []byte // what Compile was given, while the nodes are what that spells
 	text     []byte // names lie in this
 	literals json.Builder
 	values   []json.Value
@@ -85,13 +86,6 @@ func (p *Path) CutKey() []byte {
 	if last.op != member {
 		return nil
 	}
-	*link = 0
+	*link, p.source = 0, p.source[:0]
 	return last.name
-}
-
-// Reset lets go of the memory of a long path. p must be compiled again before it is used.
-func (p *Path) Reset() {
-	if cap(p.text) > keptItems {
-		*p = Path{}
-	}
 }

@@ -157,7 +157,7 @@ func mget(r *request) error {
 			r.Reply.Null()
 			continue
 		}
-		matches, err := r.finder.Find(&r.path, doc)
+		matches, err := r.finder.Find(r.path, doc)
 		if err != nil {
 			return err
 		}

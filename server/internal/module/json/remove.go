@@ -32,7 +32,7 @@ func del(r *request) error {
 	}
 	removed := 0
 	for _, i := range r.outermost(matches) {
-		if at := matches[i].At; r.doc.Locate(at).Kind() != json.Missing {
+		if at := matches[i].At; r.stillThere(at) {
 			r.doc.Remove(at)
 			r.changed, removed = true, removed+1
 		}
@@ -76,7 +76,7 @@ func clearValues(r *request) error {
 	r.order = order
 	for _, i := range order {
 		switch at := matches[i].At; {
-		case r.doc.Locate(at).Kind() == json.Missing:
+		case !r.stillThere(at):
 			return errNoPath
 		case r.formAround(at).IsTyped():
 			return errTypedItem

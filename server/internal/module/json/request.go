@@ -4,6 +4,8 @@ import (
 	"errors"
 	"unicode/utf8"
 
+	"github.com/cespare/xxhash/v2"
+
 	"github.com/understudy-db/understudy/datatypes/json"
 	"github.com/understudy-db/understudy/datatypes/jsonpath"
 	"github.com/understudy-db/understudy/persistence"
@@ -37,7 +39,8 @@ var documents = engine.Type[*json.Document]{Type: json.Type}
 type request struct {
 	*engine.Call
 	values json.Builder
-	path   jsonpath.Path
+	path   *jsonpath.Path // the last that was compiled
+	recent [1 << recentBits]jsonpath.Path
 	finder jsonpath.Finder
 	text   json.Writer
 
@@ -79,10 +82,9 @@ func (r *request) end() {
 		r.SignalModified(key)
 	}
 	r.values.Reset()
-	r.path.Reset()
 	r.finder.Reset()
 	r.text.Reset()
-	r.Call, r.key, r.doc, r.search = nil, nil, nil, search{}
+	r.Call, r.path, r.key, r.doc, r.search = nil, nil, nil, nil, search{}
 	r.written, r.order, r.elements = emptied(r.written), emptied(r.order), emptied(r.elements)
 }
 
@@ -189,7 +191,18 @@ func (e pathError) Unwrap() error { return e.reply }
 
 func isPathError(err error) bool { return err != nil && errors.As(err, new(pathError)) }
 
+// Programs use a few paths again and again, so short ones stay compiled, each in the place that its hash picks.
+const (
+	recentBits    = 5
+	longestRecent = 256
+)
+
 func (r *request) compile(path []byte) error {
+	if len(path) > longestRecent {
+		r.path = new(jsonpath.Path)
+	} else {
+		r.path = &r.recent[xxhash.Sum64(path)>>(64-recentBits)]
+	}
 	err := r.path.Compile(path)
 	if syntax, ok := err.(*jsonpath.SyntaxError); ok {
 		return pathError{engine.Error(syntax.Error())}
@@ -202,7 +215,7 @@ func (r *request) find(doc *json.Document, path []byte) ([]jsonpath.Match, error
 	if err := r.compile(path); err != nil {
 		return nil, err
 	}
-	return r.finder.Find(&r.path, doc)
+	return r.finder.Find(r.path, doc)
 }
 
 // locate returns the values at a path of the document being written, with their locations.
@@ -210,7 +223,12 @@ func (r *request) locate(path []byte) ([]jsonpath.Match, error) {
 	if err := r.compile(path); err != nil {
 		return nil, err
 	}
-	return r.finder.Locate(&r.path, r.doc)
+	return r.finder.Locate(r.path, r.doc)
+}
+
+// stillThere reports whether a location that the command found is in the document being written, and brings it up to date.
+func (r *request) stillThere(at json.Location) bool {
+	return !r.changed || r.doc.Locate(at).Kind() != json.Missing
 }
 
 // parse reads a value that is to be stored. Only here does a syntax error lack the code ERR.

@@ -111,6 +111,7 @@ type target struct {
 	matches []jsonpath.Match
 	newKey  []byte
 	root    bool // instead of either
+	stale   bool // the document may have changed since
 }
 
 // target finds the values at a path. If there are none, it finds the object that a static path would add a key to.
@@ -127,7 +128,7 @@ func (r *request) target(path []byte, when condition) (t target, err error) {
 	if t.newKey = r.path.CutKey(); t.newKey == nil {
 		return t, errNoElement
 	}
-	t.matches, err = r.finder.Locate(&r.path, r.doc)
+	t.matches, err = r.finder.Locate(r.path, r.doc)
 	return t, err
 }
 
@@ -146,7 +147,7 @@ func (r *request) store(t target, v json.Value) bool {
 	depth, stored := v.Depth(), false
 	for _, i := range r.outermost(t.matches) {
 		at := t.matches[i].At
-		if stored = len(at)+depth <= json.MaxDepth && r.doc.Locate(at).Kind() != json.Missing; stored {
+		if stored = len(at)+depth <= json.MaxDepth && (!t.stale || r.doc.Locate(at).Kind() != json.Missing); stored {
 			r.doc.Set(at, v)
 			r.changed = true
 		}
@@ -191,7 +192,7 @@ func mset(r *request) error {
 			err = errNotRoot
 		default:
 			a.to, err = r.target(path, always)
-			a.to.newKey = slices.Clone(a.to.newKey)
+			a.to.newKey, a.to.stale = slices.Clone(a.to.newKey), true
 		}
 		r.Args.Fail(err)
 		text := r.word()
@@ -270,7 +271,7 @@ func (r *request) mergeAt(path []byte, patch json.Value) error {
 	}
 	depth := patch.Depth()
 	for _, m := range t.matches {
-		if r.doc.Locate(m.At).Kind() == json.Missing {
+		if !r.stillThere(m.At) {
 			continue
 		}
 		if r.formAround(m.At).IsTyped() {
