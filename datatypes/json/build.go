@@ -41,9 +41,7 @@ func (b *Builder) Reset() {
 }
 
 // Value returns the value that has just been finished. It is valid until Reset.
-func (b *Builder) Value() Value {
-	return Value{tag: tag(b.built.root[b.start]), data: b.built.root[b.start+1:], parts: b.built.parts}
-}
+func (b *Builder) Value() Value { return Value{b.built.root[b.start:], b.built.parts} }
 
 // MoveTo makes the only value that has been built the root of d, and resets b. Unlike Set, it does not copy a large one.
 func (b *Builder) MoveTo(d *Document) {
@@ -79,7 +77,7 @@ func (b *Builder) reform(c *unfinished, form Form) {
 }
 
 // Null adds null.
-func (b *Builder) Null() { b.Copy(Value{tag: tagNull}) }
+func (b *Builder) Null() { b.Copy(constant(tagNull)) }
 
 // Bool adds true or false.
 func (b *Builder) Bool(v bool) { b.Copy(BoolValue(v)) }

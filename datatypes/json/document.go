@@ -30,12 +30,7 @@ type Document struct {
 }
 
 // Root returns the whole value.
-func (d *Document) Root() Value {
-	if len(d.root) == 0 {
-		return Value{}
-	}
-	return Value{tag: tag(d.root[0]), data: d.root[1:], parts: d.parts}
-}
+func (d *Document) Root() Value { return Value{d.root, d.parts} }
 
 // Type is Type.
 func (*Document) Type() *datatypes.Type { return Type }

@@ -75,8 +75,7 @@ func (d *Document) Set(at Location, v Value) { d.replace(at, v, false) }
 // SetNumber is Set for the result of arithmetic. A typed array of one element keeps its form if that holds n.
 func (d *Document) SetNumber(at Location, n Number) {
 	var buffer [16]byte
-	encoded := Mixed.Append(buffer[:0], n)
-	d.replace(at, Value{tag: tag(encoded[0]), data: encoded[1:]}, true)
+	d.replace(at, Value{encoded: Mixed.Append(buffer[:0], n)}, true)
 }
 
 func (d *Document) replace(at Location, v Value, keepForm bool) {
@@ -158,7 +157,7 @@ func (d *Document) Add(at Location, key []byte, v Value) {
 	if d.parts == nil {
 		return
 	}
-	if object := d.At(at); object.tag == tagLargeObject {
+	if object := d.At(at); object.tag() == tagLargeObject {
 		d.parts.edit(object.partNumber(), func(p *part) { p.indexLast(key) })
 	}
 }
@@ -167,7 +166,7 @@ func (d *Document) Add(at Location, key []byte, v Value) {
 func (d *Document) Remove(at Location) {
 	var s site
 	container, i := d.findSite(&s, at.Parent()), at[len(at)-1].Index
-	if container.tag == tagLargeObject {
+	if container.tag() == tagLargeObject {
 		d.parts.edit(container.partNumber(), func(p *part) { p.unindex(i) })
 	}
 	d.release(container, i, 1)
@@ -179,7 +178,7 @@ func (d *Document) Remove(at Location) {
 	moved := container.ItemsFrom(last)
 	moved.Next()
 	var buffer [room]byte
-	member := append(append(appendKey(buffer[:0], moved.Key), byte(moved.Value.tag)), moved.Value.data...)
+	member := append(appendKey(buffer[:0], moved.Key), moved.Value.encoded...)
 	d.splice(&s, at.Parent(), change{at: last, removed: 1})
 	d.findSite(&s, at.Parent())
 	d.splice(&s, at.Parent(), change{at: i, removed: 1, added: 1, items: run{member, keyed}})
@@ -193,13 +192,13 @@ func (d *Document) Clear(at Location) {
 	}
 	var empty [containerHeader]byte
 	putHeader(empty[:], form, 0)
-	d.Set(at, Value{tag: tag(empty[0]), data: empty[1:]})
+	d.Set(at, Value{encoded: empty[:]})
 }
 
 // AppendText lengthens the string at a location.
 func (d *Document) AppendText(at Location, text []byte) {
 	v := d.At(at)
-	if v.tag == tagLongString {
+	if v.tag() == tagLongString {
 		d.parts.edit(v.partNumber(), func(p *part) { p.appendText(text) })
 		return
 	}
@@ -208,7 +207,7 @@ func (d *Document) AppendText(at Location, text []byte) {
 	if len(at) == 0 {
 		d.setRoot(encoded)
 	} else {
-		d.Set(at, Value{tag: tag(encoded[0]), data: encoded[1:]}) // with no store, so a reference to d's new part is not copied
+		d.Set(at, Value{encoded: encoded}) // with no store, so a reference to d's new part is not copied
 	}
 }
 
@@ -222,10 +221,10 @@ func (d *Document) Merge(at Location, patch Value) {
 	d.mergeObject(append(steps[:0], at...), patch)
 }
 
-var emptyObject = [...]byte{containerHeader - stringHeader, 0, 0, 0}
+var emptyObject = [containerHeader]byte{byte(tagObject), containerHeader - stringHeader}
 
 func (d *Document) mergeObject(at Location, patch Value) {
-	empty := Value{tag: tagObject, data: emptyObject[:]}
+	empty := Value{encoded: emptyObject[:]}
 	if d.At(at).Kind() != Object {
 		d.Set(at, empty)
 	}

@@ -23,7 +23,7 @@ func equal(a, b Value, exact bool) bool {
 	case a.Kind() == String:
 		return string(a.Text()) == string(b.Text())
 	case !a.IsContainer():
-		return a.tag == b.tag
+		return a.tag() == b.tag()
 	case a.Len() != b.Len() || exact && a.Len() > 0 && a.Form() != b.Form():
 		return false
 	}

@@ -110,7 +110,7 @@ func (p *part) probe(hash uint32, key []byte, parts *store) (v Value, position i
 			return Value{}, -1, i
 		}
 		if uint32(slot>>32) == hash {
-			member := Cursor{Index: int(uint32(slot)) - 2, Value: Value{parts: parts}, large: p}
+			member := Cursor{Index: int(uint32(slot)) - 2, parts: parts, large: p}
 			if member.Next(); string(member.Key) == string(key) {
 				return member.Value, member.Index, 0
 			}
@@ -124,7 +124,7 @@ func (p *part) member(key []byte, parts *store) (Value, int) {
 		v, position, _ := p.probe(p.index.hash(key), key, parts)
 		return v, position
 	}
-	for members := (Cursor{Index: -1, Value: Value{parts: parts}, large: p}); members.Next(); {
+	for members := (Cursor{Index: -1, parts: parts, large: p}); members.Next(); {
 		if string(members.Key) == string(key) {
 			return members.Value, members.Index
 		}

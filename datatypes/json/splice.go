@@ -53,18 +53,18 @@ type site struct {
 	depth   int
 }
 
-// offset is where, in outermost's encoding, some of its bytes begin. Both end where their array does, so their capacities tell.
-func (s *site) offset(b []byte) int { return 1 + cap(s.outermost.data) - cap(b) }
+// offset is where, in outermost's encoding, a value within it begins. Both lie in one array, so their capacities tell.
+func (s *site) offset(v Value) int { return cap(s.outermost.encoded) - cap(v.encoded) }
 
 // findSite fills s in, and returns its container.
 func (d *Document) findSite(s *site, at Location) Value {
 	s.container, s.outermost, s.holder, s.depth = d.Root(), d.Root(), Value{}, 1
 	for _, step := range at {
 		next := s.container.At(step.Index)
-		if s.container.tag.isReference() {
+		if s.container.tag().isReference() {
 			s.outermost, s.holder, s.position, s.depth = next, s.container, step.Index, 1
 		} else {
-			s.headers[s.depth] = uint16(s.offset(next.data) - 1)
+			s.headers[s.depth] = uint16(s.offset(next))
 			s.depth++
 		}
 		s.container = next
@@ -75,7 +75,7 @@ func (d *Document) findSite(s *site, at Location) Value {
 // splice changes the container at a location, and uses up its site. The parts beneath the removed items must have been
 // released, or be referred to elsewhere, and those items must lie in one page. It does not see to an object's index.
 func (d *Document) splice(s *site, at Location, c change) {
-	for ; !s.container.tag.isReference(); d.findSite(s, at) {
+	for ; !s.container.tag().isReference(); d.findSite(s, at) {
 		if d.spliceInline(s, c) {
 			return
 		}
@@ -99,7 +99,7 @@ func (d *Document) spliceInline(s *site, c change) bool {
 		}
 	}
 	growth := len(with) - (to - from)
-	if 1+len(s.outermost.data)+growth > maxInline {
+	if len(s.outermost.encoded)+growth > maxInline {
 		return false
 	}
 	own, count := int(s.headers[s.depth-1]), s.container.Len()+c.added-c.removed
@@ -113,12 +113,12 @@ func (d *Document) spliceInline(s *site, c change) bool {
 		putHeader(b[own:body+len(old.data)+growth], form, count)
 		return b
 	}
-	if s.holder.tag == 0 {
+	if s.holder.Kind() == Missing {
 		d.root = apply(d.root)
 		d.fitRoot()
 	} else {
 		var room [maxInline]byte
-		d.replaceOutermost(s, apply(append(append(room[:0], byte(s.outermost.tag)), s.outermost.data...)))
+		d.replaceOutermost(s, apply(append(room[:0], s.outermost.encoded...)))
 	}
 	return true
 }
@@ -128,7 +128,7 @@ func (d *Document) enlarge(s *site) {
 	parts := d.store()
 	var room [referenceSize]byte
 	reference := parts.appendPart(room[:0], parts.newContainer(s.outermost.inline(), s.outermost.Len()))
-	if s.holder.tag == 0 {
+	if s.holder.Kind() == Missing {
 		d.setRoot(reference)
 	} else {
 		d.replaceOutermost(s, reference)

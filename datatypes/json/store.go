@@ -19,6 +19,7 @@ type store struct {
 	all   arena.Arena[*part]
 	size  int
 	owner *datatypes.ForkMark
+	form  Form // Mixed, but in the entries of untagged
 }
 
 // A part is a long string or a large container.
@@ -125,8 +126,11 @@ func (d *Document) appendValue(dst []byte, form Form, v Value) []byte {
 	if form.IsTyped() {
 		return form.Append(dst, v.Number())
 	}
+	if v.IsNumber() {
+		return Mixed.Append(dst, v.Number())
+	}
 	start := len(dst)
-	dst = append(append(dst, byte(v.tag)), v.data...)
+	dst = append(dst, v.encoded...)
 	if v.parts != nil {
 		d.copyParts(run{dst[start:], Mixed}, v.parts)
 	}

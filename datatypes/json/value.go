@@ -26,18 +26,38 @@ func (k Kind) String() string {
 }
 
 // A Value is a view of some part of a document, and is valid until that document changes.
+//
+// Keep it to four words, the most that Go holds in registers.
 type Value struct {
-	data  []byte // all that follows the tag
-	parts *store
-	tag   tag
+	encoded []byte
+	parts   *store // for an element of a typed array, which has no tag, the entry of untagged that names its form
+}
+
+var untagged = [...]store{
+	Int8: {form: Int8}, Uint8: {form: Uint8}, Int16: {form: Int16}, Uint16: {form: Uint16}, Int32: {form: Int32}, Uint32: {form: Uint32},
+	Int64: {form: Int64}, Uint64: {form: Uint64}, Float16: {form: Float16}, BFloat16: {form: BFloat16}, Float32: {form: Float32}, Float64: {form: Float64},
+}
+
+var constants = [...]byte{byte(tagNull), byte(tagFalse), byte(tagTrue)}
+
+func constant(t tag) Value { return Value{encoded: constants[t-tagNull:][:1]} }
+
+func (v Value) tag() tag {
+	if v.parts != nil && v.parts.form != Mixed {
+		return tag(v.parts.form)
+	}
+	if len(v.encoded) == 0 {
+		return 0
+	}
+	return tag(v.encoded[0])
 }
 
 // BoolValue returns true or false as a Value.
 func BoolValue(b bool) Value {
 	if b {
-		return Value{tag: tagTrue}
+		return constant(tagTrue)
 	}
-	return Value{tag: tagFalse}
+	return constant(tagFalse)
 }
 
 var kinds = [tagArray]Kind{
@@ -48,42 +68,45 @@ var kinds = [tagArray]Kind{
 
 // Kind says what v is.
 func (v Value) Kind() Kind {
-	switch {
-	case v.tag < tagArray:
-		return kinds[v.tag]
-	case v.tag < tagShortString:
+	switch t := v.tag(); {
+	case t < tagArray:
+		return kinds[t]
+	case t < tagShortString:
 		return Array
 	}
 	return String
 }
 
 // IsNumber reports whether v is an Integer or a Float.
-func (v Value) IsNumber() bool { return v.tag.isNumber() }
+func (v Value) IsNumber() bool { return v.tag().isNumber() }
 
 // IsContainer reports whether v is an Array or an Object.
 func (v Value) IsContainer() bool { return v.Kind() >= Array }
 
 // Bool reports whether v is true.
-func (v Value) Bool() bool { return v.tag == tagTrue }
+func (v Value) Bool() bool { return v.tag() == tagTrue }
 
 // Number returns the number that v must be.
-func (v Value) Number() Number { return Form(v.tag).Read(v.data) }
+func (v Value) Number() Number {
+	form := Form(v.tag())
+	return form.Read(v.encoded[len(v.encoded)-form.Width():])
+}
 
 // Text returns the bytes of the string that v must be.
 func (v Value) Text() []byte {
-	switch v.tag {
+	switch v.tag() {
 	case tagLongString:
 		return slices.Clip(v.part().text)
 	case tagString:
-		return slices.Clip(v.data[stringHeader-1:])
+		return slices.Clip(v.encoded[stringHeader:])
 	}
-	return slices.Clip(v.data)
+	return slices.Clip(v.encoded[1:])
 }
 
 // Len counts the items of a container or the bytes of a string. It is 0 for any other value.
 func (v Value) Len() int {
 	switch {
-	case v.tag.isInlineContainer():
+	case v.tag().isInlineContainer():
 		return v.inlineLen()
 	case v.IsContainer():
 		return v.part().root.count
@@ -98,23 +121,23 @@ func (v Value) Form() Form {
 	switch {
 	case v.Kind() != Array:
 		return Mixed
-	case v.tag == tagLargeArray:
+	case v.tag() == tagLargeArray:
 		return v.part().form
 	}
-	return v.tag.form()
+	return v.tag().form()
 }
 
-func (v Value) partNumber() uint32 { return binary.LittleEndian.Uint32(v.data) }
+func (v Value) partNumber() uint32 { return binary.LittleEndian.Uint32(v.encoded[1:]) }
 func (v Value) part() *part        { return v.parts.get(v.partNumber()) }
 
-func (v Value) inlineLen() int { return int(binary.LittleEndian.Uint16(v.data[stringHeader-1:])) }
+func (v Value) inlineLen() int { return int(binary.LittleEndian.Uint16(v.encoded[stringHeader:])) }
 
 // inline is the run of an inline container.
-func (v Value) inline() run { return run{v.data[containerHeader-1:], v.tag.form()} }
+func (v Value) inline() run { return run{v.encoded[containerHeader:], tag(v.encoded[0]).form()} }
 
 // seek returns the run that has item i of a container, the item's offset, and how many items the run has from that one on.
 func (v Value) seek(i int) (items run, at, left int) {
-	if v.tag.isReference() {
+	if v.tag().isReference() {
 		return v.part().seek(i)
 	}
 	items = v.inline()
@@ -128,17 +151,17 @@ func (v Value) At(i int) Value {
 	if page.form == keyed {
 		_, item = cutKey(item)
 	} else if page.form != Mixed {
-		return Value{item[:page.form.Width()], v.parts, tag(page.form)}
+		return Value{item[:page.form.Width()], &untagged[page.form]}
 	}
-	return Value{item[1:valueSize(item)], v.parts, tag(item[0])}
+	return Value{item[:valueSize(item)], v.parts}
 }
 
 // Member returns the value of a key and its place among the members, in O(log n). The place is -1 if v is no object with that key.
 func (v Value) Member(key []byte) (Value, int) {
-	switch {
-	case v.tag == tagObject:
+	switch v.tag() {
+	case tagObject:
 		return v.inline().member(key, v.parts)
-	case v.tag == tagLargeObject:
+	case tagLargeObject:
 		return v.part().member(key, v.parts)
 	}
 	return Value{}, -1
@@ -149,7 +172,7 @@ func (r run) member(key []byte, parts *store) (Value, int) {
 		name, value := cutKey(rest)
 		size := valueSize(value)
 		if string(name) == string(key) {
-			return Value{value[1:size], parts, tag(value[0])}, i
+			return Value{value[:size], parts}, i
 		}
 		rest = value[size:]
 	}
@@ -170,10 +193,10 @@ func (v Value) Depth() int {
 
 // Size is the number of bytes that v takes in its document.
 func (v Value) Size() int {
-	size := 1 + len(v.data)
-	if v.tag.isReference() {
+	size := len(v.encoded)
+	if v.tag().isReference() {
 		size += v.parts.sizeOf(v.partNumber())
-	} else if v.parts != nil && v.tag.isInlineContainer() {
+	} else if v.parts != nil && v.tag().isInlineContainer() {
 		v.inline().references(func(number uint32, _ int) { size += v.parts.sizeOf(number) })
 	}
 	return size
@@ -187,6 +210,7 @@ type Cursor struct {
 
 	rest  run
 	large *part
+	parts *store
 }
 
 // Items returns a cursor that stands before the first item. Only a container has any.
@@ -194,8 +218,8 @@ func (v Value) Items() Cursor { return v.ItemsFrom(0) }
 
 // ItemsFrom returns a cursor that stands before item i, which must not be above Len.
 func (v Value) ItemsFrom(i int) Cursor {
-	c := Cursor{Index: i - 1, Value: Value{parts: v.parts}}
-	if v.tag.isInlineContainer() {
+	c := Cursor{Index: i - 1, parts: v.parts}
+	if v.tag().isInlineContainer() {
 		c.rest = v.inline()
 		c.rest.data = c.rest.data[c.rest.skip(0, i):]
 	} else if v.IsContainer() {
@@ -218,10 +242,10 @@ func (c *Cursor) Next() bool {
 	if form := c.rest.form; form == keyed {
 		c.Key, rest = cutKey(rest)
 	} else if form != Mixed {
-		c.Value.tag, c.Value.data, c.rest.data = tag(form), rest[:form.Width()], rest[form.Width():]
+		c.Value, c.rest.data = Value{rest[:form.Width()], &untagged[form]}, rest[form.Width():]
 		return true
 	}
 	size := valueSize(rest)
-	c.Value.tag, c.Value.data, c.rest.data = tag(rest[0]), rest[1:size], rest[size:]
+	c.Value, c.rest.data = Value{rest[:size], c.parts}, rest[size:]
 	return true
 }

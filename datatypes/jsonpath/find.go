@@ -99,7 +99,7 @@ func (f *Finder) reserve(n, size int) bool {
 }
 
 func (f *Finder) add(v json.Value) {
-	const matchSize, stepSize, matchSteps = 64, 32, 4
+	const matchSize, stepSize, matchSteps = 56, 32, 4
 	if len(f.found) == cap(f.found) {
 		if !f.reserve(len(f.found), matchSize) {
 			return
