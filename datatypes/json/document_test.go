@@ -4,7 +4,9 @@ import (
 	standard "encoding/json"
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"runtime"
+	"strconv"
 	"strings"
 	"testing"
 	"unicode/utf8"
@@ -172,4 +174,19 @@ func FuzzParse(f *testing.F) {
 			t.Fatalf("its copy is %s: %v, %v", text(copied.Root()), check(&moved), check(&copied))
 		}
 	})
+}
+
+func TestNumbersAreSpelledAsStrconvDoes(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 2))
+	for range 100_000 {
+		n := int64(random.Uint64()) >> random.IntN(64)
+		if got, want := string(appendNumber(nil, IntNumber(n))), strconv.FormatInt(n, 10); got != want || parsed(t, want).Root().Number() != IntNumber(n) {
+			t.Fatalf("%s is spelled %s", want, got)
+		}
+		if x := float64(n) / math.Pow10(random.IntN(12)); math.Abs(x) >= 1e-5 && math.Abs(x) < 1e16 {
+			if got, want := string(appendNumber(nil, FloatNumber(x))), strconv.FormatFloat(x, 'f', -1, 64); got != want && got != want+".0" {
+				t.Fatalf("%s is spelled %s", want, got)
+			}
+		}
+	}
 }

@@ -25,7 +25,7 @@ func (s Step) Number() (index uint64, ok bool) {
 		return uint64(s.Index), true
 	}
 	digits := bytes.TrimPrefix(s.Key, []byte("+"))
-	if len(digits) == 0 || slices.ContainsFunc(digits, func(b byte) bool { return b-'0' > 9 }) {
+	if len(digits) == 0 || len(digits) > 64 || slices.ContainsFunc(digits, func(b byte) bool { return b-'0' > 9 }) {
 		return 0, false
 	}
 	index, err := strconv.ParseUint(string(digits), 10, 64)

@@ -38,6 +38,7 @@ var fixedSizes = [tagString]uint8{
 
 func (t tag) isNumber() bool          { return t-1 < tag(Float64) }
 func (t tag) isReference() bool       { return tagLongString <= t && t <= tagLargeArray }
+func (t tag) isContainer() bool       { return tagLargeObject <= t && t < tagShortString && t != tagString }
 func (t tag) isInlineContainer() bool { return tagObject <= t && t < tagShortString }
 
 // form is that of an inline container's run.
@@ -73,26 +74,27 @@ func appendReference(dst []byte, t tag, part uint32) []byte {
 	return binary.LittleEndian.AppendUint32(append(dst, byte(t)), part)
 }
 
+// longKey, in place of a key's length, says that four bytes of length follow.
+const longKey = 0xff
+
 func appendKey(dst, key []byte) []byte {
-	return append(binary.AppendUvarint(dst, uint64(len(key))), key...)
+	if len(key) < longKey {
+		return append(append(dst, byte(len(key))), key...)
+	}
+	return append(binary.LittleEndian.AppendUint32(append(dst, longKey), uint32(len(key))), key...)
 }
 
 // cutKey splits the key of a member from all that follows it.
 func cutKey(b []byte) (key, rest []byte) {
-	n, start := int(b[0]), 1
-	if n >= 0x80 {
-		n, start = longKeySize(b)
+	n, b := int(b[0]), b[1:]
+	if n == longKey {
+		n, b = int(binary.LittleEndian.Uint32(b)), b[4:]
 	}
-	return b[start : start+n : start+n], b[start+n:]
-}
-
-func longKeySize(b []byte) (n, start int) {
-	size, start := binary.Uvarint(b)
-	return int(size), start
+	return b[:n:n], b[n:]
 }
 
 // A run is some items of one container. If its form is Mixed, each is an encoded value. If keyed, each is a key, after
-// its length as a varint, and then an encoded value. In any other form, each is a number with no tag.
+// its length, and then an encoded value. In any other form, each is a number with no tag.
 type run struct {
 	data []byte
 	form Form

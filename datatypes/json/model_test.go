@@ -86,7 +86,7 @@ func (r *trial) length(most int) int { return r.IntN(1 + r.IntN(1+r.IntN(most)))
 
 func (r *trial) key() string {
 	if r.IntN(300) == 0 {
-		return strings.Repeat("k", []int{127, 128, 3000, 70_000}[r.IntN(4)])
+		return strings.Repeat("k", []int{longKey - 1, longKey, 3000, 70_000}[r.IntN(4)])
 	}
 	return "k" + strconv.Itoa(r.length(4000))
 }

@@ -99,7 +99,7 @@ var integerRanges = [...]struct {
 // Holds reports whether n can be an element of an array of this form, and stay what it is.
 func (f Form) Holds(n Number) bool {
 	switch {
-	case f == Mixed:
+	case f == Mixed || f == n.form:
 		return true
 	case f.IsFloat() || n.IsFloat():
 		return f.IsFloat() && n.IsFloat() && f.Round(n.Float()) == n.Float()

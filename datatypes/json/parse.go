@@ -189,14 +189,18 @@ func (p *parser) member() bool {
 	return p.value()
 }
 
-// plainPrefix counts the bytes before the first quote, backslash or control character.
-func plainPrefix(b []byte) int {
+// specialBytes sets the high bit of the lowest byte of a word that is a quote, a backslash or a control character,
+// through the borrow of a subtraction. It sets none below that, and may set any above.
+func specialBytes(word uint64) uint64 {
 	const ones, highs = 0x0101010101010101, 0x8080808080808080
+	return (((word ^ ones*'"') - ones) | ((word ^ ones*'\\') - ones) | (word - ones*' ')) &^ word & highs
+}
+
+// plainPrefix counts the bytes before the first of those.
+func plainPrefix(b []byte) int {
 	i := 0
 	for ; i+8 <= len(b); i += 8 {
-		// A byte's high bit is set by the borrow. Only bytes above the first that matches can be flagged wrongly.
-		w := binary.LittleEndian.Uint64(b[i:])
-		if found := ((w ^ ones*'"' - ones) | (w ^ ones*'\\' - ones) | (w - ones*' ')) &^ w & highs; found != 0 {
+		if found := specialBytes(binary.LittleEndian.Uint64(b[i:])); found != 0 {
 			return i + bits.TrailingZeros64(found)/8
 		}
 	}

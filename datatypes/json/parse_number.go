@@ -1,6 +1,7 @@
 package json
 
 import (
+	"encoding/binary"
 	"math"
 	"strconv"
 )
@@ -26,8 +27,18 @@ func (p *parser) atDigit() bool { return p.at < len(p.input) && p.input[p.at]-'0
 
 // digits reads all the digits that come next. It puts them after those of n until one does not fit.
 func (p *parser) digits(n uint64) (sum uint64, kept, dropped int) {
-	const most = math.MaxUint64
-	for _, c := range p.input[p.at:] {
+	const most, zeros = math.MaxUint64, 0x30303030_30303030
+	// Eight at a time while they fit, which is the most of any long float.
+	for ; n < 1e11 && p.at+kept+8 <= len(p.input); kept += 8 {
+		word := binary.LittleEndian.Uint64(p.input[p.at+kept:]) ^ zeros
+		if (word|(word+0x06060606_06060606))&0xf0f0f0f0_f0f0f0f0 != 0 {
+			break
+		}
+		twos := (word*10 + word>>8) & 0x00ff_00ff_00ff_00ff
+		fours := (twos*100 + twos>>16) & 0x0000ffff_0000ffff
+		n = n*1e8 + (fours*1e4+fours>>32)&math.MaxUint32
+	}
+	for _, c := range p.input[p.at+kept:] {
 		digit := uint64(c - '0')
 		if digit > 9 {
 			break

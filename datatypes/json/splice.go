@@ -47,24 +47,26 @@ type site struct {
 	outermost Value
 	holder    Value // Missing for the root
 	position  int   // of outermost in holder
+	start     int   // of outermost in its page
 
 	// The offsets in outermost's encoding of the containers from it down to this one.
 	headers [MaxDepth]uint16
 	depth   int
 }
 
-// offset is where, in outermost's encoding, a value within it begins. Both lie in one array, so their capacities tell.
-func (s *site) offset(v Value) int { return cap(s.outermost.encoded) - cap(v.encoded) }
+// offset is where a value begins in some bytes that hold it. Both lie in one array, so their capacities tell.
+func offset(b []byte, v Value) int { return cap(b) - cap(v.encoded) }
 
 // findSite fills s in, and returns its container.
 func (d *Document) findSite(s *site, at Location) Value {
 	s.container, s.outermost, s.holder, s.depth = d.Root(), d.Root(), Value{}, 1
 	for _, step := range at {
-		next := s.container.At(step.Index)
+		items, at, _ := s.container.seek(step.Index)
+		next := items.value(at, d.parts)
 		if s.container.tag().isReference() {
-			s.outermost, s.holder, s.position, s.depth = next, s.container, step.Index, 1
+			s.outermost, s.holder, s.position, s.start, s.depth = next, s.container, step.Index, offset(items.data, next), 1
 		} else {
-			s.headers[s.depth] = uint16(s.offset(next))
+			s.headers[s.depth] = uint16(offset(s.outermost.encoded, next))
 			s.depth++
 		}
 		s.container = next
@@ -113,10 +115,13 @@ func (d *Document) spliceInline(s *site, c change) bool {
 		putHeader(b[own:body+len(old.data)+growth], form, count)
 		return b
 	}
-	if s.holder.Kind() == Missing {
+	switch {
+	case s.holder.Kind() == Missing:
 		d.root = apply(d.root)
 		d.fitRoot()
-	} else {
+	case growth == 0: // so the page keeps its shape
+		d.parts.edit(s.holder.partNumber(), func(p *part) { apply(p.ownPage(s.position)[s.start:]) })
+	default:
 		var room [maxInline]byte
 		d.replaceOutermost(s, apply(append(room[:0], s.outermost.encoded...)))
 	}

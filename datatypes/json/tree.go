@@ -12,7 +12,7 @@ import (
 //  3. A part writes only to the nodes that bear its mark, and copies any other first.
 const (
 	maxPage      = 4096
-	maxPageItems = 64 // since finding an item means stepping over those before it
+	maxPageItems = 32 // since finding an item means stepping over those before it
 	maxBranches  = 64
 
 	nodeOverhead = 64
@@ -91,6 +91,17 @@ func (p *part) own(b *branch) {
 		p.size -= b.size()
 		b.node = p.newNode(b.run, b.branches)
 	}
+}
+
+// ownPage returns the bytes of the page that has item i, to be written to.
+func (p *part) ownPage(i int) []byte {
+	b := &p.root
+	for p.own(b); !b.isPage(); p.own(b) {
+		var k int
+		k, i = b.find(i)
+		b = &b.branches[k]
+	}
+	return b.data
 }
 
 func (p *part) copyTree(b branch) branch {

@@ -81,7 +81,7 @@ func (v Value) Kind() Kind {
 func (v Value) IsNumber() bool { return v.tag().isNumber() }
 
 // IsContainer reports whether v is an Array or an Object.
-func (v Value) IsContainer() bool { return v.Kind() >= Array }
+func (v Value) IsContainer() bool { return v.tag().isContainer() }
 
 // Bool reports whether v is true.
 func (v Value) Bool() bool { return v.tag() == tagTrue }
@@ -146,14 +146,19 @@ func (v Value) seek(i int) (items run, at, left int) {
 
 // At returns item i of a container, which must have one, in O(log n).
 func (v Value) At(i int) Value {
-	page, at, _ := v.seek(i)
-	item := page.data[at:]
-	if page.form == keyed {
+	items, at, _ := v.seek(i)
+	return items.value(at, v.parts)
+}
+
+// value returns that of the item at an offset.
+func (r run) value(at int, parts *store) Value {
+	item := r.data[at:]
+	if r.form == keyed {
 		_, item = cutKey(item)
-	} else if page.form != Mixed {
-		return Value{item[:page.form.Width()], &untagged[page.form]}
+	} else if r.form != Mixed {
+		return Value{item[:r.form.Width()], &untagged[r.form]}
 	}
-	return Value{item[:valueSize(item)], v.parts}
+	return Value{item[:valueSize(item)], parts}
 }
 
 // Member returns the value of a key and its place among the members, in O(log n). The place is -1 if v is no object with that key.
@@ -218,14 +223,16 @@ func (v Value) Items() Cursor { return v.ItemsFrom(0) }
 
 // ItemsFrom returns a cursor that stands before item i, which must not be above Len.
 func (v Value) ItemsFrom(i int) Cursor {
-	c := Cursor{Index: i - 1, parts: v.parts}
+	var rest run
+	var large *part
 	if v.tag().isInlineContainer() {
-		c.rest = v.inline()
-		c.rest.data = c.rest.data[c.rest.skip(0, i):]
+		if rest = v.inline(); i > 0 {
+			rest.data = rest.data[rest.skip(0, i):]
+		}
 	} else if v.IsContainer() {
-		c.large = v.part()
+		large = v.part()
 	}
-	return c
+	return Cursor{Index: i - 1, rest: rest, large: large, parts: v.parts}
 }
 
 // Next moves to the next item, and reports whether there is one.

@@ -2,7 +2,8 @@ package json
 
 import (
 	"bytes"
-	"math"
+	"encoding/binary"
+	"math/bits"
 	"strconv"
 )
 
@@ -55,7 +56,11 @@ func (w *Writer) Item() {
 // Key comes before each member's value.
 func (w *Writer) Key(key []byte) {
 	w.Item()
-	w.string(key)
+	w.escape(key)
+	w.colon()
+}
+
+func (w *Writer) colon() {
 	if w.Buffer = append(w.Buffer, ':'); len(w.Space) > 0 && w.room(len(w.Space)) {
 		w.Buffer = append(w.Buffer, w.Space...)
 	}
@@ -82,43 +87,86 @@ func (w *Writer) line() {
 func (w *Writer) Value(v Value) {
 	switch v.Kind() {
 	case String:
-		w.string(v.Text())
+		w.escape(v.Text())
 	case Integer, Float:
 		w.Buffer = appendNumber(w.Buffer, v.Number())
 	case Boolean:
 		w.Buffer = strconv.AppendBool(w.Buffer, v.Bool())
 	case Array:
-		w.array(v)
+		w.container(v, '[', ']')
 	case Object:
-		w.Begin('{')
-		for members := v.Items(); !w.Full && members.Next(); {
-			w.Key(members.Key)
-			w.Value(members.Value)
-		}
-		w.End('}')
+		w.container(v, '{', '}')
 	default:
 		w.Buffer = append(w.Buffer, "null"...)
 	}
 }
 
-// array gives the elements of an array of narrow floats only the digits that their form needs.
-func (w *Writer) array(v Value) {
-	w.Begin('[')
-	form := v.Form()
-	for elements := v.Items(); w.room(1) && elements.Next(); {
-		switch w.Item(); form {
-		case Float16, BFloat16:
-			w.Buffer = appendFloat(w.Buffer, shortestHalf(elements.Value.Number().Float(), form), 64)
-		case Float32:
-			w.Buffer = appendFloat(w.Buffer, elements.Value.Number().Float(), 32)
-		default:
-			w.Value(elements.Value)
-		}
+func (w *Writer) container(v Value, open, shut byte) {
+	if w.Begin(open); v.tag().isReference() {
+		p := v.part()
+		p.root.pages(func(page run) { w.items(page, p.form, v.parts) })
+	} else {
+		items := v.inline()
+		w.items(items, items.form, v.parts)
 	}
-	w.End(']')
+	w.End(shut)
 }
 
+// items writes a run of a container that has some form. It reads the run itself, since a Cursor would take as long again.
+func (w *Writer) items(items run, form Form, parts *store) {
+	rest := items.data
+	if !w.room(len(rest)) {
+		return
+	}
+	for items.form.IsTyped() && len(rest) > 0 {
+		w.Item()
+		w.Buffer, rest = appendElement(w.Buffer, items.form.Read(rest), form), rest[items.form.Width():]
+	}
+	for len(rest) > 0 {
+		if w.Item(); form == keyed {
+			key, value := cutKey(rest)
+			end := len(rest) - len(value)
+			w.string(rest[end-len(key) : end]) // with the capacity that lets string read ahead
+			w.colon()
+			rest = value
+		}
+		size := valueSize(rest)
+		if t := tag(rest[0]); t >= tagShortString {
+			w.string(rest[1:size])
+		} else if t.isNumber() {
+			w.Buffer = appendNumber(w.Buffer, Form(t).Read(rest[1:]))
+		} else {
+			w.Value(Value{rest[:size], parts})
+		}
+		rest = rest[size:]
+	}
+}
+
+// string may read the bytes that lie within the capacity of text.
 func (w *Writer) string(text []byte) {
+	// Most strings are short and need no escapes. Those are copied and checked a word at a time.
+	if n, at := len(text), len(w.Buffer); n <= maxInline && n+8 <= cap(text) && at+n+10 <= cap(w.Buffer) {
+		from, to := text[:n+8], w.Buffer[at:at+n+10]
+		plain := 0
+		for plain < n {
+			word := binary.LittleEndian.Uint64(from[plain:])
+			binary.LittleEndian.PutUint64(to[1+plain:], word)
+			if found := specialBytes(word); found != 0 {
+				plain += bits.TrailingZeros64(found) / 8
+				break
+			}
+			plain += 8
+		}
+		if plain >= n {
+			to[0], to[1+n] = '"', '"'
+			w.Buffer = w.Buffer[:at+n+2]
+			return
+		}
+	}
+	w.escape(text)
+}
+
+func (w *Writer) escape(text []byte) {
 	w.Buffer = append(w.Buffer, '"')
 	for w.room(len(text)) {
 		n := plainPrefix(text)
@@ -133,65 +181,4 @@ func (w *Writer) string(text []byte) {
 		text = text[n+1:]
 	}
 	w.Buffer = append(w.Buffer, '"')
-}
-
-func appendNumber(dst []byte, n Number) []byte {
-	switch n.form {
-	case Int64:
-		return strconv.AppendInt(dst, int64(n.bits), 10)
-	case Uint64:
-		return strconv.AppendUint(dst, n.bits, 10)
-	}
-	return appendFloat(dst, n.Float(), 64)
-}
-
-// appendFloat writes the fewest digits that tell x from the other floats of its size: 1000.0, 2.5, 1e16 or 1.5e-7.
-func appendFloat(dst []byte, x float64, bitSize int) []byte {
-	least, limit := 1e-5, 1e16
-	if bitSize == 32 {
-		least, limit = float64(float32(1e-6)), float64(float32(1e13))
-	}
-	if size := math.Abs(x); size == 0 || least <= size && size < limit {
-		if dst = strconv.AppendFloat(dst, x, 'f', -1, bitSize); x == math.Trunc(x) {
-			dst = append(dst, ".0"...)
-		}
-		return dst
-	}
-	dst = strconv.AppendFloat(dst, x, 'e', -1, bitSize)
-	e := bytes.LastIndexByte(dst, 'e') + 1
-	if dst[e] == '-' {
-		e++
-	}
-	return append(dst[:e], bytes.TrimLeft(dst[e:], "+0")...)
-}
-
-// shortestHalf returns the float that Redis spells in place of a 16-bit one: itself if it is whole, and
-// otherwise itself rounded to the fewest decimal digits that still round to it.
-func shortestHalf(x float64, form Form) float64 {
-	if x == math.Trunc(x) {
-		return x
-	}
-	const mostDigits = 5
-	first := -int(math.Floor(math.Log10(math.Abs(x))))
-	for places := first; places < first+mostDigits; places++ {
-		unit := squaredPowerOfTen(places)
-		if short := math.Round(x*unit) / unit; form.RoundResult(short) == x {
-			return short
-		}
-	}
-	return x
-}
-
-// squaredPowerOfTen has the rounding errors of repeated squaring, which show in Redis's digits.
-func squaredPowerOfTen(n int) float64 {
-	if n < 0 {
-		return 1 / squaredPowerOfTen(-n)
-	}
-	power := 1.0
-	for base := 10.0; n > 0; base, n = base*base, n/2 {
-		if n%2 == 1 {
-			power *= base
-		}
-	}
-	return power
 }

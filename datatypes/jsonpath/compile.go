@@ -438,7 +438,7 @@ func (c *compiler) operand(absent expectation) (int32, bool) {
 	} else {
 		return 0, c.missed(absent)
 	}
-	c.values = append(c.values, c.literals.Value())
+	c.values = append(c.values, Match{Value: c.literals.Value()})
 	return c.add(node{op: op, start: len(c.values) - 1})
 }
 

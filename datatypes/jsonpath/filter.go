@@ -24,21 +24,20 @@ func (f *Finder) test(condition int32, item json.Value) bool {
 	start, locating := len(f.found), f.locating
 	f.locating = false
 	left := &nodes[n.first]
-	f.operand(left, item)
-	middle := len(f.found)
-	holds := middle > start
+	lefts := f.operand(left, item)
+	holds := len(lefts) > 0
 	if n.op != exists && holds {
 		right := &nodes[left.next]
-		f.operand(right, item)
-		holds = f.anyPair(n.op, f.found[start:middle], f.found[middle:], left.op, right.op)
+		holds = f.anyPair(n.op, lefts, f.operand(right, item), left.op, right.op)
 	}
-	clear(f.found[start:])
+	f.reached = max(f.reached, len(f.found))
 	f.found, f.locating = f.found[:start], locating
 	return holds != (n.op == unequal)
 }
 
-// operand adds an operand's values to found.
-func (f *Finder) operand(n *node, item json.Value) {
+// operand returns an operand's values. Those of a query lie at the end of found.
+func (f *Finder) operand(n *node, item json.Value) []Match {
+	start := len(f.found)
 	switch n.op {
 	case fromRoot:
 		f.walk(n.first, f.root)
@@ -49,8 +48,9 @@ func (f *Finder) operand(n *node, item json.Value) {
 		f.walk(n.first, item)
 		f.root = root
 	default:
-		f.add(f.path.values[n.start])
+		return f.path.values[n.start:][:1]
 	}
+	return f.found[start:]
 }
 
 // anyPair reports whether a comparison holds between any value of one operand and any of the other.

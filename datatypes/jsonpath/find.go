@@ -37,8 +37,10 @@ type Finder struct {
 	path    *Path
 	root    json.Value
 	found   []Match // and after them, the operands of the filters that are being tested
+	reached int     // how long found has been
 	spent   int
 	allowed int
+	last    *json.Document // which adds no more to allowed if it comes again
 	err     error
 	regexps regexpCache
 
@@ -52,16 +54,16 @@ type Finder struct {
 // Reset ends the life of all matches, and renews the allowance of steps.
 func (f *Finder) Reset() {
 	f.Forget()
-	f.spent, f.allowed = 0, 0
+	f.last, f.spent, f.allowed = nil, 0, 0
 }
 
 // Forget ends the life of all matches, and lets go of their documents.
 func (f *Finder) Forget() {
 	if cap(f.found) > keptItems || cap(f.steps) > keptItems || cap(f.keys) > keptItems*bytesPerStep {
-		f.found, f.steps, f.keys = nil, nil, nil
+		f.found, f.reached, f.steps, f.keys = nil, 0, nil, nil
 	}
-	clear(f.found)
-	f.found, f.steps, f.keys = f.found[:0], f.steps[:0], f.keys[:0]
+	clear(f.found[:max(f.reached, len(f.found))])
+	f.found, f.reached, f.steps, f.keys = f.found[:0], 0, f.steps[:0], f.keys[:0]
 }
 
 // Find returns the values that a path selects, in Redis's order. Some may come more than once.
@@ -72,7 +74,9 @@ func (f *Finder) Locate(p *Path, d *json.Document) ([]Match, error) { return f.r
 
 func (f *Finder) run(p *Path, d *json.Document, locating bool) ([]Match, error) {
 	f.path, f.root, f.locating, f.err = p, d.Root(), locating, nil
-	f.allowed += stepsPerByte * d.Size()
+	if d != f.last {
+		f.last, f.allowed = d, f.allowed+stepsPerByte*d.Size()
+	}
 	start := len(f.found)
 	f.walk(p.nodes[0].first, f.root)
 	f.path, f.root = nil, json.Value{}
@@ -80,6 +84,12 @@ func (f *Finder) run(p *Path, d *json.Document, locating bool) ([]Match, error) 
 		return nil, f.err
 	}
 	return slices.Clip(f.found[start:]), nil
+}
+
+// Visit pays for reading the whole of a match, which a path can list any number of times.
+func (f *Finder) Visit(v json.Value) error {
+	f.spend(v.Size() / 4)
+	return f.err
 }
 
 // spend reports whether the search may go on.
@@ -99,25 +109,31 @@ func (f *Finder) reserve(n, size int) bool {
 }
 
 func (f *Finder) add(v json.Value) {
-	const matchSize, stepSize, matchSteps = 56, 32, 4
+	const matchSize, matchSteps = 56, 4
 	if len(f.found) == cap(f.found) {
 		if !f.reserve(len(f.found), matchSize) {
 			return
 		}
-		f.found = slices.Grow(f.found, len(f.found))
+		f.found = slices.Grow(f.found, len(f.found)+1)
 	}
-	if !f.locating {
-		f.found = append(f.found, Match{Value: v})
-		f.spend(matchSteps)
-		return
+	f.found = f.found[:len(f.found)+1]
+	m := &f.found[len(f.found)-1]
+	if m.Value, m.At = v, nil; f.spend(matchSteps) && f.locating {
+		m.At = f.location()
 	}
-	// Whoever changes the value walks to it again, which is paid for here.
-	cost := matchSteps
+}
+
+// location returns a copy of the trail. Whoever changes the value walks to it again, which is paid for here.
+func (f *Finder) location() json.Location {
+	const stepSize = 32
+	cost := 0
 	for i := range f.trail {
 		key := f.trail[i].Key
 		if cost += 1 + len(key)/bytesPerStep; i >= f.copied && len(key) > 0 {
 			if len(f.keys)+len(key) > cap(f.keys) {
-				f.reserve(cap(f.keys)+len(key), 1)
+				if !f.reserve(cap(f.keys)+len(key), 1) {
+					return nil
+				}
 				f.keys = make([]byte, 0, 2*cap(f.keys)+len(key))
 			}
 			f.keys = append(f.keys, key...)
@@ -126,13 +142,13 @@ func (f *Finder) add(v json.Value) {
 	}
 	if f.copied = len(f.trail); len(f.steps)+len(f.trail) > cap(f.steps) {
 		if !f.reserve(cap(f.steps), stepSize) {
-			return
+			return nil
 		}
 		f.steps = make([]json.Step, 0, 2*cap(f.steps)+len(f.trail))
 	}
 	f.steps = append(f.steps, f.trail...)
-	f.found = append(f.found, Match{v, slices.Clip(f.steps[len(f.steps)-len(f.trail):])})
 	f.spend(cost)
+	return slices.Clip(f.steps[len(f.steps)-len(f.trail):])
 }
 
 // enter walks on from an item of the value being visited.
@@ -167,9 +183,13 @@ func (f *Finder) walk(step int32, v json.Value) {
 	case slice:
 		f.slice(n, v)
 	case descend:
-		f.walk(n.next, v)
-		for items := v.Items(); !v.Form().IsTyped() && f.err == nil && items.Next(); {
-			f.enter(step, items.Key, items.Index, items.Value)
+		if f.walk(n.next, v); v.Form().IsTyped() {
+			return
+		}
+		for items := v.Items(); f.spend(1) && items.Next(); {
+			if items.Value.IsContainer() {
+				f.enter(step, items.Key, items.Index, items.Value)
+			}
 		}
 	default:
 		for items := v.Items(); f.err == nil && items.Next(); {

@@ -14,7 +14,7 @@ type Path struct {
 	source   []byte // what Compile was given, while the nodes are what that spells
 	text     []byte // names lie in this
 	literals json.Builder
-	values   []json.Value
+	values   []Match
 }
 
 // A node is a part of a path. Nodes refer to each other by their place in Path.nodes, and 0 is none.

@@ -66,7 +66,8 @@ func TestCostlyPathsAreRefused(t *testing.T) {
 		var p Path
 		err := p.Compile([]byte(c.path))
 		if err == nil {
-			_, err = new(Finder).Locate(&p, parsed(t, c.document))
+			nearlySpent := Finder{spent: baseSteps - 100_000} // to be quick
+			_, err = nearlySpent.Locate(&p, parsed(t, c.document))
 		}
 		if err != c.want {
 			t.Errorf("%s: got %v, want %v", c.name, err, c.want)
@@ -106,7 +107,7 @@ func FuzzPath(f *testing.F) {
 		b.String([]byte(pattern))
 		doc.Add(nil, []byte("r"), b.Value())
 		var p Path
-		var finder Finder
+		finder := Finder{spent: baseSteps - 100_000}
 		if p.Compile([]byte(text)) != nil {
 			return
 		}

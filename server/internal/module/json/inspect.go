@@ -11,6 +11,7 @@ import (
 type inspection struct {
 	kind  json.Kind // of the values that it applies to; Missing for all
 	reply func(*request, json.Value)
+	walks bool // reply reads the whole value, and yet is short
 
 	noKey error // for a JSONPath
 
@@ -44,6 +45,10 @@ func (r *request) inspectDocument(in *inspection, doc *json.Document, path []byt
 		for i := range matches {
 			if !applies(matches[i].Value) {
 				matches[i].Value = json.Value{}
+			} else if in.walks && i > 0 {
+				if err := r.finder.Visit(matches[i].Value); err != nil {
+					return err
+				}
 			}
 		}
 		return r.replyEach(matches, in.reply)
@@ -130,7 +135,7 @@ func arrindex(r *request) error {
 	case doc == nil:
 		return errNoPath
 	}
-	in := inspection{kind: json.Array, noMatch: errNoPath, wrongKind: errNotArray,
+	in := inspection{kind: json.Array, walks: true, noMatch: errNoPath, wrongKind: errNotArray,
 		reply: func(r *request, array json.Value) { r.Reply.Int(r.search.in(array)) }}
 	return r.inspectDocument(&in, doc, path)
 }
@@ -194,5 +199,6 @@ func debugMemory(r *request) error {
 	case doc == nil:
 		return r.Reply.Array(0)
 	}
-	return r.inspectDocument(&inspection{noMatch: errNoPath, reply: func(r *request, v json.Value) { r.Reply.Int(v.Size()) }}, doc, path)
+	in := inspection{walks: true, noMatch: errNoPath, reply: func(r *request, v json.Value) { r.Reply.Int(v.Size()) }}
+	return r.inspectDocument(&in, doc, path)
 }
