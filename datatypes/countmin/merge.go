@@ -20,7 +20,7 @@ func (s *Sketch) Merge(terms []Term) bool {
 	var total int64
 	var reach float64 // the most that a partial sum can be
 	for _, t := range terms {
-		if !addProduct(&total, int64(t.Sketch.total), t.Weight) {
+		if t.Sketch.total > math.MaxInt64 && t.Weight != 0 || !addProduct(&total, int64(t.Sketch.total), t.Weight) {
 			return false
 		}
 		reach += math.Abs(float64(t.Weight)) * MaxCount
