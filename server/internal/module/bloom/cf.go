@@ -264,9 +264,10 @@ func cfScanDump(c *call) error {
 // CF.LOADCHUNK key iterator data
 func cfLoadChunk(c *call) error {
 	key, iterator, chunk := c.Args.Key(), c.Args.Int64Or(errPosition), c.Args.Bytes()
-	if iterator == 0 {
+	switch iterator {
+	case 0: // or not a number
 		return errPosition
-	} else if iterator == 1 {
+	case 1:
 		return loadCuckooHeader(c, key, chunk)
 	}
 	f, err := cuckoos.edit(c, key)
