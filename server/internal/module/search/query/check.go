@@ -11,11 +11,15 @@ import (
 func (p *parser) check(n *Node) error {
 	switch n.Kind {
 	case Term:
-		if !p.pastTag {
-			return p.checkEmpty(n)
+		switch {
+		case n.Text != "":
+		case p.pastTag:
+			p.wantsEmptyTags = p.wantsEmptyTags || !p.pastEmptyTags
+		case n.Fields != AllFields() && p.textField(n.Fields, func(f *schema.Field) bool { return f.IndexEmpty }) == nil:
+			return needsIndexEmpty()
 		}
 	case Tag:
-		p.pastTag = true
+		p.pastTag, p.pastEmptyTags = true, p.pastEmptyTags || n.Field.IndexEmpty
 	case Numeric:
 		if r := n.Range; r.Min > r.Max {
 			return failure.Syntax.Errorf("Invalid numeric range (min > max): @%s:[%s %s]",
@@ -30,26 +34,6 @@ func (p *parser) check(n *Node) error {
 	}
 	for _, child := range n.Children {
 		if err := p.check(child); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (p *parser) checkEmpty(term *Node) error {
-	if term.Text == "" && term.Fields != AllFields() && p.textField(term.Fields, func(f *schema.Field) bool { return f.IndexEmpty }) == nil {
-		return needsIndexEmpty()
-	}
-	return nil
-}
-
-// checkTags refuses an empty tag, or an empty word of one, unless the field has them.
-func checkTags(n *Node, f *schema.Field) error {
-	if n.Kind == Term && n.Text == "" && !f.IndexEmpty {
-		return needsIndexEmpty()
-	}
-	for _, child := range n.Children {
-		if err := checkTags(child, f); err != nil {
 			return err
 		}
 	}

@@ -27,8 +27,8 @@ type parser struct {
 	made  int
 	// nearest is the KNN clause, once read. Nothing may follow it.
 	nearest *Node
-	// pastTag says that check has met a Tag. Redis then finds no empty term wanting until it runs the query.
-	pastTag bool
+	// What check has met. Redis judges an empty term by the Tags before it, and only once it runs the query.
+	pastTag, pastEmptyTags, wantsEmptyTags bool
 	stemmer text.Stemmer
 }
 
@@ -55,8 +55,13 @@ const (
 	modernTight
 )
 
-// redisNesting is how many tokens and operands Redis can hold, from the second dialect on.
-const redisNesting = 255
+// How many tokens and operands Redis can hold while it reads an operand.
+const (
+	classicNesting = 99
+	modernNesting  = 255
+)
+
+const errTooDeep = failure.Error(failure.Syntax + " Parser stack overflow. Try moving nested parentheses more to the left")
 
 // A part is an operand, with what the grammar needs to know of it.
 type part struct {
@@ -68,8 +73,26 @@ type part struct {
 }
 
 func (p *parser) parse() (*Node, error) {
+	root, overflowed := p.whole(), false
+	// In the first dialect, Redis forgets all that it holds when that is too much, and reads on. Mostly it then meets a syntax error.
+	for p.classic && p.err == errTooDeep {
+		p.err, overflowed = nil, true
+		p.whole()
+	}
+	switch {
+	case p.err != nil:
+		return nil, p.err
+	case overflowed:
+		return nil, errTooDeep
+	case root == nil:
+		root = p.node(Nothing)
+	}
+	return root, finish(root, AllFields(), 1)
+}
+
+// whole reads all the tokens that are left.
+func (p *parser) whole() (root *Node) {
 	p.advance()
-	var root *Node
 	switch {
 	case p.everything():
 		root = p.node(All)
@@ -83,19 +106,13 @@ func (p *parser) parse() (*Node, error) {
 	if p.symbol != end {
 		p.unexpected()
 	}
-	if p.err != nil {
-		return nil, p.err
-	}
-	if root == nil {
-		root = p.node(Nothing)
-	}
-	return root, finish(root, AllFields(), 1)
+	return root
 }
 
 // everything takes a star, and from the second dialect on any parentheses around it.
 func (p *parser) everything() bool {
 	ahead, open := p.scanner, 0
-	for ; ahead.symbol == '(' && !p.classic && open < redisNesting-2; open++ {
+	for ; ahead.symbol == '(' && !p.classic && open < modernNesting-2; open++ {
 		ahead.next()
 	}
 	if ahead.symbol != '*' {
@@ -114,7 +131,7 @@ func finish(n *Node, fields Mask, depth int) error {
 	if n.fault != nil {
 		return n.fault
 	} else if depth > MaxDepth {
-		return tooDeep()
+		return errTooDeep
 	}
 	n.Fields = n.Fields.And(fields)
 	for _, child := range n.Children {
@@ -123,10 +140,6 @@ func finish(n *Node, fields Mask, depth int) error {
 		}
 	}
 	return nil
-}
-
-func tooDeep() error {
-	return failure.Syntax.Error("Parser stack overflow. Try moving nested parentheses more to the left")
 }
 
 func (p *parser) advance() {
@@ -285,8 +298,8 @@ func (p *parser) within(waiting int, floor strength, textOnly bool) part {
 
 // room fails unless n more tokens can be held.
 func (p *parser) room(n int) {
-	if p.held+n > redisNesting && !p.classic || p.held > 4*MaxDepth {
-		p.fail(tooDeep())
+	if p.held+n > modernNesting || p.classic && p.held+n > classicNesting {
+		p.fail(errTooDeep)
 	}
 }
 

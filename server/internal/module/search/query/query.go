@@ -9,7 +9,7 @@ import (
 	"github.com/understudy-db/understudy/server/internal/module/search/text"
 )
 
-// The limits on a query. From the second dialect on, Redis's own limit on nesting comes first.
+// The limits on a query. Redis's own limit on nesting mostly comes before MaxDepth.
 const (
 	MaxDepth  = 1024
 	MaxTokens = 1 << 19 // and as many expansions again
@@ -56,12 +56,12 @@ func (ps Params) Find(name string) (string, error) {
 func Parse(query []byte, s *schema.Schema, o *Options) (*Node, error) {
 	p := newParser(query, s, o)
 	root, err := p.build()
-	if err == nil {
-		err = p.settle(root)
-	}
 	if err != nil {
 		return nil, err
+	} else if p.wantsEmptyTags {
+		return nil, needsIndexEmpty()
 	}
+	settle(root, o)
 	return root, nil
 }
 
@@ -107,18 +107,12 @@ func restrict(root, filter *Node) *Node {
 	return root
 }
 
-// settle gives each node what it takes from the options, and makes the last checks. FT.EXPLAIN does neither.
-func (p *parser) settle(n *Node) error {
-	if n.Kind == Term {
-		if err := p.checkEmpty(n); err != nil {
-			return err
-		}
-	}
-	o := p.options
+// settle gives each node what it takes from the options, which FT.EXPLAIN does not show.
+func settle(n *Node, o *Options) {
 	n.Fields = n.Fields.And(o.InFields)
 	switch n.Kind {
 	case Tag:
-		return checkTags(n, n.Field)
+		return
 	case Prefix, Suffix, Infix, Wildcard:
 		n.Text = text.Lower(n.Text)
 	case Intersect:
@@ -133,9 +127,6 @@ func (p *parser) settle(n *Node) error {
 		}
 	}
 	for _, child := range n.Children {
-		if err := p.settle(child); err != nil {
-			return err
-		}
+		settle(child, o)
 	}
-	return nil
 }
