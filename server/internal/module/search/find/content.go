@@ -23,7 +23,7 @@ type content struct {
 	columns []column
 	byName  map[string]int // once there are many
 	key     int            // the column of the sort key, or -1
-	by      *schema.Field  // that SORTBY names, if any
+	by      column         // as it was before RETURN
 	fixed   int            // how many columns there were before any hash was read
 	loads   bool           // a result needs its key read
 	cells   []cell
@@ -97,47 +97,30 @@ func (t *content) prepare(s *search) error {
 	for i, name := range s.plan.Yields {
 		t.add(column{name: name, from: fromYield, yield: i, shown: !s.explicit})
 	}
+	t.addLoaded(true)
 	if s.sorted {
-		if t.key = t.find(s.sortBy); t.key < 0 {
-			f := s.schema.Field(s.sortBy)
-			if f == nil {
-				return failure.PropNotFound.Errorf("Property `%s` not loaded nor in schema", s.sortBy)
-			}
-			t.by, t.key = f, t.add(column{name: f.Name, path: f.Path, field: f, shown: !s.explicit})
-			if f.Sortable {
-				t.columns[t.key].from = fromSortValues
-			}
+		if err := t.addKey(s.sortBy); err != nil {
+			return err
 		}
 	}
-	if s.NoContent {
+	if s.NoContent || s.countOnly {
 		return nil
 	}
+	t.addLoaded(false)
 	t.loads = !s.explicit
 	for _, r := range s.returned {
 		if r.wanted {
 			t.want(r)
 		}
 	}
-	for _, f := range s.highlight.Fields {
-		if t.find(f.Name) < 0 && !s.explicit {
-			if s.schema.Field(f.Name) == nil {
-				return failure.PropNotFound.Errorf("No such property `%s`", f.Name)
-			}
-			t.add(column{name: f.Name, from: fromNothing, shown: true})
-		}
-	}
+	err := t.addMarked()
 	t.fixed = len(t.columns)
-	return nil
+	return err
 }
 
-// want shows one of RETURN's fields.
-func (t *content) want(r returned) {
+// columnOf returns the column that reads a path, which may be one of the schema's names.
+func (t *content) columnOf(r returned) column {
 	s := t.search
-	at := t.find(r.name)
-	if at >= 0 && (t.columns[at].from != fromSortValues || t.columns[at].field.KeptWhole()) {
-		t.columns[at].shown = true
-		return
-	}
 	c := column{name: r.name, path: r.path, field: s.schema.Field(r.path), shown: !s.schema.Hides(r.name)}
 	switch {
 	case c.field != nil && c.field.KeptWhole() && (!s.schema.JSON || s.MultiValue()):
@@ -147,6 +130,42 @@ func (t *content) want(r returned) {
 	case r.path == "__key":
 		c.from = fromName
 	}
+	return c
+}
+
+func (t *content) addLoaded(beforeSort bool) {
+	for _, r := range t.search.loaded {
+		if r.wanted == beforeSort && t.find(r.name) < 0 {
+			c := t.columnOf(r)
+			c.shown = c.shown && !t.search.explicit
+			t.add(c)
+		}
+	}
+}
+
+func (t *content) addKey(name string) error {
+	if t.key = t.find(name); t.key < 0 {
+		f := t.search.schema.Field(name)
+		if f == nil {
+			return failure.PropNotFound.Errorf("Property `%s` not loaded nor in schema", name)
+		}
+		if t.key = t.add(column{name: name, path: f.Path, field: f, shown: !t.search.explicit}); f.Sortable {
+			t.columns[t.key].from = fromSortValues
+		}
+	}
+	t.by = t.columns[t.key]
+	return nil
+}
+
+// want shows one of RETURN's fields.
+func (t *content) want(r returned) {
+	at := t.find(r.name)
+	if at >= 0 && (t.columns[at].from != fromSortValues || t.columns[at].field.KeptWhole()) {
+		t.columns[at].shown = true
+		t.loads = t.loads || t.columns[at].from == fromKey
+		return
+	}
+	c := t.columnOf(r)
 	if t.loads = t.loads || c.from != fromSortValues; at >= 0 {
 		t.columns[at] = c
 	} else {
@@ -154,19 +173,44 @@ func (t *content) want(r returned) {
 	}
 }
 
+// addMarked checks the fields of HIGHLIGHT and SUMMARIZE, and keeps their places.
+func (t *content) addMarked() error {
+	s := t.search
+	if !s.highlight.Wanted() {
+		return nil
+	}
+	for _, r := range s.returned {
+		_, styled := s.highlight.StyleOf(r.name)
+		switch known := s.schema.Field(r.path) != nil; {
+		case !known && r.wanted && styled:
+			return failure.QueryBad.Errorf("Property `%s` is not in schema", r.name)
+		case s.explicit || t.find(r.name) >= 0:
+		case !known:
+			return failure.PropNotFound.Errorf("No such property `%s`", r.name)
+		default:
+			t.add(column{name: r.name, from: fromNothing, shown: true})
+		}
+	}
+	return nil
+}
+
 // sortKey returns the current match's value for SORTBY.
 func (t *content) sortKey(doc index.DocID) expr.Value {
-	s := t.search
-	switch {
-	case t.by == nil:
-		return s.yield(t.columns[t.key].yield)
-	case t.by.Sortable:
-		return SortValue(s.index, doc, t.by)
+	switch s, c := t.search, &t.by; {
+	case c.from == fromSortValues:
+		return SortValue(s.index, doc, c.field)
+	case c.from == fromYield:
+		return s.yield(c.yield)
+	case c.from == fromName:
+		return expr.String(nocopy.String(s.index.Key(doc)))
 	case t.open(doc):
-		return t.source.Value(t.by.Path, t.by).Clone()
+		return t.source.Value(c.path, c.field).Clone()
 	}
 	return expr.Value{}
 }
+
+// readsKeys reports whether SORTBY has to read each match's key.
+func (t *content) readsKeys() bool { return t.key >= 0 && t.by.from == fromKey }
 
 func (t *content) open(doc index.DocID) bool {
 	s := t.search
@@ -186,7 +230,7 @@ func SortValue(x *index.Index, doc index.DocID, f *schema.Field) expr.Value {
 
 // shownKey returns a hit's key as WITHSORTKEYS shows it. One that was read from a hash gives way to the field's own text.
 func (t *content) shownKey(h *hit, cells []cell) expr.Value {
-	if t.by != nil && !t.by.Sortable {
+	if t.readsKeys() {
 		for _, c := range cells {
 			if c.column == t.key {
 				return c.value
@@ -213,7 +257,7 @@ func (t *content) load(h *hit) []cell {
 			if v = SortValue(s.index, h.doc, c.field); opened {
 				v = t.source.Sortable(c.field, v)
 			}
-		case i == t.key && !t.by.Sortable:
+		case i == t.key && t.readsKeys():
 			v = h.key
 		case opened:
 			v = t.source.Value(c.path, c.field)

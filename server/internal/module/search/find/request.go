@@ -2,6 +2,7 @@ package find
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/module/search/failure"
@@ -23,6 +24,7 @@ type request struct {
 	sorted, descending bool
 
 	returned  []returned // RETURN's fields, and those of HIGHLIGHT and SUMMARIZE, as they were first named
+	loaded    []returned // LOAD's, which are wanted for sorting if they came before SORTBY
 	explicit  bool       // there was a RETURN
 	none      bool       // and the last one had no fields
 	highlight highlight.Options
@@ -75,6 +77,8 @@ func (r *request) take(c *engine.Call, args *words.Cursor) (bool, error) {
 		return true, r.takeSortBy(args)
 	case args.Flag("RETURN"):
 		return true, r.takeReturn(args)
+	case args.Flag("LOAD"):
+		return true, r.takeLoad(args)
 	case args.Flag("ADDSCORES"):
 		return true, failure.ParseArgs.Error("ADDSCORES is not supported on FT.SEARCH")
 	case args.Flag("WITHCURSOR"):
@@ -119,21 +123,49 @@ func (r *request) takeReturn(args *words.Cursor) error {
 		r.returned[i].wanted = false
 	}
 	for r.explicit, r.none = true, len(names) == 0; names.More(); {
-		path, _ := names.Bytes()
-		name := path
-		if names.Flag("AS") {
-			if name, err = names.Bytes(); err != nil {
-				return failure.ParseArgs.Error("RETURN path AS name - must be accompanied with NAME")
-			} else if words.Is(name, "AS") {
-				return failure.ParseArgs.Error("Alias for RETURN cannot be `AS`")
-			}
+		f, err := r.takeField(&names, "RETURN")
+		if err != nil {
+			return err
 		}
-		if len(r.returned) >= maxReturned {
-			return failure.LimitOver.Errorf("RETURN exceeds maximum of %d", maxReturned)
-		}
-		r.name(nocopy.String(words.CString(path)), nocopy.String(words.CString(name))).wanted = true
+		r.name(f.path, f.name).wanted = true
 	}
 	return nil
+}
+
+// takeLoad reads FT.AGGREGATE's LOAD, which Redis lets FT.SEARCH have, though it does not say so.
+func (r *request) takeLoad(args *words.Cursor) error {
+	if args.Flag("*") {
+		return nil
+	}
+	names, err := args.Counted()
+	if err != nil {
+		return words.Bad("LOAD", err)
+	}
+	for names.More() {
+		f, err := r.takeField(&names, "LOAD")
+		if err != nil {
+			return err
+		}
+		r.loaded = append(r.loaded, returned{strings.TrimPrefix(f.path, "@"), strings.TrimPrefix(f.name, "@"), !r.sorted})
+	}
+	return nil
+}
+
+// takeField reads a path, and perhaps AS and a name.
+func (r *request) takeField(names *words.Cursor, option string) (f returned, err error) {
+	path, _ := names.Bytes()
+	name := path
+	if names.Flag("AS") {
+		if name, err = names.Bytes(); err != nil {
+			return f, failure.ParseArgs.Errorf("%s path AS name - must be accompanied with NAME", option)
+		} else if words.Is(name, "AS") {
+			return f, failure.ParseArgs.Errorf("Alias for %s cannot be `AS`", option)
+		}
+	}
+	if len(r.returned)+len(r.loaded) >= maxReturned {
+		return f, failure.LimitOver.Errorf("%s exceeds maximum of %d", option, maxReturned)
+	}
+	return returned{path: nocopy.String(words.CString(path)), name: nocopy.String(words.CString(name))}, nil
 }
 
 // name finds or adds a field of the reply.
@@ -148,6 +180,9 @@ func (r *request) name(path, name string) *returned {
 func (r *request) takeHighlight(args *words.Cursor) (bool, error) {
 	named := len(r.highlight.Fields)
 	took, err := r.highlight.Parse(args)
+	if len(r.highlight.Fields) > maxReturned {
+		return true, failure.LimitOver.Errorf("FIELDS exceeds maximum of %d", maxReturned)
+	}
 	for _, f := range r.highlight.Fields[named:] {
 		r.name(f.Name, f.Name)
 	}

@@ -101,7 +101,7 @@ func (s *search) prepare(args words.Cursor) error {
 	if !s.countOnly {
 		r.size = window(s.offset, s.limit, settings.MaxSearchResults(c.Config))
 	}
-	by := s.content.by
+	by := s.content.by.field
 	r.inOrder = s.WithoutCount && !s.sorted && !ranks(s.Plan.Scorer, q)
 	if r.inOrder && s.WithScores && s.Plan.Scorer == plan.BM25StdNorm {
 		r.inOrder, r.latest = false, true
@@ -138,7 +138,7 @@ func (s *search) rank() (err error) {
 	p, r := &s.plan, &s.ranking
 	scored := s.WithScores || !s.sorted && !r.inOrder && !s.countOnly
 	detailed := s.ExplainScore || s.highlight.Wanted() || len(p.Yields) > 0
-	floored := s.content.by != nil && s.content.by.Sortable && !s.keyed && r.size > 0
+	floored := s.content.by.from == fromSortValues && !s.keyed && r.size > 0
 	clock := stopwatch{profile: s.profile}
 	var h hit
 	var highest float64

@@ -44,7 +44,7 @@ func (s *search) reportRanking(w *stopwatch, scored bool) {
 			pr.Step("Score Max Normalizer", w.spent[normalizing], s.total)
 		}
 	}
-	if by := s.content.by; by != nil && !by.Sortable {
+	if s.content.readsKeys() {
 		pr.Step(Loader, w.spent[keying], s.total)
 	} else {
 		w.spent[sorting] += w.spent[keying]
