@@ -51,7 +51,8 @@ var typeSamples = map[string][]typeSample{
 		{[]string{"TS.ADD k #0 #.5 CHUNK_SIZE 128 LABELS a b"}, "TS.RANGE k - + AGGREGATION avg 70", "\n    10 1.5\n"},
 		{[]string{"TS.INCRBY k # TIMESTAMP # ENCODING UNCOMPRESSED RETENTION 300"}, "TS.REVRANGE k - +", "\n    1 1\n"},
 	},
-	"tally": {{[]string{"TALLY.ADD k -#"}, "OBJECT ENCODING k", "\n    -1\n"}},
+	"trietype0": {{[]string{"FT.SUGADD k word# #.5 PAYLOAD p#"}, "FT.SUGGET k word1 WITHSCORES WITHPAYLOADS", "\n    word1 1.5 p1\n"}},
+	"tally":     {{[]string{"TALLY.ADD k -#"}, "OBJECT ENCODING k", "\n    -1\n"}},
 }
 
 // wrongTypeErrors are Redis's, and those that some modules have instead.
