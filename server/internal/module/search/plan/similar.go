@@ -11,7 +11,14 @@ import (
 	"github.com/understudy-db/understudy/server/internal/module/search/vector"
 )
 
+// bytesPerStep is how much of a vector is read in the time of a step; see Options.Timeout.
+const bytesPerStep = 64
+
 func (p *Plan) buildShape(q *query.Node) (*node, error) {
+	if p.steps += p.index.Len(); p.steps > p.maxSteps {
+		p.TimedOut = true
+		return p.newNode(nothing, q), nil
+	}
 	docs, err := shape.Find(p.index, q.Field, q.Geometry)
 	n := p.newList(q, docs, nil)
 	n.weight, p.memory = 0, p.memory+4*len(docs)
@@ -46,8 +53,11 @@ func (p *Plan) buildVector(q *query.Node) (*node, error) {
 	if err != nil || filter != nil && filter.kind == nothing {
 		return found, err
 	}
-	k := int(min(s.K, math.MaxInt32))
+	k, before := int(min(s.K, math.MaxInt32)), field.Work()
+	defer func() { p.steps += (field.Work() - before) / bytesPerStep }()
 	switch {
+	case p.steps > p.maxSteps:
+		p.TimedOut = true
 	case s.ByRadius:
 		p.list(found, field.Within(&v, s.Radius))
 	case filter == nil || filter.kind == everything:

@@ -132,6 +132,9 @@ func (v *Field) Renumber(numbers []index.DocID) {
 	}
 }
 
+// Work is the bytes that all distances so far have read.
+func (v *Field) Work() int { return v.space.compared * v.space.Size() }
+
 // Size is the number of bytes held. A nil Field has none.
 func (v *Field) Size() int {
 	if v == nil {

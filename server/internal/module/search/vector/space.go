@@ -10,11 +10,12 @@ import (
 // A space is the nearest.Space of one field. Vectors stay in their own type. Narrow ones are
 // widened to float32s as they are compared, and float64s are compared here.
 type space struct {
-	element schema.Element
-	metric  schema.Metric
-	dim     int
-	floats  nearest.Space // the same metric for float32s
-	wide    [1 + batch][]byte
+	element  schema.Element
+	metric   schema.Metric
+	dim      int
+	floats   nearest.Space // the same metric for float32s
+	wide     [1 + batch][]byte
+	compared int // how many distances it has given
 }
 
 // batch is how many vectors the kernels compare at once.
@@ -41,7 +42,7 @@ func (s *space) Size() int {
 
 // Consecutive implements nearest.Space.
 func (s *space) Consecutive(query, run []byte, out []float32) {
-	if s.element == schema.Float32 {
+	if s.compared += len(out); s.element == schema.Float32 {
 		s.floats.Consecutive(query, run, out)
 		return
 	}
@@ -51,7 +52,7 @@ func (s *space) Consecutive(query, run []byte, out []float32) {
 
 // Scattered implements nearest.Space.
 func (s *space) Scattered(query []byte, vectors [][]byte, out []float32) {
-	if s.element == schema.Float32 {
+	if s.compared += len(out); s.element == schema.Float32 {
 		s.floats.Scattered(query, vectors, out)
 		return
 	}
