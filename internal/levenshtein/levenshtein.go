@@ -108,3 +108,12 @@ func (m *Matcher) Fits(term []byte) bool {
 	_, wasNear := m.word.Distance(&m.steps[len(m.steps)-2].Row)
 	return near || wasNear
 }
+
+// Barren returns a prefix of the last term with which no term that fits begins, or nil.
+func (m *Matcher) Barren() []byte {
+	// A stray byte may begin a whole character in another term.
+	if m.steps[len(m.steps)-1].Alive || !utf8.Valid(m.last) {
+		return nil
+	}
+	return m.last
+}

@@ -1,6 +1,7 @@
 package find
 
 import (
+	"math"
 	"slices"
 
 	"github.com/understudy-db/understudy/server/internal/engine"
@@ -23,6 +24,7 @@ type search struct {
 	schema  *schema.Schema
 	profile *Profile
 
+	tree    *query.Node
 	plan    plan.Plan
 	ranking ranking
 	content content
@@ -47,7 +49,7 @@ func runSearch(c *engine.Call, ix *catalog.Index, args words.Cursor, pr *Profile
 		return err
 	}
 	ix.UseDialect(s.Query.Dialect)
-	if err := s.rank(); err != nil {
+	if err := s.rankAll(); err != nil {
 		return err
 	}
 	s.reply()
@@ -60,7 +62,7 @@ func (s *search) release() {
 	clear(s.returned)
 	clear(s.ranking.hits)
 	s.request, s.ranking = request{returned: kept(s.returned)}, ranking{hits: kept(s.ranking.hits)}
-	s.call, s.index, s.schema, s.profile, s.warnings = nil, nil, nil, nil, nil
+	s.call, s.index, s.schema, s.profile, s.tree, s.warnings = nil, nil, nil, nil, nil, nil
 }
 
 // kept returns an empty list, with the old one's memory unless that is large.
@@ -91,6 +93,7 @@ func (s *search) prepare(args words.Cursor) error {
 	if err != nil {
 		return err
 	}
+	s.tree = q
 	s.profile.Parsed()
 	s.sorted = s.sorted && !s.countOnly
 	if err := s.content.prepare(s); err != nil {
@@ -133,8 +136,34 @@ func hasText(q *query.Node) bool {
 	return slices.ContainsFunc(q.Children, hasText)
 }
 
-// rank counts the matches on this server, and leaves the best in s.ranking, in order.
-func (s *search) rank() (err error) {
+// rankAll counts the matches on this server, and leaves the best in s.ranking, in order.
+//
+// A keyed search needs no count, so it tries the documents with the best few keys, and then more of them, until it has
+// filled its page.
+func (s *search) rankAll() error {
+	r, by := &s.ranking, s.content.by.field
+	for n := 4 * r.size * (s.index.Len()/max(s.plan.Estimate(), 1) + 1); s.keyed && s.profile == nil; n *= 8 {
+		keys, few := s.index.Column(by).Extreme(n, r.descending)
+		if !few {
+			break
+		}
+		earliest := r.earliest
+		s.plan.Confine(by, keys)
+		if err := s.rank(keys); err != nil || len(r.hits) == r.size || s.plan.TimedOut {
+			return err
+		}
+		clear(r.hits)
+		r.hits, r.earliest = r.hits[:0], earliest
+		if err := s.plan.Build(s.index, s.schema, s.tree, &s.Plan); err != nil {
+			return err
+		}
+		s.plan.ScoreAsRange()
+	}
+	return s.rank(index.Range{Min: math.Inf(-1), Max: math.Inf(1)})
+}
+
+// rank offers each of the plan's matches to the ranking. If the search is keyed, their keys must be in a range.
+func (s *search) rank(keys index.Range) (err error) {
 	p, r := &s.plan, &s.ranking
 	scored := s.WithScores || !s.sorted && !r.inOrder && !s.countOnly
 	detailed := s.ExplainScore || s.highlight.Wanted() || len(p.Yields) > 0
@@ -153,7 +182,7 @@ func (s *search) rank() (err error) {
 		}
 		if s.sorted {
 			h.key = s.content.sortKey(h.doc)
-			if clock.lap(keying); s.keyed && h.key.Kind() == expr.KindMissing {
+			if clock.lap(keying); s.keyed && (h.key.Kind() == expr.KindMissing || !keys.Has(h.key.First().Float())) {
 				continue
 			}
 		}

@@ -77,7 +77,8 @@ func (x *Index) Add(s *schema.Schema, d *document.Document, rules *Rules) DocID 
 	terms := len(x.records)
 	x.post(s, id)
 	weight := uint32(min(docSize+len(d.Key)+len(x.records)-start+4*len(w.hits)+len(w.places)+12*w.values, math.MaxUint32))
-	x.docs = append(x.docs, doc{record: start, terms: terms, key: x.name(d.Key, id), weight: weight, Measures: w.measures})
+	x.docs.add(doc{record: start, terms: terms, key: x.name(d.Key, id), weight: weight})
+	x.measures = append(x.measures, w.measures)
 	if int(id/64) >= len(x.live) {
 		x.live = append(x.live, 0)
 	}

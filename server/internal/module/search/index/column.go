@@ -2,6 +2,7 @@ package index
 
 import (
 	"cmp"
+	"math"
 	"slices"
 	"sort"
 )
@@ -67,11 +68,40 @@ func (c *Column) ordered(r Range) []place {
 			added[i] = place(n + i)
 		}
 		slices.SortFunc(added, c.compare)
-		c.byValue = mergeInto(c.byValue, added, c.compare)
+		c.merge(added)
 	}
 	in := c.byValue
 	in = in[sort.Search(len(in), func(i int) bool { return c.values[in[i]] >= r.Min }):]
 	return in[:sort.Search(len(in), func(i int) bool { return c.values[in[i]] > r.Max })]
+}
+
+// merge adds some sorted places to byValue. It compares O(len(added)) times a logarithm, and otherwise only moves memory.
+func (c *Column) merge(added []place) {
+	kept, all := len(c.byValue), append(c.byValue, added...)
+	for i := len(added) - 1; i >= 0; i-- {
+		at := sort.Search(kept, func(j int) bool { return c.compare(all[j], added[i]) > 0 })
+		copy(all[at+i+1:], all[at:kept])
+		all[at+i], kept = added[i], at
+	}
+	c.byValue = all
+}
+
+// Extreme returns a range that has at least the n least values, or the n greatest. It reports false if that would
+// be most of them.
+func (c *Column) Extreme(n int, greatest bool) (Range, bool) {
+	if c == nil {
+		return Range{}, false
+	}
+	r := Range{math.Inf(-1), math.Inf(1)}
+	switch all := c.ordered(r); {
+	case n >= len(all)/2:
+		return r, false
+	case greatest:
+		r.Min = c.values[all[len(all)-1-n]]
+	default:
+		r.Max = c.values[all[n]]
+	}
+	return r, true
 }
 
 // Count counts the values in a range, those of removed documents included.

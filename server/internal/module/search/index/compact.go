@@ -17,12 +17,13 @@ const noTerm termID = math.MaxUint32
 // compact drops all that is left of removed documents, and closes up the numbers of documents and of terms.
 // It takes time in proportion to the index, which the removals since the last one have paid for.
 func (x *Index) compact() {
-	numbers, next := make([]DocID, len(x.docs)), DocID(1)
+	numbers, next := make([]DocID, x.Limit()), DocID(1)
 	for id := x.live.Seek(1); id != End; id = x.live.Seek(id + 1) {
 		numbers[id] = next
 		next++
 	}
 	x.compactDocs(numbers, int(next), x.compactTerms(numbers))
+	x.measures = closeUp(x.measures, numbers)
 	for _, f := range x.fields {
 		if f.column != nil {
 			f.column.renumber(numbers)
@@ -50,56 +51,49 @@ func closeUp[T any](values []T, numbers []DocID) []T {
 
 // compactTerms returns the terms' new numbers.
 func (x *Index) compactTerms(numbers []DocID) []termID {
-	names, live := make([]*table.Table, len(x.dictionaries)), 0
+	names := make([]*table.Table, len(x.dictionaries))
 	for i, d := range x.dictionaries {
 		names[i], d.names = d.names, table.New(x.seed)
-		live += d.live
+		d.settled, d.recent, d.listed = lexicon{}, lexicon{}, 0
 	}
-	ids, terms := make([]termID, len(x.terms)), make([]Term, 0, live)
-	for old, t := range x.terms {
+	var terms pages[Term]
+	ids := make([]termID, x.terms.len)
+	for old := range ids {
+		t := *x.terms.at(old)
 		if t.docs == 0 {
 			ids[old] = noTerm
 			continue
 		}
-		ids[old] = termID(len(terms))
+		ids[old] = termID(terms.len)
 		name, _ := names[t.owner].Entry(t.name)
 		to := x.dictionaries[t.owner].names
 		at, _ := to.Find(name)
-		binary.LittleEndian.PutUint32(to.Resize(&at, name, 4, 0), uint32(len(terms)))
+		binary.LittleEndian.PutUint32(to.Resize(&at, name, 4, 0), uint32(terms.len))
 		t.name = at.Ref()
 		t.renumber(numbers)
-		terms = append(terms, t)
+		terms.add(t)
 	}
-	for i := range terms {
-		if t := &terms[i]; t.stemmed {
+	for i := range terms.len {
+		if t := terms.at(i); t.stemmed {
 			t.stem = ids[t.stem]
 			t.stemmed = t.stem != noTerm
 		}
 	}
 	x.terms = terms
-	keep := func(list []termID) (kept []termID) {
-		for _, old := range list {
-			if ids[old] != noTerm {
-				kept = append(kept, ids[old])
-			}
-		}
-		return kept
-	}
-	for _, d := range x.dictionaries {
-		d.settled, d.recent, d.ordered = keep(d.settled), keep(d.recent), len(keep(d.recent[:d.ordered]))
-	}
 	return ids
 }
 
 func (x *Index) compactDocs(numbers []DocID, limit int, termIDs []termID) {
 	size := 0
 	for id := x.live.Seek(1); id != End; id = x.live.Seek(id + 1) {
-		size += x.recordEnd(id) - x.docs[id].record
+		size += x.recordEnd(id) - x.doc(id).record
 	}
-	docs, records, live := make([]doc, 1, limit), make([]byte, 0, size), make(Set, limit/64+1)
+	var docs pages[doc]
+	docs.add(doc{})
+	records, live := make([]byte, 0, size), make(Set, limit/64+1)
 	var key []byte
 	for id := x.live.Seek(1); id != End; id = x.live.Seek(id + 1) {
-		d, start := x.docs[id], len(records)
+		d, start := *x.doc(id), len(records)
 		records = append(records, x.records[d.record:d.terms]...)
 		at, end := d.terms, x.recordEnd(id)
 		d.record, d.terms = start, len(records)
@@ -110,7 +104,7 @@ func (x *Index) compactDocs(numbers []DocID, limit int, termIDs []termID) {
 		}
 		key = append(key[:0], x.Key(id)...)
 		d.key = x.name(key, numbers[id])
-		docs = append(docs, d)
+		docs.add(d)
 		live.Add(numbers[id])
 	}
 	x.docs, x.records, x.live = docs, records, live

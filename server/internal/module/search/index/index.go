@@ -21,13 +21,14 @@ import (
 
 // An Index is the documents of one schema. The bytes that its methods return are valid until it next changes.
 type Index struct {
-	seed    uint64
-	keys    *table.Table // to DocID
-	docs    []doc        // by DocID; the first is unused
-	live    Set
-	records []byte
+	seed     uint64
+	keys     *table.Table // to DocID
+	docs     pages[doc]   // by DocID; the first is unused
+	measures []Measures   // likewise
+	live     Set
+	records  []byte
 
-	terms        []Term
+	terms        pages[Term]
 	dictionaries []*Dictionary // textTerms, missingFields and then each field's tags
 	fields       []fieldIndex  // by schema.Field.Index, as far as any document has had a value
 	sorts        []sortColumn  // by schema.Field.SortSlot, likewise
@@ -53,7 +54,6 @@ type doc struct {
 	record, terms int
 	key           table.Ref
 	weight        uint32 // roughly, the bytes that it takes in all structures
-	Measures
 }
 
 // Measures are what scorers need of a document.
@@ -85,7 +85,8 @@ type Attachment interface {
 
 // New returns an empty index whose hash tables follow seed.
 func New(seed uint64) *Index {
-	x := &Index{seed: seed, keys: table.New(seed), docs: make([]doc, 1)}
+	x := &Index{seed: seed, keys: table.New(seed), measures: make([]Measures, 1)}
+	x.docs.add(doc{})
 	x.newDictionary()
 	x.newDictionary()
 	return x
@@ -97,7 +98,9 @@ func (x *Index) newDictionary() *Dictionary {
 	return d
 }
 
-func (x *Index) term(id termID) *Term { return &x.terms[id] }
+func (x *Index) term(id termID) *Term { return x.terms.at(int(id)) }
+
+func (x *Index) doc(id DocID) *doc { return x.docs.at(int(id)) }
 
 func (x *Index) field(f *schema.Field) fieldIndex {
 	if f.Index >= len(x.fields) {
@@ -128,7 +131,7 @@ func (x *Index) Seed() uint64 { return x.seed }
 func (x *Index) Len() int { return x.keys.Len() }
 
 // Limit is above the number of every document, present or removed.
-func (x *Index) Limit() DocID { return DocID(len(x.docs)) }
+func (x *Index) Limit() DocID { return DocID(x.docs.len) }
 
 // Live is the set of the documents. It must not be changed.
 func (x *Index) Live() Set { return x.live }
@@ -152,19 +155,19 @@ func (x *Index) Lookup(key []byte) DocID {
 
 // Key returns a document's key.
 func (x *Index) Key(id DocID) []byte {
-	key, _ := x.keys.Entry(x.docs[id].key)
+	key, _ := x.keys.Entry(x.doc(id).key)
 	return key
 }
 
 // Measures returns what scorers need of a document.
-func (x *Index) Measures(id DocID) Measures { return x.docs[id].Measures }
+func (x *Index) Measures(id DocID) Measures { return x.measures[id] }
 
 // AverageLength is the mean of the documents' Measures.Length.
 func (x *Index) AverageLength() float64 { return float64(x.length) / float64(max(x.Len(), 1)) }
 
 // Payload returns a document's payload, or nil.
 func (x *Index) Payload(id DocID) []byte {
-	n, at := uvarint(x.records, x.docs[id].record)
+	n, at := uvarint(x.records, x.doc(id).record)
 	if n == 0 {
 		return nil
 	}
@@ -180,7 +183,7 @@ func (x *Index) SortValue(id DocID, f *schema.Field) document.SortValue {
 	case int(id) < len(c.numbers) && !math.IsNaN(c.numbers[id]):
 		return document.SortValue{Kind: document.SortNumber, Number: c.numbers[id]}
 	case int(id) < len(c.texts) && c.texts[id] != 0:
-		n, at := uvarint(x.records, x.docs[id].record+c.texts[id])
+		n, at := uvarint(x.records, x.doc(id).record+c.texts[id])
 		return document.SortValue{Kind: document.SortText, Text: x.records[at : at+int(n)]}
 	}
 	return document.SortValue{}
@@ -218,7 +221,7 @@ func (x *Index) Rename(from, to []byte) bool {
 	if !bytes.Equal(from, to) {
 		x.Remove(to)
 		id := x.unname(from)
-		x.docs[id].key = x.name(to, id)
+		x.doc(id).key = x.name(to, id)
 	}
 	return true
 }
@@ -240,25 +243,25 @@ func (x *Index) unname(key []byte) DocID {
 	x.keys.Remove(at)
 	x.keys.Compact(func(_, to table.Pos) {
 		_, value := x.keys.At(to)
-		x.docs[binary.LittleEndian.Uint32(value)].key = to.Ref()
+		x.doc(DocID(binary.LittleEndian.Uint32(value))).key = to.Ref()
 	})
 	return id
 }
 
 // retire takes a document out of every count, and may compact the index.
 func (x *Index) retire(id DocID) {
-	d := &x.docs[id]
+	d := x.doc(id)
 	for at, end := d.terms, x.recordEnd(id); at < end; {
 		var term uint64
 		term, at = uvarint(x.records, at)
-		t := &x.terms[term]
+		t := x.term(termID(term))
 		if t.docs--; t.docs == 0 {
 			x.dictionaries[t.owner].live--
 		}
 		x.postings--
 	}
 	x.live.remove(id)
-	x.length -= int64(d.Length)
+	x.length -= int64(x.measures[id].Length)
 	x.weight -= int64(d.weight)
 	x.deadWeight += int64(d.weight)
 	for _, a := range x.attachments {
@@ -273,5 +276,5 @@ func (x *Index) recordEnd(id DocID) int {
 	if id+1 == x.Limit() {
 		return len(x.records)
 	}
-	return x.docs[id+1].record
+	return x.doc(id + 1).record
 }

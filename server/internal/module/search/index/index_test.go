@@ -185,3 +185,44 @@ func TestStatsKnowTheSizesOfTheStructures(t *testing.T) {
 		t.Errorf("a term takes %d bytes and a document %d", term, doc)
 	}
 }
+
+func TestASieveChoosesWhatTestingEachTermDoes(t *testing.T) {
+	s, x, r := testSchema(), New(1), rand.New(rand.NewPCG(5, 6))
+	spell := func(least int) (word []byte) {
+		for range least + r.IntN(4) {
+			word = append(word, 'a'+byte(r.IntN(12)))
+		}
+		return word
+	}
+	var tags []string
+	skipped := false
+	for round := range 150 {
+		d := document.Document{Key: fmt.Append(nil, round), Values: make([]document.Value, 4)}
+		for range r.IntN(1 + r.IntN(300)) {
+			tag := spell(3)
+			d.Values[2].Present, d.Values[2].Texts, tags = true, append(d.Values[2].Texts, tag), append(tags, string(tag))
+		}
+		x.Add(s, &d, &testRules)
+		slices.Sort(tags)
+		tags = slices.Compact(tags)
+		prefix, piece, barren, tested := string(spell(0)), string(spell(1)), string(spell(1)), 0
+		wanted := func(name string) bool { return strings.Contains(name, piece) && !strings.HasPrefix(name, barren) }
+		var got []string
+		for name := range x.Tags(s.Fields[2]).Select(Sieve{[]byte(prefix), []byte(piece), func(name []byte) (bool, []byte) {
+			if tested++; strings.HasPrefix(string(name), barren) {
+				return false, name[:len(barren)]
+			}
+			return wanted(string(name)), nil
+		}}) {
+			got = append(got, string(name))
+		}
+		want := slices.DeleteFunc(slices.Clone(tags), func(tag string) bool { return !strings.HasPrefix(tag, prefix) || !wanted(tag) })
+		if !slices.Equal(got, want) {
+			t.Fatalf("round %d, prefix %q, piece %q, barren %q: got %v, want %v", round, prefix, piece, barren, got, want)
+		}
+		skipped = skipped || prefix == "" && tested < len(tags)/4
+	}
+	if !skipped {
+		t.Error("the grams never spared any work")
+	}
+}

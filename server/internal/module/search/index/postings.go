@@ -39,8 +39,8 @@ func (f Fields) Empty() bool { return f.Low|f.High == 0 }
 // postings lists the documents that hold one term, in order. It includes removed ones until the index is compacted.
 //
 // An entry is a varint of twice the gap from the last document, plus one if a body follows. A body is its length
-// and then varints: twice the frequency, plus one if Fields.High is there; Fields.Low; Fields.High; and the gaps
-// between the term's positions. So a reader can pass an entry without decoding its body.
+// and then varints: the frequency and the fields, in one to three; and the gaps between the term's positions.
+// So a reader can pass an entry without decoding its body.
 type postings struct {
 	data    []byte
 	skips   *[]skip // nil for a short list, as most are
@@ -107,11 +107,22 @@ func grow(b []byte, n int) []byte {
 	return grown[:copy(grown, b)]
 }
 
+// A body's first varint has the frequency above fieldBits bits, which are Fields.Low if that is less than bothFollow.
+const (
+	fieldBits  = 4
+	lowFollows = 0
+	bothFollow = 1<<fieldBits - 1
+)
+
 func appendBodyHead(dst []byte, frequency uint32, fields Fields) []byte {
-	if fields.High == 0 {
-		return binary.AppendUvarint(binary.AppendUvarint(dst, uint64(frequency)<<1), fields.Low)
+	switch head := uint64(frequency) << fieldBits; {
+	case fields.High != 0:
+		return binary.AppendUvarint(binary.AppendUvarint(binary.AppendUvarint(dst, head|bothFollow), fields.Low), fields.High)
+	case fields.Low == lowFollows || fields.Low >= bothFollow:
+		return binary.AppendUvarint(binary.AppendUvarint(dst, head|lowFollows), fields.Low)
+	default:
+		return binary.AppendUvarint(dst, head|fields.Low)
 	}
-	return binary.AppendUvarint(binary.AppendUvarint(binary.AppendUvarint(dst, uint64(frequency)<<1|1), fields.Low), fields.High)
 }
 
 // uvarint reads a varint that we wrote, and returns the offset after it.
@@ -180,10 +191,20 @@ func (r *Reader) Hit() (frequency uint32, fields Fields, positions Positions) {
 		return 1, AllFields(), Positions{}
 	}
 	n, at := uvarint(r.data, r.body)
-	if fields.Low, at = uvarint(r.data, at); n&1 != 0 {
+	switch fields.Low = n & bothFollow; fields.Low {
+	case lowFollows:
+		fields.Low, at = uvarint(r.data, at)
+	case bothFollow:
+		fields.Low, at = uvarint(r.data, at)
 		fields.High, at = uvarint(r.data, at)
 	}
-	return uint32(n >> 1), fields, Positions{gaps: r.data[at:r.next]}
+	return uint32(n >> fieldBits), fields, Positions{gaps: r.data[at:r.next]}
+}
+
+// Frequency is the first of Hit's results, for a term of text.
+func (r *Reader) Frequency() uint32 {
+	n, _ := uvarint(r.data, r.body)
+	return uint32(n >> fieldBits)
 }
 
 // Positions reads the places of a term among a document's tokens, in order.

@@ -17,18 +17,18 @@ func (s *Stats) Size() int {
 	return s.PostingsSize + s.DocsSize + s.KeysSize + s.SortsSize + s.TermsSize + s.TagsSize
 }
 
-const termSize, docSize = 64, 40
+const termSize, docSize, measuresSize = 64, 24, 12
 
 // Stats takes time in proportion to the terms and numbers.
 func (x *Index) Stats() Stats {
 	s := Stats{
 		Docs: x.Len(), Added: x.added, Terms: x.Terms().Len(), Records: x.postings, Tokens: x.length,
-		DocsSize: docSize*cap(x.docs) + cap(x.records) + 8*cap(x.live), KeysSize: x.keys.Size(),
-		TermsSize: x.Terms().size(), PostingsSize: termSize * cap(x.terms),
+		DocsSize: docSize*x.docs.room() + measuresSize*cap(x.measures) + cap(x.records) + 8*cap(x.live), KeysSize: x.keys.Size(),
+		TermsSize: x.Terms().size(), PostingsSize: termSize * x.terms.room(),
 	}
-	for i := range x.terms {
-		s.PostingsSize += x.terms[i].size()
-		s.Blocks += (int(x.terms[i].entries) + skipEvery - 1) / skipEvery
+	for i := range x.terms.len {
+		s.PostingsSize += x.terms.at(i).size()
+		s.Blocks += (int(x.terms.at(i).entries) + skipEvery - 1) / skipEvery
 	}
 	for _, d := range x.dictionaries[missingFields:] {
 		s.TagsSize += d.size()

@@ -84,26 +84,9 @@ func (p *Plan) expand(k kind, terms *index.Dictionary, q *query.Node, pattern st
 	if p.tooShort(q, pattern) {
 		return
 	}
-	var prefix string
-	var fuzzy *levenshtein.Matcher
-	switch q.Kind {
-	case query.Prefix:
-		prefix = pattern
-	case query.Wildcard:
-		prefix = pattern[:strings.IndexAny(pattern+"*", "*?")]
-	case query.Fuzzy:
-		fuzzy = levenshtein.NewMatcher(pattern, q.Distance)
-	}
 	found := 0
-	for name, t := range terms.Ascend(nocopy.Bytes(prefix)) {
-		if p.steps += 1 + len(name)*(1+len(pattern)/16)/8; p.steps > p.maxSteps {
-			return
-		}
-		switch {
-		case q.Kind == query.Suffix && !bytes.HasSuffix(name, nocopy.Bytes(pattern)):
-		case q.Kind == query.Infix && !bytes.Contains(name, nocopy.Bytes(pattern)):
-		case q.Kind == query.Wildcard && !fitsWildcard(pattern, nocopy.String(name), k == word):
-		case q.Kind == query.Fuzzy && !fuzzy.Fits(name):
+	for name, t := range terms.Select(p.sieve(q, pattern, k == word)) {
+		switch p.steps++; {
 		case k == word && !listable(name):
 		case !within.Empty() && (derived(name) || !p.occursIn(t, within)):
 		case found == p.options.MaxExpansions:
@@ -120,6 +103,41 @@ func (p *Plan) expand(k kind, terms *index.Dictionary, q *query.Node, pattern st
 			}
 		}
 	}
+}
+
+// sieve returns what finds the terms that fit a pattern. It stops once the plan's time is up.
+func (p *Plan) sieve(q *query.Node, pattern string, characters bool) (s index.Sieve) {
+	var fuzzy *levenshtein.Matcher
+	switch s.Piece = nocopy.Bytes(pattern); q.Kind {
+	case query.Prefix:
+		return index.Sieve{Prefix: s.Piece}
+	case query.Wildcard:
+		s.Prefix, s.Piece = s.Piece[:strings.IndexAny(pattern+"*", "*?")], nil
+		for piece := range strings.FieldsFuncSeq(pattern[len(s.Prefix):], func(c rune) bool { return c == '*' || c == '?' }) {
+			if len(piece) > len(s.Piece) {
+				s.Piece = nocopy.Bytes(piece)
+			}
+		}
+	case query.Fuzzy:
+		s.Piece, fuzzy = nil, levenshtein.NewMatcher(pattern, q.Distance)
+	}
+	s.Test = func(name []byte) (bool, []byte) {
+		if p.steps += 1 + len(name)*(1+len(pattern)/16)/8; p.steps > p.maxSteps {
+			p.TimedOut = true
+			return false, []byte{}
+		}
+		switch q.Kind {
+		case query.Suffix:
+			return bytes.HasSuffix(name, nocopy.Bytes(pattern)), nil
+		case query.Infix:
+			return bytes.Contains(name, nocopy.Bytes(pattern)), nil
+		case query.Wildcard:
+			return fitsWildcard(pattern, nocopy.String(name), characters), nil
+		}
+		fits := fuzzy.Fits(name)
+		return fits, fuzzy.Barren()
+	}
+	return s
 }
 
 // occursIn reports whether some document has a term in one of the fields.

@@ -92,6 +92,16 @@ func (p *Plan) ScoreAsRange() {
 	p.scored.kind, p.scored.weight, p.scored.frequency = numbers, 1, 1
 }
 
+// Confine leaves out the matches that have no value of a numeric field in a range. It must come before Next.
+func (p *Plan) Confine(f *schema.Field, r index.Range) {
+	q := query.New(query.Numeric)
+	q.Field, q.Range = f, &query.Range{Min: r.Min, Max: r.Max}
+	p.root = p.newIntersection(query.New(query.Intersect), append(p.store.list(2), p.buildSpan(q), p.root))
+}
+
+// Estimate is about how many matches there are, or more.
+func (p *Plan) Estimate() int { return min(p.root.estimate, p.index.Len()) }
+
 // Release lets go of the index and the query.
 func (p *Plan) Release() {
 	p.store.reset()

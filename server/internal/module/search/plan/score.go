@@ -213,7 +213,7 @@ func (p *Plan) sum(n *node, e *Explanation) float64 {
 
 func (p *Plan) leaf(n *node, e *Explanation) float64 {
 	if n.kind == word {
-		n.frequency, _, _ = n.reader.Hit()
+		n.frequency = n.reader.Frequency()
 	}
 	switch p.options.Scorer {
 	case BM25:
