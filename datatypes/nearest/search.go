@@ -84,7 +84,7 @@ func (x *Index) Search(s *Scratch, query []byte, limits Limits, passes Filter, r
 		if passes != nil {
 			width = max(effort, limits.FilterEffort)
 		}
-		start := x.descend(s, query, x.TopLevel(), 0)
+		start := x.descend(s, query, x.TopLevel(), 0, max(descentWidth, effort/4))
 		found := x.walk(s, query, start, 0, effort, min(width, maxWidth), passes)
 		// Unless it was told to give up, a walk that finds too few has been on an island.
 		if len(found) >= limits.Count || passes != nil && len(s.pool) == width {

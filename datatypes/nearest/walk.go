@@ -10,7 +10,7 @@ import (
 const (
 	// maxWidth bounds a walk's pool. That is a sorted slice, which is quicker than heaps only while it is short.
 	maxWidth = 4096
-	// descentWidth is that of a walk through a layer on the way down. More than 1 escapes the wrong cluster more often.
+	// descentWidth is the least of a walk through a layer on the way down. A wider one escapes the wrong cluster more often.
 	descentWidth = 4
 )
 
@@ -25,11 +25,11 @@ func stepTo(id uint32, distance float32) step { return step(orderOf(distance))<<
 func (s step) neighbor() Neighbor { return Neighbor{uint32(s) >> 1, distanceOf(uint32(s >> 32))} }
 
 // descend goes down from the first node of layer top to a node of a lower layer that is near query.
-func (x *Index) descend(s *Scratch, query []byte, top, layer int) Neighbor {
+func (x *Index) descend(s *Scratch, query []byte, top, layer, width int) Neighbor {
 	id := rows.Get(&x.layers[top], 0)[nodeCell]
 	near := Neighbor{id, x.measure(s, query, id)[0]}
 	for ; top > layer; top-- {
-		near = x.walk(s, query, near, top, descentWidth, descentWidth, nil)[0]
+		near = x.walk(s, query, near, top, width, width, nil)[0]
 	}
 	return near
 }

@@ -13,7 +13,7 @@ func (x *Index) weave(s *Scratch, id uint32, level, top, effort int) {
 		return
 	}
 	vector, effort := x.Vector(id), min(max(effort, x.m), maxWidth)
-	start := x.descend(s, vector, top, level)
+	start := x.descend(s, vector, top, level, descentWidth)
 	for layer := level; layer > 0; layer-- {
 		candidates := x.walk(s, vector, start, layer, effort, effort, nil)
 		start = candidates[0]

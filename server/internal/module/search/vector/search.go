@@ -2,6 +2,7 @@ package vector
 
 import (
 	"cmp"
+	"math"
 	"slices"
 
 	"github.com/understudy-db/understudy/datatypes/nearest"
@@ -24,7 +25,7 @@ func ByDistance(a, b Match) int {
 func ByDoc(a, b Match) int { return cmp.Compare(a.Doc, b.Doc) }
 
 // leastEffort is the fewest candidates that a walk keeps. With Redis's default of 10, it would miss many neighbours.
-const leastEffort = 24
+const leastEffort = 32
 
 // Nearest returns the k nearest of all documents, in order. They are valid until the field's next use.
 func (v *Field) Nearest(q *Query, k int) []Match {
@@ -37,7 +38,7 @@ func (v *Field) NearestAmong(q *Query, k int, docs []index.DocID) []Match {
 	v.stored = v.space.appendStored(v.stored[:0], q.Blob)
 	// A walk meets so many documents for each that it wants, and measures M neighbours of each.
 	if rarity := v.vectors.Len()/max(len(docs), 1) + 1; v.graph && !q.AdHoc && !v.vectors.ScanIsQuick(len(docs)) &&
-		rarity*max(q.Effort, min(k, len(docs)), leastEffort) < len(docs)/v.vectors.MaxLinks(1) {
+		rarity*min(max(q.Effort, k, leastEffort), len(docs)) < len(docs)/v.vectors.MaxLinks(1) {
 		set := make(index.Set, docs[len(docs)-1]/64+1)
 		for _, doc := range docs {
 			set.Add(doc)
@@ -76,7 +77,8 @@ func (v *Field) rank(id uint32) uint32 { return uint32(v.slots[id].doc) }
 
 func (v *Field) search(q *Query, k int, passes nearest.Filter, rarity int) []Match {
 	return v.gather(k, v.vectors.Len(), func(count int) []nearest.Neighbor {
-		effort := max(q.Effort, count, leastEffort)
+		// Half as many again makes up for a graph that is built with less effort than Redis's.
+		effort := max(min(max(q.Effort, count), math.MaxInt32)*3/2, leastEffort)
 		limits := nearest.Limits{Count: count, Effort: effort, FilterEffort: 4 * rarity * effort, Exact: !v.graph}
 		return v.vectors.Search(&v.scratch, v.stored, limits, passes, v.rank)
 	})
