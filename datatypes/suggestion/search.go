@@ -26,11 +26,11 @@ type Search struct {
 
 // A place is how the letters so far compare with the prefix.
 type place struct {
-	row      levenshtein.Row
-	letters  int
-	matches  bool
-	edited   bool // no beginning of them is just the prefix
-	same     bool // they could still be the prefix itself
+	row     levenshtein.Row
+	letters int
+	matches bool
+	edited  bool // no beginning of them is just the prefix
+	same    bool // they could still be the prefix itself
 }
 
 // Run returns the best suggestions that begin with the prefix in any case, or if fuzzy with something one edit from it.
@@ -74,7 +74,7 @@ func (s *Search) visit(n *node, p place) {
 	}
 	for i := n.child; i != 0; {
 		child := s.trie.at(i)
-		if len(s.best) < s.most || s.promises(child.best, p.letters) {
+		if len(s.best) < s.most || s.promises(child, &p) {
 			s.visit(child, p)
 		}
 		i = child.sibling
@@ -82,14 +82,15 @@ func (s *Search) visit(n *node, p place) {
 	s.path = s.path[:len(s.path)-len(label)]
 }
 
-// promises reports whether strings of more than so many letters, with at most that score, may displace the worst match.
+// promises reports whether anything beneath a child may displace the worst match.
 // As in Redis, the prefix itself is passed over if its stored score is too low.
-func (s *Search) promises(best float32, letters int) bool {
+func (s *Search) promises(child *node, p *place) bool {
 	worst := s.best[0].Score
-	if letters < len(s.word.Letters) {
-		return best >= worst
+	if p.letters < len(s.word.Letters) {
+		return child.best >= worst
 	}
-	return best >= worst && s.lessen(max(best, 0), false, max(letters+1, s.bytes)) > worst
+	letters := p.letters + (int(child.labelSize)+2)/3 // at the least
+	return child.best >= worst && s.lessen(max(child.best, 0), p.edited && !p.row.Alive, max(letters, s.bytes)) > worst
 }
 
 // step moves on by a letter, and reports whether anything from there on can match.

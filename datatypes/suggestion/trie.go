@@ -30,6 +30,7 @@ type node struct {
 	score          float32
 	best           float32 // of this and all beneath it
 	labelSize      uint16
+	initial        uint16 // the label's first letter, so that choosing a child reads no text
 	entry          bool
 }
 
@@ -42,7 +43,10 @@ func (t *Trie) at(i uint32) *node   { return arena.Get(&t.nodes, i) }
 func (t *Trie) edit(i uint32) *node { return arena.Edit(&t.nodes, i) }
 
 func (t *Trie) newNode(n node) uint32 {
-	t.size += nodeSize + len(n.text)
+	if t.size += nodeSize + len(n.text); n.text != "" {
+		initial, _ := letterAt(n.text, 0)
+		n.initial = uint16(initial)
+	}
 	return arena.Add(&t.nodes, n, true)
 }
 
@@ -72,14 +76,13 @@ func (t *Trie) Add(s []byte, score float32, increment bool, payload []byte) {
 		return
 	}
 	if t.size == 0 {
-		t.newNode(node{})
+		t.newNode(node{best: float32(math.Inf(-1))})
 	}
 	t.add(0, spelling, change{score, increment, payload})
 }
 
 // add puts an entry at or beneath node i. rest is what follows its label.
 func (t *Trie) add(i uint32, rest []byte, c change) {
-	defer t.refresh(i)
 	if len(rest) == 0 {
 		n := t.edit(i)
 		if !n.entry {
@@ -90,11 +93,13 @@ func (t *Trie) add(i uint32, rest []byte, c change) {
 		if n.entry, n.score = true, c.score; len(c.payload) > 0 && string(c.payload) != n.payload() {
 			t.setText(n, n.label(), string(c.payload))
 		}
+		t.refresh(i)
 		return
 	}
 	before, child := t.find(i, rest)
 	if child == 0 {
 		t.place(i, t.leaf(rest, c))
+		t.raise(i, c.score)
 		return
 	}
 	label, was := t.at(child).label(), t.at(child).best
@@ -116,11 +121,24 @@ func (t *Trie) add(i uint32, rest []byte, c change) {
 			other = 0
 		}
 		t.link(child, other, t.leaf(rest[shared:], c))
-		t.refresh(child)
+		t.raise(child, c.score)
 	}
-	if best := t.at(child).best; best < was || before != 0 && t.at(before).best < best {
+	best := t.at(child).best
+	if best < was || before != 0 && t.at(before).best < best {
 		t.unlink(i, before, child)
 		t.place(i, child)
+	}
+	if best < was && was == t.at(i).best {
+		t.refresh(i)
+	} else {
+		t.raise(i, best)
+	}
+}
+
+// raise is refresh for a node beneath which no score has fallen.
+func (t *Trie) raise(i uint32, score float32) {
+	if score > t.at(i).best {
+		t.edit(i).best = score
 	}
 }
 
@@ -142,10 +160,10 @@ func (t *Trie) split(i uint32, at int) {
 
 // find returns the child that begins with the first letter of rest, and the one before it.
 func (t *Trie) find(parent uint32, rest []byte) (before, child uint32) {
-	_, size := letterAt(rest, 0)
+	letter, _ := letterAt(rest, 0)
 	for child = t.at(parent).child; child != 0; {
 		n := t.at(child)
-		if n.text[0] == rest[0] && n.text[:size] == string(rest[:size]) {
+		if rune(n.initial) == letter {
 			break
 		}
 		before, child = child, n.sibling

@@ -61,11 +61,16 @@ func (m *Marker) Append(dst, value []byte, f *schema.Field, style Style) []byte 
 }
 
 func (m *Marker) find(value []byte, f *schema.Field) {
-	var stems, sounds bool
+	var stems, emptyStem, sounds bool
+	var initials [256]bool // of the stems, so that few tokens need stemming
 	m.byText = m.byText[:0]
 	for i, t := range m.Terms {
 		m.byText = append(m.byText, i)
-		stems = stems || !f.NoStem && t.Text != "" && t.Text[0] == text.StemPrefix
+		if stem, ok := strings.CutPrefix(t.Text, string(text.StemPrefix)); ok && !f.NoStem {
+			if stems, emptyStem = true, emptyStem || stem == ""; stem != "" {
+				initials[stem[0]] = true
+			}
+		}
 		sounds = sounds || f.Phonetic && t.Text != "" && t.Text[0] == text.PhoneticPrefix
 	}
 	slices.SortStableFunc(m.byText, func(a, b int) int { return m.compare(a, m.Terms[b].Text) })
@@ -78,7 +83,7 @@ func (m *Marker) find(value []byte, f *schema.Field) {
 			break
 		}
 		term := m.lookUp(token)
-		if stems && len(token) >= m.MinStemLen {
+		if stems && len(token) >= m.MinStemLen && (emptyStem || !m.Language.KeepsInitial(token) || initials[token[0]]) {
 			term = min(term, m.lookUpDerived(m.stemmer.AppendStem(m.scratch[:0], m.Language, token)))
 		}
 		if sounds && len(token) >= m.MinPhoneticTermLen { // a shorter word is indexed with the sound of the one before

@@ -23,8 +23,8 @@ import (
 const (
 	known          = "term exists in index"
 	longestChecked = 100 // letters; Redis suggests nothing for a longer word
-	// maxComparisons bounds the misspelled words times the terms and dictionaries' words that each is compared with.
-	maxComparisons = 1 << 28
+	// maxComparisons bounds the terms, dictionaries' words and documents that one command looks at.
+	maxComparisons = 1 << 26
 )
 
 // A checker is one FT.SPELLCHECK.
@@ -35,8 +35,8 @@ type checker struct {
 	distance int
 	counts   bool // scores are counts of documents, and not shares of them
 
-	offered     [][]byte        // the words of the included dictionaries
-	accepted    map[string]bool // those of the excluded ones, in lower case
+	include, exclude []*suggestion.Trie
+
 	listed      int
 	comparisons int
 }
@@ -104,29 +104,31 @@ func (k *checker) parseOptions(args words.Cursor) error {
 		}
 	}
 	var err error
-	if k.offered, err = k.wordsIn(include); err != nil {
-		return err
-	}
-	accepted, err := k.wordsIn(exclude)
-	k.accepted = make(map[string]bool, len(accepted))
-	for _, word := range accepted {
-		k.accepted[text.Lower(nocopy.String(word))] = true
+	if k.include, err = k.dictionaries(include); err == nil {
+		k.exclude, err = k.dictionaries(exclude)
 	}
 	return err
 }
 
-// wordsIn returns the words of each of some dictionaries in turn, passing over one that is named again.
-func (k *checker) wordsIn(names [][]byte) (all [][]byte, err error) {
-	seen := map[*dictionary]bool{}
+func (k *checker) dictionaries(names [][]byte) (all []*suggestion.Trie, err error) {
 	for _, name := range names {
 		d := shelves.Of(k.Engine).byName[string(words.CString(name))]
 		if d == nil {
 			return nil, failure.Error("Dict does not exist: " + string(words.CString(name)))
-		} else if !seen[d] {
-			all, seen[d] = append(all, d.sorted()...), true
 		}
+		all = append(all, d.words())
 	}
 	return all, nil
+}
+
+// near returns the words of each dictionary in turn that are within some edits of a term.
+func (k *checker) near(in []*suggestion.Trie, term string, edits int) (all []string) {
+	for i := 0; i < len(in) && k.comparisons <= maxComparisons; i++ {
+		found, visited := in[i].Near(&levenshtein.Word{Letters: suggestion.AppendLetters(nil, nocopy.Bytes(term)), Limit: edits})
+		slices.Sort(found)
+		all, k.comparisons = append(all, found...), k.comparisons+1+visited+16*len(found)
+	}
+	return all
 }
 
 func (k *checker) reply(root *query.Node) error {
@@ -157,11 +159,13 @@ func (k *checker) check(n *query.Node) error {
 	for _, child := range n.Children {
 		if err := k.check(child); err != nil {
 			return err
+		} else if k.comparisons > maxComparisons {
+			return failure.LimitOver.Errorf("Spelling needs more than %d comparisons", maxComparisons)
 		}
 	}
 	w, term := k.Reply, text.Lower(n.Text)
 	indexed := k.data.Terms().Find(nocopy.Bytes(term)) != nil
-	if n.Kind != query.Term || indexed && !k.counts || !indexed && k.accepted[term] {
+	if n.Kind != query.Term || indexed && !k.counts || !indexed && len(k.near(k.exclude, term, 0)) > 0 {
 		return nil
 	}
 	if k.listed++; !w.RESP3 {
@@ -171,9 +175,6 @@ func (k *checker) check(n *query.Node) error {
 		return w.Error(known)
 	} else if indexed {
 		return w.Status(known)
-	}
-	if k.comparisons += k.data.Terms().Len() + len(k.offered); k.comparisons > maxComparisons {
-		return failure.LimitOver.Errorf("Spelling needs more than %d comparisons", maxComparisons)
 	}
 	spellings := k.suggest(n)
 	_ = w.Array(len(spellings))
@@ -211,13 +212,13 @@ func (k *checker) suggest(n *query.Node) (all []spelling) {
 	}
 	near := levenshtein.NewMatcher(text.Lower(n.Text), k.distance)
 	for word, term := range k.data.Terms().Ascend(nil) {
-		if near.Fits(word) && k.holds(term, n.Fields) {
+		if k.comparisons++; near.Fits(word) && k.holds(term, n.Fields) {
 			add(word, string(word), term.Docs())
 		}
 	}
-	for _, word := range k.offered {
-		if folded := text.Lower(nocopy.String(word)); near.Fits(nocopy.Bytes(folded)) && k.data.Terms().Find(word) == nil {
-			add(word, folded, 0)
+	for _, word := range k.near(k.include, text.Lower(n.Text), k.distance) {
+		if k.data.Terms().Find(nocopy.Bytes(word)) == nil {
+			add(nocopy.Bytes(word), text.Lower(word), 0)
 		}
 	}
 	found.All(func(word []byte, _ float32, _ string) bool {
@@ -235,6 +236,7 @@ func (k *checker) holds(term *index.Term, fields query.Mask) bool {
 	}
 	r, live := term.Reader(), k.data.Live()
 	for doc := r.Seek(1); doc != index.End; doc = r.Seek(doc + 1) {
+		k.comparisons++
 		if _, in, _ := r.Hit(); live.Has(doc) && in.Meets(index.Fields{Low: fields[0], High: fields[1]}) {
 			return true
 		}

@@ -121,6 +121,11 @@ func isVerbEnding(suffix string) bool {
 // longestStemmed is the size past which a word is its own stem, since the library's time grows by the square.
 const longestStemmed = 255
 
+// KeepsInitial reports whether a term's stem must begin with the term's first byte, or be empty.
+func (l Language) KeepsInitial(term []byte) bool {
+	return len(term) > 0 && (term[0]-'a' < 26 || term[0]-'0' < 10) && l.String() != "irish"
+}
+
 // A Stemmer finds the stems of words. The zero value is ready.
 type Stemmer struct{ env snowballstem.Env }
 

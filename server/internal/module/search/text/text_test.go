@@ -74,7 +74,10 @@ func FuzzText(f *testing.F) {
 			if tokens.Start < end || tokens.End > len(written) {
 				t.Fatalf("a token lies at %d to %d, after one that ends at %d", tokens.Start, tokens.End, end)
 			}
-			s.AppendStem(nil, Language(int(language)%len(languages)), tokens.Term)
+			l := Language(int(language) % len(languages))
+			if stem, _ := s.Stem(l, tokens.Term); stem != "" && l.KeepsInitial(tokens.Term) && stem[0] != tokens.Term[0] {
+				t.Fatalf("in %v, %q has the stem %q", l, tokens.Term, stem)
+			}
 			if sound := AppendPhonetic(nil, tokens.Term); len(sound) == 1 || len(sound) > 1+soundLength {
 				t.Fatalf("%q has the sound %q", tokens.Term, sound)
 			}
