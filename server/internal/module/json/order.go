@@ -9,30 +9,24 @@ import (
 	"github.com/understudy-db/understudy/datatypes/jsonpath"
 )
 
-// inTurn returns the indexes of some matches as they come.
-func (r *request) inTurn(matches []jsonpath.Match) []int {
-	r.order = r.order[:0]
-	for i := range matches {
-		r.order = append(r.order, i)
-	}
-	return r.order
-}
-
-// innermostFirst returns them in an order in which adding or removing elements moves no match that is yet to come:
-// the items of a container before the container, and later elements before earlier ones. It must be Redis's very
+// sortInnermostFirst sorts the indexes of some matches, so that adding or removing elements moves no match that is yet to
+// come: the items of a container before the container, and later elements before earlier ones. It must be Redis's very
 // order, which shows in how an object's members end up, and in the one result that a legacy path gives.
-func (r *request) innermostFirst(matches []jsonpath.Match) []int {
-	order := r.inTurn(matches)
+func sortInnermostFirst(order []int, matches []jsonpath.Match) {
 	if len(order) > 1 {
 		slices.Reverse(order) // which nearly sorts the elements of an array
 		slices.SortFunc(order, func(i, j int) int { return cmp.Or(compareLocations(matches[i].At, matches[j].At), i-j) })
 	}
-	return order
 }
 
-// outermost is innermostFirst without the matches that lie within others.
+// outermost returns, in that order, the indexes of the matches that lie within no others.
 func (r *request) outermost(matches []jsonpath.Match) []int {
-	order := r.innermostFirst(matches)
+	r.order = r.order[:0]
+	for i := range matches {
+		r.order = append(r.order, i)
+	}
+	order := r.order
+	sortInnermostFirst(order, matches)
 	kept := len(order)
 	for k := len(order) - 1; k >= 0; k-- {
 		if kept == len(order) || !within(matches[order[k]].At, matches[order[kept]].At) {

@@ -67,14 +67,12 @@ func clearValues(r *request) error {
 	if err != nil {
 		return err
 	}
-	order := r.order
 	for i, m := range matches {
 		if m.Value.IsContainer() && m.Value.Len() > 0 || m.Value.IsNumber() && m.Value.Number().Float() != 0 {
-			order = append(order, i)
+			r.order = append(r.order, i)
 		}
 	}
-	r.order = order
-	for _, i := range order {
+	for _, i := range r.order {
 		switch at := matches[i].At; {
 		case !r.stillThere(at):
 			return errNoPath
@@ -88,5 +86,5 @@ func clearValues(r *request) error {
 		r.changed = true
 	}
 	r.commit(event("json.clear"))
-	return r.Reply.Int(len(order))
+	return r.Reply.Int(len(r.order))
 }

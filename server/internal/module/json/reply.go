@@ -5,11 +5,9 @@ import (
 	"github.com/understudy-db/understudy/datatypes/jsonpath"
 )
 
-// sendText replies with what has been written to r.text, and empties that.
+// sendText replies with what has been written to r.text, and empties that. If it is incomplete, serve fails the command.
 func (r *request) sendText() {
-	if r.text.Full {
-		r.Reply.Overflowed = true
-	} else {
+	if !r.text.Full {
 		r.Reply.Bulk(r.text.Buffer)
 	}
 	r.text.Buffer = r.text.Buffer[:0]

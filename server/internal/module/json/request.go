@@ -71,7 +71,11 @@ func serve(run func(*request) error) func(*engine.Call) error {
 func (r *request) serve(c *engine.Call, run func(*request) error) error {
 	r.Call, r.finder.Unlimited = c, c.Client.Flags&engine.MustObey != 0
 	defer r.end()
-	return run(r)
+	err := run(r)
+	if err == nil && r.text.Full {
+		return engine.ErrTooLarge
+	}
+	return err
 }
 
 func (r *request) end() {

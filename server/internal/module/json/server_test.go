@@ -55,6 +55,7 @@ func TestARepeatedMatchCannotMultiplyWorkWithoutLimit(t *testing.T) {
 	long := `"` + strings.Repeat("s", 100_000) + `"`
 	for want, commands := range map[string][][]any{
 		"ERR the path takes too many steps": {{"JSON.ARRINDEX", "k", arrays, 2}, {"JSON.DEBUG", "MEMORY", "k", arrays}},
+		"ERR reply is larger":               {{"JSON.GET", "k", "INDENT", long}, {"JSON.MGET", "k", arrays}},
 		"OOM ": {
 			{"JSON.SET", "k", "$[0][*]", long}, {"JSON.MSET", "k", "$[0][*]", long}, {"JSON.MERGE", "k", arrays, long},
 			{"JSON.ARRAPPEND", "k", arrays, long}, {"JSON.STRAPPEND", "k", texts, long}, {"JSON.TYPE", "k", arrays + "[*]"},

@@ -27,30 +27,25 @@ func (r *request) apply(u update, key, path []byte, change func(at json.Location
 	if err != nil {
 		return nil, last, err
 	}
-	applicable := 0
 	for i := range results {
 		if v := &results[i].Value; v.Kind() == u.kind || u.kind == json.Integer && v.IsNumber() {
-			applicable++
+			r.order = append(r.order, i)
 		} else {
 			*v = json.Value{}
 		}
 	}
-	if applicable == 0 {
+	if len(r.order) == 0 {
 		return results, last, u.noMatch
 	}
-	if err := r.reserveCopies(applicable, u.adds); err != nil {
+	if err := r.reserveCopies(len(r.order), u.adds); err != nil {
 		return nil, last, err
 	}
-	order := r.inTurn
 	if u.shifts {
-		order = r.innermostFirst
+		sortInnermostFirst(r.order, results)
 	}
-	for _, i := range order(results) {
+	for _, i := range r.order {
 		m := &results[i]
-		if m.Value.Kind() == json.Missing {
-			continue
-		}
-		if r.changed { // the value may have moved in memory, but no location has changed
+		if r.changed { // which ends the life of every value, but leaves the locations that are yet to come
 			m.Value = r.doc.At(m.At)
 		}
 		if last, err = change(m.At, m.Value); err != nil {
