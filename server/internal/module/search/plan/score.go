@@ -232,6 +232,13 @@ func (p *Plan) leaf(n *node, e *Explanation) float64 {
 
 func (n *node) isTerm() bool { return n.kind == word || n.kind == tag }
 
+// A knownScore spares two divisions, since many documents are alike in what BM25STD sees of them.
+type knownScore struct {
+	leaf              *node
+	frequency, length uint32
+	score             float64
+}
+
 func (p *Plan) bm25StdLeaf(n *node, e *Explanation) float64 {
 	switch {
 	case n.idf != 0:
@@ -246,10 +253,14 @@ func (p *Plan) bm25StdLeaf(n *node, e *Explanation) float64 {
 		}
 		return 0
 	}
-	// Where no document has any text, this is NaN, as in Redis.
 	f, length := float64(n.frequency), p.index.Measures(p.Doc).Length
-	relative := float64(float32(standardB)*float32(length)) / p.averageLength
-	score := n.weight * n.idf * f * saturation / (f + float64(k1*(1-standardB+relative)))
+	known := &p.known[(length+37*n.frequency+uint32(n.estimate))%uint32(len(p.known))]
+	if known.leaf != n || known.frequency != n.frequency || known.length != length {
+		// Where no document has any text, this is NaN, as in Redis.
+		relative := float64(float32(standardB)*float32(length)) / p.averageLength
+		*known = knownScore{n, n.frequency, length, n.weight * n.idf * f * saturation / (f + float64(k1*(1-standardB+relative)))}
+	}
+	score := known.score
 	if e != nil {
 		name := "*"
 		if n.isTerm() {
