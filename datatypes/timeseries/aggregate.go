@@ -74,16 +74,19 @@ func (a *Accumulator) add(samples []Sample) {
 	case Sum, Avg:
 		a.addToSum(samples)
 	case Min, Max, Range:
-		least, most, count := a.Min, a.Max, a.Count
+		least, most, count := a.Min, a.Max, a.Count+uint64(len(samples))
 		for _, s := range samples {
-			if s.Value < least {
-				least = s.Value
-			}
-			if s.Value > most {
-				most = s.Value
-			}
-			if !math.IsNaN(s.Value) {
-				count++
+			switch v := s.Value; {
+			case least <= v && v <= most: // nearly all
+			case math.IsNaN(v):
+				count--
+			default:
+				if v < least {
+					least = v
+				}
+				if v > most {
+					most = v
+				}
 			}
 		}
 		if a.Count = count; a.Aggregator != Max {

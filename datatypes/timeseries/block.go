@@ -51,19 +51,19 @@ func appendBlock(dst []byte, samples []Sample) []byte {
 	start, numbers := len(dst), room[:len(samples)]
 	dst = binary.LittleEndian.AppendUint64(append(dst, byte(len(samples)), 0, 0, 0), samples[0].Time)
 	g := startGorilla(samples[0])
+	g.count(samples[1:])
 	for i, s := range samples[1:] {
-		numbers[i] = s.Time - g.Last.Time
-		g.add(s, nil)
+		numbers[i] = s.Time - samples[i].Time
 	}
 	dst = appendColumn(dst, numbers[:len(samples)-1])
 	form := spellValues(numbers, samples)
 	dst = appendColumn(dst, numbers)
 	// Gorilla is slower to read, so it has to save an eighth.
 	if columns := len(dst) - start - blockHead; 8+g.Bits/8 < columns-columns/8 {
-		w := bitWriter{out: binary.LittleEndian.AppendUint64(dst[:start+blockHead], math.Float64bits(samples[0].Value))}
+		w := writeAfter(binary.LittleEndian.AppendUint64(dst[:start+blockHead], math.Float64bits(samples[0].Value)), g.Bits)
 		g = startGorilla(samples[0])
 		for _, s := range samples[1:] {
-			g.add(s, &w)
+			g.write(&w, s)
 		}
 		dst, form = w.finish(), formGorilla
 	}
@@ -130,9 +130,9 @@ func appendColumn(dst []byte, numbers []uint64) []byte {
 	if width > widestInWord {
 		width = 64
 	}
-	w := bitWriter{out: append(binary.AppendVarint(dst, int64(least)), byte(shift), byte(width))}
+	w := writeAfter(append(binary.AppendVarint(dst, int64(least)), byte(shift), byte(width)), len(numbers)*int(width))
 	for i := 0; i < len(numbers) && width > 0; i++ {
-		w.put((numbers[i]-least)>>shift, width)
+		w.put((numbers[i]-least)>>(shift&63), width)
 	}
 	return w.finish()
 }
@@ -144,9 +144,9 @@ func columnAt(data []byte, n int) (column, []byte) {
 	return c, c.data[(n*int(c.width)+7)/8:]
 }
 
-// at returns the number at a bit position.
-func (c *column) at(position uint, mask uint64) uint64 {
-	return c.least + binary.LittleEndian.Uint64(c.data[position>>3:][:8])>>(position&7)&mask<<(c.shift&63)
+// wordAt returns the bits from a position on, of which at least widestInWord are there, and all if it starts a byte.
+func wordAt(data []byte, position uint) uint64 {
+	return binary.LittleEndian.Uint64(data[position>>3:position>>3+8]) >> (position & 7)
 }
 
 // decode writes the samples to the start of room, and returns them.
@@ -169,34 +169,35 @@ func (b block) decode(room []Sample) []Sample {
 }
 
 func decodeTimes(out []Sample, time uint64, intervals column) {
-	if intervals.width == 0 {
+	data, least, shift, width := intervals.data, intervals.least, intervals.shift&63, intervals.width
+	if width == 0 {
 		for i := range out {
 			out[i].Time = time
-			time += intervals.least
+			time += least
 		}
 		return
 	}
-	position, mask := uint(0), uint64(1)<<intervals.width-1
+	position, mask := uint(0), uint64(1)<<width-1
 	for i := range out {
 		out[i].Time = time
-		time += intervals.at(position, mask)
-		position += intervals.width
+		time += least + wordAt(data, position)&mask<<shift
+		position += width
 	}
 }
 
 func decodeValues(out []Sample, form byte, values column) {
-	position, mask := uint(0), uint64(1)<<values.width-1
+	data, least, shift, width := values.data, values.least, values.shift&63, values.width
+	position, mask := uint(0), uint64(1)<<width-1
 	if form == formFloats {
 		for i := range out {
-			out[i].Value = math.Float64frombits(values.at(position, mask))
-			position += values.width
+			out[i].Value = math.Float64frombits(least + wordAt(data, position)&mask<<shift)
+			position += width
 		}
 		return
 	}
-	values.least -= wholeBias
-	scale := math.Pow10(int(form))
+	base, unit, scale := int64(least-wholeBias), int64(1)<<shift, math.Pow10(int(form))
 	for i := range out {
-		out[i].Value = float64(int64(values.at(position, mask))) / scale
-		position += values.width
+		out[i].Value = float64(base+int64(wordAt(data, position)&mask)*unit) / scale
+		position += width
 	}
 }

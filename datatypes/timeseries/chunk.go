@@ -47,11 +47,16 @@ func (c *chunk) push(s Sample) {
 
 func (c *chunk) growTail() {
 	if len(c.tail) < blockSamples {
-		c.tail = append(make([]Sample, 0, min(max(4, 2*len(c.tail)), blockSamples)), c.tail...)
+		c.tail = append(make([]Sample, 0, min(max(2, 4*len(c.tail)), blockSamples)), c.tail...)
 		return
 	}
 	var room [maxBlock]byte
-	c.blocks, c.tail = append(c.blocks, appendBlocks(room[:0], c.tail)...), c.tail[:0]
+	encoded := appendBlocks(room[:0], c.tail)
+	if need := len(c.blocks) + len(encoded); need > cap(c.blocks) {
+		// The next chunk takes this room over. Larger steps than append's leave less garbage on the way.
+		c.blocks = append(make([]byte, 0, min(4*need, max(need+need/4, c.size))), c.blocks...)
+	}
+	c.blocks, c.tail = append(c.blocks, encoded...), c.tail[:0]
 }
 
 // sealed returns c with no tail and no spare room.
@@ -176,6 +181,11 @@ type gauge struct {
 	before Gorilla // the last sample was added, so that it can be replaced in O(1)
 }
 
+func (g *gauge) add(s Sample) {
+	g.before = g.Gorilla
+	g.count([]Sample{s})
+}
+
 // measure returns the chunk's gauge.
 func (c *chunk) measure() (g gauge) {
 	var room blockRoom
@@ -184,11 +194,9 @@ func (c *chunk) measure() (g gauge) {
 		if !started && len(samples) > 0 {
 			g.Gorilla, samples, started = startGorilla(samples[0]), samples[1:], true
 		}
-		for i, s := range samples {
-			if i == len(samples)-1 {
-				g.before = g.Gorilla
-			}
-			g.add(s, nil)
+		if n := len(samples); n > 0 {
+			g.count(samples[:n-1])
+			g.add(samples[n-1])
 		}
 	}
 	for rest := c.blocks; len(rest) > 0; rest = rest[len(blockAt(rest)):] {

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
+	"slices"
 )
 
 // Gorilla is the compression of Redis's chunks (Pelkonen and others, VLDB 2015). Bits fill each byte from its low end.
@@ -15,10 +16,10 @@ import (
 //
 // A Gorilla is the state after some samples, which files hold too.
 type Gorilla struct {
-	Last              Sample
-	Interval          uint64 // from the sample before Last
-	Bits              int
-	Leading, Trailing uint8 // the zeros around the window
+	Last     Sample
+	Interval uint64 // from the sample before Last
+	Bits     int
+	window
 }
 
 var timeWidths = [...]uint{0, 5, 8, 11, 15, 32, 64}
@@ -29,38 +30,73 @@ const (
 	widthBits         = 6
 )
 
-func startGorilla(first Sample) Gorilla { return Gorilla{Last: first, Leading: 32, Trailing: 32} }
+func startGorilla(first Sample) Gorilla { return Gorilla{Last: first, window: window{32, 32}} }
 
-// add encodes s to w, or only counts its bits if w is nil.
-func (g *Gorilla) add(s Sample, w *bitWriter) {
-	interval := s.Time - g.Last.Time
-	change, class := int64(interval-g.Interval), 0
-	if change != 0 {
-		need := uint(bits.Len64(uint64(change^change>>63))) + 1
-		for class = 1; timeWidths[class] < need; class++ {
+// timeClass returns the n of a change of interval.
+func timeClass(change uint64) uint8 {
+	// By the bits that the change needs with its sign, which this way of folding the sign leaves 0 only for no change.
+	const classes = "011111222333444455555555555555555"
+	if n := bits.Len64(change<<1 ^ uint64(int64(change)>>63)); n < len(classes) {
+		return classes[n] - '0'
+	}
+	return longestTimePrefix
+}
+
+func timePrefixWidth(class uint8) uint { return uint(min(class+1, longestTimePrefix)) }
+
+// A window is the bits of a value between so many zeros.
+type window struct{ Leading, Trailing uint8 }
+
+func (w window) width() uint { return uint(64 - w.Leading - w.Trailing) }
+
+// around returns the window for some bits that differ, and whether that is a new one.
+func (w window) around(differing uint64) (window, bool) {
+	tight := window{uint8(bits.LeadingZeros64(differing | 1<<32)), uint8(bits.TrailingZeros64(differing))}
+	if tight.Leading < w.Leading || tight.Trailing < w.Trailing || tight.Leading+tight.Trailing >= w.Leading+w.Trailing+leadingBits+widthBits {
+		return tight, true
+	}
+	return w, false
+}
+
+// count moves past some samples, adding up their bits.
+func (g *Gorilla) count(samples []Sample) {
+	last, interval, total, w := g.Last, g.Interval, uint(g.Bits), g.window
+	for _, s := range samples {
+		if total += 2; s.Time-last.Time != interval {
+			class := timeClass(s.Time - last.Time - interval)
+			total += timePrefixWidth(class) - 1 + timeWidths[class]
+			interval = s.Time - last.Time
 		}
-	}
-	prefix := uint(min(class+1, longestTimePrefix))
-	differing := math.Float64bits(s.Value) ^ math.Float64bits(g.Last.Value)
-	var head uint64
-	headWidth, width := uint(1), uint(0)
-	if differing != 0 {
-		leading, trailing := uint8(min(bits.LeadingZeros64(differing), 1<<leadingBits-1)), uint8(bits.TrailingZeros64(differing))
-		tight := uint(64 - leading - trailing)
-		head, headWidth, width = 0b01, 2, uint(64-g.Leading-g.Trailing)
-		if leading < g.Leading || trailing < g.Trailing || width >= leadingBits+widthBits+tight {
-			head, headWidth, width = 0b11|uint64(leading)<<2|uint64(tight-1)<<(2+leadingBits), 2+leadingBits+widthBits, tight
-			g.Leading, g.Trailing = leading, trailing
+		if differing := math.Float64bits(s.Value) ^ math.Float64bits(last.Value); differing != 0 {
+			var moved bool
+			if w, moved = w.around(differing); moved {
+				total += leadingBits + widthBits
+			}
+			total += 1 + w.width()
 		}
+		last = s
 	}
-	g.Last, g.Interval = s, interval
-	g.Bits += int(prefix + timeWidths[class] + headWidth + width)
-	if w != nil {
-		w.put(1<<class-1, prefix)
-		w.put(uint64(change)&(1<<timeWidths[class]-1), timeWidths[class])
-		w.put(head, headWidth)
-		w.put(differing>>g.Trailing, width)
+	*g = Gorilla{last, interval, int(total), w}
+}
+
+// write encodes a sample.
+func (g *Gorilla) write(w *bitWriter, s Sample) {
+	start, change := w.bits(), s.Time-g.Last.Time-g.Interval
+	class := timeClass(change)
+	w.put(1<<class-1, timePrefixWidth(class))
+	w.put(change&(1<<timeWidths[class]-1), timeWidths[class])
+	if differing := math.Float64bits(s.Value) ^ math.Float64bits(g.Last.Value); differing == 0 {
+		w.put(0, 1)
+	} else {
+		var moved bool
+		if g.window, moved = g.around(differing); moved {
+			w.put(0b11|uint64(g.Leading)<<2|uint64(g.width()-1)<<(2+leadingBits), 2+leadingBits+widthBits)
+		} else {
+			w.put(0b01, 2)
+		}
+		w.put(differing>>g.Trailing, g.width())
 	}
+	g.Last, g.Interval, g.Bits = s, s.Time-g.Last.Time, g.Bits+w.bits()-start
 }
 
 // next decodes the sample that follows in data, and reports whether it is well formed. Data past the end reads as zeros.
@@ -91,7 +127,7 @@ func (g *Gorilla) next(data []byte) bool {
 		g.Leading, g.Trailing = leading, 64-leading-width
 		g.Bits += 2 + leadingBits + widthBits
 	}
-	g.Last.Value = math.Float64frombits(math.Float64bits(g.Last.Value) ^ take(uint(64-g.Leading-g.Trailing))<<g.Trailing)
+	g.Last.Value = math.Float64frombits(math.Float64bits(g.Last.Value) ^ take(g.width())<<g.Trailing)
 	return true
 }
 
@@ -106,24 +142,35 @@ func bitsAt(data []byte, position int) uint64 {
 	return binary.LittleEndian.Uint64(end[:]) >> shift
 }
 
-// A bitWriter appends numbers of any width to out.
+// A bitWriter appends numbers of any width to a slice.
 type bitWriter struct {
-	out  []byte
+	out  []byte // all the room
+	at   int    // where word goes
 	word uint64
 	used uint // bits of word
+}
+
+// writeAfter returns a writer that can append so many bits to dst.
+func writeAfter(dst []byte, bits int) bitWriter {
+	dst = slices.Grow(dst, bits/8+8)
+	return bitWriter{out: dst[:cap(dst)], at: len(dst)}
 }
 
 // put appends n, which must fit in width bits.
 func (w *bitWriter) put(n uint64, width uint) {
 	w.word |= n << (w.used & 63)
 	if w.used += width; w.used >= 64 {
-		w.out = binary.LittleEndian.AppendUint64(w.out, w.word)
+		binary.LittleEndian.PutUint64(w.out[w.at:], w.word)
+		w.at += 8
 		w.used -= 64
 		w.word = n >> (width - w.used)
 	}
 }
 
-// finish pads the last byte with zeros.
+func (w *bitWriter) bits() int { return 8*w.at + int(w.used) }
+
+// finish pads the last byte with zeros, and returns the whole slice.
 func (w *bitWriter) finish() []byte {
-	return binary.LittleEndian.AppendUint64(w.out, w.word)[:len(w.out)+int(w.used+7)/8]
+	binary.LittleEndian.PutUint64(w.out[w.at:], w.word)
+	return w.out[:(w.bits()+7)/8]
 }

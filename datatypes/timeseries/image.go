@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"errors"
 	"math"
-	"slices"
 )
 
 // ChunkInfo describes a chunk. First and Last mean nothing if Count is 0.
@@ -23,13 +22,10 @@ type Image struct {
 }
 
 // ChunkCount counts the chunks. An empty series has one.
-func (s *Series) ChunkCount() int { return s.closed.Len() + 1 }
+func (s *Series) ChunkCount() int { return s.closed.count + 1 }
 
 func (s *Series) chunks(yield func(*chunk) bool) {
-	more := true
-	s.closed.Ascend(chunkKey(0), func(c *chunk) bool { more = yield(c); return more })
-	if more {
-		yield(&s.open)
+	for c := s.chunkAt(0); c != nil && yield(c); c = s.chunkAfter(c) {
 	}
 }
 
@@ -43,7 +39,7 @@ func (s *Series) Images(yield func(*Image) bool) {
 	var im Image
 	room := new(blockRoom)
 	s.chunks(func(c *chunk) bool {
-		w := bitWriter{out: slices.Grow(im.Data[:0], c.size+8)}
+		w := writeAfter(im.Data[:0], 8*c.size)
 		im = Image{End: startGorilla(Sample{})}
 		c.runs(room, func(samples []Sample) {
 			for _, sample := range samples {
@@ -54,7 +50,7 @@ func (s *Series) Images(yield func(*Image) bool) {
 					w.put(sample.Time, 64)
 					w.put(math.Float64bits(sample.Value), 64)
 				} else if im.Count > 1 {
-					im.End.add(sample, &w)
+					im.End.write(&w, sample)
 				}
 			}
 		})
@@ -80,7 +76,7 @@ func (s *Series) Load(im *Image) error {
 		return ErrImage
 	}
 	if s.count > 0 {
-		s.addClosed(s.open.sealed())
+		s.closed.push(s.open.sealed())
 	}
 	s.open = chunk{blocks: s.open.blocks[:0], tail: s.open.tail[:0], size: len(im.Data)}
 	g := startGorilla(im.First)
@@ -98,8 +94,7 @@ func (s *Series) Load(im *Image) error {
 		if i == 0 {
 			s.gauge.Gorilla = startGorilla(sample)
 		} else {
-			s.gauge.before = s.gauge.Gorilla
-			s.gauge.add(sample, nil)
+			s.gauge.add(sample)
 		}
 		s.open.push(sample)
 		s.count++

@@ -2,10 +2,11 @@
 //
 // Samples fall into the same chunks as in Redis, since retention trims by the chunk, and TS.INFO and files show them.
 // But a chunk is held in a form of our own (see block), and only the size that it would have in Redis is kept count of.
-// The last chunk lies in the Series, and the others in a tree that forks in O(1). So any change costs by the chunk.
+// The last chunk lies in the Series, and the others in a list that forks share. So any change costs by the chunk.
 package timeseries
 
 import (
+	"cmp"
 	"encoding/binary"
 	"math"
 	"slices"
@@ -13,7 +14,6 @@ import (
 	"unsafe"
 
 	"github.com/understudy-db/understudy/datatypes"
-	"github.com/understudy-db/understudy/datatypes/sorted"
 )
 
 // A Sample is a value at a time, in milliseconds.
@@ -46,8 +46,7 @@ type Series struct {
 	lagging bool
 	lag     Sample // see Backfill
 
-	closed      sorted.Map[*chunk] // by the time of the first sample; they never change
-	closedBytes int
+	closed chunkList
 
 	Name   string // of its key, which files and links need
 	Labels Labels
@@ -73,14 +72,14 @@ func (s *Series) Len() int { return s.count }
 
 func (s *Series) Size() int {
 	const nameSize = 16 // of a rule's destination, roughly
-	return int(unsafe.Sizeof(*s)) + cap(s.open.blocks) + sampleSize*cap(s.open.tail) + s.closedBytes +
+	return int(unsafe.Sizeof(*s)) + cap(s.open.blocks) + sampleSize*cap(s.open.tail) + s.closed.bytes +
 		len(s.Name) + len(s.Labels) + len(s.Source) + cap(s.Rules)*(int(unsafe.Sizeof(Rule{}))+nameSize)
 }
 
 func (s *Series) Fork() datatypes.Value {
 	f := *s
 	f.open.blocks, f.open.tail = slices.Clone(s.open.blocks), slices.Clone(s.open.tail)
-	f.closed, f.Rules = s.closed.Fork(), slices.Clone(s.Rules)
+	f.closed, f.Rules = s.closed.fork(), slices.Clone(s.Rules)
 	return &f
 }
 
@@ -126,10 +125,13 @@ func (s *Series) end() uint64 { return s.gauge.Last.Time }
 // Backfill puts a bucket that has been revised. If that is later than all the samples, Redis
 // does not notice: Last stays what it was until a later sample is Put, or it is deleted.
 func (s *Series) Backfill(sample Sample) {
-	last, had := s.Last(), s.count > 0
-	if s.Put(sample, KeepLast); had && sample.Time > last.Time {
-		s.Lag(last)
+	last := s.Last()
+	if s.count == 0 || sample.Time <= last.Time {
+		s.Put(sample, KeepLast)
+		return
 	}
+	s.insert(Sample{sample.Time, canonical(sample.Value)}, KeepLast)
+	s.Lag(last)
 }
 
 // Lag makes Last an earlier sample than the latest, as Backfill may.
@@ -170,6 +172,11 @@ func (s *Series) Put(sample Sample, policy Policy) bool {
 	if sample.Time == s.open.last && len(s.open.tail) > 0 && !s.outgrown(&s.open) {
 		return s.replaceLast(sample, policy)
 	}
+	return s.insert(sample, policy)
+}
+
+// insert is Put within the chunks that there are, which grow as they must.
+func (s *Series) insert(sample Sample, policy Policy) bool {
 	c := s.chunkAt(sample.Time)
 	if s.outgrown(c) {
 		s.split(c)
@@ -202,13 +209,12 @@ func (s *Series) append(sample Sample) {
 	if s.Uncompressed {
 		full = (s.open.count+1)*sampleSize > s.open.size
 	} else {
-		s.gauge.before = s.gauge.Gorilla
-		s.gauge.add(sample, nil)
+		s.gauge.add(sample)
 		full = s.gauge.Bits > 8*s.open.size
 	}
 	if full && s.open.count > 0 {
 		s.gauge.Last.Time = s.open.last
-		s.addClosed(s.open.sealed())
+		s.closed.push(s.open.sealed())
 		s.trim()
 		s.open = chunk{blocks: s.open.blocks[:0], tail: s.open.tail[:0], size: s.ChunkSize}
 	}
@@ -227,7 +233,7 @@ func (s *Series) replaceLast(sample Sample, policy Policy) (ok bool) {
 	}
 	if s.open.count > 1 && !s.Uncompressed {
 		s.gauge.Gorilla = s.gauge.before
-		s.gauge.add(sample, nil)
+		s.gauge.add(sample)
 		s.open.growFor(s.gauge.Bits)
 	}
 	s.gauge.Last, s.open.tail[len(s.open.tail)-1] = sample, sample
@@ -236,13 +242,13 @@ func (s *Series) replaceLast(sample Sample, policy Policy) (ok bool) {
 
 // trim drops the closed chunks that are wholly past retention.
 func (s *Series) trim() {
-	for horizon := s.Horizon(); horizon > 0 && s.closed.Len() > 0 && s.closed.Min().last < horizon; {
-		s.count -= s.closed.Min().count
-		s.removeClosed(s.closed.Min())
+	for horizon := s.Horizon(); s.closed.count > 0 && s.closed.at(0).last < horizon; {
+		s.count -= s.closed.at(0).count
+		s.closed.replace(s.closed.at(0))
 	}
 }
 
-// Delete removes the samples from one time to another, and counts them. It costs O(log n) for each whole chunk, and by the chunk at each end.
+// Delete removes the samples from one time to another, and counts them. It decodes only the chunk at each end.
 func (s *Series) Delete(from, to uint64) (removed int) {
 	if s.count == 0 || from > to {
 		return 0
@@ -266,72 +272,48 @@ func (s *Series) Delete(from, to uint64) (removed int) {
 	return removed
 }
 
-func chunkKey(time uint64) sorted.Key { return sorted.Key{Major: time} }
-
 // chunkAt returns the last chunk that starts by a time, or else the first.
-func (s *Series) chunkAt(time uint64) (c *chunk) {
-	if time >= s.open.first || s.closed.Len() == 0 {
+func (s *Series) chunkAt(time uint64) *chunk {
+	if time >= s.open.first || s.closed.count == 0 {
 		return &s.open
 	}
-	s.closed.Descend(chunkKey(time), func(found *chunk) bool { c = found; return false })
-	if c == nil {
-		return s.closed.Min()
-	}
-	return c
+	return s.closed.at(time)
 }
 
 // chunkAfter returns the next chunk, or nil.
-func (s *Series) chunkAfter(c *chunk) (next *chunk) {
+func (s *Series) chunkAfter(c *chunk) *chunk {
 	if c == &s.open {
 		return nil
 	}
-	next = &s.open
-	s.closed.Ascend(chunkKey(c.first+1), func(found *chunk) bool { next = found; return false })
-	return next
+	return cmp.Or(s.closed.after(c), &s.open)
 }
 
 // chunkBefore returns the previous chunk, or nil.
-func (s *Series) chunkBefore(c *chunk) (previous *chunk) {
-	if c.first > 0 {
-		s.closed.Descend(chunkKey(c.first-1), func(found *chunk) bool { previous = found; return false })
+func (s *Series) chunkBefore(c *chunk) *chunk {
+	if c == s.chunkAt(0) {
+		return nil
 	}
-	return previous
-}
-
-// treeSlot is about what the tree spends on a chunk.
-const treeSlot = 96
-
-func (s *Series) addClosed(c *chunk) {
-	s.closed.Put(chunkKey(c.first), c)
-	s.closedBytes += c.footprint() + treeSlot
-}
-
-func (s *Series) removeClosed(c *chunk) {
-	s.closed.Delete(chunkKey(c.first))
-	s.closedBytes -= c.footprint() + treeSlot
+	return s.closed.at(c.first - 1)
 }
 
 // replace puts an edited copy of a chunk in its place, or drops the chunk if that is empty.
 func (s *Series) replace(old, edited *chunk) {
 	switch {
-	case old == &s.open && edited.count == 0 && s.closed.Len() > 0:
-		previous := s.closed.Max()
-		s.removeClosed(previous)
+	case old == &s.open && edited.count == 0 && s.closed.count > 0:
+		previous := s.closed.at(math.MaxUint64)
+		s.closed.replace(previous)
 		s.reopen(*previous)
 		s.open.blocks = slices.Clone(s.open.blocks)
 	case old == &s.open:
 		s.reopen(*edited)
 	case edited.count == 0:
-		s.removeClosed(old)
+		s.closed.replace(old)
 	default:
 		closed := *edited
 		if !s.Uncompressed {
 			closed.growFor(closed.measure().Bits)
 		}
-		if s.closedBytes -= old.footprint() + treeSlot; closed.first != old.first {
-			s.closed.Delete(chunkKey(old.first))
-		}
-		s.addClosed(&closed)
+		s.closed.replace(old, &closed)
 	}
 }
 
@@ -352,10 +334,9 @@ func (s *Series) outgrown(c *chunk) bool {
 func (s *Series) split(c *chunk) {
 	halves := c.split(!s.Uncompressed)
 	if c == &s.open {
+		s.closed.push(halves[0].sealed())
 		s.reopen(halves[1])
 	} else {
-		s.removeClosed(c)
-		s.addClosed(halves[1].sealed())
+		s.closed.replace(c, halves[0].sealed(), halves[1].sealed())
 	}
-	s.addClosed(halves[0].sealed())
 }

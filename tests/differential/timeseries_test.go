@@ -252,6 +252,9 @@ func tameSeries(from *generator, c *command, args []string) {
 				args[i] = "sum"
 			}
 		}
+		if at := position("AGGREGATION"); at > 2 { // Redis would read an alignment past the end
+			args[at] = "x"
+		}
 		if limit(position("AGGREGATION")+2, 0, 1000); len(args) > 1 && !isDestination(args[1]) && args[0] != args[1] {
 			args[1] = g.pick("td1", "td2", "td1", "td2", "s1", "missing1")
 		}

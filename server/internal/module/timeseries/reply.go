@@ -1,6 +1,7 @@
 package timeseries
 
 import (
+	"bytes"
 	"math"
 	"strconv"
 
@@ -11,7 +12,7 @@ import (
 	"github.com/understudy-db/understudy/server/internal/resp"
 )
 
-// appendValue spells a value as RESP2 has it: in the fewest digits, and with an exponent unless it is from 1 to under 1e16.
+// appendValue spells a value as RESP2 has it: in the fewest digits, and with an exponent unless it is from 1 to under 1e16, or has no use for one.
 func appendValue(dst []byte, v float64) []byte {
 	size := math.Abs(v)
 	switch {
@@ -27,8 +28,11 @@ func appendValue(dst []byte, v float64) []byte {
 		return append(dst, "-Infinity"...)
 	}
 	// strconv gives the exponent a sign and at least two digits.
+	start := len(dst)
 	dst = strconv.AppendFloat(dst, v, 'E', -1, 64)
-	if n := len(dst); dst[n-3] == '-' && dst[n-2] == '0' {
+	if size < 1e17 && size > 1 && len(bytes.TrimPrefix(dst[start:], []byte("-"))) == len("1.2345678901234567E+16") {
+		return strconv.AppendFloat(dst[:start], v, 'f', -1, 64)
+	} else if n := len(dst); dst[n-3] == '-' && dst[n-2] == '0' {
 		return append(dst[:n-2], dst[n-1])
 	} else if dst[n-3] == '+' {
 		return append(dst[:n-3], dst[n-2:]...)

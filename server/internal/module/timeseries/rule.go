@@ -163,7 +163,7 @@ func compact(c *call, s *series, added sample, follows bool) {
 		key := nocopy.Bytes(rule.Destination)
 		if follows {
 			if bucket, ok := rule.Advance(added); ok {
-				if destination := editKnown(c, key); bucket.Time >= destination.Horizon() {
+				if destination := editKnown(c, key); bucket.Time >= destination.Horizon() && !destination.Ignores(bucket) {
 					destination.Put(bucket, timeseries.KeepLast)
 				}
 				samplesChanged(c, key, event("ts.add:dest").Times(0))

@@ -60,7 +60,7 @@ func store(c *call, s *series, added sample, policy timeseries.Policy) (stored b
 			policy = defaultDuplicates(c.Config)
 		}
 	}
-	if policy == timeseries.KeepLast && s.Ignores(added) && sourceOf(c, s, engine.Quietly) == nil {
+	if policy == timeseries.KeepLast && s.Ignores(added) {
 		return false, nil
 	}
 	follows := s.Follows(added.Time)
