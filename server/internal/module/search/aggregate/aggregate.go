@@ -96,6 +96,7 @@ func (a *aggregation) prepare(c *engine.Call, ix *catalog.Index, pr *find.Profil
 
 	*p = pipeline.Pipeline{Schema: ix.Schema, Source: s, Random: c.Env.Rand, Reserve: s.reserve, Timed: pr != nil}
 	p.ReadAhead = c.Origin&(engine.InExec|engine.InScript) == 0 && settings.Workers(c.Config) > 0
+	p.MultiValue = a.MultiValue()
 	s.scored = a.WithScores || a.addScores
 	for _, name := range s.plan.Yields {
 		s.columns = append(s.columns, p.Give(name))
@@ -111,7 +112,7 @@ func (a *aggregation) prepare(c *engine.Call, ix *catalog.Index, pr *find.Profil
 		return err
 	}
 	for _, name := range a.required {
-		if err := p.Require(string(name)); err != nil {
+		if err := p.Require(&a.steps, string(name)); err != nil {
 			return err
 		}
 	}

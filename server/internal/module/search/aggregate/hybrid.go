@@ -66,7 +66,7 @@ func runHybrid(c *engine.Call, ix *catalog.Index, args words.Cursor, pr *find.Pr
 		return err
 	}
 	pr.Parsed()
-	h.rows = pipeline.Pipeline{Schema: ix.Schema, Source: &h.source, Random: c.Env.Rand, Reserve: c.Reserve, Timed: pr != nil}
+	h.rows = pipeline.Pipeline{Schema: ix.Schema, Source: &h.source, Random: c.Env.Rand, Reserve: c.Reserve, Timed: pr != nil, MultiValue: h.MultiValue()}
 	var best [2][]candidate
 	for side, tree := range trees {
 		if best[side], err = h.rank(c, side, tree); err != nil {
@@ -229,7 +229,7 @@ func (h *hybrid) build() (place int, err error) {
 	s.columns, s.scoreColumn, s.termsColumn = make([]int, 2, 3), -1, -1
 	s.columns[bySearch] = p.GiveAs(h.names[bySearch], "search")
 	named := h.combinedName != ""
-	if err := p.BuildLoads(&h.steps, !named); err != nil {
+	if err := p.BuildLoads(&h.steps); err != nil {
 		return 0, err
 	}
 	if !named {
@@ -289,7 +289,9 @@ func (h *hybrid) reply(c *engine.Call, started time.Time) error {
 	start, rows := w.Mark(), 0
 	for ; !w.Overflowed; rows++ {
 		r, err := p.Next()
-		if err != nil {
+		if rows == 0 && p.Fault() != nil {
+			return p.Fault()
+		} else if err != nil && p.Fault() == nil {
 			return err
 		} else if r == nil {
 			break

@@ -181,16 +181,16 @@ func (r *hybridRequest) tune(name string, args *words.Cursor) (err error) {
 		_, err = args.Int(1, math.MaxInt64)
 	case "SHARD_K_RATIO":
 		// It lets each shard of a cluster return fewer than K, and ours all return K.
-		if f, err = args.Float(); err != nil {
+		if f, err = args.FloatOrBlank(); err != nil {
 			return failure.QueryBad.Errorf("Invalid shard k ratio value '%s'", value)
 		} else if f <= 0 || f > 1 {
 			return failure.QueryBad.Errorf("Invalid shard k ratio value: Shard k ratio must be greater than 0 and at most 1 (got %s)", strconv.FormatFloat(f, 'g', 6, 64))
 		}
 	case "RADIUS":
-		s.Radius, err = args.Float()
+		s.Radius, err = args.FloatOrBlank()
 		f = s.Radius
 	case "EPSILON":
-		f, err = args.Float()
+		f, err = args.FloatOrBlank()
 	}
 	if err != nil || f < 0 || f == 0 && name == "EPSILON" {
 		return failure.Syntax.Errorf("Invalid %s value", name)
@@ -306,10 +306,10 @@ func (r *hybridRequest) parseCombine(args *words.Cursor) error {
 		case "YIELD_SCORE_AS":
 			r.combinedName, err = own.Text()
 		case "CONSTANT":
-			r.constant, err = own.Float()
+			r.constant, err = own.FloatOrBlank()
 		default:
 			side := slices.Index(known[2:], name)
-			r.weights[side], err = own.Float()
+			r.weights[side], err = own.FloatOrBlank()
 			weighted[side] = true
 		}
 		return complaint(name, err)
@@ -320,12 +320,12 @@ func (r *hybridRequest) parseCombine(args *words.Cursor) error {
 	return err
 }
 
-var laterOptions = [...]string{"LOAD", "APPLY", "FILTER", // these three may repeat
-	"GROUPBY", "SORTBY", "LIMIT", "NOSORT", "COMBINE", "PARAMS", "TIMEOUT", "FORMAT", "DIALECT", "EXPLAINSCORE", "WITHCURSOR"}
+var laterOptions = [...]string{"LOAD", "APPLY", // these two may repeat
+	"FILTER", "GROUPBY", "SORTBY", "LIMIT", "NOSORT", "COMBINE", "PARAMS", "TIMEOUT", "FORMAT", "DIALECT", "EXPLAINSCORE", "WITHCURSOR"}
 
 func (r *hybridRequest) parseRest(all words.Cursor) error {
 	args := all
-	err := options(&args, laterOptions[:], 3, func(name string) error {
+	err := options(&args, laterOptions[:], 2, func(name string) error {
 		// The shared parsers begin at the option's name.
 		named := all[len(all)-len(args)-1:]
 		switch name {
@@ -360,7 +360,7 @@ func (r *hybridRequest) parseRest(all words.Cursor) error {
 		}
 		return err
 	})
-	if _, sorted := r.steps.SortedBy(); err == nil && sorted && r.steps.NoSort {
+	if err == nil && r.steps.NoSort && r.steps.SortsFirst() {
 		return failure.ParseArgs.Error("NOSORT is not allowed with SORTBY")
 	}
 	return err

@@ -28,7 +28,7 @@ func (a *aggregation) reply(c *engine.Call, most int) (ended bool, err error) {
 		w.Status("results")
 	}
 	start, rows, elements, total := w.Mark(), 0, 0, 0
-	if most == 0 && !w.RESP3 {
+	if most == 0 {
 		_, err = p.Next()
 		total = p.Total
 	}
@@ -37,13 +37,15 @@ func (a *aggregation) reply(c *engine.Call, most int) (ended bool, err error) {
 		if r, err = p.Next(); rows == 0 || strict {
 			total = p.Total
 		}
+		if rows == 0 && p.Fault() != nil {
+			return true, p.Fault()
+		}
 		if ended = r == nil; ended {
 			break
 		}
 		elements += a.writeRow(w, r)
 	}
-	timedOut := errors.Is(err, pipeline.ErrTimeout)
-	if err != nil && (strict || rows == 0 && !timedOut || !pipeline.IsFault(err)) {
+	if err != nil && (strict || p.Fault() == nil && !errors.Is(err, pipeline.ErrTimeout)) {
 		return true, err
 	}
 	if err := a.warn(c, err); err != nil {

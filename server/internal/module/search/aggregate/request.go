@@ -65,6 +65,10 @@ func (r *request) parse(c *engine.Call, all words.Cursor) error {
 			return find.Unknown(all, args)
 		}
 	}
+	return r.checkCursor()
+}
+
+func (r *request) checkCursor() error {
 	if r.steps.Count && r.withCursor {
 		return failure.ParseArgs.Error("FT.AGGREGATE does not support using WITHCOUNT and WITHCURSOR together")
 	}
@@ -122,7 +126,7 @@ func (r *request) takeCursor(args *words.Cursor) error {
 		if args.Flag("MAXIDLE") {
 			option, into = "MAXIDLE", &r.maxIdle
 		} else if !args.Flag("COUNT") {
-			return nil
+			return r.checkCursor()
 		}
 		n, err := args.Int(1, math.MaxUint32)
 		if err != nil {

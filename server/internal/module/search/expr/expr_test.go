@@ -17,7 +17,7 @@ func evaluate(text string) string {
 	for i, name := range e.Properties() {
 		row[i] = map[string]Value{"n": Number(3.5), "t": Loaded("Hello")}[name]
 	}
-	v, err := e.Eval(row)
+	v, err := new(Run).Eval(e, row)
 	if err != nil {
 		return err.Error()
 	}

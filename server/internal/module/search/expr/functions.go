@@ -42,7 +42,7 @@ var builtins = [...]builtin{
 	{name: "format", least: 1, most: math.MaxUint16, call: format},
 	{name: "split", least: 1, most: 3, call: split},
 	{name: "to_number", least: 1, most: 1, call: toNumber},
-	{name: "to_str", least: 1, most: 1, call: func(a []Value) (Value, error) { return toStr(a[0]), nil }},
+	{name: "to_str", least: 1, most: 1, call: func(a []Value) (Value, error) { return String(a[0].ToString()), nil }},
 	{name: "matched_terms", least: 0, most: 1, call: matchedTerms},
 
 	{name: "timefmt", least: 1, most: 2, call: timefmt},
@@ -109,8 +109,10 @@ func geodistance(args []Value) (Value, error) {
 	var points [2]geo.Point
 	for i, part := range [2][]Value{args[:first], args[first:]} {
 		p, ok, err := pointOf(part)
-		if !ok {
-			return Number(math.NaN()), err
+		if err != nil {
+			return Number(math.NaN()), lapse{err}
+		} else if !ok {
+			return Number(math.NaN()), nil
 		}
 		points[i] = p
 	}

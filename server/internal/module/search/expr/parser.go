@@ -116,12 +116,11 @@ func (p *parser) expression(level int) *node {
 
 // combine applies a binary operator, at once if it is arithmetic on two numbers.
 func combine(op operator, left, right *node) *node {
-	n := &node{op: op, args: []*node{left, right}}
 	if op >= opAdd && left.isNumber() && right.isNumber() {
-		v, _ := n.eval(nil)
-		return &node{value: v}
+		x, y := left.value.number, right.value.number
+		return &node{value: Number(signNaN(calculate(op, x, y), x, y))}
 	}
-	return n
+	return &node{op: op, args: []*node{left, right}}
 }
 
 func (n *node) isNumber() bool { return n != nil && n.op == opLiteral && n.value.kind == KindNumber }

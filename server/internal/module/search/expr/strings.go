@@ -21,7 +21,7 @@ func cString(s string) string {
 
 // flipCase changes the case of the ASCII letters that have the same case as a.
 func flipCase(v Value, a byte) Value {
-	if !v.IsString() {
+	if v = v.First(); !v.IsString() {
 		return Null()
 	}
 	text := []byte(v.text)
@@ -96,7 +96,7 @@ func substr(args []Value) (Value, error) {
 			return Value{}, wrongType("substr", i, args[i], "TYPE(v, RSValueType_Number)")
 		}
 	}
-	if !args[0].IsString() {
+	if args[0] = args[0].First(); !args[0].IsString() {
 		return Value{}, failure.ParseArgs.Error("Invalid type for substr. Expected string")
 	}
 	text, offset, length := args[0].text, cInt(args[1].number), cInt(args[2].number)
@@ -132,14 +132,14 @@ func format(args []Value) (Value, error) {
 			return Value{}, failure.ParseArgs.Error("Not enough arguments for format")
 		case rest[0] != 's':
 			return Value{}, failure.ParseArgs.Error("Unknown format specifier passed")
-		case len(out)+len(args[0].text) > MaxText:
+		case len(out)+len(args[0].First().text) > MaxText:
 			return Value{}, failure.LimitOver.Errorf("format's result exceeds maximum of %d bytes", MaxText)
 		case args[0].kind == KindNull:
 			out = append(out, "(null)"...)
 		case args[0].kind == KindNumber:
 			out = AppendNumber(out, args[0].number)
 		default:
-			out = append(out, args[0].text...)
+			out = append(out, args[0].ToString()...)
 		}
 		layout, args = rest[1:], args[1:]
 	}
@@ -192,17 +192,10 @@ func toNumber(args []Value) (Value, error) {
 		return Number(f), nil
 	}
 	text := "(null)"
-	if args[0].IsString() {
-		text = cString(args[0].text)
+	if v := args[0].First(); v.IsString() {
+		text = cString(v.text)
 	}
 	return Value{}, failure.ParseArgs.Errorf("to_number: cannot convert string '%s'", text)
-}
-
-func toStr(v Value) Value {
-	if v.IsString() {
-		return v
-	}
-	return String(v.ToString())
 }
 
 // matchedTerms has an optional limit, and then the property MatchedTerms.

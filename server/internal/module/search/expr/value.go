@@ -58,7 +58,7 @@ func Array(items []Value) Value { return Value{kind: KindArray, items: &items} }
 // Map returns a map, whose keys and values alternate in items.
 func Map(items []Value) Value { return Value{kind: KindMap, items: &items} }
 
-// JSON returns what a JSONPath matched. Expressions see the first match, and a reply has one of the others.
+// JSON returns what a JSONPath matched. Arithmetic and some functions see the first match, and a reply has one of the others.
 func JSON(first Value, serialized string, expanded Value) Value {
 	return Value{kind: KindJSON, text: serialized, items: &[]Value{first, expanded}}
 }
@@ -121,7 +121,7 @@ func (v Value) Size() int {
 
 // Truth is whether a FILTER accepts v.
 func (v Value) Truth() bool {
-	switch v = v.First(); v.kind {
+	switch v.kind {
 	case KindNumber:
 		return v.number != 0
 	case KindString, KindLoaded:
@@ -189,25 +189,24 @@ func AppendNumber(dst []byte, f float64) []byte {
 	return append(dst, "inf"...)
 }
 
-// Compare orders two values as SORTBY does. NULL is least, and NaN equals every number.
-func Compare(a, b Value) int {
-	order, _ := compare(a, b)
-	return order
-}
-
 // Equal is the == operator.
 func Equal(a, b Value) bool {
-	order, comparable := compare(a, b)
+	order, comparable := Compare(a, b)
 	return comparable && order == 0
 }
 
-// compare orders two values. A number and a string that spells none are not comparable, and are ordered as strings.
-func compare(a, b Value) (order int, comparable bool) {
-	switch a, b = a.First(), b.First(); {
+// Compare orders two values. NULL is least, and NaN equals every number. A number and a string that spells none are
+// not comparable, and are ordered as strings. Beside a string, an array or JSON is "", and it equals any number.
+func Compare(a, b Value) (order int, comparable bool) {
+	switch {
 	case a.kind == KindNumber && b.kind == KindNumber:
 		return compareNumbers(a.number, b.number), true
+	case a.IsString() && b.IsString():
+		return strings.Compare(a.text, b.text), true
 	case a.kind == KindNull || b.kind == KindNull:
 		return compareNumbers(Bool(b.kind == KindNull).number, Bool(a.kind == KindNull).number), true
+	case a.kind == KindJSON && b.kind == KindJSON:
+		return Compare(a.First(), b.First())
 	case a.kind == KindArray && b.kind == KindArray:
 		return compareArrays(*a.items, *b.items)
 	case !a.IsString() && !b.IsString():
@@ -219,8 +218,10 @@ func compare(a, b Value) (order int, comparable bool) {
 			return compareNumbers(x, y), true
 		}
 		return strings.Compare(a.ToString(), b.ToString()), false
+	case a.IsString():
+		return min(len(a.text), 1), true
 	}
-	return strings.Compare(a.text, b.text), true
+	return -min(len(b.text), 1), true
 }
 
 func compareNumbers(x, y float64) int {
@@ -235,7 +236,7 @@ func compareNumbers(x, y float64) int {
 
 func compareArrays(a, b []Value) (order int, comparable bool) {
 	for i := range min(len(a), len(b)) {
-		if order, comparable = compare(a[i], b[i]); order != 0 || !comparable {
+		if order, comparable = Compare(a[i], b[i]); order != 0 || !comparable {
 			return order, comparable
 		}
 	}

@@ -24,7 +24,7 @@ type builder struct {
 
 func (p *Pipeline) begin() {
 	if p.table == nil {
-		p.table = &table{schema: p.Schema, columns: make([]column, 0, 4)}
+		p.table = &table{schema: p.Schema, firstOnly: p.Schema.JSON && !p.MultiValue, columns: make([]column, 0, 4)}
 		p.add("Index", &matches{Pipeline: p, table: p.table})
 	}
 }
@@ -46,9 +46,8 @@ func (p *Pipeline) Exhaust(name string) {
 func (p *Pipeline) Build(s *Steps) (terms int, err error) {
 	p.begin()
 	b, first := builder{Pipeline: p, steps: s}, p.table
-	if s.Hybrid && (!s.NoSort || s.arranged != nil) {
-		a := s.arrange()
-		a.byScore = len(a.keys) == 0
+	if s.Hybrid && !s.NoSort {
+		s.arrange()
 	}
 	for _, step := range s.list {
 		if s.drains(step) {
@@ -92,8 +91,8 @@ func (s *Steps) drains(step step) bool {
 }
 
 // Require makes a field of the schema one of the last rows' columns, if it is not yet.
-func (p *Pipeline) Require(name string) error {
-	b := builder{Pipeline: p}
+func (p *Pipeline) Require(s *Steps, name string) error {
+	b := builder{Pipeline: p, steps: s}
 	if b.need(name) < 0 {
 		return errNotInSchema(name)
 	}
@@ -134,10 +133,13 @@ func (b *builder) loadPending() {
 
 // load adds a stage that loads some columns, or all fields if there are none.
 func (b *builder) load(columns []int) {
-	if b.ReadAhead && b.draining == 0 {
+	name := "Threadsafe-Loader"
+	if b.steps.Unstable && len(columns) == 1 && b.table.columns[columns[0]].path == KeyProperty {
+		name = "Key Name Loader"
+	} else if b.ReadAhead && b.draining == 0 {
 		b.buffer("", false)
 	}
-	b.add("Threadsafe-Loader", &loader{Pipeline: b.Pipeline, from: b.last, table: b.table, columns: columns})
+	b.add(name, &loader{Pipeline: b.Pipeline, from: b.last, table: b.table, columns: columns, merged: b.table.merged})
 }
 
 func (l *load) build(b *builder) error {

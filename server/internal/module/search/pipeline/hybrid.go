@@ -18,11 +18,21 @@ func (p *Pipeline) GiveAs(name, hidden string) int {
 	return p.table.hide("\x00" + hidden)
 }
 
+// SortsFirst reports whether the first SORTBY or LIMIT has a SORTBY.
+func (s *Steps) SortsFirst() bool {
+	for _, step := range s.list {
+		if a, ok := step.(*arrange); ok {
+			return len(a.keys) > 0
+		}
+	}
+	return false
+}
+
 // Has reports whether there is a column of that name.
 func (p *Pipeline) Has(name string) bool { return p.table.find(name) >= 0 }
 
-// BuildLoads adds the LOADs of FT.HYBRID's steps. With none, it loads the key and perhaps makes a column for the score.
-func (p *Pipeline) BuildLoads(s *Steps, score bool) error {
+// BuildLoads adds the LOADs of FT.HYBRID's steps. With none, it loads the key and makes a column for the score.
+func (p *Pipeline) BuildLoads(s *Steps) error {
 	b, loads := builder{Pipeline: p, steps: s}, s.loads
 	if loads == nil {
 		loads = []*load{{fields: words.Cursor{[]byte("@" + KeyProperty)}}}
@@ -32,7 +42,7 @@ func (p *Pipeline) BuildLoads(s *Steps, score bool) error {
 			return err
 		}
 	}
-	if s.loads == nil && score {
+	if s.loads == nil {
 		p.Give(ScoreProperty)
 	}
 	return nil

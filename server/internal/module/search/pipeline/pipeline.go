@@ -9,7 +9,6 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
-	"strings"
 
 	"github.com/understudy-db/understudy/server/internal/module/search/expr"
 	"github.com/understudy-db/understudy/server/internal/module/search/failure"
@@ -58,12 +57,6 @@ const MaxMemory = 1 << 30
 // ErrTimeout ends a query that has done all the work that it may.
 const ErrTimeout failure.Error = "SEARCH_TIMEOUT Timeout limit was reached"
 
-// IsFault reports whether an error is the fault of one row, or a timeout, and not a refusal to take more memory.
-func IsFault(err error) bool {
-	text, ours := err.(failure.Error)
-	return ours && !strings.HasPrefix(string(text), string(failure.LimitOver))
-}
-
 // A Pipeline is a query's stages. Fill in its first fields, Give the columns that the source has, and then Build.
 type Pipeline struct {
 	Schema *schema.Schema
@@ -71,6 +64,8 @@ type Pipeline struct {
 	Random *rand.Rand
 	// Reserve is asked for memory as the rows that are held grow.
 	Reserve func(bytes int) error
+	// MultiValue says that a JSONPath gives all of its values.
+	MultiValue bool
 	// ReadAhead has a LOAD read as many rows as are wanted before it returns one, as it does on Redis's worker threads.
 	ReadAhead bool
 	// Timed has each stage count its rows and its time, for Profile.
@@ -82,6 +77,7 @@ type Pipeline struct {
 	table  *table // of the last stage
 	last   stage
 	timers []*timer
+	run    expr.Run
 
 	wanted         int // how many more rows the reader may take
 	work           int // that is left
@@ -98,7 +94,7 @@ const workPerMillisecond = 200_000
 
 // Allow begins a reply of at most some rows. So that answers repeat, its timeout is measured in work. 0 is none.
 func (p *Pipeline) Allow(rows, milliseconds int) {
-	p.wanted, p.work = rows, math.MaxInt
+	p.wanted, p.work, p.run.Fault = rows, math.MaxInt, nil
 	if milliseconds > 0 && milliseconds < math.MaxInt/workPerMillisecond {
 		p.work = milliseconds * workPerMillisecond
 	}
@@ -110,6 +106,9 @@ func (p *Pipeline) Next() (*Row, error) {
 	p.wanted--
 	return r, err
 }
+
+// Fault is the first that an expression has had. It need not have ended the rows.
+func (p *Pipeline) Fault() error { return p.run.Fault }
 
 // Held is about the bytes that the pipeline has taken.
 func (p *Pipeline) Held() int { return p.held }

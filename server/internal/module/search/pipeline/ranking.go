@@ -15,6 +15,7 @@ type ranking struct {
 	keys  []sortKey // with none, rows go by their scores
 	size  int
 	byDoc bool   // rows with equal keys go by their numbers, in the last key's direction, and are never called equal
+	mixed bool   // it has met a number and a string that spells none
 	heap  []*Row // from 1
 }
 
@@ -31,7 +32,10 @@ func (h *ranking) merit(a, b *Row) int {
 		x, y := &a.values[h.keys[i].column], &b.values[h.keys[i].column]
 		switch descending = h.keys[i].descending; {
 		case x.Kind() != expr.KindMissing && y.Kind() != expr.KindMissing:
-			order = expr.Compare(*x, *y)
+			var comparable bool
+			if order, comparable = expr.Compare(*x, *y); !comparable {
+				h.mixed = true
+			}
 		case x.Kind() != expr.KindMissing:
 			return 1
 		case y.Kind() != expr.KindMissing:

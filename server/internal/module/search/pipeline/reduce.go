@@ -238,7 +238,7 @@ type quantile struct {
 }
 
 func (a *arguments) quantile(in input) (reducer, error) {
-	fraction, err := a.Float()
+	fraction, err := a.FloatOrBlank()
 	if err != nil {
 		return nil, words.Bad(a.reduce.function, words.Malformed)
 	}
@@ -313,13 +313,17 @@ func (s *firstValue) add(group int, r *Row) int {
 	if s.by >= 0 {
 		by = orNull(r.values[s.by])
 	}
-	if first.value.Kind() != expr.KindMissing &&
-		(by.Kind() == expr.KindNull || first.by.Kind() != expr.KindNull && expr.Compare(by, first.by)*s.sign <= 0) {
-		return 0
-	}
 	before := first.value.Size() + first.by.Size()
-	first.value, first.by = orNull(r.values[s.column]), by
-	return first.value.Size() + by.Size() - before
+	switch order, _ := expr.Compare(by, first.by); {
+	case first.value.Kind() == expr.KindMissing:
+		first.value, first.by = orNull(r.values[s.column]), by
+	case by.Kind() == expr.KindNull:
+	case first.by.Kind() == expr.KindNull:
+		first.by = by // Redis keeps the value that it has
+	case order*s.sign > 0:
+		first.value, first.by = orNull(r.values[s.column]), by
+	}
+	return first.value.Size() + first.by.Size() - before
 }
 
 func (s *firstValue) result(group int) expr.Value { return s.firsts[group].value }

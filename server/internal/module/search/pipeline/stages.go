@@ -62,9 +62,7 @@ func (s *buffer) next() (*Row, error) {
 
 func (s *buffer) fill() {
 	if s.all {
-		if s.ended, s.err = true, s.drain(s.from, s.take); s.err != nil {
-			s.rows = nil
-		}
+		s.ended, s.err = true, s.drain(s.from, s.take)
 		return
 	}
 	for n := max(s.wanted, 1); n > 0 && !s.ended; n-- {
@@ -90,6 +88,7 @@ type loader struct {
 	from    stage
 	table   *table
 	columns []int
+	merged  bool // its rows are FT.HYBRID's, which have no sort values until they are loaded
 }
 
 func (s *loader) next() (*Row, error) {
@@ -103,9 +102,14 @@ func (s *loader) next() (*Row, error) {
 	if s.columns == nil {
 		s.loadAll(r)
 	}
+	for at := 0; s.merged && at < len(r.values); at++ {
+		if c := &s.table.columns[at]; c.field != nil && c.field.Sortable && r.values[at].Kind() == expr.KindMissing {
+			r.values[at] = s.Source.SortValue(r, c.field)
+		}
+	}
 	for _, at := range s.columns {
 		if c := &s.table.columns[at]; c.path == KeyProperty {
-			r.values[at] = expr.String(s.Source.Key(r))
+			r.values[at] = expr.Loaded(s.Source.Key(r))
 		} else if v := s.Source.Value(c.path, c.field); v.Kind() != expr.KindMissing {
 			r.values[at] = v
 		}
@@ -145,7 +149,7 @@ func (s *evaluator) next() (*Row, error) {
 		if r == nil {
 			return nil, err
 		}
-		v, err := s.expr.Eval(r.values)
+		v, err := s.run.Eval(s.expr, r.values)
 		if err == nil {
 			err = s.spend(s.expr.Len() + len(v.Text())/16)
 		}
@@ -217,7 +221,11 @@ func (s *sorter) next() (*Row, error) {
 			return nil, err
 		}
 	}
-	return s.ranking.popBest(), nil
+	r := s.ranking.popBest()
+	if s.ranking.mixed && s.run.Fault == nil {
+		s.run.Fault = expr.ErrIncomparable
+	}
+	return r, nil
 }
 
 func (s *sorter) take(r *Row) error {

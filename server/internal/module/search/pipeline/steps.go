@@ -57,7 +57,7 @@ type apply struct {
 type arrange struct {
 	keys          []sortKey
 	offset, limit int
-	byScore       bool
+	byScore       bool // if it has no keys
 	limited       bool // by LIMIT, and not by MAX
 }
 
@@ -180,7 +180,7 @@ func (s *Steps) takeApply(args *words.Cursor, filter bool) error {
 
 func (s *Steps) arrange() *arrange {
 	if s.arranged == nil {
-		s.arranged = new(arrange)
+		s.arranged = &arrange{byScore: s.Hybrid}
 		s.list = append(s.list, s.arranged)
 	}
 	return s.arranged

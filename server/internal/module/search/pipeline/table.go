@@ -23,7 +23,9 @@ type table struct {
 	// extras are the names of the other fields that LOAD * has met, in that order.
 	extras      []string
 	extraByName map[string]int
-	schema      *schema.Schema
+
+	schema    *schema.Schema
+	firstOnly bool // a sort value is only the first item of a JSON array
 }
 
 type column struct {
@@ -69,10 +71,13 @@ func (t *table) read(name string) int {
 		return at
 	}
 	if f := t.schema.Field(name); f != nil && (f.Sortable || t.loadAll && !t.schema.JSON && !t.merged) {
-		return t.add(column{name: name, path: f.Path, field: f, sorted: f.Sortable && !t.merged, settled: f.KeptWhole()})
+		return t.add(column{name: name, path: f.Path, field: f, sorted: f.Sortable && !t.merged, settled: t.whole(f)})
 	}
 	return -1
 }
+
+// whole reports whether a field's sort value is what a LOAD would read.
+func (t *table) whole(f *schema.Field) bool { return f.KeptWhole() && !t.firstOnly }
 
 // load makes a column for one of LOAD's fields, and reports whether the key must be read for it.
 func (t *table) load(path, name string) (at int, reads bool) {
@@ -88,7 +93,7 @@ func (t *table) load(path, name string) (at int, reads bool) {
 		c.sorted, c.hidden = c.sorted && t.columns[at].sorted, t.columns[at].hidden
 		t.columns[at] = c
 	}
-	return at, !c.sorted || !c.field.KeptWhole()
+	return at, !c.sorted || !t.whole(c.field)
 }
 
 // hide finds or makes a column that the query computes, and that no reply shows.

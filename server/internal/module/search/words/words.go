@@ -72,13 +72,13 @@ func (c *Cursor) Text() (string, error) {
 	return string(CString(arg)), err
 }
 
-// Int takes an integer from least to most. It may be spelled as a double, such as 1e3.
+// Int takes an integer from least to most. It may be spelled as a double, such as 1e3, and is 0 if empty.
 func (c *Cursor) Int(least, most int64) (int64, error) {
 	if len(*c) == 0 {
 		return 0, Missing
 	}
 	n, ok := datatypes.ParseInt((*c)[0])
-	if !ok {
+	if !ok && len((*c)[0]) > 0 {
 		f, ok := number.ParseDouble((*c)[0])
 		if !ok || f != math.Trunc(f) || f < math.MinInt64 || f >= math.MaxInt64 {
 			return 0, Malformed
@@ -103,6 +103,14 @@ func (c *Cursor) Float() (float64, error) {
 	}
 	*c = (*c)[1:]
 	return f, nil
+}
+
+// FloatOrBlank is Float for the places where an empty argument is 0.
+func (c *Cursor) FloatOrBlank() (float64, error) {
+	if c.Flag("") {
+		return 0, nil
+	}
+	return c.Float()
 }
 
 // Counted takes a count and that many arguments, and returns those.
