@@ -251,7 +251,7 @@ func (a *aggregator) steps() (args []string) {
 			args = slices.Concat(args, a.order(), a.sometimes(4, "MAX", a.pick("3", "50")))
 		case n < 11:
 			args = append(args, a.limit()...)
-		case !a.grouped:
+		case !a.grouped && !a.hybrid: // where LOAD * makes Redis forget the names of another LOAD
 			args = append(args, a.load()...)
 		}
 	}

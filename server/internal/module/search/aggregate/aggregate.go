@@ -97,7 +97,7 @@ func (a *aggregation) prepare(c *engine.Call, ix *catalog.Index, pr *find.Profil
 	*p = pipeline.Pipeline{Schema: ix.Schema, Source: s, Random: c.Env.Rand, Reserve: s.reserve, Timed: pr != nil}
 	p.ReadAhead = c.Origin&(engine.InExec|engine.InScript) == 0 && settings.Workers(c.Config) > 0
 	p.MultiValue = a.MultiValue()
-	s.scored = a.WithScores || a.addScores
+	s.rows, s.scored = p, a.WithScores || a.addScores
 	for _, name := range s.plan.Yields {
 		s.columns = append(s.columns, p.Give(name))
 	}
@@ -118,7 +118,7 @@ func (a *aggregation) prepare(c *engine.Call, ix *catalog.Index, pr *find.Profil
 	}
 	pr.Created()
 	if normalized || a.withCursor {
-		return s.list(p, normalized)
+		return s.list(normalized)
 	}
 	return nil
 }

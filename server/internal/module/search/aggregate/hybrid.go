@@ -284,22 +284,23 @@ func (h *hybrid) reply(c *engine.Call, started time.Time) error {
 		w.Array(9) // the profile has no name
 	}
 	w.Status("total_results")
-	total := w.Mark()
+	r, err := p.Next()
+	if p.Fault() != nil {
+		return p.Fault()
+	}
+	w.Int(p.Total)
 	w.Status("results")
 	start, rows := w.Mark(), 0
-	for ; !w.Overflowed; rows++ {
-		r, err := p.Next()
-		if rows == 0 && p.Fault() != nil {
-			return p.Fault()
-		} else if err != nil && p.Fault() == nil {
-			return err
-		} else if r == nil {
-			break
-		}
+	for ; r != nil && !w.Overflowed; r, err = p.Next() {
 		writeFields(w, p, r, h.WriteValue)
+		rows++
+	}
+	if err != nil && p.Fault() == nil {
+		return err
+	} else if err != nil {
+		h.warnings = append(h.warnings, err.Error()+" (POST PROCESSING)")
 	}
 	w.Enclose(start, (*resp.Writer).Array, rows)
-	w.Enclose(total, (*resp.Writer).Int, p.Total)
 	w.Status("warnings")
 	find.WriteStatuses(w, h.warnings)
 	w.Status("execution_time")

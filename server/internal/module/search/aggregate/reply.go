@@ -114,7 +114,7 @@ func (a *aggregation) writeRow(w *resp.Writer, r *pipeline.Row) (parts int) {
 	if a.WithSortKeys {
 		var key expr.Value
 		if name, sorted := a.steps.SortedBy(); sorted {
-			key = a.rows.Value(r, name)
+			key = a.rows.SortKey(r, name)
 		}
 		find.WriteSortKey(part("sortkey"), key)
 	}
@@ -141,7 +141,7 @@ func (a *aggregation) writeRequired(w *resp.Writer, r *pipeline.Row) (parts int)
 		if w.RESP3 {
 			w.Bulk(name)
 		}
-		find.WriteSortKey(w, a.rows.Value(r, string(name)))
+		find.WriteSortKey(w, a.rows.SortKey(r, string(name)))
 	}
 	return parts
 }

@@ -121,12 +121,16 @@ func (r *request) takeAnywhere(args *words.Cursor) (took bool, err error) {
 }
 
 func (r *request) takeCursor(args *words.Cursor) error {
-	for r.withCursor = true; ; {
+	r.withCursor = true
+	if err := r.checkCursor(); err != nil {
+		return err
+	}
+	for {
 		option, into := "COUNT", &r.count
 		if args.Flag("MAXIDLE") {
 			option, into = "MAXIDLE", &r.maxIdle
 		} else if !args.Flag("COUNT") {
-			return r.checkCursor()
+			return nil
 		}
 		n, err := args.Int(1, math.MaxUint32)
 		if err != nil {

@@ -36,6 +36,7 @@ type source struct {
 	options *find.Options
 	plan    *plan.Plan
 	keys    *find.Source
+	rows    *pipeline.Pipeline
 
 	// lasting says that the index may change between rows. They then go by their keys, and have bytes of their own.
 	lasting bool
@@ -76,6 +77,7 @@ func (s *source) describe(m *match) {
 		if s.options.ExplainScore {
 			m.explanation = new(plan.Explanation)
 		}
+		p.Floor = s.rows.Floor
 		m.score = p.Score(m.explanation)
 	}
 	for i := range p.Yields {
@@ -96,7 +98,7 @@ func (s *source) describe(m *match) {
 }
 
 // list runs the plan to its end, and perhaps divides the scores by the highest, which in Redis reverses the matches.
-func (s *source) list(p *pipeline.Pipeline, normalize bool) error {
+func (s *source) list(normalize bool) error {
 	var highest float64
 	for s.listed = true; s.plan.Next(); {
 		var m match
@@ -104,7 +106,7 @@ func (s *source) list(p *pipeline.Pipeline, normalize bool) error {
 			m.key = string(s.index.Data.Key(m.doc))
 		}
 		s.matches, highest = append(s.matches, m), max(highest, m.score)
-		if err := p.Hold(matchSize + len(m.key) + expr.Array(m.values).Size()); err != nil {
+		if err := s.rows.Hold(matchSize + len(m.key) + expr.Array(m.values).Size()); err != nil {
 			return err
 		}
 	}

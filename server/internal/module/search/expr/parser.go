@@ -189,6 +189,7 @@ func (p *parser) symbol(name string) *node {
 		return nil
 	}
 	var args []*node
+	leaves := len(p.expr.leaves)
 	if p.kind != tokenClose {
 		p.take(tokenComma) // Redis allows one before the first argument
 		for more := true; more; more = p.take(tokenComma) {
@@ -201,7 +202,11 @@ func (p *parser) symbol(name string) *node {
 	if p.err != nil {
 		return nil
 	}
-	return p.call(name, args)
+	n := p.call(name, args)
+	if n == nil {
+		p.expr.leaves = p.expr.leaves[:leaves]
+	}
+	return n
 }
 
 func (p *parser) call(name string, args []*node) *node {

@@ -236,6 +236,9 @@ func compareNumbers(x, y float64) int {
 
 func compareArrays(a, b []Value) (order int, comparable bool) {
 	for i := range min(len(a), len(b)) {
+		if a[i].kind == KindMap && b[i].kind == KindMap {
+			return 0, true // maps have no order
+		}
 		if order, comparable = Compare(a[i], b[i]); order != 0 || !comparable {
 			return order, comparable
 		}

@@ -60,7 +60,7 @@ func (r *ranking) compare(a, b *hit) int {
 	case lacksB:
 		return -1
 	default:
-		order = expr.Compare(a.key, b.key)
+		order, _ = expr.Compare(a.key, b.key)
 	}
 	if order == 0 {
 		if order = cmp.Compare(a.doc, b.doc); r.earliest {

@@ -176,7 +176,7 @@ func (o *Options) WriteValue(w *resp.Writer, v expr.Value) {
 
 // appendG17 is C's %.17g.
 func appendG17(dst []byte, f float64) []byte {
-	if math.IsInf(f, 0) {
+	if math.IsInf(f, 0) || math.IsNaN(f) {
 		return expr.AppendNumber(dst, f)
 	}
 	return strconv.AppendFloat(dst, f, 'g', 17, 64)

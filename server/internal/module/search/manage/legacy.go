@@ -128,7 +128,7 @@ func evaluate(c *call, s *schema.Schema, key []byte, h *hash.Hash, condition str
 	if err != nil {
 		return false, err
 	}
-	v, err := e.Eval(row)
+	v, err := new(expr.Run).Eval(e, row)
 	return v.Truth(), err
 }
 

@@ -17,9 +17,9 @@ type builder struct {
 	// draining counts the stages that are still to come and read all their rows first. Nobody can see how far ahead
 	// the stages before those have read.
 	draining int
-	// buffers are those since the last FILTER, which need keep no more rows than a LIMIT takes.
-	buffers []*buffer
-	pending []int // columns that the next stage needs loaded
+	// buffered is the last buffer, unless a FILTER follows it. It need keep no more rows than a LIMIT takes.
+	buffered *buffer
+	pending  []int // columns that the next stage needs loaded
 }
 
 func (p *Pipeline) begin() {
@@ -109,9 +109,8 @@ func (p *Pipeline) add(name string, s stage) {
 }
 
 func (b *builder) buffer(name string, all bool) {
-	s := &buffer{Pipeline: b.Pipeline, from: b.last, all: all, most: math.MaxInt}
-	b.buffers = append(b.buffers, s)
-	b.add(name, s)
+	b.buffered = &buffer{Pipeline: b.Pipeline, from: b.last, all: all, most: math.MaxInt}
+	b.add(name, b.buffered)
 }
 
 // need finds a property, which is loaded if it is one of the schema's fields. It returns -1 if there is none.
@@ -136,8 +135,10 @@ func (b *builder) load(columns []int) {
 	name := "Threadsafe-Loader"
 	if b.steps.Unstable && len(columns) == 1 && b.table.columns[columns[0]].path == KeyProperty {
 		name = "Key Name Loader"
-	} else if b.ReadAhead && b.draining == 0 {
-		b.buffer("", false)
+	} else if b.ReadAhead {
+		if b.ahead = true; b.draining == 0 {
+			b.buffer("", false)
+		}
 	}
 	b.add(name, &loader{Pipeline: b.Pipeline, from: b.last, table: b.table, columns: columns, merged: b.table.merged})
 }
@@ -202,7 +203,7 @@ func (a *apply) build(b *builder) error {
 	}
 	s, name := &evaluator{Pipeline: b.Pipeline, from: b.last, expr: e, column: -1}, "Filter - "
 	if a.filter {
-		b.buffers = nil
+		b.buffered = nil
 	} else {
 		s.column, name = b.table.write(a.name), "Projector - "
 		b.table.columns[s.column].applied = true
@@ -239,18 +240,18 @@ func (a *arrange) build(b *builder) error {
 			}
 		}
 		b.loadPending()
-		b.add("Sorter", &sorter{Pipeline: b.Pipeline, from: b.last, ranking: ranking{keys: a.keys, size: a.offset + limit, byDoc: true}})
+		b.add("Sorter", &sorter{Pipeline: b.Pipeline, from: b.last, raises: !b.ahead, ranking: ranking{keys: a.keys, size: a.offset + limit, byDoc: true}})
 		b.table.sorted = true
 	} else if b.steps.drains(a) {
 		b.buffer("Depleter", true)
 	}
 	if a.offset > 0 || a.limit > 0 && !a.sorts() {
-		for _, s := range b.buffers {
-			s.most = a.offset + limit
+		if b.buffered != nil {
+			b.buffered.most = a.offset + limit
 		}
 		b.add("Pager/Limiter", &pager{Pipeline: b.Pipeline, from: b.last, offset: a.offset, limit: limit})
 	}
-	b.buffers = nil
+	b.buffered = nil
 	return nil
 }
 
@@ -287,7 +288,7 @@ func (g *groupBy) build(b *builder) error {
 		s.reducers = append(s.reducers, r)
 	}
 	b.loadPending()
-	s.from, b.table, b.buffers = b.last, s.table, nil
+	s.from, b.table, b.buffered = b.last, s.table, nil
 	b.add("Grouper", s)
 	return nil
 }

@@ -16,7 +16,11 @@ func hashValue(hash uint64, v expr.Value) uint64 {
 	case expr.KindNull:
 		hash++
 	case expr.KindNumber:
-		for b, i := math.Float64bits(v.Float()), 0; i < 8; b, i = b>>8, i+1 {
+		b := math.Float64bits(v.Float())
+		if math.IsNaN(v.Float()) {
+			b &^= 1<<51 - 1 // Go's has a payload, and C's none
+		}
+		for i := 0; i < 8; b, i = b>>8, i+1 {
 			hash = (hash ^ b&0xff) * prime
 		}
 	case expr.KindArray, expr.KindMap:

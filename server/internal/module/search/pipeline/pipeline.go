@@ -73,10 +73,13 @@ type Pipeline struct {
 
 	// Total counts the matches so far, or the groups, less those that a FILTER has dropped.
 	Total int
+	// Floor is the highest score that a SORTBY has had to drop or to beat. The source may pass it to plan.Plan.
+	Floor float64
 
 	table  *table // of the last stage
 	last   stage
 	timers []*timer
+	ahead  bool // in Redis, some stage so far would have read ahead
 	run    expr.Run
 
 	wanted         int // how many more rows the reader may take
@@ -118,12 +121,16 @@ func (p *Pipeline) Fields(r *Row) iter.Seq2[string, expr.Value] {
 	return func(yield func(string, expr.Value) bool) { p.table.fields(r, yield) }
 }
 
-// Value returns what one of Next's rows has for a property.
-func (p *Pipeline) Value(r *Row, name string) expr.Value {
-	if at := p.table.find(name); at >= 0 {
-		return r.values[at]
+// SortKey returns what one of Next's rows has for a property, or its sort value if it has one.
+func (p *Pipeline) SortKey(r *Row, name string) expr.Value {
+	at := p.table.find(name)
+	if at < 0 {
+		return expr.Value{}
 	}
-	return expr.Value{}
+	if c := &p.table.columns[at]; c.sortable != nil && !c.computed && !r.Gone {
+		return p.Source.SortValue(r, c.sortable)
+	}
+	return r.values[at]
 }
 
 func (p *Pipeline) spend(work int) error {

@@ -19,7 +19,7 @@ func (s *matches) next() (*Row, error) {
 	if r.values == nil {
 		r.values = make([]expr.Value, len(s.table.columns))
 		for i, c := range s.table.columns {
-			if c.sorted {
+			if c.sortable != nil {
 				s.sorted = append(s.sorted, i)
 			}
 		}
@@ -29,7 +29,7 @@ func (s *matches) next() (*Row, error) {
 		return nil, nil
 	}
 	for _, at := range s.sorted {
-		r.values[at] = s.Source.SortValue(r, s.table.columns[at].field)
+		r.values[at] = s.Source.SortValue(r, s.table.columns[at].sortable)
 	}
 	s.Total++
 	return r, nil
@@ -108,7 +108,9 @@ func (s *loader) next() (*Row, error) {
 		}
 	}
 	for _, at := range s.columns {
-		if c := &s.table.columns[at]; c.path == KeyProperty {
+		if c := &s.table.columns[at]; c.path == KeyProperty && s.Schema.JSON {
+			r.values[at] = expr.String(s.Source.Key(r))
+		} else if c.path == KeyProperty {
 			r.values[at] = expr.Loaded(s.Source.Key(r))
 		} else if v := s.Source.Value(c.path, c.field); v.Kind() != expr.KindMissing {
 			r.values[at] = v
@@ -212,6 +214,7 @@ type sorter struct {
 	ranking ranking
 	store   store
 	filled  bool
+	raises  bool // Floor
 }
 
 func (s *sorter) next() (*Row, error) {
@@ -229,6 +232,9 @@ func (s *sorter) next() (*Row, error) {
 }
 
 func (s *sorter) take(r *Row) error {
+	if h := &s.ranking; s.raises && h.len() == h.size {
+		s.Floor = max(s.Floor, h.heap[1].Score)
+	}
 	// Groups have no numbers. In Redis each has whatever was left in its memory, and that decides ties.
 	bytes, displaced := s.ranking.offer(r, &s.store)
 	r.Doc = displaced

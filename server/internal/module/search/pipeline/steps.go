@@ -237,16 +237,16 @@ func missingPrefix(arg []byte, option string) error {
 
 func (s *Steps) takeGroupBy(args *words.Cursor) error {
 	keys, err := args.Counted()
-	if err == words.OutOfBounds {
-		err = words.Missing
-	}
-	if err != nil {
-		return words.Bad("GROUPBY", err)
+	if err == words.OutOfBounds { // Redis reads keys until they run out
+		keys, err = (*args)[1:], words.Missing
 	}
 	for _, key := range keys {
 		if name := text(key); !strings.HasPrefix(name, "@") {
 			return failure.ParseArgs.Errorf("Bad arguments for GROUPBY: Unknown property `%s`. Did you mean `@%s`?", name, name)
 		}
+	}
+	if err != nil {
+		return words.Bad("GROUPBY", err)
 	}
 	g := &groupBy{keys: keys}
 	for args.Flag("REDUCE") {

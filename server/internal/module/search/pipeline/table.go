@@ -31,8 +31,8 @@ type table struct {
 type column struct {
 	name, path string
 	field      *schema.Field // that path belongs to, if any
+	sortable   *schema.Field // whose sort value it starts as, if any
 
-	sorted   bool // it starts as the field's sort value
 	settled  bool // a LOAD leaves it as it is
 	computed bool // by the query, so that LOAD * does too
 	applied  bool // by APPLY, whose arrays and NULLs some reducers take as plain values
@@ -71,9 +71,17 @@ func (t *table) read(name string) int {
 		return at
 	}
 	if f := t.schema.Field(name); f != nil && (f.Sortable || t.loadAll && !t.schema.JSON && !t.merged) {
-		return t.add(column{name: name, path: f.Path, field: f, sorted: f.Sortable && !t.merged, settled: t.whole(f)})
+		return t.add(column{name: name, path: f.Path, field: f, sortable: t.sortable(f), settled: t.whole(f)})
 	}
 	return -1
+}
+
+// sortable returns f if rows start with its sort value, and otherwise nil.
+func (t *table) sortable(f *schema.Field) *schema.Field {
+	if f == nil || !f.Sortable || t.merged {
+		return nil
+	}
+	return f
 }
 
 // whole reports whether a field's sort value is what a LOAD would read.
@@ -81,19 +89,19 @@ func (t *table) whole(f *schema.Field) bool { return f.KeptWhole() && !t.firstOn
 
 // load makes a column for one of LOAD's fields, and reports whether the key must be read for it.
 func (t *table) load(path, name string) (at int, reads bool) {
-	c := column{name: name, path: path, field: t.schema.Field(path), settled: true}
-	if c.field != nil {
-		c.path, c.sorted = c.field.Path, c.field.Sortable && !t.merged
+	f := t.schema.Field(path)
+	if f != nil {
+		path = f.Path
 	}
 	if at = t.find(name); at < 0 {
-		at = t.add(c)
-	} else if t.columns[at].settled {
-		return at, false
-	} else {
-		c.sorted, c.hidden = c.sorted && t.columns[at].sorted, t.columns[at].hidden
-		t.columns[at] = c
+		at = t.add(column{name: name, sortable: t.sortable(f)})
 	}
-	return at, !c.sorted || !t.whole(c.field)
+	c := &t.columns[at]
+	if c.settled {
+		return at, false
+	}
+	c.path, c.field, c.settled = path, f, true
+	return at, f == nil || c.sortable != f || !t.whole(f)
 }
 
 // hide finds or makes a column that the query computes, and that no reply shows.

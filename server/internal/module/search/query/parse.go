@@ -29,7 +29,7 @@ type parser struct {
 	nearest *Node
 	// What check has met. Redis judges an empty term by the Tags before it, and only once it runs the query.
 	pastTag, pastEmptyTags, wantsEmptyTags bool
-	stemmer text.Stemmer
+	stemmer                                text.Stemmer
 }
 
 // A strength is how tightly a token holds to the operand before it. An operator's operand runs on while the tokens are stronger than it.
