@@ -37,12 +37,12 @@ func (r *request) insert(u update, key, path []byte, place func(length int) int)
 	}
 	return r.applyAndReply(u, key, path, (*request).replyNumber, func(at json.Location, array json.Value) (json.Value, error) {
 		n := array.Len()
-		if len(at)+1+depth > json.MaxDepth {
-			return array, errTooDeep
-		}
 		i := place(n)
 		if i < 0 || i > n {
 			return array, engine.Error("ERR index out of bounds")
+		}
+		if len(at)+1+depth > json.MaxDepth {
+			return array, errTooDeep
 		}
 		r.doc.Insert(at, i, r.elements)
 		return r.length(n + len(r.elements)), nil
