@@ -11,6 +11,7 @@ import (
 
 // A Loader builds a set whose graph is known, from parts that it does not trust.
 type Loader struct {
+	env     *datatypes.Env
 	set     *Set
 	scratch Scratch
 	ids     map[uint64]uint32 // by serial
@@ -32,7 +33,7 @@ func NewLoader(env *datatypes.Env, f Format, projection []byte) (*Loader, error)
 	case int64(len(projection)) != f.ProjectionSize():
 		return nil, errors.New("a vector set has a projection of the wrong size")
 	}
-	l := &Loader{set: new(Set), ids: map[uint64]uint32{}}
+	l := &Loader{env: env, set: new(Set), ids: map[uint64]uint32{}}
 	if l.set.init(env, f, 1<<30|env.Rand.Int64N(1<<30)); f.InputDim > 0 {
 		l.set.projection = bytes.Clone(projection)
 	}
@@ -55,7 +56,7 @@ func (l *Loader) Add(e *Element) error {
 	copy(s.blankRow(&l.scratch), e.Vector.Data)
 	s.finishRow(&l.scratch, e.Vector)
 	id := s.index.Place(l.scratch.row, len(e.Links)-1)
-	if s.addNode(e.Name, e.Vector, e.Serial); len(e.Attributes) > 0 {
+	if s.addNode(l.env, e.Name, e.Vector, e.Serial); len(e.Attributes) > 0 {
 		s.SetAttributes(e.Name, e.Attributes, true)
 	}
 	for layer, serials := range e.Links {

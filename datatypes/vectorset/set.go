@@ -13,9 +13,9 @@ import (
 
 	"github.com/understudy-db/understudy/datatypes"
 	"github.com/understudy-db/understudy/datatypes/nearest"
-	"github.com/understudy-db/understudy/datatypes/ranked"
 	"github.com/understudy-db/understudy/datatypes/rows"
 	"github.com/understudy-db/understudy/datatypes/table"
+	"github.com/understudy-db/understudy/datatypes/zset"
 )
 
 // Type is the type of vector sets.
@@ -28,8 +28,8 @@ type Set struct {
 	projection []byte // never changes, so forks share it
 	index      *nearest.Index
 	nodes      rows.Array[node]
-	entries    *table.Table  // from an element's name to its entry
-	names      *ranked.Table // all with one score, and so in lexical order
+	entries    *table.Table // from an element's name to its entry
+	names      *zset.Set    // all with one score, and so in lexical order
 	attributed int
 	lastSerial uint64
 }
@@ -62,8 +62,7 @@ func (s *Set) Init(env *datatypes.Env, f Format, uid int64) {
 }
 
 func (s *Set) init(env *datatypes.Env, f Format, uid int64) {
-	names := ranked.NewBuilder(env.TableSeed(), 0)
-	*s = Set{format: f, uid: uid, index: nearest.New(f.space(), f.M), nodes: rows.New[node](1), entries: table.New(env.TableSeed()), names: names.Table()}
+	*s = Set{format: f, uid: uid, index: nearest.New(f.space(), f.M), nodes: rows.New[node](1), entries: table.New(env.TableSeed()), names: new(zset.Set)}
 }
 
 // Type implements datatypes.Value.
@@ -77,21 +76,18 @@ func (s *Set) Len() int { return int(rows.Len(&s.nodes)) }
 
 // Size estimates the bytes held.
 func (s *Set) Size() int {
-	const tables = 1 << 10 // what the two hold while empty, and do not count
+	const overhead = 768 // what the table and the names hold while empty, and do not count
 	if s.index == nil {
 		return 0
 	}
-	return int(unsafe.Sizeof(*s)) + tables + len(s.projection) + s.index.Size() + rows.Size(&s.nodes) + s.entries.Size() + s.names.Size()
+	return int(unsafe.Sizeof(*s)) + overhead + len(s.projection) + s.index.Size() + rows.Size(&s.nodes) + s.entries.Size() + s.names.Size()
 }
-
-// NamesSize estimates the bytes that the names alone take.
-func (s *Set) NamesSize() int { return s.names.Size() }
 
 // Fork returns a writable copy and freezes s, in O(pages).
 func (s *Set) Fork() datatypes.Value {
 	f := *s
 	if s.index != nil {
-		f.index, f.nodes, f.entries, f.names = s.index.Fork(), rows.Fork(&s.nodes), s.entries.Fork(), s.names.Fork()
+		f.index, f.nodes, f.entries, f.names = s.index.Fork(), rows.Fork(&s.nodes), s.entries.Fork(), s.names.Fork().(*zset.Set)
 	}
 	return &f
 }
@@ -103,17 +99,20 @@ func (s *Set) Elements(yield func(words [][]byte) bool) {
 	}
 	var values []float32
 	var text []byte
-	s.Walk(0, s.Len(), func(name []byte) bool {
+	for name := range s.names.All() {
 		id, _ := s.Find(name)
 		values, text = s.format.AppendValues(values[:0], s.Vector(id)), text[:0]
 		for _, x := range values {
 			text = strconv.AppendFloat(append(text, ','), float64(x), 'g', -1, 32)
 		}
+		words := [][]byte{name, text[1:]}
 		if attributes, _ := s.Attributes(id); len(attributes) > 0 {
-			return yield([][]byte{name, text[1:], attributes})
+			words = append(words, attributes)
 		}
-		return yield([][]byte{name, text[1:]})
-	})
+		if !yield(words) {
+			return
+		}
+	}
 }
 
 // Digest leaves out the graph, which a replica draws for itself.
@@ -177,13 +176,8 @@ func (s *Set) Vector(id uint32) Vector {
 	return Vector{s.index.Vector(id)[:s.format.DataSize()], n.norm, n.peak}
 }
 
-// CountWhile counts the names in the lexical prefix for which holds is true, in O(log n).
-func (s *Set) CountWhile(holds func(name []byte) bool) int { return s.names.CountWhile(holds) }
-
-// Walk yields the names of lexical ranks from to to-1, in O(log n + to-from).
-func (s *Set) Walk(from, to int, yield func(name []byte) bool) {
-	s.names.Walk(from, to, false, func(name []byte, _ float64) bool { return yield(name) })
-}
+// Names has the elements' names in lexical order. It must not be changed.
+func (s *Set) Names() *zset.Set { return s.names }
 
 // Put adds an element, or gives one a new vector, and reports whether it is new. There are InputDim
 // values if the set has a projection, and otherwise Dim. effort is as for nearest.Index.Add.
@@ -194,7 +188,7 @@ func (s *Set) Put(env *datatypes.Env, scratch *Scratch, name []byte, values []fl
 	}
 	v := s.encode(scratch, values, s.projection != nil)
 	s.index.Add(&scratch.index, env.Rand, scratch.row, effort)
-	s.addNode(name, v, s.lastSerial+1)
+	s.addNode(env, name, v, s.lastSerial+1)
 	return !found
 }
 
@@ -225,11 +219,11 @@ func (s *Set) finishRow(scratch *Scratch, v Vector) {
 }
 
 // addNode gives the index's last vector to the element of that name, which it adds if need be.
-func (s *Set) addNode(name []byte, v Vector, serial uint64) {
+func (s *Set) addNode(env *datatypes.Env, name []byte, v Vector, serial uint64) {
 	rows.Append(&s.nodes)[0] = node{serial: serial, norm: v.Norm, peak: v.Range}
 	s.lastSerial = max(s.lastSerial, serial)
 	if s.number(name, uint32(s.Len()-1)); s.names.Len() < s.entries.Len() {
-		s.names.Update(name, func(float64, bool) (float64, bool) { return 0, true })
+		s.names.Set(env, name, 0)
 	}
 }
 

@@ -29,7 +29,9 @@ type modelled struct {
 
 func differs(s *Set, model map[string]modelled) error {
 	var names []string
-	s.Walk(0, s.Len(), func(name []byte) bool { names = append(names, string(name)); return true })
+	for name := range s.Names().All() {
+		names = append(names, string(name))
+	}
 	if !slices.Equal(names, slices.Sorted(maps.Keys(model))) {
 		return fmt.Errorf("it has %d names, which are not the model's %d", len(names), len(model))
 	}

@@ -1,11 +1,11 @@
 package vectorset
 
 import (
-	"bytes"
 	"math"
 
 	"github.com/understudy-db/understudy/datatypes/table"
 	"github.com/understudy-db/understudy/datatypes/vectorset"
+	"github.com/understudy-db/understudy/datatypes/zset"
 	"github.com/understudy-db/understudy/server/internal/command/handler"
 	"github.com/understudy-db/understudy/server/internal/engine"
 )
@@ -153,7 +153,7 @@ func vrandmember(c *call) error {
 		c.Reply.Shuffle(mark, 0, 1, c.Env.Rand)
 	default:
 		count = -max(count, -math.MaxInt)
-		if err := c.Afford(count, s.NamesSize()/s.Len()); err != nil {
+		if err := handler.AffordDraws(c, count, s.Names()); err != nil {
 			return err
 		}
 		for c.Reply.Array(count); count > 0; count-- {
@@ -163,35 +163,17 @@ func vrandmember(c *call) error {
 	return nil
 }
 
-// A bound is an end of a lexical range.
-type bound struct {
-	kind byte // one of [ ( - +
-	name []byte
-}
-
-func parseBound(text []byte) (bound, bool) {
-	if len(text) == 0 {
-		return bound{}, false
+// parseBound reads an end of a lexical range. Unlike a sorted set's, it cannot be the empty string.
+func parseBound(text []byte) (zset.LexBound, bool) {
+	switch {
+	case string(text) == "-":
+		return zset.LexBound{Infinite: -1}, true
+	case string(text) == "+":
+		return zset.LexBound{Infinite: 1}, true
+	case len(text) < 2:
+		return zset.LexBound{}, false
 	}
-	b := bound{text[0], text[1:]}
-	if len(b.name) == 0 {
-		return b, b.kind == '-' || b.kind == '+'
-	}
-	return b, b.kind == '[' || b.kind == '('
-}
-
-// rank counts the names before the bound. after is the kind of bound that comes after its own name.
-func (b bound) rank(s *vectorset.Set, after byte) int {
-	switch b.kind {
-	case '-':
-		return 0
-	case '+':
-		return s.Len()
-	}
-	return s.CountWhile(func(name []byte) bool {
-		order := bytes.Compare(name, b.name)
-		return order < 0 || order == 0 && b.kind == after
-	})
+	return zset.LexBound{Member: text[1:], Exclusive: text[0] == '('}, text[0] == '(' || text[0] == '['
 }
 
 // VRANGE key start end [count]
@@ -213,19 +195,20 @@ func vrange(c *call) error {
 		return engine.Error("ERR invalid start range format")
 	case !goodEnd:
 		return engine.Error("ERR invalid end range format")
-	case start.kind == '+' || end.kind == '-':
+	case start.Infinite > 0 || end.Infinite < 0:
 		return engine.Error("ERR '-' can only be used as first argument, '+' only as second")
 	}
 	s, err := sets.Read(c, key)
 	if s == nil {
 		return emptyUnless(c, err)
 	}
-	from := start.rank(s, '(')
-	n := max(end.rank(s, '[')-from, 0)
+	from, to := s.Names().LexRanks(start, end, false)
 	if count >= 0 {
-		n = min(n, count)
+		to = from + min(to-from, count)
 	}
-	c.Reply.Array(n)
-	s.Walk(from, from+n, func(name []byte) bool { return c.Reply.Bulk(name) == nil })
+	c.Reply.Array(to - from)
+	for name := range s.Names().Range(from, to, false) {
+		c.Reply.Bulk(name)
+	}
 	return nil
 }

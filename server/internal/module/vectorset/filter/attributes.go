@@ -165,10 +165,10 @@ func (c *cursor) checkArray() (ok bool) {
 		for c.eat('[') {
 			depth, opened = depth+1, true
 		}
-		switch first := c.next(); {
-		case first == '"':
+		switch c.next() {
+		case '"':
 			_, ok = c.quoted()
-		case first == ']':
+		case ']':
 			ok = opened
 		default:
 			_, ok = c.literal()
