@@ -77,7 +77,7 @@ func (a *aggregation) warn(c *engine.Call, fault error) (err error) {
 // shown is the total that a reply shows.
 func (a *aggregation) shown(total int) int {
 	if !a.WithoutCount {
-		return total
+		return int(uint32(total)) // a FILTER can take a cursor's below zero
 	}
 	offset, limit := a.steps.Page()
 	if name, size := a.steps.FirstSort(); size > 0 {

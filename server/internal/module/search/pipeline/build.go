@@ -132,15 +132,15 @@ func (b *builder) loadPending() {
 
 // load adds a stage that loads some columns, or all fields if there are none.
 func (b *builder) load(columns []int) {
-	name := "Threadsafe-Loader"
-	if b.steps.Unstable && len(columns) == 1 && b.table.columns[columns[0]].path == KeyProperty {
+	name, nameOnly := "Threadsafe-Loader", b.steps.Unstable && len(columns) == 1 && b.table.columns[columns[0]].path == KeyProperty
+	if nameOnly {
 		name = "Key Name Loader"
 	} else if b.ReadAhead {
 		if b.ahead = true; b.draining == 0 {
 			b.buffer("", false)
 		}
 	}
-	b.add(name, &loader{Pipeline: b.Pipeline, from: b.last, table: b.table, columns: columns, merged: b.table.merged})
+	b.add(name, &loader{Pipeline: b.Pipeline, from: b.last, table: b.table, columns: columns, nameOnly: nameOnly, merged: b.table.merged})
 }
 
 func (l *load) build(b *builder) error {
@@ -240,7 +240,7 @@ func (a *arrange) build(b *builder) error {
 			}
 		}
 		b.loadPending()
-		b.add("Sorter", &sorter{Pipeline: b.Pipeline, from: b.last, raises: !b.ahead, ranking: ranking{keys: a.keys, size: a.offset + limit, byDoc: true}})
+		b.add("Sorter", &sorter{Pipeline: b.Pipeline, from: b.last, raises: !b.ahead, ranking: ranking{keys: a.keys, size: a.offset + limit, byDoc: true, run: &b.run}})
 		b.table.sorted = true
 	} else if b.steps.drains(a) {
 		b.buffer("Depleter", true)

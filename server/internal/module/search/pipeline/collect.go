@@ -60,10 +60,11 @@ func (a *arguments) collectFields(s *collect) error {
 	if a.Flag("*") {
 		return nil
 	}
+	blank := a.More() && len(a.Cursor[0]) == 0
 	switch n, err := a.Int(math.MinInt64, math.MaxInt64); {
 	case err == words.Missing:
 		return badCollect("FIELDS", words.Missing)
-	case err != nil:
+	case err != nil || blank:
 		return failure.ParseArgs.Error("Expected number of fields or `*` after FIELDS")
 	case n < 1 || n > maxCollected:
 		return failure.LimitOver.Errorf("FIELDS count must be in [1, %d]", maxCollected)

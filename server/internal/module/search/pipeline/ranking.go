@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"cmp"
 	"math/bits"
 
 	"github.com/understudy-db/understudy/server/internal/module/search/expr"
@@ -14,9 +15,9 @@ import (
 type ranking struct {
 	keys  []sortKey // with none, rows go by their scores
 	size  int
-	byDoc bool   // rows with equal keys go by their numbers, in the last key's direction, and are never called equal
-	mixed bool   // it has met a number and a string that spells none
-	heap  []*Row // from 1
+	byDoc bool      // rows with equal keys go by their numbers, in the last key's direction, and are never called equal
+	run   *expr.Run // if set, a number and a string that spells none tie, and are its fault
+	heap  []*Row    // from 1
 }
 
 // merit is positive if a comes before b. A row that lacks a key comes last in either direction.
@@ -33,8 +34,8 @@ func (h *ranking) merit(a, b *Row) int {
 		switch descending = h.keys[i].descending; {
 		case x.Kind() != expr.KindMissing && y.Kind() != expr.KindMissing:
 			var comparable bool
-			if order, comparable = expr.Compare(*x, *y); !comparable {
-				h.mixed = true
+			if order, comparable = expr.Compare(*x, *y); !comparable && h.run != nil {
+				order, h.run.Fault = 0, cmp.Or(h.run.Fault, error(expr.ErrIncomparable))
 			}
 		case x.Kind() != expr.KindMissing:
 			return 1

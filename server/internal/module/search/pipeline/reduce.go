@@ -259,7 +259,7 @@ func (s *quantile) grow() int { s.numbers = append(s.numbers, nil); return 24 }
 
 func (s *quantile) add(group int, r *Row) int {
 	return s.each(r, func(v expr.Value) int {
-		if x, ok := v.ToNumber(); ok {
+		if x, ok := v.ToNumber(); ok && !math.IsNaN(x) {
 			s.numbers[group] = append(s.numbers[group], x)
 		}
 		return 8

@@ -85,10 +85,11 @@ func (s *buffer) take(r *Row) error {
 // A loader reads columns from each row's key, or all its fields if it has no columns.
 type loader struct {
 	*Pipeline
-	from    stage
-	table   *table
-	columns []int
-	merged  bool // its rows are FT.HYBRID's, which have no sort values until they are loaded
+	from     stage
+	table    *table
+	columns  []int
+	nameOnly bool // it needs only the key's name
+	merged   bool // its rows are FT.HYBRID's, which have no sort values until they are loaded
 }
 
 func (s *loader) next() (*Row, error) {
@@ -108,7 +109,7 @@ func (s *loader) next() (*Row, error) {
 		}
 	}
 	for _, at := range s.columns {
-		if c := &s.table.columns[at]; c.path == KeyProperty && s.Schema.JSON {
+		if c := &s.table.columns[at]; c.path == KeyProperty && (s.Schema.JSON || s.nameOnly) {
 			r.values[at] = expr.String(s.Source.Key(r))
 		} else if c.path == KeyProperty {
 			r.values[at] = expr.Loaded(s.Source.Key(r))
@@ -164,7 +165,7 @@ func (s *evaluator) next() (*Row, error) {
 		case v.Truth():
 			return r, nil
 		}
-		s.Total = max(s.Total-1, 0)
+		s.Total--
 	}
 }
 
@@ -224,11 +225,7 @@ func (s *sorter) next() (*Row, error) {
 			return nil, err
 		}
 	}
-	r := s.ranking.popBest()
-	if s.ranking.mixed && s.run.Fault == nil {
-		s.run.Fault = expr.ErrIncomparable
-	}
-	return r, nil
+	return s.ranking.popBest(), nil
 }
 
 func (s *sorter) take(r *Row) error {

@@ -250,7 +250,7 @@ func (s *Steps) takeGroupBy(args *words.Cursor) error {
 	}
 	g := &groupBy{keys: keys}
 	for args.Flag("REDUCE") {
-		r, err := takeReduce(args)
+		r, err := s.takeReduce(args)
 		if err != nil {
 			return err
 		}
@@ -260,10 +260,13 @@ func (s *Steps) takeGroupBy(args *words.Cursor) error {
 	return nil
 }
 
-func takeReduce(args *words.Cursor) (r reduce, err error) {
+func (s *Steps) takeReduce(args *words.Cursor) (r reduce, err error) {
 	function, err := args.Bytes()
 	if err != nil {
-		return r, words.Bad("REDUCE", words.Problem("SUCCESS"))
+		if !s.Hybrid {
+			err = words.Problem("SUCCESS")
+		}
+		return r, words.Bad("REDUCE", err)
 	}
 	r.function = text(function)
 	if r.args, err = args.Counted(); err != nil {

@@ -69,7 +69,7 @@ type Plan struct {
 	memory          int
 	averageLength   float64
 
-	known [64]knownScore
+	known     [64]knownScore
 	store     store
 	positions positionStack
 }
