@@ -24,8 +24,8 @@ func (t *Trie) Near(word *levenshtein.Word) (found []string, visited int) {
 		if _, near := word.Distance(&row); n.entry && (near || wasNear) { // see levenshtein.Matcher
 			found = append(found, string(path))
 		}
-		for child := n.child; child != 0; child = t.at(child).sibling {
-			visit(t.at(child), path, row)
+		for _, e := range n.children {
+			visit(t.at(e.to), path, row)
 		}
 	}
 	if t.entries > 0 {

@@ -72,25 +72,22 @@ func (s *Search) visit(n *node, p place) {
 		}
 		s.offer(s.lessen(score, p.edited, p.letters), n.payload())
 	}
-	for i := n.child; i != 0; {
-		child := s.trie.at(i)
+	for _, child := range n.children {
 		if len(s.best) < s.most || s.promises(child, &p) {
-			s.visit(child, p)
+			s.visit(s.trie.at(child.to), p)
 		}
-		i = child.sibling
 	}
 	s.path = s.path[:len(s.path)-len(label)]
 }
 
 // promises reports whether anything beneath a child may displace the worst match.
 // As in Redis, the prefix itself is passed over if its stored score is too low.
-func (s *Search) promises(child *node, p *place) bool {
+func (s *Search) promises(child edge, p *place) bool {
 	worst := s.best[0].Score
 	if p.letters < len(s.word.Letters) {
 		return child.best >= worst
 	}
-	letters := p.letters + (int(child.labelSize)+2)/3 // at the least
-	return child.best >= worst && s.lessen(max(child.best, 0), p.edited && !p.row.Alive, max(letters, s.bytes)) > worst
+	return child.best >= worst && s.lessen(max(child.best, 0), p.edited && !p.row.Alive, max(p.letters+int(child.letters), s.bytes)) > worst
 }
 
 // step moves on by a letter, and reports whether anything from there on can match.

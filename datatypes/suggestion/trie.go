@@ -1,11 +1,12 @@
 // Package suggestion is a dictionary for completing what someone has begun to type: strings with scores and payloads, in a radix trie.
 //
-// Each node knows the best score beneath it, and its children lie roughly in that order, so a search soon has good
+// Each node knows the best score beneath each of its children, which lie roughly in that order, so a search soon has good
 // suggestions and can pass over most of the trie. The order of the children also decides ties.
 package suggestion
 
 import (
 	"math"
+	"slices"
 	"strconv"
 	"unicode/utf8"
 
@@ -18,35 +19,91 @@ var Type = &datatypes.Type{Name: "trietype0", KeepEmpty: true, NoCopy: true, New
 
 // A Trie's zero value is empty. Its methods cost by the string's length and the number of children along it.
 type Trie struct {
-	nodes   arena.Arena[node] // the root is number 0, which as a link means none
+	nodes   arena.Arena[node] // the root is number 0
 	entries int
 	size    int
 }
 
 // Every node but the root is an entry, or has at least two children. No two children begin with the same letter.
 type node struct {
-	text           string // the label, and then the payload
-	child, sibling uint32
-	score          float32
-	best           float32 // of this and all beneath it
-	labelSize      uint16
-	initial        uint16 // the label's first letter, so that choosing a child reads no text
-	entry          bool
+	text      string // the label, and then the payload
+	children  []edge // shared with a fork until the arena owns the node
+	score     float32
+	labelSize uint16
+	entry     bool
 }
 
-const nodeSize = 48
+// An edge has all that is needed to choose among children, so that only the chosen one is read.
+type edge struct {
+	to      uint32
+	best    float32 // of the child and all beneath it
+	initial uint16  // the first letter of its label
+	letters uint16  // in that label
+}
+
+const nodeSize = 56 + 12 // with its edge
 
 func (n *node) label() string   { return n.text[:n.labelSize] }
 func (n *node) payload() string { return n.text[n.labelSize:] }
 
-func (t *Trie) at(i uint32) *node   { return arena.Get(&t.nodes, i) }
-func (t *Trie) edit(i uint32) *node { return arena.Edit(&t.nodes, i) }
+func (n *node) best() float32 {
+	best := float32(math.Inf(-1))
+	if n.entry && n.score > best {
+		best = n.score
+	}
+	for _, e := range n.children {
+		if e.best > best {
+			best = e.best
+		}
+	}
+	return best
+}
+
+// find returns the place of the child that begins with the first letter of rest, or -1.
+func (n *node) find(rest []byte) int {
+	letter, _ := letterAt(rest, 0)
+	for k, e := range n.children {
+		if rune(e.initial) == letter {
+			return k
+		}
+	}
+	return -1
+}
+
+// place adds a child before the first that is worse.
+func (n *node) place(e edge) {
+	k := 0
+	for k < len(n.children) && n.children[k].best >= e.best {
+		k++
+	}
+	n.children = slices.Insert(n.children, k, e)
+}
+
+func (t *Trie) at(i uint32) *node { return arena.Get(&t.nodes, i) }
+
+// edit returns a node to be changed, until the next is added.
+func (t *Trie) edit(i uint32) *node {
+	if !arena.Owns(&t.nodes, i) {
+		arena.SetOwned(&t.nodes, i, true)
+		t.at(i).children = slices.Clone(t.at(i).children)
+	}
+	return t.at(i)
+}
+
+func (t *Trie) edgeTo(i uint32) edge {
+	n := t.at(i)
+	initial, _ := letterAt(n.text, 0)
+	e := edge{to: i, best: n.best(), initial: uint16(initial)}
+	for _, c := range []byte(n.label()) {
+		if utf8.RuneStart(c) {
+			e.letters++
+		}
+	}
+	return e
+}
 
 func (t *Trie) newNode(n node) uint32 {
-	if t.size += nodeSize + len(n.text); n.text != "" {
-		initial, _ := letterAt(n.text, 0)
-		n.initial = uint16(initial)
-	}
+	t.size += nodeSize + len(n.text)
 	return arena.Add(&t.nodes, n, true)
 }
 
@@ -76,13 +133,13 @@ func (t *Trie) Add(s []byte, score float32, increment bool, payload []byte) {
 		return
 	}
 	if t.size == 0 {
-		t.newNode(node{best: float32(math.Inf(-1))})
+		t.newNode(node{})
 	}
 	t.add(0, spelling, change{score, increment, payload})
 }
 
-// add puts an entry at or beneath node i. rest is what follows its label.
-func (t *Trie) add(i uint32, rest []byte, c change) {
+// add puts an entry at or beneath node i, and reports whether the best score there may have changed. rest is what follows its label.
+func (t *Trie) add(i uint32, rest []byte, c change) bool {
 	if len(rest) == 0 {
 		n := t.edit(i)
 		if !n.entry {
@@ -93,17 +150,16 @@ func (t *Trie) add(i uint32, rest []byte, c change) {
 		if n.entry, n.score = true, c.score; len(c.payload) > 0 && string(c.payload) != n.payload() {
 			t.setText(n, n.label(), string(c.payload))
 		}
-		t.refresh(i)
-		return
+		return true
 	}
-	before, child := t.find(i, rest)
-	if child == 0 {
-		t.place(i, t.leaf(rest, c))
-		t.raise(i, c.score)
-		return
+	k := t.at(i).find(rest)
+	if k < 0 {
+		leaf := t.leaf(rest, c)
+		t.edit(i).place(leaf)
+		return true
 	}
-	label, was := t.at(child).label(), t.at(child).best
-	shared := 0
+	was := t.at(i).children[k]
+	label, shared := t.at(was.to).label(), 0
 	for shared < len(label) && shared < len(rest) && label[shared] == rest[shared] {
 		shared++
 	}
@@ -111,102 +167,41 @@ func (t *Trie) add(i uint32, rest []byte, c change) {
 		shared--
 	}
 	if shared < len(label) {
-		t.split(child, shared)
+		t.split(was.to, label, rest, shared, c)
+	} else if !t.add(was.to, rest[shared:], c) {
+		return false
 	}
-	if shared == len(label) || shared == len(rest) {
-		t.add(child, rest[shared:], c)
-	} else { // a node's first two children are in the order of their letters
-		other := t.at(child).child
-		if string(rest[shared:]) < label[shared:] {
-			other = 0
-		}
-		t.link(child, other, t.leaf(rest[shared:], c))
-		t.raise(child, c.score)
+	now := t.edgeTo(was.to)
+	if now == was {
+		return false
 	}
-	best := t.at(child).best
-	if best < was || before != 0 && t.at(before).best < best {
-		t.unlink(i, before, child)
-		t.place(i, child)
-	}
-	if best < was && was == t.at(i).best {
-		t.refresh(i)
-	} else {
-		t.raise(i, best)
-	}
-}
-
-// raise is refresh for a node beneath which no score has fallen.
-func (t *Trie) raise(i uint32, score float32) {
-	if score > t.at(i).best {
-		t.edit(i).best = score
-	}
-}
-
-func (t *Trie) leaf(label []byte, c change) uint32 {
-	t.entries++
-	return t.newNode(node{text: string(label) + string(c.payload), labelSize: uint16(len(label)), entry: true, score: c.score, best: c.score})
-}
-
-// split moves all but the first bytes of a node's label to a new and only child.
-func (t *Trie) split(i uint32, at int) {
-	lower := *t.at(i)
-	label := lower.label()
-	lower.text, lower.labelSize, lower.sibling = lower.text[at:], lower.labelSize-uint16(at), 0
-	child := t.newNode(lower)
 	n := t.edit(i)
-	n.child, n.entry = child, false
-	t.setText(n, label[:at], "")
+	if n.children[k] = now; now.best < was.best || k > 0 && n.children[k-1].best < now.best {
+		n.children = slices.Delete(n.children, k, k+1)
+		n.place(now)
+	}
+	return true
 }
 
-// find returns the child that begins with the first letter of rest, and the one before it.
-func (t *Trie) find(parent uint32, rest []byte) (before, child uint32) {
-	letter, _ := letterAt(rest, 0)
-	for child = t.at(parent).child; child != 0; {
-		n := t.at(child)
-		if rune(n.initial) == letter {
-			break
+func (t *Trie) leaf(label []byte, c change) edge {
+	t.entries++
+	return t.edgeTo(t.newNode(node{text: string(label) + string(c.payload), labelSize: uint16(len(label)), entry: true, score: c.score}))
+}
+
+// split is add for a string that shares only some bytes of node i's label.
+func (t *Trie) split(i uint32, label string, s []byte, shared int, c change) {
+	lower := *t.edit(i)
+	lower.text, lower.labelSize = lower.text[shared:], lower.labelSize-uint16(shared)
+	children := append(make([]edge, 0, 2), t.edgeTo(t.newNode(lower)))
+	if shared < len(s) { // a node's first two children are in the order of their letters
+		if children = append(children, t.leaf(s[shared:], c)); children[1].initial < children[0].initial {
+			slices.Reverse(children)
 		}
-		before, child = child, n.sibling
 	}
-	return before, child
-}
-
-// place links a child before the first that is worse.
-func (t *Trie) place(parent, child uint32) {
-	before, best := uint32(0), t.at(child).best
-	for next := t.at(parent).child; next != 0 && !(t.at(next).best < best); next = t.at(next).sibling {
-		before = next
-	}
-	t.link(parent, before, child)
-}
-
-// slot returns the link that follows a child, or if that is none the link to the first.
-func (t *Trie) slot(parent, before uint32) *uint32 {
-	if before == 0 {
-		return &t.edit(parent).child
-	}
-	return &t.edit(before).sibling
-}
-
-func (t *Trie) link(parent, before, child uint32) {
-	slot := t.slot(parent, before)
-	t.edit(child).sibling, *slot = *slot, child
-}
-
-func (t *Trie) unlink(parent, before, child uint32) { *t.slot(parent, before) = t.at(child).sibling }
-
-// refresh corrects a node's best score from its children's.
-func (t *Trie) refresh(i uint32) {
-	n, best := t.at(i), float32(math.Inf(-1))
-	if n.entry && n.score > best {
-		best = n.score
-	}
-	for child := n.child; child != 0; {
-		c := t.at(child)
-		best, child = max(best, c.best), c.sibling
-	}
-	if best != n.best {
-		t.edit(i).best = best
+	n := t.edit(i)
+	n.children, n.entry = children, false
+	if t.setText(n, label[:shared], ""); shared == len(s) {
+		t.add(i, nil, c)
 	}
 }
 
@@ -218,10 +213,11 @@ func (t *Trie) Remove(s []byte) bool {
 }
 
 func (t *Trie) remove(parent uint32, rest []byte) bool {
-	before, i := t.find(parent, rest)
-	if i == 0 {
+	k := t.at(parent).find(rest)
+	if k < 0 {
 		return false
 	}
+	i := t.at(parent).children[k].to
 	switch label := t.at(i).label(); {
 	case len(rest) > len(label) && string(rest[:len(label)]) == label:
 		if !t.remove(i, rest[len(label):]) {
@@ -231,22 +227,22 @@ func (t *Trie) remove(parent uint32, rest []byte) bool {
 		n := t.edit(i)
 		n.entry, t.entries = false, t.entries-1
 		t.setText(n, label, "")
-		t.refresh(i)
 	default:
 		return false
 	}
-	switch n := *t.at(i); {
-	case n.entry:
-	case n.child == 0:
-		t.unlink(parent, before, i)
+	if n := t.at(i); !n.entry && len(n.children) == 0 {
+		p := t.edit(parent)
+		p.children = slices.Delete(p.children, k, k+1)
 		t.free(i)
-	case t.at(n.child).sibling == 0:
-		only, merged := *t.at(n.child), t.edit(i)
-		merged.child, merged.entry, merged.score = only.child, only.entry, only.score
-		t.setText(merged, n.label()+only.label(), only.payload())
-		t.free(n.child)
+		return true
+	} else if !n.entry && len(n.children) == 1 {
+		child := n.children[0].to
+		only, merged := *t.edit(child), t.edit(i)
+		merged.children, merged.entry, merged.score = only.children, only.entry, only.score
+		t.setText(merged, merged.label()+only.label(), only.payload())
+		t.free(child)
 	}
-	t.refresh(parent)
+	t.edit(parent).children[k] = t.edgeTo(i)
 	return true
 }
 
@@ -262,8 +258,8 @@ func (t *Trie) all(i uint32, path []byte, yield func([]byte, float32, string) bo
 	if path = append(path, n.label()...); n.entry && !yield(path, n.score, n.payload()) {
 		return false
 	}
-	for child := n.child; child != 0; child = t.at(child).sibling {
-		if !t.all(child, path, yield) {
+	for _, e := range n.children {
+		if !t.all(e.to, path, yield) {
 			return false
 		}
 	}

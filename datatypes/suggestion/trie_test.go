@@ -5,6 +5,7 @@ import (
 	"math"
 	"math/rand/v2"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 )
@@ -25,16 +26,18 @@ func contents(t *Trie) map[string]entry {
 
 // check returns the size and the best score of node i and those beneath it.
 func check(t *testing.T, trie *Trie, i uint32) (size int, best float32) {
-	n, children := trie.at(i), 0
+	n := trie.at(i)
 	if size, best = nodeSize+len(n.text), float32(math.Inf(-1)); n.entry {
 		best = n.score
 	}
-	for child := n.child; child != 0; child = trie.at(child).sibling {
-		s, b := check(t, trie, child)
-		size, best, children = size+s, max(best, b), children+1
+	for _, e := range n.children {
+		s, b := check(t, trie, e.to)
+		if size, best = size+s, max(best, b); e.best != b || e != trie.edgeTo(e.to) {
+			t.Fatalf("edge %+v leads to %+v, with a best score of %v", e, *trie.at(e.to), b)
+		}
 	}
-	if n.best != best || i != 0 && !n.entry && children < 2 {
-		t.Fatalf("node %+v has %d children and a best score of %v", *n, children, best)
+	if i != 0 && !n.entry && len(n.children) < 2 {
+		t.Fatalf("node %+v is not needed", *n)
 	}
 	return size, best
 }
@@ -108,5 +111,15 @@ func TestSearchMakesNoGarbage(t *testing.T) {
 	}
 	if n := testing.AllocsPerRun(10, run); n != 0 {
 		t.Errorf("a search allocates %v times", n)
+	}
+}
+
+func BenchmarkAdd(b *testing.B) {
+	random := rand.New(rand.NewPCG(1, 2))
+	var trie Trie
+	s := []byte("item")
+	for b.Loop() {
+		s = strconv.AppendInt(s[:4], random.Int64N(100_000), 10)
+		trie.Add(s, float32(1+random.IntN(1000)), false, nil)
 	}
 }

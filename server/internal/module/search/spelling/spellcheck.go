@@ -25,6 +25,7 @@ const (
 	longestChecked = 100 // letters; Redis suggests nothing for a longer word
 	// maxComparisons bounds the terms, dictionaries' words and documents that one command looks at.
 	maxComparisons = 1 << 26
+	costOfMatch    = 16 // in comparisons
 )
 
 // A checker is one FT.SPELLCHECK.
@@ -126,7 +127,7 @@ func (k *checker) near(in []*suggestion.Trie, term string, edits int) (all []str
 	for i := 0; i < len(in) && k.comparisons <= maxComparisons; i++ {
 		found, visited := in[i].Near(&levenshtein.Word{Letters: suggestion.AppendLetters(nil, nocopy.Bytes(term)), Limit: edits})
 		slices.Sort(found)
-		all, k.comparisons = append(all, found...), k.comparisons+1+visited+16*len(found)
+		all, k.comparisons = append(all, found...), k.comparisons+1+visited+costOfMatch*len(found)
 	}
 	return all
 }
@@ -211,8 +212,13 @@ func (k *checker) suggest(n *query.Node) (all []spelling) {
 		}
 	}
 	near := levenshtein.NewMatcher(text.Lower(n.Text), k.distance)
-	for word, term := range k.data.Terms().Ascend(nil) {
-		if k.comparisons++; near.Fits(word) && k.holds(term, n.Fields) {
+	test := func(word []byte) (bool, []byte) {
+		k.comparisons++
+		fits := near.Fits(word)
+		return fits, near.Barren()
+	}
+	for word, term := range k.data.Terms().Select(index.Sieve{Test: test}) {
+		if k.comparisons += costOfMatch; k.holds(term, n.Fields) {
 			add(word, string(word), term.Docs())
 		}
 	}

@@ -20,13 +20,13 @@ var anyUse = spec.KeyAt(1, spec.RW|spec.Access|spec.Update)
 
 // Commands are the family's rows.
 var Commands = engine.Family{Group: "suggestion", Category: "search", Commands: []engine.Command{
-	{Name: "FT.SUGADD", Arity: -4, Flags: spec.Write | spec.DenyOOM, ACL: spec.ACLWrite, Keys: anyUse, Since: 1_00_00, Run: sugadd,
+	{Name: "FT.SUGADD", Arity: -4, Flags: spec.Write | spec.DenyOOM | engine.Quick, ACL: spec.ACLWrite, Keys: anyUse, Since: 1_00_00, Run: sugadd,
 		Syntax: "key string score:float [INCR] [PAYLOAD=payload]", Summary: "Adds a completion, or changes its score."},
 	{Name: "FT.SUGGET", Arity: -3, Flags: spec.ReadOnly, ACL: spec.ACLRead, Keys: anyUse, Since: 1_00_00, Run: sugget,
 		Syntax: "key prefix [FUZZY] [WITHSCORES] [WITHPAYLOADS] [MAX=count:int]", Summary: "Returns the best completions of a prefix."},
 	{Name: "FT.SUGDEL", Arity: -3, Flags: spec.Write, ACL: spec.ACLWrite, Keys: anyUse, Since: 1_00_00, Run: sugdel,
 		Syntax: "key string", Summary: "Removes a completion."},
-	{Name: "FT.SUGLEN", Arity: -2, Flags: spec.ReadOnly, ACL: spec.ACLRead, Keys: anyUse, Since: 1_00_00, Run: suglen,
+	{Name: "FT.SUGLEN", Arity: -2, Flags: spec.ReadOnly | engine.Quick, ACL: spec.ACLRead, Keys: anyUse, Since: 1_00_00, Run: suglen,
 		Syntax: "key", Summary: "Counts the completions."},
 }}
 
