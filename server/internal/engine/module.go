@@ -24,8 +24,26 @@ type Module struct {
 	// ExpireFields, for a module whose values have fields with deadlines, removes those before cutoff and counts them.
 	// It must be set if any of Types is a datatypes.FieldExpirer.
 	ExpireFields func(c *Call, entry *keyspace.Entry, cutoff int64) int
+	// Info, if set, gives a bundled module's sections of INFO.
+	Info func(*Call) []InfoSection
 	// Placed, for a module whose values know their own key or others, follows a command that has put one at a new key.
 	Placed func(c *Call, key []byte, how Placement)
+}
+
+// An InfoSection is a title and its lines, each a name, a colon and a value. INFO puts the module's name before titles and lines.
+type InfoSection struct {
+	Title string
+	Lines []string
+}
+
+// InfoOf returns the sections of a bundled module that the table has.
+func (t *Table) InfoOf(c *Call, m *config.Module) []InfoSection {
+	for _, module := range t.modules {
+		if module.Bundled == m && module.Info != nil {
+			return module.Info(c)
+		}
+	}
+	return nil
 }
 
 // A Placement is the way in which a value came to a key.

@@ -188,7 +188,8 @@ func (cmd *Command) complete(module *config.Module, family Family, fullName stri
 	cmd.Name, cmd.FullName, cmd.Group, cmd.Module = strings.ToLower(cmd.Name), fullName, family.Group, module
 	cmd.head = headOf([]byte(cmd.Name))
 	cmd.letters = cmd.head & (cmd.head >> 1) & caseBits // among the bytes of names, only lower-case letters have both bits
-	if cmd.Subcommands == nil {
+	// In the core a container has no categories, and in a module its subcommands have none.
+	if module == nil && cmd.Subcommands == nil || module != nil && !strings.Contains(fullName, "|") {
 		cmd.ACL |= family.ACL
 	}
 	if module != nil {

@@ -80,7 +80,29 @@ func info(c *call) error {
 	if c.Engine.Served.Sentinel {
 		return c.Reply.Bulk(r.Lines)
 	}
+	for _, m := range c.Engine.Served.Modules() {
+		whole, prefix := asked("everything") || asked("modules") || asked(m.Listed), m.Listed+"_"
+		begins := func(arg []byte) bool { return engine.EqualFold(arg[:min(len(arg), len(prefix))], prefix) }
+		if !whole && !slices.ContainsFunc(names, begins) {
+			continue
+		}
+		for _, section := range c.Engine.Commands.InfoOf(c, m) {
+			if whole || asked(prefix+section.Title) {
+				r.moduleSection(prefix, section)
+			}
+		}
+	}
 	return c.Reply.Verbatim("txt", r.Lines)
+}
+
+func (r *Report) moduleSection(prefix string, section engine.InfoSection) {
+	if len(r.Lines) > 0 {
+		r.line()
+	}
+	r.line("# ", prefix, section.Title)
+	for _, line := range section.Lines {
+		r.line(prefix, line)
+	}
 }
 
 // An Report is INFO's reply, as far as it has been written. A server keeps one, for the sake of its room.

@@ -19,6 +19,7 @@ var Module = engine.Module{
 	Bundled:    &config.Module{Name: "search", Listed: "search", Version: 80800, File: "redisearch.so", Options: "handle-io-errors", Arguments: settings.Arguments},
 	Types:      []*persistence.Codec{suggest.Codec},
 	States:     []engine.State{catalog.State{}, spelling.Dictionaries{}},
+	Info:       manage.ServerInfo,
 	Categories: []string{"search"},
 	Settings:   settings.Parameters(),
 	Families: clustered([]engine.Family{

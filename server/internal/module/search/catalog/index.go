@@ -60,6 +60,17 @@ type Failures struct {
 // UseDialect notes a query's dialect.
 func (ix *Index) UseDialect(dialect int) { ix.Dialects |= 1 << dialect }
 
+// Overhead is the memory that following the keys takes, apart from Data.
+func (ix *Index) Overhead() (bytes int) {
+	for _, page := range ix.journal.pages {
+		bytes += cap(page)
+	}
+	if ix.deadlines != nil {
+		bytes += ix.deadlines.ahead.Size() + ix.deadlines.behind.Size()
+	}
+	return bytes
+}
+
 // Redefined must follow each change to the Schema.
 func (ix *Index) Redefined() { ix.records = nil }
 

@@ -143,7 +143,7 @@ func (r *Reader) readArray(f *schema.Field, v *Value, array json.Value) error {
 		return jsonTypeInvalid.Error("Invalid JSON type: Array type cannot represent GEOMETRY field")
 	case f.Type == schema.Vector:
 		return r.readVector(f, v, array)
-	case array.Len() == 0:
+	case array.Len() == 0 && f.Sortable:
 		return failure.Generic.Error("Failed to get value from iterator")
 	}
 	for items := array.Items(); items.Next(); {

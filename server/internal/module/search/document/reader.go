@@ -1,6 +1,8 @@
 package document
 
 import (
+	"strings"
+
 	"github.com/understudy-db/understudy/datatypes"
 	"github.com/understudy-db/understudy/datatypes/hash"
 	"github.com/understudy-db/understudy/datatypes/json"
@@ -106,6 +108,8 @@ func (r *Reader) Property(name string) expr.Value {
 		name = f.Path
 	} else if name == "__key" {
 		return expr.Loaded(nocopy.String(r.doc.Key))
+	} else if r.json != nil && !strings.HasPrefix(name, "$") {
+		return expr.Value{}
 	}
 	if r.json != nil {
 		return jsonProperty(r.first(name))
@@ -113,11 +117,6 @@ func (r *Reader) Property(name string) expr.Value {
 	value, found := r.field(name)
 	if !found {
 		return expr.Value{}
-	}
-	if f != nil && f.Type == schema.Numeric {
-		if n, ok := expr.ParseNumber(nocopy.String(value)); ok {
-			return expr.Number(n)
-		}
 	}
 	return expr.Loaded(nocopy.String(value))
 }

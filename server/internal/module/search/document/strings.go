@@ -27,7 +27,9 @@ func (r *Reader) addString(f *schema.Field, v *Value, s []byte) error {
 		r.addTags(f, v, words.CString(s))
 	case schema.Geo:
 		p, err := parsePoint(s)
-		v.Points = append(v.Points, p)
+		if !math.IsNaN(p.Lon + p.Lat) { // which Redis accepts, and never finds
+			v.Points = append(v.Points, p)
+		}
 		return err
 	default:
 		v.Texts = append(v.Texts, s)
@@ -85,8 +87,8 @@ func parsePoint(s []byte) (Point, error) {
 		return Point{}, failure.ParseArgs.Errorf("Geo string cannot be longer than %d bytes", longest)
 	}
 	if i := bytes.IndexAny(s, " ,"); i >= 0 {
-		lon, lonOK := number.ParseBound(s[:i])
-		lat, latOK := number.ParseBound(s[i+1:])
+		lon, lonOK := parseCoordinate(s[:i])
+		lat, latOK := parseCoordinate(s[i+1:])
 		switch {
 		case !lonOK || !latOK:
 		case math.Abs(lon) > 180 || math.Abs(lat) > mostLatitude:
@@ -98,9 +100,16 @@ func parsePoint(s []byte) (Point, error) {
 	return Point{}, failure.ParseArgs.Error("Invalid geo string")
 }
 
+func parseCoordinate(s []byte) (float64, bool) {
+	if words.Is(s, "nan") || words.Is(s, "-nan") {
+		return math.NaN(), true
+	}
+	return number.ParseBound(s)
+}
+
 // sixPlaces is C's %f.
 func sixPlaces(f float64) []byte {
-	if math.IsInf(f, 0) {
+	if math.IsInf(f, 0) || math.IsNaN(f) {
 		return number.AppendDouble(nil, f)
 	}
 	return strconv.AppendFloat(nil, f, 'f', 6, 64)

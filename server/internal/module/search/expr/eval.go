@@ -15,6 +15,8 @@ type Run struct {
 	// Fault is the first that there has been.
 	Fault error
 	row   []Value
+	// lenient is for an index's filter. There a missing property is no fault beside && or ||, and makes a comparison false.
+	lenient bool
 }
 
 // A lapse is a fault with which a function still has a result.
@@ -76,6 +78,9 @@ func (r *Run) eval(n *node) (Value, error) {
 	case opOr, opAnd:
 		return r.connect(n)
 	}
+	if r.lenient && opEqual <= n.op && n.op <= opAtLeast && (r.lacks(n.args[0]) || r.lacks(n.args[1])) {
+		return Bool(false), nil
+	}
 	a, err := r.need(n.args[0])
 	switch {
 	case err != nil:
@@ -101,6 +106,8 @@ func (r *Run) eval(n *node) (Value, error) {
 	return Number(signNaN(calculate(n.op, x, y), x, y)), nil
 }
 
+func (r *Run) lacks(n *node) bool { return n.op == opProperty && r.row[n.slot].kind == KindMissing }
+
 // connect evaluates && or ||, as far as an operand that decides it.
 func (r *Run) connect(n *node) (Value, error) {
 	decisive := n.op == opOr
@@ -108,7 +115,7 @@ func (r *Run) connect(n *node) (Value, error) {
 		v, err := r.eval(operand)
 		if err != nil {
 			return v, err
-		} else if v.kind == KindMissing && r.Fault == nil {
+		} else if v.kind == KindMissing && r.Fault == nil && !r.lenient {
 			r.Fault = errMissing(v)
 		}
 		if v.Truth() == decisive {

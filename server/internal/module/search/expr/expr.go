@@ -92,9 +92,9 @@ func (e *Expr) Bind(place func(name string) (int, error)) (err error) {
 	return e.flaw
 }
 
-// Accepts reports whether e is true of a row. It is not if it fails.
+// Accepts reports whether e, as an index's filter, is true of a row. It is not if it fails.
 func (e *Expr) Accepts(row []Value) bool {
-	var r Run
+	r := Run{lenient: true}
 	v, err := r.Eval(e, row)
 	return err == nil && v.Truth()
 }

@@ -12,6 +12,10 @@ const (
 	defines  = spec.Write | spec.DenyOOM
 	perilous = spec.ACLWrite | spec.ACLSlow | spec.ACLDangerous
 
+	topology = spec.ReadOnly | spec.NoScript
+
+	topologySummary = "Fails. In Redis it concerns the module's own map of a cluster."
+
 	fieldsSyntax = "field..."
 	createSyntax = "index [option...] SCHEMA " + fieldsSyntax
 	alterSyntax  = "index [SKIPINITIALSCAN] SCHEMA ADD " + fieldsSyntax
@@ -63,6 +67,16 @@ var Commands = []engine.Command{
 
 	{Name: "FT.CONFIG", Arity: -2, Flags: spec.ReadOnly, Since: 1_00_00, ACL: spec.ACLAdmin, Summary: "Reads and changes search's settings.", Subcommands: configCommands()},
 	{Name: "_FT.CONFIG", Arity: -2, Flags: spec.ReadOnly, Since: 1_00_00, ACL: spec.ACLAdmin, Summary: "Does as FT.CONFIG.", Subcommands: configCommands()},
+
+	{Name: "_FT.DEBUG", Arity: -2, Flags: spec.ReadOnly, ACL: spec.ACLAdmin | spec.ACLSlow | spec.ACLDangerous, Since: 1_00_00, Run: unsupported,
+		Syntax: "word...", Summary: "Fails. In Redis it shows the internals of indexes."},
+	{Name: "search.CLUSTERINFO", Arity: -1, Flags: topology | spec.Loading, Since: 1_00_00, Run: unsupported, Summary: topologySummary},
+	{Name: "search.CLUSTERSET", Arity: -1, Flags: topology | spec.Loading, Since: 1_00_00, Run: unsupported, Summary: topologySummary},
+	{Name: "search.CLUSTERREFRESH", Arity: -1, Flags: topology, Since: 1_00_00, Run: unsupported, Summary: topologySummary},
+}
+
+func unsupported(c *call) error {
+	return engine.Errorf("ERR %s is not supported, since it is about the internals of Redis's search", c.Command.FullName)
 }
 
 // lenient reports whether the command is one with an underscore.

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/understudy-db/understudy/server/internal/module/search/catalog"
+	"github.com/understudy-db/understudy/server/internal/module/search/index"
 	"github.com/understudy-db/understudy/server/internal/module/search/schema"
 	"github.com/understudy-db/understudy/server/internal/module/search/settings"
 	"github.com/understudy-db/understudy/server/internal/module/search/text"
@@ -191,6 +192,15 @@ func attachmentSize(ix *catalog.Index, f *schema.Field) int {
 	return 0
 }
 
+// totalSize is all the memory that an index takes.
+func totalSize(ix *catalog.Index, stats *index.Stats) int {
+	size := stats.Size() + ix.Overhead()
+	for _, f := range ix.Schema.Fields {
+		size += attachmentSize(ix, f)
+	}
+	return size
+}
+
 // describeFigures gives our own sizes under Redis's names. Positions lie within the postings, and nothing runs in the background.
 func describeFigures(out *section, ix *catalog.Index) {
 	stats, attached := ix.Data.Stats(), [schema.GeoShape + 1]int{}
@@ -210,7 +220,7 @@ func describeFigures(out *section, ix *catalog.Index) {
 	out.megabytes("key_table_size_mb", stats.KeysSize)
 	out.megabytes("tag_overhead_sz_mb", stats.TagsSize)
 	out.megabytes("text_overhead_sz_mb", stats.TermsSize)
-	out.megabytes("total_index_memory_sz_mb", stats.Size()+attached[schema.Vector]+attached[schema.GeoShape])
+	out.megabytes("total_index_memory_sz_mb", totalSize(ix, &stats))
 	out.megabytes("geoshapes_sz_mb", attached[schema.GeoShape])
 	out.ratio("records_per_doc_avg", stats.Records, int64(stats.Docs))
 	out.ratio("bytes_per_record_avg", int64(stats.PostingsSize), stats.Records)

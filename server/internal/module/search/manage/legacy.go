@@ -2,6 +2,7 @@ package manage
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/understudy-db/understudy/datatypes/hash"
 	"github.com/understudy-db/understudy/server/internal/config"
@@ -119,16 +120,23 @@ func evaluate(c *call, s *schema.Schema, key []byte, h *hash.Hash, condition str
 	r.Open(key, h, c.Cutoff())
 	var row []expr.Value
 	err = e.Bind(func(name string) (int, error) {
-		if s.Field(name) == nil {
+		f, v := s.Field(name), r.Property(name)
+		if f == nil && name != expr.MatchedTerms {
 			return 0, failure.PropNotFound.Errorf("Property not loaded nor in pipeline: `%s`", name)
 		}
-		row = append(row, r.Property(name))
+		if n, ok := v.ToNumber(); ok && f != nil && f.Type == schema.Numeric {
+			v = expr.Number(n)
+		}
+		row = append(row, v)
 		return len(row) - 1, nil
 	})
 	if err != nil {
 		return false, err
 	}
 	v, err := new(expr.Run).Eval(e, row)
+	if err != nil && strings.HasPrefix(err.Error(), string(failure.ValueNotFound)) {
+		return false, nil
+	}
 	return v.Truth(), err
 }
 
@@ -223,7 +231,7 @@ func replyDocument(c *call, ix *catalog.Index, key []byte) error {
 	s, start, n := ix.Schema, c.Reply.Mark(), 0
 	for field, value := range h.All() {
 		deadline, expires := h.Deadline(field)
-		if name := string(field); expires && deadline < c.Cutoff() || name != "" && (name == s.ScoreField || name == s.LanguageField || name == s.PayloadField) {
+		if expires && deadline < c.Cutoff() || s.Hides(string(field)) {
 			continue
 		}
 		c.Reply.Bulk(field)

@@ -11,8 +11,10 @@ import (
 	"github.com/understudy-db/understudy/server/internal/module/search/words"
 )
 
-// maxPrefixes is the most that one index may have.
-const maxPrefixes = 1_000_000
+const (
+	maxPrefixes  = 1_000_000
+	maxStopWords = 1024 // Redis ignores the rest
+)
 
 // Checks are what the grammar asks of those who know more.
 type Checks struct {
@@ -120,6 +122,7 @@ func (s *Schema) parseOption(args *words.Cursor, r *rule) (known bool, err error
 
 // SetStopWords replaces the default stop words. It takes the list over.
 func (s *Schema) SetStopWords(list []string) {
+	list = list[:min(len(list), maxStopWords)]
 	for i, word := range list {
 		list[i] = text.Lower(word)
 	}

@@ -153,7 +153,7 @@ func (f *Field) parseTextOption(args *words.Cursor) (known bool, err error) {
 	case args.Flag("PHONETIC"):
 		matcher, err := args.Text()
 		if err != nil {
-			return true, failure.QueryBad.Error("PHONETIC requires an argument")
+			return true, failure.ParseArgs.Error("PHONETIC requires an argument")
 		}
 		if language, ok := strings.CutPrefix(matcher, "dm:"); !ok || !slices.Contains([]string{"en", "pt", "fr", "es"}, language) {
 			return true, failure.QueryBad.Error("Matcher Format: <2 chars algorithm>:<2 chars language>. Support algorithms: double metaphone (dm). " +

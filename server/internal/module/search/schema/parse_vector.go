@@ -33,18 +33,24 @@ func parseVector(args *words.Cursor) (*VectorParams, error) {
 	if p.Algorithm == HNSW && count > int64(len(*args)) {
 		return nil, failure.ParseArgs.Error("Bad arguments for vector similarity: not enough arguments")
 	}
-	if count%2 != 0 {
+	if p.Algorithm != HNSW && count%2 != 0 {
 		return nil, failure.ParseArgs.Errorf("Bad number of arguments for vector similarity index: got %d but expected even number"+
 			" as algorithm parameters (should be submitted as named arguments)", count)
 	}
 	var given []string
-	for int64(len(given)) < count/2 {
+	for 2*int64(len(given)) < count {
 		name, err := args.Text()
 		if err != nil {
 			return nil, failure.ParseArgs.Errorf("Expected %d parameters but got %d", count, 2*len(given))
 		}
 		upper := strings.ToUpper(name)
-		if known, err := p.parseParameter(upper, args); !known {
+		if upper == "RERANK" && p.Algorithm == HNSW { // which only matters to an index on disk
+			if !args.More() {
+				return nil, failure.ParseArgs.Error("RERANK requires an argument")
+			} else if !args.Flag("TRUE") {
+				return nil, failure.ParseArgs.Error("Syntax error: RERANK only supports TRUE currently")
+			}
+		} else if known, err := p.parseParameter(upper, args); !known {
 			return nil, failure.ParseArgs.Errorf("Bad arguments for algorithm %s: %s", p.Algorithm, name)
 		} else if err != nil {
 			return nil, words.Bad("vector similarity "+p.Algorithm.String()+" index `"+upper+"`", err)

@@ -74,3 +74,22 @@ func UnstableFeatures(c *config.Config) bool {
 func PrioritizeIntersectUnionChildren(c *config.Config) bool {
 	return c.Stored("search-_prioritize-intersect-union-children") == "yes"
 }
+
+// InfoOnZeroIndexes says that INFO has all of search's sections although there is no index.
+func InfoOnZeroIndexes(c *config.Config) bool {
+	return c.Stored("search-_info-on-zero-indexes") == "yes"
+}
+
+// Info spells the settings that INFO lists, under its names for them.
+func Info(c *config.Config) (lines []string) {
+	for _, names := range [][2]string{
+		{"default_scorer", "default-scorer"}, {"minimal_term_prefix", "min-prefix"}, {"minimal_stem_length", "min-stem-len"},
+		{"maximal_prefix_expansions", "max-prefix-expansions"}, {"query_timeout_ms", "timeout"}, {"timeout_policy", "on-timeout"},
+		{"oom_policy", "on-oom"}, {"cursor_max_idle_time", "cursor-max-idle"}, {"max_doc_table_size", "max-doctablesize"},
+		{"max_search_results", "max-search-results"}, {"max_aggregate_results", "max-aggregate-results"}, {"gc_scan_size", "gc-scan-size"},
+		{"min_phonetic_term_length", "min-phonetic-term-len"}, {"bm25std_tanh_factor", "bm25std-tanh-factor"},
+	} {
+		lines = append(lines, names[0]+":"+c.Stored("search-"+names[1]))
+	}
+	return lines
+}

@@ -49,7 +49,7 @@ var options = [...]Option{
 	{Name: "MAXEXPANSIONS", parameter: "search-max-prefix-expansions", initial: "200", least: 1, most: math.MaxInt64, traits: effective | twin},
 	{Name: "MAXPREFIXEXPANSIONS", parameter: "search-max-prefix-expansions", initial: "200", least: 1, most: math.MaxInt64, traits: effective},
 	{Name: "TIMEOUT", parameter: "search-timeout", initial: "500", least: 0, most: math.MaxInt64, traits: effective},
-	{Name: "WORKERS", parameter: "search-workers", initial: "2", least: 0, most: mostWorkers},
+	{Name: "WORKERS", parameter: "search-workers", initial: "2", least: 0, most: mostWorkers, traits: effective},
 	{Name: "MIN_OPERATION_WORKERS", parameter: "search-min-operation-workers", initial: "4", least: 0, most: mostWorkers},
 	{Name: "WORKER_THREADS", initial: "0", kind: constant, traits: fixed},
 	{Name: "MT_MODE", initial: "MT_MODE_OFF", kind: constant, traits: fixed},
