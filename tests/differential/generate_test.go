@@ -33,6 +33,13 @@ func (g *generator) oneIn(n int) bool { return g.IntN(n) == 0 }
 
 func (g *generator) pick(words ...string) string { return words[g.IntN(len(words))] }
 
+func (g *generator) sometimes(n int, args ...string) []string {
+	if g.oneIn(n) {
+		return args
+	}
+	return nil
+}
+
 // call draws a command's arguments from its grammar, and now and then spoils them.
 func (g *generator) call(c *command) call {
 	g.rangeKind, g.count, g.counted = g.pick("", "BYSCORE", "BYLEX"), 1, false

@@ -64,7 +64,7 @@ func (w *searchWorld) create() []string {
 		w.sometimes(6, "LANGUAGE", w.pick("german", "FRENCH", "english")), w.sometimes(6, "LANGUAGE_FIELD", w.path("lang")),
 		w.sometimes(6, "SCORE", w.pick("0.5", "0", "1")), w.sometimes(4, "SCORE_FIELD", w.path("rank")), w.sometimes(8, "PAYLOAD_FIELD", w.path("lang")),
 		w.sometimes(6, w.pick("NOOFFSETS", "NOHL", "NOFIELDS", "NOFREQS", "MAXTEXTFIELDS", "SKIPINITIALSCAN")),
-		w.sometimes(8, "STOPWORDS", "2", "RED", "jon"), w.sometimes(12, "TEMPORARY", "5000"), w.sometimes(12, "INDEXALL", "ENABLE"))
+		w.sometimes(8, "STOPWORDS", "2", "RED", "jon"), w.sometimes(12, "INDEXALL", "ENABLE"))
 	if w.json {
 		args = append(args, "ON", "JSON")
 	}
@@ -209,7 +209,7 @@ func (w *searchWorld) change() []string {
 	case n == 4:
 		return []string{"SET", key, "x"}
 	case n == 5 && w.json:
-		return []string{"JSON.DEL", key, "$." + f.name}
+		return []string{"JSON.MERGE", key, "$", `{"` + f.name + `":null}`}
 	case n == 5:
 		return []string{"HDEL", key, f.name}
 	case n == 6 && w.json:

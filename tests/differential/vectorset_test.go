@@ -133,13 +133,6 @@ func (g embedder) expression(depth int) string {
 	}
 }
 
-func (g embedder) sometimes(n int, args ...string) []string {
-	if g.oneIn(n) {
-		return args
-	}
-	return nil
-}
-
 // addition never has both CAS and SETATTR, with which Redis miscounts attributes, and may then not save them.
 func (g embedder) addition(key, name string) []string {
 	f := g.formatOf(key)

@@ -281,9 +281,10 @@ func (ix *Index) add(doc *document.Document) {
 		case f.Type == schema.Vector:
 			vector.Add(ix.Data, f, id, v.Texts)
 		case f.Type == schema.GeoShape:
-			// As in Redis, a bad shape is a failure that leaves the rest of the document in the index.
+			// As in Redis, a bad shape is a failure that leaves the document in the index, less any later shapes and vectors.
 			if err := shape.Add(ix.Data, f, id, v.Texts[0]); err != nil {
 				ix.fail(doc.Key, &document.Failure{Field: f, Err: err})
+				return
 			}
 		}
 	}

@@ -180,7 +180,7 @@ func flagsOf(s *schema.Schema) uint64 {
 	for _, f := range s.Fields {
 		worded := f.Type == schema.Text || f.Type == schema.Tag
 		flags |= bitIf(f.Phonetic, bitPhonetics) | bitIf(f.Name != f.Path, bitFieldAliases) | bitIf(f.Type == schema.Vector, bitVectors) |
-			bitIf(f.WithSuffixTrie && f.Type == schema.Text, bitSuffixTries) | bitIf(f.Unordered && f.Type == schema.Text, bitUnordered) |
+			bitIf(f.WithSuffixTrie && f.Type == schema.Text, bitSuffixTries) | bitIf(f.Unordered, bitUnordered) |
 			bitIf(f.Type == schema.GeoShape, bitShapes) | bitIf(worded && !f.IndexEmpty, bitWithoutEmpty)
 	}
 	return flags

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 	"strconv"
+	"strings"
 
 	"github.com/understudy-db/understudy/datatypes/json"
 	"github.com/understudy-db/understudy/datatypes/jsonpath"
@@ -17,25 +18,26 @@ import (
 // errNoReason is what Redis records for some vectors that it cannot read.
 const errNoReason failure.Error = "Success (not an error)"
 
-// CheckPath is schema.Checks.Path.
-func CheckPath(s *schema.Schema, f *schema.Field) error {
-	var path jsonpath.Path
-	if path.Compile([]byte(f.Path)) != nil {
-		return failure.PathBad.Errorf("Invalid JSONPath '%s' in attribute '%s' in index '%s'", f.Path, f.Name, s.Name)
+// compile returns a path, or nil if it is not valid. Search takes none of the legacy ones.
+func compile(text string) *jsonpath.Path {
+	path := new(jsonpath.Path)
+	if !strings.HasPrefix(text, "$") || path.Compile([]byte(text)) != nil {
+		return nil
 	}
-	f.Multi = !path.IsStatic()
-	f.Unordered = f.Multi
-	return nil
+	return path
+}
+
+// CheckPath is schema.Checks.Path.
+func CheckPath(text string) (valid, static bool) {
+	path := compile(text)
+	return path != nil, path != nil && path.IsStatic()
 }
 
 // find returns a path's matches. One that is not valid has none.
 func (r *Reader) find(text string) ([]jsonpath.Match, error) {
 	path, known := r.paths[text]
 	if !known {
-		if path = new(jsonpath.Path); path.Compile([]byte(text)) != nil {
-			path = nil
-		}
-		if r.paths == nil {
+		if path = compile(text); r.paths == nil {
 			r.paths = map[string]*jsonpath.Path{}
 		}
 		r.paths[text] = path

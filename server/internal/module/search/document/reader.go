@@ -1,8 +1,6 @@
 package document
 
 import (
-	"strings"
-
 	"github.com/understudy-db/understudy/datatypes"
 	"github.com/understudy-db/understudy/datatypes/hash"
 	"github.com/understudy-db/understudy/datatypes/json"
@@ -108,8 +106,6 @@ func (r *Reader) Property(name string) expr.Value {
 		name = f.Path
 	} else if name == "__key" {
 		return expr.Loaded(nocopy.String(r.doc.Key))
-	} else if r.json != nil && !strings.HasPrefix(name, "$") {
-		return expr.Value{}
 	}
 	if r.json != nil {
 		return jsonProperty(r.first(name))

@@ -14,8 +14,11 @@ var (
 // aliasTarget reads the arguments "alias index".
 func aliasTarget(c *call) (alias, name []byte, err error) {
 	alias, name = c.Args.Bytes(), c.Args.Bytes()
-	if _, err = catalog.Lookup(c, name); err == nil && c.Args.More() {
+	switch _, err = catalog.Lookup(c, name); {
+	case err == nil && c.Args.More():
 		err = innerArityError(c)
+	case err != nil && err != catalog.ErrNoPermission && lenient(c):
+		err = errTargetIsAlias
 	}
 	return alias, name, err
 }

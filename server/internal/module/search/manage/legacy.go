@@ -140,15 +140,15 @@ func evaluate(c *call, s *schema.Schema, key []byte, h *hash.Hash, condition str
 	return v.Truth(), err
 }
 
-// withMetadata returns the fields to write. The score, language and payload go in fields too, which the schema learns of if it names none.
+// withMetadata returns the fields to write. The score, language and payload go in fields of fixed names, which the schema takes up unless it has its own.
 func (o *addOptions) withMetadata(ix *catalog.Index) [][]byte {
 	pairs, s := o.pairs, ix.Schema
-	put := func(field *string, otherwise string, value []byte) {
+	put := func(field *string, name string, value []byte) {
 		if *field == "" {
-			*field = otherwise
+			*field = name
 			ix.Redefined()
 		}
-		pairs = append(pairs, []byte(*field), value)
+		pairs = append(pairs, []byte(name), value)
 	}
 	if o.score != 1 || o.partial {
 		put(&s.ScoreField, "__score", o.spelledScore)
@@ -235,7 +235,7 @@ func replyDocument(c *call, ix *catalog.Index, key []byte) error {
 			continue
 		}
 		c.Reply.Bulk(field)
-		c.Reply.Bulk(value)
+		c.Reply.BulkOrNull(value, len(value) > 0)
 		n += 2
 	}
 	return c.Reply.Enclose(start, (*resp.Writer).Array, n)

@@ -20,8 +20,8 @@ const (
 type Checks struct {
 	// Filter checks an expression.
 	Filter func(expression string) error
-	// Path checks a JSON field's path, and sets its Multi and Unordered.
-	Path func(s *Schema, f *Field) error
+	// Path reports whether a JSONPath is valid, and whether it can match only one value.
+	Path func(text string) (valid, static bool)
 	// VectorSize, unless 0, is the most bytes that one vector may take with its links.
 	VectorSize int
 }

@@ -53,12 +53,27 @@ func (s *Schema) addFields(args words.Cursor, checks Checks, creating bool) erro
 			}
 		}
 		if s.JSON {
-			if err := checks.Path(s, f); err != nil {
+			if err := s.checkPath(f, checks); err != nil {
 				return err
 			}
 		}
 		s.Add(f)
 	}
+	return nil
+}
+
+// checkPath looks only at the paths that Redis does. Any other that is not valid matches nothing.
+func (s *Schema) checkPath(f *Field, checks Checks) error {
+	aliased := func(f *Field) bool { return f.Name != f.Path }
+	ordered := f.hasTextID() && !s.NoOffsets && (aliased(f) || slices.ContainsFunc(s.Fields, aliased))
+	if !ordered && f.Type != Vector {
+		return nil
+	}
+	valid, static := checks.Path(f.Path)
+	if !valid {
+		return failure.PathBad.Errorf("Invalid JSONPath '%s' in attribute '%s' in index '%s'", f.Path, f.Name, s.Name)
+	}
+	f.Multi, f.Unordered = !static && !ordered, !static && ordered
 	return nil
 }
 

@@ -80,7 +80,7 @@ type Field struct {
 	IndexEmpty     bool
 	IndexMissing   bool
 	WithSuffixTrie bool
-	// Multi says that Path may match several values, and Unordered that their order is not defined.
+	// Multi says that a VECTOR's Path may match several values, and Unordered that a TEXT's do so in no defined order.
 	Multi, Unordered bool
 
 	TextID   int // among the TEXT fields that are indexed, or -1
