@@ -80,7 +80,7 @@ func drawKeyChange(r *rand.Rand) string {
 // Whatever happens to the keys, an index answers as one that is built afresh from them.
 func TestAnIndexFollowsItsKeys(t *testing.T) {
 	for seed := range uint64(6) {
-		r, s := rand.New(rand.NewPCG(seed, 0)), server.Run(t, server.WithConfig("enable-debug-command", "yes"), server.WithConfig("dir", t.TempDir()))
+		r, s := rand.New(rand.NewPCG(seed, 0)), server.Run(t, server.Config("enable-debug-command", "yes"), server.Config("dir", t.TempDir()))
 		s.Freeze()
 		for name, definition := range followedIndexes {
 			expectSaid(t, s, "FT.CREATE "+name+" "+definition, "OK")
@@ -166,7 +166,7 @@ func TestARestoreKeepsAnIndexThatHasNotChanged(t *testing.T) {
 }
 
 func TestWhatHasExpiredNeverMatches(t *testing.T) {
-	s := server.Run(t, server.WithConfig("enable-debug-command", "yes"))
+	s := server.Run(t, server.Config("enable-debug-command", "yes"))
 	s.Freeze()
 	for _, line := range []string{"DEBUG SET-ACTIVE-EXPIRE 0", "FT.CREATE i SCHEMA t TEXT n NUMERIC", "HSET a t x", "HSET b t x n 1", "EXPIRE a 5", "HEXPIRE b 9 FIELDS 1 t"} {
 		say(s, line)
@@ -195,11 +195,11 @@ func TestATemporaryIndexFollowsTheTestClock(t *testing.T) {
 }
 
 func TestSearchRefusesSettingsThatItLacks(t *testing.T) {
-	if s, err := server.Start(server.WithConfig("search-ext-load", "scorer.so")); err == nil {
+	if s, err := server.Start(server.Config("search-ext-load", "scorer.so")); err == nil {
 		s.Close()
 		t.Error("an extension was accepted")
 	}
-	s := server.Run(t, server.WithConfig("loadmodule", "/opt/redisearch.so", "NOGC", "MAXSEARCHRESULTS", "-1", "DEFAULT_DIALECT", "3"))
+	s := server.Run(t, server.Config("loadmodule", "/opt/redisearch.so", "NOGC", "MAXSEARCHRESULTS", "-1", "DEFAULT_DIALECT", "3"))
 	expectSaid(t, s, "FT.CONFIG GET MAXSEARCHRESULTS", "[[MAXSEARCHRESULTS unlimited]]")
 	expectSaid(t, s, "FT.CONFIG GET DEFAULT_DIALECT", "[[DEFAULT_DIALECT 3]]")
 }

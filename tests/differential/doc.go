@@ -16,6 +16,7 @@
 //
 // The modules' tests have episodes of their own, mostly of commands that each module's file draws
 // (module_test.go). They run when REDIS_MODULES names a folder with the real modules.
+// So does search, whose episodes are played in lockstep (search_test.go): -run "Search|Indexes".
 //
 // Work comes in episodes that start from empty servers. Two connections pipeline
 // commands, bare, in MULTI or through a script; two block; one subscribes and tracks

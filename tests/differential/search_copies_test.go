@@ -85,11 +85,12 @@ func TestIndexesCrossInFiles(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			eachWay(t, func(t *testing.T, from, to string) {
-				if name == "AOF of commands" && to == process.Build(t) {
-					t.Skip("Redis leaves indexes out of such a file")
+				flags := strings.Fields(form.flags)
+				if name == "AOF of commands" && from != process.Build(t) {
+					t.Skip("Redis's search does not start without the preamble")
 				}
 				dir, copied := t.TempDir(), filepath.Join(t.TempDir(), "copy")
-				original := startSearch(t, from, append(strings.Fields(form.flags), "--dir", dir)...).Dial(t)
+				original := startSearch(t, from, append(flags, "--dir", dir)...).Dial(t)
 				defineIndexes(t, original)
 				for original.Must(t, form.finish); strings.Contains(original.Must(t, "INFO", "persistence").Text, "aof_rewrite_in_progress:1"); {
 					time.Sleep(time.Millisecond)
@@ -97,7 +98,7 @@ func TestIndexesCrossInFiles(t *testing.T) {
 				if err := os.CopyFS(copied, os.DirFS(dir)); err != nil {
 					t.Fatal(err)
 				}
-				expectSameIndexes(t, startSearch(t, to, append(strings.Fields(form.flags), "--dir", copied)...).Dial(t), original)
+				expectSameIndexes(t, startSearch(t, to, append(flags[:2], "--dir", copied)...).Dial(t), original)
 			})
 		})
 	}

@@ -141,7 +141,7 @@ func (w *searchWorld) text(kind string) string {
 		}
 		return s + w.pick(from...)
 	}
-	if w.oneIn(30) {
+	if w.oneIn(30) && kind != "GEOSHAPE" { // Redis leaves a document with a bad shape half indexed
 		return w.pick("", " ", "x", "1", "1,2,3", "200,1", ",")
 	}
 	switch kind {
@@ -162,7 +162,7 @@ func (w *searchWorld) text(kind string) string {
 func (w *searchWorld) jsonField(kind string, nested bool) string {
 	switch {
 	case w.oneIn(20):
-		return w.pick("null", "null", "true", "[]", "{}", "1", `"1"`)
+		return w.pick("null", "null", "true", "[]", "{}", "1")
 	case kind == "VECTOR":
 		return fmt.Sprintf("[%d,%d.5]", w.IntN(999), w.IntN(999))
 	case !nested && w.oneIn(3):

@@ -119,8 +119,8 @@ func (c *Call) resolve(args [][]byte, row *Command) error {
 
 func (c *Call) resolveUnusual(args [][]byte) error {
 	cmd := c.Engine.Served.Lookup(args[0])
-	if cmd == nil && c.Client.Flags&MustObey != 0 && bytes.HasPrefix(args[0], []byte("_")) {
-		cmd = c.Engine.Served.Lookup(args[0][1:]) // a module of Redis propagates its commands under such internal names
+	if cmd == nil && c.Client.Flags&MustObey != 0 {
+		cmd = c.Engine.Served.LookupPropagated(args[0])
 	}
 	if c.Command = cmd; cmd == nil {
 		return c.Engine.unknownCommand(args)

@@ -47,6 +47,16 @@ func (s *Served) Lookup(name []byte) *Command {
 	return cmd
 }
 
+// LookupPropagated is Lookup for a command from a primary or an AOF. Redis's search sends those under internal
+// names, which are the public ones after an underscore.
+func (s *Served) LookupPropagated(name []byte) *Command {
+	cmd := s.Lookup(name)
+	if cmd == nil && len(name) > 1 && name[0] == '_' {
+		return s.Lookup(name[1:])
+	}
+	return cmd
+}
+
 // Serves reports whether cmd exists in the version and the mode that this server stands in for.
 func (s *Served) Serves(cmd *Command) bool {
 	if cmd.Module == nil && s.Predates(cmd.Since) || !s.table.Has(cmd.Module) {

@@ -90,7 +90,7 @@ func (c *connection) apply(args [][]byte) error {
 	for _, arg := range args {
 		n.encoded = redcon.AppendBulk(n.encoded, arg)
 	}
-	cmd := e.Served.Lookup(args[0]).For(args)
+	cmd := e.Served.LookupPropagated(args[0]).For(args)
 	var err error
 	switch {
 	case cmd == nil:

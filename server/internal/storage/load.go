@@ -295,7 +295,7 @@ func (s *Store) replay() (found bool, err error) {
 // run at all, or would leave the rest in the wrong database, ends the load.
 func replayCommand(client *engine.Client, args [][]byte) error {
 	e := client.Engine
-	cmd := e.Served.Lookup(args[0])
+	cmd := e.Served.LookupPropagated(args[0])
 	if cmd == nil || cmd.Flags&engine.External != 0 {
 		return fmt.Errorf("%.64q is not a command that this server can replay", args[0])
 	}

@@ -16,6 +16,7 @@ import (
 	"github.com/understudy-db/understudy/server/internal/module/search/plan"
 	"github.com/understudy-db/understudy/server/internal/module/search/query"
 	"github.com/understudy-db/understudy/server/internal/module/search/schema"
+	"github.com/understudy-db/understudy/server/internal/module/search/text"
 	"github.com/understudy-db/understudy/server/internal/module/search/words"
 	"github.com/understudy-db/understudy/server/internal/resp"
 )
@@ -259,7 +260,7 @@ func (h *hybrid) merge(best [2][]candidate) {
 			if !found {
 				at, places[c.doc] = len(s.matches), len(s.matches)
 				s.matches = append(s.matches, match{doc: c.doc, values: values[3*at:][:3]})
-				bucket := sipHash(words.CString(s.index.Data.Key(c.doc))) & mask
+				bucket := text.SipHash(words.CString(s.index.Data.Key(c.doc))) & mask
 				s.matches[at].values[2] = expr.Number(float64(int64(bucket)<<27 - int64(at))) // the newest comes first in a bucket
 			}
 			m := &s.matches[at]

@@ -4,6 +4,7 @@ import (
 	"bytes"
 
 	"github.com/understudy-db/understudy/server/internal/engine"
+	"github.com/understudy-db/understudy/server/internal/keyspace"
 	"github.com/understudy-db/understudy/server/internal/nocopy"
 )
 
@@ -48,3 +49,61 @@ func (k *Catalog) Swapped(_ *engine.Call, a, b int) {
 
 // Loaded is for engine.Observer. It has nothing to do, since State.Install has come first.
 func (k *Catalog) Loaded(*engine.Call) {}
+
+// changed follows a change to a key that the index covers.
+func (ix *Index) changed(c *engine.Call, key []byte) {
+	if ix.unscanned {
+		return
+	}
+	var entry keyspace.Entry
+	c.Engine.Data.DB(0).Find(&entry, key)
+	what := written
+	if entry.Type() != ix.valueType() {
+		if what = removed; ix.Data != nil && ix.Data.Lookup(key) == 0 && ix.deadlines == nil {
+			return
+		}
+	}
+	if ix.Data != nil {
+		ix.putEntry(c, &entry)
+	}
+	ix.note(what, key)
+}
+
+// renamed follows a RENAME between two keys that the index covers.
+func (ix *Index) renamed(c *engine.Call, from, to []byte) {
+	if ix.unscanned {
+		return
+	}
+	if ix.reader.FiltersByKey() {
+		ix.changed(c, from)
+		ix.changed(c, to)
+		return
+	}
+	if ix.Data != nil && !ix.Data.Rename(from, to) {
+		ix.Data.Remove(to)
+	}
+	if ix.deadlines != nil {
+		ix.deadlines.move(from, to)
+	}
+	ix.journal.add(renamedFrom, from)
+	ix.note(renamedTo, to)
+}
+
+// note adds to the journal, and rewrites that once most of it is out of date.
+func (ix *Index) note(what change, key []byte) {
+	const slack = 1024
+	if ix.journal.add(what, key); ix.journal.entries <= 2*ix.compacted+slack {
+		return
+	}
+	var next journal
+	if ix.Data == nil || ix.deadlines != nil && ix.deadlines.behind.Len() > 0 { // Data lacks some of the keys
+		for _, key := range ix.journal.keys() {
+			next.add(written, nocopy.Bytes(key))
+		}
+	} else {
+		for _, key := range ix.Data.All() {
+			next.add(written, key)
+		}
+	}
+	ix.journal, ix.compacted = next, next.entries
+}

@@ -143,85 +143,6 @@ func (ix *Index) Rescan(c *engine.Call) error {
 	return nil
 }
 
-// changed follows a change to a key that the index covers.
-func (ix *Index) changed(c *engine.Call, key []byte) {
-	if ix.unscanned {
-		return
-	}
-	var entry keyspace.Entry
-	c.Engine.Data.DB(0).Find(&entry, key)
-	what := written
-	if entry.Type() != ix.valueType() {
-		if what = removed; ix.Data != nil && ix.Data.Lookup(key) == 0 && ix.deadlines == nil {
-			return
-		}
-	}
-	if ix.Data != nil {
-		ix.putEntry(c, &entry)
-	}
-	ix.note(what, key)
-}
-
-func (ix *Index) valueType() *datatypes.Type {
-	if ix.Schema.JSON {
-		return json.Type
-	}
-	return hash.Type
-}
-
-// renamed follows a RENAME between two keys that the index covers.
-func (ix *Index) renamed(c *engine.Call, from, to []byte) {
-	if ix.unscanned {
-		return
-	}
-	if ix.Data != nil && !ix.keepsDocument(c, from, to) {
-		ix.changed(c, from)
-		ix.changed(c, to)
-		return
-	}
-	if ix.Data != nil {
-		ix.Data.Rename(from, to)
-	}
-	ix.journal.add(renamedFrom, from)
-	ix.note(renamedTo, to)
-}
-
-// keepsDocument reports whether a renamed key has the same document under its new name, and if so moves its deadlines.
-func (ix *Index) keepsDocument(c *engine.Call, from, to []byte) bool {
-	if ix.Data.Lookup(from) == 0 {
-		return false
-	}
-	var entry keyspace.Entry
-	c.Engine.Data.DB(0).Find(&entry, to)
-	defer ix.reader.Close()
-	if !ix.reader.Open(to, entry.Value(), c.Cutoff()) || !ix.reader.Passes() {
-		return false
-	}
-	if ix.deadlines != nil {
-		ix.deadlines.move(from, to)
-	}
-	return true
-}
-
-// note adds to the journal, and rewrites that once most of it is out of date.
-func (ix *Index) note(what change, key []byte) {
-	const slack = 1024
-	if ix.journal.add(what, key); ix.journal.entries <= 2*ix.compacted+slack {
-		return
-	}
-	var next journal
-	if ix.Data == nil || ix.deadlines != nil && ix.deadlines.behind.Len() > 0 { // Data lacks some of the keys
-		for _, key := range ix.journal.keys() {
-			next.add(written, nocopy.Bytes(key))
-		}
-	} else {
-		for _, key := range ix.Data.All() {
-			next.add(written, key)
-		}
-	}
-	ix.journal, ix.compacted = next, next.entries
-}
-
 // read gives Data a key as it is now, and returns the size of its value.
 func (ix *Index) read(c *engine.Call, key []byte) int {
 	var entry keyspace.Entry
@@ -299,4 +220,11 @@ func (ix *Index) fail(key []byte, failure *document.Failure) {
 		ix.FieldFailures = map[*schema.Field]Failures{}
 	}
 	ix.FieldFailures[failure.Field] = Failures{ix.FieldFailures[failure.Field].Count + 1, ix.Failures.Last, ix.Failures.Key}
+}
+
+func (ix *Index) valueType() *datatypes.Type {
+	if ix.Schema.JSON {
+		return json.Type
+	}
+	return hash.Type
 }

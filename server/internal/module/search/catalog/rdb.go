@@ -2,9 +2,7 @@ package catalog
 
 import (
 	"errors"
-	"maps"
 	"math"
-	"slices"
 
 	"github.com/understudy-db/understudy/persistence"
 	"github.com/understudy-db/understudy/server/internal/module/search/schema"
@@ -160,7 +158,7 @@ func (w out) definition(d definition) {
 	}
 	if s.Synonyms != nil {
 		w.size(len(s.Synonyms))
-		for _, term := range slices.Sorted(maps.Keys(s.Synonyms)) {
+		for _, term := range s.SynonymTerms {
 			w.name(term)
 			w.names(s.Synonyms[term])
 		}

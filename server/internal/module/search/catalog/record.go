@@ -3,8 +3,6 @@ package catalog
 import (
 	"encoding/binary"
 	"fmt"
-	"maps"
-	"slices"
 
 	"github.com/understudy-db/understudy/server/internal/module/search/document"
 	"github.com/understudy-db/understudy/server/internal/module/search/schema"
@@ -38,7 +36,7 @@ func (d definition) records() [][]byte {
 	for _, fields := range alters {
 		all = append(all, commandRecord(append([]string{alterCommand, name, "SCHEMA", "ADD"}, fields...)...))
 	}
-	for _, term := range slices.Sorted(maps.Keys(d.schema.Synonyms)) {
+	for _, term := range d.schema.SynonymTerms {
 		for _, group := range d.schema.Synonyms[term] {
 			all = append(all, commandRecord(synonymCommand, name, group, "SKIPINITIALSCAN", term))
 		}

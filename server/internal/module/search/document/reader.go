@@ -1,6 +1,8 @@
 package document
 
 import (
+	"slices"
+
 	"github.com/understudy-db/understudy/datatypes"
 	"github.com/understudy-db/understudy/datatypes/hash"
 	"github.com/understudy-db/understudy/datatypes/json"
@@ -10,6 +12,8 @@ import (
 	"github.com/understudy-db/understudy/server/internal/module/search/text"
 	"github.com/understudy-db/understudy/server/internal/nocopy"
 )
+
+const keyProperty = "__key"
 
 // keptRoom is the most bytes or values for which a Reader keeps room between documents.
 const keptRoom = 16 << 10
@@ -99,12 +103,17 @@ func (r *Reader) Passes() bool {
 	return r.filter.Accepts(r.row)
 }
 
+// FiltersByKey reports whether the filter may judge a value differently under another key.
+func (r *Reader) FiltersByKey() bool {
+	return r.filter != nil && slices.Contains(r.filter.Properties(), keyProperty)
+}
+
 // Property is what an expression sees of the key under a name, or the zero Value.
 func (r *Reader) Property(name string) expr.Value {
 	f := r.schema.Field(name)
 	if f != nil {
 		name = f.Path
-	} else if name == "__key" {
+	} else if name == keyProperty {
 		return expr.Loaded(nocopy.String(r.doc.Key))
 	}
 	if r.json != nil {

@@ -1,11 +1,12 @@
 package manage
 
 import (
-	"maps"
+	"cmp"
 	"slices"
 
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/module/search/catalog"
+	"github.com/understudy-db/understudy/server/internal/module/search/text"
 	"github.com/understudy-db/understudy/server/internal/module/search/words"
 )
 
@@ -36,11 +37,36 @@ func synDump(c *call) error {
 	}
 	synonyms := ix.Schema.Synonyms
 	c.Reply.Map(len(synonyms))
-	for _, term := range slices.Sorted(maps.Keys(synonyms)) {
+	for _, term := range tableOrder(ix.Schema.SynonymTerms) {
 		c.Reply.Text(term)
 		c.Reply.Texts(synonyms[term]...)
 	}
 	return nil
+}
+
+// tableOrder returns terms in the order of a chained hash table that took them one by one, as Redis's does; clients' tests
+// rely on it. The table starts with four buckets and doubles when full. The newest comes first in a bucket, and doubling reverses that.
+func tableOrder(terms []string) []string {
+	type entry struct {
+		term string
+		hash uint64
+	}
+	var reversed []entry // the last is the first of its bucket
+	size := 4
+	for _, term := range terms {
+		if len(reversed) == size {
+			slices.Reverse(reversed)
+			size *= 2
+		}
+		reversed = append(reversed, entry{term, text.SipHash([]byte(term))})
+	}
+	slices.Reverse(reversed)
+	slices.SortStableFunc(reversed, func(a, b entry) int { return cmp.Compare(a.hash%uint64(size), b.hash%uint64(size)) })
+	ordered := make([]string, len(reversed))
+	for i, e := range reversed {
+		ordered[i] = e.term
+	}
+	return ordered
 }
 
 // FT.SYNADD index term [term ...]

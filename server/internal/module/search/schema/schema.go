@@ -40,8 +40,9 @@ type Schema struct {
 	Temporary       bool
 	Timeout         int64 // how long a Temporary index lasts unused, in milliseconds
 
-	StopWords text.StopWords // nil for the default ones
-	Synonyms  Synonyms
+	StopWords    text.StopWords // nil for the default ones
+	Synonyms     Synonyms
+	SynonymTerms []string // the keys of Synonyms, oldest first
 
 	Fields     []*Field
 	TextFields int // how many have a TextID
@@ -148,7 +149,10 @@ func (s *Schema) AddSynonym(group, term string) {
 	if s.Synonyms == nil {
 		s.Synonyms = Synonyms{}
 	}
-	if term = text.Lower(term); !slices.Contains(s.Synonyms[term], group) {
+	if term = text.Lower(term); s.Synonyms[term] == nil {
+		s.SynonymTerms = append(s.SynonymTerms, term)
+	}
+	if !slices.Contains(s.Synonyms[term], group) {
 		s.Synonyms[term] = append(s.Synonyms[term], group)
 	}
 }

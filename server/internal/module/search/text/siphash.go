@@ -1,12 +1,12 @@
-package aggregate
+package text
 
 import (
 	"encoding/binary"
 	"math/bits"
 )
 
-// sipHash is SipHash-1-2 (Aumasson and Bernstein, 2012) with a key of zeros. It gives the order of FT.HYBRID's rows before they are sorted.
-func sipHash(text []byte) uint64 {
+// SipHash is SipHash-1-2 (Aumasson and Bernstein, 2012) with a key of zeros. It gives the order of Redis's own tables, where replies show that.
+func SipHash(text []byte) uint64 {
 	var a, b, c, d uint64 = 0x736f6d6570736575, 0x646f72616e646f6d, 0x6c7967656e657261, 0x7465646279746573
 	round := func() {
 		a, c = a+b, c+d
