@@ -27,6 +27,8 @@ type searchWorld struct {
 	vocabulary
 	json   bool
 	fields []searchField
+	// expiring is set once a field has a deadline. Then Redis may leave its document out of ismissing for another field.
+	expiring bool
 }
 
 type searchField struct{ name, kind string }
@@ -215,6 +217,7 @@ func (w *searchWorld) change() []string {
 	case n == 6 && w.json:
 		return []string{"JSON.SET", key, "$." + f.name, w.jsonField(f.kind, false)}
 	case n == 6:
+		w.expiring = true
 		return []string{"HEXPIRE", key, w.pick("0", "5000"), "FIELDS", "1", f.name}
 	case n == 7:
 		return []string{"FT." + w.pick("ALIASADD", "ALIASUPDATE", "_ALIASADDIFNX"), w.pick("a", "b", "i"), w.pick("i", "i", "a", "z")}
@@ -247,7 +250,7 @@ func (w *searchWorld) lookup() []string {
 	f, query := w.fields[w.IntN(len(w.fields))], "*"
 	switch {
 	case w.oneIn(4):
-	case slices.Contains(w.missing, f.name) && w.oneIn(2):
+	case slices.Contains(w.missing, f.name) && !w.expiring && w.oneIn(2):
 		query = "ismissing(@" + f.name + ")"
 	case f.kind == "TEXT":
 		query = w.pick(w.words...)
