@@ -9,8 +9,8 @@ import (
 // A Location leads from a document's root to one of its values. The empty Location is the root's.
 //
 // The methods that change a document go by each step's Index, so their Location must have been found, or passed
-// to Locate, since the last change. The values that they are given must be from elsewhere, and must not make
-// the document deeper than MaxDepth.
+// to Locate, since anything on its way was added, moved or removed. The values that they are given must be from
+// elsewhere, and must not make the document deeper than MaxDepth.
 type Location []Step
 
 // A Step leads from a container to one of its items.
@@ -90,7 +90,7 @@ func (d *Document) replace(at Location, v Value, keepForm bool) {
 	form := container.Form()
 	if container.Kind() == Object {
 		form = keyed
-	} else if form.IsTyped() && !(keepForm && form.Holds(v.Number())) {
+	} else if form.IsTyped() && (!keepForm || !form.Holds(v.Number())) {
 		form = form.withValue(container.Len()-1, v)
 	}
 	d.release(container, i, 1)

@@ -25,7 +25,7 @@ func (k Kind) String() string {
 	return [...]string{"missing", "null", "boolean", "integer", "number", "string", "array", "object"}[k]
 }
 
-// A Value is a view of some part of a document, and is valid until that document changes.
+// A Value is a view of some part of a document, and is valid until that document changes. After that, not even its Kind is.
 //
 // Keep it to four words, the most that Go holds in registers.
 type Value struct {

@@ -1,11 +1,6 @@
 package json
 
 import (
-	"errors"
-	"unicode/utf8"
-
-	"github.com/cespare/xxhash/v2"
-
 	"github.com/understudy-db/understudy/datatypes/json"
 	"github.com/understudy-db/understudy/datatypes/jsonpath"
 	"github.com/understudy-db/understudy/persistence"
@@ -146,102 +141,6 @@ func (r *request) commit(event engine.Event) {
 		r.changed, r.written = false, r.written[:len(r.written)-1]
 		r.Changed(r.key, event)
 	}
-}
-
-// word takes an argument, which like all but keys must be UTF-8.
-func (r *request) word() []byte {
-	if r.Args.Len() == 0 {
-		r.Args.Fail(r.ArityError())
-	}
-	word := r.Args.Bytes()
-	if !utf8.Valid(word) {
-		r.Args.Fail(errNotUTF8)
-	}
-	return word
-}
-
-func (r *request) integer() int {
-	if r.Args.Len() == 0 {
-		r.Args.Fail(r.ArityError())
-	}
-	return int(r.Args.Int64Or(errNotInteger))
-}
-
-var legacyRoot = []byte(".")
-
-// optionalPath takes a path, if there is one.
-func (r *request) optionalPath() []byte {
-	if r.Args.Len() == 0 {
-		return legacyRoot
-	}
-	return r.word()
-}
-
-// lenientPath is optionalPath for the commands that ignore a path that is not UTF-8.
-func (r *request) lenientPath() []byte {
-	if r.Args.Len() > 0 {
-		if path := r.Args.Bytes(); utf8.Valid(path) {
-			return path
-		}
-	}
-	return legacyRoot
-}
-
-// A pathError is a path's syntax error as a reply, which some commands ignore.
-type pathError struct{ reply engine.Error }
-
-func (e pathError) Error() string { return string(e.reply) }
-func (e pathError) Unwrap() error { return e.reply }
-
-func isPathError(err error) bool { return err != nil && errors.As(err, new(pathError)) }
-
-// Programs use a few paths again and again, so short ones stay compiled, each in the place that its hash picks.
-const (
-	recentBits    = 5
-	longestRecent = 256
-)
-
-func (r *request) compile(path []byte) error {
-	if len(path) > longestRecent {
-		r.path = new(jsonpath.Path)
-	} else {
-		r.path = &r.recent[xxhash.Sum64(path)>>(64-recentBits)]
-	}
-	err := r.path.Compile(path)
-	if syntax, ok := err.(*jsonpath.SyntaxError); ok {
-		return pathError{engine.Error(syntax.Error())}
-	}
-	return err
-}
-
-// find returns the values at a path.
-func (r *request) find(doc *json.Document, path []byte) ([]jsonpath.Match, error) {
-	if err := r.compile(path); err != nil {
-		return nil, err
-	}
-	return r.finder.Find(r.path, doc)
-}
-
-// locate returns the values at a path of the document being written, with their locations.
-func (r *request) locate(path []byte) ([]jsonpath.Match, error) {
-	if err := r.compile(path); err != nil {
-		return nil, err
-	}
-	return r.finder.Locate(r.path, r.doc)
-}
-
-// stillThere reports whether a location that the command found is in the document being written, and brings it up to date.
-func (r *request) stillThere(at json.Location) bool {
-	return !r.changed || r.doc.Locate(at).Kind() != json.Missing
-}
-
-// parse reads a value that is to be stored. Only here does a syntax error lack the code ERR.
-func (r *request) parse(text []byte) (json.Value, error) {
-	v, err := r.values.Parse(text)
-	if err != nil {
-		return v, engine.Error(err.Error())
-	}
-	return v, nil
 }
 
 // reserveCopies asks for the memory to store n copies of some bytes, of which one came in the request.
