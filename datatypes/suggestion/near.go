@@ -8,8 +8,8 @@ import (
 
 // Near returns the strings that, in lower case, Redis takes to be within the limit of a word. It also counts the nodes that it visited.
 func (t *Trie) Near(word *levenshtein.Word) (found []string, visited int) {
-	var visit func(n *node, path []byte, row levenshtein.Row)
-	visit = func(n *node, path []byte, row levenshtein.Row) {
+	var visit func(n node, path []byte, row levenshtein.Row)
+	visit = func(n node, path []byte, row levenshtein.Row) {
 		visited++
 		label, wasNear := n.label(), false
 		for i := 0; i < len(label); {
@@ -25,11 +25,11 @@ func (t *Trie) Near(word *levenshtein.Word) (found []string, visited int) {
 			found = append(found, string(path))
 		}
 		for _, e := range n.children {
-			visit(t.at(e.to), path, row)
+			visit(t.child(&n, e), path, row)
 		}
 	}
 	if t.entries > 0 {
-		visit(t.at(0), make([]byte, 0, 64), word.Start())
+		visit(*t.at(0), make([]byte, 0, 64), word.Start())
 	}
 	return found, visited
 }

@@ -46,7 +46,7 @@ func (s *Search) Run(t *Trie, prefix []byte, fuzzy bool, most int) []Match {
 		s.word.Limit = 1
 	}
 	if start.row = s.word.Start(); t.entries > 0 {
-		s.visit(t.at(0), start)
+		s.visit(*t.at(0), start)
 	}
 	s.trie = nil
 	for last := len(s.best) - 1; last > 0; last-- {
@@ -56,7 +56,7 @@ func (s *Search) Run(t *Trie, prefix []byte, fuzzy bool, most int) []Match {
 	return s.best
 }
 
-func (s *Search) visit(n *node, p place) {
+func (s *Search) visit(n node, p place) {
 	label := n.label()
 	for i := 0; i < len(label); {
 		var c rune
@@ -74,7 +74,7 @@ func (s *Search) visit(n *node, p place) {
 	}
 	for _, child := range n.children {
 		if len(s.best) < s.most || s.promises(child, &p) {
-			s.visit(s.trie.at(child.to), p)
+			s.visit(s.trie.child(&n, child), p)
 		}
 	}
 	s.path = s.path[:len(s.path)-len(label)]

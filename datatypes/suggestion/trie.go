@@ -24,99 +24,6 @@ type Trie struct {
 	size    int
 }
 
-// Every node but the root is an entry, or has at least two children. No two children begin with the same letter.
-type node struct {
-	text      string // the label, and then the payload
-	children  []edge // shared with a fork until the arena owns the node
-	score     float32
-	labelSize uint16
-	entry     bool
-}
-
-// An edge has all that is needed to choose among children, so that only the chosen one is read.
-type edge struct {
-	to      uint32
-	best    float32 // of the child and all beneath it
-	initial uint16  // the first letter of its label
-	letters uint16  // in that label
-}
-
-const nodeSize = 56 + 12 // with its edge
-
-func (n *node) label() string   { return n.text[:n.labelSize] }
-func (n *node) payload() string { return n.text[n.labelSize:] }
-
-func (n *node) best() float32 {
-	best := float32(math.Inf(-1))
-	if n.entry && n.score > best {
-		best = n.score
-	}
-	for _, e := range n.children {
-		if e.best > best {
-			best = e.best
-		}
-	}
-	return best
-}
-
-// find returns the place of the child that begins with the first letter of rest, or -1.
-func (n *node) find(rest []byte) int {
-	letter, _ := letterAt(rest, 0)
-	for k, e := range n.children {
-		if rune(e.initial) == letter {
-			return k
-		}
-	}
-	return -1
-}
-
-// place adds a child before the first that is worse.
-func (n *node) place(e edge) {
-	k := 0
-	for k < len(n.children) && n.children[k].best >= e.best {
-		k++
-	}
-	n.children = slices.Insert(n.children, k, e)
-}
-
-func (t *Trie) at(i uint32) *node { return arena.Get(&t.nodes, i) }
-
-// edit returns a node to be changed, until the next is added.
-func (t *Trie) edit(i uint32) *node {
-	if !arena.Owns(&t.nodes, i) {
-		arena.SetOwned(&t.nodes, i, true)
-		t.at(i).children = slices.Clone(t.at(i).children)
-	}
-	return t.at(i)
-}
-
-func (t *Trie) edgeTo(i uint32) edge {
-	n := t.at(i)
-	initial, _ := letterAt(n.text, 0)
-	e := edge{to: i, best: n.best(), initial: uint16(initial)}
-	for _, c := range []byte(n.label()) {
-		if utf8.RuneStart(c) {
-			e.letters++
-		}
-	}
-	return e
-}
-
-func (t *Trie) newNode(n node) uint32 {
-	t.size += nodeSize + len(n.text)
-	return arena.Add(&t.nodes, n, true)
-}
-
-func (t *Trie) free(i uint32) {
-	t.size -= nodeSize + len(t.at(i).text)
-	arena.Remove(&t.nodes, i)
-}
-
-func (t *Trie) setText(n *node, label, payload string) {
-	t.size += len(label) + len(payload) - len(n.text)
-	n.text, n.labelSize = string(append(append(make([]byte, 0, 64), label...), payload...)), uint16(len(label))
-}
-
 // A change is what Add was asked for.
 type change struct {
 	score     float32
@@ -138,40 +45,55 @@ func (t *Trie) Add(s []byte, score float32, increment bool, payload []byte) {
 	t.add(0, spelling, change{score, increment, payload})
 }
 
-// add puts an entry at or beneath node i, and reports whether the best score there may have changed. rest is what follows its label.
-func (t *Trie) add(i uint32, rest []byte, c change) bool {
-	if len(rest) == 0 {
-		n := t.edit(i)
-		if !n.entry {
-			t.entries++
-		} else if c.increment {
-			c.score += n.score
-		}
-		if n.entry, n.score = true, c.score; len(c.payload) > 0 && string(c.payload) != n.payload() {
-			t.setText(n, n.label(), string(c.payload))
-		}
-		return true
+// apply makes the node an entry.
+func (t *Trie) apply(n *node, c change) {
+	if !n.entry {
+		t.entries++
+	} else if c.increment {
+		c.score += n.score
 	}
+	if n.entry, n.score = true, c.score; len(c.payload) > 0 && string(c.payload) != n.payload() {
+		n.setText(n.label(), string(c.payload))
+	}
+}
+
+// add puts an entry beneath node i, and reports whether any of its edges changed. rest is what follows its label.
+func (t *Trie) add(i uint32, rest []byte, c change) bool {
 	k := t.at(i).find(rest)
 	if k < 0 {
-		leaf := t.leaf(rest, c)
+		leaf := t.leaf(i, rest, c)
 		t.edit(i).place(leaf)
 		return true
 	}
 	was := t.at(i).children[k]
-	label, shared := t.at(was.to).label(), 0
+	child := t.child(t.at(i), was)
+	label, shared := child.label(), 0
 	for shared < len(label) && shared < len(rest) && label[shared] == rest[shared] {
 		shared++
 	}
 	for shared < len(label) && !utf8.RuneStart(label[shared]) {
 		shared--
 	}
-	if shared < len(label) {
-		t.split(was.to, label, rest, shared, c)
-	} else if !t.add(was.to, rest[shared:], c) {
-		return false
+	now := was
+	switch {
+	case shared < len(label):
+		now = t.split(i, k, rest, shared, c)
+	case shared < len(rest):
+		if was.inline > 0 {
+			now = child.edge(t.newNode(t.take(i, k)))
+			t.size += edgeSize
+		}
+		if t.add(now.to, rest[shared:], c) {
+			now.best = t.at(now.to).best()
+		}
+	case was.inline > 0 && len(c.payload) == 0 && !math.IsInf(float64(c.score), 0):
+		t.apply(&child, c)
+		now.best = child.score
+	default:
+		child = t.take(i, k)
+		t.apply(&child, c)
+		now = t.adopt(i, child)
 	}
-	now := t.edgeTo(was.to)
 	if now == was {
 		return false
 	}
@@ -183,26 +105,28 @@ func (t *Trie) add(i uint32, rest []byte, c change) bool {
 	return true
 }
 
-func (t *Trie) leaf(label []byte, c change) edge {
-	t.entries++
-	return t.edgeTo(t.newNode(node{text: string(label) + string(c.payload), labelSize: uint16(len(label)), entry: true, score: c.score}))
+func (t *Trie) leaf(parent uint32, label []byte, c change) edge {
+	n := node{text: string(label), labelSize: uint16(len(label))}
+	t.apply(&n, c)
+	return t.adopt(parent, n)
 }
 
-// split is add for a string that shares only some bytes of node i's label.
-func (t *Trie) split(i uint32, label string, s []byte, shared int, c change) {
-	lower := *t.edit(i)
+// split is add for a string that shares only some bytes of the kth child's label. It returns that child's new edge.
+func (t *Trie) split(parent uint32, k int, s []byte, shared int, c change) edge {
+	lower, upper := t.take(parent, k), node{text: string(s[:shared]), labelSize: uint16(shared)}
 	lower.text, lower.labelSize = lower.text[shared:], lower.labelSize-uint16(shared)
-	children := append(make([]edge, 0, 2), t.edgeTo(t.newNode(lower)))
+	if shared == len(s) {
+		t.apply(&upper, c)
+	}
+	i := t.newNode(upper)
+	children := append(make([]edge, 0, 2), t.adopt(i, lower))
 	if shared < len(s) { // a node's first two children are in the order of their letters
-		if children = append(children, t.leaf(s[shared:], c)); children[1].initial < children[0].initial {
+		if children = append(children, t.leaf(i, s[shared:], c)); children[1].initial < children[0].initial {
 			slices.Reverse(children)
 		}
 	}
-	n := t.edit(i)
-	n.children, n.entry = children, false
-	if t.setText(n, label[:shared], ""); shared == len(s) {
-		t.add(i, nil, c)
-	}
+	t.edit(i).children, t.size = children, t.size+edgeSize
+	return t.at(i).edge(i)
 }
 
 // Remove removes a string, whose case matters, and reports whether it was there.
@@ -217,49 +141,46 @@ func (t *Trie) remove(parent uint32, rest []byte) bool {
 	if k < 0 {
 		return false
 	}
-	i := t.at(parent).children[k].to
-	switch label := t.at(i).label(); {
-	case len(rest) > len(label) && string(rest[:len(label)]) == label:
-		if !t.remove(i, rest[len(label):]) {
-			return false
-		}
-	case string(rest) == label && t.at(i).entry:
-		n := t.edit(i)
-		n.entry, t.entries = false, t.entries-1
-		t.setText(n, label, "")
-	default:
+	e := t.at(parent).children[k]
+	n := t.child(t.at(parent), e)
+	label := n.label()
+	itself := n.entry && string(rest) == label
+	if !itself && (e.inline > 0 || len(rest) <= len(label) || string(rest[:len(label)]) != label || !t.remove(e.to, rest[len(label):])) {
 		return false
 	}
-	if n := t.at(i); !n.entry && len(n.children) == 0 {
+	n = t.child(t.at(parent), e)
+	if itself {
+		n.entry, n.text, t.entries = false, label, t.entries-1
+	}
+	if !n.entry && len(n.children) == 1 {
+		n = t.take(e.to, 0)
+		n.setText(label+n.label(), n.payload())
+	} else if e.inline == 0 {
+		n.children = t.edit(e.to).children
+	}
+	if t.take(parent, k); n.entry || len(n.children) > 0 {
+		e = t.adopt(parent, n)
+		t.edit(parent).children[k] = e
+	} else {
 		p := t.edit(parent)
 		p.children = slices.Delete(p.children, k, k+1)
-		t.free(i)
-		return true
-	} else if !n.entry && len(n.children) == 1 {
-		child := n.children[0].to
-		only, merged := *t.edit(child), t.edit(i)
-		merged.children, merged.entry, merged.score = only.children, only.entry, only.score
-		t.setText(merged, merged.label()+only.label(), only.payload())
-		t.free(child)
 	}
-	t.edit(parent).children[k] = t.edgeTo(i)
 	return true
 }
 
 // All yields each string with its score and payload, in the trie's order. The string is valid until the next.
 func (t *Trie) All(yield func(s []byte, score float32, payload string) bool) {
 	if t.entries > 0 {
-		t.all(0, make([]byte, 0, 64), yield)
+		t.all(*t.at(0), make([]byte, 0, 64), yield)
 	}
 }
 
-func (t *Trie) all(i uint32, path []byte, yield func([]byte, float32, string) bool) bool {
-	n := t.at(i)
+func (t *Trie) all(n node, path []byte, yield func([]byte, float32, string) bool) bool {
 	if path = append(path, n.label()...); n.entry && !yield(path, n.score, n.payload()) {
 		return false
 	}
 	for _, e := range n.children {
-		if !t.all(e.to, path, yield) {
+		if !t.all(t.child(&n, e), path, yield) {
 			return false
 		}
 	}

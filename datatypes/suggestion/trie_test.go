@@ -24,20 +24,25 @@ func contents(t *Trie) map[string]entry {
 	return all
 }
 
-// check returns the size and the best score of node i and those beneath it.
-func check(t *testing.T, trie *Trie, i uint32) (size int, best float32) {
-	n := trie.at(i)
-	if size, best = nodeSize+len(n.text), float32(math.Inf(-1)); n.entry {
+// check returns the size and the best score of a node and those beneath it.
+func check(t *testing.T, trie *Trie, n node) (size int, best float32) {
+	if size, best = n.size(), float32(math.Inf(-1)); n.entry {
 		best = n.score
 	}
 	for _, e := range n.children {
-		s, b := check(t, trie, e.to)
-		if size, best = size+s, max(best, b); e.best != b || e != trie.edgeTo(e.to) {
-			t.Fatalf("edge %+v leads to %+v, with a best score of %v", e, *trie.at(e.to), b)
+		child := trie.child(&n, e)
+		s, b := check(t, trie, child)
+		if e.inline > 0 {
+			s = 0
+		}
+		want := child.edge(e.to)
+		want.inline = e.inline
+		if size, best = size+edgeSize+s, max(best, b); e.best != b || e != want {
+			t.Fatalf("edge %+v leads to %+v, with a best score of %v", e, child, b)
 		}
 	}
-	if i != 0 && !n.entry && len(n.children) < 2 {
-		t.Fatalf("node %+v is not needed", *n)
+	if n.text != "" && !n.entry && len(n.children) < 2 {
+		t.Fatalf("node %+v is not needed", n)
 	}
 	return size, best
 }
@@ -73,7 +78,7 @@ func TestTrieAgreesWithAMap(t *testing.T) {
 		if step%200 != 0 || len(model) == 0 {
 			continue
 		}
-		if size, _ := check(t, trie, 0); size != trie.size || trie.Len() != len(model) || !maps.Equal(contents(trie), model) {
+		if size, _ := check(t, trie, *trie.at(0)); size != trie.size || trie.Len() != len(model) || !maps.Equal(contents(trie), model) {
 			t.Fatalf("step %d: the trie differs from the map", step)
 		} else if !maps.Equal(contents(frozen), frozenModel) {
 			t.Fatalf("step %d: a frozen trie has changed", step)
