@@ -2,6 +2,7 @@ package acl
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 
 	"github.com/understudy-db/understudy/server/internal/glob"
@@ -32,7 +33,7 @@ type Verdict struct {
 // Object names what was refused.
 func (v Verdict) Object(cmd *Command, args [][]byte) string {
 	if v.Reason == BadCommand {
-		return cmd.Name
+		return cmp.Or(cmd.Shown, cmd.Name)
 	}
 	return string(args[v.Pos])
 }

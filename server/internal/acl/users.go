@@ -16,6 +16,7 @@ import (
 type Command struct {
 	ID         int    // its index in the list given to NewUsers
 	Name       string // in lower case, as "get" or "config|get"
+	Shown      string // in refusals, where a module's command may have capitals
 	Categories spec.Category
 	Flags      spec.Flags
 	Keys       spec.Keys

@@ -1,7 +1,7 @@
 // Package catalog is one server's indexes and aliases, and keeps them in step with its keys.
 //
 // A definition is state, which goes wherever the keys go (state.go). What an index holds is derived from that and the
-// keys of database 0. It follows each change as it happens (follow.go), and after a load it is built on first use (index.go).
+// keys of database 0. It follows each change as it happens (follow.go), and after a restore it is built on first use (index.go).
 package catalog
 
 import (

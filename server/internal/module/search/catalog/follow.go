@@ -47,8 +47,15 @@ func (k *Catalog) Swapped(_ *engine.Call, a, b int) {
 	}
 }
 
-// Loaded is for engine.Observer. It has nothing to do, since State.Install has come first.
-func (k *Catalog) Loaded(*engine.Call) {}
+// Loaded is for engine.Observer; State.Install has come first. An index from a file has no journal, and is built
+// now, so that the documents that are written next come after those that were loaded.
+func (k *Catalog) Loaded(c *engine.Call) {
+	for _, ix := range k.indexes {
+		if ix.unscanned {
+			_ = ix.Ready(c) // without the memory, it is left to the next query, which reports that
+		}
+	}
+}
 
 // changed follows a change to a key that the index covers.
 func (ix *Index) changed(c *engine.Call, key []byte) {

@@ -18,10 +18,14 @@ import (
 // errNoReason is what Redis records for some vectors that it cannot read.
 const errNoReason failure.Error = "Success (not an error)"
 
-// compile returns a path, or nil if it is not valid. Search takes none of the legacy ones.
-func compile(text string) *jsonpath.Path {
+// Compile returns a path, or nil if it is not valid. Search takes none of the legacy ones, and reads $a as $.a.
+func Compile(text string) *jsonpath.Path {
+	rest, rooted := strings.CutPrefix(text, "$")
+	if rest != "" && rest[0] != '.' && rest[0] != '[' {
+		text = "$." + rest
+	}
 	path := new(jsonpath.Path)
-	if !strings.HasPrefix(text, "$") || path.Compile([]byte(text)) != nil {
+	if !rooted || path.Compile([]byte(text)) != nil {
 		return nil
 	}
 	return path
@@ -29,7 +33,7 @@ func compile(text string) *jsonpath.Path {
 
 // CheckPath is schema.Checks.Path.
 func CheckPath(text string) (valid, static bool) {
-	path := compile(text)
+	path := Compile(text)
 	return path != nil, path != nil && path.IsStatic()
 }
 
@@ -37,7 +41,7 @@ func CheckPath(text string) (valid, static bool) {
 func (r *Reader) find(text string) ([]jsonpath.Match, error) {
 	path, known := r.paths[text]
 	if !known {
-		if path = compile(text); r.paths == nil {
+		if path = Compile(text); r.paths == nil {
 			r.paths = map[string]*jsonpath.Path{}
 		}
 		r.paths[text] = path

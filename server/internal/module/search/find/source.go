@@ -10,6 +10,7 @@ import (
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/keyspace"
 	"github.com/understudy-db/understudy/server/internal/module/search/catalog"
+	"github.com/understudy-db/understudy/server/internal/module/search/document"
 	"github.com/understudy-db/understudy/server/internal/module/search/expr"
 	"github.com/understudy-db/understudy/server/internal/module/search/schema"
 	"github.com/understudy-db/understudy/server/internal/nocopy"
@@ -121,10 +122,7 @@ func (s *Source) matches(text string) []jsonpath.Match {
 	path, known := s.paths[text]
 	if !known {
 		text = strings.Clone(text)
-		if path = new(jsonpath.Path); !strings.HasPrefix(text, "$") || path.Compile(nocopy.Bytes(text)) != nil {
-			path = nil
-		}
-		if s.paths == nil {
+		if path = document.Compile(text); s.paths == nil {
 			s.paths = map[string]*jsonpath.Path{}
 		}
 		s.paths[text] = path

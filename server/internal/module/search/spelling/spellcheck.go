@@ -69,6 +69,7 @@ func spellcheck(c *engine.Call) error {
 	if err := k.parseOptions(args); err != nil {
 		return err
 	}
+	ix.UseDialect(o.Query.Dialect)
 	return k.reply(root)
 }
 
