@@ -195,3 +195,19 @@ func TestLinkFindsRoomForANodeThatHasFew(t *testing.T) {
 		t.Errorf("%d nodes can be reached; %v", len(found), x.check())
 	}
 }
+
+func TestRemovalsLeaveTheRestLinked(t *testing.T) {
+	const left = 100
+	r, s, space := rand.New(rand.NewPCG(1, 0)), new(Scratch), FloatCosine(8)
+	x := New(space, 4)
+	for range 20 * left {
+		v, _ := encode(space, gaussian(r, 8))
+		x.Add(s, r, v, 20)
+	}
+	for x.Len() > left {
+		x.Remove(s, r.Uint32N(uint32(x.Len())))
+	}
+	if found := x.walk(s, x.Vector(0), x.neighbor(s, 0, 0), 0, left, left, nil); len(found) < left*95/100 {
+		t.Errorf("%d nodes of %d can be reached", len(found), left)
+	}
+}
