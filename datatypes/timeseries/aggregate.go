@@ -128,10 +128,10 @@ func (a *Accumulator) addToSum(samples []Sample) {
 	for _, s := range samples {
 		sum += s.Value
 	}
-	if math.Abs(sum) <= math.MaxFloat64 && !a.Overflowed {
+	if math.Abs(sum) <= math.MaxFloat64/2 && !a.Overflowed {
 		a.Value, a.Count = sum, a.Count+uint64(len(samples))
 	} else {
-		a.addEach(samples) // there was a NaN or an overflow
+		a.addEach(samples) // there was a NaN, or perhaps an overflow
 	}
 }
 
@@ -173,7 +173,7 @@ func (a *Accumulator) take(s Sample) {
 // addToMean takes a value that Count already includes.
 func (a *Accumulator) addToMean(v float64) {
 	sum := a.Value + v
-	if !a.Overflowed && math.Abs(sum) <= math.MaxFloat64 {
+	if !a.Overflowed && ((a.Value < 0) != (v < 0) || math.Abs(a.Value) <= math.MaxFloat64-math.Abs(v)) {
 		a.Value = sum
 		return
 	}

@@ -69,8 +69,8 @@ func (r *Reader) Aggregate(v View, q *Query, rows Rows) {
 		}
 		if len(samples) == 0 {
 			next, ledOut := r.neighbour(last.Time, q.Reverse)
-			if r.finish(start, end, next, ledOut) && padded && q.Start(far) != start {
-				r.fill(r.beside(start, end, q.Reverse), far)
+			if r.finish(start, end, next, ledOut) && padded {
+				r.fillAfter(start+q.Offset, far)
 			}
 			return
 		}
@@ -192,6 +192,15 @@ func (r *Reader) finish(start, end uint64, next Sample, ledOut bool) bool {
 		r.values = append(r.values, value)
 	}
 	return r.rows.Row(start+r.query.Offset, r.values)
+}
+
+// fillAfter fills from the last row to the far end of the range. Redis goes by the time that the row was reported at,
+// which may be the next bucket's.
+func (r *Reader) fillAfter(reported, far uint64) {
+	q := r.query
+	if start, end := q.Around(reported); q.Reverse && far < start || !q.Reverse && far >= end {
+		r.fill(r.beside(start, end, q.Reverse), far)
+	}
 }
 
 // fill reports as empty the buckets from that of one time to that of another.

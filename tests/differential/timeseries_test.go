@@ -29,7 +29,7 @@ func (g sampler) deletes() bool { return g.compact }
 
 // Redis writes a stray reply when a destination refuses or ignores a bucket. So only keys that start with td are destinations,
 // and they take no samples but from rules, keep them for ever and ignore none; and no other key becomes one.
-func (g sampler) compacts() bool { return g.queriesLabels() || g.large != nil }
+func (g sampler) compacts() bool { return g.queriesLabels() && g.large == nil }
 
 func isDestination(key string) bool { return strings.HasPrefix(key, "td") }
 
@@ -38,7 +38,7 @@ func omitsSeries(from *generator, c *command) bool {
 	case "select", "move", "swapdb":
 		return g.queriesLabels()
 	case "copy", "rename", "renamenx":
-		return g.compacts()
+		return g.compacts() || c.name == "copy" && g.queriesLabels()
 	case "ts.createrule":
 		return !g.compacts()
 	case "ts.mget", "ts.mrange", "ts.mrevrange", "ts.queryindex":
@@ -234,6 +234,9 @@ func tameSeries(from *generator, c *command, args []string) {
 			args[i-1] = strings.Replace(args[i-1], "td", "ts", 1)
 		}
 	case "ts.create", "ts.alter":
+		if at := position("CHUNK_SIZE"); c.name == "ts.alter" && at >= 0 && at+1 < len(args) {
+			args[at+1] = "4096" // a smaller size would have a chunk of one sample split
+		}
 		for _, word := range []string{"RETENTION", "IGNORE"} {
 			for len(args) > 0 && isDestination(args[0]) && position(word) >= 0 {
 				args[position(word)] = "unknown"
@@ -252,11 +255,11 @@ func tameSeries(from *generator, c *command, args []string) {
 				args[i] = "sum"
 			}
 		}
-		if at := position("AGGREGATION"); at > 2 { // Redis would read an alignment past the end
-			args[at] = "x"
-		}
 		if limit(position("AGGREGATION")+2, 0, 1000); len(args) > 1 && !isDestination(args[1]) && args[0] != args[1] {
 			args[1] = g.pick("td1", "td2", "td1", "td2", "s1", "missing1")
+		}
+		if at := position("AGGREGATION"); at > 2 { // Redis would read an alignment past the end
+			args[at] = "x"
 		}
 	case "ts.range", "ts.revrange", "ts.mrange", "ts.mrevrange":
 		to := 2
@@ -283,10 +286,13 @@ func tameSeries(from *generator, c *command, args []string) {
 }
 
 func normalSeries(o observation, v wire.Value) wire.Value {
-	const memoryUsage = 3
-	if o.name == "ts.info" && len(v.Elems) > memoryUsage {
+	const memoryUsage, rules = 3, 23
+	if o.name == "ts.info" && len(v.Elems) > rules {
 		v.Elems = slices.Clone(v.Elems)
 		v.Elems[memoryUsage] = wire.Value{}
+		if o.source != "" { // Redis's stand-in for a snapshot is a file, and loading reverses the rules
+			v.Elems[rules] = v.Elems[rules].Sorted(1)
+		}
 	}
 	return v
 }
