@@ -27,8 +27,10 @@ func (p *parser) check(n *Node) error {
 		}
 	case Intersect:
 		if n.Slop >= 0 || n.ordered != unsaid || p.options.Slop >= 0 || p.options.InOrder {
-			if f := p.textField(n.Fields, func(f *schema.Field) bool { return f.Unordered }); f != nil {
-				return failure.OrderOptionBad.Errorf("slop/inorder are not supported for field with undefined ordering `%s`", f.Name)
+			for _, f := range p.schema.Fields {
+				if f.Unordered && f.Type == schema.Text && n.Fields.hasPlaceOf(f) {
+					return failure.OrderOptionBad.Errorf("slop/inorder are not supported for field with undefined ordering `%s`", f.Name)
+				}
 			}
 		}
 	}
@@ -43,6 +45,9 @@ func (p *parser) check(n *Node) error {
 func needsIndexEmpty() error {
 	return failure.Syntax.Error("Use `INDEXEMPTY` in field creation in order to index and query for empty strings")
 }
+
+// hasPlaceOf is Has as Redis asks it in two checks: by the field's place among all fields, and not among the TEXT ones.
+func (m Mask) hasPlaceOf(f *schema.Field) bool { return m.Has(f.Index % schema.MaxTextFields) }
 
 // textField returns the first of the fields that passes a test, or nil.
 func (p *parser) textField(fields Mask, test func(*schema.Field) bool) *schema.Field {

@@ -24,7 +24,7 @@ func (p *parser) expand(n *Node) (_ *Node, err error) {
 func (p *parser) expandTerm(n *Node) (*Node, error) {
 	stemmed, sounded := n.Fields, false
 	for _, f := range p.schema.Fields {
-		sounded = sounded || f.Phonetic && n.Fields.Has(f.TextID)
+		sounded = sounded || f.Phonetic && (n.phonetic == unsaid && n.Fields.hasPlaceOf(f) || n.phonetic != unsaid && n.Fields.Has(f.TextID))
 		if f.NoStem && n.Fields != AllFields() {
 			stemmed = stemmed.without(f.TextID)
 		}
