@@ -6,7 +6,7 @@ import (
 	"testing"
 )
 
-func TestImportingLinksNoTestCode(t *testing.T) {
+func TestImportingLinksNeitherTestCodeNorSearch(t *testing.T) {
 	list := exec.Command("go", "list", "-deps", ".")
 	list.Env = append(list.Environ(), "CGO_ENABLED=0")
 	out, err := list.Output()
@@ -14,7 +14,7 @@ func TestImportingLinksNoTestCode(t *testing.T) {
 		t.Fatal(err)
 	}
 	for path := range strings.FieldsSeq(string(out)) {
-		if path == "testing" || strings.Contains(path, "go-redis") {
+		if path == "testing" || strings.Contains(path, "go-redis") || strings.Contains(path, "/search") {
 			t.Errorf("package server depends on %s", path)
 		}
 	}

@@ -31,7 +31,7 @@ var layers = [][]string{
 	{"command/"},
 	{"module/"},
 	{"command"},
-	{"server"},
+	{"server", "server/"},
 	{"cmd/"},
 }
 

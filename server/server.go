@@ -6,11 +6,14 @@ import (
 	"math/rand/v2"
 	"net"
 	"net/url"
+	"slices"
+	"strings"
 	"sync"
 
 	"github.com/understudy-db/understudy/server/internal/cluster"
 	"github.com/understudy-db/understudy/server/internal/command"
 	"github.com/understudy-db/understudy/server/internal/command/connection"
+	"github.com/understudy-db/understudy/server/internal/config"
 	"github.com/understudy-db/understudy/server/internal/control"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/transport"
@@ -64,6 +67,9 @@ func (s *Server) serveTest(t TB) {
 		}
 		if s.Close(); s.Err() != nil {
 			t.Logf("understudy: closed without saving: %v", s.Err())
+		}
+		if len(command.Imported) == 0 && slices.ContainsFunc(s.Unsupported(), func(name string) bool { return strings.HasPrefix(name, "FT.") }) {
+			t.Logf("understudy: %s", config.SearchImport)
 		}
 		for _, report := range panics {
 			t.Errorf("understudy: %s", report)

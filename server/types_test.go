@@ -16,6 +16,7 @@ import (
 	"github.com/understudy-db/understudy/persistence"
 	"github.com/understudy-db/understudy/server/internal/command"
 	"github.com/understudy-db/understudy/server/internal/engine"
+	_ "github.com/understudy-db/understudy/server/search"
 )
 
 // A typeSample makes values of one type. In add, # stands for a number, which is 1 at first and then rises.

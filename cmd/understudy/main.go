@@ -13,6 +13,7 @@ import (
 	"syscall"
 
 	"github.com/understudy-db/understudy/server"
+	_ "github.com/understudy-db/understudy/server/search"
 )
 
 const usage = `Understudy is an in-memory server that Redis clients cannot tell from Redis 8.8.

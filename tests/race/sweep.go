@@ -17,6 +17,7 @@ import (
 	"time"
 
 	understudy "github.com/understudy-db/understudy/server"
+	_ "github.com/understudy-db/understudy/server/search"
 	"github.com/understudy-db/understudy/tests/internal/wire"
 )
 

@@ -50,8 +50,8 @@ func TestCommandsPageIsCurrent(t *testing.T) {
 }
 
 const commandsPreface = "# Commands\n\n" +
-	"Every command that Understudy knows. *Since* is the Redis release that added it. Commands of Redis's modules (`JSON.*`, `FT.*`,\n" +
-	"vector sets and so on) are not supported. `COMMAND INFO` gives flags, key positions and ACL categories as Redis 8.8 does, less\n" +
+	"Every command that Understudy knows. *Since* is the Redis release that added it, or for a [module](modules.md)'s command\n" +
+	"the module's own. `COMMAND INFO` gives flags, key positions and ACL categories as Redis 8.8 does, less\n" +
 	"the prose `notes` of key specs. `COMMAND DOCS` has summaries of our own, and no `complexity`, `history` or details of deprecation.\n\n" +
 	"This page is generated from the command table by `go test ./server/internal/command -run CommandsPage -update`.\n"
 

@@ -22,14 +22,16 @@ import (
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/module/bloom"
 	"github.com/understudy-db/understudy/server/internal/module/json"
-	"github.com/understudy-db/understudy/server/internal/module/search"
 	"github.com/understudy-db/understudy/server/internal/module/timeseries"
 	"github.com/understudy-db/understudy/server/internal/module/vectorset"
 )
 
+// Imported is the modules that a program has only if it imports them, which is search. They are added before main begins.
+var Imported []engine.Module
+
 // Table returns the one table that all servers share. INFO lists types in the order of their modules.
 var Table = sync.OnceValue(func() *engine.Table {
-	return engine.NewTable(
+	return engine.NewTable(append([]engine.Module{
 		strings.Module,
 		list.Module,
 		set.Module,
@@ -47,7 +49,6 @@ var Table = sync.OnceValue(func() *engine.Table {
 		json.Module,
 		bloom.Module,
 		vectorset.Module,
-		search.Module,
 		timeseries.Module,
-	)
+	}, Imported...)...)
 })

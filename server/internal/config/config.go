@@ -173,8 +173,10 @@ type Config struct {
 	Shuffle      bool
 	RedisVersion spec.Version
 
-	modules []*Module // that the modules directive names; nil if there was none
-	loads   []Load
+	// LacksSearch is set by a loadmodule line for search, in a program that has not imported it.
+	LacksSearch bool
+	modules     []*Module // that the modules directive names; nil if there was none
+	loads       []Load
 
 	stored    map[string]string // by name, the stored parameters that have been set
 	table     *table

@@ -27,6 +27,9 @@ type Load struct {
 	Args   []string
 }
 
+// SearchImport is what to tell a program that wants the search module and has not imported it.
+const SearchImport = `a Go program gets the search module with: import _ "github.com/understudy-db/understudy/server/search"`
+
 // Has reports whether a server with these settings has m.
 func (c *Config) Has(m *Module) bool {
 	switch {
@@ -69,7 +72,9 @@ func modulesParameter() parameter {
 		}
 		for _, name := range names {
 			i := slices.IndexFunc(c.table.modules, func(m *Module) bool { return strings.EqualFold(name, m.Name) || strings.EqualFold(name, m.Listed) })
-			if i < 0 {
+			if i < 0 && strings.EqualFold(name, "search") {
+				return Reason(SearchImport)
+			} else if i < 0 {
 				return Reason("argument must be none, or some of the following: " + strings.Join(mapped(c.table.modules, func(m *Module) string { return m.Name }), ", "))
 			}
 			c.modules = append(c.modules, c.table.modules[i])
@@ -93,7 +98,10 @@ func (c *Config) loadModule(values []string) error {
 	file := strings.ToLower(path.Base(strings.ReplaceAll(values[0], `\`, "/")))
 	stem := func(file string) string { return strings.TrimPrefix(file[:strings.IndexByte(file+".", '.')], "lib") }
 	i := slices.IndexFunc(c.table.modules, func(m *Module) bool { return m.File != "" && stem(m.File) == stem(file) })
-	if i < 0 {
+	if i < 0 && stem(file) == "redisearch" { // Redis's own redis.conf loads it, needed or not
+		c.LacksSearch = true
+		return nil
+	} else if i < 0 {
 		return Reason("modules are not supported, apart from those that Redis 8 bundles")
 	}
 	load := Load{c.table.modules[i], values[0], append([]string{}, values[1:]...)}

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/understudy-db/understudy/server/internal/command/handler"
+	"github.com/understudy-db/understudy/server/internal/config"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/spec"
 )
@@ -53,6 +54,9 @@ type absentModules struct{ logged []string }
 var absentModulesLocal = engine.NewLocal[absentModules]()
 
 func watchForModuleCommands(e *engine.Engine) {
+	if e.Config.LacksSearch {
+		e.Log.Warningf("The search module is not loaded: %s", config.SearchImport)
+	}
 	if e.Log != nil {
 		engine.SetHook(&e.Hooks.Refused, "modules", explainAbsentModule)
 	}
@@ -68,11 +72,14 @@ func explainAbsentModule(c *call, _ error) {
 	i := slices.IndexFunc(all, func(cmd *engine.Command) bool {
 		return !c.Engine.Commands.Has(cmd.Module) && engine.EqualFold(name, cmd.FullName)
 	})
-	if i < 0 {
+	module, remedy := "search", config.SearchImport
+	if i >= 0 {
+		module, remedy = all[i].Module.Name, "see the modules directive"
+	} else if !strings.HasPrefix(name, "FT.") || slices.ContainsFunc(all, func(cmd *engine.Command) bool { return cmd.Name == "ft.search" }) {
 		return
 	}
-	if absent, module := absentModulesLocal.Of(c.Engine), all[i].Module.Name; !slices.Contains(absent.logged, module) {
+	if absent := absentModulesLocal.Of(c.Engine); !slices.Contains(absent.logged, module) {
 		absent.logged = append(absent.logged, module)
-		c.Engine.Log.Warningf("%s is a command of Redis's %s module, which this server was started without; see the modules directive", name, module)
+		c.Engine.Log.Warningf("%s is a command of Redis's %s module, which this server was started without; %s", name, module, remedy)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	"github.com/understudy-db/understudy/server"
+	_ "github.com/understudy-db/understudy/server/search"
 )
 
 func do(t testing.TB, s *server.Server, args ...any) any {
