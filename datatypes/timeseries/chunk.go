@@ -178,7 +178,7 @@ func (c *chunk) latest() Sample {
 // A gauge follows the bits that Redis would need for a compressed chunk.
 type gauge struct {
 	Gorilla
-	before Gorilla // the last sample was added, so that it can be replaced in O(1)
+	before Gorilla // as it was before the last sample, so that replacing that costs O(1)
 }
 
 func (g *gauge) add(s Sample) {

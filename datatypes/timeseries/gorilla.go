@@ -34,7 +34,7 @@ func startGorilla(first Sample) Gorilla { return Gorilla{Last: first, window: wi
 
 // timeClass returns the n of a change of interval.
 func timeClass(change uint64) uint8 {
-	// By the bits that the change needs with its sign, which this way of folding the sign leaves 0 only for no change.
+	// A digit for each number of bits that a change may need, with its sign. Only no change needs none.
 	const classes = "011111222333444455555555555555555"
 	if n := bits.Len64(change<<1 ^ uint64(int64(change)>>63)); n < len(classes) {
 		return classes[n] - '0'
@@ -51,7 +51,8 @@ func (w window) width() uint { return uint(64 - w.Leading - w.Trailing) }
 
 // around returns the window for some bits that differ, and whether that is a new one.
 func (w window) around(differing uint64) (window, bool) {
-	tight := window{uint8(bits.LeadingZeros64(differing | 1<<32)), uint8(bits.TrailingZeros64(differing))}
+	const mostLeading = 1<<leadingBits - 1
+	tight := window{uint8(bits.LeadingZeros64(differing | 1<<(63-mostLeading))), uint8(bits.TrailingZeros64(differing))}
 	if tight.Leading < w.Leading || tight.Trailing < w.Trailing || tight.Leading+tight.Trailing >= w.Leading+w.Trailing+leadingBits+widthBits {
 		return tight, true
 	}

@@ -29,11 +29,6 @@ func (s *Series) RuleTo(destination string) int {
 	return -1
 }
 
-// Feeds reports whether both series agree that s has a rule to the other.
-func (s *Series) Feeds(other *Series) bool {
-	return other.HasSource && other.Source == s.Name && s.RuleTo(other.Name) >= 0
-}
-
 // Latest returns the bucket that is open, as far as it has come.
 func (r *Rule) Latest() (Sample, bool) { return Sample{r.Open, r.result()}, r.Open != NoBucket }
 

@@ -204,6 +204,7 @@ func canonical(v float64) float64 {
 	return v
 }
 
+// append adds a sample that Follows, in a new chunk if Redis's last would have no room.
 func (s *Series) append(sample Sample) {
 	full := false
 	if s.Uncompressed {
@@ -213,7 +214,7 @@ func (s *Series) append(sample Sample) {
 		full = s.gauge.Bits > 8*s.open.size
 	}
 	if full && s.open.count > 0 {
-		s.gauge.Last.Time = s.open.last
+		s.gauge.Last.Time = s.open.last // Redis trims before it takes the new sample
 		s.closed.push(s.open.sealed())
 		s.trim()
 		s.open = chunk{blocks: s.open.blocks[:0], tail: s.open.tail[:0], size: s.ChunkSize}

@@ -21,24 +21,22 @@ var timeseriesModule = &module{
 // for which an episode has some traits: each excludes one half of a pair that does not go together.
 type sampler struct{ *generator }
 
-// Redis has one index of labels for all databases.
-func (g sampler) queriesLabels() bool { return !g.numeric }
+// Redis has one index of labels for all databases, and leaves out a copy that replaces another type, as a large episode's stock may.
+func (g sampler) queriesLabels() bool { return !g.numeric && g.large == nil }
 
 // Redis spoils a time-weighted rule after a deletion, and loses samples when it splits a chunk that a deletion has left with one.
 func (g sampler) deletes() bool { return g.compact }
 
 // Redis writes a stray reply when a destination refuses or ignores a bucket. So only keys that start with td are destinations,
 // and they take no samples but from rules, keep them for ever and ignore none; and no other key becomes one.
-func (g sampler) compacts() bool { return g.queriesLabels() && g.large == nil }
+func (g sampler) compacts() bool { return g.queriesLabels() }
 
 func isDestination(key string) bool { return strings.HasPrefix(key, "td") }
 
 func omitsSeries(from *generator, c *command) bool {
 	switch g := (sampler{from}); c.name {
-	case "select", "move", "swapdb":
-		return g.queriesLabels()
-	case "copy", "rename", "renamenx":
-		return g.compacts() || c.name == "copy" && g.queriesLabels()
+	case "select", "move", "swapdb", "copy", "rename", "renamenx":
+		return g.queriesLabels() || g.compacts()
 	case "ts.createrule":
 		return !g.compacts()
 	case "ts.mget", "ts.mrange", "ts.mrevrange", "ts.queryindex":

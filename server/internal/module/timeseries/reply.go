@@ -12,7 +12,8 @@ import (
 	"github.com/understudy-db/understudy/server/internal/resp"
 )
 
-// appendValue spells a value as RESP2 has it: in the fewest digits, and with an exponent unless it is from 1 to under 1e16, or has no use for one.
+// appendValue spells a value as RESP2 has it, in the fewest digits. It has an exponent if it is under 1 or from 1e16 on,
+// unless it is a whole number that needs all of its 17 digits.
 func appendValue(dst []byte, v float64) []byte {
 	size := math.Abs(v)
 	switch {
