@@ -54,7 +54,7 @@ func minute(args []Value) (Value, error) {
 func timefmt(args []Value) (Value, error) {
 	layout := "%FT%TZ"
 	if len(args) == 2 {
-		if args[1].kind != KindString {
+		if args[1].Kind() != KindString {
 			return Value{}, wrongType("time", 1, args[1], "TYPE(v, RSValueType_String)")
 		}
 		layout = cString(args[1].text)

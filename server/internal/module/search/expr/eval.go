@@ -43,7 +43,7 @@ func (r *Run) fail(err error) (Value, error) {
 // need is eval where a missing value is an error.
 func (r *Run) need(n *node) (Value, error) {
 	v, err := r.eval(n)
-	if v.kind == KindMissing && err == nil {
+	if v.Kind() == KindMissing && err == nil {
 		return r.fail(errMissing(v))
 	}
 	return v, err
@@ -59,7 +59,7 @@ func (r *Run) eval(n *node) (Value, error) {
 	case opLiteral:
 		return n.value, nil
 	case opProperty:
-		if v := r.row[n.slot]; v.kind != KindMissing {
+		if v := r.row[n.slot]; v.Kind() != KindMissing {
 			return v, nil
 		} else if n.value.text == MatchedTerms {
 			return Null(), nil
@@ -69,10 +69,10 @@ func (r *Run) eval(n *node) (Value, error) {
 		return r.call(n)
 	case opExists:
 		v, err := r.eval(n.args[0])
-		if v.kind == KindMissing && err == nil {
+		if v.Kind() == KindMissing && err == nil {
 			r.Fault = nil
 		}
-		return Bool(v.kind != KindMissing), err
+		return Bool(v.Kind() != KindMissing), err
 	case opFlaw:
 		return r.fail(failure.Error(n.value.text))
 	case opOr, opAnd:
@@ -106,7 +106,7 @@ func (r *Run) eval(n *node) (Value, error) {
 	return Number(signNaN(calculate(n.op, x, y), x, y)), nil
 }
 
-func (r *Run) lacks(n *node) bool { return n.op == opProperty && r.row[n.slot].kind == KindMissing }
+func (r *Run) lacks(n *node) bool { return n.op == opProperty && r.row[n.slot].Kind() == KindMissing }
 
 // connect evaluates && or ||, as far as an operand that decides it.
 func (r *Run) connect(n *node) (Value, error) {
@@ -115,7 +115,7 @@ func (r *Run) connect(n *node) (Value, error) {
 		v, err := r.eval(operand)
 		if err != nil {
 			return v, err
-		} else if v.kind == KindMissing && r.Fault == nil && !r.lenient {
+		} else if v.Kind() == KindMissing && r.Fault == nil && !r.lenient {
 			r.Fault = errMissing(v)
 		}
 		if v.Truth() == decisive {

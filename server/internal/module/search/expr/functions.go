@@ -78,7 +78,7 @@ func wantStrings(name string, args []Value) error {
 }
 
 func wrongType(name string, position int, v Value, check string) error {
-	return failure.ParseArgs.Errorf("Invalid type (%d) for argument %d in function '%s'. VALIDATE_ARG__%s was false.", v.kind, position, name, check)
+	return failure.ParseArgs.Errorf("Invalid type (%d) for argument %d in function '%s'. VALIDATE_ARG__%s was false.", v.Kind(), position, name, check)
 }
 
 func numberOrNaN(v Value) float64 {
@@ -127,8 +127,8 @@ func pointOf(args []Value) (p geo.Point, ok bool, err error) {
 		lon, okLon := v.ToNumber()
 		lat, okLat := args[1].ToNumber()
 		return geo.Point{Lon: lon, Lat: lat}, okLon && okLat, nil
-	case v.kind == KindNumber:
-		return geo.PointOf(v.number), true, nil
+	case v.Kind() == KindNumber:
+		return geo.PointOf(v.Float()), true, nil
 	case !v.IsString():
 		return p, false, nil
 	case len(v.text) > 128:

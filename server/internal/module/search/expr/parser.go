@@ -117,13 +117,13 @@ func (p *parser) expression(level int) *node {
 // combine applies a binary operator, at once if it is arithmetic on two numbers.
 func combine(op operator, left, right *node) *node {
 	if op >= opAdd && left.isNumber() && right.isNumber() {
-		x, y := left.value.number, right.value.number
+		x, y := left.value.Float(), right.value.Float()
 		return &node{value: Number(signNaN(calculate(op, x, y), x, y))}
 	}
 	return &node{op: op, args: []*node{left, right}}
 }
 
-func (n *node) isNumber() bool { return n != nil && n.op == opLiteral && n.value.kind == KindNumber }
+func (n *node) isNumber() bool { return n != nil && n.op == opLiteral && n.value.Kind() == KindNumber }
 
 // flaw stands for an unknown name that ends the text, as the right operand of op.
 func (p *parser) flaw(op operator) *node {

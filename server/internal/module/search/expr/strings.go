@@ -92,14 +92,14 @@ func cInt(f float64) int {
 
 func substr(args []Value) (Value, error) {
 	for i := 1; i <= 2; i++ {
-		if args[i].kind != KindNumber {
+		if args[i].Kind() != KindNumber {
 			return Value{}, wrongType("substr", i, args[i], "TYPE(v, RSValueType_Number)")
 		}
 	}
 	if args[0] = args[0].First(); !args[0].IsString() {
 		return Value{}, failure.ParseArgs.Error("Invalid type for substr. Expected string")
 	}
-	text, offset, length := args[0].text, cInt(args[1].number), cInt(args[2].number)
+	text, offset, length := args[0].text, cInt(args[1].Float()), cInt(args[2].Float())
 	if offset < 0 {
 		offset += len(text)
 	}
@@ -134,10 +134,10 @@ func format(args []Value) (Value, error) {
 			return Value{}, failure.ParseArgs.Error("Unknown format specifier passed")
 		case len(out)+len(args[0].First().text) > MaxText:
 			return Value{}, failure.LimitOver.Errorf("format's result exceeds maximum of %d bytes", MaxText)
-		case args[0].kind == KindNull:
+		case args[0].Kind() == KindNull:
 			out = append(out, "(null)"...)
-		case args[0].kind == KindNumber:
-			out = AppendNumber(out, args[0].number)
+		case args[0].Kind() == KindNumber:
+			out = AppendNumber(out, args[0].Float())
 		default:
 			out = append(out, args[0].ToString()...)
 		}

@@ -26,17 +26,23 @@ const (
 
 // A Value is what a row has for one property. The zero Value is a missing one. Values do not change.
 type Value struct {
-	kind   Kind
-	number float64
-	text   string
-	items  *[]Value
+	// Kind and number share a word, since Go keeps a struct in registers only up to four. It is a Kind if it is below
+	// kindLimit. Otherwise it is a number's bits, changed so that those patterns are NaNs which no operation gives.
+	bits  uint64
+	text  string
+	items *[]Value
 }
 
+const (
+	kindLimit  = 16
+	numberMask = 0x7ff4 << 48
+)
+
 // Null returns NULL.
-func Null() Value { return Value{kind: KindNull} }
+func Null() Value { return Value{bits: uint64(KindNull)} }
 
 // Number returns a number.
-func Number(f float64) Value { return Value{kind: KindNumber, number: f} }
+func Number(f float64) Value { return Value{bits: math.Float64bits(f) ^ numberMask} }
 
 // Bool returns 1 or 0.
 func Bool(b bool) Value {
@@ -47,30 +53,35 @@ func Bool(b bool) Value {
 }
 
 // String returns a string.
-func String(s string) Value { return Value{kind: KindString, text: s} }
+func String(s string) Value { return Value{bits: uint64(KindString), text: s} }
 
 // Loaded returns a string that was read from a key.
-func Loaded(s string) Value { return Value{kind: KindLoaded, text: s} }
+func Loaded(s string) Value { return Value{bits: uint64(KindLoaded), text: s} }
 
 // Array returns an array.
-func Array(items []Value) Value { return Value{kind: KindArray, items: &items} }
+func Array(items []Value) Value { return Value{bits: uint64(KindArray), items: &items} }
 
 // Map returns a map, whose keys and values alternate in items.
-func Map(items []Value) Value { return Value{kind: KindMap, items: &items} }
+func Map(items []Value) Value { return Value{bits: uint64(KindMap), items: &items} }
 
 // JSON returns what a JSONPath matched. Arithmetic and some functions see the first match, and a reply has one of the others.
 func JSON(first Value, serialized string, expanded Value) Value {
-	return Value{kind: KindJSON, text: serialized, items: &[]Value{first, expanded}}
+	return Value{bits: uint64(KindJSON), text: serialized, items: &[]Value{first, expanded}}
 }
 
 // Kind is what v holds.
-func (v Value) Kind() Kind { return v.kind }
+func (v Value) Kind() Kind {
+	if v.bits < kindLimit {
+		return Kind(v.bits)
+	}
+	return KindNumber
+}
 
 // IsString reports whether v is a string of either kind.
-func (v Value) IsString() bool { return v.kind == KindString || v.kind == KindLoaded }
+func (v Value) IsString() bool { return v.bits == uint64(KindString) || v.bits == uint64(KindLoaded) }
 
 // Float is the value of a number.
-func (v Value) Float() float64 { return v.number }
+func (v Value) Float() float64 { return math.Float64frombits(v.bits ^ numberMask) }
 
 // Text is the value of a string, or the serialized form of JSON.
 func (v Value) Text() string { return v.text }
@@ -85,7 +96,7 @@ func (v Value) Items() []Value {
 
 // First is the first match of JSON, and any other value itself.
 func (v Value) First() Value {
-	if v.kind == KindJSON {
+	if v.Kind() == KindJSON {
 		return (*v.items)[0]
 	}
 	return v
@@ -108,10 +119,17 @@ func (v Value) Clone() Value {
 }
 
 // ValueSize is the bytes that a Value takes in a slice.
-const ValueSize = 40
+const ValueSize = 32
 
 // Size is the bytes that v refers to, if it shares none.
 func (v Value) Size() int {
+	if v.items == nil {
+		return len(v.text)
+	}
+	return v.itemsSize()
+}
+
+func (v Value) itemsSize() int {
 	n := len(v.text)
 	for _, item := range v.Items() {
 		n += ValueSize + item.Size()
@@ -121,9 +139,9 @@ func (v Value) Size() int {
 
 // Truth is whether a FILTER accepts v.
 func (v Value) Truth() bool {
-	switch v.kind {
+	switch v.Kind() {
 	case KindNumber:
-		return v.number != 0
+		return v.Float() != 0
 	case KindString, KindLoaded:
 		return v.text != ""
 	case KindArray:
@@ -134,19 +152,19 @@ func (v Value) Truth() bool {
 
 // ToNumber converts a number, or a string that spells one.
 func (v Value) ToNumber() (float64, bool) {
-	if v.kind == KindNumber {
-		return v.number, true
+	if v.Kind() == KindNumber {
+		return v.Float(), true
 	}
 	if v = v.First(); v.IsString() {
 		return ParseNumber(v.text)
 	}
-	return v.number, v.kind == KindNumber
+	return v.Float(), v.Kind() == KindNumber
 }
 
 // ToString spells a string or a number. All else is "".
 func (v Value) ToString() string {
-	if v = v.First(); v.kind == KindNumber {
-		return string(AppendNumber(make([]byte, 0, 24), v.number))
+	if v = v.First(); v.Kind() == KindNumber {
+		return string(AppendNumber(make([]byte, 0, 24), v.Float()))
 	}
 	return v.text
 }
@@ -199,19 +217,19 @@ func Equal(a, b Value) bool {
 // not comparable, and are ordered as strings. Beside a string, an array or JSON is "", and it equals any number.
 func Compare(a, b Value) (order int, comparable bool) {
 	switch {
-	case a.kind == KindNumber && b.kind == KindNumber:
-		return compareNumbers(a.number, b.number), true
+	case a.Kind() == KindNumber && b.Kind() == KindNumber:
+		return compareNumbers(a.Float(), b.Float()), true
 	case a.IsString() && b.IsString():
 		return strings.Compare(a.text, b.text), true
-	case a.kind == KindNull || b.kind == KindNull:
-		return compareNumbers(Bool(b.kind == KindNull).number, Bool(a.kind == KindNull).number), true
-	case a.kind == KindJSON && b.kind == KindJSON:
+	case a.Kind() == KindNull || b.Kind() == KindNull:
+		return compareNumbers(Bool(b.Kind() == KindNull).Float(), Bool(a.Kind() == KindNull).Float()), true
+	case a.Kind() == KindJSON && b.Kind() == KindJSON:
 		return Compare(a.First(), b.First())
-	case a.kind == KindArray && b.kind == KindArray:
+	case a.Kind() == KindArray && b.Kind() == KindArray:
 		return compareArrays(*a.items, *b.items)
 	case !a.IsString() && !b.IsString():
 		return 0, true
-	case a.kind == KindNumber || b.kind == KindNumber:
+	case a.Kind() == KindNumber || b.Kind() == KindNumber:
 		x, okA := a.ToNumber()
 		y, okB := b.ToNumber()
 		if okA && okB {
@@ -236,7 +254,7 @@ func compareNumbers(x, y float64) int {
 
 func compareArrays(a, b []Value) (order int, comparable bool) {
 	for i := range min(len(a), len(b)) {
-		if a[i].kind == KindMap && b[i].kind == KindMap {
+		if a[i].Kind() == KindMap && b[i].Kind() == KindMap {
 			return 0, true // maps have no order
 		}
 		if order, comparable = Compare(a[i], b[i]); order != 0 || !comparable {

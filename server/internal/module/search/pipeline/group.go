@@ -82,9 +82,9 @@ func (s *grouper) join(r *Row, hash uint64) error {
 	bytes := 0
 	group, added := s.groups.add(hash)
 	if added {
-		s.values, bytes = append(s.values, s.chosen...), hashEntrySize
+		bytes = hashEntrySize
 		for _, v := range s.chosen {
-			bytes += expr.ValueSize + v.Size()
+			s.values, bytes = push(s.values, v), bytes+expr.ValueSize+v.Size()
 		}
 		for _, reducer := range s.reducers {
 			bytes += reducer.grow()

@@ -67,7 +67,7 @@ func (s *hashSet) add(hash uint64) (number int, added bool) {
 		s.double()
 		at = s.slot(hash)
 	}
-	s.hashes = append(s.hashes, hash)
+	s.hashes = push(s.hashes, hash)
 	s.slots[at] = uint32(s.len())
 	return s.len() - 1, true
 }
@@ -97,78 +97,94 @@ func (s *hashSet) next(slot *int) (number int, found bool) {
 	return 0, false
 }
 
-// A valueSet is distinct values in chains, the newest first. When it is full it gets twice the buckets, and then each
+// valueSets are a set of values for each group. They share their memory.
+type valueSets struct {
+	sets    []valueSet
+	entries []valueEntry
+	heads   []uint32 // of the buckets' chains
+}
+
+// A valueSet has its values in chains, the newest first. When it is full it gets twice the buckets, and then each
 // add moves one of the old ones.
 type valueSet struct {
-	entries      []valueEntry
-	buckets, old []uint32 // an entry's index plus 1, or 0
-	moved        int      // buckets of old
-	unmoved      int      // entries in old
+	buckets, old span
+	len          uint32
+	moved        uint32 // buckets of old
+	unmoved      uint32 // entries in old
 }
+
+// A span is some of valueSets.heads. Its length is 0 or a power of two.
+type span struct{ start, len uint32 }
 
 type valueEntry struct {
 	value expr.Value
-	hash  uint64
-	next  uint32
+	hash  uint32
+	next  uint32 // an entry's index plus 1, or 0
 }
+
+func (all *valueSets) grow() int {
+	all.sets = push(all.sets, valueSet{})
+	return 32
+}
+
+func (all *valueSets) head(s span, hash uint32) *uint32 { return &all.heads[s.start+hash&(s.len-1)] }
 
 // add returns the bytes that it has added.
-func (s *valueSet) add(v expr.Value) int {
-	if s.moveBucket(); s.old == nil && len(s.entries) >= len(s.buckets) {
-		s.old, s.moved, s.unmoved = s.buckets, 0, len(s.entries)
-		s.buckets = make([]uint32, max(2*len(s.old), 4))
+func (all *valueSets) add(group int, v expr.Value) int {
+	s := &all.sets[group]
+	if all.moveBucket(s); s.unmoved == 0 && s.len >= s.buckets.len {
+		s.old, s.moved, s.unmoved = s.buckets, 0, s.len
+		s.buckets = span{uint32(len(all.heads)), max(2*s.old.len, 4)}
+		for range s.buckets.len {
+			all.heads = push(all.heads, 0)
+		}
 	}
-	hash := hashValue(0, v)
-	if s.has(s.old, hash, v) || s.has(s.buckets, hash, v) {
+	hash := uint32(hashValue(0, v))
+	if s.unmoved > 0 && all.has(s.old, hash, v) || all.has(s.buckets, hash, v) {
 		return 0
 	}
-	s.entries = append(s.entries, valueEntry{value: v, hash: hash})
-	s.link(uint32(len(s.entries)))
-	return 2*expr.ValueSize + v.Size()
+	all.entries = push(all.entries, valueEntry{value: v, hash: hash})
+	all.link(s, uint32(len(all.entries)))
+	s.len++
+	return 3*expr.ValueSize + v.Size()
 }
 
-func (s *valueSet) has(buckets []uint32, hash uint64, v expr.Value) bool {
-	if buckets == nil {
-		return false
-	}
-	for at := buckets[hash&uint64(len(buckets)-1)]; at != 0; at = s.entries[at-1].next {
-		if expr.Equal(v, s.entries[at-1].value) {
+func (all *valueSets) has(buckets span, hash uint32, v expr.Value) bool {
+	for at := *all.head(buckets, hash); at != 0; at = all.entries[at-1].next {
+		if expr.Equal(v, all.entries[at-1].value) {
 			return true
 		}
 	}
 	return false
 }
 
-func (s *valueSet) link(at uint32) {
-	e := &s.entries[at-1]
-	bucket := &s.buckets[e.hash&uint64(len(s.buckets)-1)]
-	e.next, *bucket = *bucket, at
+func (all *valueSets) link(s *valueSet, at uint32) {
+	e := &all.entries[at-1]
+	head := all.head(s.buckets, e.hash)
+	e.next, *head = *head, at
 }
 
 // moveBucket gives up after ten empty ones.
-func (s *valueSet) moveBucket() {
+func (all *valueSets) moveBucket(s *valueSet) {
 	for tries, before := 10, s.unmoved; s.unmoved > 0 && s.unmoved == before && tries > 0; tries-- {
-		for at := s.old[s.moved]; at != 0; s.unmoved-- {
-			next := s.entries[at-1].next
-			s.link(at)
-			at = next
+		for head := all.head(s.old, s.moved); *head != 0; s.unmoved-- {
+			at := *head
+			*head = all.entries[at-1].next
+			all.link(s, at)
 		}
-		s.old[s.moved] = 0
 		s.moved++
-	}
-	if s.unmoved == 0 {
-		s.old = nil
 	}
 }
 
-func (s *valueSet) values() []expr.Value {
-	all := make([]expr.Value, 0, len(s.entries))
-	for _, buckets := range [...][]uint32{s.old, s.buckets} {
-		for _, at := range buckets {
-			for ; at != 0; at = s.entries[at-1].next {
-				all = append(all, s.entries[at-1].value)
+func (all *valueSets) values(group int) []expr.Value {
+	s := &all.sets[group]
+	values := make([]expr.Value, 0, s.len)
+	for _, buckets := range [...]span{s.old, s.buckets} {
+		for _, at := range all.heads[buckets.start:][:buckets.len] {
+			for ; at != 0; at = all.entries[at-1].next {
+				values = append(values, all.entries[at-1].value)
 			}
 		}
 	}
-	return all
+	return values
 }

@@ -188,6 +188,14 @@ func (r *Row) assign(from *Row) {
 	r.values, r.extra = values, extra
 }
 
+// push is append that always doubles, which leaves far less garbage as a long list grows.
+func push[T any](list []T, item T) []T {
+	if len(list) == cap(list) {
+		list = slices.Grow(list, max(len(list), 4))
+	}
+	return append(list, item)
+}
+
 // A store copies rows into blocks, which double in size up to a limit.
 type store struct {
 	rows   []Row

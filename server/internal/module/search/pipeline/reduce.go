@@ -121,7 +121,7 @@ func (b *builder) reducer(r *reduce) (reducer, error) {
 
 type count struct{ counts []int }
 
-func (s *count) grow() int                   { s.counts = append(s.counts, 0); return 8 }
+func (s *count) grow() int                   { s.counts = push(s.counts, 0); return 8 }
 func (s *count) add(group int, _ *Row) int   { s.counts[group]++; return 0 }
 func (s *count) result(group int) expr.Value { return expr.Number(float64(s.counts[group])) }
 
@@ -136,7 +136,7 @@ type sum struct {
 	tallies []tally
 }
 
-func (s *sum) grow() int { s.tallies = append(s.tallies, tally{}); return tallySize }
+func (s *sum) grow() int { s.tallies = push(s.tallies, tally{}); return tallySize }
 
 func (s *sum) add(group int, r *Row) int {
 	if x, ok := r.values[s.column].ToNumber(); ok {
@@ -163,7 +163,7 @@ type deviation struct {
 	tallies []tally
 }
 
-func (s *deviation) grow() int { s.tallies = append(s.tallies, tally{}); return tallySize }
+func (s *deviation) grow() int { s.tallies = push(s.tallies, tally{}); return tallySize }
 
 func (s *deviation) add(group int, r *Row) int {
 	t := &s.tallies[group]
@@ -191,7 +191,7 @@ type extreme struct {
 	extremes []float64
 }
 
-func (s *extreme) grow() int { s.extremes = append(s.extremes, math.Inf(-s.sign)); return 8 }
+func (s *extreme) grow() int { s.extremes = push(s.extremes, math.Inf(-s.sign)); return 8 }
 
 func (s *extreme) add(group int, r *Row) int {
 	// A NaN takes the place of what was there, and then gives way to the next number.
@@ -203,32 +203,35 @@ func (s *extreme) add(group int, r *Row) int {
 
 func (s *extreme) result(group int) expr.Value { return expr.Number(s.extremes[group]) }
 
+// distinct has one set for all groups, of the hashes of a group's number and a value.
 type distinct struct {
 	input
-	sets []hashSet
+	count
+	seen hashSet
 }
-
-func (s *distinct) grow() int { s.sets = append(s.sets, hashSet{}); return 64 }
 
 func (s *distinct) add(group int, r *Row) int {
 	if v, ok := s.distinguishable(r); ok {
-		if _, added := s.sets[group].add(hashValue(0, v)); added {
+		const odd = 0x9e3779b97f4a7c15
+		if _, added := s.seen.add((hashValue(0, v) + uint64(group)*odd) * odd); added {
+			s.counts[group]++
 			return hashEntrySize
 		}
 	}
 	return 0
 }
 
-func (s *distinct) result(group int) expr.Value { return expr.Number(float64(s.sets[group].len())) }
-
 type list struct {
 	input
-	sets []valueSet
+	sets valueSets
 }
 
-func (s *list) grow() int                   { s.sets = append(s.sets, valueSet{}); return 104 }
-func (s *list) add(group int, r *Row) int   { return s.each(r, s.sets[group].add) }
-func (s *list) result(group int) expr.Value { return expr.Array(s.sets[group].values()) }
+func (s *list) grow() int                   { return s.sets.grow() }
+func (s *list) result(group int) expr.Value { return expr.Array(s.sets.values(group)) }
+
+func (s *list) add(group int, r *Row) int {
+	return s.each(r, func(v expr.Value) int { return s.sets.add(group, v) })
+}
 
 // quantile is exact. Redis's is too for small groups, and is otherwise within a hundredth of the rank.
 type quantile struct {
@@ -255,12 +258,12 @@ func (a *arguments) quantile(in input) (reducer, error) {
 	return &quantile{input: in, fraction: fraction}, a.done()
 }
 
-func (s *quantile) grow() int { s.numbers = append(s.numbers, nil); return 24 }
+func (s *quantile) grow() int { s.numbers = push(s.numbers, nil); return 24 }
 
 func (s *quantile) add(group int, r *Row) int {
 	return s.each(r, func(v expr.Value) int {
 		if x, ok := v.ToNumber(); ok && !math.IsNaN(x) {
-			s.numbers[group] = append(s.numbers[group], x)
+			s.numbers[group] = push(s.numbers[group], x)
 		}
 		return 8
 	})
@@ -297,7 +300,7 @@ func (a *arguments) firstValue(in input) (reducer, error) {
 }
 
 func (s *firstValue) grow() int {
-	s.firsts = append(s.firsts, struct{ value, by expr.Value }{})
+	s.firsts = push(s.firsts, struct{ value, by expr.Value }{})
 	return 2 * expr.ValueSize
 }
 

@@ -25,7 +25,7 @@ type sketches struct {
 	all         []sketch
 }
 
-func (s *sketches) grow() int { s.all = append(s.all, sketch{}); return len(sketch{}) }
+func (s *sketches) grow() int { s.all = push(s.all, sketch{}); return len(sketch{}) }
 
 func (s *sketches) add(group int, r *Row) int {
 	registers := &s.all[group]

@@ -78,7 +78,7 @@ func (s *buffer) take(r *Row) error {
 	if s.most == 0 {
 		return nil
 	}
-	s.rows, s.most = append(s.rows, s.store.keep(r)), s.most-1
+	s.rows, s.most = push(s.rows, s.store.keep(r)), s.most-1
 	return s.Hold(r.size())
 }
 
