@@ -14,26 +14,21 @@ import (
 	"github.com/understudy-db/understudy/server/internal/spec"
 )
 
-const stepsSyntax = "[LOAD count field [field ...]] [GROUPBY count property [property ...] [REDUCE function count argument [argument ...] [AS name]]] " +
-	"[SORTBY count property [ASC|DESC]] [APPLY expression AS name] [FILTER expression] [LIMIT offset count] " +
-	"[PARAMS count name value [name value ...]] [TIMEOUT timeout]"
-
 const toItsShard = "request_policy:special"
 
 // Commands are the package's rows.
 var Commands = []engine.Command{
 	{Name: "FT.AGGREGATE", Arity: -3, Flags: spec.ReadOnly, ACL: spec.ACLRead, Since: 1_01_00, Run: ftAggregate,
-		Syntax:  "index query [VERBATIM] [ADDSCORES] [SCORER scorer] " + stepsSyntax + " [WITHCURSOR [COUNT count] [MAXIDLE idle]] [DIALECT dialect]",
+		Syntax:  "index query [VERBATIM] [ADDSCORES] [SCORER=scorer] [TIMEOUT=timeout:int] [DIALECT=dialect:int] [step...]",
 		Summary: "Groups, computes on and sorts the documents that match a query."},
 	{Name: "FT.HYBRID", Arity: -4, Flags: spec.ReadOnly, ACL: spec.ACLRead, Since: 8_04_00, Run: ftHybrid,
-		Syntax: "index SEARCH query [SCORER scorer] VSIM field vector [KNN count K k] [RANGE count RADIUS radius] " +
-			"[COMBINE RRF|LINEAR count argument [argument ...]] " + stepsSyntax,
+		Syntax:  "index SEARCH=query VSIM=field vector [option...]",
 		Summary: "Merges the best matches of a query with the nearest vectors."},
 	{Name: "FT.CURSOR", Arity: -2, Flags: spec.ReadOnly, ACL: spec.ACLRead, Since: 1_01_00, Summary: "Goes on with an aggregation.", Subcommands: []engine.Command{
 		{Name: "READ", Arity: -3, Flags: spec.ReadOnly, Since: 1_01_00, Tips: toItsShard, Run: cursorRead,
-			Syntax: "index cursor [COUNT count]", Summary: "Returns a cursor's next rows."},
-		{Name: "DEL", Arity: -3, Flags: spec.ReadOnly, Since: 1_01_00, Tips: toItsShard, Run: cursorDel, Syntax: "index cursor", Summary: "Closes a cursor."},
-		{Name: "GC", Arity: -2, Flags: spec.ReadOnly, Since: 1_01_00, Run: cursorGC, Syntax: "index cursor", Summary: "Closes the cursors that have been idle too long."},
+			Syntax: "index cursor:int [COUNT=count:int]", Summary: "Returns a cursor's next rows."},
+		{Name: "DEL", Arity: -3, Flags: spec.ReadOnly, Since: 1_01_00, Tips: toItsShard, Run: cursorDel, Syntax: "index cursor:int", Summary: "Closes a cursor."},
+		{Name: "GC", Arity: -2, Flags: spec.ReadOnly, Since: 1_01_00, Run: cursorGC, Syntax: "index cursor:int", Summary: "Closes the cursors that have been idle too long."},
 	}},
 }
 
@@ -63,7 +58,7 @@ func runAggregate(c *engine.Call, ix *catalog.Index, args words.Cursor, pr *find
 		return err
 	}
 	if a.withCursor {
-		return a.openCursor(c, ix, args, pr)
+		return a.runWithCursor(c, ix, args, pr)
 	}
 	defer scratches.Of(c.Engine).release()
 	if err := a.prepare(c, ix, pr); err != nil {

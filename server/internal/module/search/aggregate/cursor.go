@@ -11,43 +11,112 @@ import (
 	"github.com/understudy-db/understudy/datatypes"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/module/search/catalog"
+	"github.com/understudy-db/understudy/server/internal/module/search/expr"
 	"github.com/understudy-db/understudy/server/internal/module/search/failure"
 	"github.com/understudy-db/understudy/server/internal/module/search/find"
+	"github.com/understudy-db/understudy/server/internal/module/search/pipeline"
 	"github.com/understudy-db/understudy/server/internal/module/search/settings"
 	"github.com/understudy-db/understudy/server/internal/module/search/words"
+	"github.com/understudy-db/understudy/server/internal/resp"
 )
 
 // maxCursorMemory bounds the bytes that one server's cursors hold.
 const maxCursorMemory = 1 << 30
 
-func (a *aggregation) openCursor(c *engine.Call, ix *catalog.Index, args words.Cursor, pr *find.Profile) error {
-	if pr != nil {
-		return failure.Error("FT.PROFILE does not support cursor")
-	}
-	size, own := 0, make(words.Cursor, len(args))
+const errProfiledCursor failure.Error = "FT.PROFILE does not support cursor"
+
+func cloneArguments(args words.Cursor) words.Cursor {
+	own := make(words.Cursor, len(args))
 	for i, arg := range args {
-		size, own[i] = size+len(arg), bytes.Clone(arg)
+		own[i] = bytes.Clone(arg)
+	}
+	return own
+}
+
+func (a *aggregation) runWithCursor(c *engine.Call, ix *catalog.Index, args words.Cursor, pr *find.Profile) error {
+	if pr != nil {
+		return errProfiledCursor
 	}
 	defer scratches.Of(c.Engine).release()
-	err := a.parse(c, own)
-	if err == nil {
-		err = a.prepare(c, ix, nil)
+	if err := a.parse(c, cloneArguments(args)); err != nil {
+		return err
 	}
-	if err == nil {
-		err = a.rows.Hold(size)
+	if err := a.prepare(c, ix, nil); err != nil {
+		return err
 	}
+	cursor, err := a.openCursor(c, ix, resp.Size(args))
 	if err != nil {
 		return err
 	}
+	return a.Read(c, cursor, 0)
+}
+
+// openCursor keeps an aggregation, whose arguments take some bytes.
+func (a *aggregation) openCursor(c *engine.Call, ix *catalog.Index, bytes int) (*catalog.Cursor, error) {
 	k := catalog.Of(c.Engine)
 	k.ExpireCursors(c)
 	if limit := settings.IndexCursorLimit(c.Config); len(ix.Cursors) >= limit {
-		return failure.LimitOver.Errorf("INDEX_CURSOR_LIMIT of %d has been reached for an index", limit)
+		return nil, failure.LimitOver.Errorf("INDEX_CURSOR_LIMIT of %d has been reached for an index", limit)
+	}
+	if err := a.rows.Hold(bytes); err != nil {
+		return nil, err
+	} else if k.CursorMemory() > maxCursorMemory {
+		return nil, errCursorMemory()
 	}
 	if most := settings.CursorMaxIdle(c.Config); a.maxIdle == 0 || a.maxIdle > most {
 		a.maxIdle = most
 	}
-	return a.Read(c, k.OpenCursor(c, ix, a), 0)
+	cursor := k.OpenCursor(c, ix, a)
+	a.rest(c, cursor)
+	return cursor, nil
+}
+
+func errCursorMemory() error {
+	return failure.LimitOver.Errorf("Cursors hold more than %d bytes", maxCursorMemory)
+}
+
+// rest leaves a cursor idle.
+func (a *aggregation) rest(c *engine.Call, cursor *catalog.Cursor) {
+	a.source.call, cursor.Size, cursor.Deadline = nil, a.rows.Held(), c.Now+int64(a.maxIdle)
+}
+
+// openCursors replies with a cursor for each of FT.HYBRID's queries, whose rows are loaded and not merged.
+func (h *hybrid) openCursors(c *engine.Call, best [2][]candidate, bytes int) error {
+	w, ix := c.Reply, h.source.index
+	var opened []*catalog.Cursor
+	w.Map(3)
+	for side, candidates := range best {
+		a := &aggregation{request: request{Options: h.Options, steps: h.steps, cursorOptions: h.cursorOptions}}
+		s, p := &a.source, &a.rows
+		*s = source{rows: p, lasting: true, listed: true, scoreColumn: -1, termsColumn: -1}
+		s.attach(c, ix, &a.Options)
+		*p = pipeline.Pipeline{Schema: ix.Schema, Source: s, Reserve: s.reserve, MultiValue: h.MultiValue()}
+		s.columns, a.WithoutCount = []int{p.GiveAs(h.names[side], "score")}, false
+		p.Exhaust("")
+		size := bytes
+		for _, m := range candidates {
+			key := string(ix.Data.Key(m.doc))
+			s.matches = append(s.matches, match{doc: m.doc, key: key, values: []expr.Value{expr.Number(m.score)}})
+			size += matchSize + expr.ValueSize + len(key)
+		}
+		var cursor *catalog.Cursor
+		err := p.BuildLoads(&a.steps)
+		if err == nil {
+			cursor, err = a.openCursor(c, ix, size)
+		}
+		if err != nil {
+			for _, cursor := range opened {
+				cursor.Close()
+			}
+			return err
+		}
+		opened = append(opened, cursor)
+		w.Status(queryNames[side])
+		w.Int64(cursor.ID)
+	}
+	w.Status("warnings")
+	find.WriteStatuses(w, h.warnings)
+	return nil
 }
 
 // Read replies with a cursor's next rows. A count other than 0 replaces its own.
@@ -59,9 +128,8 @@ func (a *aggregation) Read(c *engine.Call, cursor *catalog.Cursor, count int) er
 	a.rows.Random, a.rows.Total = c.Env.Rand, 0
 	c.Reply.Array(2)
 	ended, err := a.reply(c, a.count)
-	a.source.call, cursor.Size, cursor.Deadline = nil, a.rows.Held(), c.Now+int64(a.maxIdle)
-	if !ended && catalog.Of(c.Engine).CursorMemory() > maxCursorMemory {
-		ended, err = true, failure.LimitOver.Errorf("Cursors hold more than %d bytes", maxCursorMemory)
+	if a.rest(c, cursor); !ended && catalog.Of(c.Engine).CursorMemory() > maxCursorMemory {
+		ended, err = true, errCursorMemory()
 	}
 	if !ended {
 		return c.Reply.Int64(cursor.ID)

@@ -2,6 +2,7 @@ package aggregate
 
 import (
 	"cmp"
+	"errors"
 	"math/bits"
 	"slices"
 	"time"
@@ -16,6 +17,7 @@ import (
 	"github.com/understudy-db/understudy/server/internal/module/search/plan"
 	"github.com/understudy-db/understudy/server/internal/module/search/query"
 	"github.com/understudy-db/understudy/server/internal/module/search/schema"
+	"github.com/understudy-db/understudy/server/internal/module/search/settings"
 	"github.com/understudy-db/understudy/server/internal/module/search/text"
 	"github.com/understudy-db/understudy/server/internal/module/search/words"
 	"github.com/understudy-db/understudy/server/internal/resp"
@@ -60,6 +62,13 @@ func runHybrid(c *engine.Call, ix *catalog.Index, args words.Cursor, pr *find.Pr
 	if err := h.parse(c, args); err != nil {
 		return err
 	}
+	if h.withCursor {
+		if pr != nil {
+			return errProfiledCursor
+		} else if err := h.parse(c, cloneArguments(args)); err != nil {
+			return err
+		}
+	}
 	defer scratches.Of(c.Engine).release()
 	h.source.attach(c, ix, &h.Options)
 	trees, err := h.trees(c, ix.Schema)
@@ -73,6 +82,9 @@ func runHybrid(c *engine.Call, ix *catalog.Index, args words.Cursor, pr *find.Pr
 		if best[side], err = h.rank(c, side, tree); err != nil {
 			return err
 		}
+	}
+	if h.withCursor {
+		return h.openCursors(c, best, resp.Size(args))
 	}
 	place, err := h.build()
 	if err != nil {
@@ -296,7 +308,9 @@ func (h *hybrid) reply(c *engine.Call, started time.Time) error {
 		writeFields(w, p, r, h.WriteValue)
 		rows++
 	}
-	if err != nil && p.Fault() == nil {
+	if errors.Is(err, pipeline.ErrTimeout) && !settings.FailOnTimeout(c.Config) {
+		h.warnings = append(h.warnings, "Timeout limit was reached (POST PROCESSING)")
+	} else if err != nil && p.Fault() == nil {
 		return err
 	} else if err != nil {
 		h.warnings = append(h.warnings, err.Error()+" (POST PROCESSING)")

@@ -35,6 +35,7 @@ type hybridRequest struct {
 	window       int        // how many of each query's matches are merged
 
 	steps pipeline.Steps
+	cursorOptions
 }
 
 const errDialect = failure.Error(failure.ParseArgs + " DIALECT is not supported in FT.HYBRID or any of its subqueries. " +
@@ -350,7 +351,7 @@ func (r *hybridRequest) parseRest(all words.Cursor) error {
 		case "EXPLAINSCORE":
 			return failure.ParseArgs.Error("EXPLAINSCORE is not yet supported by FT.HYBRID")
 		case "WITHCURSOR":
-			return failure.ParseArgs.Error("WITHCURSOR is not supported on FT.HYBRID")
+			return r.takeCursor(&args)
 		}
 		err := checkCount(name, args)
 		if args = named; err == nil && name == "PARAMS" {

@@ -1,6 +1,7 @@
 package aggregate
 
 import (
+	"cmp"
 	"math"
 
 	"github.com/understudy-db/understudy/server/internal/engine"
@@ -22,6 +23,11 @@ type request struct {
 	typedNumbers bool
 	required     words.Cursor
 
+	cursorOptions
+}
+
+// cursorOptions are WITHCURSOR's.
+type cursorOptions struct {
 	withCursor     bool
 	count, maxIdle int
 }
@@ -37,7 +43,7 @@ func readOptions(c *engine.Call, o *find.Options, args words.Cursor) error {
 
 // parse reads the query and all that follows it. Most options must come before the first LOAD, APPLY, FILTER or GROUPBY.
 func (r *request) parse(c *engine.Call, all words.Cursor) error {
-	*r = request{count: defaultCursorCount}
+	*r = request{}
 	if r.Reset(c); !all.More() {
 		return failure.ParseArgs.Error("No query string provided")
 	}
@@ -107,7 +113,8 @@ func (r *request) takeAnywhere(args *words.Cursor) (took bool, err error) {
 	}
 	switch {
 	case args.Flag("WITHCURSOR"):
-		return true, r.takeCursor(args)
+		r.withCursor = true
+		return true, cmp.Or(r.checkCursor(), r.takeCursor(args))
 	case args.Flag("_NUM_SSTRING"):
 		r.typedNumbers = true
 		return true, nil
@@ -120,12 +127,8 @@ func (r *request) takeAnywhere(args *words.Cursor) (took bool, err error) {
 	return r.steps.TakeOrder(args)
 }
 
-func (r *request) takeCursor(args *words.Cursor) error {
-	r.withCursor = true
-	if err := r.checkCursor(); err != nil {
-		return err
-	}
-	for {
+func (r *cursorOptions) takeCursor(args *words.Cursor) error {
+	for r.withCursor, r.count = true, cmp.Or(r.count, defaultCursorCount); ; {
 		option, into := "COUNT", &r.count
 		if args.Flag("MAXIDLE") {
 			option, into = "MAXIDLE", &r.maxIdle

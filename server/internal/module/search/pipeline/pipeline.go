@@ -92,8 +92,12 @@ type stage interface {
 	next() (*Row, error)
 }
 
-// workPerMillisecond is about how many operators can be evaluated in that time.
-const workPerMillisecond = 200_000
+// Work is counted in the time that one operator takes, roughly.
+const (
+	workPerMillisecond = 200_000
+	rowWork            = 10
+	loadWork           = 30
+)
 
 // Allow begins a reply of at most some rows. So that answers repeat, its timeout is measured in work. 0 is none.
 func (p *Pipeline) Allow(rows, milliseconds int) {

@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"errors"
 	"slices"
 
 	"github.com/understudy-db/understudy/server/internal/module/search/expr"
@@ -32,6 +33,9 @@ func (s *matches) next() (*Row, error) {
 		r.values[at] = s.Source.SortValue(r, s.table.columns[at].sortable)
 	}
 	s.Total++
+	if err := s.spend(rowWork); err != nil {
+		return nil, err
+	}
 	return r, nil
 }
 
@@ -97,6 +101,7 @@ func (s *loader) next() (*Row, error) {
 	if r == nil {
 		return nil, err
 	}
+	s.work -= loadWork
 	if r.Gone = !s.Source.Open(r); r.Gone {
 		return r, nil
 	}
@@ -215,17 +220,22 @@ type sorter struct {
 	ranking ranking
 	store   store
 	filled  bool
+	err     error
 	raises  bool // Floor
 }
 
 func (s *sorter) next() (*Row, error) {
 	if !s.filled {
 		s.filled = true
-		if err := s.drain(s.from, s.take); err != nil {
-			return nil, err
+		// After a timeout, the rows so far still come out.
+		if s.err = s.drain(s.from, s.take); s.err != nil && !errors.Is(s.err, ErrTimeout) {
+			return nil, s.err
 		}
 	}
-	return s.ranking.popBest(), nil
+	if r := s.ranking.popBest(); r != nil {
+		return r, nil
+	}
+	return nil, s.err
 }
 
 func (s *sorter) take(r *Row) error {
