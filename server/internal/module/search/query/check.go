@@ -7,6 +7,11 @@ import (
 	"github.com/understudy-db/understudy/server/internal/module/search/schema"
 )
 
+// needsChecks reports whether a field makes Redis check an index's queries. With no such field, even a backwards range passes.
+func needsChecks(f *schema.Field) bool {
+	return (f.Type == schema.Text || f.Type == schema.Tag) && !f.IndexEmpty || f.Type == schema.Text && f.Unordered
+}
+
 // check refuses a tree that is well formed, but asks what the index cannot answer.
 func (p *parser) check(n *Node) error {
 	switch n.Kind {

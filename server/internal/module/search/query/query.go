@@ -3,6 +3,7 @@ package query
 import (
 	"bytes"
 	"cmp"
+	"slices"
 
 	"github.com/understudy-db/understudy/server/internal/module/search/failure"
 	"github.com/understudy-db/understudy/server/internal/module/search/schema"
@@ -78,7 +79,10 @@ func (p *parser) build() (*Node, error) {
 	for _, filter := range p.options.Filters {
 		root = restrict(root, filter)
 	}
-	if err = p.check(root); err == nil && !p.options.Verbatim {
+	if slices.ContainsFunc(p.schema.Fields, needsChecks) {
+		err = p.check(root)
+	}
+	if err == nil && !p.options.Verbatim {
 		root, err = p.expand(root)
 	}
 	return root, cmp.Or(err, p.minor)

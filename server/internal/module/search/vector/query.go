@@ -41,7 +41,7 @@ func NewQuery(p *schema.VectorParams, s *query.Similarity, hybrid bool) (Query, 
 	case len(s.Blob) != p.BlobSize():
 		return q, failure.QueryBad.Errorf(prefix+"query vector blob size (%d) does not match index's expected size (%d).", len(s.Blob), p.BlobSize())
 	case s.Radius < 0:
-		return q, failure.QueryBad.Errorf(prefix+"negative radius (%.6g) given in a range query", s.Radius)
+		return q, failure.QueryBad.Errorf(prefix+"negative radius (%s) given in a range query", strings.ToLower(strconv.FormatFloat(s.Radius, 'g', 6, 64)))
 	}
 	var given []string
 	for _, a := range s.Tuning {
