@@ -9,7 +9,6 @@ import (
 	"github.com/understudy-db/understudy/server/internal/module/search/find"
 	"github.com/understudy-db/understudy/server/internal/module/search/pipeline"
 	"github.com/understudy-db/understudy/server/internal/module/search/plan"
-	"github.com/understudy-db/understudy/server/internal/module/search/settings"
 	"github.com/understudy-db/understudy/server/internal/module/search/words"
 	"github.com/understudy-db/understudy/server/internal/spec"
 )
@@ -90,7 +89,7 @@ func (a *aggregation) prepare(c *engine.Call, ix *catalog.Index, pr *find.Profil
 	pr.Parsed()
 
 	*p = pipeline.Pipeline{Schema: ix.Schema, Source: s, Random: c.Env.Rand, Reserve: s.reserve, Timed: pr != nil}
-	p.ReadAhead = c.Origin&(engine.InExec|engine.InScript) == 0 && settings.Workers(c.Config) > 0
+	p.ReadAhead = find.Threaded(c)
 	p.MultiValue = a.MultiValue()
 	s.rows, s.scored = p, a.WithScores || a.addScores
 	for _, name := range s.plan.Yields {

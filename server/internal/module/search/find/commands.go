@@ -58,7 +58,7 @@ func ftSearch(c *engine.Call) error {
 
 // FT.PROFILE index SEARCH|AGGREGATE|HYBRID [LIMITED] QUERY query [option ...]
 func (others Others) ftProfile(c *engine.Call) error {
-	pr := &Profile{started: time.Now(), clock: settings.PrintProfileClock(c.Config)}
+	pr := &Profile{started: time.Now(), clock: settings.PrintProfileClock(c.Config), threaded: Threaded(c)}
 	pr.lap = pr.started
 	ix, err := catalog.Find(c, c.Args.Bytes())
 	if err != nil {

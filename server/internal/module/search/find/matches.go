@@ -25,6 +25,12 @@ func (o *Options) Build(p *plan.Plan, x *index.Index, s *schema.Schema, text []b
 	return q, p.Build(x, s, q, &o.Plan)
 }
 
+// Threaded reports whether Redis would run the call's query on a worker. It then reads keys in batches, which shows
+// in some counts.
+func Threaded(c *engine.Call) bool {
+	return c.Origin&(engine.InExec|engine.InScript) == 0 && settings.Workers(c.Config) > 0
+}
+
 // Warnings returns what a RESP3 reply warns of once a plan has been run, or the error that takes the reply's place.
 func Warnings(c *engine.Call, p *plan.Plan) (warnings []string, err error) {
 	if p.TimedOut {

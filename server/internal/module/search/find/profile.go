@@ -15,10 +15,10 @@ type Profile struct {
 	Iterators plan.Profile
 	Warnings  []string
 
-	limited, clock    bool
-	started, lap      time.Time
-	parsing, creation time.Duration
-	steps             []step
+	limited, clock, threaded bool
+	started, lap             time.Time
+	parsing, creation        time.Duration
+	steps                    []step
 }
 
 // A step is what Redis calls a result processor.
@@ -51,7 +51,7 @@ func (pr *Profile) Part() *Profile {
 	if pr == nil {
 		return nil
 	}
-	return &Profile{limited: pr.limited, clock: pr.clock, started: time.Now()}
+	return &Profile{limited: pr.limited, clock: pr.clock, threaded: pr.threaded, started: time.Now()}
 }
 
 // Parsed ends the lap in which the arguments and the query were read and planned.
@@ -98,9 +98,11 @@ func (r *report) key(name string) *resp.Writer {
 
 func (r *report) time(name string, d time.Duration) {
 	if r.clock {
-		r.key(name).Double(float64(d) / float64(time.Millisecond))
+		r.key(name).Double(milliseconds(d))
 	}
 }
+
+func milliseconds(d time.Duration) float64 { return float64(d) / float64(time.Millisecond) }
 
 func (r *report) end() { r.Enclose(r.start, (*resp.Writer).Map, r.pairs) }
 
@@ -117,7 +119,9 @@ func (pr *Profile) write(w *resp.Writer, shard bool) {
 	r.time("Workers queue time", 0)
 	r.time("Pipeline creation time", pr.creation)
 	if shard {
-		r.time("Total GIL time", total) // a query holds the engine's lock throughout
+		if pr.threaded {
+			r.time("Total GIL time", total) // a query holds the engine's lock throughout
+		}
 	}
 	if r.key("Warning"); len(pr.Warnings) == 0 {
 		WriteStatuses(w, []string{"None"})
@@ -130,8 +134,14 @@ func (pr *Profile) write(w *resp.Writer, shard bool) {
 	r.key("Result processors profile").Array(len(pr.steps))
 	for _, s := range pr.steps {
 		r := pr.begin(w)
-		if r.key("Type").Status(s.name); s.name == Loader {
-			r.time("GIL-Time", s.time)
+		switch r.key("Type"); {
+		case s.name != Loader:
+			w.Status(s.name)
+		case pr.threaded:
+			w.Status(Loader)
+			r.key("GIL-Time").Double(milliseconds(s.time))
+		default:
+			w.Status("Loader")
 		}
 		r.time("Time", s.time)
 		r.key("Results processed").Int(s.rows)

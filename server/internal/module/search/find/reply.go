@@ -14,8 +14,8 @@ func (s *search) page() []hit { return s.ranking.hits[min(s.offset, len(s.rankin
 func (s *search) reply() {
 	w, page, total := s.call.Reply, s.page(), s.total
 	if s.WithoutCount {
-		// RESP2 has the count first, and Redis sends it after the first match unless it has keys to read.
-		if total = len(page); s.ranking.inOrder && !w.RESP3 && !s.content.loads {
+		// RESP2 has the count first, and Redis sends it after the first match unless it reads a batch of keys.
+		if total = len(page); s.ranking.inOrder && !w.RESP3 && !(s.content.loads && Threaded(s.call)) {
 			total = min(total, 1)
 		}
 	}

@@ -167,7 +167,7 @@ func (s *search) rank(keys index.Range) (err error) {
 	p, r := &s.plan, &s.ranking
 	scored := s.WithScores || !s.sorted && !r.inOrder && !s.countOnly
 	detailed := s.ExplainScore || s.highlight.Wanted() || len(p.Yields) > 0
-	floored := s.content.by.from == fromSortValues && !s.keyed && r.size > 0
+	floored := (s.content.by.from == fromSortValues || s.sorted && !Threaded(s.call)) && !s.keyed && r.size > 0
 	clock := stopwatch{profile: s.profile}
 	var h hit
 	var highest float64
@@ -175,7 +175,7 @@ func (s *search) rank(keys index.Range) (err error) {
 		clock.lap(finding)
 		if h.doc = p.Doc; scored {
 			h.score = p.Score(nil)
-			if h.score > highest {
+			if !(highest > h.score) { // a NaN takes its place, as in Redis
 				highest = h.score
 			}
 			clock.lap(scoring)
