@@ -15,7 +15,7 @@ func (s *search) reply() {
 	w, page, total := s.call.Reply, s.page(), s.total
 	if s.WithoutCount {
 		// RESP2 has the count first, and Redis sends it after the first match unless it reads a batch of keys.
-		if total = len(page); s.ranking.inOrder && !w.RESP3 && !(s.content.loads && Threaded(s.call)) {
+		if total = len(page); s.ranking.inOrder && !w.RESP3 && (!s.content.loads || !Threaded(s.call)) {
 			total = min(total, 1)
 		}
 	}

@@ -171,7 +171,7 @@ func (s *search) rank(keys index.Range) (err error) {
 	clock := stopwatch{profile: s.profile}
 	var h hit
 	var highest float64
-	for s.total = 0; !(r.inOrder && len(r.hits) == r.size) && p.Next(); {
+	for s.total = 0; (!r.inOrder || len(r.hits) < r.size) && p.Next(); {
 		clock.lap(finding)
 		if h.doc = p.Doc; scored {
 			h.score = p.Score(nil)
