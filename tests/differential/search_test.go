@@ -27,8 +27,6 @@ type searchWorld struct {
 	vocabulary
 	json   bool
 	fields []searchField
-	// expiring is set once a field has a deadline. Then Redis may leave its document out of ismissing for another field.
-	expiring bool
 }
 
 type searchField struct{ name, kind string }
@@ -125,6 +123,11 @@ func (w *searchWorld) spoiledCreate() []string {
 			args = args[:i+1]
 		}
 	}
+	for i := 1; i < len(args); i++ {
+		if args[i] == "" && strings.HasSuffix(args[i-1], "_FIELD") { // which we take for none
+			args[i] = "x"
+		}
+	}
 	if args[len(args)-1] == "WEIGHT" {
 		args = append(args, "x")
 	}
@@ -217,8 +220,7 @@ func (w *searchWorld) change() []string {
 	case n == 6 && w.json:
 		return []string{"JSON.SET", key, "$." + f.name, w.jsonField(f.kind, false)}
 	case n == 6:
-		w.expiring = true
-		return []string{"HEXPIRE", key, w.pick("0", "5000"), "FIELDS", "1", f.name}
+		return []string{"HEXPIRE", key, "0", "FIELDS", "1", f.name} // with a later deadline, Redis loses the document from some queries
 	case n == 7:
 		return []string{"FT." + w.pick("ALIASADD", "ALIASUPDATE", "_ALIASADDIFNX"), w.pick("a", "b", "i"), w.pick("i", "i", "a", "z")}
 	case n == 8:
@@ -250,7 +252,7 @@ func (w *searchWorld) lookup() []string {
 	f, query := w.fields[w.IntN(len(w.fields))], "*"
 	switch {
 	case w.oneIn(4):
-	case slices.Contains(w.missing, f.name) && !w.expiring && w.oneIn(2):
+	case slices.Contains(w.missing, f.name) && w.oneIn(2):
 		query = "ismissing(@" + f.name + ")"
 	case f.kind == "TEXT":
 		query = w.pick(w.words...)

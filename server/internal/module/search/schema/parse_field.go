@@ -52,7 +52,7 @@ func (s *Schema) addFields(args words.Cursor, checks Checks, creating bool) erro
 				return failure.LimitOver.Error("Cannot add more fields. Declare index with wide fields to allow adding unlimited fields")
 			}
 		}
-		if s.JSON {
+		if s.JSON && f.Type != Vector {
 			if err := s.checkPath(f, checks); err != nil {
 				return err
 			}
@@ -110,6 +110,11 @@ func (s *Schema) parseField(f *Field, args *words.Cursor, checks Checks) (err er
 		}
 		err = f.parseWordOptions(args, f.parseTagOption)
 	case Vector:
+		if s.JSON {
+			if err := s.checkPath(f, checks); err != nil {
+				return err
+			}
+		}
 		if f.Vector, err = parseVector(args); err == nil {
 			err = f.Vector.checkSize(checks.VectorSize)
 		}

@@ -116,6 +116,9 @@ func (c *Cursor) FloatOrBlank() (float64, error) {
 // Counted takes a count and that many arguments, and returns those.
 func (c *Cursor) Counted() (Cursor, error) {
 	rest := *c
+	if len(rest) > 0 && len(rest[0]) == 0 {
+		return nil, Malformed
+	}
 	n, err := rest.Int(0, math.MaxUint32)
 	if err != nil {
 		return nil, err
