@@ -30,8 +30,13 @@ func parseVector(args *words.Cursor) (*VectorParams, error) {
 	if err != nil {
 		return nil, words.Bad("vector similarity number of parameters", err)
 	}
-	if p.Algorithm == HNSW && count > int64(len(*args)) {
-		return nil, failure.ParseArgs.Error("Bad arguments for vector similarity: not enough arguments")
+	if p.Algorithm == HNSW { // only its parameters cannot read past their count
+		if count > int64(len(*args)) {
+			return nil, failure.ParseArgs.Error("Bad arguments for vector similarity: not enough arguments")
+		}
+		own := (*args)[:count]
+		*args = (*args)[count:]
+		args = &own
 	}
 	if p.Algorithm != HNSW && count%2 != 0 {
 		return nil, failure.ParseArgs.Errorf("Bad number of arguments for vector similarity index: got %d but expected even number"+
