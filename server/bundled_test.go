@@ -22,7 +22,7 @@ func withDice() Option {
 		Types:    []*persistence.Codec{persistence.NewModuleCodec(tallyType, "tally-toy", 0, saveTally, loadTally)},
 		Settings: []config.Parameter{sides.Argument("SIDES")}, Categories: []string{"dice"},
 		Families: []engine.Family{{Group: "module", Category: "dice", Commands: []engine.Command{
-			{Name: "DICE.SIDES", Arity: 1, Flags: spec.ReadOnly | spec.Fast, Since: 8_04_00, Run: roll},
+			{Name: "DICE.SIDES", Arity: 1, Flags: spec.ReadOnly | spec.Fast, Since: 8_00_00, Run: roll},
 			{Name: "dice.add", Arity: 3, Flags: spec.Write, Keys: spec.KeyAt(1, spec.RW), Run: tallyAdd},
 		}}},
 	})
@@ -64,6 +64,12 @@ func TestWhichModulesAServerHas(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAnOlderReleaseLacksAModulesLaterCommands(t *testing.T) {
+	s := Run(t, Config("redis-version", "8.0"), Config("port", "0"))
+	says(t, s, "VCARD k", "0")
+	says(t, s, "VRANGE k - +", "unknown command")
 }
 
 func TestLoadmoduleSetsArgumentsAndSurvivesARewrite(t *testing.T) {

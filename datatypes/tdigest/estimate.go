@@ -51,8 +51,7 @@ func (d *Digest) Quantile(q float64) float64 {
 			return blend(left.Mean, above-rank-right.exactHalf(), right.Mean, rank-below-left.exactHalf())
 		}
 	}
-	past := rank - total - last.half()
-	return blend(last.Mean, past, d.Max, last.half()-past)
+	return d.Max // only rounding leaves a rank beyond the last mean here
 }
 
 // ByRank is Quantile for the fraction that is rank observations, but is never below Min.

@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/understudy-db/understudy/server"
+	_ "github.com/understudy-db/understudy/server/search"
 	"github.com/understudy-db/understudy/tests/internal/process"
 	"github.com/understudy-db/understudy/tests/internal/wire"
 )
@@ -25,6 +26,10 @@ func TestRowsMatchRedis(t *testing.T) {
 	got := describeAll(t, wire.Dial(t, server.Run(t).Addr()))
 	for _, name := range slices.Sorted(maps.Keys(want)) {
 		for i := range got[name] {
+			documentation := slices.Contains([]string{"since", "doc flags", "arguments"}, columns[i])
+			if documentation && strings.Contains(want[name][slices.Index(columns, "flags")], "module") {
+				continue // many of the modules' commands have none in Redis
+			}
 			if got[name][i] != want[name][i] {
 				t.Errorf("%s has %s\n\t%s, but Redis has\n\t%s", name, columns[i], got[name][i], want[name][i])
 			}
@@ -50,7 +55,7 @@ func TestEveryCommandIsServed(t *testing.T) {
 func recorded(t *testing.T) map[string][]string {
 	if *record {
 		var text strings.Builder
-		rows := describeAll(t, process.Redis(t).Dial(t))
+		rows := describeAll(t, process.Redis(t, process.LoadModules(t, "json", "bloom", "timeseries", "search")...).Dial(t))
 		for _, name := range slices.Sorted(maps.Keys(rows)) {
 			fmt.Fprintf(&text, "%s\t%s\n", name, strings.Join(rows[name], "\t"))
 		}
@@ -70,7 +75,7 @@ func recorded(t *testing.T) map[string][]string {
 	return rows
 }
 
-// describeAll gives the columns of each command and subcommand that is not a module's.
+// describeAll gives the columns of each command and subcommand.
 func describeAll(t *testing.T, conn *wire.Conn) map[string][]string {
 	conn.Must(t, "HELLO", "3")
 	rows := map[string][]string{}
@@ -78,14 +83,13 @@ func describeAll(t *testing.T, conn *wire.Conn) map[string][]string {
 	add = func(infos, docs wire.Value) {
 		for _, info := range infos.Elems {
 			f, doc := info.Elems, docs.Get(info.Elems[0].Text)
-			if doc.Get("group").Text == "module" {
-				continue
-			}
 			rows[f[0].Text] = []string{
 				doc.Get("since").Text, doc.Get("group").Text, f[1].Text, spell(f[2]), f[3].Text + " " + f[4].Text + " " + f[5].Text,
 				spell(f[6]), spell(f[7]), spell(f[8]), spell(doc.Get("doc_flags")), spell(doc.Get("arguments")),
 			}
-			add(f[9], doc.Get("subcommands"))
+			if f[0].Text != "_FT.DEBUG" { // which we refuse whole
+				add(f[9], doc.Get("subcommands"))
+			}
 		}
 	}
 	add(conn.Must(t, "COMMAND"), conn.Must(t, "COMMAND", "DOCS"))

@@ -15,9 +15,9 @@ import (
 // TestOlderReleasesLackTheSame compares what each release lacks of 8.8's commands and
 // parameters. The transcripts named versions-* have the options and the errors.
 func TestOlderReleasesLackTheSame(t *testing.T) {
-	latest := wire.Dial(t, server.Run(t).Addr())
+	latest := wire.Dial(t, server.Run(t, server.Config("modules", "none")).Addr())
 	parameters := slices.Collect(maps.Keys(settings(t, latest)))
-	unserved := lacking(t, latest, "8.8", parameters) // TestEveryCommandIsServed reports these
+	unserved := lacking(t, latest, "8.8", parameters) // the modules' commands
 	for _, version := range []string{"6.2", "7.0", "7.2", "7.4", "8.0"} {
 		t.Run(version, func(t *testing.T) {
 			path := "testdata/lacking-in-" + version + ".txt"

@@ -157,17 +157,17 @@ func testSystemd(t *testing.T, binary string) {
 }
 
 func testLog(t *testing.T, binary string) {
-	s := process.Start(t, binary, "--requirepass", "hunter2")
+	s := process.Start(t, binary, "--requirepass", "hunter2", "--modules", "none")
 	c := s.Dial(t)
 	c.Must(t, "AUTH", "hunter2")
-	for _, name := range []string{"json.get", "JSON.SET", "FT.\nforged", "nothing"} {
+	for _, name := range []string{"json.get", "JSON.SET", "FT.\nforged", "ft.info", "nothing"} {
 		expect(t, c, "unknown command", name)
 	}
 	c.Must(t, "CONFIG", "SET", "loglevel", "nothing")
 	expect(t, c, "unknown command", "TS.ADD")
 	require.NoError(t, c.Send("SHUTDOWN"))
 	code, log := s.Wait(), s.Log()
-	if code != 0 || strings.Count(log, "does not support") != 2 || strings.Contains(log, "hunter2") {
+	if code != 0 || strings.Count(log, "was started without") != 2 || strings.Contains(log, "hunter2") {
 		t.Errorf("exit %d\n%s", code, log)
 	}
 	for line := range strings.Lines(log) {

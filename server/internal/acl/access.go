@@ -39,11 +39,9 @@ func Of(e *engine.Engine) *Access { return accesses.Of(e) }
 func (a *Access) Init(e *engine.Engine) {
 	commands := make([]Command, len(e.Commands.All))
 	for id, cmd := range e.Commands.All {
-		commands[id] = Command{ID: id, Name: strings.ToLower(cmd.FullName), Shown: cmd.FullName, Categories: cmd.ACL, Flags: cmd.Flags, Keys: cmd.Keys, Since: cmd.Since}
+		commands[id] = Command{ID: id, Name: strings.ToLower(cmd.FullName), Shown: cmd.FullName, Categories: cmd.ACL, Flags: cmd.Flags, Keys: cmd.Keys, Since: cmd.Needs()}
 		if !e.Commands.Has(cmd.Module) {
 			commands[id].Since = spec.Latest + 1 // so that no rule can name it
-		} else if cmd.Module != nil {
-			commands[id].Since = 0
 		}
 	}
 	a.engine, a.Users = e, NewUsers(commands)

@@ -59,13 +59,22 @@ func (s *Served) LookupPropagated(name []byte) *Command {
 
 // Serves reports whether cmd exists in the version and the mode that this server stands in for.
 func (s *Served) Serves(cmd *Command) bool {
-	if cmd.Module == nil && s.Predates(cmd.Since) || !s.table.Has(cmd.Module) {
+	if s.Predates(cmd.Needs()) || !s.table.Has(cmd.Module) {
 		return false
 	}
 	if s.Sentinel {
 		return cmd.Flags&(spec.Sentinel|spec.OnlySentinel|Own) != 0
 	}
 	return cmd.Flags&spec.OnlySentinel == 0
+}
+
+// Needs is the release that a server must stand in for to have cmd. A module's Since may be
+// a version of its own; what it had when it was first bundled goes with any release.
+func (cmd *Command) Needs() spec.Version {
+	if cmd.Module != nil && cmd.Since <= spec.Bundling {
+		return 0
+	}
+	return cmd.Since
 }
 
 // Predates reports whether the release that this server stands in for came before v.

@@ -35,8 +35,10 @@ func replyCommandDoc(c *call, cmd *engine.Command) error {
 	m := handler.BeginFields(c)
 	m.Name("summary").Text(cmd.Summary)
 	m.Name("since").Text(cmd.Since.String())
-	m.Name("group").Text(cmd.Group)
-	if cmd.Module != nil {
+	if cmd.Module == nil {
+		m.Name("group").Text(cmd.Group)
+	} else {
+		m.Name("group").Text("module")
 		m.Name("module").Text(cmd.Module.Listed)
 	}
 	if flags != nil {
