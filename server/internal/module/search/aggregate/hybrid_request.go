@@ -123,6 +123,8 @@ func (r *hybridRequest) parseVector(args *words.Cursor) error {
 	}
 	if r.names[byVector], err = args.Text(); err != nil {
 		return failure.ParseArgs.Error("Missing argument value for YIELD_SCORE_AS")
+	} else if r.names[byVector] == "" {
+		return failure.Syntax.Error("Invalid value () for `yield_distance_as`")
 	} else if args.Flag("YIELD_SCORE_AS") {
 		return duplicate("YIELD_SCORE_AS")
 	}

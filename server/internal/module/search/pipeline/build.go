@@ -16,8 +16,9 @@ type builder struct {
 	steps *Steps
 	// draining counts the stages that are still to come and read all their rows first. Nobody can see how far ahead
 	// the stages before those have read.
-	draining int
-	// buffered is the last buffer, unless a FILTER follows it. It need keep no more rows than a LIMIT takes.
+	draining  int
+	evaluates bool // unless one of them is an expression, whose faults show it
+	// buffered is the last buffer, unless a FILTER or a sort follows it. It need keep no more rows than a LIMIT takes.
 	buffered *buffer
 	pending  []int // columns that the next stage needs loaded
 }
@@ -132,11 +133,11 @@ func (b *builder) loadPending() {
 
 // load adds a stage that loads some columns, or all fields if there are none.
 func (b *builder) load(columns []int) {
-	name, nameOnly := "Threadsafe-Loader", b.steps.Unstable && len(columns) == 1 && b.table.columns[columns[0]].path == KeyProperty
+	name, nameOnly := "Threadsafe-Loader", b.steps.Unstable && !b.steps.Hybrid && len(columns) == 1 && b.table.columns[columns[0]].path == KeyProperty
 	if nameOnly {
 		name = "Key Name Loader"
 	} else if b.ReadAhead {
-		if b.ahead = true; b.draining == 0 {
+		if b.ahead = true; b.draining == 0 || b.evaluates {
 			b.buffer("", false)
 		}
 	}
@@ -202,7 +203,7 @@ func (a *apply) build(b *builder) error {
 		return err
 	}
 	s, name := &evaluator{Pipeline: b.Pipeline, from: b.last, expr: e, column: -1}, "Filter - "
-	if a.filter {
+	if b.evaluates = true; a.filter {
 		b.buffered = nil
 	} else {
 		s.column, name = b.table.write(a.name), "Projector - "
@@ -241,7 +242,7 @@ func (a *arrange) build(b *builder) error {
 		}
 		b.loadPending()
 		b.add("Sorter", &sorter{Pipeline: b.Pipeline, from: b.last, raises: !b.ahead, ranking: ranking{keys: a.keys, size: a.offset + limit, byDoc: true, run: &b.run}})
-		b.table.sorted = true
+		b.table.sorted, b.buffered = true, nil
 	} else if b.steps.drains(a) {
 		b.buffer("Depleter", true)
 	}
