@@ -237,7 +237,7 @@ func (g *generator) fillCrowd() (calls []call) {
 // burst draws a run of a family's quick commands, mostly on one key, whose members are then looked up ahead.
 func (g *generator) burst(from []*command, family string) (calls []call) {
 	quick := slices.DeleteFunc(slices.Clone(from), func(c *command) bool {
-		return c.family != family || !c.has("fast") || c.blocks() || c.name == "spop"
+		return c.family != family || !c.has("fast") || c.blocks() || c.name == "spop" || g.omitted(c)
 	})
 	if len(quick) == 0 {
 		return g.restock(family)

@@ -37,6 +37,8 @@ func omitsSeries(from *generator, c *command) bool {
 	switch g := (sampler{from}); c.name {
 	case "select", "move", "swapdb", "copy", "rename", "renamenx":
 		return g.queriesLabels() || g.compacts()
+	case "object|idletime", "object|freq": // the real module opens each key that RESTORE makes, which counts as a use
+		return true
 	case "ts.createrule":
 		return !g.compacts()
 	case "ts.mget", "ts.mrange", "ts.mrevrange", "ts.queryindex":

@@ -1,7 +1,6 @@
 package timeseries
 
 import (
-	"bytes"
 	"math"
 	"strconv"
 
@@ -12,15 +11,17 @@ import (
 	"github.com/understudy-db/understudy/server/internal/resp"
 )
 
-// appendValue spells a value as RESP2 has it, in the fewest digits. It has an exponent if it is under 1 or from 1e16 on,
-// unless it is a whole number that needs all of its 17 digits.
+// appendValue spells a value as RESP2 has it, in the fewest digits. It has an exponent if it is under 1 or if it is
+// from 2^52 on and would end in a zero.
 func appendValue(dst []byte, v float64) []byte {
 	size := math.Abs(v)
 	switch {
 	case size == 0, 1 <= size && size < 1e12 && float64(int64(size*1000+0.5))/1000 == size:
 		return number.AppendDouble(dst, v) // which is quick for these, and spells them the same
-	case 1 <= size && size < 1e16:
-		return strconv.AppendFloat(dst, v, 'f', -1, 64)
+	case 1 <= size && size < 1e17:
+		if plain := strconv.AppendFloat(dst, v, 'f', -1, 64); size < 1<<52 || plain[len(plain)-1] != '0' {
+			return plain
+		}
 	case math.IsNaN(v):
 		return append(dst, "NaN"...)
 	case math.IsInf(v, 1):
@@ -29,11 +30,8 @@ func appendValue(dst []byte, v float64) []byte {
 		return append(dst, "-Infinity"...)
 	}
 	// strconv gives the exponent a sign and at least two digits.
-	start := len(dst)
 	dst = strconv.AppendFloat(dst, v, 'E', -1, 64)
-	if size < 1e17 && size > 1 && len(bytes.TrimPrefix(dst[start:], []byte("-"))) == len("1.2345678901234567E+16") {
-		return strconv.AppendFloat(dst[:start], v, 'f', -1, 64)
-	} else if n := len(dst); dst[n-3] == '-' && dst[n-2] == '0' {
+	if n := len(dst); dst[n-3] == '-' && dst[n-2] == '0' {
 		return append(dst[:n-2], dst[n-1])
 	} else if dst[n-3] == '+' {
 		return append(dst[:n-3], dst[n-2:]...)
