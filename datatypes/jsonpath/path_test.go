@@ -41,7 +41,7 @@ func Example() {
 	// Output: b <nil>
 }
 
-func TestCostlyPathsAreRefused(t *testing.T) {
+func TestPathsPastALimitAreRefused(t *testing.T) {
 	deep := strings.Repeat("[", json.MaxDepth) + strings.Repeat("]", json.MaxDepth)
 	wide := "[" + strings.Repeat("1,", 20_000) + "1]"
 	long := `["` + strings.Repeat("a", 1<<20) + `"]`
@@ -58,6 +58,10 @@ func TestCostlyPathsAreRefused(t *testing.T) {
 		{"wide classes", `["a"]`, `$[?@=~"(?i)` + strings.Repeat("[B-\U0001e942]", 200) + `"]`, ErrTooCostly},
 		{"a long expression", `["a"]`, `$[?@=~"` + strings.Repeat("a", MaxRegexpBytes+1) + `"]`, ErrRegexpTooLarge},
 		{"a large program", `["a"]`, `$[?@=~"(` + strings.Repeat("a", 100) + `){1000}"]`, ErrRegexpTooLarge},
+		{"a flag", `["a"]`, `$[?@=~"(?ix)a b"]`, ErrRegexpUnsupported},
+		{"a set operation", `["a"]`, `$[?@=~"[a-z&&b]"]`, ErrRegexpUnsupported},
+		{"a nested class", `["a"]`, `$[?@=~"[a[b]]"]`, ErrRegexpUnsupported},
+		{"a count", `["a"]`, `$[?@=~"a{1,1001}"]`, ErrRegexpUnsupported},
 		{"parentheses", "[1]", "$[?" + strings.Repeat("(", 1<<20), ErrTooLong},
 		{"nested filters", "[1]", "$" + strings.Repeat("[?@", 1<<20), ErrTooLong},
 		{"steps", "[1]", "$" + strings.Repeat(".a", MaxParts), ErrTooLong},

@@ -4,17 +4,24 @@ import (
 	"errors"
 	"regexp"
 	"regexp/syntax"
+	"strconv"
 	"strings"
 )
 
 // The limits of a regular expression.
 const (
 	MaxRegexpBytes = 4096
+	maxCount       = 1000    // of a repetition, in package regexp
 	maxProgram     = 1 << 16 // instructions, once counted repetitions are written out
 )
 
 // ErrRegexpTooLarge ends a search that meets a regular expression that is past those limits.
 var ErrRegexpTooLarge = errors.New("the regular expression is too large")
+
+// ErrRegexpUnsupported ends a search that meets an expression that is valid in Redis, and that package regexp cannot say.
+var ErrRegexpUnsupported = errors.New("the regular expression has a flag, a class or a count that this server does not support")
+
+var errInvalidRegexp = errors.New("invalid regular expression")
 
 // A regexpCache keeps the last few expressions compiled.
 type regexpCache struct {
@@ -46,11 +53,14 @@ func (f *Finder) compiled(pattern []byte) (r compiledRegexp) {
 		return r
 	}
 	r = compiledRegexp{pattern: string(pattern), program: 1}
-	expression, valid := translate(r.pattern)
+	expression, invalid := translate(r.pattern)
+	if invalid == ErrRegexpUnsupported {
+		f.err = invalid
+	}
 	if !f.spend(parseSteps(expression)) {
 		return r
 	}
-	if parsed, err := syntax.Parse(expression, syntax.Perl); valid && err == nil {
+	if parsed, err := syntax.Parse(expression, syntax.Perl); invalid == nil && err == nil {
 		if r.program = programSize(parsed); r.program > maxProgram {
 			f.err = ErrRegexpTooLarge
 		}
@@ -90,7 +100,7 @@ func programSize(r *syntax.Regexp) int {
 
 // translate respells an expression in the syntax of Rust's regex crate, which Redis uses, for package regexp.
 // There \d, \s and \w cover all of Unicode, a repetition may be repeated, and a brace must begin a count.
-func translate(pattern string) (expression string, valid bool) {
+func translate(pattern string) (expression string, err error) {
 	var (
 		out      string
 		groups   []int // where each open one begins in out
@@ -99,6 +109,11 @@ func translate(pattern string) (expression string, valid bool) {
 	)
 	for rest := pattern; rest != ""; {
 		if n := repetitionSize(rest); n > 0 && atom >= 0 {
+			for count := range strings.SplitSeq(strings.Trim(rest[:n], "{}?"), ",") {
+				if times, _ := strconv.Atoi(count); times > maxCount {
+					return "", ErrRegexpUnsupported
+				}
+			}
 			if repeated {
 				out = out[:atom] + "(?:" + out[atom:] + ")"
 			}
@@ -109,14 +124,17 @@ func translate(pattern string) (expression string, valid bool) {
 		start := len(out)
 		switch rest[0] {
 		case '{':
-			return "", false
+			return "", errInvalidRegexp
 		case '(':
 			if groups, start = append(groups, start), -1; strings.HasPrefix(rest, "(?") {
+				if flags := rest[2 : len(rest)-len(strings.TrimLeft(rest[2:], "imsUxuR-"))]; strings.ContainsAny(flags, "xuR") {
+					return "", ErrRegexpUnsupported
+				}
 				piece, n = "(?", 2
 			}
 		case ')':
 			if len(groups) == 0 {
-				return "", false
+				return "", errInvalidRegexp
 			}
 			start, groups = groups[len(groups)-1], groups[:len(groups)-1]
 		case '|':
@@ -124,18 +142,20 @@ func translate(pattern string) (expression string, valid bool) {
 		case '\\':
 			piece, n = translateEscape(rest, false)
 		case '[':
-			piece, n = translateClass(rest)
+			if piece, n, err = translateClass(rest); err != nil {
+				return "", err
+			}
 		default:
 			if piece = rest[:1]; rest[0]&0xc0 == 0x80 { // within a character
 				start = atom
 			}
 		}
 		if n == 0 {
-			return "", false
+			return "", errInvalidRegexp
 		}
 		out, rest, atom, repeated = out+piece, rest[n:], start, false
 	}
-	return out, true
+	return out, nil
 }
 
 // repetitionSize is the length of the repetition, lazy or not, with which s begins, or 0.
@@ -156,8 +176,8 @@ func repetitionSize(s string) int {
 	return n
 }
 
-// translateClass respells the bracketed class with which s begins, and returns its length, or 0 if it is invalid.
-func translateClass(s string) (class string, n int) {
+// translateClass respells the bracketed class with which s begins, and returns its length.
+func translateClass(s string) (class string, n int, err error) {
 	n = len(s) - len(strings.TrimPrefix(s[1:], "^"))
 	class = s[:n]
 	for first := true; n < len(s); first = false {
@@ -168,12 +188,14 @@ func translateClass(s string) (class string, n int) {
 			}
 		} else if end := strings.Index(s[n:], ":]"); strings.HasPrefix(s[n:], "[:") && end > 0 {
 			piece, size = s[n:n+end+2], end+2
+		} else if piece == "[" && strings.Count(s, "]") > 1 || strings.Contains("&-~", piece) && strings.HasPrefix(s[n+1:], piece) {
+			return "", 0, ErrRegexpUnsupported // a class within a class, or an operation on sets
 		}
 		if class, n = class+piece, n+size; piece == "]" && !first {
-			return class, n
+			return class, n, nil
 		}
 	}
-	return "", 0
+	return "", 0, errInvalidRegexp
 }
 
 // translateEscape respells the escape with which s begins, and returns its length, or 0 if it is invalid.

@@ -2,6 +2,8 @@ package json_test
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -19,7 +21,8 @@ func do(s *server.Server, args ...any) string {
 
 // Redis's own log loses each of these changes.
 func TestTheLogHasEveryChange(t *testing.T) {
-	files := server.Args("--dir", t.TempDir(), "--appendonly", "yes", "--appendfsync", "no")
+	dir := t.TempDir()
+	files := server.Args("--dir", dir, "--appendonly", "yes", "--appendfsync", "no")
 	s := server.Run(t, files)
 	do(s, "JSON.SET", "k", "$", `{"n":[1,9223372036854775807,"x"],"FORMAT":["a","b"]}`)
 	do(s, "EXPIRE", "k", 1000)
@@ -29,6 +32,10 @@ func TestTheLogHasEveryChange(t *testing.T) {
 	do(s, "EVAL", "redis.setresp(3) return redis.call('JSON.ARRPOP', 'k', 'FORMAT', 'STRINGS', 'FORMAT', 0)", 0)
 	deadline := do(s, "PEXPIRETIME", "k")
 	s.Close()
+	log, err := os.ReadFile(filepath.Join(dir, "appendonlydir", "appendonly.aof.1.incr.aof"))
+	if err != nil || strings.Contains(string(log), "NUMINCRBY") || strings.Contains(string(log), "STRINGS") {
+		t.Errorf("the log has a command that Redis would refuse: %v\n%s", err, log)
+	}
 	s = server.Run(t, files)
 	if got := do(s, "JSON.GET", "k"); got != `{"n":[2,9223372036854775807,"x"],"FORMAT":["b"]}` || do(s, "PEXPIRETIME", "k") != deadline {
 		t.Errorf("the log gives %s", got)
