@@ -304,7 +304,7 @@ func (g *generator) fillJSON(key string) []call {
 
 var (
 	numberInArray = regexp.MustCompile(`[\[,]\s*-?\d`)
-	noElement     = regexp.MustCompile(`^[$.]$|\.[a-d]$|"\]$`) // such a path selects no element of an array
+	noElement     = regexp.MustCompile(`^[$.]$|\.[a-d]$|\["\w*"\]$`) // such a path selects no element of an array
 )
 
 func (g *generator) tameJSON(c *command, args []string) {

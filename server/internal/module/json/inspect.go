@@ -36,7 +36,7 @@ func (r *request) inspect(in *inspection, key, path []byte) error {
 func (r *request) inspectDocument(in *inspection, doc *json.Document, path []byte) error {
 	matches, err := r.find(doc, path)
 	legacy := jsonpath.IsLegacy(path)
-	if err != nil && !(legacy && in.noMatch == nil && isPathError(err)) {
+	if ignored := legacy && in.noMatch == nil && isPathError(err); err != nil && !ignored {
 		return err
 	}
 	applies := func(v json.Value) bool { return in.kind == json.Missing || v.Kind() == in.kind }
