@@ -11,6 +11,7 @@ import (
 	"github.com/understudy-db/understudy/server/internal/module/search/index"
 	"github.com/understudy-db/understudy/server/internal/module/search/schema"
 	"github.com/understudy-db/understudy/server/internal/module/search/settings"
+	"github.com/understudy-db/understudy/server/internal/module/search/text"
 	"github.com/understudy-db/understudy/server/internal/nocopy"
 )
 
@@ -107,7 +108,7 @@ func (t *content) prepare(s *search) error {
 		return nil
 	}
 	t.addLoaded(false)
-	t.loads = !s.explicit
+	t.loads = !s.explicit || s.highlight.Wanted() && s.schema.LanguageField != ""
 	for _, r := range s.returned {
 		if r.wanted {
 			t.want(r)
@@ -311,7 +312,7 @@ func (t *content) marked(h *hit, c *column, v expr.Value) expr.Value {
 		return v
 	}
 	start := s.profile.now()
-	t.marker.Schema, t.marker.Language, t.marker.Terms = s.schema, s.Query.Language, t.marker.Terms[:0]
+	t.marker.Schema, t.marker.Language, t.marker.Terms = s.schema, t.language(s.schema), t.marker.Terms[:0]
 	t.marker.MinStemLen, t.marker.MinPhoneticTermLen = settings.MinStemLen(s.call.Config), settings.MinPhoneticTermLen(s.call.Config)
 	for _, term := range h.details.terms {
 		t.marker.Terms = append(t.marker.Terms, highlight.Term{Text: nocopy.String(term.Text), IDF: term.IDF})
@@ -319,4 +320,14 @@ func (t *content) marked(h *hit, c *column, v expr.Value) expr.Value {
 	t.text = t.marker.Append(t.text[:0], nocopy.Bytes(v.Text()), s.schema.Field(c.name), style)
 	t.marking += s.profile.now() - start
 	return expr.String(nocopy.String(t.text))
+}
+
+// language returns that in which the open document was stemmed.
+func (t *content) language(s *schema.Schema) text.Language {
+	if s.LanguageField != "" && t.source.hash != nil {
+		if l, ok := text.ParseLanguage(t.source.Value(s.LanguageField, nil).Text()); ok {
+			return l
+		}
+	}
+	return s.Language
 }
