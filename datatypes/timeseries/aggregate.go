@@ -111,9 +111,10 @@ func (a *Accumulator) add(samples []Sample) {
 			}
 		}
 		n := len(samples)
-		if a.Aggregator == Count {
+		switch a.Aggregator {
+		case Count:
 			n -= nans
-		} else if a.Aggregator == CountNaN {
+		case CountNaN:
 			n = nans
 		}
 		a.Value, a.Count = a.Value+float64(n), a.Count+uint64(n)

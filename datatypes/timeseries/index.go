@@ -18,7 +18,7 @@ func (m *Matcher) Selects() bool { return !m.Negated && !m.AnyValue }
 
 // Matches reports whether m picks a series with these labels.
 func (m *Matcher) Matches(labels Labels) bool {
-	for name, value := range labels.All {
+	for name, value := range labels.matched {
 		if name == m.Label {
 			if _, listed := slices.BinarySearch(m.Values, value); listed || m.AnyValue {
 				return !m.Negated
@@ -26,6 +26,16 @@ func (m *Matcher) Matches(labels Labels) bool {
 		}
 	}
 	return m.Negated
+}
+
+// matched yields the labels as filters see them, which in Redis is up to any NUL.
+func (l Labels) matched(yield func(name, value string) bool) {
+	for name, value := range l.All {
+		name, _, _ = strings.Cut(name, "\x00")
+		if value, _, _ = strings.Cut(value, "\x00"); !yield(name, value) {
+			return
+		}
+	}
 }
 
 // An Index finds keys by their labels. Its zero value is empty.
@@ -66,7 +76,7 @@ func (x *Index) Set(key []byte, labels Labels) {
 	}
 	added := &indexed{key: string(key), labels: labels}
 	x.byKey[added.key] = added
-	for name, value := range labels.All {
+	for name, value := range labels.matched {
 		p := x.postings[label{name, value}]
 		if p == nil {
 			p = new(posting)
@@ -79,7 +89,7 @@ func (x *Index) Set(key []byte, labels Labels) {
 func (x *Index) remove(old *indexed) {
 	old.gone = true
 	delete(x.byKey, old.key)
-	for name, value := range old.labels.All {
+	for name, value := range old.labels.matched {
 		p := x.postings[label{name, value}]
 		if p.live--; p.live == 0 {
 			delete(x.postings, label{name, value})

@@ -12,6 +12,7 @@ var timeseriesModule = &module{
 	name: "timeseries", listed: "timeseries", draw: drawSeries, tame: tameSeries, fill: fillSeries, omits: omitsSeries, normal: normalSeries,
 	keys:    strings.Fields("ts1 ts2 ts3 td1 td2"),
 	undrawn: []string{"timeseries.refreshcluster", "timeseries.clusterset"},
+	avoids:  "array",
 	readers: map[string][]call{
 		"TSDB-TYPE": {fixed("TS.INFO", "", "DEBUG"), fixed("TS.RANGE", "", "-", "+", "LATEST"), fixed("TS.GET", "", "LATEST")},
 	},
@@ -294,5 +295,11 @@ func normalSeries(o observation, v wire.Value) wire.Value {
 			v.Elems[rules] = v.Elems[rules].Sorted(1)
 		}
 	}
-	return v
+	// The average of an open bucket that has only NaN is memory that Redis has not set, which reads as a subnormal number.
+	return v.MapScalars(func(v wire.Value) wire.Value {
+		if f, err := strconv.ParseFloat(v.Text, 64); err == nil && f > 0 && f < 1e-308 && hasWord(o.args, "LATEST") {
+			v.Text = "0"
+		}
+		return v
+	})
 }

@@ -84,7 +84,7 @@ func (r request) labelChoice() (choice labelChoice, err error) {
 		} else if len(choice.selected) == most {
 			return choice, engine.Error("ERR TSDB: reached max size for SELECT_LABELS")
 		}
-		choice.selected = append(choice.selected, string(arg))
+		choice.selected = append(choice.selected, string(handler.CString(arg)))
 	}
 	if len(choice.selected) == 0 {
 		return choice, engine.Error("ERR TSDB: SELECT_LABELS should have at least 1 parameter")

@@ -45,7 +45,8 @@ func get(c *call) error {
 	} else if len(r) == 3 && !is(r[2], "LATEST") {
 		return engine.Error("ERR TSDB: wrong 3rd argument")
 	}
-	return writeLast(c.Reply, viewOf(c, s, len(r) == 3))
+	writeLast(c.Reply, viewOf(c, s, len(r) == 3))
+	return nil
 }
 
 // TS.RANGE key from to [option ...]

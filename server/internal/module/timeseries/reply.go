@@ -56,7 +56,7 @@ func writeRow(w *resp.Writer, time uint64, values ...float64) {
 }
 
 // writeLast writes the last sample of a view, or an empty array.
-func writeLast(w *resp.Writer, v timeseries.View) error {
+func writeLast(w *resp.Writer, v timeseries.View) {
 	switch {
 	case v.HasLatest:
 		writeRow(w, v.Latest.Time, v.Latest.Value)
@@ -65,7 +65,6 @@ func writeLast(w *resp.Writer, v timeseries.View) error {
 	default:
 		w.Array(0)
 	}
-	return nil
 }
 
 // Bounds on the bytes of a row's reply.
