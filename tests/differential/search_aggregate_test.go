@@ -178,7 +178,11 @@ func (a *aggregator) limit() []string {
 
 func (a *aggregator) reducer() []string {
 	function, args := a.pick("SUM", "AVG", "MIN", "MAX", "STDDEV", "COUNT_DISTINCT", "COUNT_DISTINCTISH", "TOLIST", "TOLIST"), []string{a.property()}
-	switch a.IntN(10) {
+	kind := a.IntN(10)
+	if a.grouped && (kind == 2 || kind == 5) { // they would sort other reducers' NaNs, which have no order
+		kind = 0
+	}
+	switch kind {
 	case 0, 1:
 		function, args = "COUNT", nil
 	case 2:

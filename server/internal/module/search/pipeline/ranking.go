@@ -101,10 +101,10 @@ func (h *ranking) push(r *Row) {
 
 func (h *ranking) sink(at int) {
 	for s, n := sideOf(at), len(h.heap); 2*at < n; {
-		// The furthest descendant is a grandchild, or a child that has no children.
+		// The furthest descendant is a grandchild, or a child that has no children. COLLECT prefers any child that ties.
 		furthest := 0
 		for _, i := range [...]int{2 * at, 2*at + 1, 4 * at, 4*at + 1, 4*at + 2, 4*at + 3} {
-			if i < n && (i >= 4*at || 2*i >= n) && (furthest == 0 || h.beyond(furthest, i, -s)) {
+			if i < n && (i >= 4*at || 2*i >= n || !h.byDoc) && (furthest == 0 || h.beyond(furthest, i, -s)) {
 				furthest = i
 			}
 		}
