@@ -95,7 +95,7 @@ func (r *request) takeEarly(args *words.Cursor) (bool, error) {
 	case args.Flag("SUMMARIZE"):
 		return true, unsupported("SUMMARIZE")
 	case args.Flag("RETURN"):
-		if _, err := args.Counted(); err != nil {
+		if _, err := args.CountedOrBlank(); err != nil {
 			return true, words.Bad("RETURN", err)
 		}
 		return true, unsupported("RETURN")
@@ -119,7 +119,7 @@ func (r *request) takeAnywhere(args *words.Cursor) (took bool, err error) {
 		r.typedNumbers = true
 		return true, nil
 	case args.Flag("_REQUIRED_FIELDS"):
-		if r.required, err = args.Counted(); err != nil {
+		if r.required, err = args.CountedOrBlank(); err != nil {
 			err = words.Bad("_REQUIRED_FIELDS", err)
 		}
 		return true, err

@@ -112,10 +112,10 @@ func (o *Options) takeNames(args *words.Cursor) (took bool, err error) {
 		o.expander, err = args.Bytes()
 		return true, bad("EXPANDER", err)
 	case args.Flag("INFIELDS"):
-		o.inFields, err = args.Counted()
+		o.inFields, err = args.CountedOrBlank()
 		return true, bad("INFIELDS", err)
 	case args.Flag("INKEYS"):
-		if o.inKeys, err = args.Counted(); o.inKeys == nil {
+		if o.inKeys, err = args.CountedOrBlank(); o.inKeys == nil {
 			o.inKeys = words.Cursor{}
 		}
 		return true, bad("INKEYS", err)
@@ -185,7 +185,7 @@ func (o *Options) takeTanhFactor(args *words.Cursor) error {
 }
 
 func (o *Options) takeParams(args *words.Cursor) error {
-	pairs, err := args.Counted()
+	pairs, err := args.CountedOrBlank()
 	switch {
 	case err != nil:
 		return words.Bad("PARAMS", err)

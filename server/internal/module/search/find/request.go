@@ -115,7 +115,7 @@ func (r *request) takeSortBy(args *words.Cursor) error {
 }
 
 func (r *request) takeReturn(args *words.Cursor) error {
-	names, err := args.Counted()
+	names, err := args.CountedOrBlank()
 	if err != nil {
 		return words.Bad("RETURN", err)
 	}
@@ -137,7 +137,7 @@ func (r *request) takeLoad(args *words.Cursor) error {
 	if args.Flag("*") {
 		return nil
 	}
-	names, err := args.Counted()
+	names, err := args.CountedOrBlank()
 	if err != nil {
 		return words.Bad("LOAD", err)
 	}

@@ -145,7 +145,7 @@ func (s *Steps) takeLoad(args *words.Cursor) error {
 		s.addLoad(&load{all: true})
 		return nil
 	}
-	fields, err := args.Counted()
+	fields, err := args.CountedOrBlank()
 	if err == words.Malformed {
 		return failure.ParseArgs.Error("Bad arguments for LOAD: Expected number of fields or `*`")
 	} else if err != nil {
@@ -201,7 +201,7 @@ func (s *Steps) takeSortBy(args *words.Cursor) error {
 	if a.keys != nil {
 		return failure.ParseArgs.Error("Multiple SORTBY steps are not allowed. Sort multiple fields in a single step")
 	}
-	keys, err := args.Counted()
+	keys, err := args.CountedOrBlank()
 	if err != nil {
 		return words.Bad("SORTBY", err)
 	}
@@ -236,7 +236,7 @@ func missingPrefix(arg []byte, option string) error {
 }
 
 func (s *Steps) takeGroupBy(args *words.Cursor) error {
-	keys, err := args.Counted()
+	keys, err := args.CountedOrBlank()
 	if err == words.OutOfBounds { // Redis reads keys until they run out
 		keys, err = (*args)[1:], words.Missing
 	}
@@ -269,7 +269,7 @@ func (s *Steps) takeReduce(args *words.Cursor) (r reduce, err error) {
 		return r, words.Bad("REDUCE", err)
 	}
 	r.function = text(function)
-	if r.args, err = args.Counted(); err != nil {
+	if r.args, err = args.CountedOrBlank(); err != nil {
 		return r, words.Bad(r.function, err)
 	}
 	if args.Flag("AS") {

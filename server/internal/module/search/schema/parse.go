@@ -95,7 +95,7 @@ func (s *Schema) parseOption(args *words.Cursor, r *rule) (known bool, err error
 		s.SetStopWords(list)
 	case "TEMPORARY":
 		var seconds int64
-		seconds, err = args.Int(math.MinInt64, math.MaxInt64)
+		seconds, err = args.StrictInt(math.MinInt64, math.MaxInt64)
 		s.Temporary, s.Timeout = seconds != -1, min(max(seconds, -1), math.MaxInt64/2000)*1000
 	case "NOOFFSETS":
 		s.NoOffsets, s.NoHighlight = true, true

@@ -26,7 +26,7 @@ func parseVector(args *words.Cursor) (*VectorParams, error) {
 	if p.Algorithm == Vamana {
 		p.M = 32
 	}
-	count, err := args.Int(0, math.MaxInt64)
+	count, err := args.StrictInt(0, math.MaxInt64)
 	if err != nil {
 		return nil, words.Bad("vector similarity number of parameters", err)
 	}
@@ -83,7 +83,7 @@ func parseVector(args *words.Cursor) (*VectorParams, error) {
 func (p *VectorParams) parseParameter(name string, args *words.Cursor) (known bool, err error) {
 	size := func(least int64) int {
 		var n int64
-		n, err = args.Int(least, math.MaxInt)
+		n, err = args.StrictInt(least, math.MaxInt)
 		return int(n)
 	}
 	choice := func(names []string) (i int) {

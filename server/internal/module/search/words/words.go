@@ -92,6 +92,14 @@ func (c *Cursor) Int(least, most int64) (int64, error) {
 	return n, nil
 }
 
+// StrictInt is Int for a definition, where an empty argument is no number.
+func (c *Cursor) StrictInt(least, most int64) (int64, error) {
+	if c.More() && len((*c)[0]) == 0 {
+		return 0, Malformed
+	}
+	return c.Int(least, most)
+}
+
 // Float takes a double.
 func (c *Cursor) Float() (float64, error) {
 	if len(*c) == 0 {
@@ -113,13 +121,18 @@ func (c *Cursor) FloatOrBlank() (float64, error) {
 	return c.Float()
 }
 
+// CountedOrBlank is Counted for a query's options, where an empty count is 0.
+func (c *Cursor) CountedOrBlank() (Cursor, error) {
+	if c.Flag("") {
+		return Cursor{}, nil
+	}
+	return c.Counted()
+}
+
 // Counted takes a count and that many arguments, and returns those.
 func (c *Cursor) Counted() (Cursor, error) {
 	rest := *c
-	if len(rest) > 0 && len(rest[0]) == 0 {
-		return nil, Malformed
-	}
-	n, err := rest.Int(0, math.MaxUint32)
+	n, err := rest.StrictInt(0, math.MaxUint32)
 	if err != nil {
 		return nil, err
 	}
