@@ -219,7 +219,7 @@ func (g *generator) jsonPath() string {
 	switch {
 	case g.oneIn(4):
 		return g.pick("$", ".", "$.a", "a", "$.*", "$..*", "..*", "$..a", "$.b", ".*")
-	case g.oneIn(10):
+	case g.oneIn(10) && !strings.Contains(path, "=~"): // a mistyped expression may have syntax that we refuse
 		return g.mistyped(path, `.[]()?@$*:,"'\ -=<&|a1`)
 	case path == "":
 		return "."
