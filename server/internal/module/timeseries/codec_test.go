@@ -151,7 +151,7 @@ func FuzzRestore(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, payload []byte) {
 		_, v, err := persistence.Restore(fileSettings, payload)
-		if err != nil {
+		if err != nil || v == nil { // it may be a string
 			return
 		}
 		s, reader := v.(*series), new(timeseries.Reader)
