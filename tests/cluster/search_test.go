@@ -89,3 +89,36 @@ func TestSearchNeedsEveryShard(t *testing.T) {
 	require.NoError(t, c.StopNode(c.Owner("b")))
 	want(t, conn, "FT.SEARCH idx *", "(error) Could not send query to cluster")
 }
+
+func TestACursorCoversAllShards(t *testing.T) {
+	c := server.RunCluster(t, 3, 0)
+	node := c.Owner("a")
+	do(t, node, "OK", words("FT.CREATE idx SCHEMA t TEXT")...)
+	do(t, node, "OK", words("FT.CREATE other SCHEMA t TEXT")...)
+	const documents = 30
+	for i := range documents {
+		do(t, c.Owner(fmt.Sprint(i)), "1", "HSET", fmt.Sprint(i), "t", "word")
+	}
+	request, rows := words("FT.AGGREGATE idx * LOAD 1 @t WITHCURSOR COUNT 4"), 0
+	for i, more := 0, true; more; i++ {
+		reply, err := node.Do(request...)
+		require.NoError(t, err)
+		id := reply.([]any)[1].(int64)
+		rows += strings.Count(fmt.Sprint(reply), "word")
+		request, more = []any{"FT.CURSOR", "READ", []string{"idx", "other"}[i%2], id}, id != 0
+	}
+	if rows != documents {
+		t.Errorf("got %d rows, want %d", rows, documents)
+	}
+}
+
+func TestAQueryKeepsATemporaryIndexOnAllShards(t *testing.T) {
+	c := server.RunCluster(t, 3, 0)
+	c.Freeze()
+	do(t, c.Owner("a"), "OK", words("FT.CREATE idx TEMPORARY 10 SCHEMA t TEXT")...)
+	do(t, c.Owner("b"), "1", words("HSET b t word")...)
+	for range 3 {
+		c.Advance(6 * time.Second)
+		want(t, wire.Dial(t, c.Owner("a").Addr()), "FT.SEARCH idx * LIMIT 0 0", "[1]")
+	}
+}

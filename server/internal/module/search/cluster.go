@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/understudy-db/understudy/datatypes"
 	"github.com/understudy-db/understudy/server/internal/cluster"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/module/search/catalog"
@@ -23,6 +24,9 @@ func clustered(families []engine.Family) []engine.Family {
 			switch row := &family.Commands[i]; row.Name {
 			case "FT.SEARCH", "FT.AGGREGATE", "FT.HYBRID", "FT.PROFILE", "FT.INFO", "FT.TAGVALS", "FT.SPELLCHECK", "FT.MGET":
 				row.Run = inCluster(row.Run, query)
+			case "FT.CURSOR":
+				read := &row.Subcommands[slices.IndexFunc(row.Subcommands, func(sub engine.Command) bool { return sub.Name == "READ" })]
+				read.Run = inCluster(read.Run, resume)
 			default:
 				if row.Flags&spec.Write != 0 && row.Keys == nil {
 					row.Run = inCluster(row.Run, broadcast)
@@ -46,8 +50,20 @@ func inCluster(local handler, spanning func(*engine.Call, handler) error) handle
 }
 
 // query runs a handler here, on the documents of all shards.
-func query(c *engine.Call, run handler) error {
-	name := slices.Clone(c.Args.All()[1])
+func query(c *engine.Call, run handler) error { return across(c, slices.Clone(c.Args.All()[1]), run) }
+
+// resume is query for FT.CURSOR READ, whose cursor need not be of the index that it names.
+func resume(c *engine.Call, run handler) error {
+	if args := c.Args.All(); len(args) > 3 {
+		id, _ := datatypes.ParseInt(args[3])
+		if cursor, _ := catalog.FindCursor(c, id); cursor != nil {
+			return across(c, []byte(cursor.Index.Schema.Name), run)
+		}
+	}
+	return run(c) // which says what is wrong
+}
+
+func across(c *engine.Call, name []byte, run handler) error {
 	if _, err := catalog.Lookup(c, name); err != nil {
 		return cmp.Or(run(c), err) // the handler may have an error of its own first
 	}

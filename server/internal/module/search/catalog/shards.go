@@ -16,7 +16,7 @@ type Part struct {
 	journal journal
 }
 
-// PartOf takes a shard's Part.
+// PartOf takes a shard's Part. That keeps a temporary index there, as any use does.
 func PartOf(c *engine.Call, name []byte) (Part, error) {
 	ix, err := Lookup(c, name)
 	if err == nil && ix.unscanned {
@@ -25,6 +25,7 @@ func PartOf(c *engine.Call, name []byte) (Part, error) {
 	if err != nil {
 		return Part{}, err
 	}
+	ix.renew(c.Now)
 	return Part{c.Engine.Data.Snapshot(), journal{pages: ix.journal.records(nil)}}, nil
 }
 
