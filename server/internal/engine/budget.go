@@ -24,6 +24,8 @@ import (
 // Replies have an overdraft of their own; see Client.Grant in budget_replies.go.
 type Budget struct {
 	engine *Engine
+	// Derived, if set, quickly gives about the bytes that are kept beside the keys, such as indexes. They count as data does.
+	Derived func() int
 
 	total, process int // what the server, and the whole process, may count on
 	credit         int // what may be reserved before anything is measured again
@@ -71,6 +73,13 @@ func (b *Budget) configure() {
 
 func (b *Budget) overdraft() int { return b.total / overdraftShare }
 
+func (b *Budget) held() int {
+	if b.Derived == nil {
+		return b.engine.Data.Size()
+	}
+	return b.engine.Data.Size() + b.Derived()
+}
+
 func threeQuarters(n int) int { return n - n/4 }
 
 // Reserve is asked before taking n bytes that did not arrive in a request.
@@ -91,7 +100,7 @@ func (c *Call) reserve(n, unseen int) error {
 		b.debt = 0
 		return nil
 	}
-	size, allowed := e.Data.Size(), b.overdraft()
+	size, allowed := b.held(), b.overdraft()
 	if b.debt == 0 && !b.drew {
 		b.base = size
 	}
@@ -121,7 +130,7 @@ func (c *Call) ReserveForScript() error {
 
 // settleDebt charges a unit that drew on the overdraft with its growth. Any unit that frees data pays back.
 func (b *Budget) settleDebt() {
-	size := b.engine.Data.Size()
+	size := b.held()
 	if b.drew || size < b.base {
 		b.debt = max(0, b.debt+size-b.base)
 	}
@@ -141,7 +150,7 @@ func (b *Budget) spend(n int) bool {
 // findRoom measures whether there is room for an object of n bytes and for slack beside it, and if so renews the credit.
 func (b *Budget) findRoom(n, slack int) bool {
 	e := b.engine
-	held := e.Data.Size() + len(e.propagation.args)
+	held := b.held() + len(e.propagation.args)
 	room := threeQuarters(b.total) - held - slack
 	if n <= room && n > room-b.unsent {
 		b.recountUnsent()

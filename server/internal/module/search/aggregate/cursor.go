@@ -62,6 +62,8 @@ func (a *aggregation) openCursor(c *engine.Call, ix *catalog.Index, bytes int) (
 		return nil, err
 	} else if k.CursorMemory() > maxCursorMemory {
 		return nil, errCursorMemory()
+	} else if err := c.Reserve(a.rows.Held()); err != nil {
+		return nil, err
 	}
 	if most := settings.CursorMaxIdle(c.Config); a.maxIdle == 0 || a.maxIdle > most {
 		a.maxIdle = most
@@ -77,7 +79,7 @@ func errCursorMemory() error {
 
 // rest leaves a cursor idle.
 func (a *aggregation) rest(c *engine.Call, cursor *catalog.Cursor) {
-	a.source.call, cursor.Size, cursor.Deadline = nil, a.rows.Held(), c.Now+int64(a.maxIdle)
+	a.source.call, cursor.Size, cursor.Deadline = nil, a.rows.Held(), c.Now+min(int64(a.maxIdle), math.MaxInt64-c.Now)
 }
 
 // openCursors replies with a cursor for each of FT.HYBRID's queries, whose rows are loaded and not merged.

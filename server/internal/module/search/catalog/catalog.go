@@ -41,12 +41,24 @@ func Of(e *engine.Engine) *Catalog { return catalogs.Of(e) }
 func (k *Catalog) Init(e *engine.Engine) {
 	k.engine, k.names, k.aliases = e, map[string]*Index{}, map[string]*Index{}
 	k.configure()
+	e.Budget.Derived = k.memory
 	engine.SetHook(&e.Hooks.Reconfigured, "search", k.configure)
 }
 
 func (k *Catalog) configure() {
 	cfg := k.engine.Config
 	k.rules = index.Rules{MinStemLen: settings.MinStemLen(cfg), MinPhoneticTermLen: settings.MinPhoneticTermLen(cfg), MultiTextSlop: settings.MultiTextSlop(cfg)}
+}
+
+// memory is about the bytes that the indexes and their cursors hold.
+func (k *Catalog) memory() int {
+	bytes := k.CursorMemory()
+	for _, ix := range k.indexes {
+		if bytes += ix.Overhead() + ix.Data.RoughSize(); ix.whole != nil {
+			bytes += ix.whole.Overhead() + ix.whole.Data.RoughSize()
+		}
+	}
+	return bytes
 }
 
 // Indexes lists the indexes, oldest first. Only one that has been made Ready has its Data.
@@ -101,12 +113,12 @@ func (k *Catalog) Create(c *engine.Call, s *schema.Schema) error {
 		return err
 	}
 	ix.unscanned = !s.SkipInitialScan
-	if err := ix.Ready(c); err != nil {
-		return err
+	k.add(ix) // first, so that its memory counts as it grows
+	if err = ix.Ready(c); err != nil {
+		k.remove(ix)
 	}
-	k.add(ix)
 	k.rearranged()
-	return nil
+	return err
 }
 
 func (k *Catalog) newIndex(s *schema.Schema, now int64) (*Index, error) {

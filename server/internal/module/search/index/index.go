@@ -81,6 +81,8 @@ type Attachment interface {
 	Remove(DocID)
 	// Renumber gives each document d the number numbers[d]. Their order stays the same.
 	Renumber(numbers []DocID)
+	// Size is the number of bytes held.
+	Size() int
 }
 
 // New returns an empty index whose hash tables follow seed.

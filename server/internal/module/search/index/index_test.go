@@ -136,6 +136,7 @@ func TestAnIndexThatHasChangedIsLikeOneBuiltAfresh(t *testing.T) {
 type renumberings int
 
 func (*renumberings) Remove(DocID)       {}
+func (n *renumberings) Size() int        { return 0 }
 func (n *renumberings) Renumber([]DocID) { *n++ }
 
 func TestRewritesDoNotGrowAnIndex(t *testing.T) {

@@ -19,6 +19,21 @@ func (s *Stats) Size() int {
 
 const termSize, docSize, measuresSize = 64, 24, 12
 
+// RoughSize is about the memory that the index and its attachments take, found without a look at each term. A nil Index has none.
+func (x *Index) RoughSize() int {
+	if x == nil {
+		return 0
+	}
+	size := int(x.weight+x.deadWeight) + x.keys.Size() + termSize*x.terms.len + (measuresSize+8*len(x.sorts))*x.docs.len
+	for _, d := range x.dictionaries {
+		size += d.size()
+	}
+	for _, a := range x.attachments {
+		size += a.Size()
+	}
+	return size
+}
+
 // Stats takes time in proportion to the terms and numbers.
 func (x *Index) Stats() Stats {
 	s := Stats{

@@ -186,8 +186,8 @@ func describeVector(out *section, p *schema.VectorParams) {
 
 // attachmentSize is the memory that a VECTOR or GEOSHAPE field's own index takes.
 func attachmentSize(ix *catalog.Index, f *schema.Field) int {
-	if sized, ok := ix.Data.Attachment(f).(interface{ Size() int }); ok {
-		return sized.Size()
+	if a := ix.Data.Attachment(f); a != nil {
+		return a.Size()
 	}
 	return 0
 }

@@ -62,7 +62,7 @@ type Pipeline struct {
 	Schema *schema.Schema
 	Source Source
 	Random *rand.Rand
-	// Reserve is asked for memory as the rows that are held grow.
+	// Reserve is asked for all the memory that the rows hold, each time that has grown, since nothing else counts it.
 	Reserve func(bytes int) error
 	// MultiValue says that a JSONPath gives all of its values.
 	MultiValue bool
@@ -153,8 +153,8 @@ func (p *Pipeline) Hold(bytes int) error {
 	if p.held > MaxMemory {
 		return failure.LimitOver.Errorf("Query holds more than %d bytes", MaxMemory)
 	}
-	bytes, p.reserved = p.held-p.reserved, p.held
-	return p.Reserve(bytes)
+	p.reserved = p.held
+	return p.Reserve(p.held)
 }
 
 // drain passes all of a stage's rows to take.
