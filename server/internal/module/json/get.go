@@ -6,6 +6,7 @@ import (
 
 	"github.com/understudy-db/understudy/datatypes/json"
 	"github.com/understudy-db/understudy/datatypes/jsonpath"
+	"github.com/understudy-db/understudy/server/internal/engine"
 )
 
 // JSON.GET key [INDENT indent] [NEWLINE newline] [SPACE space] [NOESCAPE] [FORMAT format] [path ...]
@@ -163,6 +164,8 @@ func mget(r *request) error {
 		}
 		if r.writeMatches(matches, jsonpath.IsLegacy(path)) != nil {
 			r.Reply.Null()
+		} else if r.text.Full || !r.Reply.Fits(len(r.text.Buffer)) { // one key may be named any number of times
+			return engine.ErrTooLarge
 		} else {
 			r.sendText()
 		}

@@ -1,6 +1,8 @@
 package json
 
 import (
+	"math"
+
 	"github.com/understudy-db/understudy/datatypes/json"
 	"github.com/understudy-db/understudy/datatypes/jsonpath"
 	"github.com/understudy-db/understudy/persistence"
@@ -144,9 +146,18 @@ func (r *request) commit(event engine.Event) {
 }
 
 // reserveCopies asks for the memory to store n copies of some bytes, of which one came in the request.
-func (r *request) reserveCopies(n, size int) error {
+func (r *request) reserveCopies(n, size int) error { return r.reserveCopied(copiedBytes(n, size)) }
+
+func copiedBytes(n, size int) int64 {
 	if n <= 1 {
+		return 0
+	}
+	return int64(n) * int64(size)
+}
+
+func (r *request) reserveCopied(bytes int64) error {
+	if bytes == 0 {
 		return nil
 	}
-	return r.Reserve(n * size)
+	return r.Reserve(int(min(bytes, math.MaxInt)))
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -76,6 +77,24 @@ func TestARepeatedMatchCannotMultiplyWorkWithoutLimit(t *testing.T) {
 	}
 	if do(s, "JSON.GET", "k") != document {
 		t.Error("the document has changed")
+	}
+}
+
+// Each of these copies, and each of these texts, would fit alone.
+func TestTheKeysOfOneCommandShareTheBudget(t *testing.T) {
+	s := server.Run(t, server.Config("memory-budget", "16mb"))
+	document, long := "["+strings.Repeat(`"",`, 999)+`""]`, `"`+strings.Repeat("s", 4000)+`"`
+	mset := []any{"JSON.MSET"}
+	for key := range 10 {
+		do(s, "JSON.SET", key, "$", document)
+		mset = append(mset, key, "$[*]", long)
+	}
+	if got := do(s, mset...); !strings.HasPrefix(got, "OOM ") || do(s, "JSON.GET", 0) != document {
+		t.Errorf("JSON.MSET gives %.80s", got)
+	}
+	do(s, "JSON.SET", "k", "$", long)
+	if got := do(s, slices.Concat([]any{"JSON.MGET"}, slices.Repeat([]any{"k"}, 10_000), []any{"$"})...); !strings.HasPrefix(got, "ERR reply is larger") {
+		t.Errorf("JSON.MGET gives %.80s", got)
 	}
 }
 

@@ -176,7 +176,7 @@ func mset(r *request) error {
 		value json.Value
 	}
 	var room [4]assignment
-	assignments := room[:0]
+	assignments, copied := room[:0], int64(0)
 	for r.Args.More() {
 		a := assignment{key: r.Args.Key()}
 		if err := r.open(a.key); err != nil {
@@ -199,13 +199,13 @@ func mset(r *request) error {
 		if err = r.Args.Err(); err == nil {
 			a.value, err = r.parse(text)
 		}
-		if err == nil {
-			err = r.reserveCopies(len(a.to.matches), a.value.Size())
-		}
 		if err != nil {
 			return err
 		}
-		assignments = append(assignments, a)
+		assignments, copied = append(assignments, a), copied+copiedBytes(len(a.to.matches), a.value.Size())
+	}
+	if err := r.reserveCopied(copied); err != nil {
+		return err
 	}
 	r.written = r.written[:0]
 	changes := 0
