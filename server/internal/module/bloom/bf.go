@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"github.com/understudy-db/understudy/datatypes/bloom"
+	"github.com/understudy-db/understudy/datatypes/paged"
 	"github.com/understudy-db/understudy/server/internal/engine"
 )
 
@@ -46,8 +47,8 @@ func defaultBloomOptions(c *call) bloomOptions {
 	return bloomOptions{errorRate(c.Config).value, bloomCapacity(c.Config), expansion, expansion == 0}
 }
 
-func (o bloomOptions) make(c *call) (*bloom.Filter, error) {
-	f, err := bloom.New(c, uint64(o.capacity), min(o.errorRate, maxErrorRate), uint32(o.expansion), o.nonScaling || o.expansion == 0)
+func (o bloomOptions) make(budget paged.Budget) (*bloom.Filter, error) {
+	f, err := bloom.New(budget, uint64(o.capacity), min(o.errorRate, maxErrorRate), uint32(o.expansion), o.nonScaling || o.expansion == 0)
 	if errors.Is(err, bloom.ErrNoLayout) {
 		return nil, engine.Error("ERR could not create filter")
 	} else if err != nil {
@@ -128,16 +129,18 @@ func bfInsert(c *call) error {
 
 // addToBloom adds the arguments that are left. A missing filter is made with the given options, unless they are nil.
 func addToBloom(c *call, key []byte, options func(*call) bloomOptions) error {
+	budget := beginGrowth(c)
+	defer budget.end()
 	f, err := blooms.edit(c, key)
 	isNew := options != nil && errors.Is(err, errNotFound)
 	if isNew {
-		f, err = options(c).make(c)
+		f, err = options(c).make(budget)
 	}
 	if err != nil {
 		return refuse(c, key, err)
 	}
 	err = addItems(c, func(item []byte) error {
-		added, err := f.Add(c, item)
+		added, err := f.Add(budget, item)
 		if err == nil {
 			return c.Reply.Bool(added)
 		}

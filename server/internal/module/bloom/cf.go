@@ -117,10 +117,12 @@ func cfInsert(c *call, when condition) error {
 
 // addToCuckoo adds the arguments that are left. A missing filter is made with the given capacity, unless that is 0.
 func addToCuckoo(c *call, key []byte, capacity int64, when condition) error {
+	budget := beginGrowth(c)
+	defer budget.end()
 	f, err := cuckoos.edit(c, key)
 	isNew := capacity > 0 && errors.Is(err, errNotFound)
 	if isNew {
-		if f, err = cuckoo.New(c, uint64(capacity), uint16(bucketSize(c.Config)), uint16(iterations(c.Config)), uint16(cuckooExpansion(c.Config))); err != nil {
+		if f, err = cuckoo.New(budget, uint64(capacity), uint16(bucketSize(c.Config)), uint16(iterations(c.Config)), uint16(cuckooExpansion(c.Config))); err != nil {
 			err = errCuckooMemory
 		}
 	}
@@ -129,7 +131,7 @@ func addToCuckoo(c *call, key []byte, capacity int64, when condition) error {
 	}
 	// The limit is looked at only here, so one command may pass it.
 	if int64(f.Layers()) < maxLayers(c.Config) {
-		err = addItems(c, func(item []byte) error { return addOneToCuckoo(c, f, item, when) }, cuckooFailure)
+		err = addItems(c, func(item []byte) error { return addOneToCuckoo(c, budget, f, item, when) }, cuckooFailure)
 	} else if err = engine.Error("Maximum expansions reached"); !isNew {
 		return refuse(c, key, err)
 	}
@@ -141,10 +143,10 @@ func addToCuckoo(c *call, key []byte, capacity int64, when condition) error {
 	return err
 }
 
-func addOneToCuckoo(c *call, f *cuckoo.Filter, item []byte, when condition) error {
+func addOneToCuckoo(c *call, budget *growth, f *cuckoo.Filter, item []byte, when condition) error {
 	outcome := 0
 	if when == always || !f.Has(item) {
-		if err := f.Add(c, item); err == nil {
+		if err := f.Add(budget, item); err == nil {
 			outcome = 1
 		} else if takesMany(c) && errors.Is(err, cuckoo.ErrFull) {
 			outcome = -1

@@ -159,6 +159,18 @@ func TestWhatIsTooLargeIsRefusedBeforeItIsAllocated(t *testing.T) {
 	}
 }
 
+// One item fills its two buckets in four adds, so a short command asks for layer after layer.
+func TestTheLayersOfOneCommandShareTheBudget(t *testing.T) {
+	for _, first := range []string{"PING", "CF.RESERVE k 16000000"} {
+		s := server.Run(t, server.Config("memory-budget", "64mb"))
+		do(t, s, "%s", first)
+		reply := try(s, "CF.INSERT k CAPACITY 16000000 ITEMS %s", strings.Repeat("a ", 40))
+		if info := do(t, s, "CF.DEBUG k"); !strings.Contains(reply, "Insufficient memory") || !strings.Contains(info, "filters:2 ") {
+			t.Errorf("after %s, the reply is %s, and the filter has %s", first, reply, info)
+		}
+	}
+}
+
 func TestAWriteAfterASnapshotCopiesLittle(t *testing.T) {
 	s := server.Run(t)
 	for _, c := range [][2]string{
