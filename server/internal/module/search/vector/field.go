@@ -19,6 +19,7 @@ type Field struct {
 	space   *space
 	vectors *nearest.Index
 	graph   bool
+	growing *nearest.Index // the graph of the first vectors, until it has them all
 	random  *rand.Rand
 
 	slots []slot   // by the vectors' numbers
@@ -66,22 +67,41 @@ func (v *Field) add(doc index.DocID, blob []byte) {
 		v.vectors.Add(&v.scratch, v.random, v.stored, v.params.EFConstruction)
 		return
 	}
-	if v.vectors.Place(v.stored, 0); v.params.Algorithm != schema.Flat && !v.vectors.ScanIsQuick(v.vectors.Len()) {
+	if v.vectors.Place(v.stored, 0); v.growing != nil || v.params.Algorithm != schema.Flat && !v.vectors.ScanIsQuick(v.vectors.Len()) {
 		v.weave()
 	}
 }
 
-// weave moves the vectors into a graph. Their numbers stay.
+// weave copies a few more vectors into the graph, so that no one write waits for it all. Their numbers stay.
 func (v *Field) weave() {
-	m := v.params.M
-	if v.params.Algorithm == schema.Vamana { // its degree is that of the lowest layer
-		m /= 2
+	const perWrite = 16
+	if v.growing == nil {
+		m := v.params.M
+		if v.params.Algorithm == schema.Vamana { // its degree is that of the lowest layer
+			m /= 2
+		}
+		v.growing = nearest.New(v.space, max(m, 2))
 	}
-	woven := nearest.New(v.space, max(m, 2))
-	for id := range uint32(v.vectors.Len()) {
-		woven.Add(&v.scratch, v.random, v.vectors.Vector(id), v.params.EFConstruction)
+	for range min(perWrite, v.vectors.Len()-v.growing.Len()) {
+		v.growing.Add(&v.scratch, v.random, v.vectors.Vector(uint32(v.growing.Len())), v.params.EFConstruction)
 	}
-	v.vectors, v.graph = woven, true
+	if v.growing.Len() == v.vectors.Len() {
+		v.vectors, v.growing, v.graph = v.growing, nil, true
+	}
+}
+
+// unweave takes a vector out of the growing graph, whose last one then has its number, and does likewise with
+// the slots and the plain vectors. It returns the number that is left over in those.
+func (v *Field) unweave(id uint32) uint32 {
+	v.growing.Remove(&v.scratch, id)
+	last := uint32(v.growing.Len())
+	if id != last {
+		v.vectors.Place(v.growing.Vector(id), 0)
+		v.vectors.Remove(&v.scratch, id)
+		v.slots[id] = v.slots[last]
+		v.link(id)
+	}
+	return last
 }
 
 // link points a slot's neighbours in its chain at it.
@@ -109,6 +129,9 @@ func (v *Field) Remove(doc index.DocID) {
 	for id := v.firstOf(doc); id != none; id = v.first[doc] {
 		if v.first[doc] = v.slots[id].next; v.first[doc] != none {
 			v.slots[v.first[doc]].previous = none
+		}
+		if v.growing != nil && int(id) < v.growing.Len() {
+			id = v.unweave(id)
 		}
 		v.vectors.Remove(&v.scratch, id)
 		last := uint32(len(v.slots) - 1)
@@ -141,5 +164,9 @@ func (v *Field) Size() int {
 		return 0
 	}
 	const slotSize = 12
-	return v.vectors.Size() + slotSize*cap(v.slots) + 4*cap(v.first)
+	size := v.vectors.Size() + slotSize*cap(v.slots) + 4*cap(v.first)
+	if v.growing != nil {
+		size += v.growing.Size()
+	}
+	return size
 }

@@ -175,3 +175,28 @@ func TestALargeFieldWalksAGraphAndFindsNearlyAll(t *testing.T) {
 		t.Errorf("it found %d of %d, and has a graph: %v", found, 20*queries, v.graph)
 	}
 }
+
+// No one write pays for the whole graph, and vectors may come and go while it grows.
+func TestAGraphGrowsALittleWithEachWrite(t *testing.T) {
+	const dim, keys = 1024, 1700
+	random := rand.New(rand.NewPCG(1, 1))
+	r := newRig(schema.VectorParams{Algorithm: schema.HNSW, Dim: dim, M: 4, EFConstruction: 10})
+	f, most, before := r.schema.Fields[0], 0, 0
+	for Of(r.Index, f) == nil || !Of(r.Index, f).graph {
+		values := make([]float64, dim)
+		values[0], values[1] = float64(random.Float32()), float64(random.Float32())
+		r.set(fmt.Sprint(random.IntN(keys)), values)
+		work := Of(r.Index, f).space.compared
+		most, before = max(most, work-before), work
+	}
+	if most > before/10 {
+		t.Errorf("one write made %d of %d comparisons", most, before)
+	}
+	v := Of(r.Index, f)
+	for doc, key := range r.All() {
+		q := &Query{Blob: encode(schema.Float32, r.model[string(key)][0])}
+		if got := v.NearestAmong(q, 1, []index.DocID{doc}); len(got) != 1 || got[0] != (Match{doc, 0}) {
+			t.Fatalf("document %d has another's vector: %v", doc, got)
+		}
+	}
+}
