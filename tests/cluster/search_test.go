@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -121,4 +122,26 @@ func TestAQueryKeepsATemporaryIndexOnAllShards(t *testing.T) {
 		c.Advance(6 * time.Second)
 		want(t, wire.Dial(t, c.Owner("a").Addr()), "FT.SEARCH idx * LIMIT 0 0", "[1]")
 	}
+}
+
+// Queries that overlap finish in any order. Each must still see all that was written before it.
+func TestOverlappingQueriesSeeEarlierWrites(t *testing.T) {
+	c := server.RunCluster(t, 3, 0)
+	node := c.Owner("a")
+	do(t, node, "OK", words("FT.CREATE idx SCHEMA g TAG n NUMERIC")...)
+	var clients sync.WaitGroup
+	for client := range 6 {
+		writer, reader := wire.Dial(t, c.Owner(fmt.Sprint(client)).Addr()), wire.Dial(t, node.Addr())
+		clients.Add(1)
+		go func() {
+			defer clients.Done()
+			t.Run(fmt.Sprint(client), func(t *testing.T) {
+				for n := range 150 {
+					want(t, writer, fmt.Sprintf("HSET %d g g%[1]d n %d", client, n), "")
+					want(t, reader, fmt.Sprintf("FT.SEARCH idx @g:{g%d}@n:[%d,%[2]d] LIMIT 0 0 DIALECT 2", client, n), "[1]")
+				}
+			})
+		}()
+	}
+	clients.Wait()
 }

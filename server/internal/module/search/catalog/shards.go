@@ -14,6 +14,7 @@ import (
 type Part struct {
 	data    *keyspace.Snapshot
 	journal journal
+	of      *Index // only to compare: it is another after a restore
 }
 
 // PartOf takes a shard's Part. That keeps a temporary index there, as any use does.
@@ -26,13 +27,13 @@ func PartOf(c *engine.Call, name []byte) (Part, error) {
 		return Part{}, err
 	}
 	ix.renew(c.Now)
-	return Part{c.Engine.Data.Snapshot(), journal{pages: ix.journal.records(nil)}}, nil
+	return Part{c.Engine.Data.Snapshot(), journal{pages: ix.journal.records(nil)}, ix}, nil
 }
 
 // A whole is an index's documents on all shards, as far as it has read each one's journal.
 type whole struct {
 	Index
-	read []journal
+	read []Part // without their data
 }
 
 // Across runs a handler with an index, and FindKey, standing for the parts of all shards.
@@ -62,18 +63,23 @@ func Across(c *engine.Call, name []byte, parts []Part, run func(*engine.Call) er
 }
 
 // catchUp reads the keys that have changed on any shard. If a journal has been rewritten or replaced, that is all of them.
+// Another client's query may have overtaken this one, and then the same keys are read to go back.
 func (ix *Index) catchUp(c *engine.Call, parts []Part) error {
 	continues := ix.whole != nil && len(ix.whole.read) == len(parts)
 	for i := 0; continues && i < len(parts); i++ {
-		continues = parts[i].journal.continues(&ix.whole.read[i])
+		continues = parts[i].journal.continues(&ix.whole.read[i].journal) || parts[i].precedes(&ix.whole.read[i])
 	}
 	if !continues {
-		ix.whole = &whole{Index{Data: index.New(c.Config.Seed), catalog: ix.catalog}, make([]journal, len(parts))}
+		ix.whole = &whole{Index{Data: index.New(c.Config.Seed), catalog: ix.catalog}, make([]Part, len(parts))}
 	}
 	w := ix.whole
 	w.Schema, w.reader = ix.Schema, ix.reader
 	for i, part := range parts {
-		for key := range part.journal.since(&w.read[i]) {
+		earlier, later := &w.read[i].journal, &part.journal
+		if part.precedes(&w.read[i]) {
+			earlier, later = later, earlier
+		}
+		for key := range later.since(earlier) {
 			var entry keyspace.Entry
 			FindKey(c, &entry, key)
 			if err := c.Reserve(len(key) + documentCost); err != nil {
@@ -81,9 +87,13 @@ func (ix *Index) catchUp(c *engine.Call, parts []Part) error {
 			}
 			w.putEntry(c, &entry)
 		}
-		w.read[i] = part.journal
+		w.read[i] = Part{journal: part.journal, of: part.of}
 	}
 	return nil
+}
+
+func (p *Part) precedes(other *Part) bool {
+	return p.of == other.of && other.journal.continues(&p.journal)
 }
 
 // FindKey finds a document's key, expired or not, and lets go of any that was found before. That is no use of the key.
