@@ -37,3 +37,43 @@ func TestACursorMayIdleForEver(t *testing.T) {
 	s.expect(t, "CONFIG SET search-cursor-max-idle 9223372036854775807", "OK")
 	s.expect(t, s.cursor(t, "FT.AGGREGATE i * LOAD 1 @n WITHCURSOR COUNT 1", 1), "[n 1]")
 }
+
+// Each of these makes many copies of one value for one row.
+func TestARowKeepsToTheBudget(t *testing.T) {
+	s := server.Run(t, server.Config("memory-budget", "16mb"))
+	text := strings.Repeat("x", 200_000)
+	expectSaid(t, s, "FT.CREATE j ON JSON SCHEMA $.n NUMERIC", "OK")
+	expectSaid(t, s, "FT.CREATE h SCHEMA n NUMERIC", "OK")
+	expectSaid(t, s, "JSON.SET j $ "+strings.Repeat(`{"a":`, 20)+`"`+text+`"`+strings.Repeat("}", 20), "OK")
+	expectSaid(t, s, "HSET h t "+text, "1")
+	var loads, applies string
+	for i := range 100 {
+		loads, applies = loads+fmt.Sprint(" @t AS t", i), applies+fmt.Sprint(" APPLY upper(@t) AS t", i)
+	}
+	for _, request := range []string{
+		"FT.SEARCH j * DIALECT 3 RETURN 1 $..*..*",
+		"FT.AGGREGATE j * DIALECT 3 LOAD 1 $..*..* GROUPBY 0 REDUCE COUNT 0",
+		"FT.AGGREGATE h * LOAD 300" + loads + " GROUPBY 0 REDUCE COUNT 0 WITHCURSOR",
+		"FT.AGGREGATE h * LOAD 1 @t" + applies + " GROUPBY 0 REDUCE COUNT 0",
+	} {
+		if got := say(s, request); !strings.Contains(got, "memory-budget") {
+			t.Errorf("%.60s: got %.60s", request, got)
+		}
+	}
+	expectSaid(t, s, "FT.SEARCH j * RETURN 1 $.a.n", "[1 j []]")
+}
+
+func TestAPhraseOfTooManyPositionsTimesOut(t *testing.T) {
+	s := server.Run(t, server.Config("search-on-timeout", "fail"))
+	expectSaid(t, s, "FT.CREATE i SCHEMA t TEXT", "OK")
+	expectSaid(t, s, "HSET a t "+strings.Repeat("foo,", 50_000), "1")
+	if got := say(s, "FT.SEARCH i "+strings.Repeat("foo,", 400)+" NOCONTENT VERBATIM SLOP 0 INORDER TIMEOUT 0"); !strings.Contains(got, "Timeout") {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestAnExpressionsStringsAreBounded(t *testing.T) {
+	s := newAggregated(t, 1)
+	s.say("HSET d0 t " + strings.Repeat("x", 1<<20))
+	s.expect(t, "FT.AGGREGATE i * LOAD 1 @t FILTER "+strings.Repeat("substr(@t,0,-1)&&", 300)+"1", "makes more than")
+}

@@ -94,7 +94,7 @@ func runHybrid(c *engine.Call, ix *catalog.Index, args words.Cursor, pr *find.Pr
 	pr.Created()
 	h.source.columns = append(h.source.columns, place)
 	h.merge(best)
-	return h.reply(c, started)
+	return cmp.Or(h.reply(c, started), h.source.keys.Err())
 }
 
 // trees parses the two queries.

@@ -1,6 +1,7 @@
 package aggregate
 
 import (
+	"cmp"
 	"errors"
 
 	"github.com/understudy-db/understudy/server/internal/engine"
@@ -48,7 +49,7 @@ func (a *aggregation) reply(c *engine.Call, most int) (ended bool, err error) {
 	if err != nil && (strict || p.Fault() == nil && !errors.Is(err, pipeline.ErrTimeout)) {
 		return true, err
 	}
-	if err := a.warn(c, err); err != nil {
+	if err := cmp.Or(a.source.keys.Err(), a.warn(c, err)); err != nil {
 		return true, err
 	}
 	if !w.RESP3 {

@@ -15,9 +15,13 @@ type Run struct {
 	// Fault is the first that there has been.
 	Fault error
 	row   []Value
+	made  int // the bytes of the functions' results in this evaluation
 	// lenient is for an index's filter. There a missing property is no fault beside && or ||, and makes a comparison false.
 	lenient bool
 }
+
+// maxMade bounds Run.made, and so the time and memory that one row can take.
+const maxMade = 4 * MaxText
 
 // A lapse is a fault with which a function still has a result.
 type lapse struct{ error }
@@ -29,7 +33,7 @@ const errNotNumeric = failure.Error(failure.NumericValueInvalid + " Invalid nume
 
 // Eval evaluates e. The result may share bytes with the row. An Expr is not safe for concurrent use.
 func (r *Run) Eval(e *Expr, row []Value) (Value, error) {
-	r.row = row
+	r.row, r.made = row, 0
 	return r.need(e.root)
 }
 
@@ -131,7 +135,10 @@ func (r *Run) call(n *node) (v Value, err error) {
 			return v, err
 		}
 	}
-	if v, err = n.call(n.stack); err == nil {
+	v, err = n.call(n.stack)
+	if r.made += v.Size(); r.made > maxMade {
+		return r.fail(failure.LimitOver.Errorf("Expression makes more than %d bytes of strings", maxMade))
+	} else if err == nil {
 		return v, nil
 	}
 	fault, mild := err.(lapse)

@@ -53,7 +53,7 @@ func runSearch(c *engine.Call, ix *catalog.Index, args words.Cursor, pr *Profile
 		return err
 	}
 	s.reply()
-	return nil
+	return s.content.source.Err()
 }
 
 func (s *search) release() {

@@ -27,6 +27,21 @@ type Source struct {
 	paths  map[string]*jsonpath.Path // nil for one that is not valid
 	finder jsonpath.Finder
 	writer json.Writer
+
+	call  *engine.Call
+	items int // that FORMAT EXPAND has made of this key
+	err   error
+}
+
+// Err is why a value has been left out since the last Release. A command that has used the Source must then fail.
+func (s *Source) Err() error { return s.err }
+
+// fits asks for the memory of a key's values, which a path may repeat many times over.
+func (s *Source) fits(bytes int) bool {
+	if s.err == nil {
+		s.err = s.call.Reserve(bytes)
+	}
+	return s.err == nil
 }
 
 // What a Source keeps from one command to the next.
@@ -37,8 +52,8 @@ const (
 
 // Release lets go of the key, and of any large memory.
 func (s *Source) Release() {
-	s.hash, s.json = nil, nil
-	if s.finder.Reset(); cap(s.writer.Buffer) > keptText {
+	s.hash, s.json, s.call, s.err = nil, nil, nil, nil
+	if s.finder.Reset(); cap(s.writer.Buffer) > keptText || s.writer.Full {
 		s.writer = json.Writer{}
 	}
 	if len(s.paths) > keptPaths {
@@ -51,6 +66,9 @@ func (s *Source) Release() {
 func (s *Source) Open(c *engine.Call, of *schema.Schema, key []byte, o *Options) bool {
 	s.multi, s.expand, s.writer.Buffer = o.MultiValue(), o.Expand, s.writer.Buffer[:0]
 	s.hash, s.json, s.cutoff = nil, nil, c.Cutoff()
+	if s.call, s.items = c, 0; s.writer.Fits == nil && of.JSON {
+		s.writer.Fits = s.fits
+	}
 	var entry keyspace.Entry
 	switch catalog.FindKey(c, &entry, key); {
 	case !entry.Found() || entry.Expired(s.cutoff):
@@ -136,7 +154,7 @@ func (s *Source) matches(text string) []jsonpath.Match {
 }
 
 func (s *Source) jsonValue(matches []jsonpath.Match) expr.Value {
-	if len(matches) == 0 {
+	if len(matches) == 0 || s.err != nil {
 		return expr.Value{}
 	}
 	first := matches[0].Value
@@ -162,7 +180,9 @@ func (s *Source) jsonValue(matches []jsonpath.Match) expr.Value {
 		w.Item()
 		w.Value(m.Value)
 	}
-	w.End(']')
+	if w.End(']'); w.Full {
+		return expr.Value{}
+	}
 	serialized := nocopy.String(w.Buffer[start:])
 	if len(matches) == 1 && matches[0].Value.Kind() == json.Object {
 		return expr.JSON(expr.Loaded(serialized[1:len(serialized)-1]), serialized, expr.Value{})
@@ -190,6 +210,10 @@ func (s *Source) scalar(v json.Value) expr.Value {
 func (s *Source) expanded(v json.Value) expr.Value {
 	if !v.IsContainer() {
 		return s.scalar(v)
+	}
+	const few = 4096
+	if s.items += v.Len(); s.items > few && !s.fits(2*s.items*expr.ValueSize) {
+		return expr.Null()
 	}
 	var items []expr.Value
 	for item := v.Items(); item.Next(); {

@@ -150,11 +150,24 @@ func (p *Pipeline) Hold(bytes int) error {
 	if p.held += bytes; p.held < p.reserved+step {
 		return nil
 	}
-	if p.held > MaxMemory {
+	p.reserved = p.held
+	return p.reserve(p.held)
+}
+
+// set gives a row a value. The row that is passing is not held, but many large values could make it huge.
+func (p *Pipeline) set(r *Row, column int, v expr.Value) error {
+	const large = 16 << 10
+	if r.values[column] = v; v.Size() < large {
+		return nil
+	}
+	return p.reserve(p.held + r.size())
+}
+
+func (p *Pipeline) reserve(total int) error {
+	if total > MaxMemory {
 		return failure.LimitOver.Errorf("Query holds more than %d bytes", MaxMemory)
 	}
-	p.reserved = p.held
-	return p.Reserve(p.held)
+	return p.Reserve(total)
 }
 
 // drain passes all of a stage's rows to take.

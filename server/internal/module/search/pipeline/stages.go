@@ -119,7 +119,9 @@ func (s *loader) next() (*Row, error) {
 		} else if c.path == KeyProperty {
 			r.values[at] = expr.Loaded(s.Source.Key(r))
 		} else if v := s.Source.Value(c.path, c.field); v.Kind() != expr.KindMissing {
-			r.values[at] = v
+			if err := s.set(r, at, v); err != nil {
+				return nil, err
+			}
 		}
 	}
 	return r, nil
@@ -165,7 +167,9 @@ func (s *evaluator) next() (*Row, error) {
 		case err != nil:
 			return nil, err
 		case s.column >= 0:
-			r.values[s.column] = v
+			if err := s.set(r, s.column, v); err != nil {
+				return nil, err
+			}
 			return r, nil
 		case v.Truth():
 			return r, nil

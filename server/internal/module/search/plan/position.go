@@ -11,7 +11,11 @@ type positionStack struct {
 	lists [][]uint32
 }
 
-const keptPositions = 4096
+const (
+	keptPositions = 4096
+	// maxPositions bounds those of one document, which a query multiplies by naming a word again. Beyond it, time is up.
+	maxPositions = 1 << 24
+)
 
 func (s positionStack) reset() positionStack {
 	if cap(s.all)+cap(s.lists) > keptPositions {
@@ -48,7 +52,10 @@ func (p *Plan) gather(parts []*node) [][]uint32 {
 			continue
 		}
 		start := len(s.all)
-		if p.appendPositions(part); part.kind != word {
+		if p.appendPositions(part); len(s.all) > maxPositions {
+			p.TimedOut = true
+			return nil
+		} else if part.kind != word {
 			slices.Sort(s.all[start:])
 		}
 		s.lists = append(s.lists, s.all[start:])
@@ -64,7 +71,7 @@ func (p *Plan) settle(n *node) {
 }
 
 func (p *Plan) appendPositions(n *node) {
-	if n = p.present(n); n.kind == word {
+	if n = p.present(n); n.kind == word && len(p.positions.all) <= maxPositions {
 		_, _, positions := n.reader.Hit()
 		for at, ok := positions.Next(); ok; at, ok = positions.Next() {
 			p.positions.all = append(p.positions.all, at)
@@ -87,7 +94,10 @@ func (p *Plan) closeEnough(n *node) bool {
 	if slop < 0 {
 		slop = math.MaxInt
 	}
-	p.steps += len(lists) * len(p.positions.all) / 4
+	if p.steps += len(lists) * len(p.positions.all) / 4; p.steps > p.maxSteps {
+		p.TimedOut = true
+		return false
+	}
 	if n.inOrder {
 		return inOrder(lists, slop)
 	}
