@@ -164,6 +164,8 @@ func lies(a geom.Geometry, r query.Relation, b geom.Geometry) bool {
 	case b.MustAsPolygon().NumInteriorRings() == 0 && !geom.Intersects(a.Boundary(), b.Boundary()):
 		// One is well inside the other, which spares the costly overlay.
 		return geom.Intersects(a.MustAsPolygon().ExteriorRing().StartPoint().AsGeometry(), b)
+	case cross(a.MustAsPolygon(), b.MustAsPolygon()):
+		return false
 	}
 	within, err := geom.Within(a, b)
 	return within && err == nil

@@ -2,8 +2,11 @@ package shape
 
 import (
 	"fmt"
+	"math"
 	"strings"
 	"testing"
+
+	"github.com/peterstace/simplefeatures/geom"
 
 	"github.com/understudy-db/understudy/server/internal/module/search/document"
 	"github.com/understudy-db/understudy/server/internal/module/search/index"
@@ -57,4 +60,28 @@ func FuzzShapes(f *testing.F) {
 			t.Errorf("the relations of %q to %q contradict one another", stored, asked)
 		}
 	})
+}
+
+func TestOutlinesThatCrossNeedNoOverlay(t *testing.T) {
+	star := func(x, reach float64) geom.Geometry {
+		const points = 200
+		var r ring
+		for i := range points + 1 {
+			sin, cos := math.Sincos(2 * math.Pi * float64(i%points) / points)
+			radius := 1 + float64(i%2)*reach
+			r = append(r, point{X: x + radius*cos, Y: radius * sin})
+		}
+		return shape{r}.geometry()
+	}
+	a, b := star(10, 20), star(0, 40)
+	if n := testing.AllocsPerRun(1, func() {
+		if lies(a, query.Within, b) {
+			t.Error("it is within")
+		}
+	}); n > 2000 {
+		t.Errorf("%v allocations", n)
+	}
+	if !lies(b, query.Within, b) {
+		t.Error("a shape is not within itself")
+	}
 }
