@@ -77,3 +77,23 @@ func TestAnExpressionsStringsAreBounded(t *testing.T) {
 	s.say("HSET d0 t " + strings.Repeat("x", 1<<20))
 	s.expect(t, "FT.AGGREGATE i * LOAD 1 @t FILTER "+strings.Repeat("substr(@t,0,-1)&&", 300)+"1", "makes more than")
 }
+
+// Each of these takes memory for each term in each match, or for each word that a term expands to.
+func TestAQuerysTermsKeepToTheBudget(t *testing.T) {
+	s := server.Run(t, server.Config("memory-budget", "8mb"))
+	expectSaid(t, s, "FT.CREATE i SCHEMA t TEXT", "OK")
+	for i := range 1000 {
+		expectSaid(t, s, fmt.Sprintf("HSET %d t foo,ww%[1]d", i), "1")
+	}
+	for _, request := range []string{
+		"FT.SEARCH i " + strings.Repeat("foo,", 100) + " WITHSCORES EXPLAINSCORE LIMIT 999 1",
+		"FT.SEARCH i " + strings.Repeat("foo,", 400) + " HIGHLIGHT LIMIT 999 1",
+		"FT.SEARCH i " + strings.Repeat("ww*,", 400),
+		"FT.AGGREGATE i " + strings.Repeat("foo,", 100) + " WITHSCORES EXPLAINSCORE WITHCURSOR COUNT 1",
+		"FT.AGGREGATE i " + strings.Repeat("foo,", 100) + " WITHSCORES EXPLAINSCORE SORTBY 1 @t LIMIT 999 1",
+	} {
+		if got := say(s, request); !strings.Contains(got, "memory-budget") {
+			t.Errorf("%.20s...%s: got %.60s", request, request[len(request)-30:], got)
+		}
+	}
+}

@@ -79,6 +79,7 @@ func errCursorMemory() error {
 
 // rest leaves a cursor idle.
 func (a *aggregation) rest(c *engine.Call, cursor *catalog.Cursor) {
+	a.Plan.Budget = nil
 	a.source.call, cursor.Size, cursor.Deadline = nil, a.rows.Held(), c.Now+min(int64(a.maxIdle), math.MaxInt64-c.Now)
 }
 

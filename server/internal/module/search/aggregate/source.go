@@ -106,7 +106,7 @@ func (s *source) list(normalize bool) error {
 			m.key = string(s.index.Data.Key(m.doc))
 		}
 		s.matches, highest = append(s.matches, m), max(highest, m.score)
-		if err := s.rows.Hold(matchSize + len(m.key) + expr.Array(m.values).Size()); err != nil {
+		if err := s.rows.Hold(matchSize + len(m.key) + m.explanation.Size() + expr.Array(m.values).Size()); err != nil {
 			return err
 		}
 	}

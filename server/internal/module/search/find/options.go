@@ -46,7 +46,7 @@ func (o *Options) Reset(c *engine.Call) {
 	*o = Options{
 		Query: query.Options{Dialect: settings.DefaultDialect(c.Config), Slop: -1, InFields: query.AllFields()},
 		Plan: plan.Options{
-			TanhFactor: settings.TanhFactor(c.Config), Timeout: settings.Timeout(c.Config),
+			TanhFactor: settings.TanhFactor(c.Config), Timeout: settings.Timeout(c.Config), Budget: c,
 			MinPrefix: settings.MinPrefix(c.Config), MaxExpansions: settings.MaxPrefixExpansions(c.Config),
 		},
 	}

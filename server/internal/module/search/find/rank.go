@@ -25,6 +25,12 @@ type details struct {
 	yields      []expr.Value
 }
 
+// size is about the bytes that they take.
+func (d *details) size() int {
+	const termSize = 32
+	return d.explanation.Size() + termSize*cap(d.terms) + expr.ValueSize*cap(d.yields)
+}
+
 // A ranking keeps the best of the hits that it is offered, which come in the order of their documents.
 type ranking struct {
 	hits               []hit // once there are size of them, a heap with the worst on top

@@ -171,6 +171,7 @@ func (s *search) rank(keys index.Range) (err error) {
 	clock := stopwatch{profile: s.profile}
 	var h hit
 	var highest float64
+	held := 0 // by the hits' details
 	for s.total = 0; (!r.inOrder || len(r.hits) < r.size) && p.Next(); {
 		clock.lap(finding)
 		if h.doc = p.Doc; scored {
@@ -192,7 +193,15 @@ func (s *search) rank(keys index.Range) (err error) {
 		}
 		if s.total++; r.admits(&h) {
 			if detailed {
-				h.details = s.describe()
+				if h.details = s.describe(); len(r.hits) == r.size {
+					held -= r.hits[0].details.size()
+				}
+				const little = 256 << 10
+				if held += h.details.size(); held > little {
+					if err := s.call.Reserve(held); err != nil {
+						return err
+					}
+				}
 			}
 			r.add(&h)
 		}

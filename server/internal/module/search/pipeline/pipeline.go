@@ -188,7 +188,7 @@ func (p *Pipeline) drain(from stage, take func(*Row) error) error {
 const rowSize = 96
 
 func (r *Row) size() int {
-	n := rowSize + len(r.Key) + expr.ValueSize*(len(r.values)+len(r.extra))
+	n := rowSize + len(r.Key) + r.Explanation.Size() + expr.ValueSize*(len(r.values)+len(r.extra))
 	for i := range r.values {
 		n += r.values[i].Size()
 	}

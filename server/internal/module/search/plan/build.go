@@ -12,8 +12,8 @@ import (
 // build returns the node for a part of the query. Like Redis, it leaves out whatever cannot change the matches,
 // and a group that is left with one child becomes that child, which loses the group's weight.
 func (p *Plan) build(q *query.Node) (*node, error) {
-	if p.memory > maxMemory {
-		return nil, ErrTooLarge
+	if err := p.checkMemory(); err != nil {
+		return nil, err
 	}
 	switch q.Kind {
 	case query.All:
@@ -197,4 +197,17 @@ func (p *Plan) buildUnary(q *query.Node) (*node, error) {
 	}
 	n.children, n.estimate = append(p.store.list(1), child), int(p.index.Limit())-1
 	return n, nil
+}
+
+// checkMemory refuses a plan that has grown too large.
+func (p *Plan) checkMemory() error {
+	const step = 256 << 10
+	switch {
+	case p.memory > maxMemory:
+		return ErrTooLarge
+	case p.memory < p.reserved+step || p.options.Budget == nil:
+		return nil
+	}
+	p.reserved = p.memory
+	return p.options.Budget.Reserve(p.memory)
 }

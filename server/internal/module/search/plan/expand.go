@@ -166,8 +166,8 @@ func derived(name []byte) bool {
 func (p *Plan) buildTags(q *query.Node) (*node, error) {
 	tags, children := p.index.Tags(q.Field), p.store.list(len(q.Children))
 	for _, child := range q.Children {
-		if p.memory > maxMemory {
-			return nil, ErrTooLarge
+		if err := p.checkMemory(); err != nil {
+			return nil, err
 		}
 		value := child.TagText(q.Field)
 		switch child.Kind {

@@ -29,6 +29,8 @@ type Options struct {
 	Timeout int
 	// Profile has the plan count and time what each node does.
 	Profile bool
+	// Budget, if set, is asked for the plan's memory as that grows.
+	Budget interface{ Reserve(bytes int) error }
 }
 
 const (
@@ -65,9 +67,9 @@ type Plan struct {
 	yields  []*node    // one for each of Yields
 	replay  []replayed // after NearestFirst
 
-	steps, maxSteps int
-	memory          int
-	averageLength   float64
+	steps, maxSteps  int
+	memory, reserved int
+	averageLength    float64
 
 	known     [64]knownScore
 	store     store

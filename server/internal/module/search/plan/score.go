@@ -53,6 +53,23 @@ type Explanation struct {
 	Parts []*Explanation
 }
 
+// Size is about the bytes that an explanation takes. A nil one has none.
+func (e *Explanation) Size() int {
+	if e == nil {
+		return 0
+	}
+	return e.size()
+}
+
+func (e *Explanation) size() int {
+	const fixed = 56
+	size := fixed + len(e.Text)
+	for _, part := range e.Parts {
+		size += part.Size()
+	}
+	return size
+}
+
 func (e *Explanation) part() *Explanation {
 	if e == nil {
 		return nil
