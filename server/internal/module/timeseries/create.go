@@ -45,6 +45,9 @@ func create(c *call) error {
 func createForSample(c *call, entry *keyspace.Entry) (*series, error) {
 	options := defaultOptions(c.Config)
 	labels, err := request(c.Args.All()).options(&options)
+	if copies := len(defaultRules(c.Config)); err == nil && copies > 0 { // each compaction repeats the name and the labels
+		err = c.Reserve(copies * (len(entry.Key) + len(labels)))
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package timeseries
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/understudy-db/understudy/datatypes/timeseries"
@@ -18,7 +19,7 @@ var readCommands = []engine.Command{
 		Syntax: "key " + filtersSyntax + aggregationSyntax, Summary: "Gives the samples between two times, or their aggregates."},
 	{Name: "ts.revrange", Arity: -4, Flags: spec.ReadOnly, ACL: spec.ACLRead, Keys: spec.KeyAt(1, spec.RO), Run: reverseRange,
 		Syntax: "key " + filtersSyntax + aggregationSyntax, Summary: "Gives the samples between two times, or their aggregates, latest first."},
-	{Name: "ts.info", Arity: -2, Flags: spec.ReadOnly, ACL: spec.ACLRead | spec.ACLFast, Keys: spec.KeyAt(1, spec.RO), Run: info,
+	{Name: "ts.info", Arity: -2, Flags: spec.ReadOnly | engine.Obeyed, ACL: spec.ACLRead | spec.ACLFast, Keys: spec.KeyAt(1, spec.RO), Run: info,
 		Syntax: "key [DEBUG]", Summary: "Describes a time series."},
 }
 
@@ -82,7 +83,13 @@ func info(c *call) error {
 		return err
 	}
 	if hasDeadLinks(c, s) {
-		s, _ = edit(c, r[1])
+		if c.Engine.IsReplica && c.Client.Flags&engine.MustObey == 0 { // only its primary may change it
+			shown := *s
+			s, shown.Rules = &shown, slices.Clone(s.Rules)
+		} else {
+			s, _ = edit(c, r[1])
+			propagateDeadLinks(c, r[1], s)
+		}
 		dropDeadLinks(c, s)
 	}
 	w, debug, fields := c.Reply, r.find("DEBUG") != absent, 14

@@ -83,6 +83,7 @@ func editEnd(c *call, key []byte) (*series, error) {
 	c.SignalModified(key)
 	s, err := edit(c, key)
 	if err == nil {
+		propagateDeadLinks(c, key, s)
 		dropDeadLinks(c, s)
 	}
 	return s, err
@@ -100,6 +101,7 @@ func deleterule(c *call) error {
 	if err != nil {
 		return refuse(c, from, err)
 	}
+	propagateDeadLinks(c, from, source)
 	dropDeadLinks(c, source)
 	i := source.RuleTo(string(to))
 	if i < 0 {
@@ -146,6 +148,14 @@ func hasDeadLinks(c *call, s *series) bool {
 		}
 	}
 	return s.HasSource && sourceOf(c, s, engine.Quietly) == nil
+}
+
+// propagateDeadLinks has replicas and the AOF drop them too, for a command that may not be propagated itself.
+// Otherwise a key that was moved away and back would be fed there, and not here.
+func propagateDeadLinks(c *call, key []byte, s *series) {
+	if c.Propagating() && hasDeadLinks(c, s) {
+		c.AlsoPropagate([]byte("TS.INFO")).Bytes(key)
+	}
 }
 
 func dropDeadLinks(c *call, s *series) {

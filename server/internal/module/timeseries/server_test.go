@@ -104,6 +104,32 @@ func TestCopiesHoldTheSame(t *testing.T) {
 	}
 }
 
+// A link would come back to life with its key, unless something had found it dead meanwhile.
+func TestCopiesDropTheSameLinks(t *testing.T) {
+	for _, c := range []struct{ onPrimary, onReplica, want string }{
+		{"TS.INFO k", "PING", "[]"},
+		{"TS.DELETERULE k other", "PING", "[]"},
+		{"TS.CREATERULE k other AGGREGATION sum 10", "PING", "[]"},
+		{"PING", "TS.INFO k", "[[0 1]]"},
+	} {
+		s, replica := server.Run(t, server.Config("repl-diskless-sync-delay", "0")), server.Run(t)
+		do(t, replica, "REPLICAOF %s", strings.Replace(s.Addr(), ":", " ", 1))
+		await(t, replica, "INFO replication", "master_link_status:up")
+		do(t, s, "TS.CREATE k;TS.CREATE d;TS.CREATERULE k d AGGREGATION sum 10;MOVE d 1;SET moved 1")
+		await(t, replica, "GET moved", "1")
+		try(s, "%s", c.onPrimary)
+		if reply := do(t, replica, "%s", c.onReplica); strings.Contains(reply, "SUM") {
+			t.Errorf("the replica shows a dead rule: %s", reply)
+		}
+		_, err := s.Do("EVAL", "redis.call('select', 1) return redis.call('move', 'd', 0)", 0)
+		must(t, err)
+		do(t, s, "TS.MADD k 1 1 k 20 1;SET done 1")
+		await(t, replica, "GET done", "1")
+		expect(t, s, "TS.RANGE d - +", c.want)
+		expect(t, replica, "TS.RANGE d - +", c.want)
+	}
+}
+
 func TestSnapshotsKeepRulesApart(t *testing.T) {
 	s := server.Run(t)
 	do(t, s, "TS.CREATE k;TS.CREATE d;TS.CREATERULE k d AGGREGATION sum 10;TS.ADD k 1 1")
@@ -197,6 +223,16 @@ func TestHugeEmptyRangesAreRefused(t *testing.T) {
 	}
 	expect(t, s, "TS.RANGE k - + COUNT 3 AGGREGATION sum 1 EMPTY", "[[0 1] [1 0] [2 0]]")
 	expect(t, s, "TS.REVRANGE k - + COUNT 2 AGGREGATION sum 1 EMPTY", "[[9223372036854775807 2] [9223372036854775806 0]]")
+}
+
+func TestDefaultRulesAskForTheirLabels(t *testing.T) {
+	s := server.Run(t, server.Config("memory-budget", "4mb"), server.Config("ts-compaction-policy", "max:1s:0s;max:2s:0s;max:3s:0s;max:4s:0s"))
+	if got := try(s, "TS.ADD k 1 1 LABELS a %s", strings.Repeat("x", 1<<20)); !strings.HasPrefix(got, "error: OOM ") {
+		t.Errorf("TS.ADD gives %s", got)
+	}
+	expect(t, s, "DBSIZE", "0")
+	do(t, s, "TS.ADD k 1 1 LABELS a b")
+	expect(t, s, "DBSIZE", "5")
 }
 
 func TestQueriesCoverEveryShard(t *testing.T) {
