@@ -19,7 +19,7 @@ const (
 var ErrRegexpTooLarge = errors.New("the regular expression is too large")
 
 // ErrRegexpUnsupported ends a search that meets an expression that is valid in Redis, and that package regexp cannot say.
-var ErrRegexpUnsupported = errors.New("the regular expression has a flag, a class or a count that this server does not support")
+var ErrRegexpUnsupported = errors.New("the regular expression has a flag, a class, a boundary or a count that this server does not support")
 
 var errInvalidRegexp = errors.New("invalid regular expression")
 
@@ -60,7 +60,10 @@ func (f *Finder) compiled(pattern []byte) (r compiledRegexp) {
 	if !f.spend(parseSteps(expression)) {
 		return r
 	}
-	if parsed, err := syntax.Parse(expression, syntax.Perl); invalid == nil && err == nil {
+	if parsed, err := syntax.Parse(expression, syntax.Perl); invalid == nil && mayBeValid(err) {
+		f.err = ErrRegexpUnsupported
+		return r
+	} else if invalid == nil && err == nil {
 		if r.program = programSize(parsed); r.program > maxProgram {
 			f.err = ErrRegexpTooLarge
 		}
@@ -71,6 +74,17 @@ func (f *Finder) compiled(pattern []byte) (r compiledRegexp) {
 	}
 	cache.kept[cache.next], cache.next = r, (cache.next+1)%len(cache.kept)
 	return r
+}
+
+// mayBeValid reports whether package regexp has refused what Redis may take: a Unicode property that
+// it does not know, or counts one within another whose product is over maxCount.
+func mayBeValid(err error) bool {
+	var refusal *syntax.Error
+	if !errors.As(err, &refusal) {
+		return false
+	}
+	isProperty := refusal.Code == syntax.ErrInvalidCharRange && strings.HasPrefix(strings.ToLower(refusal.Expr), `\p`)
+	return isProperty || refusal.Code == syntax.ErrInvalidRepeatSize
 }
 
 // parseSteps pays for parsing, in which a Unicode class, and above all a wide range that ignores case, is slow.
@@ -109,10 +123,8 @@ func translate(pattern string) (expression string, err error) {
 	)
 	for rest := pattern; rest != ""; {
 		if n := repetitionSize(rest); n > 0 && atom >= 0 {
-			for count := range strings.SplitSeq(strings.Trim(rest[:n], "{}?"), ",") {
-				if times, _ := strconv.Atoi(count); times > maxCount {
-					return "", ErrRegexpUnsupported
-				}
+			if err := checkCounts(rest[:n]); err != nil {
+				return "", err
 			}
 			if repeated {
 				out = out[:atom] + "(?:" + out[atom:] + ")"
@@ -124,6 +136,9 @@ func translate(pattern string) (expression string, err error) {
 		start := len(out)
 		switch rest[0] {
 		case '{':
+			if atom >= 0 && repetitionSize(strings.ReplaceAll(rest, " ", "")) > 0 { // a count with spaces
+				return "", ErrRegexpUnsupported
+			}
 			return "", errInvalidRegexp
 		case '(':
 			if groups, start = append(groups, start), -1; strings.HasPrefix(rest, "(?") {
@@ -140,6 +155,11 @@ func translate(pattern string) (expression string, err error) {
 		case '|':
 			start = -1
 		case '\\':
+			for _, edge := range [...]string{`\<`, `\>`, `\b{start`, `\b{end`} { // of a word, on one side only
+				if strings.HasPrefix(rest, edge) {
+					return "", ErrRegexpUnsupported
+				}
+			}
 			piece, n = translateEscape(rest, false)
 		case '[':
 			if piece, n, err = translateClass(rest); err != nil {
@@ -156,6 +176,18 @@ func translate(pattern string) (expression string, err error) {
 		out, rest, atom, repeated = out+piece, rest[n:], start, false
 	}
 	return out, nil
+}
+
+func checkCounts(repetition string) error {
+	from, to, _ := strings.Cut(strings.Trim(repetition, "{}?"), ",")
+	least, _ := strconv.Atoi(from)
+	most, _ := strconv.Atoi(to)
+	if max(least, most) > maxCount {
+		return ErrRegexpUnsupported
+	} else if to != "" && least > most {
+		return errInvalidRegexp
+	}
+	return nil
 }
 
 // repetitionSize is the length of the repetition, lazy or not, with which s begins, or 0.
@@ -210,12 +242,13 @@ func translateEscape(s string, inClass bool) (escape string, n int) {
 		return `\P{Nd}`, 2
 	case 'w', 's', 'W', 'S':
 		members := `\pL\pM\p{Nl}\p{Nd}\p{Pc}`
+		others := `\p{No}\p{Pd}\p{Ps}\p{Pe}\p{Pi}\p{Pf}\p{Po}\pS\pZ\pC`
 		if s[1]|0x20 == 's' {
-			members = `\t-\r\x85\pZ`
+			members, others = `\t-\r\x85\pZ`, `\000-\010\016-\037\177-\204\206-\237\pL\pM\pN\pP\pS\p{Cf}\p{Co}\p{Cn}`
 		}
 		switch negated := s[1] < 'a'; {
-		case negated && inClass: // which package regexp can only say of ASCII
-			return s[:2], 2
+		case negated && inClass: // where package regexp cannot negate
+			return others, 2
 		case negated:
 			return "[^" + members + "]", 2
 		case inClass:
