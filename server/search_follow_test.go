@@ -203,3 +203,13 @@ func TestSearchRefusesSettingsThatItLacks(t *testing.T) {
 	expectSaid(t, s, "FT.CONFIG GET MAXSEARCHRESULTS", "[[MAXSEARCHRESULTS unlimited]]")
 	expectSaid(t, s, "FT.CONFIG GET DEFAULT_DIALECT", "[[DEFAULT_DIALECT 3]]")
 }
+
+func TestARenamedKeyThatWasSkippedStaysSoAfterARestore(t *testing.T) {
+	s := server.Run(t)
+	for _, line := range []string{"HSET old t x", "FT.CREATE i SKIPINITIALSCAN SCHEMA t TEXT", "HSET new t x", "RENAME old new", "TEST SNAPSHOT s", "HSET z t y"} {
+		say(s, line)
+	}
+	expectSaid(t, s, "FT.SEARCH i x NOCONTENT", "[0]")
+	succeed(t, s.Restore("s"))
+	expectSaid(t, s, "FT.SEARCH i x NOCONTENT", "[0]")
+}

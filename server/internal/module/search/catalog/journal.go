@@ -84,9 +84,9 @@ func (j *journal) keys() []string {
 				if place, found := places[from]; found {
 					delete(places, from)
 					order[place], places[key] = key, place
-					continue
+				} else { // as for a key that SKIPINITIALSCAN left out
+					delete(places, key)
 				}
-				fallthrough
 			case written:
 				order, places[key] = append(order, key), len(order)
 			}
