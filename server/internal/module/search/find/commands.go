@@ -139,7 +139,6 @@ func (others Others) explain(c *engine.Call) (string, error) {
 	if err := r.Resolve(c, ix.Schema); err != nil {
 		return "", err
 	}
-	ix.UseDialect(r.Query.Dialect)
 	// Redis makes the plan too, and so reports its errors, but for that of an empty tag.
 	r.Query.CheckShape = shape.Check
 	if q, err := query.Parse(args[0], ix.Schema, &r.Query); err == nil {

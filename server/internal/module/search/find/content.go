@@ -299,17 +299,17 @@ func (t *content) loadAll() {
 }
 
 // marked returns a value as HIGHLIGHT and SUMMARIZE leave it. It is valid until the next call.
-func (t *content) marked(h *hit, c *column, v expr.Value) expr.Value {
+func (t *content) marked(h *hit, c *column, v expr.Value) (_ expr.Value, err error) {
 	s := t.search
 	if !s.highlight.Wanted() || !v.IsString() {
-		return v
+		return v, nil
 	}
 	style, styled := s.highlight.StyleOf(c.name)
 	if s.explicit {
 		style, styled = s.highlight.ListedStyleOf(c.name)
 	}
 	if !styled {
-		return v
+		return v, nil
 	}
 	start := s.profile.now()
 	t.marker.Schema, t.marker.Language, t.marker.Terms = s.schema, t.language(s.schema), t.marker.Terms[:0]
@@ -317,9 +317,9 @@ func (t *content) marked(h *hit, c *column, v expr.Value) expr.Value {
 	for _, term := range h.details.terms {
 		t.marker.Terms = append(t.marker.Terms, highlight.Term{Text: nocopy.String(term.Text), IDF: term.IDF})
 	}
-	t.text = t.marker.Append(t.text[:0], nocopy.Bytes(v.Text()), s.schema.Field(c.name), style)
+	t.text, err = t.marker.Append(t.text[:0], nocopy.Bytes(v.Text()), s.schema.Field(c.name), style)
 	t.marking += s.profile.now() - start
-	return expr.String(nocopy.String(t.text))
+	return expr.String(nocopy.String(t.text)), err
 }
 
 // language returns that in which the open document was stemmed.

@@ -104,6 +104,24 @@ func TestAQueryThatExpandsTooFarIsRefused(t *testing.T) {
 	}
 }
 
+func TestAFieldThatNeedsTooManyTagsIsRefused(t *testing.T) {
+	s := shop(t, 0)
+	do(t, s, "HSET", "p", "body", strings.Repeat("word ", 1000))
+	reply, err := s.Do("FT.SEARCH", "i", "word", "HIGHLIGHT", "TAGS", strings.Repeat("<", 70_000), ">")
+	if err == nil || !strings.HasPrefix(err.Error(), "SEARCH_LIMIT_OVER") {
+		t.Errorf("got %.50v, %v", reply, err)
+	}
+}
+
+func TestExplainingCountsNoDialect(t *testing.T) {
+	s := shop(t, 0)
+	do(t, s, "FT.EXPLAIN", "i", "*", "DIALECT", 2)
+	do(t, s, "FT.SEARCH", "i", "*", "DIALECT", 3)
+	if info := fmt.Sprint(do(t, s, "FT.INFO", "i")); !strings.Contains(info, "dialect_2 0 dialect_3 1") {
+		t.Errorf("got %s", info)
+	}
+}
+
 // FuzzSearch takes a query and its options, one to a line.
 func FuzzSearch(f *testing.F) {
 	for _, seed := range []string{

@@ -11,7 +11,7 @@ import (
 
 func (s *search) page() []hit { return s.ranking.hits[min(s.offset, len(s.ranking.hits)):] }
 
-func (s *search) reply() {
+func (s *search) reply() error {
 	w, page, total := s.call.Reply, s.page(), s.total
 	if s.WithoutCount {
 		// RESP2 has the count first, and Redis sends it after the first match unless it reads a batch of keys.
@@ -38,7 +38,9 @@ func (s *search) reply() {
 		w.Int(total)
 	}
 	for i := 0; i < len(page) && !w.Overflowed; i++ {
-		s.writeHit(w, &page[i], parts)
+		if err := s.writeHit(w, &page[i], parts); err != nil {
+			return err
+		}
 	}
 	if w.RESP3 {
 		w.Status("total_results")
@@ -52,6 +54,7 @@ func (s *search) reply() {
 	if s.highlight.Wanted() && !s.NoContent {
 		s.profile.Step("Highlighter", s.content.marking, len(page))
 	}
+	return nil
 }
 
 // labelled names the next part of a result, which only RESP3 does.
@@ -62,7 +65,7 @@ func labelled(w *resp.Writer, name string) *resp.Writer {
 	return w
 }
 
-func (s *search) writeHit(w *resp.Writer, h *hit, parts int) {
+func (s *search) writeHit(w *resp.Writer, h *hit, parts int) error {
 	if w.RESP3 {
 		w.Map(parts + 1)
 	}
@@ -92,13 +95,18 @@ func (s *search) writeHit(w *resp.Writer, h *hit, parts int) {
 		labelled(w, "extra_attributes").Map(len(cells))
 		for i := range cells {
 			column := &s.content.columns[cells[i].column]
+			v, err := s.content.marked(h, column, cells[i].value)
+			if err != nil {
+				return err
+			}
 			w.Text(column.name)
-			s.WriteValue(w, s.content.marked(h, column, cells[i].value))
+			s.WriteValue(w, v)
 		}
 	}
 	if w.RESP3 {
 		labelled(w, "values").Array(0)
 	}
+	return nil
 }
 
 // WriteScore writes a score, with EXPLAINSCORE's tree unless that is nil.

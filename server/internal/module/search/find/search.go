@@ -52,7 +52,9 @@ func runSearch(c *engine.Call, ix *catalog.Index, args words.Cursor, pr *Profile
 	if err := s.rankAll(); err != nil {
 		return err
 	}
-	s.reply()
+	if err := s.reply(); err != nil {
+		return err
+	}
 	return s.content.source.Err()
 }
 

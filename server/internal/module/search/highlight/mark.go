@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/understudy-db/understudy/server/internal/module/search/failure"
 	"github.com/understudy-db/understudy/server/internal/module/search/schema"
 	"github.com/understudy-db/understudy/server/internal/module/search/text"
 	"github.com/understudy-db/understudy/server/internal/nocopy"
@@ -40,24 +41,26 @@ type match struct {
 	term       int
 }
 
-// maxMarks bounds the bytes of tags and separators in one field. A field that would need more is left as it is.
+// maxMarks bounds the bytes of tags and separators in one field.
 const maxMarks = 64 << 20
 
+const errTooManyMarks = failure.Error(failure.LimitOver + " HIGHLIGHT and SUMMARIZE are limited to 64 MB of tags and separators in one field")
+
 // Append appends a field's value in a style. The field is nil if it is not in the schema.
-func (m *Marker) Append(dst, value []byte, f *schema.Field, style Style) []byte {
+func (m *Marker) Append(dst, value []byte, f *schema.Field, style Style) ([]byte, error) {
 	m.matches = m.matches[:0]
 	if f != nil && f.TextID >= 0 && len(m.Terms) > 0 {
 		m.find(value, f)
 	}
 	switch {
 	case int64(len(m.matches))*int64(len(style.Open)+len(style.Close)+len(style.Separator)) > maxMarks:
-		return append(dst, value...)
+		return dst, errTooManyMarks
 	case !style.Summarize, style.Highlight && len(m.matches) == 0:
-		return appendMarked(dst, value, 0, len(value), m.matches, style)
+		return appendMarked(dst, value, 0, len(value), m.matches, style), nil
 	case len(m.matches) == 0:
-		return appendOpening(dst, value, style)
+		return appendOpening(dst, value, style), nil
 	}
-	return m.appendSummary(dst, value, style)
+	return m.appendSummary(dst, value, style), nil
 }
 
 func (m *Marker) find(value []byte, f *schema.Field) {
