@@ -1,8 +1,10 @@
 package differential
 
 import (
+	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 )
 
@@ -26,13 +28,18 @@ func (p *searchPair) playSearches(w *searchWorld) {
 	p.redis.Must(p.t, "HELLO", protocol)
 	p.said = append(p.said, "> HELLO "+protocol)
 	// With WITHSUFFIXTRIE, which of several words scores follows the order of Redis's hash tables.
-	if !p.both(slices.DeleteFunc(w.create(), func(arg string) bool { return arg == "WITHSUFFIXTRIE" })...) {
+	create := slices.DeleteFunc(w.create(), func(arg string) bool { return arg == "WITHSUFFIXTRIE" })
+	if !p.both(create...) {
 		return
+	}
+	if slices.Contains(create, "INDEXALL") { // with which a negated shape hangs Redis
+		w.shapes = nil
 	}
 	if w.oneIn(4) {
 		p.both("FT.SYNUPDATE", "i", "g", "SKIPINITIALSCAN", w.pick(w.words...), w.pick(w.words...))
 	}
-	for i := range 1 + w.IntN(searchKeys-4) {
+	for i, place := range w.Perm(1 + w.IntN(searchKeys-4)) {
+		w.place = 1 + place // so that no two distances tie
 		p.both(w.write("d:" + strconv.Itoa(i))...)
 	}
 	for written, i := len(p.said), 0; i < 40 && !p.differs; i++ {
@@ -52,14 +59,24 @@ func (w *searchWorld) findQuery(v vocabulary, dialect int) []string {
 	if len(v.numerics) > 0 {
 		args = append(args, w.sometimes(12, "FILTER", w.pick(v.numerics...), w.pick("-inf", "(1", "2"), "6")...)
 	}
+	// In a negated group, Redis takes the positions of only one of a union's matching parts.
+	if line := strings.ToLower(strings.Join(args, " ")); (strings.Contains(line, "slop") || strings.Contains(line, "inorder")) && negatesGroup(query, dialect) {
+		return w.findQuery(v, dialect)
+	}
 	return args
 }
 
-// scorable is the vocabulary without the clauses that Redis scores by the shape of its own structures, and
-// without shapes, whose negation can hang it.
+var negatedBracket = regexp.MustCompile(`-([-~]|@[\w|]+:)*\(`)
+
+// negatesGroup reports whether a query may negate several clauses together, which needs no brackets in dialect 1.
+func negatesGroup(query string, dialect int) bool {
+	return dialect == 1 && strings.Contains(query, "-") || negatedBracket.MatchString(query)
+}
+
+// scorable is the vocabulary without the clauses that Redis scores by the shape of its own structures.
 func (w *searchWorld) scorable() vocabulary {
 	v := w.vocabulary
-	v.points, v.vectors, v.shapes = nil, nil, nil
+	v.points = nil
 	return v
 }
 

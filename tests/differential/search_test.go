@@ -27,6 +27,8 @@ type searchWorld struct {
 	vocabulary
 	json   bool
 	fields []searchField
+	// place, unless it is 0, says how far the next document's vectors are from the one that is sought.
+	place int
 }
 
 type searchField struct{ name, kind string }
@@ -159,9 +161,16 @@ func (w *searchWorld) text(kind string) string {
 	case "GEOSHAPE":
 		return fmt.Sprintf("POINT(%d %d)", 1+w.IntN(9), 1+w.IntN(9))
 	case "VECTOR":
-		return floatBlob(float32(w.IntN(999)), float32(w.IntN(999)))
+		return floatBlob(w.vector())
 	}
 	return strconv.FormatFloat(float64(w.IntN(24)-4)/2, 'f', -1, 64)
+}
+
+func (w *searchWorld) vector() (x, y float32) {
+	if w.place > 0 {
+		return float32(w.place), 2
+	}
+	return float32(w.IntN(999)), float32(w.IntN(999)) + 0.5
 }
 
 func (w *searchWorld) jsonField(kind string, nested bool) string {
@@ -169,7 +178,8 @@ func (w *searchWorld) jsonField(kind string, nested bool) string {
 	case w.oneIn(20):
 		return w.pick("null", "null", "true", "[]", "{}", "1")
 	case kind == "VECTOR":
-		return fmt.Sprintf("[%d,%d.5]", w.IntN(999), w.IntN(999))
+		x, y := w.vector()
+		return fmt.Sprintf("[%v,%v]", x, y)
 	case !nested && w.oneIn(3):
 		return "[" + w.jsonField(kind, true) + strings.Join(w.sometimes(2, ",", w.jsonField(kind, true)), "") + "]"
 	case kind == "NUMERIC":
