@@ -53,7 +53,6 @@ func (r *Reader) Aggregate(v View, q *Query, rows Rows) {
 	}
 	previous, ledIn := r.neighbour(samples[0].Time, !q.Reverse)
 	for {
-		var last Sample
 		r.begin(start, end, previous, ledIn)
 		for len(samples) > 0 {
 			n := r.countWithin(samples, start, end)
@@ -63,11 +62,12 @@ func (r *Reader) Aggregate(v View, q *Query, rows Rows) {
 			for i := range r.accumulators {
 				r.accumulators[i].add(samples[:n])
 			}
-			if last, samples = samples[n-1], samples[n:]; len(samples) == 0 {
+			if samples = samples[n:]; len(samples) == 0 {
 				samples = r.next()
 			}
 		}
 		if len(samples) == 0 {
+			last, _ := r.lastWeighed() // and not a NaN after it, since a filter may hide values between the two
 			next, ledOut := r.neighbour(last.Time, q.Reverse)
 			if r.finish(start, end, next, ledOut) && padded {
 				r.fillAfter(start+q.Offset, far)
