@@ -99,7 +99,7 @@ func (r *Rule) Retract(reader *Reader, source, destination *Series, from, to, la
 		changed = destination.Delete(first, final-1) > 0 || changed
 	}
 	switch {
-	case to < open:
+	case max(from, to) < open:
 		return changed
 	case source.count > 0 && source.end() >= open:
 		r.refill(reader, source, open)
