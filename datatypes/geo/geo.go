@@ -75,6 +75,8 @@ func PointOf(score float64) Point {
 		hash = uint64(int64(max(score, math.MinInt64)))
 	} else if score < 1<<64 {
 		hash = uint64(score)
+	} else if math.IsNaN(score) {
+		hash = 1 << 63
 	}
 	low, high := geoCell{gatherBits(hash >> 1), gatherBits(hash), finestStep}.corners()
 	return Point{min((low.Lon+high.Lon)/2, maxLon), min((low.Lat+high.Lat)/2, maxLat)}

@@ -334,19 +334,24 @@ func (p *searchPair) play(w *searchWorld) {
 		}
 		p.said = p.said[:min(len(p.said), 2)]
 	}
-	if !p.both(w.create()...) {
+	create := w.create()
+	if !p.both(create...) {
 		return
 	}
+	// A FILTER on JSON documents does not see a field that FT.ALTER adds.
+	alterable := !w.json || len(w.fields) > 1 || !slices.Contains(create, "exists(@f1)")
 	if w.oneIn(4) {
 		p.both("FT.SYNUPDATE", "i", "g", "SKIPINITIALSCAN", w.pick(w.words...), w.pick(w.words...))
 	}
 	for i := range 40 {
-		if p.both(w.change()...); i == 10 && w.oneIn(3) {
+		if p.both(w.change()...); i == 10 && w.oneIn(3) && alterable {
 			p.both(append([]string{"FT.ALTER", "i", "SKIPINITIALSCAN", "SCHEMA", "ADD"}, w.newField()...)...)
 		}
 	}
 	p.redis.Must(p.t, "_FT.DEBUG", "GC_FORCEINVOKE", "i")
 	p.both("FT.INFO", "i")
+	// FT.EXPLAIN spells a tag in one way if its field has ever had any, and in another if not.
+	w.tags = slices.DeleteFunc(w.tags, func(name string) bool { return len(p.redis.Must(p.t, "FT.TAGVALS", "i", name).Elems) == 0 })
 	for asked := len(p.said); len(p.said) < asked+60 && !p.differs; {
 		p.both(searchQuestions[w.IntN(len(searchQuestions))](w)...)
 	}

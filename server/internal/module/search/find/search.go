@@ -134,6 +134,10 @@ func hasText(q *query.Node) bool {
 		return true
 	case query.Tag:
 		return false
+	case query.Intersect:
+		if q.Weight != 1 { // Redis does not look inside
+			return false
+		}
 	}
 	return slices.ContainsFunc(q.Children, hasText)
 }

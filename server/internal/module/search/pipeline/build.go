@@ -276,6 +276,7 @@ func (g *groupBy) build(b *builder) error {
 		if err := name(property(key)); err != nil {
 			return err
 		}
+		s.table.columns[len(s.keys)].applied = b.table.columns[at].applied
 		s.keys = append(s.keys, at)
 	}
 	for i := range g.reducers {

@@ -72,7 +72,7 @@ func (a *arguments) collectFields(s *collect) error {
 		return failure.ParseArgs.Error("Not enough arguments were provided based on argument count for FIELDS")
 	default:
 		for range n {
-			in, err := a.input()
+			in, err := a.inputOf("FIELDS")
 			if err != nil {
 				return err
 			}

@@ -53,13 +53,16 @@ type arguments struct {
 	reduce *reduce
 }
 
-func (a *arguments) input() (input, error) {
+func (a *arguments) input() (input, error) { return a.inputOf(a.reduce.function) }
+
+// inputOf takes a property that is an argument of a function or of one of its options.
+func (a *arguments) inputOf(option string) (input, error) {
 	arg, err := a.Bytes()
 	switch name := text(arg); {
 	case err != nil:
 		return input{}, failure.ParseArgs.Errorf("Missing arguments for %s", a.reduce.function)
 	case a.steps.Hybrid && !strings.HasPrefix(name, "@") && !strings.HasPrefix(name, "$"):
-		return input{}, missingPrefix(arg, a.reduce.function)
+		return input{}, missingPrefix(arg, option)
 	}
 	at := a.need(property(arg))
 	if at < 0 {

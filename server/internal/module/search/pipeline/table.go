@@ -71,7 +71,7 @@ func (t *table) read(name string) int {
 		return at
 	}
 	if f := t.schema.Field(name); f != nil && (f.Sortable || t.loadAll && !t.schema.JSON && !t.merged) {
-		return t.add(column{name: name, path: f.Path, field: f, sortable: t.sortable(f), settled: t.whole(f)})
+		return t.add(column{name: name, path: f.Path, field: f, sortable: t.sortable(f), settled: f.KeptWhole()})
 	}
 	return -1
 }
