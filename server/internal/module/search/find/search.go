@@ -111,11 +111,12 @@ func (s *search) prepare(args words.Cursor) error {
 	if r.inOrder && s.WithScores && s.Plan.Scorer == plan.BM25StdNorm {
 		r.inOrder, r.latest = false, true
 	}
-	s.keyed = s.WithoutCount && by != nil && by.Type == schema.Numeric && len(s.plan.Yields) == 0
+	otherRange := q.Kind == query.Numeric && q.Field != by
+	s.keyed = s.WithoutCount && by != nil && by.Type == schema.Numeric && !isKNN(q) && !otherRange
 	if s.keyed {
 		s.plan.ScoreAsRange()
 	}
-	r.earliest = s.keyed && (q.Kind != query.Numeric || q.Field != by)
+	r.earliest = s.keyed && q.Kind != query.Numeric
 	s.profile.Created()
 	return nil
 }
@@ -123,14 +124,16 @@ func (s *search) prepare(args words.Cursor) error {
 // ranks reports whether a query's matches are ranked by their scores even WITHOUTCOUNT.
 func ranks(scorer plan.Scorer, q *query.Node) bool {
 	if scorer == plan.BM25StdNorm || scorer == plan.BM25StdTanh {
-		return q.Kind == query.Vector
+		return isKNN(q)
 	}
-	return hasText(q)
+	return isKNN(q) || hasText(q)
 }
+
+func isKNN(q *query.Node) bool { return q.Kind == query.Vector && !q.Similarity.ByRadius }
 
 func hasText(q *query.Node) bool {
 	switch q.Kind {
-	case query.Term, query.Prefix, query.Suffix, query.Infix, query.Wildcard, query.Fuzzy, query.Vector:
+	case query.Term, query.Prefix, query.Suffix, query.Infix, query.Wildcard, query.Fuzzy:
 		return true
 	case query.Tag:
 		return false

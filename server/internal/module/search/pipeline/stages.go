@@ -69,7 +69,9 @@ func (s *buffer) fill() {
 		s.ended, s.err = true, s.drain(s.from, s.take)
 		return
 	}
-	for n := max(s.wanted, 1); n > 0 && !s.ended; n-- {
+	// A buffer before this one reads only as many as this one still wants.
+	defer func(wanted int) { s.wanted = wanted }(s.wanted)
+	for s.wanted = max(s.wanted, 1); s.wanted > 0 && !s.ended; s.wanted-- {
 		var r *Row
 		if r, s.err = s.from.next(); r != nil {
 			s.err = s.take(r)
