@@ -27,6 +27,16 @@ var (
 	out        = flag.String("out", "", "a folder to write shrunk differences to, as transcripts")
 )
 
+// commandsOr returns the flag commands if it was given, and otherwise a test's own default.
+func commandsOr(n int) int {
+	flag.Visit(func(f *flag.Flag) {
+		if f.Name == "commands" {
+			n = *commands
+		}
+	})
+	return n
+}
+
 const (
 	// shownPerCommand differences are shrunk and shown for each command.
 	shownPerCommand = 2

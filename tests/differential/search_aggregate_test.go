@@ -352,7 +352,7 @@ func TestAggregationsMatchRedis(t *testing.T) {
 	// One of these commands costs Redis as much as twenty of the others, and so counts as that many.
 	const perRound, weight = 200, 20
 	failures, refused := 0, 0
-	for round := *first; round < *first+uint64(max(*commands/perRound/weight, 1)) && failures < 20; round++ {
+	for round := *first; round < *first+uint64(max(commandsOr(400_000)/perRound/weight, 1)) && failures < 20; round++ {
 		g := &generator{Rand: rand.New(rand.NewPCG(*seed, round))}
 		// With workers, FT.HYBRID's two queries race, and the winner's rows come first among ties.
 		workers := g.pick("0", "2")

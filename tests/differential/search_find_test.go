@@ -11,7 +11,7 @@ import (
 // These episodes write each key once. After its collector has run, Redis's patterns miss some words and find some that are gone.
 func TestSearchResultsMatchRedis(t *testing.T) {
 	p := startSearchPair(t)
-	for episode, failed := *first, 0; p.compared < *commands && failed < mutedAfter; episode++ {
+	for episode, failed := *first, 0; p.compared < commandsOr(searchCommands) && failed < mutedAfter; episode++ {
 		if p.playSearches(newSearchWorld(*seed, episode)); p.differs {
 			t.Logf("that was episode %d", episode)
 			failed++
@@ -34,6 +34,9 @@ func (p *searchPair) playSearches(w *searchWorld) {
 	}
 	if slices.Contains(create, "INDEXALL") { // with which a negated shape hangs Redis
 		w.shapes = nil
+	}
+	if slices.Contains(create, "INDEXEMPTY") && len(w.tags) > 0 { // such a tag in a KNN's filter makes Redis's scores 0
+		w.vectors = nil
 	}
 	if w.oneIn(4) {
 		p.both("FT.SYNUPDATE", "i", "g", "SKIPINITIALSCAN", w.pick(w.words...), w.pick(w.words...))

@@ -33,7 +33,11 @@ type searchWorld struct {
 
 type searchField struct{ name, kind string }
 
-const searchKeys = 14
+const (
+	searchKeys = 14
+	// searchCommands take about ten seconds in lockstep.
+	searchCommands = 40_000
+)
 
 func newSearchWorld(seed, episode uint64) *searchWorld {
 	w := &searchWorld{generator: &generator{Rand: rand.New(rand.NewPCG(seed, episode))}}
@@ -371,7 +375,7 @@ func startSearchPair(t *testing.T) *searchPair {
 
 func TestSearchMatchesRedis(t *testing.T) {
 	p := startSearchPair(t)
-	for episode, failed := *first, 0; p.compared < *commands && failed < mutedAfter; episode++ {
+	for episode, failed := *first, 0; p.compared < commandsOr(searchCommands) && failed < mutedAfter; episode++ {
 		if p.play(newSearchWorld(*seed, episode)); p.differs {
 			t.Logf("that was episode %d", episode)
 			failed++
