@@ -246,6 +246,9 @@ func (s *search) describe() *details {
 
 // yield returns one of the current match's distances.
 func (s *search) yield(i int) expr.Value {
+	if s.keyed { // such a match comes by way of the sort field, and has no distances
+		return expr.Value{}
+	}
 	if distance, ok := s.plan.Yield(i); ok {
 		return expr.Number(distance)
 	}

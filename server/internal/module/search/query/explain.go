@@ -93,6 +93,9 @@ func (e *explainer) node(n *Node, depth int) {
 		if e.contents.HasTags(n.Field) {
 			for _, child := range n.Children {
 				child.Text = child.TagText(n.Field)
+				for _, part := range child.Children {
+					part.Text = part.TagText(n.Field)
+				}
 			}
 		}
 		e.block("TAG:@"+n.Field.Name+" ", n, depth)
