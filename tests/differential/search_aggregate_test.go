@@ -249,7 +249,7 @@ func (a *aggregator) steps() (args []string) {
 			}
 		case n < 4:
 			args = append(args, "FILTER", a.pick(a.text(), "exists("+a.property()+")"))
-		case n < 7 && !(a.hybrid && a.grouped):
+		case n < 7 && (!a.hybrid || !a.grouped):
 			args = append(args, a.groupBy()...)
 		case n < 9 && !slices.Contains(args, "SORTBY"):
 			args = slices.Concat(args, a.order(), a.sometimes(4, "MAX", a.pick("3", "50")))
