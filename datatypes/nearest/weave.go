@@ -31,7 +31,8 @@ func (x *Index) weave(s *Scratch, id uint32, level, top, effort int) {
 func (x *Index) choose(s *Scratch, id uint32, layer int, candidates []Neighbor) {
 	own := x.editLinks(id, layer)
 	s.diverse, s.passed = s.diverse[:0], s.passed[:0]
-	for i := 0; i < len(candidates) && own.room() > 0; i++ {
+	// As in Redis, a new node takes no more than m links. In the lowest layer that leaves room for the nodes to come.
+	for i := 0; i < len(candidates) && own.count() < x.m; i++ {
 		if c := candidates[i]; !x.shadowed(s, c) && x.attach(s, id, c, layer) {
 			s.diverse = append(s.diverse, x.Vector(c.ID))
 		} else {
@@ -39,8 +40,7 @@ func (x *Index) choose(s *Scratch, id uint32, layer int, candidates []Neighbor) 
 		}
 	}
 	clear(s.diverse)
-	// Some room is left for the nodes to come.
-	for i := 0; i < len(s.passed) && own.room() > own.capacity()/4; i++ {
+	for i := 0; i < len(s.passed) && own.count() < min(x.m, own.capacity()*3/4); i++ {
 		c := s.passed[i]
 		if row := x.linksOf(c.ID, layer); row.room() > 0 || c.Distance < row.farthest().Distance {
 			x.attach(s, id, c, layer)
