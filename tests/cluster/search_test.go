@@ -145,3 +145,14 @@ func TestOverlappingQueriesSeeEarlierWrites(t *testing.T) {
 	}
 	clients.Wait()
 }
+
+func TestANodeWithoutAnIndexDropsItForNoRestrictedUser(t *testing.T) {
+	c := server.RunCluster(t, 3, 0)
+	conn := wire.Dial(t, c.Owner("a").Addr())
+	want(t, conn, "FT.CREATE idx PREFIX 1 secret: SCHEMA t TEXT", "OK")
+	want(t, conn, "FLUSHALL", "OK")
+	want(t, conn, "ACL SETUSER u on nopass +@all ~public:*", "OK")
+	want(t, conn, "AUTH u any", "OK")
+	want(t, conn, "FT.DROPINDEX idx DD", "(error) SEARCH_INDEX_NOT_FOUND")
+	do(t, c.Owner("b"), "[idx]", "FT._LIST")
+}

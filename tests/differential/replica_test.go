@@ -102,9 +102,10 @@ func (s *server) holdings(primary *server, began time.Time) run {
 	r := s.finish(run{began: began})
 	r.seen = slices.DeleteFunc(r.seen, func(o observation) bool { return o.name == "object|encoding" })
 	for i, o := range r.seen {
-		if o.name == "xinfo|stream" {
+		switch o.name {
+		case "xinfo|stream":
 			r.seen[i].reply = o.reply.Omit("seen-time", "active-time", "pids-tracked", "iids-tracked", "iids-duplicates")
-		} else if o.name == "ts.info" { // a refused sample may split a chunk, and is not propagated; a full sync reverses the rules
+		case "ts.info": // a refused sample may split a chunk, and is not propagated; a full sync reverses the rules
 			r.seen[i].reply, r.seen[i].source = o.reply.Omit("chunkCount", "Chunks"), ", on a replica"
 		}
 	}

@@ -2,10 +2,10 @@ package search
 
 import (
 	"cmp"
-	"errors"
 	"slices"
 
 	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/server/internal/acl"
 	"github.com/understudy-db/understudy/server/internal/cluster"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/module/search/catalog"
@@ -93,7 +93,8 @@ func broadcast(c *engine.Call, run handler) error {
 	c.Reply = reply
 	defer func() { c.Reply = out }()
 	failed := run(c)
-	if errors.Is(failed, catalog.ErrNoPermission) {
+	// The other shards check no permissions, so a refusal here is final for a user who is kept from some keys.
+	if failed != nil && !acl.MayReadPrefix(c, "") {
 		return failed
 	}
 	return cluster.Gather(c, func(shard *engine.Call) {

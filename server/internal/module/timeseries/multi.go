@@ -4,6 +4,7 @@ import (
 	"github.com/understudy-db/understudy/datatypes/timeseries"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/spec"
+	"math"
 )
 
 const (
@@ -52,7 +53,7 @@ func mget(c *call) error {
 	if err != nil {
 		return err
 	}
-	return (&selection{matchers: matchers, reads: true, latest: r.find("LATEST") != absent}).then(c, func(c *call, views []timeseries.View) error {
+	return (&selection{matchers: matchers, reads: true, latest: r.find("LATEST") != absent, to: math.MaxUint64}).then(c, func(c *call, views []timeseries.View) error {
 		beginNamed(c.Reply, len(views))
 		for _, v := range views {
 			beginEntry(c.Reply, v.Name, 2)
@@ -87,7 +88,7 @@ func readRanges(c *call, reverse bool) error {
 	if q.reducer != 0 {
 		reply = q.replyGroups
 	}
-	return (&selection{matchers: matchers, reads: true, latest: q.latest}).then(c, reply)
+	return (&selection{matchers: matchers, reads: true, latest: q.latest, to: q.To}).then(c, reply)
 }
 
 func (q *multiQuery) parse(r request, reverse bool) (matchers []timeseries.Matcher, err error) {

@@ -1,6 +1,8 @@
 package timeseries
 
 import (
+	"math"
+
 	"slices"
 	"strings"
 
@@ -24,9 +26,10 @@ var readCommands = []engine.Command{
 }
 
 // viewOf returns a series, and if latest is set the bucket that its source has open. The user must be able to read that too.
-func viewOf(c *call, s *series, latest bool) timeseries.View {
+// As in Redis, the source is not looked up for a query that ends at or before the last sample.
+func viewOf(c *call, s *series, latest bool, to uint64) timeseries.View {
 	v := timeseries.View{Series: s}
-	if latest && s.HasSource && acl.MayUseKey(c, nocopy.Bytes(s.Source), spec.Access) {
+	if latest && to > s.Last().Time && s.HasSource && acl.MayUseKey(c, nocopy.Bytes(s.Source), spec.Access) {
 		if source := sourceOf(c, s, engine.ToRead); source != nil {
 			v.Latest, v.HasLatest = source.Rules[source.RuleTo(s.Name)].Latest()
 		}
@@ -46,7 +49,7 @@ func get(c *call) error {
 	} else if len(r) == 3 && !is(r[2], "LATEST") {
 		return engine.Error("ERR TSDB: wrong 3rd argument")
 	}
-	writeLast(c.Reply, viewOf(c, s, len(r) == 3))
+	writeLast(c.Reply, viewOf(c, s, len(r) == 3, math.MaxUint64))
 	return nil
 }
 
@@ -68,7 +71,7 @@ func readRange(c *call, reverse bool) error {
 	if err := q.parse(c.Args.All(), 2, reverse); err != nil {
 		return err
 	}
-	return replyRange(c, viewOf(c, s, q.latest && q.To > s.Last().Time), q)
+	return replyRange(c, viewOf(c, s, q.latest, q.To), q)
 }
 
 // TS.INFO key [DEBUG]

@@ -29,6 +29,7 @@ type selection struct {
 	matchers []timeseries.Matcher
 	reads    bool // the query shows more than the keys' names
 	latest   bool
+	to       uint64 // where the query ends
 	views    []timeseries.View
 }
 
@@ -66,7 +67,7 @@ func (s *selection) gather(c *call, freeze bool) {
 		if find(c, &entry, nocopy.Bytes(key), mode) != nil {
 			continue // it has expired
 		}
-		if s.views = append(s.views, viewOf(c, entry.Value().(*series), s.latest)); freeze {
+		if s.views = append(s.views, viewOf(c, entry.Value().(*series), s.latest, s.to)); freeze {
 			entry.Share()
 		}
 	}
