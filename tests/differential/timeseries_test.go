@@ -228,6 +228,9 @@ func tameSeries(from *generator, c *command, args []string) {
 	if at := position("CHUNK_SIZE"); at >= 0 && at+1 < len(args) && slices.Contains(boundary, args[at+1]) {
 		args[at+1] = "100"
 	}
+	for (c.name == "ts.range" || c.name == "ts.mrange") && position("COUNT") >= 0 && position("LATEST") >= 0 {
+		args[position("LATEST")] = "unknown" // Redis looks for the source only if the count is not yet reached
+	}
 	switch c.name {
 	case "ts.add", "ts.madd":
 		for i := 1; i < len(args) && (i == 1 || c.name == "ts.madd"); i += 3 {
