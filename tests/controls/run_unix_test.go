@@ -19,7 +19,7 @@ import (
 
 func TestRunSubcommand(t *testing.T) {
 	binary, dir := process.Build(t), t.TempDir()
-	cmd := exec.Command(binary, "run", "--requirepass", "pw", "--", "sh", "-c", `trap 'exit 7' TERM; echo "$REDIS_URL $REDIS_HOST:$REDIS_PORT"; while :; do sleep 0.01; done`)
+	cmd := exec.Command(binary, "run", "--requirepass", "pw", "--modules", "none", "--", "sh", "-c", `trap 'exit 7' TERM; echo "$REDIS_URL $REDIS_HOST:$REDIS_PORT"; while :; do sleep 0.01; done`)
 	var stderr bytes.Buffer
 	cmd.Dir, cmd.Stderr = dir, &stderr
 	stdout, err := cmd.StdoutPipe()

@@ -102,7 +102,7 @@ func info(c *call) error {
 	count, first := workspaceOf(c).reader.Retained(s)
 	w.Map(fields)
 	field(w, "totalSamples").Int(count)
-	field(w, "memoryUsage").Int(s.Size())
+	field(w, "memoryUsage").Int(chunkedSize(s))
 	field(w, "firstTimestamp").Int64(int64(first))
 	field(w, "lastTimestamp").Int64(int64(s.Last().Time))
 	field(w, "retentionTime").Int64(int64(s.Retention))
@@ -124,6 +124,15 @@ func info(c *call) error {
 		writeChunks(field(w, "Chunks"), s)
 	}
 	return nil
+}
+
+// chunkedSize is what the series takes in Redis's chunks, so that ENCODING and CHUNK_SIZE show in it as they do there.
+func chunkedSize(s *series) int {
+	size := len(s.Name) + len(s.Labels)
+	for chunk := range s.Chunks {
+		size += chunk.Size
+	}
+	return size
 }
 
 func field(w *resp.Writer, name string) *resp.Writer {
