@@ -91,7 +91,7 @@ func TestDamageStopsTheStartAndIsLeftAlone(t *testing.T) {
 		{"appendonly.aof", append([]byte("junk"), set...), "offset 0: expected '*'"},
 	} {
 		dir, path := folderWith(t, c.name, c.data)
-		s, err := server.Start(server.Config("dir", dir), server.Config("save", "1 1"), server.Config("appendonly", "yes"))
+		s, err := server.Start(server.Config("dir", dir), server.Config("save", "1 1"), server.Config("appendonly", "yes"), server.Config("modules", "none"))
 		if err == nil {
 			s.Close()
 		}
