@@ -1,6 +1,9 @@
 package nearest
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // orderOf maps distances to integers in the same order, with NaN last.
 func orderOf(distance float32) uint32 {
@@ -77,7 +80,7 @@ func (h heap) bound(n int) float32 {
 
 // drain empties the heap into the room of dst, least first.
 func (h *heap) drain(dst []Neighbor) []Neighbor {
-	dst = append(dst[:0], make([]Neighbor, len(*h))...)
+	dst = slices.Grow(dst[:0], len(*h))[:len(*h)]
 	for i := len(dst) - 1; i >= 0; i-- {
 		dst[i] = h.pop().Neighbor
 	}

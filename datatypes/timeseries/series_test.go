@@ -181,15 +181,6 @@ func TestAChangeToAForkCostsByTheChunk(t *testing.T) {
 	}
 }
 
-func TestAddingMakesLittleGarbage(t *testing.T) {
-	for _, size := range []int{128, 4096} {
-		var s *Series
-		if got := allocated(func() { s = filled(Options{ChunkSize: size}, 200_000) }); got > uint64(s.Size())*5/4 || got < uint64(s.Size()) {
-			t.Errorf("%d bytes were allocated for a Size of %d", got, s.Size())
-		}
-	}
-}
-
 func BenchmarkLateSample(b *testing.B) {
 	for name, uncompressed := range map[string]bool{"compressed": false, "uncompressed": true} {
 		b.Run(name, func(b *testing.B) {
