@@ -114,7 +114,9 @@ func hello(c *call) error {
 		m.Name("role").Text(role)
 	}
 	m.Name("modules")
-	handler.ReplyModules(c)
+	if err := handler.ReplyModules(c); err != nil {
+		return err
+	}
 	return m.End()
 }
 
