@@ -71,7 +71,7 @@ func (c *Call) Changed(key []byte, event Event) {
 	}
 	c.Dirty(event.times())
 	if len(e.watchers)+len(e.Observers.ofKeys) > 0 {
-		c.signalModified(key)
+		c.SignalModified(key)
 	}
 	if notifies {
 		if c.notifyChange(key, event); outcome == keyspace.Emptied {
@@ -89,8 +89,8 @@ func (c *Call) Moved(db int, from, to []byte, left, arrived Event) {
 	inSource(func() { c.wakeImpatient(from) })
 	c.beginChange(to, arrived)
 	c.Dirty(1)
-	inSource(func() { c.signalModified(from) })
-	c.signalModified(to)
+	inSource(func() { c.SignalModified(from) })
+	c.SignalModified(to)
 	inSource(func() { c.Notify(from, left) })
 	c.notifyChange(to, arrived)
 }
@@ -123,7 +123,9 @@ func (c *Call) notifyOverwritten(key []byte, was *datatypes.Type) {
 	}
 }
 
-func (c *Call) signalModified(key []byte) {
+// SignalModified fails the transactions that watch key, and tells observers. Changed does it; so does Redis
+// for any key that a module has opened for writing, though nothing has changed.
+func (c *Call) SignalModified(key []byte) {
 	e := c.Engine
 	if len(e.watchers) > 0 {
 		if watches := e.watchers[blocking.Key{DB: c.Index, Name: string(key)}]; watches != nil {
@@ -134,10 +136,6 @@ func (c *Call) signalModified(key []byte) {
 		o.KeyChanged(c, key)
 	}
 }
-
-// SignalModified fails the transactions that watch key and tells observers, though nothing has changed. Redis does
-// that for any key that a module has opened for writing.
-func (c *Call) SignalModified(key []byte) { c.signalModified(key) }
 
 // Dirty is for a change that is to no key's value, such as to a consumer group or a function. It counts
 // as n towards save points and has the command propagated. Watchers and observers are not told.
@@ -158,7 +156,7 @@ func (c *Call) Drop(entry *keyspace.Entry, event Event) {
 	entry.Delete()
 	s := c.AsSystem()
 	s.Notify(entry.Key, event)
-	s.signalModified(entry.Key)
+	s.SignalModified(entry.Key)
 	s.wakeImpatient(entry.Key)
 	if lazy := &c.Config.Lazyfree; s.Propagating() {
 		s.AlsoPropagate([]byte(Removal(event.Class == config.EventExpired && lazy.Expire || event.Class == config.EventEvicted && lazy.Eviction))).Bytes(entry.Key)
