@@ -45,7 +45,7 @@ func (g *group) start(n int, opts []Option, adapt func(i int, set *settings)) er
 	if err != nil {
 		return err
 	}
-	g.control.Members = g.engines
+	g.control.Members, g.control.Port = g.engines, func(i int) int { return g.addresses[i].Port }
 	for i := range n {
 		set := common
 		set.config, set.group = common.config.Clone(), &g.control

@@ -14,7 +14,7 @@ import (
 // A Panel is the controls of one server.
 type Panel struct {
 	Host Host
-	// Group, if set, makes the clock, resets and snapshots cover several servers.
+	// Group is set on a member of one.
 	Group *Group
 	// Topology, if set, records what a snapshot must hold besides data, and returns the function that puts it back.
 	Topology func() (restore func())
@@ -40,13 +40,6 @@ type Host interface {
 	Listen(on bool) error
 	// Unsupported lists the commands that clients have asked for in vain.
 	Unsupported() []string
-}
-
-// A Group is the servers of a cluster or of a replica set. Its functions are called without any lock.
-type Group struct {
-	Members func() []*engine.Engine
-	// Settle, if set, waits until the members agree again after a control has changed them.
-	Settle func()
 }
 
 // Of returns an engine's Panel.
@@ -81,20 +74,9 @@ func Everywhere(e *engine.Engine, control func(*Panel) error) error {
 		}
 		return failure
 	}
-	for _, member := range group.Members() {
-		if failure := With(member, inStep); err == nil && failure != engine.ErrClosed {
-			err = failure
-		}
-	}
-	if group.Settle != nil {
-		group.Settle()
-	}
-	return err
-}
-
-// With applies a control to one server. It takes the lock itself.
-func With(e *engine.Engine, control func(*Panel) error) error {
-	return e.Try(func() error { return control(Of(e)) })
+	scope := Scope{Group: group}
+	defer scope.settle()
+	return scope.Each(inStep)
 }
 
 // LastTime is the latest that the clock can be set or advanced to: the end of the year 9999.

@@ -48,19 +48,27 @@ func ReplyLines(c *call, lines []string) error {
 
 // OffLock runs work that takes other servers' locks, or waits for them, while the client waits.
 func OffLock(c *call, work func() error) error {
+	return OffLockThen(c, work, func(c *call) error { return c.Reply.OK() })
+}
+
+// OffLockThen is OffLock with a reply other than OK, which is written only if work has succeeded.
+func OffLockThen(c *call, work func() error, reply func(*call) error) error {
 	e, cl := c.Engine, c.Client
-	finished := false
+	request, finished := cl.Requests, false
 	e.Go(func() {
 		err := work()
 		e.Do(func() {
-			if !finished {
+			// CLIENT UNBLOCK may have ended this wait, and the client may be in another by now.
+			if finished = true; cl.Requests == request {
 				cl.Unblock(err)
 			}
 		})
 	})
 	return c.Suspend(0, func(c *call) error {
-		finished = true
-		return c.Reply.OK()
+		if !finished {
+			return c.Reply.NullArray()
+		}
+		return reply(c)
 	})
 }
 
