@@ -20,7 +20,7 @@ func withDice() Option {
 	return withModules(engine.Module{
 		Bundled:  &config.Module{Name: "dice", Listed: "ReDice", Version: 7, File: "redice.so", Options: "handle-io-errors"},
 		Types:    []*persistence.Codec{persistence.NewModuleCodec(tallyType, "tally-toy", 0, saveTally, loadTally)},
-		Settings: []config.Parameter{sides.Argument("SIDES")}, Categories: []string{"dice"},
+		Settings: func() []config.Parameter { return []config.Parameter{sides.Argument("SIDES")} }, Categories: []string{"dice"},
 		Families: []engine.Family{{Group: "module", Category: "dice", Commands: []engine.Command{
 			{Name: "DICE.SIDES", Arity: 1, Flags: spec.ReadOnly | spec.Fast, Since: 8_00_00, Run: roll},
 			{Name: "dice.add", Arity: 3, Flags: spec.Write, Keys: spec.KeyAt(1, spec.RW), Run: tallyAdd},

@@ -77,7 +77,7 @@ func withNotebook() Option {
 		return c.Reply.Text("[" + string(bytes.Join(*notes.Of(c.Engine), []byte(" "))) + "]")
 	}
 	return withModules(engine.Module{
-		States: []engine.State{notebook{}}, Settings: []config.Parameter{maxNotes}, Categories: []string{"notebook"},
+		States: []engine.State{notebook{}}, Settings: func() []config.Parameter { return []config.Parameter{maxNotes} }, Categories: []string{"notebook"},
 		Families: []engine.Family{{Group: "module", Category: "notebook", Commands: []engine.Command{
 			{Name: "note.add", Arity: 2, Flags: spec.Write, Run: add},
 			{Name: "note.clear", Arity: 1, Flags: spec.Write, Run: empty},

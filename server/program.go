@@ -90,7 +90,7 @@ func Version() string {
 		modified = 1
 	}
 	return fmt.Sprintf("Redis server v=%s sha=%s:%d malloc=go bits=%d build=%s understudy=%s",
-		spec.Latest, b.Commit, modified, strconv.IntSize, b.ID, b.Version)
+		spec.Latest, b.Commit, modified, strconv.IntSize, host.BuildID(), b.Version)
 }
 
 // Shutdown does what a signal does to redis-server: it saves as the settings say, and

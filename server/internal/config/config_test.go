@@ -12,7 +12,7 @@ import (
 // values returns every parameter as CONFIG GET would give it.
 func values(c *Config) map[string]string {
 	all := make(map[string]string)
-	for _, p := range parameters().rows {
+	for _, p := range parameters().all().rows {
 		all[p.name] = p.get(c)
 	}
 	return all
@@ -32,7 +32,7 @@ func TestDefaults(t *testing.T) {
 
 func TestEachParameterIsDeclaredOnceAndAcceptsItsDefault(t *testing.T) {
 	seen := make(map[string]bool)
-	for _, p := range parameters().rows {
+	for _, p := range parameters().all().rows {
 		if seen[p.name] || p.alias != "" && seen[p.alias] {
 			t.Errorf("%s is declared twice", p.name)
 		}
@@ -124,9 +124,17 @@ func TestTheManualListsWhatHasNoEffect(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	for _, p := range parameters().rows {
+	for _, p := range parameters().all().rows {
 		if p.traits&inert != 0 && !strings.Contains(string(manual), "`"+p.name+"`") {
 			t.Errorf("%s is missing", p.name)
+		}
+	}
+}
+
+func TestStoredParametersNeedNoDefaultSet(t *testing.T) {
+	for _, p := range storedParameters() {
+		if p.traits&inert == 0 {
+			t.Errorf("%s belongs with the effective parameters, whose defaults are set", p.name)
 		}
 	}
 }

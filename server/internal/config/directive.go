@@ -44,7 +44,7 @@ func (c *Config) apply(where, name string, values []string) error {
 	if max(len(c.Users), len(c.RenameCommands), len(c.Save)) > maxDeclarations {
 		return fmt.Errorf("more than %d users, renamed commands or save points", maxDeclarations)
 	}
-	if p := c.lookup(name); p != nil {
+	if p := c.lookupAtStart(name); p != nil {
 		return c.applyParameter(p, values)
 	}
 	switch name {

@@ -129,7 +129,8 @@ func (c *Config) loadModule(values []string) error {
 }
 
 func (c *Config) applyModuleArgument(m *Module, pair []string) error {
-	i := slices.IndexFunc(c.table.rows, func(p parameter) bool {
+	rows := c.table.all().rows
+	i := slices.IndexFunc(rows, func(p parameter) bool {
 		return p.module == m && (strings.EqualFold(pair[0], p.name) || p.argument != "" && strings.EqualFold(pair[0], p.argument))
 	})
 	switch {
@@ -138,5 +139,5 @@ func (c *Config) applyModuleArgument(m *Module, pair []string) error {
 	case len(pair) < 2:
 		return errArgumentCount
 	}
-	return c.table.rows[i].set(c, pair[1])
+	return rows[i].set(c, pair[1])
 }

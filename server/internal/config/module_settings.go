@@ -1,7 +1,5 @@
 package config
 
-import "slices"
-
 // A Parameter is a setting that a module adds. Files, flags and CONFIG treat it as any other.
 type Parameter struct{ row parameter }
 
@@ -61,29 +59,11 @@ type Table struct{ parameters *table }
 // An Addition is the settings of one module. Unless Module is nil, CONFIG knows them only on a server that has it.
 type Addition struct {
 	Module   *Module
-	Settings []Parameter
+	Settings func() []Parameter // or nil
 }
 
 // NewTable adds modules and their parameters to the core's.
-func NewTable(additions []Addition) Table {
-	var rows []parameter
-	var modules []*Module
-	for _, a := range additions {
-		if a.Module != nil {
-			modules = append(modules, a.Module)
-		}
-		for _, p := range a.Settings {
-			p.row.module = a.Module
-			rows = append(rows, p.row)
-		}
-	}
-	if rows == nil && modules == nil {
-		return Table{}
-	}
-	t := newTable(rows)
-	t.modules = slices.Clip(modules)
-	return Table{t}
-}
+func NewTable(additions []Addition) Table { return Table{newTable(additions)} }
 
 func (t Table) get() *table {
 	if t.parameters == nil {
@@ -105,7 +85,7 @@ func (c *Config) Stored(name string) string {
 	if text, set := c.stored[name]; set {
 		return text
 	}
-	return c.table.byName[name].initial
+	return c.table.all().byName[name].initial
 }
 
 // Hidden returns p as one that no pattern of CONFIG GET matches.

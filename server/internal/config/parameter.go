@@ -115,29 +115,33 @@ func stored[T any](name, initial string, k kind[T]) parameter {
 
 // A table is every parameter, with the defaults that follow from them.
 type table struct {
-	rows                 []parameter
-	byName               map[string]*parameter // aliases too
+	effective []parameter
+	// all has the stored parameters too. A start needs none of those unless it sets one, so they are made on first use.
+	all                  func() *index
 	modules              []*Module
 	standalone, embedded Config
+}
+
+type index struct {
+	rows   []parameter
+	byName map[string]*parameter // aliases too
 }
 
 // parameters returns the core's table, which is built on first use and never changed.
 var parameters = sync.OnceValue(func() *table { return newTable(nil) })
 
-func newTable(added []parameter) *table {
-	t := &table{rows: slices.Concat(effectiveParameters(), storedParameters(), added)}
+func newTable(additions []Addition) *table {
+	t := &table{effective: effectiveParameters()}
+	t.all = sync.OnceValue(func() *index { return newIndex(t.effective, additions) })
 	t.standalone.table = t
-	t.byName = make(map[string]*parameter, 2*len(t.rows))
-	for i := range t.rows {
-		p := &t.rows[i]
-		t.byName[p.name] = p
-		if p.alias != "" {
-			t.byName[p.alias] = p
+	for i := range t.effective {
+		if p := &t.effective[i]; p.initial != "" && p.set(&t.standalone, p.initial) != nil {
+			panic("config: bad default for " + p.name)
 		}
-		if p.initial != "" && p.traits&inert == 0 {
-			if err := p.set(&t.standalone, p.initial); err != nil {
-				panic("config: bad default for " + p.name)
-			}
+	}
+	for _, a := range additions {
+		if a.Module != nil {
+			t.modules = append(t.modules, a.Module)
 		}
 	}
 	t.embedded = t.standalone
@@ -146,7 +150,38 @@ func newTable(added []parameter) *table {
 	return t
 }
 
-func (c *Config) lookup(name string) *parameter { return c.table.byName[strings.ToLower(name)] }
+func newIndex(effective []parameter, additions []Addition) *index {
+	all := &index{rows: slices.Concat(effective, storedParameters())}
+	for _, a := range additions {
+		if a.Settings == nil {
+			continue
+		}
+		for _, p := range a.Settings() {
+			p.row.module = a.Module
+			all.rows = append(all.rows, p.row)
+		}
+	}
+	all.byName = make(map[string]*parameter, 2*len(all.rows))
+	for i := range all.rows {
+		p := &all.rows[i]
+		if all.byName[p.name] = p; p.alias != "" {
+			all.byName[p.alias] = p
+		}
+	}
+	return all
+}
+
+func (c *Config) lookup(name string) *parameter { return c.table.all().byName[strings.ToLower(name)] }
+
+// lookupAtStart is lookup for a directive, which seldom needs the index.
+func (c *Config) lookupAtStart(name string) *parameter {
+	for i := range c.table.effective {
+		if p := &c.table.effective[i]; p.name == name {
+			return p
+		}
+	}
+	return c.lookup(name)
+}
 
 // Get returns the named parameter's value as CONFIG GET gives it.
 func (c *Config) Get(name string) (value string, ok bool) {
@@ -160,7 +195,7 @@ func (c *Config) Get(name string) (value string, ok bool) {
 // Names yields the names and aliases that a CONFIG GET pattern can match.
 func (c *Config) Names() iter.Seq[string] {
 	return func(yield func(string) bool) {
-		for _, p := range c.table.rows {
+		for _, p := range c.table.all().rows {
 			if p.traits&hidden == 0 && (!yield(p.name) || p.alias != "" && !yield(p.alias)) {
 				return
 			}

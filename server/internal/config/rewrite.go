@@ -53,10 +53,10 @@ func ReplaceFile(path string, text []byte) error {
 
 // rewritten returns the text that takes the place of a file's old lines.
 func (c *Config) rewritten(old, users []string) string {
-	t := c.table
+	t, rows := c.table, c.table.all().rows
 	spellUser := func(rules string) string { return spellWords(splitWords(rules)) }
 	pending := map[string][]string{"user": mapped(users, spellUser)} // by directive, the lines still to be placed
-	for _, p := range t.rows {
+	for _, p := range rows {
 		pending[p.name] = p.spell(c)
 	}
 
@@ -86,7 +86,7 @@ func (c *Config) rewritten(old, users []string) string {
 			writeLine(name, arguments)
 		}
 	}
-	for _, p := range t.rows {
+	for _, p := range rows {
 		// The next start may be in another working directory, so dir is always given.
 		if inFile[p.name] || p.name == "dir" || !slices.Equal(p.spell(c), p.spell(&t.standalone)) {
 			addRest(p.name)
@@ -98,7 +98,7 @@ func (c *Config) rewritten(old, users []string) string {
 	// text would get wrong is therefore said once more, last.
 	result := t.standalone.Clone()
 	if (&reader{config: result}).read(c.File, strings.NewReader(text.String())) == nil {
-		for _, p := range t.rows {
+		for _, p := range rows {
 			if lines := p.spell(c); !slices.Equal(lines, p.spell(result)) {
 				if p.name == "save" && len(c.Save) > 0 {
 					lines = slices.Insert(lines, 0, `""`)

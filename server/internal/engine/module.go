@@ -18,7 +18,8 @@ type Module struct {
 	Families []Family
 	// Categories are ACL categories beyond Redis's own, which families name.
 	Categories []string
-	Settings   []config.Parameter
+	// Settings, if set, is called once, when they are first needed.
+	Settings func() []config.Parameter
 	// States are what the module keeps outside keys.
 	States []State
 	// ExpireFields, for a module whose values have fields with deadlines, removes those before cutoff and counts them.

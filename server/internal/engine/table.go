@@ -87,7 +87,7 @@ type Table struct {
 // NewTable takes over the modules' rows, which saves a new process from copying them.
 // Rows of one name in several families pool their subcommands.
 func NewTable(modules ...Module) *Table {
-	t := &Table{All: make([]*Command, 0, maxCommands/2)}
+	t := &Table{All: make([]*Command, 0, maxCommands)}
 	t.add(modules)
 	return t
 }

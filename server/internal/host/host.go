@@ -3,6 +3,7 @@
 package host
 
 import (
+	"cmp"
 	"fmt"
 	"hash/fnv"
 	"os"
@@ -19,7 +20,6 @@ type Build struct {
 	Version  string // of this module, or "devel"
 	Commit   string // eight hexadecimal digits, all zero if unknown
 	Modified bool   // the working tree differed from the commit
-	ID       string // differs between builds of different code or settings
 }
 
 // ThisBuild reads what the Go toolchain recorded in the program.
@@ -27,10 +27,7 @@ var ThisBuild = sync.OnceValue(readBuild)
 
 func readBuild() Build {
 	b := Build{Version: "devel", Commit: "00000000"}
-	info, ok := debug.ReadBuildInfo()
-	if !ok {
-		info = new(debug.BuildInfo)
-	}
+	info := buildInfo()
 	for _, m := range append(info.Deps, &info.Main) {
 		if m.Path == module && strings.HasPrefix(m.Version, "v") {
 			b.Version = m.Version[1:]
@@ -45,10 +42,19 @@ func readBuild() Build {
 			b.Modified = s.Value == "true"
 		}
 	}
-	hash := fnv.New64a()
-	_, _ = hash.Write([]byte(info.String())) // a hash cannot fail
-	b.ID = fmt.Sprintf("%016x", hash.Sum64())
 	return b
+}
+
+// BuildID differs between builds of different code or settings.
+var BuildID = sync.OnceValue(func() string {
+	hash := fnv.New64a()
+	_, _ = hash.Write([]byte(buildInfo().String())) // a hash cannot fail
+	return fmt.Sprintf("%016x", hash.Sum64())
+})
+
+func buildInfo() *debug.BuildInfo {
+	info, _ := debug.ReadBuildInfo()
+	return cmp.Or(info, new(debug.BuildInfo))
 }
 
 // Executable is the path of the program, or "" if it is unknown.

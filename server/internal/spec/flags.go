@@ -4,6 +4,7 @@
 package spec
 
 import (
+	"cmp"
 	"math/bits"
 	"strings"
 )
@@ -90,14 +91,14 @@ const categoryNames = "keyspace read write set sortedset list hash string array 
 
 // Categories names those that modules add, whose bits follow Redis's own.
 type Categories struct {
-	names  string // with a space before each
+	names  string // Redis's own and the added ones, or "" if there are none
 	absent Category
 }
 
 // With adds more categories.
 func (added Categories) With(names []string) Categories {
 	for _, name := range names {
-		added.names += " " + name
+		added.names = added.all() + " " + name
 	}
 	return added
 }
@@ -111,14 +112,14 @@ func (added Categories) Without(names []string) Categories {
 	return added
 }
 
-func (added Categories) all() string { return categoryNames + added.names }
+func (added Categories) all() string { return cmp.Or(added.names, categoryNames) }
 
 // Names lists some categories, without their "@", in Redis's order.
 func (added Categories) Names(c Category) []string { return bitNames(uint64(c), added.all()) }
 
 // Of gives the categories that release v has.
 func (added Categories) Of(v Version) Category {
-	all := ((AllCategories+1)<<strings.Count(added.names, " ") - 1) &^ added.absent
+	all := (Category(2)<<strings.Count(added.all(), " ") - 1) &^ added.absent
 	if v < 8_08_00 {
 		return all &^ ACLArray
 	}

@@ -43,7 +43,7 @@ func infoServer(r *Report) {
 	r.Text("understudy_version", build.Version)
 	r.Text("redis_git_sha1", build.Commit)
 	r.flag("redis_git_dirty", build.Modified)
-	r.Text("redis_build_id", build.ID)
+	r.Text("redis_build_id", host.BuildID())
 	r.Text("redis_mode", e.Mode())
 	r.Text("os", host.System())
 	r.Int("arch_bits", strconv.IntSize)

@@ -29,17 +29,19 @@ var (
 )
 
 // A cuckoo filter's first size must be two buckets at least. The bucket size comes first, so that a rewritten file can be read in order.
-var settings = []config.Parameter{
-	errorRateRow.Argument("ERROR_RATE"), bloomCapacityRow.Argument("INITIAL_SIZE"), bloomExpansionRow,
-	bucketSizeRow.Checked(func(c *config.Config, text string) error {
-		_, err := parseInteger("cf-bucket-size", text, 1, min(cuckoo.MaxBucketSize, cuckooCapacity(c)/2))
-		return err
-	}),
-	cuckooCapacityRow.Checked(func(c *config.Config, text string) error {
-		_, err := parseInteger("cf-initial-size", text, 2*bucketSize(c), maxCapacity)
-		return err
-	}),
-	iterationsRow, cuckooExpansionRow, maxLayersRow.Argument("CF_MAX_EXPANSIONS"),
+func settings() []config.Parameter {
+	return []config.Parameter{
+		errorRateRow.Argument("ERROR_RATE"), bloomCapacityRow.Argument("INITIAL_SIZE"), bloomExpansionRow,
+		bucketSizeRow.Checked(func(c *config.Config, text string) error {
+			_, err := parseInteger("cf-bucket-size", text, 1, min(cuckoo.MaxBucketSize, cuckooCapacity(c)/2))
+			return err
+		}),
+		cuckooCapacityRow.Checked(func(c *config.Config, text string) error {
+			_, err := parseInteger("cf-initial-size", text, 2*bucketSize(c), maxCapacity)
+			return err
+		}),
+		iterationsRow, cuckooExpansionRow, maxLayersRow.Argument("CF_MAX_EXPANSIONS"),
+	}
 }
 
 // integer is config.Integer with this module's errors.

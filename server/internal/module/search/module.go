@@ -21,7 +21,7 @@ var Module = engine.Module{
 	States:     []engine.State{catalog.State{}, spelling.Dictionaries{}},
 	Info:       manage.ServerInfo,
 	Categories: []string{"search"},
-	Settings:   settings.Parameters(),
+	Settings:   settings.Parameters,
 	Families: clustered([]engine.Family{
 		{Group: "search", Category: "search", Commands: manage.Commands},
 		find.Commands(aggregate.Others),

@@ -32,16 +32,18 @@ var (
 	protocolSetting, _ = config.Custom("ts-libmr-protocol", "INTERNAL", parseProtocolSetting, strings.ToUpper)
 )
 
-var settings = []config.Parameter{
-	retentionSetting.Argument("RETENTION_POLICY"),
-	chunkSizeSetting.Checked(checkChunkSizeSetting).Argument("CHUNK_SIZE_BYTES"),
-	duplicatesSetting.Argument("DUPLICATE_POLICY"),
-	ignoreTimeSetting.Argument("IGNORE_MAX_TIME_DIFF"),
-	ignoreValueSetting.Argument("IGNORE_MAX_VAL_DIFF"),
-	rulesSetting.Argument("COMPACTION_POLICY"),
-	encodingSetting.Argument("ENCODING"),
-	threadsSetting.Argument("NUM_THREADS"),
-	protocolSetting.Immutable(),
+func settings() []config.Parameter {
+	return []config.Parameter{
+		retentionSetting.Argument("RETENTION_POLICY"),
+		chunkSizeSetting.Checked(checkChunkSizeSetting).Argument("CHUNK_SIZE_BYTES"),
+		duplicatesSetting.Argument("DUPLICATE_POLICY"),
+		ignoreTimeSetting.Argument("IGNORE_MAX_TIME_DIFF"),
+		ignoreValueSetting.Argument("IGNORE_MAX_VAL_DIFF"),
+		rulesSetting.Argument("COMPACTION_POLICY"),
+		encodingSetting.Argument("ENCODING"),
+		threadsSetting.Argument("NUM_THREADS"),
+		protocolSetting.Immutable(),
+	}
 }
 
 func defaultOptions(cfg *config.Config) timeseries.Options {
