@@ -1,37 +1,44 @@
 package main
 
 import (
-	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/understudy-db/understudy/server"
 )
 
-// understudy sentinel [--replicas n] [--master-name name] [--directive value ...] [-- command [argument ...]]
-func sentinelSubcommand(args []string) error {
-	flags, command, err := splitCommand(args)
-	replicas, badReplicas := takeCount(&flags, "--replicas", 1)
-	if err := errors.Join(err, badReplicas); err != nil {
+const sentinelHelp = `Usage: understudy sentinel [redis.conf] [--option value ...] [-- command [argument ...]]
+
+Starts a sentinel, a primary and its replicas in this process, on port 26379 and those after it,
+or from --port. With a command, they have free ports and nothing on disk, and end with it. It finds
+the sentinel through REDIS_URL, REDIS_HOST and REDIS_PORT, and the name in REDIS_SENTINEL_MASTER.
+
+Options, besides any directive of redis.conf, which applies to every node:
+  --replicas N            how many replicas the primary has; by default 1
+  --master-name NAME      the name that clients ask for; by default mymaster
+
+Examples:
+  understudy sentinel --replicas 2
+  understudy sentinel -- pytest
+`
+
+func sentinelSubcommand(l *launch) error {
+	replicas := l.count("--replicas", 1)
+	name, named := l.text("--master-name", "a name")
+	options, err := l.options("26379")
+	if err != nil {
 		return err
 	}
-	var naming []server.Option
-	if i := slices.Index(flags, "--master-name"); i >= 0 && i == len(flags)-1 {
-		return errors.New("--master-name needs a name")
-	} else if i >= 0 {
-		naming, flags = append(naming, server.MasterName(flags[i+1])), slices.Concat(flags[:i], flags[i+2:])
+	if named {
+		options = append(options, server.MasterName(name))
 	}
-	s, err := server.StartSentinel(replicas, append(groupOptions(flags, command, "26379"), naming...)...)
+	s, err := server.StartSentinel(replicas, options...)
 	if err != nil {
 		return err
 	}
 	defer s.Close()
-	if command != nil {
-		return runBeside(command, []string{"REDIS_SENTINEL_MASTER=" + s.Name()}, s.Nodes()...)
-	}
 	report := fmt.Sprintf("Listening on %s: sentinel of %s\nListening on %s: primary\n", s.Addr(), s.Name(), s.Primary().Addr())
 	for _, replica := range s.Replicas() {
 		report += fmt.Sprintf("Listening on %s: replica\n", replica.Addr())
 	}
-	return serveGroup(s.Nodes(), report)
+	return l.serve(s.Nodes(), []string{"REDIS_SENTINEL_MASTER=" + s.Name()}, report)
 }
