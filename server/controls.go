@@ -42,6 +42,11 @@ func (s *Server) Reset() error {
 	return s.everywhere(func(p *control.Panel) error { return p.Reset(nil) })
 }
 
+// ResetTo is Reset with the keys and functions of a snapshot. Unlike Restore, it does not rewind a clock that was running.
+func (s *Server) ResetTo(name string) error {
+	return s.everywhere(func(p *control.Panel) error { return p.ResetTo(name, nil) })
+}
+
 // Snapshot records the keys, the functions and the clock under a name. It shares the data
 // instead of copying it, and takes some microseconds for each ten megabytes.
 func (s *Server) Snapshot(name string) error {

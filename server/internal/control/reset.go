@@ -51,7 +51,23 @@ func (p *Panel) Sprout(seed *Seed) error {
 
 // Reset makes the server as it started. Connections stay, with their own state; so do named snapshots and spawned servers.
 // Requests that are waiting will not run, but for those of asker, which may be nil.
-func (p *Panel) Reset(asker *engine.Client) error {
+func (p *Panel) Reset(asker *engine.Client) error { return p.reset(p.start.snapshot, asker) }
+
+// ResetTo is Reset with the data of a named snapshot. If that snapshot's clock was running, it has run on since:
+// going back to it after every test, as Restore does, would leave the server ever further behind its clients.
+func (p *Panel) ResetTo(name string, asker *engine.Client) error {
+	s, err := p.restorable(name)
+	if err != nil {
+		return err
+	}
+	later := *s
+	if !s.frozen {
+		later.time = s.time.Add(time.Since(s.taken))
+	}
+	return p.reset(&later, asker)
+}
+
+func (p *Panel) reset(to *Snapshot, asker *engine.Client) error {
 	e := p.engine
 	e.OutdateRequests(asker)
 	p.Faults.Clear()
@@ -59,7 +75,7 @@ func (p *Panel) Reset(asker *engine.Client) error {
 	p.reboot()
 	p.Log.Clear()
 	p.Log.Record(p.start.logLimit)
-	if err := p.restore(p.start.snapshot); err != nil {
+	if err := p.restore(to); err != nil {
 		return err
 	}
 	return p.EndOutage()

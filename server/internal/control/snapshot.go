@@ -18,6 +18,7 @@ type Snapshot struct {
 	data     *keyspace.Snapshot
 	states   engine.States
 	time     time.Time // zero for the real time
+	taken    time.Time // the real time
 	frozen   bool
 	damaged  bool
 	topology func()
@@ -27,7 +28,7 @@ func emptySnapshot() *Snapshot { return &Snapshot{data: new(keyspace.Snapshot)} 
 
 func (p *Panel) capture() *Snapshot {
 	e := p.engine
-	s := &Snapshot{data: e.Data.Snapshot(), states: engine.CaptureStates(e), time: e.Clock.Time(), frozen: e.Clock.Frozen(), damaged: e.Damaged}
+	s := &Snapshot{data: e.Data.Snapshot(), states: engine.CaptureStates(e), time: e.Clock.Time(), taken: time.Now(), frozen: e.Clock.Frozen(), damaged: e.Damaged}
 	if p.Topology != nil {
 		s.topology = p.Topology()
 	}
@@ -56,14 +57,19 @@ func (p *Panel) named(name string) (*Snapshot, error) {
 	return nil, engine.Errorf("ERR no snapshot is named '%s'", engine.Quote([]byte(name), 128))
 }
 
+func (p *Panel) restorable(name string) (*Snapshot, error) {
+	s, err := p.named(name)
+	if err == nil && s.damaged && p.engine.System(0).Propagating() {
+		return nil, engine.Error("ERR that snapshot was taken after an internal error, and data that may be half changed must not reach the AOF or replicas")
+	}
+	return s, err
+}
+
 // Restore goes back to a named snapshot, which stays for next time. Requests that are waiting fare as in Reset.
 func (p *Panel) Restore(name string, asker *engine.Client) error {
-	s, err := p.named(name)
+	s, err := p.restorable(name)
 	if err != nil {
 		return err
-	}
-	if s.damaged && p.engine.System(0).Propagating() {
-		return engine.Error("ERR that snapshot was taken after an internal error, and data that may be half changed must not reach the AOF or replicas")
 	}
 	p.engine.OutdateRequests(asker)
 	return p.restore(s)

@@ -12,7 +12,7 @@ var stateRows = []engine.Command{
 	{Name: "clock", Arity: -2, Flags: testFlags, Run: testClock,
 		Syntax:  "[change<ADVANCE=milliseconds:int|SET=unix-milliseconds:time|FREEZE|RESUME>]",
 		Summary: "Moves, stops or restarts the clock of TTLs, TIME and stream IDs. Alone, tells its time."},
-	{Name: "reset", Arity: 2, Flags: testFlags, Run: testReset,
+	{Name: "reset", Arity: -2, Flags: testFlags, Run: testReset, Syntax: "[name]",
 		Summary: "Makes the server as it started, and releases blocked clients. Connections and snapshots stay."},
 	{Name: "snapshot", Arity: 3, Flags: testFlags, Run: testSnapshot, Syntax: "name",
 		Summary: "Records the keys, the functions and the clock under a name."},
@@ -51,9 +51,13 @@ func testClock(c *call) error {
 	return c.SubcommandError()
 }
 
-// TEST RESET
+// TEST RESET [name]
 func testReset(c *call) error {
 	asker := c.Client
+	if c.Args.More() {
+		name := c.Args.Text()
+		return everywhere(c, func(p *control.Panel) error { return p.ResetTo(name, asker) })
+	}
 	return everywhere(c, func(p *control.Panel) error { return p.Reset(asker) })
 }
 
