@@ -16,6 +16,7 @@ import (
 	"time"
 
 	"github.com/understudy-db/understudy/server/internal/config"
+	"github.com/understudy-db/understudy/server/internal/host"
 )
 
 // sockets are a server's listeners. Once it has started, the slices need the engine's lock.
@@ -74,7 +75,7 @@ func (s *Server) relisten(next *config.Config, changes []config.Setting) error {
 	switch {
 	case next.Port != now.Port || next.PortAuto && !now.PortAuto:
 		name = "port"
-	case next.TLS.Port != now.TLS.Port:
+	case next.TLS.Port != now.TLS.Port || next.TLS.PortAuto && !now.TLS.PortAuto:
 		name = "tls-port"
 	case !slices.Equal(next.Bind, now.Bind):
 		name, cause = "bind", errBind
@@ -101,17 +102,12 @@ const (
 	errBind config.Reason = "Failed to bind to specified addresses."
 )
 
-// openTCP opens port and tls-port, both or neither, and notes in cfg the port that "auto" found.
+// openTCP opens port and tls-port, both or neither, and notes in cfg the ports that "auto" found.
 func (k *sockets) openTCP(cfg *config.Config) (err error) {
 	if cfg.Port != 0 || cfg.PortAuto {
-		// A port that is free on the first address may be taken on another.
-		for range 10 {
-			if k.plain, err = k.bind(cfg.Bind, cfg.Port); cfg.Port != 0 || !errors.Is(err, syscall.EADDRINUSE) {
-				break
-			}
-		}
+		k.plain, err = k.bind(cfg.Bind, cfg.Port)
 	}
-	if err == nil && cfg.TLS.Port != 0 {
+	if err == nil && cfg.TLS.Listens() {
 		k.secure, err = k.bind(cfg.Bind, cfg.TLS.Port)
 	}
 	if err != nil {
@@ -134,25 +130,45 @@ func (k *sockets) openTCP(cfg *config.Config) (err error) {
 	if k.addr.Store(&addr); len(k.plain) > 0 {
 		cfg.Port = addr.Port
 	}
+	if len(k.secure) > 0 {
+		cfg.TLS.Port = k.secure[0].Addr().(*net.TCPAddr).Port
+	}
 	return nil
 }
 
-// bind listens on one port of each address; with port 0, on whichever the first is given.
-func (k *sockets) bind(addresses []string, port int) ([]net.Listener, error) {
+// bind listens on one port of each address; with port 0, on any that is free on them all.
+func (k *sockets) bind(addresses []string, port int) (listeners []net.Listener, err error) {
+	if host.InBubble() {
+		return nil, errSocketInBubble
+	}
+	// A port that is free on the first address may be taken on another.
+	for range 10 {
+		if listeners, err = k.tryBind(addresses, port); port != 0 || !errors.Is(err, syscall.EADDRINUSE) {
+			break
+		}
+	}
+	return listeners, err
+}
+
+var errSocketInBubble = errors.New("a socket would stop the clock of this testing/synctest bubble: " +
+	`start the server with server.Config("port", "0") and no other socket, and connect through its Dial`)
+
+// tryBind takes for port 0 whichever the first address is given.
+func (k *sockets) tryBind(addresses []string, port int) ([]net.Listener, error) {
 	options := net.ListenConfig{KeepAlive: -1}
 	options.SetMultipathTCP(false)
 	var listeners []net.Listener
 	var skipped error
 	for _, address := range addresses {
-		host, optional := strings.CutPrefix(address, "-")
+		name, optional := strings.CutPrefix(address, "-")
 		network := "tcp4"
-		if strings.Contains(host, ":") {
+		if strings.Contains(name, ":") {
 			network = "tcp6"
 		}
-		if host == "*" || host == "::*" {
-			host = ""
+		if name == "*" || name == "::*" {
+			name = ""
 		}
-		l, err := options.Listen(context.Background(), network, net.JoinHostPort(host, strconv.Itoa(port)))
+		l, err := options.Listen(context.Background(), network, net.JoinHostPort(name, strconv.Itoa(port)))
 		if err == nil {
 			listeners, port = append(listeners, tcpListener{l, k}), l.Addr().(*net.TCPAddr).Port
 			continue
@@ -204,6 +220,9 @@ func (l tcpListener) Accept() (net.Conn, error) {
 
 // listenUnix takes the place of a socket that was left behind, but of no other kind of file.
 func listenUnix(path string, mode fs.FileMode) ([]net.Listener, error) {
+	if host.InBubble() {
+		return nil, errSocketInBubble
+	}
 	if info, err := os.Lstat(path); err == nil && info.Mode().Type() == fs.ModeSocket {
 		_ = os.Remove(path) // if it stays, Listen says so
 	}

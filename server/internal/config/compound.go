@@ -12,20 +12,26 @@ import (
 
 // These parameters read or write more of a Config than one field.
 
-func portParameter() parameter {
-	p := field("port", "6379", integer[int](0, math.MaxUint16), func(c *Config) *int { return &c.Port })
+// portParameter is a port that may also be "auto".
+func portParameter(name, initial string, at func(*Config) (port *int, auto *bool)) parameter {
+	p := field(name, initial, integer[int](0, math.MaxUint16), func(c *Config) *int {
+		port, _ := at(c)
+		return port
+	})
 	setNumber := p.set
 	p.set = func(c *Config, text string) error {
-		if c.PortAuto = strings.EqualFold(text, "auto"); c.PortAuto {
+		_, auto := at(c)
+		if *auto = strings.EqualFold(text, "auto"); *auto {
 			text = "0"
 		}
 		return setNumber(c, text)
 	}
 	p.spell = func(c *Config) []string {
-		if c.PortAuto {
+		port, auto := at(c)
+		if *auto {
 			return []string{"auto"}
 		}
-		return []string{formatInt(c.Port)}
+		return []string{formatInt(*port)}
 	}
 	return p
 }

@@ -32,14 +32,14 @@ func effectiveParameters() []parameter {
 		aofDir       = except(baseName("appenddirname", "dirname"), "", "appenddirname can't be empty")
 	)
 	return []parameter{
-		portParameter(),
+		portParameter("port", "6379", func(c *Config) (*int, *bool) { return &c.Port, &c.PortAuto }),
 		field("bind", "127.0.0.1 -::1", bindAddresses(), func(c *Config) *[]string { return &c.Bind }),
 		field("bind-source-addr", "", text, func(c *Config) *string { return &c.BindSourceAddr }),
 		field("unixsocket", "", text, func(c *Config) *string { return &c.UnixSocket }).is(immutable),
 		field("unixsocketperm", "0", permissions(), func(c *Config) *fs.FileMode { return &c.UnixSocketPerm }).is(immutable),
 		field("tcp-keepalive", "300", seconds, func(c *Config) *Seconds { return &c.TCPKeepalive }),
 
-		field("tls-port", "0", port, func(c *Config) *int { return &c.TLS.Port }),
+		tlsPortParameter(),
 		field("tls-cert-file", "", text, func(c *Config) *string { return &c.TLS.CertFile }),
 		field("tls-key-file", "", text, func(c *Config) *string { return &c.TLS.KeyFile }),
 		field("tls-key-file-pass", "", text, func(c *Config) *string { return &c.TLS.KeyFilePass }).is(secret),
@@ -48,7 +48,7 @@ func effectiveParameters() []parameter {
 		field("tls-client-key-file-pass", "", text, func(c *Config) *string { return &c.TLS.ClientKeyFilePass }).is(secret),
 		field("tls-ca-cert-file", "", text, func(c *Config) *string { return &c.TLS.CACertFile }),
 		field("tls-ca-cert-dir", "", text, func(c *Config) *string { return &c.TLS.CACertDir }),
-		field("tls-auth-clients", "yes", enum[ClientAuth]("no", "yes", "optional"), func(c *Config) *ClientAuth { return &c.TLS.AuthClients }),
+		authClientsParameter(),
 		field("tls-auth-clients-user", "off", enum[ClientUser]("CN", "off"), func(c *Config) *ClientUser { return &c.TLS.AuthClientsUser }),
 		field("tls-protocols", "", text, func(c *Config) *string { return &c.TLS.Protocols }),
 		field("tls-ciphers", "", text, func(c *Config) *string { return &c.TLS.Ciphers }),

@@ -12,7 +12,8 @@ import (
 
 // TLS holds the tls-* directives.
 type TLS struct {
-	Port              int
+	Port              int  // as Config.Port
+	PortAuto          bool // "tls-port auto": bind any free port
 	CertFile          string
 	KeyFile           string
 	KeyFilePass       string
@@ -29,10 +30,48 @@ type TLS struct {
 	SessionCaching    bool
 	Replication       bool
 	Cluster           bool
+
+	// Given, if set, accepts connections in place of what the directives say.
+	Given *tls.Config
+
+	made             *madeCertificate // from "tls-port auto" on; copies of the settings share it
+	authClientsGiven bool
 }
 
+// Listens reports whether there is to be a TLS port.
+func (t *TLS) Listens() bool { return t.Port != 0 || t.PortAuto }
+
 // Enabled reports whether anything uses TLS.
-func (t *TLS) Enabled() bool { return t.Port != 0 || t.Replication || t.Cluster }
+func (t *TLS) Enabled() bool { return t.Listens() || t.Replication || t.Cluster }
+
+// usesMade reports whether the server shows a certificate of its own making.
+func (t *TLS) usesMade() bool {
+	return t.made != nil && t.Given == nil && t.CertFile == "" && t.KeyFile == ""
+}
+
+func tlsPortParameter() parameter {
+	p := portParameter("tls-port", "0", func(c *Config) (*int, *bool) { return &c.TLS.Port, &c.TLS.PortAuto })
+	set := p.set
+	p.set = func(c *Config, text string) error {
+		err := set(c, text)
+		if c.TLS.PortAuto && c.TLS.made == nil {
+			c.TLS.made = new(madeCertificate)
+		}
+		return err
+	}
+	return p
+}
+
+func authClientsParameter() parameter {
+	p := field("tls-auth-clients", "yes", enum[ClientAuth]("no", "yes", "optional"), func(c *Config) *ClientAuth { return &c.TLS.AuthClients })
+	set := p.set
+	p.set = func(c *Config, text string) error {
+		// The default is set through here too, while the value is still zero.
+		c.TLS.authClientsGiven = c.TLS.authClientsGiven || c.TLS.AuthClients != ClientAuthNo
+		return set(c, text)
+	}
+	return p
+}
 
 // ClientAuth says whether a TLS client must show a certificate.
 type ClientAuth uint8
@@ -54,9 +93,16 @@ const (
 )
 
 // ServerTLS reads the files that the tls-* directives name, and returns the
-// settings for accepting connections.
+// settings for accepting connections. With a made certificate and no authority to check
+// clients against, it turns tls-auth-clients off, unless that was set.
 func (c *Config) ServerTLS() (*tls.Config, error) {
 	t := &c.TLS
+	if t.Given != nil {
+		return t.Given, nil
+	}
+	if t.usesMade() && !t.authClientsGiven && t.CACertFile == "" && t.CACertDir == "" {
+		t.AuthClients, t.authClientsGiven = ClientAuthNo, true
+	}
 	conf, err := c.commonTLS(t.CertFile, t.KeyFile, t.KeyFilePass)
 	if err != nil {
 		return nil, err
@@ -91,16 +137,14 @@ func (c *Config) ClientTLS() (*tls.Config, error) {
 
 func (c *Config) commonTLS(certFile, keyFile, password string) (*tls.Config, error) {
 	switch {
-	case certFile == "" || keyFile == "":
-		return nil, errors.New("TLS needs both tls-cert-file and tls-key-file")
 	case password != "":
 		return nil, errors.New("encrypted keys are not supported: decrypt the key with 'openssl pkey' and remove its tls-*-file-pass")
 	case c.TLS.Ciphers != "" || c.TLS.Ciphersuites != "":
 		return nil, errors.New("tls-ciphers and tls-ciphersuites are not supported: remove them to use Go's secure defaults")
 	}
-	cert, err := tls.LoadX509KeyPair(c.Path(certFile), c.Path(keyFile))
+	cert, err := c.certificate(certFile, keyFile)
 	if err != nil {
-		return nil, fmt.Errorf("loading certificate %s with key %s: %w", certFile, keyFile, err)
+		return nil, err
 	}
 	conf := &tls.Config{Certificates: []tls.Certificate{cert}}
 	versions := map[string]uint16{
@@ -117,6 +161,20 @@ func (c *Config) commonTLS(certFile, keyFile, password string) (*tls.Config, err
 		conf.MaxVersion = max(conf.MaxVersion, v)
 	}
 	return conf, nil
+}
+
+func (c *Config) certificate(certFile, keyFile string) (tls.Certificate, error) {
+	switch {
+	case certFile == "" && c.TLS.usesMade():
+		return c.TLS.made.get(c)
+	case certFile == "" || keyFile == "":
+		return tls.Certificate{}, errors.New("TLS needs both tls-cert-file and tls-key-file; with neither, 'tls-port auto' makes a certificate")
+	}
+	cert, err := tls.LoadX509KeyPair(c.Path(certFile), c.Path(keyFile))
+	if err != nil {
+		err = fmt.Errorf("loading certificate %s with key %s: %w", certFile, keyFile, err)
+	}
+	return cert, err
 }
 
 // authorities returns the certificates that a peer's must be signed by.
