@@ -47,7 +47,7 @@ func StartCluster(shards, replicas int, opts ...Option) (*Cluster, error) {
 	nodes, fixture := c.topology.Nodes(), false
 	err := c.start(len(nodes), opts, func(i int, set *settings) {
 		cfg := set.config
-		if cfg.ClusterEnabled = true; cfg.Port == 0 && !cfg.PortAuto && cfg.TLS.Port == 0 && cfg.ClusterAnnouncePort == 0 {
+		if cfg.ClusterEnabled = true; cfg.Port == 0 && !cfg.PortAuto && !cfg.TLS.Listens() && cfg.ClusterAnnouncePort == 0 {
 			cfg.ClusterAnnouncePort = firstMadeUpPort + i
 		}
 		if fixture = fixture || set.fixture != ""; i >= shards {
@@ -140,9 +140,9 @@ func (c *Cluster) steer(s *Server, control func(*cluster.Node) error) error {
 
 // Do is [Server.Do] on the node that serves the command's keys, or without keys on the first shard's primary.
 func (c *Cluster) Do(args ...any) (any, error) {
-	request := make([][]byte, len(args))
-	for i, arg := range args {
-		request[i] = spell(arg)
+	request, err := spellAll(args)
+	if err != nil {
+		return nil, err
 	}
 	for {
 		before := c.topology.Layout()

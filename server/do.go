@@ -6,6 +6,7 @@ import (
 	"reflect"
 	"strconv"
 	"sync"
+	"time"
 
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/resp"
@@ -13,26 +14,25 @@ import (
 
 // Do runs one command with every permission, and waits if it blocks. Arguments may be
 // strings, byte slices, numbers or booleans. The reply is a string, an int64, nil or a []any
-// of those, as under RESP2; an error reply is an error with Redis's text.
+// of those, as under RESP2; an error reply is an error with Redis's text. A time.Duration or
+// time.Time is refused, since only the command knows its unit.
 //
-// Calls made one after another share a connection, so SELECT and MULTI carry over.
-// Subscriptions need a real client.
+// Calls made one after another share a connection, so SELECT and MULTI carry over until a
+// Reset or Restart. Subscriptions need a real client.
 func (s *Server) Do(args ...any) (any, error) { return s.do(args, 0) }
 
 // do takes the mode of engine.Session.Enter.
 func (s *Server) do(args []any, mode engine.ClientFlags) (any, error) {
-	if len(args) == 0 {
-		return nil, errors.New("understudy: Do needs a command")
+	request, err := spellAll(args)
+	if err != nil {
+		return nil, err
 	}
-	request := make([][]byte, len(args))
-	for i, arg := range args {
-		if request[i] = spell(arg); request[i] == nil {
-			return nil, fmt.Errorf("understudy: argument %d is a %T, not a string, bytes, a number or a boolean", i, arg)
-		}
+	if err := s.engine.CheckBubble(); err != nil {
+		return nil, err
 	}
-	session := s.sessions.take(s.engine, mode)
+	session, boot := s.sessions.take(s.engine, mode)
 	tokens, db, err := session.Do(request)
-	defer s.sessions.give(session, db)
+	defer s.sessions.give(session, boot, db)
 	if err != nil || len(tokens) == 0 {
 		return nil, err
 	}
@@ -45,6 +45,27 @@ func (s *Server) do(args []any, mode engine.ClientFlags) (any, error) {
 
 // isReply reports whether Do's error is the reply want.
 func isReply(err error, want engine.Error) bool { return err != nil && err.Error() == string(want) }
+
+func spellAll(args []any) ([][]byte, error) {
+	if len(args) == 0 {
+		return nil, errors.New("understudy: Do needs a command")
+	}
+	request := make([][]byte, len(args))
+	for i, arg := range args {
+		switch arg.(type) {
+		case time.Duration:
+			return nil, fmt.Errorf("understudy: argument %d is a time.Duration, which counts nanoseconds; Redis takes seconds or milliseconds, "+
+				"as the command says: pass d.Milliseconds() or int(d.Seconds())", i)
+		case time.Time:
+			return nil, fmt.Errorf("understudy: argument %d is a time.Time; Redis takes Unix seconds or milliseconds, "+
+				"as the command says: pass t.UnixMilli() or t.Unix()", i)
+		}
+		if request[i] = spell(arg); request[i] == nil {
+			return nil, fmt.Errorf("understudy: argument %d is a %T, not a string, bytes, a number or a boolean", i, arg)
+		}
+	}
+	return request, nil
+}
 
 // spell returns an argument's bytes, or nil if it has none.
 func spell(arg any) []byte {
@@ -93,29 +114,40 @@ func decode(tokens []resp.Token) (reply any, rest []resp.Token) {
 }
 
 // sessions lends each Do a connection: the same one to calls that follow each other,
-// and another while that one is busy or blocked.
+// and another while that one is busy or blocked. None outlives a reset or a restart.
 type sessions struct {
 	mu   sync.Mutex
 	idle []*engine.Session
 	db   int
+	boot int64 // the engine's Boots that idle and db belong to
 }
 
-func (p *sessions) take(e *engine.Engine, mode engine.ClientFlags) *engine.Session {
+func (p *sessions) take(e *engine.Engine, mode engine.ClientFlags) (_ *engine.Session, boot int64) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	if boot = e.Boots.Load(); boot != p.boot {
+		for _, session := range p.idle {
+			session.Close()
+		}
+		p.idle, p.db, p.boot = nil, 0, boot
+	}
 	for len(p.idle) > 0 {
 		session := p.idle[len(p.idle)-1]
 		if p.idle = p.idle[:len(p.idle)-1]; session.Enter(p.db, mode) {
-			return session
+			return session, boot
 		}
 	}
 	session := e.NewSession(p.db)
 	session.Enter(p.db, mode)
-	return session
+	return session, boot
 }
 
-func (p *sessions) give(session *engine.Session, db int) {
+func (p *sessions) give(session *engine.Session, boot int64, db int) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
+	if boot != p.boot {
+		session.Close()
+		return
+	}
 	p.idle, p.db = append(p.idle, session), db
 }

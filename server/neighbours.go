@@ -35,9 +35,10 @@ func (g *group) catchUp() {
 
 // replication returns the server's node. It takes the lock itself.
 func (s *Server) replication() (node *replication.Node, err error) {
-	if !s.engine.Do(func() { node = replication.Of(s.engine) }) {
-		err = engine.ErrClosed
-	}
+	err = s.engine.Try(func() error {
+		node = replication.Of(s.engine)
+		return nil
+	})
 	return node, err
 }
 

@@ -167,7 +167,7 @@ func (s *Server) Addr() string { return s.sockets.addr.Load().String() }
 // URL is the server's address as a redis:// URL, with the password if requirepass is set.
 func (s *Server) URL() string {
 	u := url.URL{Scheme: "redis", Host: s.Addr()}
-	s.engine.Do(func() {
+	s.engine.Inspect(func(bool) {
 		if cfg := s.engine.Config; cfg.Port == 0 && cfg.TLS.Port != 0 {
 			u.Scheme = "rediss"
 		}

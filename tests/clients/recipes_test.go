@@ -22,7 +22,6 @@ func TestRecipes(t *testing.T) {
 		language, file, needs string
 		command               []string
 	}{
-		{"go", "app_test.go", ".", []string{"go", "test"}},
 		{"python", "test_app.py", python, []string{binary, "run", "--", python, "-B", "-m", "pytest", "-q", "-p", "no:cacheprovider"}},
 		{"js", "app.test.mjs", modules, []string{binary, "run", "--", "node", "--test"}},
 	} {

@@ -84,6 +84,7 @@ func (p *Panel) reset(to *Snapshot, asker *engine.Client) error {
 // reboot forgets what a restarted Redis would, apart from data and connections.
 func (p *Panel) reboot() {
 	e, cfg := p.engine, p.start.config
+	e.Boots.Add(1)
 	// Where it listens and whom it follows are not this panel's to change.
 	now := e.Config
 	cfg.Bind, cfg.Port, cfg.PortAuto, cfg.TLS, cfg.ReplicaOf = now.Bind, now.Port, now.PortAuto, now.TLS, now.ReplicaOf

@@ -22,6 +22,8 @@ type Clock struct {
 	now      int64 // the same in milliseconds
 	reached  int64 // the millisecond that a test last set or advanced it to
 	advanced time.Duration
+
+	lead, leadMicros int64 // how far the calendar is ahead of now and of micros
 }
 
 func (k *Clock) read() {
@@ -64,6 +66,21 @@ func (k *Clock) Cutoff() int64 { return k.cutoff(k.now) }
 
 // Cutoff is the first deadline, in unix ms, that has not passed for this call.
 func (c *Call) Cutoff() int64 { return c.Engine.Clock.cutoff(c.Now) }
+
+// SetCalendar sets the time that clients are told and that they give deadlines in, and leaves lifetimes alone. From then
+// on the calendar moves with the data clock. Until this is called, they are the same.
+func (k *Clock) SetCalendar(t time.Time) {
+	k.lead, k.leadMicros = t.UnixMilli()-k.now, t.UnixMicro()-k.micros
+}
+
+// Lead is the milliseconds by which the calendar is ahead of the data clock.
+func (c *Call) Lead() int64 { return c.Engine.Clock.lead }
+
+// Calendar is Now on the calendar, which streams and time series go by.
+func (c *Call) Calendar() int64 { return c.Now + c.Lead() }
+
+// CalendarTime is Time on the calendar.
+func (c *Call) CalendarTime() time.Time { return time.UnixMicro(c.micros + c.Engine.Clock.leadMicros) }
 
 // Frozen reports whether the data clock stands still.
 func (k *Clock) Frozen() bool { return k.frozen }

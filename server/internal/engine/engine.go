@@ -17,6 +17,7 @@ import (
 	"github.com/understudy-db/understudy/datatypes"
 	"github.com/understudy-db/understudy/persistence"
 	"github.com/understudy-db/understudy/server/internal/config"
+	"github.com/understudy-db/understudy/server/internal/host"
 	"github.com/understudy-db/understudy/server/internal/keyspace"
 	"github.com/understudy-db/understudy/server/internal/logging"
 )
@@ -58,6 +59,8 @@ type Engine struct {
 	Down bool
 	// Restarts counts the times that a test has had the server act as a new process.
 	Restarts int
+	// Boots counts those and the resets. It needs no lock.
+	Boots atomic.Int64
 	// Damaged is set from a panic, after which the data may be half changed, until that data is discarded.
 	Damaged bool
 
@@ -68,6 +71,7 @@ type Engine struct {
 	closed bool
 
 	cronPaused bool
+	inBubble   bool
 
 	timing
 	turn
@@ -93,7 +97,7 @@ type Engine struct {
 // New returns an engine that takes over cfg. It starts no goroutine and no timer.
 func New(commands *Table, cfg *config.Config, log *logging.Logger) *Engine {
 	commands = commands.For(cfg)
-	e := &Engine{Commands: commands, Config: cfg, Log: log, Started: time.Now()}
+	e := &Engine{Commands: commands, Config: cfg, Log: log, Started: time.Now(), inBubble: host.InBubble()}
 	e.idle.L, e.Served.table = &e.mu, commands
 	e.Clock.engine, e.Expiry.engine, e.Stamps.engine, e.Budget.engine, e.Pauses.engine, e.Script.engine = e, e, e, e, e, e
 	e.Reseed()
@@ -145,8 +149,11 @@ func (e *Engine) Do(f func()) bool {
 	return true
 }
 
-// Try is Do for a function that can fail.
+// Try is Do for a function that can fail, or for a caller who may be across a bubble's edge.
 func (e *Engine) Try(f func() error) error {
+	if err := e.CheckBubble(); err != nil {
+		return err
+	}
 	err := error(ErrClosed)
 	e.Do(func() { err = f() })
 	return err

@@ -61,6 +61,9 @@ func (s *Session) Enter(db int, mode ClientFlags) bool {
 	return !s.client.ended
 }
 
+// Close ends the session.
+func (s *Session) Close() { s.client.Close() }
+
 type sessionPeer Session
 
 func (p *sessionPeer) Wake() {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"time"
 
 	"github.com/understudy-db/understudy/server/internal/engine"
@@ -42,13 +43,17 @@ func (t *Transport) Dial(port int) (net.Conn, error) {
 
 // DialClient is Dial, and also gives the connection's client.
 func (t *Transport) DialClient(port int) (net.Conn, *engine.Client, error) {
+	remote := net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: port}
+	err := t.engine.CheckBubble()
 	if t.refusing.Load() {
-		return nil, nil, &net.OpError{Op: "dial", Net: "memory", Err: net.ErrClosed}
+		err = os.NewSyscallError("connect", syscall.ECONNREFUSED)
+	}
+	if err != nil {
+		return nil, nil, &net.OpError{Op: "dial", Net: "tcp", Addr: &remote, Err: err}
 	}
 	n := t.dialled.Add(1)
-	c := &memoryConn{signal: newSignal(), opened: time.Now()}
+	c := &memoryConn{signal: newSignal(), remote: remote, opened: time.Now()}
 	c.local = net.TCPAddr{IP: net.IPv4(127, 1, byte(n>>23), byte(n>>15)), Port: firstMemoryPort + int(n&(1<<15-1))}
-	c.remote = net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: port}
 	c.readBy.Store(math.MaxInt64)
 	c.writeBy.Store(math.MaxInt64)
 	c.client = t.engine.Connect((*memoryPeer)(c), 0)
@@ -57,13 +62,15 @@ func (t *Transport) DialClient(port int) (net.Conn, *engine.Client, error) {
 
 // left is the time until a deadline, or the error that ends an operation now.
 func (c *memoryConn) left(op string, deadline *atomic.Int64) (time.Duration, error) {
-	left := time.Duration(deadline.Load())
+	left, age := time.Duration(deadline.Load()), time.Since(c.opened)
 	if left != math.MaxInt64 {
-		left -= time.Since(c.opened)
+		left -= age
 	}
 	switch {
 	case c.closed.Load():
 		return 0, c.failure(op, net.ErrClosed)
+	case age < 0: // CheckBubble at no cost, since a bubble's clock starts in the year 2000
+		return 0, c.failure(op, engine.ErrStartedOutside)
 	case left <= 0:
 		return 0, c.failure(op, os.ErrDeadlineExceeded)
 	}

@@ -102,6 +102,16 @@ func (t *Transport) Close() {
 	t.work.Wait()
 }
 
+// Reopen lets a transport that has closed serve and dial again.
+func (t *Transport) Reopen() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.closed {
+		t.closed, t.loop = false, nil
+	}
+	t.Refuse(false)
+}
+
 // endpoints are the two addresses of a socket, and its descriptor.
 type endpoints struct {
 	remote, local net.Addr
