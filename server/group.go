@@ -34,14 +34,16 @@ type group struct {
 // start starts n servers from the same options, each with ports and files of its own. adapt has the last word on
 // the settings of each. Their clients wait until open, so that none meets half a group. After an error none is running.
 func (g *group) start(n int, opts []Option, adapt func(i int, set *settings)) error {
-	if n < 1 || n > maxGroup {
-		return fmt.Errorf("a group has from 1 to %d servers", maxGroup)
-	}
 	common, err := gather(opts)
 	if err != nil {
 		return err
 	}
-	homes, err := g.homes(common.config, n)
+	return g.startFrom(common, n, n, adapt)
+}
+
+// startFrom is start for options that have been gathered. Only the first so many housed servers get a folder.
+func (g *group) startFrom(common settings, n, housed int, adapt func(i int, set *settings)) error {
+	homes, err := g.homes(common.config, housed)
 	if err != nil {
 		return err
 	}
@@ -51,7 +53,7 @@ func (g *group) start(n int, opts []Option, adapt func(i int, set *settings)) er
 		set.config, set.group = common.config.Clone(), &g.control
 		var s *Server
 		if err = g.separate(set.config, i); err == nil {
-			if homes != nil {
+			if i < len(homes) {
 				set.config.Dir, set.succession = homes[i].folder, homes[i].succession
 			}
 			adapt(i, &set)

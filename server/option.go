@@ -24,8 +24,7 @@ type settings struct {
 	group    *control.Group
 	// succession is for a member of a group that keeps files.
 	succession *storage.Succession
-	// masterName is for a Sentinel.
-	masterName string
+	sentinel   sentinelSettings
 	// join, if set, runs with the engine's lock before the server listens.
 	join func(*Server)
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/understudy-db/understudy/server/internal/command/info"
 	"github.com/understudy-db/understudy/server/internal/config"
 	"github.com/understudy-db/understudy/server/internal/control"
 	"github.com/understudy-db/understudy/server/internal/engine"
@@ -15,15 +16,48 @@ import (
 	"github.com/understudy-db/understudy/server/internal/sentinel"
 )
 
-// madeUpSentinelPort begins the ports by which servers that have no socket are told apart.
-const madeUpSentinelPort = 26379
+const (
+	// madeUpSentinelPort begins the ports by which servers that have no socket are told apart.
+	madeUpSentinelPort = 26379
+	// defaultSentinels is the fewest that can lose one and keep a majority. Redisson refuses to start on just one.
+	defaultSentinels = 3
+)
 
-// A Sentinel is a primary, its replicas, and an endpoint that clients take for a Redis Sentinel watching them.
-// Its first node is that endpoint. Reset and Restore leave the roles as they are. Its methods are safe for concurrent use.
+// A Sentinel is a primary, its replicas, and endpoints that clients take for Redis Sentinels watching them. Its nodes are the
+// first sentinel, the primary that it started with, the replicas, and then the other sentinels. Reset and Restore leave
+// the roles as they are. Its methods are safe for concurrent use.
 type Sentinel struct {
 	group
-	name    string
-	monitor *sentinel.Monitor
+	name     string
+	replicas int
+	monitor  sentinel.Monitor
+}
+
+// sentinelSettings are what the options below have chosen.
+type sentinelSettings struct {
+	masterName string
+	count      int
+	password   *string
+}
+
+// Sentinels is an option that gives a [Sentinel] so many sentinels. Without it there are three. The quorum is a majority of them.
+func Sentinels(n int) Option {
+	return func(s *settings) error {
+		if n < 1 {
+			return errors.New("there must be 1 or more sentinels")
+		}
+		s.sentinel.count = n
+		return nil
+	}
+}
+
+// SentinelPassword is an option that gives the sentinels of a [Sentinel] a password of their own, or for "" none.
+// requirepass, user and aclfile then apply only to the primary and the replicas.
+func SentinelPassword(password string) Option {
+	return func(s *settings) error {
+		s.sentinel.password = &password
+		return nil
+	}
 }
 
 // MasterName is an option that names the primary of a [Sentinel]. Without it, the name is "mymaster".
@@ -32,7 +66,7 @@ func MasterName(name string) Option {
 		if name == "" || strings.ContainsFunc(name, func(r rune) bool { return unicode.IsSpace(r) || unicode.IsControl(r) }) {
 			return fmt.Errorf("a master's name is one word, which %q is not", name)
 		}
-		s.masterName = name
+		s.sentinel.masterName = name
 		return nil
 	}
 }
@@ -48,73 +82,115 @@ func RunSentinel(t TB, replicas int, opts ...Option) *Sentinel {
 	return s
 }
 
-// StartSentinel starts a sentinel, a primary and so many replicas, which are in sync when it returns. The options, requirepass
-// too, apply to them all. A port that they name is the sentinel's, and the rest follow it. The caller must Close the Sentinel.
+// StartSentinel starts the sentinels, a primary and so many replicas, which are in sync when it returns. The options, requirepass
+// too, apply to them all. A port that they name is the first node's, and the rest follow it. The caller must Close the Sentinel.
 func StartSentinel(replicas int, opts ...Option) (*Sentinel, error) {
-	if replicas < 0 || replicas > maxGroup-2 {
-		return nil, fmt.Errorf("a primary can have from 0 to %d replicas", maxGroup-2)
+	common, err := gather(opts)
+	if err != nil {
+		return nil, err
 	}
-	s := new(Sentinel)
+	cfg, sentinels := common.config, cmp.Or(common.sentinel.count, defaultSentinels)
+	if replicas < 0 || sentinels >= maxGroup || replicas >= maxGroup-sentinels {
+		return nil, fmt.Errorf("a primary can have 0 or more replicas, and with the sentinels there can be at most %d nodes", maxGroup)
+	}
+	if cfg.ClusterEnabled || cfg.ReplicaOf.Host != "" || cfg.ReplicaAnnouncePort != 0 {
+		return nil, errors.New("cluster-enabled, replicaof and replica-announce-port do not go with a sentinel")
+	}
+	s := &Sentinel{name: cmp.Or(common.sentinel.masterName, "mymaster"), replicas: replicas}
 	s.firstPrimary = func(i int) int { return min(i, 1) }
-	var host string
-	check := func(set *settings) error {
-		s.name, host = cmp.Or(set.masterName, "mymaster"), set.config.ReplicaAnnounceIP
-		if cfg := set.config; cfg.ClusterEnabled || cfg.ReplicaOf.Host != "" || cfg.ReplicaAnnouncePort != 0 {
-			return errors.New("cluster-enabled, replicaof and replica-announce-port do not go with a sentinel")
-		}
-		return nil
-	}
-	err := s.start(2+replicas, append(slices.Clip(opts), check), func(i int, set *settings) {
+	s.monitor.Switched = control.Inherit
+	var sentinelDir string
+	err = s.startFrom(common, sentinels+1+replicas, 2+replicas, func(i int, set *settings) {
 		if i != 1 {
 			set.fixture = ""
 		}
+		// The sentinels share one folder: the next after the replicas' may hold the data of a start that had more.
 		if i == 0 {
-			set.config.Save, set.config.AppendOnly = nil, false
-			set.join = func(front *Server) {
-				front.engine.Served.Sentinel, s.monitor = true, sentinel.Of(front.engine)
-				s.monitor.Switched = control.Inherit
-			}
+			sentinelDir = set.config.Dir
+		}
+		if s.isSentinel(i) {
+			set.becomeSentinel(sentinelDir)
 		}
 	})
 	if err != nil {
 		return nil, err
 	}
-	var members []*sentinel.Member
 	for i, node := range s.members {
 		addr := node.sockets.addr.Load()
-		s.addresses = append(s.addresses, config.Endpoint{Host: cmp.Or(host, addr.IP.String()), Port: cmp.Or(addr.Port, madeUpSentinelPort+i)})
-		member := &sentinel.Member{Address: s.addresses[i], Engine: node.engine}
-		members = append(members, member)
-		node.engine.Do(func() {
-			panel := control.Of(node.engine)
-			panel.Host = watchedHost{panel.Host, func() { s.monitor.Changed(member) }}
-		})
+		s.addresses = append(s.addresses, config.Endpoint{Host: cmp.Or(cfg.ReplicaAnnounceIP, addr.IP.String()), Port: cmp.Or(addr.Port, madeUpSentinelPort+i)})
 	}
 	s.acquaint()
-	s.monitor.Watch(s.name, members[1:])
+	s.watch()
 	s.catchUp()
 	s.open()
 	return s, nil
 }
 
-// Addr is the sentinel's host and port, which is what a client is given.
+func (s *Sentinel) isSentinel(node int) bool { return node == 0 || node > 1+s.replicas }
+
+func (set *settings) becomeSentinel(dir string) {
+	cfg := set.config
+	cfg.Dir, cfg.Save, cfg.AppendOnly = dir, nil, false
+	if password := set.sentinel.password; password != nil {
+		cfg.RequirePass, cfg.Users, cfg.ACLFile = *password, nil, ""
+	}
+	set.join = func(s *Server) { s.engine.Served.Sentinel = true }
+}
+
+// watch puts the nodes under the monitor.
+func (s *Sentinel) watch() {
+	var sentinels []*sentinel.Sentinel
+	var members []*sentinel.Member
+	for i, e := range s.engines() {
+		e.Do(func() {
+			panel := control.Of(e)
+			in := sentinel.Instance{Engine: e, Address: s.addresses[i], TLSPort: e.Config.TLS.Port}
+			if s.isSentinel(i) {
+				joined := s.monitor.Join(in, info.RunID(e), s.name)
+				sentinels, panel.Host = append(sentinels, joined), watchedHost{panel.Host, joined.SetDown}
+			} else {
+				member := &sentinel.Member{Instance: in}
+				members, panel.Host = append(members, member), watchedHost{panel.Host, func(bool) { s.monitor.Changed(member) }}
+			}
+		})
+	}
+	s.monitor.Watch(sentinels, members)
+}
+
+// Addr is the first sentinel's host and port, from which clients learn of the rest.
 func (s *Sentinel) Addr() string { return s.addresses[0].String() }
+
+// Addrs lists the host and port of each sentinel, in the order of Sentinels.
+func (s *Sentinel) Addrs() (addrs []string) {
+	for i, address := range s.addresses {
+		if s.isSentinel(i) {
+			addrs = append(addrs, address.String())
+		}
+	}
+	return addrs
+}
+
+// Sentinels are the servers that answer SENTINEL. One can be closed, or in an outage, while the others carry on.
+func (s *Sentinel) Sentinels() []*Server { return slices.Delete(s.Nodes(), 1, 2+s.replicas) }
 
 // Name is the name by which clients ask for the primary.
 func (s *Sentinel) Name() string { return s.name }
 
-// Primary is the server that the sentinel now names as the master.
+// Primary is the server that the sentinels now name as the master.
 func (s *Sentinel) Primary() *Server { return s.term().primary }
 
 // A watchedHost reports the start and the end of an outage.
 type watchedHost struct {
 	control.Host
-	changed func()
+	setDown func(bool)
 }
 
 func (h watchedHost) Listen(on bool) error {
-	h.changed()
-	return h.Host.Listen(on)
+	err := h.Host.Listen(on)
+	if err == nil {
+		h.setDown(!on)
+	}
+	return err
 }
 
 // A term is one server's time as the primary.
@@ -124,7 +200,7 @@ type term struct {
 }
 
 func (s *Sentinel) term() (now term) {
-	s.members[0].engine.Inspect(func(bool) {
+	s.monitor.Inspect(func() {
 		now = term{s.members[slices.Index(s.addresses, s.monitor.Primary.Address)], s.monitor.Epoch}
 	})
 	return now
@@ -133,7 +209,7 @@ func (s *Sentinel) term() (now term) {
 // Replicas are the other servers that hold data.
 func (s *Sentinel) Replicas() []*Server {
 	primary := s.Primary()
-	return slices.DeleteFunc(s.Nodes()[1:], func(node *Server) bool { return node == primary })
+	return slices.DeleteFunc(s.Nodes()[1:2+s.replicas], func(node *Server) bool { return node == primary })
 }
 
 // Do is [Server.Do] on the primary. A command that meets a failover runs on the new one.
@@ -156,12 +232,9 @@ func (s *Sentinel) Do(args ...any) (any, error) {
 
 // Failover is SENTINEL FAILOVER. When it returns, a replica is the primary, the others follow it, their
 // clients have been disconnected, and +switch-master has been published. Only a held replica loses writes.
-func (s *Sentinel) Failover() error {
+func (s *Sentinel) Failover() (err error) {
 	var finish func()
-	err := control.With(s.members[0].engine, func(*control.Panel) (err error) {
-		finish, err = s.monitor.BeginFailover()
-		return err
-	})
+	s.monitor.Do(func() { finish, err = s.monitor.BeginFailover() })
 	if err == nil {
 		finish()
 	}

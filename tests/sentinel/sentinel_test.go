@@ -96,7 +96,7 @@ func TestFailoverLosesNoAcknowledgedWrite(t *testing.T) {
 	close(stop)
 	writer.Wait()
 	require.NoError(t, s.Primary().CatchUp(t.Context()))
-	for _, node := range s.Nodes()[1:] {
+	for _, node := range append(s.Replicas(), s.Primary()) {
 		// A write may run and lose its reply, but not the other way round.
 		if n := dial(t, node).Must(t, "GET", "n").Int(); n < int64(acknowledged) {
 			t.Errorf("%d writes were acknowledged, and a node has %d", acknowledged, n)

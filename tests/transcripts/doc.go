@@ -38,7 +38,7 @@
 //	config NAME VALUE  start the server with this redis.conf directive; redis-version records
 //	                   from that release, which tests/older-peers installs
 //	config modules NAME...  start it with these modules and no others; recording finds them in REDIS_MODULES
-//	config sentinel NAME  start a sentinel with a primary and a replica; connections whose
+//	config sentinel NAME  start three sentinels, a primary and a replica; connections whose
 //	                   names begin with "primary" or "replica" go to those
 //	---                go on with a new server, with no data and no config
 //	close a            hang up; the name's next use opens a new connection

@@ -41,18 +41,21 @@ func startRedis(t *testing.T, config [][]string) stage {
 	return watch(start(t, flags...))
 }
 
-// startRedisSentinel starts the sentinel last, so that its first look finds the replica in sync.
+// startRedisSentinel starts the sentinels last, so that their first look finds the replica in sync.
 func startRedisSentinel(t *testing.T, name string) stage {
 	primary := process.Redis(t, "--repl-diskless-sync-delay", "0")
 	replica := process.Redis(t, "--replicaof", "127.0.0.1", primary.Port)
 	primary.Dial(t).Must(t, "WAIT", "1", "0")
 	time.Sleep(time.Second)
-	file := filepath.Join(t.TempDir(), "sentinel.conf")
-	if err := os.WriteFile(file, fmt.Appendf(nil, "sentinel monitor %s 127.0.0.1 %s 1\n", name, primary.Port), 0o600); err != nil {
-		t.Fatal(err)
+	var sentinel *process.Server
+	for range 3 {
+		file := filepath.Join(t.TempDir(), "sentinel.conf")
+		if err := os.WriteFile(file, fmt.Appendf(nil, "sentinel monitor %s 127.0.0.1 %s 2\n", name, primary.Port), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		sentinel = process.Redis(t, file, "--sentinel")
 	}
-	sentinel := process.Redis(t, file, "--sentinel")
-	time.Sleep(2 * time.Second)
+	time.Sleep(5 * time.Second) // they greet each other every two
 	return watched{watch(sentinel), watch(primary), watch(replica)}
 }
 

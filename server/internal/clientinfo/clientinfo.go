@@ -21,6 +21,16 @@ func Addresses(cl *engine.Client) (remote, local string) {
 	return cl.Peer.Addrs()
 }
 
+// UsesTLS reports whether a client came to the TLS port.
+func UsesTLS(cl *engine.Client) bool {
+	port := cl.Engine.Config.TLS.Port
+	if port == 0 {
+		return false
+	}
+	_, local := Addresses(cl)
+	return strings.HasSuffix(local, ":"+strconv.Itoa(port))
+}
+
 func descriptorOf(cl *engine.Client) int {
 	if socket, ok := cl.Peer.(engine.Socket); ok {
 		return socket.Descriptor()

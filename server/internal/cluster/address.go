@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"net/netip"
 
+	"github.com/understudy-db/understudy/server/internal/clientinfo"
 	"github.com/understudy-db/understudy/server/internal/config"
 	"github.com/understudy-db/understudy/server/internal/engine"
 )
@@ -48,14 +49,12 @@ type Address struct {
 func (n *Node) AddressFor(cl *engine.Client) Address {
 	c, cfg := n.card.Load(), cl.Engine.Config
 	a := Address{IP: cmp.Or(c.ip, "127.0.0.1"), Hostname: c.hostname, Port: n.Port(), PlainPort: c.port, TLSPort: c.tlsPort, BusPort: c.busPort}
-	if cl.Peer != nil {
-		_, local := cl.Peer.Addrs()
-		if reached, err := netip.ParseAddrPort(local); err == nil {
-			a.IP = cmp.Or(c.ip, reached.Addr().Unmap().String())
-			if c.tlsPort != 0 && int(reached.Port()) == cfg.TLS.Port {
-				a.Port = c.tlsPort
-			}
-		}
+	_, local := clientinfo.Addresses(cl)
+	if reached, err := netip.ParseAddrPort(local); err == nil {
+		a.IP = cmp.Or(c.ip, reached.Addr().Unmap().String())
+	}
+	if c.tlsPort != 0 && clientinfo.UsesTLS(cl) {
+		a.Port = c.tlsPort
 	}
 	switch cfg.ClusterPreferredEndpointType {
 	case config.EndpointIP:

@@ -73,7 +73,12 @@ func (b *Broker) leave(cl *engine.Client) {
 }
 
 // Publish sends a message to a channel or a shard channel, and counts the deliveries.
-func (b *Broker) Publish(kind Kind, channel, message []byte) (n int) {
+func (b *Broker) Publish(kind Kind, channel, message []byte) int {
+	return b.PublishTo(nil, kind, channel, message)
+}
+
+// PublishTo is Publish for the subscribers that a function picks, or for nil all. It counts the others too.
+func (b *Broker) PublishTo(picks func(*engine.Client) bool, kind Kind, channel, message []byte) (n int) {
 	if topic := b.Find(kind, channel); topic != nil {
 		b.frame.Array(3)
 		if kind == Shard {
@@ -81,21 +86,21 @@ func (b *Broker) Publish(kind Kind, channel, message []byte) (n int) {
 		} else {
 			b.frame.Text("message")
 		}
-		n = b.deliver(topic, channel, message)
+		n = b.deliver(topic, picks, channel, message)
 	}
 	if kind == Channel {
 		for topic := range b.Matching(channel) {
 			b.frame.Array(4)
 			b.frame.Text("pmessage")
 			b.frame.Bulk(topic.Name())
-			n += b.deliver(topic, channel, message)
+			n += b.deliver(topic, picks, channel, message)
 		}
 	}
 	return n
 }
 
 // deliver finishes the frame and gives it to the topic's subscribers.
-func (b *Broker) deliver(topic *Topic, channel, message []byte) int {
+func (b *Broker) deliver(topic *Topic, picks func(*engine.Client) bool, channel, message []byte) int {
 	b.frame.Bulk(channel)
 	b.frame.Bulk(message)
 	frame, n, limit := b.frame.Buffer, topic.Len(), math.MaxInt
@@ -103,7 +108,9 @@ func (b *Broker) deliver(topic *Topic, channel, message []byte) int {
 		limit = int(min(hard, math.MaxInt))
 	}
 	for cl := range topic.Subscribers() {
-		cl.PushEncoded(frame, limit)
+		if picks == nil || picks(cl) {
+			cl.PushEncoded(frame, limit)
+		}
 	}
 	if b.frame.Buffer = frame[:0]; cap(frame) > keptFrame {
 		b.frame.Buffer = nil

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"math"
+	"strconv"
 	"time"
 
 	"github.com/understudy-db/understudy/server/internal/engine"
@@ -21,6 +22,8 @@ const (
 func (m *Monitor) BeginFailover() (finish func(), err error) {
 	old, next := m.Primary, m.choose()
 	switch {
+	case m.anyOpen() == nil:
+		return nil, engine.ErrClosed
 	case m.failingOver:
 		return nil, engine.Error("INPROG Failover already in progress")
 	case next == nil:
@@ -28,7 +31,7 @@ func (m *Monitor) BeginFailover() (finish func(), err error) {
 	}
 	m.failingOver = true
 	m.Epoch++
-	m.publish("+new-epoch", "%d", m.Epoch)
+	m.publish("+new-epoch", func(*Sentinel, bool) string { return strconv.FormatInt(m.Epoch, 10) })
 	for _, event := range [...]string{"+try-failover", "+elected-leader", "+failover-state-select-slave"} {
 		m.Announce(event, old, "")
 	}
@@ -64,30 +67,41 @@ func (m *Monitor) failOver(old, next *Member) {
 		storage.Of(next.Engine).Lead()
 		next.dropClients()
 	})
-	var replicas []*Member
-	m.e.Do(func() {
+	var free []*Member
+	m.Do(func() {
 		m.Announce("+promoted-slave", next, "")
 		m.Announce("+failover-state-reconf-slaves", old, "")
 		m.Announce("+failover-end", old, "")
 		m.switchTo(next)
-		replicas = m.Replicas()
-	})
-	for _, member := range replicas {
-		if member.View().Busy {
-			m.e.Go(func() { m.enrol(member) })
-		} else {
-			m.enrol(member)
+		for _, member := range m.Replicas() {
+			if !member.View().Busy {
+				free = append(free, member)
+			} else {
+				member.Engine.Inspect(func(bool) { m.enrolLater(member) })
+			}
 		}
+	})
+	for _, member := range free {
+		m.enrol(member)
 	}
-	m.e.Do(func() { m.failingOver = false })
+	m.Do(func() {
+		m.failingOver = false
+		m.decide() // the new primary may have failed meanwhile
+	})
 }
 
 func (m *Monitor) switchTo(next *Member) {
 	old := m.Primary
-	m.Primary = next
+	if !m.AgreedAt.IsZero() {
+		m.AgreedAt = time.Time{}
+		m.Announce("-odown", old, "")
+	}
+	m.Primary, next.forgotten = next, false
 	m.Switched(old.Engine, next.Engine)
 	next.Engine.Inspect(func(bool) { storage.Of(next.Engine).Lead() })
-	m.publish("+switch-master", "%s %s %d %s %d", m.Name, old.Address.Host, old.Address.Port, next.Address.Host, next.Address.Port)
+	m.publish("+switch-master", func(s *Sentinel, tls bool) string {
+		return s.Name + " " + spaced(old.At(tls)) + " " + spaced(next.At(tls))
+	})
 	for _, member := range m.Replicas() {
 		m.Announce("+slave", member, "")
 	}
@@ -97,7 +111,7 @@ func (m *Monitor) switchTo(next *Member) {
 func (m *Monitor) enrol(member *Member) {
 	e, primary := member.Engine, member
 	e.Do(func() {})
-	m.e.Do(func() { primary = m.Primary })
+	m.Inspect(func() { primary = m.Primary })
 	e.Do(func() {
 		if primary != member {
 			member.dropClients()
@@ -106,6 +120,13 @@ func (m *Monitor) enrol(member *Member) {
 		e.Pauses.End(pauseReason)
 	})
 	member.await((*replication.Node).CatchUp)
+}
+
+// enrolLater needs only the member's lock.
+func (m *Monitor) enrolLater(member *Member) {
+	if !member.Engine.Closed() {
+		member.Engine.Go(func() { m.enrol(member) })
+	}
 }
 
 // await must be called without any lock.

@@ -15,15 +15,22 @@ func sentinelInfoSections() []infoSection {
 }
 
 func infoSentinel(r *Report) {
-	m, status := sentinel.Of(r.engine), "ok"
-	if m.Primary.Failed && m.Quorum == 1 {
-		status = "odown"
-	} else if m.Primary.Failed {
-		status = "sdown"
-	}
-	r.Int("sentinel_masters", 1)
-	r.Zero("sentinel_tilt")
-	r.Int("sentinel_tilt_since_seconds", -1)
-	r.Zero("sentinel_total_tilt", "sentinel_running_scripts", "sentinel_scripts_queue_length", "sentinel_simulate_failure_flags")
-	r.linef("master0:name=%s,status=%s,address=%s,slaves=%d,sentinels=1", m.Name, status, m.Primary.Address, len(m.Replicas()))
+	s := sentinel.Of(r.engine)
+	m := s.Monitor
+	m.Inspect(func() {
+		r.Int("sentinel_masters", len(s.Names()))
+		r.Zero("sentinel_tilt")
+		r.Int("sentinel_tilt_since_seconds", -1)
+		r.Zero("sentinel_total_tilt", "sentinel_running_scripts", "sentinel_scripts_queue_length", "sentinel_simulate_failure_flags")
+		status := "ok"
+		if !m.AgreedAt.IsZero() {
+			status = "odown"
+		} else if m.Primary.Failed() {
+			status = "sdown"
+		}
+		for _, name := range s.Names() {
+			r.linef("master0:name=%s,status=%s,address=%s,slaves=%d,sentinels=%d",
+				name, status, m.Primary.Address, len(m.Replicas()), 1+len(s.Others()))
+		}
+	})
 }

@@ -1,19 +1,16 @@
 package topology
 
 import (
-	"cmp"
 	"fmt"
-	"strconv"
+	"math"
+	"net/netip"
 	"strings"
 
 	"github.com/understudy-db/understudy/datatypes"
 	"github.com/understudy-db/understudy/server/internal/command/handler"
-	"github.com/understudy-db/understudy/server/internal/command/info"
 	"github.com/understudy-db/understudy/server/internal/config"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/glob"
-	"github.com/understudy-db/understudy/server/internal/replication"
-	"github.com/understudy-db/understudy/server/internal/resp"
 	"github.com/understudy-db/understudy/server/internal/sentinel"
 	"github.com/understudy-db/understudy/server/internal/spec"
 )
@@ -22,9 +19,9 @@ const sentinelFlags = spec.Admin | spec.OnlySentinel
 
 var sentinelCommands = engine.Family{Group: "sentinel", Commands: []engine.Command{
 	{Name: "sentinel", Arity: -2, Flags: sentinelFlags, Since: 2_08_04, Summary: "Tells where a primary and its replicas are, and fails over.", Subcommands: []engine.Command{
-		{Name: "get-master-addr-by-name", Arity: 3, Flags: sentinelFlags, Since: 2_08_04, Run: sentinelAddress, Syntax: "master-name",
+		{Name: "get-master-addr-by-name", Arity: 3, Flags: sentinelFlags, Since: 2_08_04, Run: asSentinel(sentinelAddress), Syntax: "master-name",
 			Summary: "Gives the primary's host and port."},
-		{Name: "masters", Arity: 2, Flags: sentinelFlags, Since: 2_08_04, Run: sentinelMasters, Summary: "Describes every primary: there is one."},
+		{Name: "masters", Arity: 2, Flags: sentinelFlags, Since: 2_08_04, Run: asSentinel(sentinelMasters), Summary: "Describes every primary: there is at most one."},
 		{Name: "master", Arity: 3, Flags: sentinelFlags, Since: 2_08_04, Run: monitored(sentinelMaster), Syntax: "master-name",
 			Summary: "Describes the primary."},
 		{Name: "replicas", Arity: 3, Flags: sentinelFlags, Since: 5_00_00, Run: monitored(sentinelReplicas), Syntax: "master-name",
@@ -32,126 +29,54 @@ var sentinelCommands = engine.Family{Group: "sentinel", Commands: []engine.Comma
 		{Name: "slaves", Arity: 3, Flags: sentinelFlags | spec.Deprecated, Since: 2_08_00, Run: monitored(sentinelReplicas), Syntax: "master-name",
 			Summary: "The former name of REPLICAS."},
 		{Name: "sentinels", Arity: 3, Flags: sentinelFlags, Since: 2_08_04, Run: monitored(sentinelSentinels), Syntax: "master-name",
-			Summary: "Describes the other sentinels: there are none."},
+			Summary: "Describes the other sentinels."},
 		{Name: "failover", Arity: 3, Flags: sentinelFlags, Since: 2_08_04, Run: monitored(sentinelFailover), Syntax: "master-name",
 			Summary: "Makes a replica the primary, and replies when that is done."},
 		{Name: "ckquorum", Arity: 3, Flags: sentinelFlags, Since: 2_08_04, Run: monitored(sentinelCkquorum), Syntax: "master-name",
-			Summary: "Checks that this one sentinel is enough for the quorum."},
+			Summary: "Checks that enough sentinels are up to fail over."},
 		{Name: "set", Arity: -5, Flags: sentinelFlags | engine.Secret, Since: 2_08_04, Run: monitored(sentinelSet), Syntax: "master-name data(option value)...",
-			Summary: "Changes down-after-milliseconds, quorum or another setting."},
-		{Name: "reset", Arity: 3, Flags: sentinelFlags, Since: 2_08_04, Run: sentinelReset, Syntax: "pattern:pattern",
-			Summary: "Takes a fresh look at the primary, if its name matches, and at its replicas."},
+			Summary: "Changes down-after-milliseconds, quorum or another setting, on all the sentinels."},
+		{Name: "reset", Arity: 3, Flags: sentinelFlags, Since: 2_08_04, Run: asSentinel(sentinelReset), Syntax: "pattern:pattern",
+			Summary: "Forgets the replicas and sentinels that are down or detached, if the primary's name matches."},
+		{Name: "remove", Arity: 3, Flags: sentinelFlags, Since: 2_08_04, Run: monitored(sentinelRemove), Syntax: "master-name",
+			Summary: "Has this sentinel stop watching the primary."},
+		{Name: "monitor", Arity: 6, Flags: sentinelFlags, Since: 2_08_04, Run: asSentinel(sentinelMonitor), Syntax: "name ip port:int quorum:int",
+			Summary: "Has this sentinel watch the primary again, after REMOVE."},
+		{Name: "config", Arity: -4, Flags: sentinelFlags | engine.Secret, Since: 6_02_00, Run: asSentinel(sentinelConfig),
+			Syntax: "action<SET=set(parameter value)...|GET=parameter...>", Summary: "Reads or changes this sentinel's own settings."},
+		{Name: "flushconfig", Arity: 2, Flags: sentinelFlags, Since: 2_08_04, Run: sentinelFlushconfig,
+			Summary: "Succeeds: the sentinels have no file to bring up to date."},
+		{Name: "is-master-down-by-addr", Arity: 6, Flags: sentinelFlags, Since: 2_08_04, Run: asSentinel(sentinelIsDown),
+			Syntax: "ip port:int current-epoch:int runid", Summary: "Tells whether the primary at an address has failed. It casts no vote."},
+		{Name: "pending-scripts", Arity: 2, Flags: sentinelFlags, Since: 2_08_04, Run: sentinelPendingScripts,
+			Summary: "Lists the notification scripts that wait to run: there are none."},
 		{Name: "myid", Arity: 2, Flags: sentinelFlags, Since: 6_02_00, Run: sentinelMyid, Summary: "Gives the sentinel's ID."},
 		{Name: "help", Arity: 2, Flags: spec.Loading | spec.Stale | spec.OnlySentinel, Since: 6_02_00, Run: handler.Help, Summary: "Lists these subcommands."},
 	}},
 }}
 
-// monitored checks the name that a subcommand begins with.
-func monitored(run func(*call, *sentinel.Monitor) error) func(*call) error {
-	return func(c *call) error {
-		m := sentinel.Of(c.Engine)
-		if c.Args.Text() != m.Name {
+// asSentinel gives a subcommand the Monitor's lock.
+func asSentinel(run func(*call, *sentinel.Sentinel) error) func(*call) error {
+	return func(c *call) (err error) {
+		s := sentinel.Of(c.Engine)
+		s.Do(func() { err = run(c, s) })
+		return err
+	}
+}
+
+// monitored is asSentinel for a subcommand that begins with the primary's name.
+func monitored(run func(*call, *sentinel.Sentinel) error) func(*call) error {
+	return asSentinel(func(c *call, s *sentinel.Sentinel) error {
+		if !s.Watches(c.Args.Text()) {
 			return engine.Error("ERR No such master with that name")
 		}
-		return run(c, m)
-	}
+		return run(c, s)
+	})
 }
-
-// SENTINEL GET-MASTER-ADDR-BY-NAME master-name
-func sentinelAddress(c *call) error {
-	m := sentinel.Of(c.Engine)
-	if c.Args.Text() != m.Name {
-		return c.Reply.NullArray()
-	}
-	return c.Reply.Texts(m.Primary.Address.Host, strconv.Itoa(m.Primary.Address.Port))
-}
-
-// SENTINEL MASTERS
-func sentinelMasters(c *call) error {
-	c.Reply.Array(1)
-	return sentinelMaster(c, sentinel.Of(c.Engine))
-}
-
-// SENTINEL MASTER master-name
-func sentinelMaster(c *call, m *sentinel.Monitor) error {
-	f := describeMember(c, m, m.Primary, m.Primary.View())
-	f.Name("config-epoch").BulkInt(m.Epoch)
-	f.Name("num-slaves").BulkInt(int64(len(m.Replicas())))
-	f.Name("num-other-sentinels").BulkInt(0)
-	f.Name("quorum").BulkInt(m.Quorum)
-	f.Name("failover-timeout").BulkInt(m.FailoverTimeout)
-	f.Name("parallel-syncs").BulkInt(m.ParallelSyncs)
-	return f.End()
-}
-
-// SENTINEL REPLICAS master-name
-func sentinelReplicas(c *call, m *sentinel.Monitor) error {
-	mark, n := c.Reply.Mark(), 0
-	for _, member := range m.Replicas() {
-		v := member.View()
-		if !v.Announced {
-			continue
-		}
-		link, status, downFor := cmp.Or(v.Link, &replication.LinkStatus{Primary: config.Endpoint{Host: "?"}}), "ok", int64(0)
-		if !link.Up {
-			status, downFor = "err", link.Since.Milliseconds()
-		}
-		f := describeMember(c, m, member, v)
-		f.Name("master-link-down-time").BulkInt(downFor)
-		f.Name("master-link-status").Text(status)
-		f.Name("master-host").Text(link.Primary.Host)
-		f.Name("master-port").BulkInt(int64(link.Primary.Port))
-		f.Name("slave-priority").BulkInt(int64(v.Priority))
-		f.Name("slave-repl-offset").BulkInt(v.Offset)
-		f.Name("replica-announced").BulkInt(1)
-		f.End()
-		n++
-	}
-	return c.Reply.Enclose(mark, (*resp.Writer).Array, n)
-}
-
-// describeMember begins a map, all of strings, with the fields that primaries and replicas share.
-// What we know is never old, so each age is 0.
-func describeMember(c *call, m *sentinel.Monitor, member *sentinel.Member, v sentinel.View) handler.FieldMap {
-	name, primary, reported, id := member.Address.String(), member == m.Primary, "master", ""
-	if primary {
-		name = m.Name
-	}
-	if v.Link != nil {
-		reported = "slave"
-	}
-	member.Engine.Inspect(func(bool) { id = info.RunID(member.Engine) })
-	flags := handler.Chosen(
-		handler.Choose("s_down", member.Failed),
-		handler.Choose("o_down", member.Failed && primary && m.Quorum == 1),
-		handler.Choose("master", primary),
-		handler.Choose("slave", !primary),
-		handler.Choose("disconnected", v.Down),
-	)
-	f := handler.BeginFields(c)
-	f.Name("name").Text(name)
-	f.Name("ip").Text(member.Address.Host)
-	f.Name("port").BulkInt(int64(member.Address.Port))
-	f.Name("runid").Text(id)
-	f.Name("flags").Text(strings.Join(flags, ","))
-	f.Name("link-pending-commands").BulkInt(0)
-	f.Name("link-refcount").BulkInt(1)
-	for _, age := range [...]string{"last-ping-sent", "last-ok-ping-reply", "last-ping-reply"} {
-		f.Name(age).BulkInt(0)
-	}
-	f.Name("down-after-milliseconds").BulkInt(m.DownAfter)
-	f.Name("info-refresh").BulkInt(0)
-	f.Name("role-reported").Text(reported)
-	f.Name("role-reported-time").BulkInt(0)
-	return f
-}
-
-// SENTINEL SENTINELS master-name
-func sentinelSentinels(c *call, _ *sentinel.Monitor) error { return c.Reply.Array(0) }
 
 // SENTINEL FAILOVER master-name
-func sentinelFailover(c *call, m *sentinel.Monitor) error {
-	finish, err := m.BeginFailover()
+func sentinelFailover(c *call, s *sentinel.Sentinel) error {
+	finish, err := s.Monitor.BeginFailover()
 	if err != nil {
 		return err
 	}
@@ -162,23 +87,33 @@ func sentinelFailover(c *call, m *sentinel.Monitor) error {
 }
 
 // SENTINEL CKQUORUM master-name
-func sentinelCkquorum(c *call, m *sentinel.Monitor) error {
-	if m.Quorum > 1 {
-		return engine.Error("NOQUORUM 1 usable Sentinels. Not enough available Sentinels to reach the specified quorum for this master")
+func sentinelCkquorum(c *call, s *sentinel.Sentinel) error {
+	m := s.Monitor
+	usable := m.Usable()
+	lacks := handler.Chosen(
+		handler.Choose("Not enough available Sentinels to reach the specified quorum for this master", usable < m.Quorum),
+		handler.Choose("Not enough available Sentinels to reach the majority and authorize a failover", usable < m.Majority()),
+	)
+	if len(lacks) > 0 {
+		return engine.Errorf("NOQUORUM %d usable Sentinels. %s", usable, strings.Join(lacks, ". "))
 	}
-	return c.Reply.Status("OK 1 usable Sentinels. Quorum and failover authorization can be reached")
+	return c.Reply.Status(fmt.Sprintf("OK %d usable Sentinels. Quorum and failover authorization can be reached", usable))
 }
 
 // SENTINEL SET master-name option value [option value ...]
-func sentinelSet(c *call, m *sentinel.Monitor) error {
-	defer m.LookAtAll()
+func sentinelSet(c *call, s *sentinel.Sentinel) error {
+	m := s.Monitor
+	defer m.Tuned()
 	numbers := map[string]*int64{
 		"down-after-milliseconds": &m.DownAfter, "failover-timeout": &m.FailoverTimeout, "quorum": &m.Quorum, "parallel-syncs": &m.ParallelSyncs,
 	}
 	for c.Args.More() {
 		option := string(handler.CString(c.Args.Bytes()))
 		name := strings.ToLower(option)
-		// The sentinel needs no password to see the servers of its own process.
+		if c.Args.More() && (name == "notification-script" || name == "client-reconfig-script") {
+			return errScripts
+		}
+		// The sentinels need no password to see the servers of their own process.
 		login := name == "auth-pass" || name == "auth-user"
 		if !c.Args.More() || numbers[name] == nil && !login {
 			return engine.Errorf("ERR Unknown option or number of arguments for SENTINEL SET '%s'", option)
@@ -197,22 +132,50 @@ func sentinelSet(c *call, m *sentinel.Monitor) error {
 	return c.Reply.OK()
 }
 
+const errScripts engine.Error = "ERR Reconfiguration of scripts path is denied for security reasons. " +
+	"Check the deny-scripts-reconfig configuration directive in your Sentinel configuration"
+
 // SENTINEL RESET pattern
-func sentinelReset(c *call) error {
-	m := sentinel.Of(c.Engine)
-	matches := glob.Match(c.Args.Bytes(), []byte(m.Name))
+func sentinelReset(c *call, s *sentinel.Sentinel) error {
+	matches := glob.Match(c.Args.Bytes(), []byte(s.Name)) && s.Name != ""
 	if matches {
-		m.Announce("+reset-master", m.Primary, "")
-		m.LookAtAll()
+		s.Monitor.Reset()
 	}
 	return c.Reply.Flag(matches)
 }
 
-// SENTINEL MYID
-func sentinelMyid(c *call) error { return c.Reply.Text(info.RunID(c.Engine)) }
-
-func sentinelRole(c *call) error {
-	c.Reply.Array(2)
-	c.Reply.Text("sentinel")
-	return c.Reply.Texts(sentinel.Of(c.Engine).Name)
+// SENTINEL REMOVE master-name
+func sentinelRemove(c *call, s *sentinel.Sentinel) error {
+	s.Remove()
+	return c.Reply.OK()
 }
+
+// SENTINEL MONITOR name ip port quorum
+func sentinelMonitor(c *call, s *sentinel.Sentinel) error {
+	name, host := c.Args.Text(), c.Args.Text()
+	port, isPort := datatypes.ParseInt(c.Args.Bytes())
+	quorum, isQuorum := datatypes.ParseInt(c.Args.Bytes())
+	_, notIP := netip.ParseAddr(host)
+	m := s.Monitor
+	switch {
+	case !isQuorum:
+		return engine.Error("ERR Invalid quorum")
+	case !isPort:
+		return engine.Error("ERR Invalid port")
+	case quorum < 1:
+		return engine.Error("ERR Quorum must be 1 or greater.")
+	case notIP != nil && host != m.Primary.Address.Host:
+		return engine.Error("ERR Invalid IP address or hostname specified")
+	case port < 1 || port > math.MaxUint16:
+		return engine.Error("ERR Invalid port number.")
+	case s.Watches(name):
+		return engine.Error("ERR Duplicate master name.")
+	case s.Name != "" || name == "" || m.MemberAt(config.Endpoint{Host: host, Port: int(port)}) != m.Primary:
+		return engine.Errorf("ERR this sentinel can watch only its own primary, at %s, under one name; SENTINEL REMOVE frees the name", m.Primary.Address)
+	}
+	s.Resume(name, quorum)
+	return c.Reply.OK()
+}
+
+// SENTINEL FLUSHCONFIG
+func sentinelFlushconfig(c *call) error { return c.Reply.OK() }
