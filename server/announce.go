@@ -41,6 +41,9 @@ func (s *Server) announce() {
 	if log == nil {
 		return
 	}
+	if warning := cfg.Warning(); warning != "" {
+		log.Warningf("WARNING: %s", warning)
+	}
 	log.Noticef("Running mode=%s, port=%d.", s.engine.Mode(), s.sockets.addr.Load().Port)
 	log.Noticef("Server initialized")
 	if len(s.sockets.plain) > 0 {

@@ -2,9 +2,6 @@ package server
 
 import (
 	"fmt"
-	"maps"
-	"slices"
-	"strings"
 	"sync"
 
 	"github.com/understudy-db/understudy/server/internal/config"
@@ -12,10 +9,7 @@ import (
 	"github.com/understudy-db/understudy/server/internal/engine"
 )
 
-const (
-	maxForks       = 1024 // of one server, their own forks included
-	maxUnsupported = 100
-)
+const maxForks = 1024 // of one server, their own forks included
 
 // A lineage is what a server shares with all that descend from it. Its lock is never held while an engine's is taken.
 type lineage struct {
@@ -89,35 +83,6 @@ func (s *Server) closeForks() {
 	s.lineage.mu.Lock()
 	defer s.lineage.mu.Unlock()
 	delete(s.lineage.forks, s)
-}
-
-// Unsupported lists the commands that clients have sent to this server or its forks, and that it does not have.
-func (s *Server) Unsupported() []string {
-	s.lineage.mu.Lock()
-	defer s.lineage.mu.Unlock()
-	return slices.Sorted(maps.Keys(s.lineage.unsupported))
-}
-
-// noteRefusal remembers an unknown command. Clients probe for subcommands of CLIENT as they connect, and expect refusals.
-func (l *lineage) noteRefusal(c *engine.Call, _ error) {
-	if c.Command != nil {
-		return
-	}
-	args := c.Args.All()
-	name := control.AppendWord(nil, engine.Quote(args[0], 64))
-	if parent := c.Engine.Served.Lookup(args[0]); parent != nil && parent.Name == "client" {
-		return
-	} else if parent != nil {
-		name = control.AppendWord(append(name, ' '), engine.Quote(args[1], 64))
-	}
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.unsupported == nil {
-		l.unsupported = map[string]struct{}{}
-	}
-	if len(l.unsupported) < maxUnsupported {
-		l.unsupported[strings.ToUpper(string(name))] = struct{}{}
-	}
 }
 
 func (l *lineage) notePanic(report string) {

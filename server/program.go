@@ -22,30 +22,61 @@ import (
 // A Program is what redis-server's command line asks for: a server, and what
 // only the owner of the process can do for it. Tests have no need of one.
 type Program struct {
-	// Option replaces all settings with the command line's, on top of redis-server's defaults:
-	// port 6379 of loopback, dump.rdb with save points, and a log on standard output.
+	// Option replaces all settings with the command line's, on top of the defaults. From [ParseArgs] those are
+	// redis-server's: port 6379 of loopback, dump.rdb with save points, and a log on standard output.
 	Option Option
 
 	Daemonize  bool // go into the background
 	Supervised bool // tell systemd when the server is ready, if systemd is listening
 	PortAuto   bool // the port is not known until the server has started
+
+	// Warning names the settings that are not supported, if there are any. A server that has a log writes it there.
+	Warning string
 }
 
-// ParseArgs reads redis-server's arguments, less the program's name, and the files
-// that they name. It reads stdin only for the argument "-". The options in the
-// environment variable REDIS_ARGS come before those in args.
+// ParseArgs reads redis-server's arguments, less the program's name, and the files that they name. It reads
+// stdin only for the argument "-". The environment variable UNDERSTUDY_DEFAULTS may name a file that comes
+// before them all, and the options in REDIS_ARGS come before those in args.
 func ParseArgs(args []string, stdin io.Reader) (Program, error) {
-	args, err := withOptions(args, os.Getenv("REDIS_ARGS"))
-	if err != nil {
-		return Program{}, err
-	}
 	cfg := command.Table().Settings.Standalone()
-	if err := cfg.ApplyArgs(args, stdin); err != nil {
+	if err := applyWithEnvironment(cfg, args, stdin); err != nil {
 		return Program{}, err
 	}
 	if cfg.Daemonize && cfg.PidFile == "" {
 		cfg.PidFile = "/var/run/redis.pid"
 	}
+	return programOf(cfg), nil
+}
+
+// ParseGroupArgs is [ParseArgs] for a cluster or a Sentinel set-up. The defaults are those of [Start], but for the first port.
+func ParseGroupArgs(port string, args []string, stdin io.Reader) (Program, error) {
+	cfg := command.Table().Settings.Default()
+	err := errors.Join(cfg.Apply("port", port), applyWithEnvironment(cfg, args, stdin))
+	return programOf(cfg), err
+}
+
+// ParseThrowawayArgs is [ParseArgs] for servers that last for one test run. The defaults are those of [Start], with
+// free ports and nothing on disk, and only the command line can change that: not a file, nor the environment.
+func ParseThrowawayArgs(args []string, stdin io.Reader) (Program, error) {
+	cfg := command.Table().Settings.Default()
+	err := cfg.ApplyThrowawayArgs(args, stdin)
+	return programOf(cfg), err
+}
+
+func applyWithEnvironment(cfg *config.Config, args []string, stdin io.Reader) error {
+	args, err := withOptions(args, os.Getenv("REDIS_ARGS"))
+	if err != nil {
+		return err
+	}
+	if path := os.Getenv("UNDERSTUDY_DEFAULTS"); path != "" {
+		if err := cfg.Apply("include", path); err != nil {
+			return fmt.Errorf("UNDERSTUDY_DEFAULTS: %w", err)
+		}
+	}
+	return cfg.ApplyArgs(args, stdin)
+}
+
+func programOf(cfg *config.Config) Program {
 	return Program{
 		Option: func(s *settings) error {
 			s.config = cfg.Clone()
@@ -54,7 +85,8 @@ func ParseArgs(args []string, stdin io.Reader) (Program, error) {
 		Daemonize:  cfg.Daemonize,
 		Supervised: cfg.Supervised != config.SupervisedNo,
 		PortAuto:   cfg.PortAuto,
-	}, nil
+		Warning:    cfg.Warning(),
+	}
 }
 
 // Tuning is an option that tells the owner of the process when to adjust the runtime. flushed follows the

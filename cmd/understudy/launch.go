@@ -51,10 +51,18 @@ func (l *launch) throwaway() bool { return l.command != nil || l.printEnv }
 // options gives the directives, with servers beginning at a well-known port unless they are throwaway.
 // It comes after the subcommand has taken its flags, and reports what was wrong with any.
 func (l *launch) options(port string) ([]server.Option, error) {
-	if l.throwaway() {
-		port = "auto"
+	var program server.Program
+	switch {
+	case l.err != nil:
+	case l.throwaway():
+		program, l.err = server.ParseThrowawayArgs(l.rest, os.Stdin)
+	default:
+		program, l.err = server.ParseGroupArgs(port, l.rest, os.Stdin)
 	}
-	return []server.Option{server.Config("port", port), server.Args(l.rest...)}, l.err
+	if l.err == nil && program.Warning != "" {
+		fmt.Fprintln(os.Stderr, errorPrefix+program.Warning)
+	}
+	return []server.Option{program.Option}, l.err
 }
 
 // serve runs the servers until the launch is over. A command or launcher is given the first one's

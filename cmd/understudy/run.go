@@ -10,7 +10,8 @@ const runHelp = `Usage: understudy run [redis.conf] [--directive value ...] -- c
 
 Runs a command beside a server of its own, on a free port and with nothing on disk.
 The command finds it through REDIS_URL, REDIS_HOST and REDIS_PORT. Signals and the
-exit status are passed on, and the server ends with the command.
+exit status are passed on, and the server ends with the command. A file's port and
+its saving are passed over; --port and --dir on the command line are obeyed.
 
 Examples:
   understudy run -- npm test

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"syscall"
 )
 
 // An FS is as much of a file system as a server needs. A file's bytes are
@@ -87,7 +88,11 @@ func (OS) SyncDir(dir string) error {
 	if err != nil {
 		return err
 	}
-	return errors.Join(f.Sync(), f.Close())
+	// Some file systems cannot sync a folder, such as those that a virtual machine shares with its host.
+	if err = f.Sync(); errors.Is(err, syscall.EINVAL) || errors.Is(err, syscall.EBADF) || errors.Is(err, errors.ErrUnsupported) {
+		err = nil
+	}
+	return errors.Join(err, f.Close())
 }
 
 // Replace makes name hold what write produces, durably. Whatever fails, and

@@ -5,7 +5,6 @@ package program
 import (
 	"bufio"
 	"io"
-	"net"
 	"os"
 	"os/exec"
 	"strings"
@@ -67,7 +66,7 @@ func TestLauncher(t *testing.T) {
 			dir := t.TempDir()
 			l := launch(t, binary, dir, subcommand, "--print-env", "yes")
 			env := l.env(t)
-			addr := net.JoinHostPort(env["REDIS_HOST"], env["REDIS_PORT"])
+			addr := address(env)
 			if env["REDIS_URL"] != "redis://"+addr || env[variable] == "" || strings.HasSuffix(addr, ":6379") || strings.HasSuffix(addr, ":26379") {
 				t.Fatalf("it printed %v", env)
 			}

@@ -14,7 +14,7 @@ func TestReplicationOverTLS(t *testing.T) {
 	shown := server.Args("--port", "0", "--tls-cert-file", own.file, "--tls-key-file", own.file, "--tls-ca-cert-file", own.file)
 	_, err := server.Run(t, shown, server.Config("tls-port", port)).Do("SET", "k", "v")
 	require.NoError(t, err)
-	follows := server.Args("--tls-replication", "yes", "--replicaof", "127.0.0.1", port)
+	follows := server.Args("--tls-replication", "yes", "--replicaof", "localhost", port) // which the certificate does not name
 
 	replica := server.Run(t, shown, follows)
 	require.NoError(t, replica.CatchUp(t.Context()))

@@ -48,6 +48,10 @@ func (us *Users) Load(path string, text []byte) error {
 
 // loadUser reports every unknown name on the line, which helps after an upgrade, but only the first other fault.
 func (us *Users) loadUser(place, name string, words []string) string {
+	words, err := WithoutDatabases(words)
+	if err != nil {
+		return fmt.Sprintf("%s: %v. ", place, err)
+	}
 	rules, unclosed := joinSelectors(words)
 	if unclosed != "" {
 		return place + ": Unmatched parenthesis in selector definition."

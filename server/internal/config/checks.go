@@ -41,10 +41,13 @@ func isTitleTemplate(template string) bool {
 	return strings.Trim(rest, " ") != "" && !strings.Contains(rest, "{")
 }
 
-// isBytewiseLocale reports whether a locale sorts as we always do, by bytes.
-func isBytewiseLocale(name string) bool {
+// sortsBytewise reports whether c's locale sorts as we always do, by bytes.
+func sortsBytewise(c *Config) bool {
+	name := c.stored["locale-collate"]
 	return name == "" || name == "C" || name == "POSIX" || strings.EqualFold(name, "C.UTF-8") || name == "C.utf8"
 }
+
+func tlsIsOff(c *Config) bool { return !c.TLS.Enabled() }
 
 func checkSparseKmax(c *Config) error {
 	if c.ArraySparseKmax != 0 && c.ArraySparseKmax <= c.ArraySparseKmin {

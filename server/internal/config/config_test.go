@@ -108,13 +108,30 @@ func TestOurParametersAreReadableOnlyByName(t *testing.T) {
 }
 
 func TestWhatCannotBeHonouredIsRefused(t *testing.T) {
-	for _, line := range []string{
-		"syslog-enabled yes", "supervised upstart", "oom-score-adj yes", "socket-mark-id 1", "loadmodule x.so",
-		"sentinel", "cluster-slot-stats-enabled cpu", "databases 2000000",
-	} {
+	for _, line := range []string{"loadmodule x.so", "sentinel", "databases 2000000"} {
 		words := strings.Fields(line)
 		if err := Default().Apply(words[0], words[1:]...); err == nil || !strings.Contains(err.Error(), "not supported") {
 			t.Errorf("%s: %v", line, err)
+		}
+	}
+}
+
+func TestWhatIsLackingGetsOneWarning(t *testing.T) {
+	for _, line := range []string{
+		"syslog-enabled yes", "supervised upstart", "oom-score-adj yes", "socket-mark-id 1", "cluster-slot-stats-enabled cpu",
+		"locale-collate en_US.UTF-8", "key-load-delay 5", "import-mode yes", "shutdown-on-sigterm save safe", "maxmemory-samples 100",
+	} {
+		if got := load(t, line+"\n"+line, "-").Warning(); strings.Count(got, "'"+line+"'") != 1 {
+			t.Errorf("%s: the warning is %q", line, got)
+		}
+	}
+	quiet := "syslog-enabled yes\nsyslog-enabled no\nmptcp yes\nmptcp no\nlocale-collate C\nio-threads 4\nprimaryauth secret"
+	if got := load(t, quiet, "-").Warning(); got != "" {
+		t.Errorf("the warning is %q", got)
+	}
+	for _, s := range []Setting{{"oom-score-adj", "yes"}, {"locale-collate", "en_US.UTF-8"}, {"import-mode", "no"}, {"primaryauth", "x"}} {
+		if _, err := Default().With([]Setting{s}, true); err == nil {
+			t.Errorf("CONFIG SET takes %v", s)
 		}
 	}
 }

@@ -9,6 +9,8 @@ import (
 // maxDeclarations bounds the user lines, the rename-command lines and the save points.
 const maxDeclarations = 10_000
 
+const errSentinel Reason = "watching other processes is not supported; use 'understudy sentinel', which starts sentinels with a primary and replicas of their own"
+
 // Apply takes one directive of a starting server, as a line of redis.conf
 // would give it. After an error, c should be thrown away.
 func (c *Config) Apply(name string, values ...string) error {
@@ -19,11 +21,17 @@ func (c *Config) Apply(name string, values ...string) error {
 // value that could be a password.
 func (r *reader) directive(where string, words []string) error {
 	name, values := strings.ToLower(words[0]), words[1:]
+	if r.throwaway != nil && len(r.open) > 0 {
+		var applies bool
+		if values, applies = r.throwaway.adapt(name, values); !applies {
+			return nil
+		}
+	}
 	var err error
 	if name == "include" && len(values) == 1 {
 		err = r.include(values[0])
 	} else {
-		err = r.config.apply(where, name, values)
+		err = r.config.apply(where, ownName(name), values)
 	}
 	if err == nil {
 		return nil
@@ -66,23 +74,33 @@ func (c *Config) apply(where, name string, values []string) error {
 	case "loadmodule":
 		return c.loadModule(values)
 	case "sentinel":
-		return Reason("sentinel.conf is not supported; 'understudy sentinel' starts a sentinel with a primary and replicas of its own")
+		return errSentinel
 	default:
-		return Reason("Bad directive or wrong number of arguments")
+		return c.applyForeign(name, values)
 	}
 	return nil
 }
 
 func (c *Config) applyParameter(p *parameter, values []string) error {
+	// A list given as one word is split again, quotes and all: launchers without a shell send --save '""'.
+	if p.traits&manyWords != 0 && len(values) == 1 && values[0] != "" {
+		var err error
+		if values, err = splitQuoted(values[0]); err != nil {
+			return err
+		}
+	}
 	switch {
 	case p.traits&manyWords == 0 && len(values) != 1,
 		p.name != "save" && len(values) == 0,
 		len(values) > 1 && slices.ContainsFunc(values, isComment):
 		return errArgumentCount
 	}
-	earlier := c.Save
-	if err := p.set(c, strings.Join(values, " ")); err != nil {
+	earlier, own := c.Save, ownValues(p, values)
+	if err := p.set(c, strings.Join(own, " ")); err != nil {
 		return err
+	}
+	if p.traits&inert == 0 && !slices.Equal(own, values) {
+		c.store(p.name, spellWords(values)) // for Warning
 	}
 	if p.name == "save" {
 		if c.saveGiven && len(c.Save) > 0 {
@@ -100,7 +118,7 @@ func (c *Config) Check() error {
 		return Reason("users are declared both by user lines and by aclfile: keep one of the two")
 	case c.ClusterEnabled && c.ReplicaOf.Host != "":
 		return Reason("replicaof directive not allowed in cluster mode")
-	case c.Standalone && c.UnixSocket == "" && (len(c.Bind) == 0 || c.Port == 0 && !c.PortAuto && c.TLS.Port == 0):
+	case c.Standalone && c.UnixSocket == "" && (len(c.Bind) == 0 || c.Port == 0 && !c.PortAuto && !c.TLS.Listens()):
 		return Reason("configured to not listen anywhere: give a port, tls-port or unixsocket ('port auto' picks a free port)")
 	}
 	return checkSparseKmax(c)

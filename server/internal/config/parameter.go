@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
 	"maps"
@@ -18,6 +19,8 @@ type parameter struct {
 	get         func(*Config) string
 	spell       func(*Config) []string // the arguments of each line that a file needs
 	check       func(*Config) error    // holds a value just set against the other settings
+	honours     func(*Config) bool     // for an unhonoured one, whether its value is met although it is not the default
+	refusal     Reason                 // for an unhonoured one, Redis's own words for CONFIG SET, if it has any
 	module      *Module                // that a server must have for CONFIG to know it, if any
 	argument    string                 // its name on that module's loadmodule line
 }
@@ -31,7 +34,7 @@ const (
 	secret                        // kept out of SLOWLOG and the log
 	manyWords                     // a file may give the value as several arguments
 	inert                         // stored, and without effect
-	unhonoured                    // inert, although a client could tell; a file may still set it, but CONFIG SET may not
+	unhonoured                    // inert, and more than tuning: a value but the default gets a warning at the start, and an error from CONFIG SET
 )
 
 func (p parameter) is(t traits) parameter {
@@ -47,6 +50,16 @@ func (p parameter) aka(alias string) parameter {
 func (p parameter) checked(check func(*Config) error) parameter {
 	p.check = check
 	return p
+}
+
+func (p parameter) honouredIf(honours func(*Config) bool) parameter {
+	p.honours = honours
+	return p.is(unhonoured)
+}
+
+func (p parameter) refusedWith(why Reason) parameter {
+	p.refusal = why
+	return p.is(unhonoured)
 }
 
 // maxListSize bounds a value that is split into words, each of which costs memory and, in INFO, time.
@@ -104,13 +117,15 @@ func stored[T any](name, initial string, k kind[T]) parameter {
 		v, _ := k.parse(text) // it was valid when stored
 		return v
 	}
-	store := func(c *Config, v T) {
-		next := make(map[string]string, len(c.stored)+1)
-		maps.Copy(next, c.stored)
-		next[name] = k.format(v)
-		c.stored = next
-	}
+	store := func(c *Config, v T) { c.store(name, k.format(v)) }
 	return declare(name, initial, k, load, store).is(inert)
+}
+
+func (c *Config) store(name, text string) {
+	next := make(map[string]string, len(c.stored)+1)
+	maps.Copy(next, c.stored)
+	next[name] = text
+	c.stored = next
 }
 
 // A table is every parameter, with the defaults that follow from them.
@@ -145,7 +160,7 @@ func newTable(additions []Addition) *table {
 		}
 	}
 	t.embedded = t.standalone
-	t.embedded.Bind, t.embedded.Port, t.embedded.PortAuto, t.embedded.Save = []string{"127.0.0.1"}, 0, true, nil
+	t.embedded.Port, t.embedded.PortAuto, t.embedded.Save = 0, true, nil
 	t.standalone.Standalone = true
 	return t
 }
@@ -244,8 +259,8 @@ func (c *Config) With(settings []Setting, local bool) (*Config, error) {
 		if err == nil {
 			err = p.assign(next, s.Value)
 		}
-		if err == nil && p.traits&unhonoured != 0 && p.get(next) != p.initial && p.get(next) != p.get(c) {
-			err = Reason("a value other than '" + p.initial + "' is not supported")
+		if err == nil && p.unmet(next) && p.get(next) != p.get(c) {
+			err = cmp.Or(p.refusal, Reason("a value other than '"+p.initial+"' is not supported"))
 		}
 		if err != nil {
 			return nil, c.badValue(p, s, err)

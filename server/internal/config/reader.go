@@ -27,6 +27,8 @@ type reader struct {
 	config *Config
 	files  int      // how many have been read
 	open   []string // those being read, outermost first
+
+	throwaway *throwaway // nil unless the server is one
 }
 
 // ApplyArgs takes redis-server's arguments, less the program's name:
@@ -36,11 +38,17 @@ type reader struct {
 // The file is read first, then stdin if "-" is the first or last argument, and
 // then the directives. After an error, c should be thrown away.
 func (c *Config) ApplyArgs(args []string, stdin io.Reader) error {
-	r := reader{config: c}
+	return (&reader{config: c}).args(args, stdin)
+}
+
+func (r *reader) args(args []string, stdin io.Reader) error {
+	if slices.Contains(args, "--sentinel") { // before its file, whose faults would only mislead
+		return fmt.Errorf("--sentinel: %w", errSentinel)
+	}
 	fromStdin := false
 	if len(args) > 0 && !strings.HasPrefix(args[0], "-") {
 		var err error
-		if c.File, err = filepath.Abs(args[0]); err != nil {
+		if r.config.File, err = filepath.Abs(args[0]); err != nil {
 			return err
 		}
 		if err := r.file(args[0]); err != nil {
@@ -195,6 +203,10 @@ func splitLine(line string) ([]string, error) {
 	if line = strings.Trim(line, " \t"); isComment(line) {
 		return nil, nil
 	}
+	return splitQuoted(line)
+}
+
+func splitQuoted(line string) ([]string, error) {
 	words, ok := resp.SplitLine([]byte(line))
 	if !ok {
 		return nil, Reason("Unbalanced quotes in configuration line")

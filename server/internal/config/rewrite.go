@@ -117,8 +117,9 @@ func (c *Config) directiveName(line string) string {
 	if len(words) == 0 {
 		return ""
 	}
-	if p := c.lookup(words[0]); p != nil {
+	name := ownName(strings.ToLower(words[0]))
+	if p := c.lookup(name); p != nil {
 		return p.name
 	}
-	return strings.ToLower(words[0])
+	return name
 }

@@ -24,7 +24,7 @@ func effectiveParameters() []parameter {
 		millis       = integer[Millis](0, math.MaxInt64)
 		access       = enum[Access]("no", "yes", "local")
 		level        = enum[logging.Level]("debug", "verbose", "notice", "warning", "nothing")
-		supervisor   = except(enum[Supervisor]("upstart", "systemd", "auto", "no"), SupervisedUpstart, "upstart is not supported")
+		supervisor   = enum[Supervisor]("upstart", "systemd", "auto", "no")
 		endpointType = enum[EndpointType]("ip", "hostname", "unknown-endpoint")
 		databases    = only(integer[int](1, math.MaxInt32), func(n int) bool { return n <= maxDatabases }, "more than 1048576 databases are not supported")
 		sliceSize    = only(integer[int](256, 65536), func(n int) bool { return n&(n-1) == 0 }, "array-slice-size must be a power of two")
@@ -51,8 +51,6 @@ func effectiveParameters() []parameter {
 		authClientsParameter(),
 		field("tls-auth-clients-user", "off", enum[ClientUser]("CN", "off"), func(c *Config) *ClientUser { return &c.TLS.AuthClientsUser }),
 		field("tls-protocols", "", text, func(c *Config) *string { return &c.TLS.Protocols }),
-		field("tls-ciphers", "", text, func(c *Config) *string { return &c.TLS.Ciphers }),
-		field("tls-ciphersuites", "", text, func(c *Config) *string { return &c.TLS.Ciphersuites }),
 		field("tls-session-caching", "yes", flag, func(c *Config) *bool { return &c.TLS.SessionCaching }),
 		field("tls-replication", "no", flag, func(c *Config) *bool { return &c.TLS.Replication }),
 		field("tls-cluster", "no", flag, func(c *Config) *bool { return &c.TLS.Cluster }),

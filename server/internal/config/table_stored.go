@@ -63,6 +63,8 @@ func storedParameters() []parameter {
 		stored("sanitize-dump-payload", "no", enum[uint8]("no", "yes", "clients")),
 
 		// OpenSSL's workings.
+		stored("tls-ciphers", "", text).honouredIf(tlsIsOff),
+		stored("tls-ciphersuites", "", text).honouredIf(tlsIsOff),
 		stored("tls-dh-params-file", "", text),
 		stored("tls-prefer-server-ciphers", "no", flag),
 		stored("tls-session-cache-size", "20480", small),
@@ -97,15 +99,13 @@ func storedParameters() []parameter {
 		stored("cluster-slot-migration-sync-buffer-drain-timeout", "60000", count).is(hidden),
 		stored("cluster-slot-migration-write-pause-timeout", "10000", count),
 
-		// These accept only the values that ask for what the server does anyway.
-		stored("locale-collate", "", only(text, isBytewiseLocale, "Invalid locale name")),
-		stored("syslog-enabled", "no", except(flag, true, "syslog is not supported: use logfile")).is(immutable),
-		stored("lua-enable-deprecated-api", "no", except(flag, true, "Lua's deprecated functions are not supported")).is(immutable | hidden),
-		stored("socket-mark-id", "0", only(integer[int64](0, math.MaxUint32), isZero, "marking sockets is not supported")).is(immutable),
-		stored("oom-score-adj", "no", only(enum[uint8]("no", "yes", "relative", "absolute"), isZero, "adjusting the OOM score is not supported")),
-		stored("key-memory-histograms", "no", except(flag, true, "memory tracking cannot be enabled at runtime")),
-		stored("cluster-slot-stats-enabled", "no", only(flagSet[uint8]("no", "yes", "cpu", "net", "mem"), isZero, "statistics by slot are not supported")),
+		// What the server lacks.
+		stored("locale-collate", "", text).honouredIf(sortsBytewise).refusedWith("Invalid locale name"),
+		stored("syslog-enabled", "no", flag).is(immutable | unhonoured),
+		stored("lua-enable-deprecated-api", "no", flag).is(immutable | hidden | unhonoured),
+		stored("socket-mark-id", "0", integer[int64](0, math.MaxUint32)).is(immutable | unhonoured),
+		stored("oom-score-adj", "no", enum[uint8]("no", "yes", "relative", "absolute")).is(unhonoured),
+		stored("key-memory-histograms", "no", flag).refusedWith("memory tracking cannot be enabled at runtime"),
+		stored("cluster-slot-stats-enabled", "no", flagSet[uint8]("no", "yes", "cpu", "net", "mem")).is(unhonoured),
 	}
 }
-
-func isZero[T uint8 | int64](n T) bool { return n == 0 }

@@ -25,8 +25,6 @@ type TLS struct {
 	AuthClients       ClientAuth
 	AuthClientsUser   ClientUser
 	Protocols         string
-	Ciphers           string
-	Ciphersuites      string
 	SessionCaching    bool
 	Replication       bool
 	Cluster           bool
@@ -119,8 +117,8 @@ func (c *Config) ServerTLS() (*tls.Config, error) {
 	return conf, err
 }
 
-// ClientTLS is like ServerTLS for connections that the server makes. The caller
-// sets ServerName.
+// ClientTLS is like ServerTLS for connections that the server makes. As in Redis, the peer's
+// certificate must come from one of the authorities, and may have any name.
 func (c *Config) ClientTLS() (*tls.Config, error) {
 	t := &c.TLS
 	certFile, keyFile, password := t.ClientCertFile, t.ClientKeyFile, t.ClientKeyFilePass
@@ -131,18 +129,21 @@ func (c *Config) ClientTLS() (*tls.Config, error) {
 	if err != nil {
 		return nil, err
 	}
-	conf.RootCAs, err = c.authorities()
+	roots, err := c.authorities()
+	conf.InsecureSkipVerify = true // Go's own check insists on the name, so the one below takes its place
+	conf.VerifyConnection = func(state tls.ConnectionState) error {
+		options := x509.VerifyOptions{Roots: roots, Intermediates: x509.NewCertPool()}
+		for _, cert := range state.PeerCertificates[1:] {
+			options.Intermediates.AddCert(cert)
+		}
+		_, err := state.PeerCertificates[0].Verify(options)
+		return err
+	}
 	return conf, err
 }
 
 func (c *Config) commonTLS(certFile, keyFile, password string) (*tls.Config, error) {
-	switch {
-	case password != "":
-		return nil, errors.New("encrypted keys are not supported: decrypt the key with 'openssl pkey' and remove its tls-*-file-pass")
-	case c.TLS.Ciphers != "" || c.TLS.Ciphersuites != "":
-		return nil, errors.New("tls-ciphers and tls-ciphersuites are not supported: remove them to use Go's secure defaults")
-	}
-	cert, err := c.certificate(certFile, keyFile)
+	cert, err := c.certificate(certFile, keyFile, password)
 	if err != nil {
 		return nil, err
 	}
@@ -163,14 +164,14 @@ func (c *Config) commonTLS(certFile, keyFile, password string) (*tls.Config, err
 	return conf, nil
 }
 
-func (c *Config) certificate(certFile, keyFile string) (tls.Certificate, error) {
+func (c *Config) certificate(certFile, keyFile, password string) (tls.Certificate, error) {
 	switch {
 	case certFile == "" && c.TLS.usesMade():
 		return c.TLS.made.get(c)
 	case certFile == "" || keyFile == "":
 		return tls.Certificate{}, errors.New("TLS needs both tls-cert-file and tls-key-file; with neither, 'tls-port auto' makes a certificate")
 	}
-	cert, err := tls.LoadX509KeyPair(c.Path(certFile), c.Path(keyFile))
+	cert, err := loadKeyPair(c.Path(certFile), c.Path(keyFile), password)
 	if err != nil {
 		err = fmt.Errorf("loading certificate %s with key %s: %w", certFile, keyFile, err)
 	}

@@ -26,7 +26,11 @@ func LoadUsers(e *engine.Engine) error {
 		return loadACLFile(e)
 	}
 	for _, u := range e.Config.Users {
-		if _, err := acl.Of(e).Define(u.Name, u.Rules); err != nil {
+		rules, err := acl.WithoutDatabases(u.Rules)
+		if err == nil {
+			_, err = acl.Of(e).Define(u.Name, rules)
+		}
+		if err != nil {
 			return fmt.Errorf("%s: user %s: %w", u.Where, u.Name, err)
 		}
 	}
