@@ -11,7 +11,7 @@ import (
 // and those beside it under the same name, where "x/" stands for every package beneath x.
 var layers = [][]string{
 	{"internal/", "glob", "host", "logging", "nocopy", "spec"},
-	{"number"},
+	{"number", "release"},
 	{"resp"},
 	{"config", "lua", "lua/"},
 	{"datatypes", "datatypes/arena"},
@@ -29,7 +29,7 @@ var layers = [][]string{
 	{"control"},
 	{"command/handler"},
 	{"command/"},
-	{"module/"},
+	{"module/", "release/"},
 	{"command"},
 	{"server", "server/"},
 	{"cmd/"},

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/understudy-db/understudy/server/internal/release"
 	"github.com/understudy-db/understudy/server/internal/spec"
 )
 
@@ -121,7 +122,7 @@ func (us *Users) finish(draft User, rules []string) (*User, error) {
 }
 
 // hasSelectors also stands for what came with them: %R~, %W~ and rules that deny a subcommand.
-func (us *Users) hasSelectors() bool { return us.Version >= 7_00_00 }
+func (us *Users) hasSelectors() bool { return release.Selectors.In(us.Version) }
 
 func (us *Users) newUser(name string) User { return User{name: name, root: us.newSelector()} }
 

@@ -24,6 +24,7 @@ import (
 	"github.com/understudy-db/understudy/server/internal/module/json"
 	"github.com/understudy-db/understudy/server/internal/module/timeseries"
 	"github.com/understudy-db/understudy/server/internal/module/vectorset"
+	"github.com/understudy-db/understudy/server/internal/release/adapt"
 )
 
 // Imported is the modules that a program has only if it imports them, which is search. They are added before main begins.
@@ -50,5 +51,6 @@ var Table = sync.OnceValue(func() *engine.Table {
 		bloom.Module,
 		vectorset.Module,
 		timeseries.Module,
+		adapt.Module,
 	}, Imported...)...)
 })

@@ -93,8 +93,8 @@ func (a *Args) flag(word string) bool {
 	if a.err != nil || !EqualFold(a.all[a.next], word) {
 		return false
 	}
-	if e := a.call.Engine; e.Served.Predates(spec.Latest) && a.call.Client.Flags&MustObey == 0 &&
-		e.Served.Predates(spec.OptionSince(a.call.Command.Syntax, word)) {
+	if e := a.call.Engine; e.Served.predates(spec.Latest) && a.call.Client.Flags&MustObey == 0 &&
+		e.Served.predates(spec.OptionSince(a.call.Command.Syntax, word)) {
 		return false
 	}
 	a.next++

@@ -4,16 +4,20 @@ import (
 	"slices"
 
 	"github.com/understudy-db/understudy/server/internal/config"
+	"github.com/understudy-db/understudy/server/internal/spec"
 )
 
-// For returns the table of a server with these settings: t, less the bundled modules that it lacks.
-// Their rows stay in All, since all tables share the rows and their IDs, but no name leads to them.
+// For returns the table of a server with these settings: t as its release has it, less the bundled modules that it lacks.
+// Their rows stay in All, since all tables share the rows' IDs, but no name leads to them.
 func (t *Table) For(cfg *config.Config) *Table {
+	if cfg.RedisVersion < spec.Latest && !t.adapted {
+		t = t.asOf(cfg.RedisVersion)
+	}
 	lacks := func(m Module) bool { return m.Bundled != nil && !cfg.Has(m.Bundled) }
 	if !slices.ContainsFunc(t.modules, lacks) {
 		return t
 	}
-	less := &Table{All: t.All, Categories: t.Categories, Settings: t.Settings, modules: slices.DeleteFunc(slices.Clone(t.modules), lacks)}
+	less := &Table{All: t.All, Categories: t.Categories, Settings: t.Settings, adapted: t.adapted, modules: slices.DeleteFunc(slices.Clone(t.modules), lacks)}
 	less.gather()
 	for _, module := range t.modules {
 		if lacks(module) {

@@ -10,6 +10,7 @@ import (
 	"github.com/understudy-db/understudy/datatypes"
 	"github.com/understudy-db/understudy/server/internal/config"
 	"github.com/understudy-db/understudy/server/internal/keyspace"
+	"github.com/understudy-db/understudy/server/internal/release"
 	"github.com/understudy-db/understudy/server/internal/resp"
 	"github.com/understudy-db/understudy/server/internal/spec"
 )
@@ -126,22 +127,31 @@ func (c *Call) resolveUnusual(args [][]byte) error {
 		return c.Engine.unknownCommand(args)
 	}
 	if cmd.Subcommands != nil && len(args) > 1 {
-		if cmd = cmd.Subcommand(args[1]); cmd == nil || !c.Engine.Served.Serves(cmd) {
-			if c.Command = nil; c.Predates(7_00_00) {
-				return c.SubcommandError()
-			}
+		cmd = cmd.Subcommand(args[1])
+		known := cmd != nil && c.Engine.Served.Serves(cmd)
+		if c.Lacks(release.SubcommandRows) && (c.Parent != nil || c.Client.Flags&InMulti != 0) && (!known || !c.fits(cmd)) {
+			return nil // the container's row is queued or run, and its adapter refuses
+		}
+		if !known {
+			c.Command = nil
 			return Errorf("ERR unknown subcommand '%s'. Try %s HELP.", Quote(args[1], 128), bytes.ToUpper(args[0]))
 		}
 		c.Command, c.Args.next = cmd, 2
 	}
-	if !cmd.Accepts(len(args)) || cmd.Widened != 0 && c.Predates(cmd.Widened) && len(args) != -cmd.Arity {
+	if !c.fits(cmd) {
 		return c.ArityError()
 	}
 	return nil
 }
 
-// Predates reports whether the release that this server stands in for came before v.
-func (c *Call) Predates(v spec.Version) bool { return c.Engine.Served.Predates(v) }
+// fits reports whether the request has a number of arguments that cmd takes in this release. A primary or an AOF may be of any.
+func (c *Call) fits(cmd *Command) bool {
+	n := len(c.Args.all)
+	return cmd.Accepts(n) && (!c.Engine.Served.predates(cmd.Widened) || n == -cmd.Arity || c.Client.Flags&MustObey != 0)
+}
+
+// Lacks reports whether the release that this server stands in for came before a feature.
+func (c *Call) Lacks(f release.Feature) bool { return c.Engine.Served.Lacks(f) }
 
 // Time is Now to the microsecond.
 func (c *Call) Time() time.Time { return time.UnixMicro(c.micros) }
@@ -220,7 +230,7 @@ func (c *Call) invoke() (err error) {
 
 // Fail writes err as the reply, and counts it.
 func (c *Call) Fail(err error) {
-	text := ErrorText(err)
+	text := release.Reword(c.Engine.Served.Version(), ErrorText(err))
 	c.Engine.Stats.CountError(text)
 	c.Reply.Error(text)
 }

@@ -5,7 +5,7 @@ import (
 	"errors"
 	"fmt"
 
-	"github.com/understudy-db/understudy/server/internal/spec"
+	"github.com/understudy-db/understudy/server/internal/release"
 )
 
 // An Error is an error reply, starting with its code. Any other error that a handler returns is sent after "ERR ".
@@ -52,7 +52,7 @@ func ErrorText(err error) string {
 
 // ArityError is the reply to a wrong number of arguments.
 func (c *Call) ArityError() error {
-	if c.Command.Parent != nil && c.Predates(7_00_00) {
+	if c.Command.Parent != nil && c.Lacks(release.SubcommandRows) {
 		return c.SubcommandError()
 	}
 	return Errorf("ERR wrong number of arguments for '%s' command", c.Command.FullName)
@@ -60,11 +60,8 @@ func (c *Call) ArityError() error {
 
 // SubcommandError is the reply to a subcommand whose arguments make no sense.
 func (c *Call) SubcommandError() error {
-	args, unknown := c.Args.All(), "unknown"
-	if c.Predates(7_00_00) {
-		unknown = "Unknown"
-	}
-	return Errorf("ERR %s subcommand or wrong number of arguments for '%s'. Try %s HELP.", unknown, Quote(args[1], 128), bytes.ToUpper(args[0]))
+	args := c.Args.All()
+	return Errorf("ERR unknown subcommand or wrong number of arguments for '%s'. Try %s HELP.", Quote(args[1], 128), bytes.ToUpper(args[0]))
 }
 
 // Quote cuts an argument as Redis does when it puts one in an error: at a NUL, or at limit bytes.
@@ -76,11 +73,11 @@ func Quote(arg []byte, limit int) []byte {
 func (e *Engine) unknownCommand(args [][]byte) error {
 	const room = 128
 	name, arg := "ERR unknown command '%s'", "'%s' "
-	if e.Served.Predates(7_00_00) {
+	if e.Served.Lacks(release.PlainQuotes) {
 		name, arg = "ERR unknown command `%s`", "`%s`, "
 	}
 	text := fmt.Appendf(nil, name, Quote(args[0], room))
-	if len(args) > 1 || e.Served.Predates(spec.Latest) {
+	if len(args) > 1 {
 		text = append(text, ", with args beginning with: "...)
 	}
 	for start, i := len(text), 1; i < len(args) && len(text)-start < room; i++ {

@@ -29,6 +29,8 @@ type Module struct {
 	Info func(*Call) []InfoSection
 	// Placed, for a module whose values know their own key or others, follows a command that has put one at a new key.
 	Placed func(c *Call, key []byte, how Placement)
+	// Adapt, if set, changes a copy of every module's rows, for servers that stand in for an older release.
+	Adapt func(v spec.Version, rows []*Command)
 }
 
 // An InfoSection is a title and its lines, each a name, a colon and a value. INFO puts the module's name before titles and lines.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/understudy-db/understudy/server/internal/release"
 	"github.com/understudy-db/understudy/server/internal/spec"
 )
 
@@ -22,12 +23,12 @@ type Served struct {
 
 func (s *Served) setVersion(v spec.Version) {
 	s.version = v
-	s.stock = !s.Predates(spec.Latest) && s.aliases == nil
+	s.stock = !s.predates(spec.Latest) && s.aliases == nil
 }
 
 // Arity is cmd's in the release that this server stands in for.
 func (s *Served) Arity(cmd *Command) int {
-	if s.Predates(cmd.Widened) {
+	if s.predates(cmd.Widened) {
 		return -cmd.Arity
 	}
 	return cmd.Arity
@@ -59,7 +60,7 @@ func (s *Served) LookupPropagated(name []byte) *Command {
 
 // Serves reports whether cmd exists in the version and the mode that this server stands in for.
 func (s *Served) Serves(cmd *Command) bool {
-	if s.Predates(cmd.Needs()) || !s.table.Has(cmd.Module) {
+	if s.predates(cmd.Needs()) || !s.table.Has(cmd.Module) {
 		return false
 	}
 	if s.Sentinel {
@@ -77,8 +78,11 @@ func (cmd *Command) Needs() spec.Version {
 	return cmd.Since
 }
 
-// Predates reports whether the release that this server stands in for came before v.
-func (s *Served) Predates(v spec.Version) bool { return s.version != 0 && s.version < v }
+// predates reports whether the release that this server stands in for came before v.
+func (s *Served) predates(v spec.Version) bool { return s.version != 0 && s.version < v }
+
+// Lacks reports whether the release that this server stands in for came before a feature.
+func (s *Served) Lacks(f release.Feature) bool { return s.predates(spec.Version(f)) }
 
 // Alias makes a name mean cmd, or nothing if cmd is nil.
 func (s *Served) Alias(name string, cmd *Command) {

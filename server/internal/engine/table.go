@@ -82,6 +82,7 @@ type Table struct {
 	setups  []func(*Engine)
 	modules []Module
 	bundled []*config.Module
+	adapted bool // for an older release
 }
 
 // NewTable takes over the modules' rows, which saves a new process from copying them.

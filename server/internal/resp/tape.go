@@ -12,7 +12,7 @@ type Tape struct {
 type Token struct {
 	// Kind is the type's RESP byte: one of + - : $ * _ # , ( = % ~ > |
 	Kind byte
-	// Int is an integer, 0 or 1 for a boolean, or an aggregate's length (in pairs for % and |).
+	// Int is an integer, 0 or 1 for a boolean, an aggregate's length (in pairs for % and |), or -1 for a null array.
 	Int   int64
 	Float float64
 	// Text is the content of + - $ ( and =, the last with its "txt:" prefix. It is valid until Reset.

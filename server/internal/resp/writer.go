@@ -20,6 +20,9 @@ type Writer struct {
 	RESP3  bool
 	Tape   *Tape // if set, it receives the reply in place of Buffer
 
+	// Spell, if set, appends a double as an older release did.
+	Spell func(dst []byte, f float64) []byte
+
 	// Once Budget, if that is set, has no room for a string, strings are
 	// dropped and Overflowed is set: the reply is ruined, but memory is not.
 	Budget     Budget
@@ -250,6 +253,9 @@ func (w *Writer) Double(f float64) error {
 	if w.RESP3 && w.Tape != nil {
 		return w.fixed("", Token{Kind: ',', Float: f})
 	}
+	if w.Spell != nil {
+		return w.SpelledDouble(w.Spell(nil, f))
+	}
 	var room [32]byte
 	return w.SpelledDouble(number.AppendDouble(room[:0], f))
 }
@@ -283,18 +289,18 @@ func (w *Writer) Verbatim(format string, text []byte) error {
 	return w.sized('=', append([]byte(format+":"), text...))
 }
 
-func (w *Writer) null(resp2 string) error {
+func (w *Writer) null(resp2 string, token Token) error {
 	if w.RESP3 {
-		return w.fixed("_\r\n", Token{Kind: '_'})
+		return w.fixed("_\r\n", token)
 	}
-	return w.fixed(resp2, Token{Kind: '_'})
+	return w.fixed(resp2, token)
 }
 
 // Null writes the absence of a string.
-func (w *Writer) Null() error { return w.null("$-1\r\n") }
+func (w *Writer) Null() error { return w.null("$-1\r\n", Token{Kind: '_'}) }
 
 // NullArray writes the absence of an array.
-func (w *Writer) NullArray() error { return w.null("*-1\r\n") }
+func (w *Writer) NullArray() error { return w.null("*-1\r\n", Token{Kind: '_', Int: -1}) }
 
 // Array begins an array of n elements.
 func (w *Writer) Array(n int) error { return w.header('*', int64(n)) }

@@ -35,12 +35,13 @@ func (r *run) pcall(l *lua.State) int {
 func (r *run) command(l *lua.State) (reply lua.Value, failed bool) {
 	l.Spend(callSteps + len(r.tape.Tokens))
 	if problem := r.readRequest(l); problem != "" {
+		r.refused = true
 		return errorTable(l, lua.String(problem)).Value(), true
 	}
 	r.tape.Reset()
 	n := r.nested
 	err := r.admit()
-	if err != nil {
+	if r.refused = err != nil; r.refused {
 		n.Refuse(err)
 	} else {
 		r.wrote = r.wrote || n.Command.Flags&spec.Write != 0
@@ -73,7 +74,7 @@ func (r *run) readRequest(l *lua.State) (problem string) {
 			r.request = append(r.request, bytesOf(v.Str()))
 		case v.IsNumber():
 			start := len(r.digits)
-			r.digits = appendArgument(r.digits, v.Float())
+			r.digits = r.machine.spell(r.digits, v.Float())
 			r.request = append(r.request, r.digits[start:len(r.digits):len(r.digits)])
 		default:
 			return "ERR Lua redis lib command arguments must be strings or integers"

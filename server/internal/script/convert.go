@@ -6,6 +6,7 @@ import (
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/lua"
 	"github.com/understudy-db/understudy/server/internal/lua/number"
+	"github.com/understudy-db/understudy/server/internal/release"
 	"github.com/understudy-db/understudy/server/internal/resp"
 )
 
@@ -153,9 +154,9 @@ func (r *run) writeWrapped(t *lua.Table, depth int) bool {
 		w.Status(cString(t.Field("ok").Str()))
 	case t.Field("double").IsNumber():
 		w.Double(t.Field("double").Float())
-	case t.Field("big_number").IsString():
+	case t.Field("big_number").IsString() && !r.caller.Lacks(release.ScriptRESP3Strings):
 		w.BigNumber(oneLine(t.Field("big_number").Str()))
-	case verbatim.Field("format").IsString() && verbatim.Field("string").IsString():
+	case verbatim.Field("format").IsString() && verbatim.Field("string").IsString() && !r.caller.Lacks(release.ScriptRESP3Strings):
 		format := cString(verbatim.Field("format").Str())
 		w.Verbatim(oneLine((format[:min(len(format), 3)] + "   ")[:3]), bytesOf(verbatim.Field("string").Str()))
 	case t.Field("map").Table() != nil:

@@ -8,7 +8,6 @@ import (
 	"github.com/understudy-db/understudy/server/internal/lua/cmsgpack"
 	"github.com/understudy-db/understudy/server/internal/lua/stdlib"
 	"github.com/understudy-db/understudy/server/internal/nocopy"
-	"github.com/understudy-db/understudy/server/internal/spec"
 )
 
 // A machine is a Lua state with Redis's libraries, all of them read-only.
@@ -17,6 +16,8 @@ type machine struct {
 	runtime *Runtime
 	// keys and args are where the globals KEYS and ARGV are kept. The machine of functions has neither.
 	keys, args *lua.Value
+	// spell appends a number that is a command's argument.
+	spell func(dst []byte, f float64) []byte
 }
 
 func (m *machine) runsScripts() bool { return m.keys != nil }
@@ -31,22 +32,9 @@ func (r *Runtime) newMachine() (*machine, *lua.Table) {
 	l.Metatable(lua.String("")).Freeze()
 	l.Interrupt = r.run.interrupt
 	redis := r.openRedis(l)
-	r.hideNewer(l, redis)
-	return &machine{State: l, runtime: r}, redis
-}
-
-// hideNewer takes away what scripts did not have in the release that the server stands in for.
-func (r *Runtime) hideNewer(l *lua.State, redis *lua.Table) {
-	hide := func(since spec.Version, t *lua.Table, names ...string) {
-		for _, name := range names {
-			if r.e.Served.Predates(since) {
-				t.SetField(l, name, lua.Nil())
-			}
-		}
-	}
-	hide(7_00_00, redis, "acl_check_cmd", "REDIS_VERSION", "REDIS_VERSION_NUM")
-	hide(7_04_00, l.Globals(), "os")
-	hide(8_02_00, l.Index(l.Globals().Value(), lua.String("cjson")).Table(), "decode_array_with_array_mt")
+	m := &machine{State: l, runtime: r, spell: appendArgument}
+	m.adapt(redis)
+	return m, redis
 }
 
 // newScriptMachine returns the machine of EVAL. Nothing that a script makes can outlive it, since all

@@ -9,6 +9,7 @@ import (
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/lua"
 	"github.com/understudy-db/understudy/server/internal/lua/stdlib"
+	"github.com/understudy-db/understudy/server/internal/release"
 	"github.com/understudy-db/understudy/server/internal/resp"
 )
 
@@ -35,6 +36,7 @@ type activity struct {
 	readOnly bool
 	wrote    bool
 	killed   bool
+	refused  bool     // the last command that it called never reached its handler
 	shown    [][]byte // the caller's request, copied before others can run
 }
 
@@ -54,6 +56,9 @@ func (r *run) start(c *engine.Call, m *machine, p *Program, keys, args [][]byte,
 	}
 	defer r.end()
 	m.configure()
+	if c.Lacks(release.ScriptsDrawOn) {
+		m.runtime.random.Seed(0)
+	}
 	var result lua.Value
 	failure := m.Run(func() {
 		m.Push(p.code)
@@ -114,6 +119,9 @@ func describe(l *lua.State, raised lua.Value) (text string, counted bool) {
 
 // fail reports an error that the program did not catch.
 func (r *run) fail(failure *lua.Error) error {
+	if r.caller.Lacks(release.ScriptErrorCodes) {
+		return r.failWithoutCode(failure)
+	}
 	text, counted := describe(r.machine.State, failure.Value)
 	if failure.Source != "" {
 		text = fmt.Sprintf("%s script: %s, on %s:%d.", text, r.program.Name, cString(failure.Source), failure.Line)

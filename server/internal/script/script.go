@@ -14,6 +14,7 @@ import (
 	"github.com/understudy-db/understudy/server/internal/lua"
 	"github.com/understudy-db/understudy/server/internal/lua/stdlib"
 	"github.com/understudy-db/understudy/server/internal/nocopy"
+	"github.com/understudy-db/understudy/server/internal/release"
 )
 
 // maxEvalScripts is how many scripts EVAL keeps. Those from SCRIPT LOAD are never evicted.
@@ -96,7 +97,7 @@ func (r *Runtime) Load(source []byte, evictable bool) (*Script, error) {
 	}
 	body := string(source)
 	flags, code, err := parseShebang(body)
-	if r.e.Served.Predates(7_00_00) { // the line is left for the compiler to refuse
+	if r.e.Served.Lacks(release.ScriptFlags) { // the line is left for the compiler to refuse
 		flags, code, err = Undeclared, body, nil
 	}
 	if err != nil {

@@ -30,6 +30,9 @@ func ParseVersion(s string) (Version, bool) {
 	return v, true
 }
 
+// Series is the release without its patch number.
+func (v Version) Series() Version { return v - v%100 }
+
 // String gives all three parts, as in "6.2.0".
 func (v Version) String() string {
 	return strconv.Itoa(int(v/1_00_00)) + "." + strconv.Itoa(int(v/100%100)) + "." + strconv.Itoa(int(v%100))

@@ -5,6 +5,7 @@ import (
 	"github.com/understudy-db/understudy/datatypes/hash"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/glob"
+	"github.com/understudy-db/understudy/server/internal/release"
 	"github.com/understudy-db/understudy/server/internal/resp"
 )
 
@@ -38,7 +39,7 @@ func TakeScanOptions(c *call, of *datatypes.Type) (ScanOptions, error) {
 			o.Filter = glob.NewFilter(c.Args.Bytes())
 		case of == nil && c.Args.Option("TYPE", 1):
 			o.Kind = c.Args.Bytes()
-		case !c.Predates(7_04_00) && c.Args.Flag("NOVALUES"):
+		case !c.Lacks(release.ScanWithoutValues) && c.Args.Flag("NOVALUES"):
 			if o.NoValues = true; of != hash.Type {
 				return o, engine.Error("ERR NOVALUES option can only be used in HSCAN")
 			}

@@ -5,7 +5,7 @@ import (
 
 	"github.com/understudy-db/understudy/server/internal/command/handler"
 	"github.com/understudy-db/understudy/server/internal/engine"
-	"github.com/understudy-db/understudy/server/internal/spec"
+	"github.com/understudy-db/understudy/server/internal/release"
 )
 
 // The commands for fields' deadlines, and HGETDEL, name their fields after FIELDS and a count.
@@ -35,7 +35,7 @@ type fieldList struct {
 // take consumes what follows the word FIELDS, with width arguments a field.
 func (l *fieldList) take(c *call, width int, badCount engine.Error) {
 	n := c.Args.IntIn(1, math.MaxInt32, badCount)
-	if last := n*width == c.Args.Len(); !last && c.Predates(spec.Latest) { // options could not follow the fields
+	if last := n*width == c.Args.Len(); !last && c.Lacks(release.OptionsAfterFields) {
 		if width > 1 {
 			c.Args.Fail(c.ArityError())
 		}
@@ -88,7 +88,7 @@ func takeHexpireOptions(c *call) (fields fieldList, condition fieldCondition) {
 				c.Args.Fail(engine.Error("ERR FIELDS requires at least numfields and one field argument"))
 			}
 			fields.take(c, 1, "ERR Parameter `numFields` should be greater than 0")
-		case condition != 0 && c.Predates(spec.Latest):
+		case condition != 0 && c.Lacks(release.OptionsAfterFields):
 			c.Args.Fail(errFieldsMissing)
 		case c.Args.Flag("NX"):
 			condition |= ifPersistent

@@ -53,9 +53,6 @@ func infoModules(r *Report) {
 // INFO [section ...]
 func info(c *call) error {
 	names := c.Args.Rest()
-	if len(names) > 1 && c.Predates(7_00_00) {
-		return engine.ErrSyntax
-	}
 	asked := func(name string) bool {
 		return slices.ContainsFunc(names, func(arg []byte) bool { return engine.EqualFold(arg, name) })
 	}

@@ -19,6 +19,7 @@ import (
 	"github.com/understudy-db/understudy/server/internal/config"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/number"
+	"github.com/understudy-db/understudy/server/internal/release"
 	"github.com/understudy-db/understudy/server/internal/spec"
 )
 
@@ -356,5 +357,5 @@ func (s *sorter) storeResult(items []sortItem, order radix.Order, gets [][]byte)
 
 // mayLeaveSlot reports whether a pattern of SORT may name a key that a cluster keeps elsewhere.
 func mayLeaveSlot(c *call, pattern []byte) bool {
-	return c.Config.ClusterEnabled && string(pattern) != "#" && !cluster.PatternKeepsTo(pattern, c.Args.All()[1])
+	return c.Config.ClusterEnabled && (c.Lacks(release.SortPatternsInCluster) || string(pattern) != "#" && !cluster.PatternKeepsTo(pattern, c.Args.All()[1]))
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/understudy-db/understudy/datatypes/stream"
 	"github.com/understudy-db/understudy/server/internal/command/handler"
 	"github.com/understudy-db/understudy/server/internal/engine"
+	"github.com/understudy-db/understudy/server/internal/release"
 )
 
 // streamOptions are the options of XADD, of which XTRIM has those for trimming.
@@ -147,7 +148,7 @@ func takeWantedID(c *call) wantedID {
 	if string(text) == "*" {
 		return wantedID{}
 	}
-	if ms, ok := bytes.CutSuffix(text, []byte("-*")); ok && bytes.IndexByte(ms, '-') < 0 && !c.Predates(7_00_00) {
+	if ms, ok := bytes.CutSuffix(text, []byte("-*")); ok && bytes.IndexByte(ms, '-') < 0 && !c.Lacks(release.AutomaticSequence) {
 		return wantedID{streamIDOf(a, ms, 0), true, false}
 	}
 	return wantedID{streamIDOf(a, text, 0), true, true}

@@ -6,6 +6,7 @@ import (
 	"github.com/understudy-db/understudy/datatypes/stream"
 	"github.com/understudy-db/understudy/server/internal/command/handler"
 	"github.com/understudy-db/understudy/server/internal/engine"
+	"github.com/understudy-db/understudy/server/internal/release"
 	"github.com/understudy-db/understudy/server/internal/resp"
 )
 
@@ -19,8 +20,11 @@ type streamClaim struct {
 	lastID  stream.ID
 }
 
-// claim gives the consumer p, whose entry is e, and writes that to the reply.
-func (m *groupMember) claim(terms *streamClaim, p stream.Pending, e stream.Entry) {
+// claim gives the consumer p, whose entry is e, and writes that to the reply. Only an older release claims one that no longer exists.
+func (m *groupMember) claim(terms *streamClaim, p stream.Pending, e stream.Entry, exists bool) {
+	if m.join(); !exists {
+		e.ID = p.ID
+	}
 	if terms.count >= 0 {
 		p.DeliveryCount = terms.count
 	} else if !terms.justID {
@@ -30,7 +34,7 @@ func (m *groupMember) claim(terms *streamClaim, p stream.Pending, e stream.Entry
 	if m.call.Dirty(1); terms.justID {
 		replyStreamID(m.call.Reply, e.ID)
 	} else {
-		replyStreamEntry(m.call.Reply, e, 0)
+		replyEntryOrNull(m.call.Reply, e, exists)
 	}
 }
 
@@ -98,14 +102,14 @@ func xclaim(c *call) error {
 	for id := range ids.all {
 		p, pending := g.Pending(id)
 		switch e, exists := s.Get(id); {
-		case pending && !exists:
+		case pending && !exists && !c.Lacks(release.ClaimsDropDeleted):
 			m.discard(p)
 			moved = false
 		case pending && isIdle(p, c.Now, terms.minIdle):
-			m.claim(&terms, p, e)
+			m.claim(&terms, p, e, exists)
 			n++
 		case !pending && exists && terms.force:
-			m.claim(&terms, stream.Pending{DeliveryCount: 1}, e)
+			m.claim(&terms, stream.Pending{DeliveryCount: 1}, e, exists)
 			n++
 		}
 	}
@@ -152,7 +156,7 @@ func xautoclaim(c *call) error {
 			cursor = p.ID
 			break
 		}
-		if _, exists := s.Get(p.ID); !exists {
+		if _, exists := s.Get(p.ID); !exists && !c.Lacks(release.ClaimsDropDeleted) {
 			deleted = append(deleted, p)
 		} else if isIdle(p, c.Now, terms.minIdle) {
 			idle = append(idle, p)
@@ -162,8 +166,8 @@ func xautoclaim(c *call) error {
 	replyStreamID(w, cursor)
 	w.Array(len(idle))
 	for _, p := range idle {
-		e, _ := s.Get(p.ID)
-		m.claim(&terms, p, e)
+		e, exists := s.Get(p.ID)
+		m.claim(&terms, p, e, exists)
 	}
 	w.Array(len(deleted))
 	for _, p := range deleted {

@@ -6,6 +6,7 @@ import (
 	"github.com/understudy-db/understudy/datatypes/stream"
 	"github.com/understudy-db/understudy/server/internal/command/handler"
 	"github.com/understudy-db/understudy/server/internal/engine"
+	"github.com/understudy-db/understudy/server/internal/release"
 )
 
 func errNoKeyOrGroup(key, group []byte) error {
@@ -43,19 +44,31 @@ type groupMember struct {
 	key       []byte
 	stream    *stream.Stream
 	group     stream.GroupEditor
-	consumer  *stream.Consumer
+	name      []byte
+	consumer  *stream.Consumer // nil until join
 	created   bool
 	delivered bool
 }
 
 // joinGroup finds or creates a consumer. The caller ends with finish.
 func joinGroup(c *call, key []byte, s *stream.Stream, g stream.GroupEditor, name []byte) groupMember {
-	consumer, created := g.Join(name, c.Now)
-	if consumer.SeenTime = c.Now; created {
-		c.Dirty(1)
-		c.Notify(key, streamEvent("xgroup-createconsumer"))
+	m := groupMember{call: c, key: key, stream: s, group: g, name: name}
+	if !c.Lacks(release.IdleConsumers) {
+		m.join()
 	}
-	return groupMember{call: c, key: key, stream: s, group: g, consumer: consumer, created: created}
+	return m
+}
+
+// join makes sure of the consumer, for a call that has found something for it.
+func (m *groupMember) join() {
+	if m.consumer != nil {
+		return
+	}
+	m.consumer, m.created = m.group.Join(m.name, m.call.Now)
+	if m.consumer.SeenTime = m.call.Now; m.created {
+		m.call.Dirty(1)
+		m.call.Notify(m.key, streamEvent("xgroup-createconsumer"))
+	}
 }
 
 // deliver makes an entry pending for the consumer. lastID is where replicas are to have the group.
@@ -67,7 +80,7 @@ func (m *groupMember) deliver(id stream.ID, time, count int64, lastID stream.ID)
 
 func (m *groupMember) stateClaim(id stream.ID, time, count int64, lastID stream.ID) {
 	if m.call.Propagating() {
-		f := withStreamID(m.call.Propagate("XCLAIM").Bytes(m.key).Bytes(m.group.Name).Bytes(m.consumer.Name).Int(0), id)
+		f := withStreamID(m.call.Propagate("XCLAIM").Bytes(m.key).Bytes(m.group.Name).Bytes(m.name).Int(0), id)
 		withStreamID(f.Text("TIME").Int(time).Text("RETRYCOUNT").Int(count).Text("FORCE").Text("JUSTID").Text("LASTID"), lastID)
 	}
 }
@@ -93,7 +106,7 @@ func (m *groupMember) statePosition() {
 
 func (m *groupMember) finish() {
 	if m.created && !m.delivered {
-		m.call.Propagate("XGROUP").Text("CREATECONSUMER").Bytes(m.key).Bytes(m.group.Name).Bytes(m.consumer.Name)
+		m.call.Propagate("XGROUP").Text("CREATECONSUMER").Bytes(m.key).Bytes(m.group.Name).Bytes(m.name)
 	}
 	// Those who wait to claim must work out again when they can.
 	if m.delivered && m.group.KeepsAges() {

@@ -5,6 +5,7 @@ import (
 
 	"github.com/understudy-db/understudy/datatypes/stream"
 	"github.com/understudy-db/understudy/server/internal/engine"
+	"github.com/understudy-db/understudy/server/internal/release"
 	"github.com/understudy-db/understudy/server/internal/resp"
 )
 
@@ -37,6 +38,9 @@ func (r *streamRead) take(c *call, forGroup bool) error {
 		case a.Option("COUNT", 1):
 			r.limit = countOrAll(a.Int())
 		case a.Option("BLOCK", 1):
+			if c.Origin&engine.InScript != 0 && c.Lacks(release.BlockOptionInScripts) {
+				return engine.Errorf("ERR %s command is not allowed with BLOCK option from scripts", a.All()[0])
+			}
 			r.timeout, r.blocks = a.Millis(), true
 		case a.Option("GROUP", 2):
 			needsGroup("GROUP")
@@ -141,7 +145,7 @@ func readPosition(c *call, key, text []byte) (after stream.ID, err error) {
 			after = s.LastID
 		}
 	case "+":
-		if c.Predates(7_04_00) {
+		if c.Lacks(release.ReadLastEntry) {
 			return after, errStreamID
 		}
 		if s != nil && s.Len() > 0 {
@@ -218,7 +222,7 @@ func (r *streamRead) checkGroup(c *call, key, id []byte) error {
 	case ">":
 		return nil
 	case "$", "+":
-		if id[0] == '+' && c.Predates(7_04_00) {
+		if id[0] == '+' && c.Lacks(release.ReadLastEntry) {
 			return errStreamID
 		}
 		return engine.Errorf("ERR The %s ID is meaningless in the context of XREADGROUP: you want to read the history of this consumer by specifying a proper ID, or use the > ID to get new messages. The %[1]s ID would just return an empty result set.", id)
@@ -230,6 +234,7 @@ func (r *streamRead) checkGroup(c *call, key, id []byte) error {
 // readHistory delivers the consumer's own pending entries again. Like Redis, it replicates nothing of that.
 func (m *groupMember) readHistory(after stream.ID, limit int) {
 	w := m.call.Reply
+	m.join()
 	beginStream(w, m.key)
 	start, n := w.Mark(), 0
 	for from, more := after.Next(); more && n < limit; n++ {
@@ -261,6 +266,7 @@ func (m *groupMember) readNew(r *streamRead) bool {
 	if len(idle) == 0 && !g.LastID.Less(last.ID) {
 		return false
 	}
+	m.join()
 	beginStream(w, m.key)
 	start, n, before := w.Mark(), len(idle), g.LastID
 	for _, p := range idle {

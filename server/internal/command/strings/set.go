@@ -9,6 +9,7 @@ import (
 	"github.com/understudy-db/understudy/server/internal/command/keys"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/keyspace"
+	"github.com/understudy-db/understudy/server/internal/release"
 	"github.com/understudy-db/understudy/server/internal/spec"
 )
 
@@ -124,7 +125,7 @@ func setCommand(c *call) error {
 			return engine.ErrSyntax
 		}
 	}
-	if o.nx && o.get && c.Predates(7_00_00) {
+	if o.nx && o.get && c.Lacks(release.SetNXWithGet) {
 		return engine.ErrSyntax
 	}
 	written, err := setString(c, key, value, &o)

@@ -10,6 +10,7 @@ import (
 	"github.com/understudy-db/understudy/datatypes/geo"
 	"github.com/understudy-db/understudy/server/internal/command/handler"
 	"github.com/understudy-db/understudy/server/internal/engine"
+	"github.com/understudy-db/understudy/server/internal/release"
 	"github.com/understudy-db/understudy/server/internal/spec"
 )
 
@@ -55,7 +56,7 @@ func takeGeoPoint(c *call) geo.Point {
 // takeGeoUnit gives a unit's length in metres.
 func takeGeoUnit(c *call) float64 {
 	switch unit := c.Args.Bytes(); {
-	case c.Predates(7_00_00) && !slices.Contains([]string{"m", "km", "ft", "mi"}, string(unit)):
+	case c.Lacks(release.UnitsInAnyCase) && !slices.Contains([]string{"m", "km", "ft", "mi"}, string(unit)):
 		c.Args.Fail(engine.Error("ERR unsupported unit provided. please use m, km, ft, mi"))
 	case engine.EqualFold(unit, "KM"):
 		return 1000

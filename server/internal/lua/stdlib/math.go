@@ -112,8 +112,11 @@ type Random struct{ state uint64 }
 // NewRandom returns a generator that has not been seeded.
 func NewRandom() Random { return Random{0x1234ABCD330E} }
 
+// Seed starts the draws again.
+func (r *Random) Seed(n uint32) { r.state = uint64(n)<<16 | 0x330E }
+
 func (r *Random) randomseed(l *lua.State) int {
-	r.state = uint64(uint32(l.CheckInt(1)))<<16 | 0x330E
+	r.Seed(uint32(l.CheckInt(1)))
 	return 0
 }
 
