@@ -1,6 +1,7 @@
 package acl
 
 import (
+	"math"
 	"strings"
 
 	"slices"
@@ -8,7 +9,6 @@ import (
 	"github.com/understudy-db/understudy/server/internal/config"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/pubsub"
-	"github.com/understudy-db/understudy/server/internal/spec"
 )
 
 // Access is a server's users and its ACL log. Until something needs it, every client is the default user, who may do anything.
@@ -41,7 +41,7 @@ func (a *Access) Init(e *engine.Engine) {
 	for id, cmd := range e.Commands.All {
 		commands[id] = Command{ID: id, Name: strings.ToLower(cmd.FullName), Shown: cmd.FullName, Categories: cmd.ACL, Flags: cmd.Flags, Keys: cmd.Keys, Since: cmd.Needs()}
 		if !e.Commands.Has(cmd.Module) {
-			commands[id].Since = spec.Latest + 1 // so that no rule can name it
+			commands[id].Since = math.MaxUint32 // so that no rule can name it
 		}
 	}
 	a.engine, a.Users = e, NewUsers(commands)
@@ -79,7 +79,7 @@ func Setup(e *engine.Engine) {
 }
 
 func (a *Access) followChannelDefault() {
-	a.AllChannelsByDefault = a.engine.Config.ACLPubsubDefault == config.AllChannels
+	a.AllChannelsByDefault = a.engine.Config.NewUsersChannels() == config.AllChannels
 }
 
 func (a *Access) logOut(cl *engine.Client) {

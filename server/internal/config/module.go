@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/understudy-db/understudy/server/internal/spec"
+	"github.com/understudy-db/understudy/server/internal/release"
 )
 
 // A Module is one of those that Redis 8 bundles, and that a server may therefore have or lack.
@@ -38,7 +38,7 @@ func (c *Config) Has(m *Module) bool {
 	case c.modules != nil:
 		return slices.Contains(c.modules, m)
 	}
-	return c.RedisVersion >= spec.Bundling
+	return release.Modules.In(c.RedisVersion)
 }
 
 // LoadOf returns the line that loads m. If there is none, its Args are nil.

@@ -3,6 +3,7 @@ package config
 import (
 	"cmp"
 	"fmt"
+	"github.com/understudy-db/understudy/server/internal/release"
 	"iter"
 	"maps"
 	"slices"
@@ -239,7 +240,7 @@ func (c *Config) With(settings []Setting, local bool) (*Config, error) {
 	for _, s := range settings {
 		p, name := c.lookup(s.Name), strings.ToLower(s.Name)
 		switch {
-		case c.RedisVersion < 7_00_00 && (c.lacks(p, name) || p.traits&immutable != 0):
+		case !release.ManyParameters.In(c.RedisVersion) && (c.lacks(p, name) || p.traits&immutable != 0):
 			return nil, Reason("Unsupported CONFIG parameter: " + s.Name)
 		case c.lacks(p, name):
 			return nil, Reason("Unknown option or number of arguments for CONFIG SET - '" + s.Name + "'")

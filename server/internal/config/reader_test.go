@@ -129,7 +129,7 @@ func TestErrorsNamePlaceAndCause(t *testing.T) {
 		"dir inner.conf":           "'dir inner.conf': Not a directory",
 		"p\x00o\x00r\x00t\x00":     "a.conf: holds NUL bytes",
 		`loglevel "a\nb"`:          `'loglevel "a\nb"': argument(s) must be one of`,
-		"redis-version 5":          "one of the following: 6.2, 7.0, 7.2, 7.4, 8.0, 8.8",
+		"redis-version 5":          "one of the following: 6.2, 7.0, 7.2, 7.4, 8.0, 8.2, 8.4, 8.6, 8.8, or a patch release such as 7.2.4",
 		"port 0":                   "not listen anywhere",
 		"aclfile users\nuser a on": "both by user lines and by aclfile",
 	} {

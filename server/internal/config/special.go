@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"github.com/understudy-db/understudy/internal/decimal"
-	"github.com/understudy-db/understudy/server/internal/spec"
 )
 
 const maxBindAddresses = 16
@@ -194,20 +193,6 @@ func shutdownFlags() kind[ShutdownFlags] {
 	const both = ShutdownSave | ShutdownNoSave
 	return only(flagSet[ShutdownFlags]("default", "save", "nosave", "now", "force"),
 		func(f ShutdownFlags) bool { return f&both != both }, "shutdown options SAVE and NOSAVE can't be used simultaneously")
-}
-
-func version() kind[spec.Version] {
-	known := []spec.Version{6_02_00, 7_00_00, 7_02_00, 7_04_00, 8_00_00, spec.Latest}
-	short := func(v spec.Version) string { return strings.TrimSuffix(v.String(), ".0") }
-	return kind[spec.Version]{
-		parse: func(text string) (spec.Version, error) {
-			if v, ok := spec.ParseVersion(text); ok && slices.Contains(known, v) {
-				return v, nil
-			}
-			return 0, Reason("argument must be one of the following: " + strings.Join(mapped(known, short), ", "))
-		},
-		format: short,
-	}
 }
 
 // baseName is the name of a file or folder within dir.

@@ -67,7 +67,7 @@ func effectiveParameters() []parameter {
 
 		field("aclfile", "", text, func(c *Config) *string { return &c.ACLFile }).is(immutable),
 		field("acllog-max-len", "128", count, func(c *Config) *int { return &c.ACLLogMaxLen }),
-		field("acl-pubsub-default", "resetchannels", enum[PubsubDefault]("allchannels", "resetchannels"), func(c *Config) *PubsubDefault { return &c.ACLPubsubDefault }),
+		pubsubDefaultParameter(),
 		field("enable-debug-command", "no", access, func(c *Config) *Access { return &c.EnableDebugCommand }).is(immutable),
 		field("enable-module-command", "no", access, func(c *Config) *Access { return &c.EnableModuleCommand }).is(immutable),
 		field("enable-protected-configs", "no", access, func(c *Config) *Access { return &c.EnableProtectedConfigs }).is(immutable),

@@ -94,9 +94,9 @@ const (
 // PubsubDefault says which channels a new ACL user may use.
 type PubsubDefault uint8
 
-// The values of acl-pubsub-default.
+// The values of acl-pubsub-default. Zero is for one that has not been set; see Config.NewUsersChannels.
 const (
-	AllChannels PubsubDefault = iota
+	AllChannels PubsubDefault = iota + 1
 	ResetChannels
 )
 

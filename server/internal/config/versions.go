@@ -1,6 +1,7 @@
 package config
 
 import (
+	"cmp"
 	"fmt"
 	"strings"
 
@@ -10,6 +11,24 @@ import (
 
 // This file has CONFIG refuse what package release says that an older one lacks. A file and the
 // command line may still use all of it, since they set up the stand-in and not what it stands for.
+
+func version() kind[spec.Version] {
+	return kind[spec.Version]{parse: release.Parse, format: release.Name}
+}
+
+// NewUsersChannels is acl-pubsub-default, whose default depends on the release.
+func (c *Config) NewUsersChannels() PubsubDefault {
+	if release.ClosedChannels.In(c.RedisVersion) {
+		return cmp.Or(c.ACLPubsubDefault, ResetChannels)
+	}
+	return cmp.Or(c.ACLPubsubDefault, AllChannels)
+}
+
+func pubsubDefaultParameter() parameter {
+	return declare("acl-pubsub-default", "", enum[PubsubDefault]("allchannels", "resetchannels"),
+		func(c *Config) PubsubDefault { return c.NewUsersChannels() - AllChannels },
+		func(c *Config, index PubsubDefault) { c.ACLPubsubDefault = AllChannels + index })
+}
 
 // lacks reports whether CONFIG does not know a name, which led to p, or to nil.
 func (c *Config) lacks(p *parameter, name string) bool {

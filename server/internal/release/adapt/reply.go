@@ -22,7 +22,9 @@ func reshapes(edit func(c *call, r *reply)) change {
 		defer func() { c.Reply = w }()
 		draft := &resp.Writer{Tape: new(resp.Tape), RESP3: w.RESP3, Budget: w.Budget, Spell: w.Spell}
 		c.Reply = draft
-		if err := run(c); err != nil || len(draft.Tape.Tokens) == 0 {
+		err := run(c)
+		w.RESP3 = draft.RESP3 // HELLO changes it
+		if err != nil || len(draft.Tape.Tokens) == 0 {
 			return err
 		} else if draft.Overflowed {
 			return engine.ErrTooLarge
