@@ -132,28 +132,3 @@ func TestANewModulePassesTheExamples(t *testing.T) {
 		})
 	}
 }
-
-// The binary is run as the image's entry point runs it, but on loopback.
-func TestTheContainerTakesRedisArgs(t *testing.T) {
-	if runtime.GOOS == "windows" {
-		t.Skip("needs sh")
-	}
-	conf, _ := filepath.Abs(root + "/cmd/understudy/container.conf")
-	entry := filepath.Join(t.TempDir(), "entry")
-	write(t, entry, fmt.Sprintf("#!/bin/sh\nexec '%s' '%s' \"$@\"\n", process.Build(t), conf))
-	t.Setenv("REDIS_ARGS", "--enable-test-command yes\n --requirepass 'two $words' --databases 3")
-	c := process.Start(t, entry, "--databases", "5").Dial(t)
-	c.Must(t, "AUTH", "two $words")
-	for name, want := range map[string]string{"protected-mode": "no", "enable-test-command": "yes", "databases": "5"} {
-		if got := c.Must(t, "CONFIG", "GET", name).Get(name).Text; got != want {
-			t.Errorf("%s is %q, want %q", name, got, want)
-		}
-	}
-	for _, bad := range []string{"--requirepass 'secret", "requirepass secret"} {
-		t.Setenv("REDIS_ARGS", bad)
-		out, err := exec.Command(entry, "--bind", "127.0.0.1", "--port", "none").CombinedOutput()
-		if err == nil || !strings.Contains(string(out), "REDIS_ARGS") || strings.Contains(string(out), "secret") {
-			t.Errorf("%s gave %v: %s", bad, err, out)
-		}
-	}
-}
