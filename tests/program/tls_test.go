@@ -63,6 +63,7 @@ func whoami(t *testing.T, s *server.Server, trusted credential, shown *credentia
 func TestTLS(t *testing.T) {
 	own, renewed := newCredential(t, "server"), newCredential(t, "renewed")
 	alice, stranger := newCredential(t, "alice"), newCredential(t, "alice")
+	_ = os.Symlink("gone", filepath.Join(filepath.Dir(alice.file), "broken")) // where there are links, it must do no harm
 	s := server.Run(t, server.Config("port", "0"), server.Config("tls-port", process.FreePort(t)),
 		server.Config("tls-cert-file", own.file), server.Config("tls-key-file", own.file),
 		server.Config("tls-ca-cert-dir", filepath.Dir(alice.file)), server.Config("user", "alice", "on", "+@all"))

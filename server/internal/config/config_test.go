@@ -125,7 +125,7 @@ func TestWhatIsLackingGetsOneWarning(t *testing.T) {
 			t.Errorf("%s: the warning is %q", line, got)
 		}
 	}
-	quiet := "syslog-enabled yes\nsyslog-enabled no\nmptcp yes\nmptcp no\nlocale-collate C\nio-threads 4\nprimaryauth secret"
+	quiet := "syslog-enabled yes\nsyslog-enabled no\nmptcp yes\nmptcp no\nsupervised upstart\nsupervised no\nlocale-collate C\nio-threads 4\nprimaryauth secret"
 	if got := load(t, quiet, "-").Warning(); got != "" {
 		t.Errorf("the warning is %q", got)
 	}

@@ -99,8 +99,8 @@ func (c *Config) applyParameter(p *parameter, values []string) error {
 	if err := p.set(c, strings.Join(own, " ")); err != nil {
 		return err
 	}
-	if p.traits&inert == 0 && !slices.Equal(own, values) {
-		c.store(p.name, spellWords(values)) // for Warning
+	if p.traits&inert == 0 {
+		c.noteIgnored(p.name, values, !slices.Equal(own, values))
 	}
 	if p.name == "save" {
 		if c.saveGiven && len(c.Save) > 0 {

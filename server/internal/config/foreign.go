@@ -1,6 +1,7 @@
 package config
 
 import (
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -28,37 +29,47 @@ func ownName(name string) string {
 
 // foreignDefault gives the default of a directive that has no counterpart here. Any other value gets a warning.
 func foreignDefault(name string) (initial string, known bool) {
-	switch name {
-	case "gopher-enabled", "dual-channel-replication-enabled", "enable-debug-assert", "extended-redis-compatibility",
-		"import-mode", "io-threads-always-active", "mptcp", "repl-mptcp":
-		return "no", true
-	case "availability-zone", "cluster-announce-client-ipv4", "cluster-announce-client-ipv6", "debug-context",
-		"hash-seed", "rdma-bind", "unixsocketgroup":
-		return "", true
-	case "cluster-announce-client-port", "cluster-announce-client-tls-port", "rdma-port",
-		"slot-migration-max-failover-repl-bytes", "tls-auto-reload-interval":
-		return "0", true
-	case "commandlog-large-reply-max-len", "commandlog-large-request-max-len":
-		return "128", true
-	case "commandlog-reply-larger-than", "commandlog-request-larger-than", "rdma-rx-size":
-		return "1048576", true
-	case "log-format", "log-timestamp-format":
-		return "legacy", true
-	}
 	initial, known = map[string]string{
 		"active-defrag-cycle-us":                    "500",
+		"availability-zone":                         "",
+		"cluster-announce-client-ipv4":              "",
+		"cluster-announce-client-ipv6":              "",
+		"cluster-announce-client-port":              "0",
+		"cluster-announce-client-tls-port":          "0",
 		"cluster-blacklist-ttl":                     "60",
 		"cluster-config-save-behavior":              "sync",
 		"cluster-databases":                         "1",
 		"cluster-manual-failover-timeout":           "5000",
 		"cluster-message-gossip-perc":               "10",
 		"cluster-slot-migration-log-max-len":        "1000",
-		"events-per-io-thread":                      "2",
+		"commandlog-large-reply-max-len":            "128",
+		"commandlog-large-request-max-len":          "128",
+		"commandlog-reply-larger-than":              "1048576",
+		"commandlog-request-larger-than":            "1048576",
+		"debug-context":                             "",
+		"dual-channel-replication-enabled":          "no",
+		"enable-debug-assert":                       "no",
+		"extended-redis-compatibility":              "no",
+		"gopher-enabled":                            "no",
+		"hash-seed":                                 "",
+		"import-mode":                               "no",
+		"io-threads-always-active":                  "no",
+		"log-format":                                "legacy",
+		"log-timestamp-format":                      "legacy",
 		"min-io-threads-avoid-copy-reply":           "7",
 		"min-string-size-avoid-copy-reply":          "16384",
 		"min-string-size-avoid-copy-reply-threaded": "65536",
-		"rdb-version-check":                         "strict",
-		"rdma-completion-vector":                    "-1",
+		"mptcp":                                  "no",
+		"rdb-version-check":                      "strict",
+		"rdma-bind":                              "",
+		"rdma-completion-vector":                 "-1",
+		"rdma-port":                              "0",
+		"rdma-rx-size":                           "1048576",
+		"repl-mptcp":                             "no",
+		"slot-migration-max-failover-repl-bytes": "0",
+		"tls-auto-reload-interval":               "0",
+		"unixsocketgroup":                        "",
+		"events-per-io-thread":                   "2", // Valkey 8
 	}[name]
 	return initial, known
 }
@@ -69,17 +80,15 @@ func (c *Config) applyForeign(name string, values []string) error {
 	if !known || len(values) == 0 || len(values) > 1 && name != "rdma-bind" {
 		return Reason("Bad directive or wrong number of arguments")
 	}
-	if c.store(name, spellWords(values)); strings.EqualFold(values[0], initial) {
-		delete(c.stored, name) // store has just made the map
-	}
+	c.noteIgnored(name, values, !strings.EqualFold(values[0], initial))
 	return nil
 }
 
 // ownValues gives the nearest that p has to values that only another server takes, and any others as they are.
 func ownValues(p *parameter, values []string) []string {
 	is := func(word string) bool { return len(values) == 1 && strings.EqualFold(values[0], word) }
-	atMost := func(most int64) []string {
-		if n, err := strconv.ParseInt(strings.Join(values, " "), 10, 64); err == nil && n > most {
+	atMost := func(most, theirs int64) []string {
+		if n, err := strconv.ParseInt(strings.Join(values, " "), 10, 64); err == nil && most < n && n <= theirs {
 			return []string{formatInt(most)}
 		}
 		return values
@@ -90,9 +99,9 @@ func ownValues(p *parameter, values []string) []string {
 	case p.name == "repl-diskless-load" && is("flush-before-load"):
 		return []string{"flushdb"}
 	case p.name == "io-threads":
-		return atMost(128)
+		return atMost(128, 256)
 	case p.name == "maxmemory-samples":
-		return atMost(64)
+		return atMost(64, math.MaxInt32)
 	case strings.HasPrefix(p.name, "shutdown-on-"):
 		values = slices.Clone(values)
 		for i, word := range values {

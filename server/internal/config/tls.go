@@ -180,9 +180,13 @@ func (c *Config) certificate(certFile, keyFile, password string) (tls.Certificat
 
 // authorities returns the certificates that a peer's must be signed by.
 func (c *Config) authorities() (*x509.CertPool, error) {
-	var paths []string
+	pool, found := x509.NewCertPool(), false
 	if file := c.TLS.CACertFile; file != "" {
-		paths = append(paths, c.Path(file))
+		pem, err := os.ReadFile(c.Path(file))
+		if err != nil {
+			return nil, fmt.Errorf("loading CA certificates: %w", err)
+		}
+		found = pool.AppendCertsFromPEM(pem)
 	}
 	if dir := c.TLS.CACertDir; dir != "" {
 		entries, err := os.ReadDir(c.Path(dir))
@@ -190,18 +194,9 @@ func (c *Config) authorities() (*x509.CertPool, error) {
 			return nil, fmt.Errorf("tls-ca-cert-dir: %w", err)
 		}
 		for _, entry := range entries {
-			if !entry.IsDir() {
-				paths = append(paths, filepath.Join(c.Path(dir), entry.Name()))
-			}
+			pem, _ := os.ReadFile(filepath.Join(c.Path(dir), entry.Name())) // it may also hold folders, broken links and others' keys
+			found = pool.AppendCertsFromPEM(pem) || found
 		}
-	}
-	pool, found := x509.NewCertPool(), false
-	for _, path := range paths {
-		pem, err := os.ReadFile(path)
-		if err != nil {
-			return nil, fmt.Errorf("loading CA certificates: %w", err)
-		}
-		found = pool.AppendCertsFromPEM(pem) || found
 	}
 	if !found {
 		return nil, errors.New("checking peers needs a certificate in tls-ca-cert-file or tls-ca-cert-dir; tls-auth-clients no accepts any client")

@@ -11,7 +11,7 @@ import (
 func (c *Config) Warning() string {
 	var lines []string
 	for _, name := range slices.Sorted(maps.Keys(c.stored)) {
-		if p := c.lookup(name); p == nil || p.unmet(c) || p.traits&inert == 0 {
+		if p := c.lookup(name); p == nil || p.traits&inert == 0 || p.unmet(c) {
 			lines = append(lines, fmt.Sprintf("'%s %.100s'", name, c.stored[name]))
 		}
 	}
@@ -19,6 +19,16 @@ func (c *Config) Warning() string {
 		return ""
 	}
 	return "these settings are not supported, and have no effect: " + strings.Join(lines, ", ")
+}
+
+// noteIgnored keeps for Warning, or lets go of, a directive that is not a stored parameter.
+func (c *Config) noteIgnored(name string, values []string, ignored bool) {
+	if ignored {
+		c.store(name, spellWords(values))
+	} else if _, noted := c.stored[name]; noted {
+		c.stored = maps.Clone(c.stored)
+		delete(c.stored, name)
+	}
 }
 
 // unmet reports whether p's value in c asks for something which this server lacks.
