@@ -3,10 +3,13 @@ package vectorset
 import (
 	"bytes"
 	"errors"
+	"maps"
 	"math"
+	"slices"
 
 	"github.com/understudy-db/understudy/datatypes"
 	"github.com/understudy-db/understudy/datatypes/nearest"
+	"github.com/understudy-db/understudy/datatypes/rows"
 )
 
 // A Loader builds a set whose graph is known, from parts that it does not trust.
@@ -50,8 +53,8 @@ func (l *Loader) Add(e *Element) error {
 	if _, numbered := l.ids[e.Serial]; named || numbered {
 		return errors.New("a vector set has an element twice")
 	}
-	if len(e.Links) == 0 || len(e.Links) > nearest.MaxLevel+1 || e.Serial > math.MaxInt64 {
-		return errors.New("a vector set has a node whose level or ID is out of range")
+	if len(e.Links) == 0 || len(e.Links) > nearest.MaxLevel+1 {
+		return errors.New("a vector set has a node whose level is out of range")
 	}
 	copy(s.blankRow(&l.scratch), e.Vector.Data)
 	s.finishRow(&l.scratch, e.Vector)
@@ -73,5 +76,17 @@ func (l *Loader) Add(e *Element) error {
 	return nil
 }
 
-// Set returns the set as it is so far. Once that is changed, the loader must not be used again.
-func (l *Loader) Set() *Set { return l.set }
+// Size is that of the set so far.
+func (l *Loader) Size() int { return l.set.Size() }
+
+// Finish returns the set, and ends the loader's use. Serials so high that later ones could overflow are numbered afresh, in their order.
+func (l *Loader) Finish() *Set {
+	s := l.set
+	if s.lastSerial > math.MaxInt64/2 {
+		for i, serial := range slices.Sorted(maps.Keys(l.ids)) {
+			s.lastSerial = uint64(i + 1)
+			rows.Edit(&s.nodes, l.ids[serial])[0].serial = s.lastSerial
+		}
+	}
+	return s
+}

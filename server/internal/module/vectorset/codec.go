@@ -98,7 +98,7 @@ func load(r persistence.ModuleReader, _ int) *vectorset.Set {
 	var e vectorset.Element
 	var numbers []uint64
 	for reserved := 0; elements > 0 && r.Err() == nil; elements-- {
-		if loader.Set().Size() > reserved+reserveStep { // a node's room for links may be a hundred times its fields
+		if loader.Size() > reserved+reserveStep { // a node's room for links may be a hundred times its fields
 			reserved += reserveStep
 			r.Reserve(reserveStep)
 		}
@@ -115,7 +115,7 @@ func load(r persistence.ModuleReader, _ int) *vectorset.Set {
 			r.Fail(err)
 		}
 	}
-	return loader.Set()
+	return loader.Finish()
 }
 
 func parseNode(e *vectorset.Element, numbers []uint64) bool {

@@ -6,6 +6,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"math"
 	"math/rand/v2"
 	"slices"
 	"strings"
@@ -84,6 +85,24 @@ func TestNodesOfTheFirstVersionLoad(t *testing.T) {
 	}
 }
 
+func TestTheHighestNodeIDsLeaveRoomForMore(t *testing.T) {
+	for _, highest := range []int{math.MaxInt, -1} {
+		fields := slices.Clone(oldFields)
+		fields[7], fields[20] = highest, highest
+		s, err := restore(bodyOf(fields...))
+		if err != nil {
+			t.Fatal(err)
+		}
+		s.Put(settings().Env, new(vectorset.Scratch), []byte("c"), []float32{1}, 10)
+		if s, err = restore(dump(s)); err != nil {
+			t.Fatal(err)
+		}
+		if a, b, c := s.Serial(0), s.Serial(1), s.Serial(2); b >= a || a >= c || len(s.Graph().Links(nil, 0, 0)) == 0 {
+			t.Errorf("the IDs are %d, %d and %d, and the links %v", a, b, c, s.Graph().Links(nil, 0, 0))
+		}
+	}
+}
+
 func TestDamageIsRefused(t *testing.T) {
 	with := func(changes map[int]any) []any {
 		fields := slices.Clone(oldFields)
@@ -107,7 +126,6 @@ func TestDamageIsRefused(t *testing.T) {
 		{with(map[int]any{2: 16<<8 | 2, 5: "\x02\x00\x00\x00\x00\x00\x00\x00"}), "a component"},
 		{with(map[int]any{13: "a"}), "twice"},
 		{with(map[int]any{16: 1}), "twice"},
-		{with(map[int]any{7: -1}), "ID is out of range"},
 		{with(map[int]any{8: 1}), "malformed"},
 		{with(map[int]any{8: 2 << versionShift}), "malformed"},
 		{with(map[int]any{9: -1}), "malformed"},
