@@ -2,6 +2,7 @@ package server_test
 
 import (
 	"fmt"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -96,4 +97,103 @@ func TestAQuerysTermsKeepToTheBudget(t *testing.T) {
 			t.Errorf("%.20s...%s: got %.60s", request, request[len(request)-30:], got)
 		}
 	}
+}
+
+// Each write is far smaller than what its indexes would take. It is made, and a query then lacks memory until it is undone.
+func TestIndexingAWriteKeepsToTheBudget(t *testing.T) {
+	fields := func(path, kind string, n int) (all string) {
+		for i := range n {
+			all += fmt.Sprint(" ", path, " AS f", i, " ", kind)
+		}
+		return all
+	}
+	words := strings.Repeat("w,", 100_000)
+	for name, c := range map[string]struct {
+		indexes       int
+		schema, write string
+	}{
+		"sort values": {1, "SCHEMA" + fields("t", "TAG SORTABLE UNF", 1000), "HSET big t " + strings.Repeat("x", 200_000)},
+		"tags":        {1, "SCHEMA" + fields("t", "TAG", 100), "HSET big t " + words},
+		"positions":   {1, "SCHEMA" + fields("t", "TEXT", 128), "HSET big t " + words},
+		"numbers":     {1, "ON JSON SCHEMA" + fields("$.t", "NUMERIC", 100), `JSON.SET big $ {"t":[` + strings.Repeat("1,", 100_000) + "1]}"},
+		"vectors":     {1, "SCHEMA" + fields("t", "VECTOR FLAT 6 TYPE INT8 DIM 200000 DISTANCE_METRIC L2", 1000), "HSET big t " + words},
+		"indexes":     {1000, "SCHEMA t TAG SORTABLE UNF", "HSET big t " + strings.Repeat("x", 200_000)},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := server.Run(t, server.Config("memory-budget", "16mb"))
+			for i := range c.indexes {
+				expectSaid(t, s, fmt.Sprint("FT.CREATE i", i, " ", c.schema), "OK")
+			}
+			for _, key := range []string{"b", "c", "a"} {
+				say(s, "HSET "+key+" other 1")
+				say(s, "JSON.SET j"+key+" $ {}")
+			}
+			query := fmt.Sprint("FT.SEARCH i", c.indexes-1, " * NOCONTENT")
+			before := say(s, query)
+			var start, end runtime.MemStats
+			runtime.ReadMemStats(&start)
+			say(s, c.write)
+			if runtime.ReadMemStats(&end); end.TotalAlloc-start.TotalAlloc > 100<<20 {
+				t.Errorf("the write allocated %d MB", (end.TotalAlloc-start.TotalAlloc)>>20)
+			}
+			if got := say(s, query); !strings.Contains(got, "memory-budget") {
+				t.Errorf("got %.100s", got)
+			}
+			expectSaid(t, s, "DEL big", "1")
+			expectSaid(t, s, query, before)
+		})
+	}
+}
+
+// An index that has not been built since a restore still lists its keys.
+func TestLongKeysInManyIndexesKeepToTheBudget(t *testing.T) {
+	s, key := server.Run(t, server.Config("memory-budget", "16mb")), strings.Repeat("k", 200_000)
+	for i := range 200 {
+		expectSaid(t, s, fmt.Sprint("FT.CREATE i", i, " SCHEMA t TEXT"), "OK")
+	}
+	succeed(t, s.Snapshot("s"))
+	say(s, "HSET a t x")
+	succeed(t, s.Restore("s"))
+	var start, end runtime.MemStats
+	runtime.ReadMemStats(&start)
+	expectSaid(t, s, "HSET "+key+" t x", "1")
+	if runtime.ReadMemStats(&end); end.TotalAlloc-start.TotalAlloc > 25<<20 {
+		t.Errorf("the write allocated %d MB", (end.TotalAlloc-start.TotalAlloc)>>20)
+	}
+	expectSaid(t, s, "RENAME "+key+" short", "OK")
+	expectSaid(t, s, "CONFIG SET memory-budget 1gb", "OK")
+	expectSaid(t, s, "FT.SEARCH i199 x NOCONTENT", "[1 short]")
+}
+
+func TestAnIndexThatDoesNotFitKeepsItsDefinition(t *testing.T) {
+	dir, logged := server.Config("dir", t.TempDir()), server.Config("appendonly", "yes")
+	s := server.Run(t, dir, logged)
+	expectSaid(t, s, "HSET k t "+strings.Repeat("w,", 1_000_000), "1")
+	for _, line := range []string{"FT.CREATE i SCHEMA t TEXT", "FT.ALTER i SCHEMA ADD n NUMERIC", "FT.SYNUPDATE i g w v"} {
+		expectSaid(t, s, line, "OK")
+	}
+	s.Close()
+	s = server.Run(t, dir, logged, server.Config("memory-budget", "8mb"))
+	if got := say(s, "FT.SEARCH i w NOCONTENT"); !strings.Contains(got, "memory-budget") {
+		t.Errorf("got %.100s", got)
+	}
+	expectSaid(t, s, "CONFIG SET memory-budget 1gb", "OK")
+	expectSaid(t, s, "FT.SEARCH i v|@n:[0,1] NOCONTENT", "[1 k]")
+}
+
+func TestSynonymsHaveLimits(t *testing.T) {
+	s := server.Run(t, server.Config("memory-budget", "16mb"))
+	expectSaid(t, s, "FT.CREATE i SCHEMA t TEXT", "OK")
+	if got := say(s, "FT.SYNUPDATE i "+strings.Repeat("g", 100_000)+strings.Repeat(" w", 1000)); !strings.Contains(got, "memory-budget") {
+		t.Errorf("got %.100s", got)
+	}
+	for i := range 4096 {
+		expectSaid(t, s, fmt.Sprint("FT.SYNUPDATE i g", i, " w"), "OK")
+	}
+	expectSaid(t, s, "FT.SYNUPDATE i g1 w", "OK")
+	expectSaid(t, s, "FT.SYNUPDATE i new before W after", "Maximum group IDs per term limit reached")
+	if got := say(s, "FT.SYNDUMP i"); !strings.Contains(got, "before") || strings.Contains(got, "after") {
+		t.Errorf("got %.100s", got)
+	}
+	expectSaid(t, s, "FT.SYNUPDATE i g"+strings.Repeat(" w", 999_999), "Maximum synonym terms limit reached")
 }

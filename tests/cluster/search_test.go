@@ -156,3 +156,16 @@ func TestANodeWithoutAnIndexDropsItForNoRestrictedUser(t *testing.T) {
 	want(t, conn, "FT.DROPINDEX idx DD", "(error) SEARCH_INDEX_NOT_FOUND")
 	do(t, c.Owner("b"), "[idx]", "FT._LIST")
 }
+
+func TestARenamedKeyThatWasSkippedStaysOutOfAQueryAcrossShards(t *testing.T) {
+	c := server.RunCluster(t, 3, 0)
+	owner, conn := c.Owner("{b}"), wire.Dial(t, c.Owner("a").Addr())
+	do(t, owner, "1", words("HSET {b}old t word")...)
+	want(t, conn, "FT.CREATE idx SKIPINITIALSCAN SCHEMA t TEXT", "OK")
+	do(t, owner, "1", words("HSET {b}1 t word")...)
+	do(t, owner, "1", words("HSET {b}2 t word")...)
+	want(t, conn, "FT.SEARCH idx * LIMIT 0 0", "[2]")
+	do(t, owner, "OK", words("RENAME {b}old {b}1")...)
+	do(t, owner, "OK", words("RENAME {b}2 {b}3")...)
+	want(t, conn, "FT.SEARCH idx * NOCONTENT", `[1, "{b}3"]`)
+}

@@ -83,16 +83,20 @@ func (b *Budget) held() int {
 func threeQuarters(n int) int { return n - n/4 }
 
 // Reserve is asked before taking n bytes that did not arrive in a request.
-func (c *Call) Reserve(n int) error { return c.reserve(n, 0) }
+func (c *Call) Reserve(n int) error { return c.reserve(n, 0, false) }
 
 // ReserveCopy is Reserve for a new copy of a value whose old one stays with a snapshot or an unsent reply.
-func (c *Call) ReserveCopy(n int) error { return c.reserve(n, n) }
+func (c *Call) ReserveCopy(n int) error { return c.reserve(n, n, false) }
+
+// ReserveDerived is Reserve for what can be dropped and made again, such as an index. It makes no exception for
+// a small size, which many indexes would multiply, or for a client that must be obeyed.
+func (c *Call) ReserveDerived(n int) error { return c.reserve(n, 0, true) }
 
 // reserve is given how many of the n bytes will not show in the size of the data.
-func (c *Call) reserve(n, unseen int) error {
+func (c *Call) reserve(n, unseen int, derived bool) error {
 	e := c.Engine
 	b := &e.Budget
-	if b.spend(n) || c.Client.Flags&MustObey != 0 {
+	if b.spend(n) || c.Client.Flags&MustObey != 0 && !derived {
 		return nil
 	}
 	// The unit's effects are copied as they grow, and again for the AOF and for replicas.
@@ -107,7 +111,7 @@ func (c *Call) reserve(n, unseen int) error {
 	if c.Origin&(InScript|InExec) != 0 {
 		allowed *= 2
 	}
-	if plain := n <= plainSize && c.Origin&InScript == 0; !plain && (n > allowed-b.debt-(size-b.base)-len(e.propagation.args) || !host.CanMap(n)) {
+	if plain := n <= plainSize && c.Origin&InScript == 0 && !derived; !plain && (n > allowed-b.debt-(size-b.base)-len(e.propagation.args) || !host.CanMap(n)) {
 		return ErrOverBudget
 	}
 	if b.debt += unseen; !b.drew {

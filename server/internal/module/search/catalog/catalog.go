@@ -29,6 +29,7 @@ type Catalog struct {
 	aliases map[string]*Index
 	router  router
 	rules   index.Rules
+	meter   document.Meter
 	shards  []*keyspace.Keyspace // during Across
 }
 
@@ -54,6 +55,7 @@ func (k *Catalog) configure() {
 func (k *Catalog) memory() int {
 	bytes := k.CursorMemory()
 	for _, ix := range k.indexes {
+		bytes += definition{ix.Schema, ix.aliases}.repeated() + ix.Schema.SynonymBytes
 		if bytes += ix.Overhead() + ix.Data.RoughSize(); ix.whole != nil {
 			bytes += ix.whole.Overhead() + ix.whole.Data.RoughSize()
 		}
@@ -106,6 +108,15 @@ func Find(c *engine.Call, name []byte) (*Index, error) {
 	return ix, ix.Ready(c)
 }
 
+// FindToChange is Find for a command that changes the definition, which it may do although there is no memory for Data.
+func FindToChange(c *engine.Call, name []byte) (*Index, error) {
+	ix, err := Find(c, name)
+	if err == engine.ErrOverBudget {
+		err = nil
+	}
+	return ix, err
+}
+
 // Create adds an index under a name that none has, and gives it the keys that there are.
 func (k *Catalog) Create(c *engine.Call, s *schema.Schema) error {
 	ix, err := k.newIndex(s, c.Now)
@@ -114,7 +125,9 @@ func (k *Catalog) Create(c *engine.Call, s *schema.Schema) error {
 	}
 	ix.unscanned = !s.SkipInitialScan
 	k.add(ix) // first, so that its memory counts as it grows
-	if err = ix.Ready(c); err != nil {
+	if err = ix.Ready(c); c.Client.Flags&engine.MustObey != 0 {
+		err = nil // a replica keeps the definition, and its queries report the lack of memory
+	} else if err != nil {
 		k.remove(ix)
 	}
 	k.rearranged()

@@ -71,9 +71,24 @@ func (ix *Index) changed(c *engine.Call, key []byte) {
 		}
 	}
 	if ix.Data != nil {
-		ix.putEntry(c, &entry)
+		if ix.putEntry(c, &entry) != nil {
+			c.Engine.Log.Warningf("The index %.200q has no room within memory-budget, and will be built again at its next use", ix.Schema.Name)
+		} else if what == written { // which has paid for its entry
+			ix.note(what, key)
+			return
+		}
 	}
-	ix.note(what, key)
+	if ix.affords(c, key) {
+		ix.note(what, key)
+	}
+}
+
+// affords asks for the memory of a journal's entry. Without it, the index forgets its keys.
+func (ix *Index) affords(c *engine.Call, key []byte) bool {
+	if c.ReserveDerived(entryCost+len(key)) != nil {
+		ix.forget()
+	}
+	return !ix.unscanned
 }
 
 // renamed follows a RENAME between two keys that the index covers.
@@ -84,6 +99,9 @@ func (ix *Index) renamed(c *engine.Call, from, to []byte) {
 	if ix.reader.FiltersByKey() {
 		ix.changed(c, from)
 		ix.changed(c, to)
+		return
+	}
+	if !ix.affords(c, from) || !ix.affords(c, to) {
 		return
 	}
 	if ix.Data != nil && !ix.Data.Rename(from, to) {

@@ -20,7 +20,7 @@ import (
 // An Index is a definition, and the documents that it covers.
 type Index struct {
 	Schema *schema.Schema
-	// Data is set by Ready. It may be another one after any command.
+	// Data is set by Ready. After any write it may be another one, or nil.
 	Data *index.Index
 	// Dropped is set once the index is no longer in its catalog.
 	Dropped bool
@@ -68,7 +68,10 @@ func (ix *Index) Overhead() (bytes int) {
 	if ix.deadlines != nil {
 		bytes += ix.deadlines.ahead.Size() + ix.deadlines.behind.Size()
 	}
-	return bytes
+	for _, f := range ix.FieldFailures {
+		bytes += len(f.Key) + len(f.Last)
+	}
+	return bytes + len(ix.Failures.Key)
 }
 
 // Redefined must follow each change to the Schema.
@@ -91,9 +94,11 @@ func (ix *Index) Ready(c *engine.Call) error {
 			ix.changed(c, key)
 		} else {
 			FindKey(c, &entry, key)
-			ix.putEntry(c, &entry)
+			_ = ix.putEntry(c, &entry) // a refusal shows in Data
 		}
-		c.Engine.Data.Release()
+		if c.Engine.Data.Release(); ix.Data == nil {
+			return engine.ErrOverBudget
+		}
 	}
 	return nil
 }
@@ -111,8 +116,9 @@ func (ix *Index) build(c *engine.Call) error {
 	keys := ix.journal.keys()
 	ix.compacted, ix.journal.entries = len(keys), len(keys)
 	for _, key := range keys {
-		if err := c.Reserve(len(key) + documentCost + ix.read(c, nocopy.Bytes(key))); err != nil {
-			ix.Data = nil
+		var entry keyspace.Entry
+		c.Engine.Data.DB(0).Find(&entry, nocopy.Bytes(key))
+		if err := ix.putEntry(c, &entry); err != nil {
 			return err
 		}
 		c.Engine.Data.Release()
@@ -120,11 +126,12 @@ func (ix *Index) build(c *engine.Call) error {
 	return nil
 }
 
-// documentCost is about the least that a document takes in an index.
-const documentCost = 128
-
-// Rescan reads every key that the index covers, as after a change to its definition. The index must be Ready.
+// Rescan reads every key that the index covers, as after a change to its definition.
 func (ix *Index) Rescan(c *engine.Call) error {
+	if ix.Data == nil {
+		ix.forget()
+		return ix.build(c)
+	}
 	began := time.Now()
 	defer func() { ix.Scanning += time.Since(began) }()
 	ix.unscanned = false
@@ -132,48 +139,42 @@ func (ix *Index) Rescan(c *engine.Call) error {
 		if item.Value == nil || !ix.Schema.Covers(nocopy.String(key)) {
 			continue
 		}
-		if err := c.Reserve(len(key) + documentCost + item.Value.Size()); err != nil {
+		if err := ix.put(c, key, item.Value, item.Deadline); err != nil {
 			ix.forget()
 			return err
 		}
-		if ix.put(c, key, item.Value, item.Deadline) {
+		if item.Value.Type() == ix.valueType() {
 			ix.note(written, key)
 		}
 	}
 	return nil
 }
 
-// read gives Data a key as it is now, and returns the size of its value.
-func (ix *Index) read(c *engine.Call, key []byte) int {
-	var entry keyspace.Entry
-	if c.Engine.Data.DB(0).Find(&entry, key); !entry.Found() {
-		return 0
+func (ix *Index) putEntry(c *engine.Call, entry *keyspace.Entry) error {
+	if entry.Type() != ix.valueType() {
+		return ix.put(c, entry.Key, nil, 0)
 	}
-	ix.putEntry(c, &entry)
-	return entry.Size()
+	return ix.put(c, entry.Key, entry.Value(), entry.Deadline())
 }
 
-func (ix *Index) putEntry(c *engine.Call, entry *keyspace.Entry) {
-	if entry.Type() == ix.valueType() {
-		ix.put(c, entry.Key, entry.Value(), entry.Deadline())
-	} else {
-		ix.put(c, entry.Key, nil, 0)
-	}
-}
-
-// put gives Data a key's document, or takes away the one that it had. It reports whether the value, which may be nil, is of the index's type.
-func (ix *Index) put(c *engine.Call, key []byte, v datatypes.Value, deadline int64) bool {
-	r, cutoff := ix.reader, c.Cutoff()
+// put gives Data a key's document, or takes away the one that it had. The value may be nil. If there is no memory for
+// the document, Data is dropped: the write that led here has been made, and an index must not answer without it.
+func (ix *Index) put(c *engine.Call, key []byte, v datatypes.Value, deadline int64) error {
+	r, m, cutoff := ix.reader, &ix.catalog.meter, c.Cutoff()
 	defer r.Close()
+	m.Begin(c)
 	var doc *document.Document
-	typed := r.Open(key, v, cutoff)
+	typed := r.Open(key, v, cutoff, m)
+	if typed {
+		m.Take(entryCost + 2*len(key)) // in the journal, and among the deadlines or failures
+	}
 	switch {
 	case !typed:
 	case deadline != 0 && deadline < cutoff:
 		r.Lapsed = deadline
 	case r.Passes():
 		var failure *document.Failure
-		if doc, failure = r.Read(); failure != nil {
+		if doc, failure = r.Read(); failure != nil && !m.Refused() {
 			ix.fail(key, failure)
 		}
 	}
@@ -181,6 +182,10 @@ func (ix *Index) put(c *engine.Call, key []byte, v datatypes.Value, deadline int
 		ix.Data.Remove(key)
 	} else {
 		ix.add(doc)
+	}
+	if err := m.End(); err != nil {
+		ix.Data, ix.deadlines = nil, nil
+		return err
 	}
 	if typed && deadline >= cutoff && (r.Next == 0 || deadline < r.Next) {
 		r.Next = deadline
@@ -191,17 +196,17 @@ func (ix *Index) put(c *engine.Call, key []byte, v datatypes.Value, deadline int
 	if ix.deadlines != nil {
 		ix.deadlines.set(key, r.Next, r.Lapsed)
 	}
-	return typed
+	return nil
 }
 
 func (ix *Index) add(doc *document.Document) {
 	id := ix.Data.Add(ix.Schema, doc, &ix.catalog.rules)
 	for i, f := range ix.Schema.Fields {
 		switch v := &doc.Values[i]; {
-		case len(v.Texts) == 0 || f.NoIndex:
+		case len(v.Texts) == 0 || f.NoIndex || doc.Meter.Refused():
 		case f.Type == schema.Vector:
-			vector.Add(ix.Data, f, id, v.Texts)
-		case f.Type == schema.GeoShape:
+			vector.Add(ix.Data, f, id, v.Texts, doc.Meter)
+		case f.Type == schema.GeoShape && doc.Meter.Take(shape.Cost(v.Texts[0])):
 			// As in Redis, a bad shape is a failure that leaves the document in the index, less any later shapes and vectors.
 			if err := shape.Add(ix.Data, f, id, v.Texts[0]); err != nil {
 				ix.fail(doc.Key, &document.Failure{Field: f, Err: err})
@@ -213,6 +218,7 @@ func (ix *Index) add(doc *document.Document) {
 
 func (ix *Index) fail(key []byte, failure *document.Failure) {
 	ix.Failures = Failures{ix.Failures.Count + 1, failure.Err.Error(), string(key)}
+	ix.catalog.meter.Take(len(ix.Failures.Last)) // which may quote a whole value
 	if failure.Field == nil {
 		return
 	}

@@ -31,6 +31,9 @@ const (
 
 const firstPage, largestPage = 256, 32 << 10
 
+// entryCost is what the budget is asked for an entry, besides its key.
+const entryCost = 16
+
 func (j *journal) add(what change, key []byte) {
 	need, last := binary.MaxVarintLen64+len(key), len(j.pages)-1
 	if last < 0 || cap(j.pages[last])-len(j.pages[last]) < need {
@@ -66,11 +69,10 @@ func (j *journal) same(other *journal) bool {
 	return len(a) == len(b) && &a[0] == &b[0]
 }
 
-// keys replays the journal, and returns the keys that are left, in order.
-func (j *journal) keys() []string {
-	var order []string
+// replay returns the keys as they were written, and the place in that order of each that is left.
+func (j *journal) replay() (order []string, places map[string]int) {
 	var from string
-	places := map[string]int{}
+	places = map[string]int{}
 	for _, page := range j.pages {
 		for page = page[1:]; len(page) > 0; {
 			what, name, rest := cutEntry(page)
@@ -92,6 +94,12 @@ func (j *journal) keys() []string {
 			}
 		}
 	}
+	return order, places
+}
+
+// keys returns the keys that are left, in order.
+func (j *journal) keys() []string {
+	order, places := j.replay()
 	live := order[:0]
 	for i, key := range order {
 		if place, found := places[key]; found && place == i {

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"errors"
+	"fmt"
 	"math"
 
 	"github.com/understudy-db/understudy/persistence"
@@ -45,6 +46,9 @@ const (
 	bitShapes       = 1 << 18
 	bitWithoutEmpty = 1 << 19
 )
+
+// maxRepeated keeps a small file with a long name and many synonyms from making huge records.
+const maxRepeated = 256 << 20
 
 var errDamaged = errors.New("an index's definition is not valid")
 
@@ -125,9 +129,19 @@ func load(reader persistence.ModuleReader, version int) (records [][]byte) {
 	if version < versionFirst {
 		reader.Fail(errors.New("the indexes are in a layout from before RediSearch 2.0"))
 	}
-	r := in{reader, version}
+	r, repeated, aliases := in{reader, version}, 0, map[string]bool{}
 	for range r.each {
-		if d := r.definition(); r.Err() == nil {
+		d := r.definition()
+		for _, alias := range d.aliases {
+			if aliases[alias] {
+				r.Fail(errDamaged)
+			}
+			aliases[alias] = true
+		}
+		if repeated += d.repeated(); repeated > maxRepeated {
+			r.Fail(fmt.Errorf("the indexes' names, once for each field, alias and synonym, take more than %d bytes", maxRepeated))
+		}
+		if r.Err() == nil {
 			records = append(records, d.records()...)
 		}
 	}
@@ -194,7 +208,10 @@ func (r in) definition() definition {
 			r.Fail(errDamaged)
 		}
 	}
-	s.JSON, s.Prefixes = r.name() == "JSON", r.names()
+	keyType := r.name()
+	if s.JSON, s.Prefixes = keyType == "JSON", r.names(); keyType != s.KeyType() {
+		r.Fail(errDamaged)
+	}
 	s.Filter, s.LanguageField, s.ScoreField, s.PayloadField = r.optional(), r.optional(), r.optional(), r.optional()
 	s.Score = r.Double()
 	if s.Language = text.Language(r.below(math.MaxUint8)); !s.Language.Known() {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -125,6 +126,33 @@ func TestOlderLayoutsLoad(t *testing.T) {
 		}}
 		if read, err := readFile(writeFile(t, &old, [][]byte{nil})); err != nil || !reflect.DeepEqual(read[0].schema, want) {
 			t.Errorf("version %d: %v, %v", version, read, err)
+		}
+	}
+}
+
+func TestCraftedDefinitionsAreRefused(t *testing.T) {
+	s, _ := parseDefinition("SCHEMA t TEXT")
+	long, aliases := *s, make([]string, 1000)
+	long.Name = strings.Repeat("n", 1<<20)
+	for i := range aliases {
+		aliases[i] = strconv.Itoa(i)
+	}
+	fileOf := func(d definition) []byte {
+		return writeFile(t, &persistence.StateCodec{Name: codec.Name, Version: codec.Version, Save: func(w persistence.ModuleWriter, _ [][]byte) {
+			w.Unsigned(1)
+			out{w}.definition(d)
+		}}, [][]byte{nil})
+	}
+	for name, c := range map[string]struct {
+		file []byte
+		want string
+	}{
+		"a long name with many aliases": {fileOf(definition{&long, aliases}), "take more than"},
+		"an alias twice":                {fileOf(definition{s, []string{"a", "a"}}), "not valid"},
+		"an unknown type of key":        {bytes.Replace(fileOf(definition{schema: s}), []byte("HASH"), []byte("LIST"), 1), "not valid"},
+	} {
+		if _, err := readFile(c.file); err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%s: got %v", name, err)
 		}
 	}
 }

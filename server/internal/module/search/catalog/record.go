@@ -29,6 +29,12 @@ type definition struct {
 	aliases []string
 }
 
+// repeated is about the bytes that its records spend on saying its name again.
+func (d definition) repeated() int {
+	s := d.schema
+	return len(s.Name) * (len(s.Fields) + s.SynonymPairs + len(d.aliases))
+}
+
 func (d definition) records() [][]byte {
 	name := d.schema.Name
 	create, alters := d.schema.Arguments()

@@ -19,7 +19,9 @@ func (r *router) add(ix *Index) {
 		r.byPrefix = map[string][]*Index{}
 	}
 	for _, prefix := range ix.Schema.Prefixes {
-		r.byPrefix[prefix] = append(r.byPrefix[prefix], ix)
+		if others := r.byPrefix[prefix]; len(others) == 0 || others[len(others)-1] != ix { // it may have a prefix many times
+			r.byPrefix[prefix] = append(others, ix)
+		}
 		if i, known := slices.BinarySearch(r.lengths, len(prefix)); !known {
 			r.lengths = slices.Insert(r.lengths, i, len(prefix))
 		}

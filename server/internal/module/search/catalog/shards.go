@@ -4,6 +4,8 @@ package catalog
 // date from the shards' journals, and reads their keys from snapshots, so no shard's lock is held while the query runs.
 
 import (
+	"iter"
+
 	"github.com/understudy-db/understudy/persistence"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/keyspace"
@@ -65,7 +67,7 @@ func Across(c *engine.Call, name []byte, parts []Part, run func(*engine.Call) er
 // catchUp reads the keys that have changed on any shard. If a journal has been rewritten or replaced, that is all of them.
 // Another client's query may have overtaken this one, and then the same keys are read to go back.
 func (ix *Index) catchUp(c *engine.Call, parts []Part) error {
-	continues := ix.whole != nil && len(ix.whole.read) == len(parts)
+	continues := ix.whole != nil && ix.whole.Data != nil && len(ix.whole.read) == len(parts)
 	for i := 0; continues && i < len(parts); i++ {
 		continues = parts[i].journal.continues(&ix.whole.read[i].journal) || parts[i].precedes(&ix.whole.read[i])
 	}
@@ -79,17 +81,30 @@ func (ix *Index) catchUp(c *engine.Call, parts []Part) error {
 		if part.precedes(&w.read[i]) {
 			earlier, later = later, earlier
 		}
-		for key := range later.since(earlier) {
+		var listed map[string]int // the shard's documents, once that matters
+		for what, key := range later.since(earlier) {
 			var entry keyspace.Entry
 			FindKey(c, &entry, key)
-			if err := c.Reserve(len(key) + documentCost); err != nil {
+			// A key that SKIPINITIALSCAN left out is in the journal once it is renamed, or written by a later one.
+			if listed == nil && ix.Schema.SkipInitialScan && (what == renamedTo || later != &part.journal) {
+				_, listed = part.journal.replay()
+			}
+			if _, found := listed[string(key)]; listed != nil && !found && holds(ix.catalog.shards[i], key) {
+				entry = keyspace.Entry{Key: key}
+			}
+			if err := w.putEntry(c, &entry); err != nil {
 				return err
 			}
-			w.putEntry(c, &entry)
 		}
 		w.read[i] = Part{journal: part.journal, of: part.of}
 	}
 	return nil
+}
+
+func holds(shard *keyspace.Keyspace, key []byte) bool {
+	var entry keyspace.Entry
+	shard.DB(0).Find(&entry, key)
+	return entry.Found()
 }
 
 func (p *Part) precedes(other *Part) bool {
@@ -116,17 +131,17 @@ func (j *journal) continues(earlier *journal) bool {
 	return last < len(j.pages) && &j.pages[last][0] == &earlier.pages[last][0] && len(j.pages[last]) >= len(earlier.pages[last])
 }
 
-// since returns the keys of the entries that follow an earlier journal's, which may be empty.
-func (j *journal) since(earlier *journal) func(yield func([]byte) bool) {
-	return func(yield func([]byte) bool) {
+// since returns the entries that follow an earlier journal's, which may be empty.
+func (j *journal) since(earlier *journal) iter.Seq2[change, []byte] {
+	return func(yield func(change, []byte) bool) {
 		for i := max(len(earlier.pages)-1, 0); i < len(j.pages); i++ {
 			page := j.pages[i][1:]
 			if i < len(earlier.pages) {
 				page = j.pages[i][len(earlier.pages[i]):]
 			}
 			for len(page) > 0 {
-				var key []byte
-				if _, key, page = cutEntry(page); !yield(key) {
+				what, key, rest := cutEntry(page)
+				if page = rest; !yield(what, key) {
 					return
 				}
 			}

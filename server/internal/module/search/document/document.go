@@ -10,6 +10,7 @@ type Document struct {
 	Language text.Language
 	Payload  []byte  // nil if it has none
 	Values   []Value // one for each of the schema's Fields
+	Meter    *Meter
 }
 
 // A Value is what a document has for one field. Only JSON can give several texts, numbers or points.

@@ -163,7 +163,7 @@ func (r *Reader) readArray(f *schema.Field, v *Value, array json.Value) error {
 // addItem adds one of a field's strings or numbers. The first is its sort value.
 func (r *Reader) addItem(f *schema.Field, v *Value, item json.Value, i int) error {
 	switch {
-	case item.Kind() == json.Null:
+	case item.Kind() == json.Null || !r.take(0):
 		return nil
 	case f.Type == schema.Numeric:
 		if !item.IsNumber() {
@@ -204,6 +204,9 @@ func (r *Reader) addOneOfVectors(f *schema.Field, v *Value, match json.Value) er
 }
 
 func (r *Reader) addVector(f *schema.Field, v *Value, array json.Value) error {
+	if !r.take(f.Vector.BlobSize()) {
+		return nil
+	}
 	start := len(r.bytes)
 	for items := array.Items(); items.Next(); {
 		if !items.Value.IsNumber() {

@@ -54,6 +54,12 @@ func CheckFilter(expression string) error {
 // NewReader returns a Reader. It fails if the schema's filter is not valid.
 func NewReader(s *schema.Schema) (r *Reader, err error) {
 	r = &Reader{schema: s}
+	r.finder.Reserve = func(bytes int) error {
+		if !r.doc.Meter.Take(bytes) {
+			return r.doc.Meter.err
+		}
+		return nil
+	}
 	if s.Filter != "" {
 		r.filter, err = expr.Parse(s.Filter)
 	}
@@ -62,8 +68,8 @@ func NewReader(s *schema.Schema) (r *Reader, err error) {
 
 // Open begins a key, and reports whether its value is of the schema's type. Fields whose deadline is before cutoff do not count.
 // The value must not change before Close.
-func (r *Reader) Open(key []byte, v datatypes.Value, cutoff int64) bool {
-	r.doc.Key, r.cutoff, r.Next, r.Lapsed = key, cutoff, 0, 0
+func (r *Reader) Open(key []byte, v datatypes.Value, cutoff int64, m *Meter) bool {
+	r.doc.Key, r.doc.Meter, r.cutoff, r.Next, r.Lapsed = key, m, cutoff, 0, 0
 	if r.schema.JSON {
 		r.json, _ = v.(*json.Document)
 		return r.json != nil
@@ -98,7 +104,10 @@ func (r *Reader) Passes() bool {
 	}
 	r.row = r.row[:0]
 	for _, name := range r.filter.Properties() {
-		r.row = append(r.row, r.Property(name))
+		v := r.Property(name)
+		if r.row = append(r.row, v); r.json != nil && !r.take(v.Size()) { // which may be a whole document, spelled out
+			return false
+		}
 	}
 	return r.filter.Accepts(r.row)
 }
@@ -126,7 +135,7 @@ func (r *Reader) Property(name string) expr.Value {
 	return expr.Loaded(nocopy.String(value))
 }
 
-// Read returns the key's document, or why it has none.
+// Read returns the key's document, or why it has none. Neither means anything once the meter has been refused.
 func (r *Reader) Read() (*Document, *Failure) {
 	s, d := r.schema, &r.doc
 	d.Score, d.Language = s.Score, s.Language
@@ -149,11 +158,17 @@ func (r *Reader) Read() (*Document, *Failure) {
 		} else {
 			err = r.readHashField(f, v)
 		}
-		if r.count += len(v.Texts) + len(v.Numbers) + len(v.Points); err != nil {
+		if r.count += len(v.Texts) + len(v.Numbers) + len(v.Points); err != nil || d.Meter.Refused() {
 			return nil, &Failure{f, err}
 		}
 	}
 	return d, nil
+}
+
+// take counts one of a field's values, and the bytes that are copied for it.
+func (r *Reader) take(bytes int) bool {
+	const valueCost = 48 // in a slice that doubles
+	return r.doc.Meter.Take(valueCost + 2*bytes)
 }
 
 func (r *Reader) setLanguage(name []byte) {

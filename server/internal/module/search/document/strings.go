@@ -22,6 +22,9 @@ const (
 
 // addString gives a string to a TEXT, TAG, GEO or GEOSHAPE field.
 func (r *Reader) addString(f *schema.Field, v *Value, s []byte) error {
+	if !r.take(0) {
+		return nil
+	}
 	switch f.Type {
 	case schema.Tag:
 		r.addTags(f, v, words.CString(s))
@@ -42,7 +45,7 @@ func (r *Reader) addTags(f *schema.Field, v *Value, s []byte) {
 		r.addTag(f, v, s)
 		return
 	}
-	for more := true; more; {
+	for more := true; more && !r.doc.Meter.Refused(); {
 		var tag []byte
 		tag, s, more = bytes.Cut(s, []byte{f.Separator})
 		for len(tag) > 0 && text.IsSpace(tag[0]) {
@@ -61,6 +64,9 @@ func (r *Reader) addTags(f *schema.Field, v *Value, s []byte) {
 const maxTag = 4096
 
 func (r *Reader) addTag(f *schema.Field, v *Value, tag []byte) {
+	if !r.take(len(tag)) {
+		return
+	}
 	if !f.CaseSensitive {
 		start := len(r.bytes)
 		r.bytes = text.AppendLower(r.bytes, tag)
@@ -70,7 +76,7 @@ func (r *Reader) addTag(f *schema.Field, v *Value, tag []byte) {
 }
 
 func (r *Reader) setSortText(f *schema.Field, v *Value, s []byte) {
-	if !f.Sortable {
+	if !f.Sortable || !r.take(len(s)) {
 		return
 	}
 	if s = words.CString(s); !f.UNF && f.Type != schema.Geo {

@@ -23,6 +23,7 @@ type draft struct {
 	position uint32 // of the last token
 	measures Measures
 	values   int // numbers and points
+	meter    *document.Meter
 
 	tokens  text.Tokenizer
 	stemmer text.Stemmer
@@ -40,16 +41,23 @@ type hit struct {
 
 type tokenPlace struct{ position, next uint32 }
 
+// What a document's meter is charged. The draft's slices count twice, for their growth.
+const placeCost, hitCost, dictionaryCost = 16, 80, 1024
+
 // keptDraft is the most tokens for which a draft keeps room between documents.
 const keptDraft = 4096
 
 // Add adds a document, in place of any with the same key, and returns its number. It keeps none of its bytes.
 // Vectors and shapes are left to the caller, who gives them to the fields' attachments under that number.
+// If the document's meter is refused, the index is of no further use.
 func (x *Index) Add(s *schema.Schema, d *document.Document, rules *Rules) DocID {
 	if old := x.Lookup(d.Key); old != 0 {
 		x.retire(old)
 	}
 	id, start := x.Limit(), len(x.records)
+	if !d.Meter.Take(docSize + measuresSize + len(d.Key) + len(d.Payload)) {
+		return id
+	}
 	if d.Payload == nil {
 		x.records = append(x.records, 0)
 	} else {
@@ -57,7 +65,8 @@ func (x *Index) Add(s *schema.Schema, d *document.Document, rules *Rules) DocID 
 	}
 	w := &x.draft
 	w.hits, w.places, w.position, w.values, w.measures = w.hits[:0], w.places[:0], 0, 0, Measures{Score: float32(d.Score)}
-	for i := range d.Values {
+	w.meter = d.Meter
+	for i := 0; i < len(d.Values) && !w.meter.Refused(); i++ {
 		f, v := s.Fields[i], &d.Values[i]
 		if f.Sortable && v.Sort.Kind != document.SortNothing {
 			x.addSortValue(id, start, f, &v.Sort)
@@ -73,6 +82,9 @@ func (x *Index) Add(s *schema.Schema, d *document.Document, rules *Rules) DocID 
 		case f.Type == schema.Numeric || f.Type == schema.Geo:
 			x.addNumbers(id, f, v)
 		}
+	}
+	if w.meter.Refused() {
+		return id
 	}
 	terms := len(x.records)
 	x.post(s, id)
@@ -97,6 +109,9 @@ func (x *Index) addSortValue(id DocID, record int, f *schema.Field, v *document.
 		x.sorts = append(x.sorts, sortColumn{})
 	}
 	c := &x.sorts[f.SortSlot]
+	if gap := int(id) + 1 - max(len(c.numbers), len(c.texts)); !x.draft.meter.Take(8*gap + len(v.Text)) {
+		return
+	}
 	if v.Kind == document.SortNumber {
 		for len(c.numbers) < int(id) {
 			c.numbers = append(c.numbers, math.NaN())
@@ -115,9 +130,10 @@ func (x *Index) addTags(f *schema.Field, tags [][]byte) {
 	field := x.editField(f)
 	if field.tags == nil {
 		field.tags = x.newDictionary()
+		x.draft.meter.Take(dictionaryCost)
 	}
-	for _, tag := range tags {
-		x.hit(field.tags.intern(tag))
+	for i := 0; i < len(tags) && !x.draft.meter.Refused(); i++ {
+		x.hit(field.tags.intern(tags[i]))
 	}
 }
 
@@ -145,7 +161,7 @@ func (x *Index) addTexts(s *schema.Schema, f *schema.Field, texts [][]byte, lang
 			w.position += uint32(max(rules.MultiTextSlop-1, 0))
 		}
 		w.sound = w.sound[:0]
-		for w.tokens.Reset(value, s.StopWords); w.tokens.Next(); {
+		for w.tokens.Reset(value, s.StopWords); w.tokens.Next() && !w.meter.Refused(); {
 			token := w.tokens.Term
 			if len(token) == 0 && !f.IndexEmpty {
 				continue
@@ -196,6 +212,7 @@ func (x *Index) hit(id termID) *hit {
 	if int(t.draft) >= len(w.hits) || w.hits[t.draft].term != id {
 		t.draft = uint32(len(w.hits))
 		w.hits = append(w.hits, hit{term: id})
+		w.meter.Take(hitCost)
 	}
 	return &w.hits[t.draft]
 }
@@ -204,6 +221,7 @@ func (x *Index) hit(id termID) *hit {
 func (x *Index) occur(id termID, fields Fields, frequency uint32) {
 	w, h := &x.draft, x.hit(id)
 	at := uint32(len(w.places))
+	w.meter.Take(placeCost)
 	w.places = append(w.places, tokenPlace{position: w.position})
 	if h.frequency == 0 {
 		h.first = at

@@ -72,6 +72,7 @@ func (d *Dictionary) intern(name []byte) termID {
 		return termID(binary.LittleEndian.Uint32(value))
 	}
 	id := termID(d.index.terms.len)
+	d.index.draft.meter.Take(termSize + len(name))
 	binary.LittleEndian.PutUint32(d.names.Resize(&at, name, 4, 0), uint32(id))
 	d.index.terms.add(Term{name: at.Ref(), owner: d.number})
 	return id

@@ -40,7 +40,7 @@ func create(c *call) error {
 
 // FT.ALTER index [SKIPINITIALSCAN] SCHEMA ADD field ...
 func alter(c *call) error {
-	ix, err := catalog.Find(c, c.Args.Bytes())
+	ix, err := catalog.FindToChange(c, c.Args.Bytes())
 	if err != nil {
 		return err
 	}
@@ -53,6 +53,9 @@ func alter(c *call) error {
 		return engine.Error("Unknown action passed to ALTER SCHEMA")
 	case lenient(c) && ix.Schema.Field(string(args[0])) != nil:
 		return redefined(c, "FT._ALTERIFNX")
+	}
+	if err := c.Reserve(len(ix.Schema.Name) * min(len(args), schema.MaxFields)); err != nil { // a snapshot may spell it for each field
+		return err
 	}
 	if err := ix.Schema.Alter(args, checks(c)); err != nil {
 		return err

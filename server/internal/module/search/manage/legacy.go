@@ -117,7 +117,7 @@ func evaluate(c *call, s *schema.Schema, key []byte, h *hash.Hash, condition str
 		return false, err
 	}
 	r, _ := document.NewReader(&schema.Schema{Fields: s.Fields}) // with no filter, it cannot fail
-	r.Open(key, h, c.Cutoff())
+	r.Open(key, h, c.Cutoff(), nil)
 	var row []expr.Value
 	err = e.Bind(func(name string) (int, error) {
 		f, v := s.Field(name), r.Property(name)

@@ -6,21 +6,37 @@ import (
 
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/module/search/catalog"
+	"github.com/understudy-db/understudy/server/internal/module/search/schema"
 	"github.com/understudy-db/understudy/server/internal/module/search/text"
 	"github.com/understudy-db/understudy/server/internal/module/search/words"
 )
 
 // FT.SYNUPDATE index group [SKIPINITIALSCAN] term [term ...]
 func synUpdate(c *call) error {
-	ix, err := catalog.Find(c, c.Args.Bytes())
+	ix, err := catalog.FindToChange(c, c.Args.Bytes())
 	if err != nil {
 		return err
 	}
 	args := words.Cursor(c.Args.Rest())
 	group, _ := args.Text()
 	skipScan := args.Flag("SKIPINITIALSCAN")
-	for _, term := range args {
-		ix.Schema.AddSynonym(group, string(words.CString(term)))
+	s := ix.Schema
+	if len(s.Synonyms)+len(args) > schema.MaxSynonymTerms {
+		return engine.Error("Maximum synonym terms limit reached")
+	} else if err := c.Reserve(len(args) * (len(s.Name) + len(group))); err != nil { // a snapshot spells both for each term
+		return err
+	}
+	for i, arg := range args {
+		term := string(words.CString(arg))
+		if groups := s.Synonyms[text.Lower(term)]; len(groups) >= schema.MaxSynonymGroups && !slices.Contains(groups, group) {
+			if all := c.Args.All(); i > 0 { // as in Redis, the terms before it stay
+				reindex(c, ix, skipScan)
+				c.Propagate("FT.SYNUPDATE").All(all[1 : len(all)-len(args)+i])
+				c.Dirty(1)
+			}
+			return engine.Error("Maximum group IDs per term limit reached")
+		}
+		s.AddSynonym(group, term)
 	}
 	reindex(c, ix, skipScan)
 	return redefined(c, "FT.SYNUPDATE")

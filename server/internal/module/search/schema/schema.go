@@ -43,6 +43,8 @@ type Schema struct {
 	StopWords    text.StopWords // nil for the default ones
 	Synonyms     Synonyms
 	SynonymTerms []string // the keys of Synonyms, oldest first
+	// SynonymPairs counts each term once for each of its groups, and SynonymBytes is the length of all those terms and groups.
+	SynonymPairs, SynonymBytes int
 
 	Fields     []*Field
 	TextFields int // how many have a TextID
@@ -144,7 +146,13 @@ func (f *Field) CoordinateSystem() string {
 	return "SPHERICAL"
 }
 
-// AddSynonym puts a term in a group.
+// The limits that FT.SYNUPDATE sets.
+const (
+	MaxSynonymTerms  = 1_000_000
+	MaxSynonymGroups = 4096 // of one term
+)
+
+// AddSynonym puts a term in a group. A file may give it more than MaxSynonymGroups, and the rest may then repeat one another.
 func (s *Schema) AddSynonym(group, term string) {
 	if s.Synonyms == nil {
 		s.Synonyms = Synonyms{}
@@ -152,7 +160,8 @@ func (s *Schema) AddSynonym(group, term string) {
 	if term = text.Lower(term); s.Synonyms[term] == nil {
 		s.SynonymTerms = append(s.SynonymTerms, term)
 	}
-	if !slices.Contains(s.Synonyms[term], group) {
-		s.Synonyms[term] = append(s.Synonyms[term], group)
+	if groups := s.Synonyms[term]; !slices.Contains(groups[:min(len(groups), MaxSynonymGroups)], group) {
+		s.Synonyms[term] = append(groups, group)
+		s.SynonymPairs, s.SynonymBytes = s.SynonymPairs+1, s.SynonymBytes+len(term)+len(group)
 	}
 }

@@ -3,8 +3,6 @@ package shape
 import (
 	"slices"
 
-	"github.com/peterstace/simplefeatures/geom"
-
 	"github.com/understudy-db/understudy/server/internal/module/search/failure"
 	"github.com/understudy-db/understudy/server/internal/module/search/index"
 	"github.com/understudy-db/understudy/server/internal/module/search/query"
@@ -51,11 +49,15 @@ func Add(x *index.Index, f *schema.Field, doc index.DocID, wkt []byte) error {
 	return nil
 }
 
+// Cost is the most bytes that a text's shape can take.
+func Cost(wkt []byte) int { return entrySize + 2*pointSize*min(len(wkt)/2, MaxPoints) }
+
 // cut ends an error's text at a NUL, as Redis does.
 func cut(err error) string { return string(words.CString([]byte(err.Error()))) }
 
+const entrySize, ringSize, pointSize = 64, 24, 16
+
 func (e *entry) size() int {
-	const entrySize, ringSize, pointSize = 64, 24, 16
 	size := entrySize
 	for _, r := range e.shape {
 		size += ringSize + pointSize*cap(r)
@@ -99,15 +101,19 @@ func Check(f *schema.Field, wkt string) error {
 func parseQuery(f *schema.Field, wkt string) (shape, error) {
 	s, err := parse(wkt, f.Flat)
 	if err != nil {
-		return nil, failure.ValueBad.Error("Error querying geoshape index: " + cut(err))
+		return nil, queryError(err)
 	}
 	return s, nil
 }
 
+func queryError(err error) error {
+	return failure.ValueBad.Error("Error querying geoshape index: " + cut(err))
+}
+
 // A place is a query's shape on the plane. On a map there are three, 360 degrees apart.
 type place struct {
-	box      box
-	geometry geom.Geometry
+	box    box
+	figure figure
 }
 
 // Find returns the documents whose shapes lie as a query asks, in order.
@@ -117,14 +123,14 @@ func Find(x *index.Index, f *schema.Field, q *query.Geometry) (docs []index.DocI
 		return nil, err
 	}
 	drawn := s.drawn(f.Flat)
-	places := []place{{drawn.box(), drawn.geometry()}}
+	places := []place{{drawn.box(), figureOf(drawn)}}
 	for _, by := range []float64{-360, 360} {
 		if !f.Flat {
 			moved := s.drawn(f.Flat)
 			for _, r := range moved {
 				r.shift(by)
 			}
-			places = append(places, place{moved.box(), moved.geometry()})
+			places = append(places, place{moved.box(), figureOf(moved)})
 		}
 	}
 	relation, wanted := q.Relation, q.Relation != query.Disjoint
@@ -133,14 +139,20 @@ func Find(x *index.Index, f *schema.Field, q *query.Geometry) (docs []index.DocI
 	}
 	entries, live := Of(x, f).entries, x.Live()
 	for i := range entries {
-		if e := &entries[i]; live.Has(e.doc) && e.lies(relation, places, f.Flat) == wanted {
+		e := &entries[i]
+		if !live.Has(e.doc) {
+			continue
+		}
+		if lies, err := e.lies(relation, places, f.Flat); err != nil {
+			return nil, queryError(err)
+		} else if lies == wanted {
 			docs = append(docs, e.doc)
 		}
 	}
 	return docs, nil
 }
 
-func (e *entry) lies(r query.Relation, places []place, flat bool) bool {
+func (e *entry) lies(r query.Relation, places []place, flat bool) (bool, error) {
 	for i := range places {
 		if !e.box.allows(r, places[i].box) {
 			continue
@@ -149,9 +161,11 @@ func (e *entry) lies(r query.Relation, places []place, flat bool) bool {
 		if e.shape != nil {
 			s = e.shape.drawn(flat)
 		}
-		if lies(s.geometry(), r, places[i].geometry) {
-			return true
+		if other := places[i].figure; s.crowds(other.shape) {
+			return false, errCrowded
+		} else if figureOf(s).lies(r, other) {
+			return true, nil
 		}
 	}
-	return false
+	return false, nil
 }

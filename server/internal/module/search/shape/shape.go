@@ -35,16 +35,29 @@ func parse(wkt string, flat bool) (shape, error) {
 			rings[i] = append(r, r[0])
 		}
 	}
-	if problem := shape(rings).problem(isPoint, flat); problem != "" {
+	s := shape(rings)
+	problem := s.ringProblem(isPoint, flat)
+	if problem == "" && !isPoint {
+		drawn := s.drawn(flat)
+		if drawn.crowds(drawn) || drawn.ringsCrowd() {
+			return nil, errCrowded
+		}
+		problem = drawn.polygonProblem()
+	}
+	if problem != "" {
 		return nil, errors.New("invalid geometry: Geometry has " + problem)
 	}
-	return rings, nil
+	return s, nil
 }
 
-// problem says why a shape is not valid, or is "". It drops repeated points.
-func (s shape) problem(isPoint, flat bool) string {
+// ringProblem says why one of a shape's rings is not valid, or is "". It drops repeated points.
+func (s shape) ringProblem(isPoint, flat bool) string {
 	if s == nil && !isPoint {
 		return "too few points"
+	}
+	var step float64
+	if !flat {
+		step = s.step()
 	}
 	for i, r := range s {
 		if slices.ContainsFunc(r, func(p point) bool { return math.IsNaN(p.X-p.X) || math.IsNaN(p.Y-p.Y) }) {
@@ -61,7 +74,7 @@ func (s shape) problem(isPoint, flat bool) string {
 		}
 		drawn := s[i]
 		if !flat {
-			drawn = drawn.onMap(s.step())
+			drawn = drawn.onMap(step)
 		}
 		if apex, found := drawn.spike(); found {
 			return fmt.Sprintf("spikes. A spike point was found with apex at (%.6g, %.6g)", apex.X, apex.Y)
@@ -70,11 +83,12 @@ func (s shape) problem(isPoint, flat bool) string {
 			return "wrong orientation"
 		}
 	}
-	if isPoint {
-		return ""
-	}
-	drawn := s.drawn(flat)
-	err := drawn.geometry().Validate()
+	return ""
+}
+
+// polygonProblem says why the rings of a shape on a plane make no polygon, or is "".
+func (s shape) polygonProblem() string {
+	err := s.geometry().Validate()
 	switch {
 	case err == nil:
 		return ""
@@ -82,15 +96,19 @@ func (s shape) problem(isPoint, flat bool) string {
 		return "interior rings defined outside the outer boundary"
 	case strings.Contains(err.Error(), "nested"):
 		return "nested interior rings"
-	case strings.Contains(err.Error(), "disconnected"), strings.Contains(err.Error(), "multiple points") && drawn.holesAreInside():
+	case strings.Contains(err.Error(), "disconnected"), strings.Contains(err.Error(), "multiple points") && s.holesAreInside():
 		return "disconnected interior"
 	}
 	return "invalid self-intersections"
 }
 
+// holesAreInside only chooses an error's words, so it does not make an overlay for each of many holes in a long outline.
 func (s shape) holesAreInside() bool {
-	outline := s[:1].geometry()
-	return !slices.ContainsFunc(s[1:], func(hole ring) bool { return !lies(shape{hole}.geometry(), query.Within, outline) })
+	if len(s)*len(s[0]) > MaxPoints {
+		return true
+	}
+	outline := figureOf(s[:1])
+	return !slices.ContainsFunc(s[1:], func(hole ring) bool { return !figureOf(shape{hole}).lies(query.Within, outline) })
 }
 
 // spike finds a point at which a closed ring turns straight back.
@@ -149,11 +167,20 @@ func (b box) allows(r query.Relation, other box) bool {
 	return b.min.X >= other.min.X && b.max.X <= other.max.X && b.min.Y >= other.min.Y && b.max.Y <= other.max.Y
 }
 
-// lies reports whether a lies to b as a relation asks, which is not Disjoint. In Redis, nothing is within a point.
-func lies(a geom.Geometry, r query.Relation, b geom.Geometry) bool {
+// A figure is a shape on a plane, in the library's form too.
+type figure struct {
+	shape
+	geom geom.Geometry
+}
+
+func figureOf(s shape) figure { return figure{s, s.geometry()} }
+
+// lies reports whether f lies to another as a relation asks, which is not Disjoint. In Redis, nothing is within a point.
+func (f figure) lies(r query.Relation, other figure) bool {
 	if r == query.Contains {
-		a, b = b, a
+		f, other = other, f
 	}
+	a, b := f.geom, other.geom
 	switch {
 	case r == query.Intersects:
 		return geom.Intersects(a, b)
@@ -164,7 +191,7 @@ func lies(a geom.Geometry, r query.Relation, b geom.Geometry) bool {
 	case b.MustAsPolygon().NumInteriorRings() == 0 && !geom.Intersects(a.Boundary(), b.Boundary()):
 		// One is well inside the other, which spares the costly overlay.
 		return geom.Intersects(a.MustAsPolygon().ExteriorRing().StartPoint().AsGeometry(), b)
-	case cross(a.MustAsPolygon(), b.MustAsPolygon()):
+	case cross(f.shape, other.shape):
 		return false
 	}
 	within, err := geom.Within(a, b)

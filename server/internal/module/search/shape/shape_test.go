@@ -3,10 +3,9 @@ package shape
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"testing"
-
-	"github.com/peterstace/simplefeatures/geom"
 
 	"github.com/understudy-db/understudy/server/internal/module/search/document"
 	"github.com/understudy-db/understudy/server/internal/module/search/index"
@@ -63,7 +62,7 @@ func FuzzShapes(f *testing.F) {
 }
 
 func TestOutlinesThatCrossNeedNoOverlay(t *testing.T) {
-	star := func(x, reach float64) geom.Geometry {
+	star := func(x, reach float64) figure {
 		const points = 200
 		var r ring
 		for i := range points + 1 {
@@ -71,17 +70,76 @@ func TestOutlinesThatCrossNeedNoOverlay(t *testing.T) {
 			radius := 1 + float64(i%2)*reach
 			r = append(r, point{X: x + radius*cos, Y: radius * sin})
 		}
-		return shape{r}.geometry()
+		return figureOf(shape{r})
 	}
 	a, b := star(10, 20), star(0, 40)
 	if n := testing.AllocsPerRun(1, func() {
-		if lies(a, query.Within, b) {
+		if a.lies(query.Within, b) {
 			t.Error("it is within")
 		}
 	}); n > 2000 {
 		t.Errorf("%v allocations", n)
 	}
-	if !lies(b, query.Within, b) {
+	if !b.lies(query.Within, b) {
 		t.Error("a shape is not within itself")
+	}
+}
+
+// wheel spells a ring around the origin, every other point of which lies further out by reach.
+func wheel(points int, radius, reach float64) string {
+	var spelled []string
+	for i := range points {
+		sin, cos := math.Sincos(2 * math.Pi * float64(i) / float64(points))
+		length := radius + float64(i%2)*reach
+		spelled = append(spelled, fmt.Sprint(length*cos, length*sin))
+	}
+	return "(" + strings.Join(spelled, ",") + ")"
+}
+
+func TestACrowdedShapeIsRefused(t *testing.T) {
+	var holes string
+	for i := range 1000 {
+		holes += fmt.Sprintf(",(%v 0,%[1]v 1,%v 0)", float64(i)/100, (float64(i)+0.5)/100)
+	}
+	for name, c := range map[string]struct {
+		rings string
+		want  error
+	}{
+		"spikes":                       {wheel(30_000, 1, 50), errCrowded},
+		"many holes in a long outline": {wheel(30_000, 50, 0) + holes, errCrowded},
+		"few spikes":                   {wheel(1000, 1, 50), nil},
+		"a long outline":               {wheel(30_000, 50, 0), nil},
+		"many holes":                   {wheel(100, 50, 0) + holes, nil},
+	} {
+		for _, flat := range []bool{true, false} {
+			if _, err := parse("POLYGON("+c.rings+")", flat); err != c.want {
+				t.Errorf("%s, flat %v: got %v, want %v", name, flat, err, c.want)
+			}
+		}
+	}
+}
+
+func TestShapesThatCrowdOneAnotherAreRefused(t *testing.T) {
+	f, x := &schema.Field{Type: schema.GeoShape, Flat: true}, index.New(1)
+	doc := x.Add(&schema.Schema{}, &document.Document{Key: []byte("k")}, &index.Rules{})
+	// The box of each long edge of a slanting comb holds all of a small circle.
+	comb := "POLYGON((3000 -2000"
+	for i := range 500 {
+		comb += fmt.Sprintf(",%d -1000,%d 1000", 10-2*i+1000, -2*i-990)
+	}
+	if err := Add(x, f, doc, []byte(comb+",-2000 -2000))")); err != nil {
+		t.Fatal(err)
+	}
+	if _, err := Find(x, f, &query.Geometry{Relation: query.Intersects, WKT: "POLYGON(" + wheel(30_000, 1, 0) + ")"}); err == nil || !strings.Contains(err.Error(), "comparisons") {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestOddCoordinatesDoNotMultiplyThePieces(t *testing.T) {
+	for _, odd := range []ring{{{X: math.NaN()}, {}}, {{X: 1e308}, {X: -1e308}}} {
+		s := shape{slices.Repeat(ring{{X: 0, Y: 1}, {X: 170, Y: 2}}, 500), odd}
+		if n := len(s[0].onMap(s.step())); n > 2*mostPieces {
+			t.Errorf("beside %v, a ring has %d pieces", odd, n)
+		}
 	}
 }

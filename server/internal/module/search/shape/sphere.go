@@ -24,9 +24,11 @@ func (s shape) drawn(flat bool) shape {
 		return shape{{normal(s[0][0])}}
 	}
 	drawn, step := make(shape, len(s)), s.step()
+	var b box
 	for i, r := range s {
-		drawn[i] = r.onMap(step)
-		b := drawn.box()
+		if drawn[i] = r.onMap(step); i == 0 {
+			b = drawn.box()
+		}
 		drawn[i].shift(360 * math.Round(((b.min.X+b.max.X)/2-drawn[i][0].X)/360)) // a hole goes with its outline
 	}
 	return drawn
@@ -43,7 +45,9 @@ func (s shape) step() float64 {
 	length := 0.0
 	for _, r := range s {
 		for i := 1; i < len(r); i++ {
-			length += span(r[i-1], r[i])
+			if degrees := span(normal(r[i-1]), normal(r[i])); !math.IsNaN(degrees) { // a later ring may not have been checked yet
+				length += degrees
+			}
 		}
 	}
 	if step := length / mostPieces; step > longestPiece {

@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 
 	"github.com/understudy-db/understudy/datatypes/nearest"
+	"github.com/understudy-db/understudy/server/internal/module/search/document"
 	"github.com/understudy-db/understudy/server/internal/module/search/index"
 	"github.com/understudy-db/understudy/server/internal/module/search/schema"
 )
@@ -35,7 +36,11 @@ type slot struct {
 	previous, next uint32
 }
 
-const none = math.MaxUint32
+const (
+	none          = math.MaxUint32
+	slotSize      = 12
+	wovenPerWrite = 16
+)
 
 // Of returns a field's index, or nil if no document has had a vector for it.
 func Of(x *index.Index, f *schema.Field) *Field {
@@ -44,7 +49,8 @@ func Of(x *index.Index, f *schema.Field) *Field {
 }
 
 // Add gives a document that has just been added its vectors, which are each of the field's BlobSize.
-func Add(x *index.Index, f *schema.Field, doc index.DocID, blobs [][]byte) {
+// It stops if the meter is refused.
+func Add(x *index.Index, f *schema.Field, doc index.DocID, blobs [][]byte, m *document.Meter) {
 	for _, blob := range blobs {
 		v := Of(x, f)
 		if v == nil {
@@ -52,8 +58,24 @@ func Add(x *index.Index, f *schema.Field, doc index.DocID, blobs [][]byte) {
 			v = &Field{params: f.Vector, space: s, vectors: nearest.New(s, 0), random: rand.New(rand.NewPCG(x.Seed(), 0))}
 			x.Attach(f, v)
 		}
+		if !m.Take(v.cost(doc)) {
+			return
+		}
 		v.add(doc, blob)
 	}
+}
+
+// cost is about the bytes that one more vector will take.
+func (v *Field) cost(doc index.DocID) int {
+	const linkSize = 16 // two in the lowest layer, each with its distance
+	bytes := v.space.Size() + slotSize + 4*max(int(doc)+1-len(v.first), 0)
+	if v.graph || v.growing != nil {
+		bytes += linkSize * min(v.params.M, nearest.MaxM)
+	}
+	if v.growing != nil {
+		bytes *= 1 + wovenPerWrite
+	}
+	return bytes
 }
 
 func (v *Field) add(doc index.DocID, blob []byte) {
@@ -74,7 +96,6 @@ func (v *Field) add(doc index.DocID, blob []byte) {
 
 // weave copies a few more vectors into the graph, so that no one write waits for it all. Their numbers stay.
 func (v *Field) weave() {
-	const perWrite = 16
 	if v.growing == nil {
 		m := v.params.M
 		if v.params.Algorithm == schema.Vamana { // its degree is that of the lowest layer
@@ -82,7 +103,7 @@ func (v *Field) weave() {
 		}
 		v.growing = nearest.New(v.space, max(m, 2))
 	}
-	for range min(perWrite, v.vectors.Len()-v.growing.Len()) {
+	for range min(wovenPerWrite, v.vectors.Len()-v.growing.Len()) {
 		v.growing.Add(&v.scratch, v.random, v.vectors.Vector(uint32(v.growing.Len())), v.params.EFConstruction)
 	}
 	if v.growing.Len() == v.vectors.Len() {
@@ -163,7 +184,6 @@ func (v *Field) Size() int {
 	if v == nil {
 		return 0
 	}
-	const slotSize = 12
 	size := v.vectors.Size() + slotSize*cap(v.slots) + 4*cap(v.first)
 	if v.growing != nil {
 		size += v.growing.Size()

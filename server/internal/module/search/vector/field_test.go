@@ -58,7 +58,7 @@ func (r *rig) set(key string, vectors ...[]float64) {
 	for _, v := range vectors {
 		blobs = append(blobs, encode(f.Vector.Element, v))
 	}
-	Add(r.Index, f, doc, blobs)
+	Add(r.Index, f, doc, blobs, nil)
 	r.model[key] = vectors
 }
 
