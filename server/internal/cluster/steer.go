@@ -2,6 +2,7 @@ package cluster
 
 import (
 	"context"
+	"fmt"
 	"math"
 	"time"
 
@@ -126,10 +127,12 @@ func (n *Node) Receive(slot int, halfway bool, keys [][]byte) error {
 		return carry(from, to, pick, func() error {
 			return from.Change(func(l *Layout) error {
 				if halfway {
+					from.e.Reshaped(fmt.Sprintf("moved slot %d half way to port %d", slot, to.Port()))
 					l.SetMove(owner, slot, Move{Peer: n.Shard})
 					l.SetMove(n.Shard, slot, Move{Peer: owner, Importing: true})
 					return nil
 				}
+				from.e.Reshaped(fmt.Sprintf("moved slot %d to port %d", slot, to.Port()))
 				l.EndMove(owner, slot)
 				l.EndMove(n.Shard, slot)
 				l.Assign(slot, n.Shard)

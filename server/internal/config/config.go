@@ -171,6 +171,7 @@ type Config struct {
 	Seed         uint64 // unless SeedGiven, the server stores here the seed that it drew
 	SeedGiven    bool
 	Shuffle      bool
+	TestLog      int // how many commands to keep from the start, or 0
 	RedisVersion spec.Version
 
 	// LacksSearch is set by a loadmodule line for search, in a program that has not imported it.

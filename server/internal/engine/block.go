@@ -15,6 +15,7 @@ type wait struct {
 	Wait
 	finish   func(*Call) error // set by Suspend
 	deadline time.Duration     // of the timeout, or zero; the waiter's own is earlier if a retry comes first
+	offered  blocking.Key      // that last had the command run again
 }
 
 // A Wait describes what a command blocks on.
@@ -125,6 +126,7 @@ func (cl *Client) Unblock(err error) bool {
 	cl.stopWaiting()
 	c, out := cl.retry(), cl.Out()
 	mark := out.Mark()
+	c.mark = mark
 	if err == nil && cl.wait.finish != nil {
 		err = cl.wait.finish(c)
 	} else if err == nil {
@@ -133,6 +135,9 @@ func (cl *Client) Unblock(err error) bool {
 	if err != nil {
 		out.Rewind(mark)
 		c.Fail(err)
+	}
+	for _, l := range cl.Engine.Hooks.Unblocked {
+		l.f(c, err)
 	}
 	if cl.Flags&(ReplyOff|Silent) != 0 {
 		out.Rewind(mark)
@@ -172,6 +177,7 @@ func (e *Engine) offer(w *blocking.Waiter, key blocking.Key) bool {
 	if kind != cl.wait.Type && !cl.wait.AnyChange {
 		return kind != nil || e.impatient > 0
 	}
+	cl.wait.offered = key
 	c := cl.retry()
 	refusal := c.admit()
 	if refusal == ErrPostponed {
@@ -185,11 +191,21 @@ func (e *Engine) offer(w *blocking.Waiter, key blocking.Key) bool {
 	return true
 }
 
+// WokenBy is the key that has a call with Origin&Retry run again.
+func (c *Call) WokenBy() blocking.Key { return c.Client.wait.offered }
+
 // Wake has the clients that are blocked on key look at it again. Changed does this only for a key that is new
 // or replaced, so a command that makes an existing key ready, as XADD does, must call it.
 func (c *Call) Wake(key []byte) {
 	if c.Engine.waiters.Len() > 0 {
-		c.Engine.waiters.Signal(c.Index, key)
+		c.signal(key)
+	}
+}
+
+func (c *Call) signal(key []byte) {
+	c.Engine.waiters.Signal(c.Index, key)
+	for _, l := range c.Engine.Hooks.Signalled {
+		l.f(c, key)
 	}
 }
 

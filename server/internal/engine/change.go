@@ -155,6 +155,7 @@ func (c *Call) Notify(key []byte, event Event) {
 func (c *Call) Drop(entry *keyspace.Entry, event Event) {
 	entry.Delete()
 	s := c.AsSystem()
+	s.Dropped(entry.Key, event)
 	s.Notify(entry.Key, event)
 	s.SignalModified(entry.Key)
 	s.wakeImpatient(entry.Key)

@@ -13,6 +13,18 @@ type Hooks struct {
 	Ran Hook[func(*Call, error)]
 	// Refused follows a request that never reached its handler. Call.Command may be nil.
 	Refused Hook[func(*Call, error)]
+	// Unblocked follows the reply of a blocked command that was not run again, as after a timeout.
+	Unblocked Hook[func(*Call, error)]
+	// Discarded gets each queued request of a transaction that ends without running it.
+	Discarded Hook[func(*Client, *Command, [][]byte)]
+	// Signalled follows Call.Wake, if any client is blocked.
+	Signalled Hook[func(c *Call, key []byte)]
+	// Dropped follows the expiry or eviction of a key, or the expiry of some of its fields.
+	Dropped Hook[func(c *Call, key []byte, event Event)]
+	// Delivered precedes each message or invalidation that is sent to a client.
+	Delivered Hook[func(to *Client, channel, message []byte)]
+	// Reshaped follows a change of the server's role or slots, which it is told in words.
+	Reshaped Hook[func(how string)]
 	// Slow follows a command that reached the SLOWLOG or latency-monitor threshold.
 	Slow Hook[func(*Call, time.Duration)]
 	// Swept follows each round of removing expired keys, with the time that it took.
@@ -61,6 +73,27 @@ func SetHook[F any](h *Hook[F], name string, f F) {
 func UnsetHook[F any](h *Hook[F], name string) {
 	if i := slices.IndexFunc(*h, func(l listener[F]) bool { return l.name == name }); i >= 0 {
 		*h = slices.Concat((*h)[:i], (*h)[i+1:])
+	}
+}
+
+// Dropped calls the hook of that name.
+func (c *Call) Dropped(key []byte, event Event) {
+	for _, l := range c.Engine.Hooks.Dropped {
+		l.f(c, key, event)
+	}
+}
+
+// Delivered calls the hook of that name.
+func (cl *Client) Delivered(channel, message []byte) {
+	for _, l := range cl.Engine.Hooks.Delivered {
+		l.f(cl, channel, message)
+	}
+}
+
+// Reshaped calls the hook of that name.
+func (e *Engine) Reshaped(how string) {
+	for _, l := range e.Hooks.Reshaped {
+		l.f(how)
 	}
 }
 

@@ -6,6 +6,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"time"
+
+	"github.com/understudy-db/understudy/server/internal/resp"
 )
 
 // maxErrorCodes bounds Errors, whose keys a script can choose.
@@ -164,6 +166,9 @@ func (e *Engine) TimeEach(on bool) {
 func (c *Call) Cost() (took time.Duration, reply int) {
 	return c.Engine.Clock.uptime - c.started, c.Reply.Since(c.mark)
 }
+
+// ReplyMark is where the call's reply begins, for a Ran or Unblocked hook.
+func (c *Call) ReplyMark() resp.Mark { return c.mark }
 
 // lap returns the uptime, and charges what has passed to the untimed commands. If there are none,
 // the last reading will do, unless other work may have come between.

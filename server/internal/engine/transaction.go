@@ -81,13 +81,25 @@ func (c *Call) commitsQuickly() bool {
 
 // Discard ends any transaction, and all watches.
 func (cl *Client) Discard() {
-	cl.Flags &^= InMulti
+	if cl.Flags &^= InMulti; cl.tx.queue.Len() > 0 {
+		cl.reportDiscarded()
+	}
 	cl.tx.queue.Clear()
 	if cl.tx.rows = cl.tx.rows[:0]; cap(cl.tx.rows) > quickQueue {
 		cl.tx.rows = nil
 	}
 	cl.tx.flags, cl.tx.lacks, cl.tx.spoiled = 0, 0, false
 	cl.Unwatch()
+}
+
+func (cl *Client) reportDiscarded() {
+	for _, l := range cl.Engine.Hooks.Discarded {
+		rows := cl.tx.rows[len(cl.tx.rows)-cl.tx.queue.Len():]
+		for args := range cl.tx.queue.All {
+			l.f(cl, rows[0], args)
+			rows = rows[1:]
+		}
+	}
 }
 
 // Exec runs the open transaction and writes its reply.

@@ -160,6 +160,7 @@ func (n *Node) follow(primary config.Endpoint) {
 	engine.SetHook(&e.Hooks.Closing, hookName, n.dropLink)
 	n.afterUnit(n.record) // what this transaction has already written belongs to the old history
 	e.Go(n.link.run)
+	e.Reshaped("became a replica of " + primary.String())
 	n.roleChanged()
 }
 
@@ -176,6 +177,7 @@ func (n *Node) Promote() {
 	n.db = -1
 	n.record()
 	n.tendSoon()
+	n.e.Reshaped("became a primary")
 	n.roleChanged()
 }
 

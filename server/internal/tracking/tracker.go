@@ -2,6 +2,7 @@ package tracking
 
 import (
 	"github.com/understudy-db/understudy/server/internal/engine"
+	"github.com/understudy-db/understudy/server/internal/nocopy"
 	"github.com/understudy-db/understudy/server/internal/resp"
 	"github.com/understudy-db/understudy/server/internal/spec"
 )
@@ -145,6 +146,7 @@ func (t *Tracker) invalidate(key []byte, readers []int64) {
 		if w := t.begin(cl, (*engine.Client).Push); w != nil {
 			w.Array(1)
 			w.Bulk(key)
+			t.report(cl, key)
 		}
 	}
 }
@@ -159,6 +161,7 @@ func (t *Tracker) Flushed(*engine.Call, int) {
 			w.RESP3 = cl.RESP3()
 			w.Null()
 			w.RESP3 = own
+			t.report(cl, nil)
 		}
 	}
 }
@@ -171,6 +174,20 @@ func flushWriter(cl *engine.Client) *resp.Writer {
 		}
 	}
 	return cl.Push()
+}
+
+// Channel carries invalidations to a RESP2 client.
+const Channel = "__redis__:invalidate"
+
+// report tells the Delivered hook of an invalidation that begin has started. A nil key stands for all.
+func (t *Tracker) report(cl *engine.Client, key []byte) {
+	if len(t.engine.Hooks.Delivered) == 0 {
+		return
+	}
+	if redirect := modes.Of(cl).Redirect; redirect != 0 {
+		cl = t.engine.Client(redirect)
+	}
+	cl.Delivered([]byte(Channel), key)
 }
 
 // begin starts an invalidation for a client, up to its keys. It returns nil if there is no way to send one.
@@ -197,7 +214,7 @@ func (t *Tracker) begin(cl *engine.Client, writer func(*engine.Client) *resp.Wri
 		w := writer(to)
 		w.Push(3)
 		w.Text("message")
-		w.Text("__redis__:invalidate")
+		w.Text(Channel)
 		return w
 	}
 	return nil
@@ -216,6 +233,9 @@ func (t *Tracker) endTurn() {
 		t.Broadcasts.Flush(func(id int64) bool { return ModeOf(t.clients[id]).NoLoop }, func(id int64, keys []string) {
 			if w := t.begin(t.clients[id], (*engine.Client).Push); w != nil {
 				w.Texts(keys...)
+				for _, key := range keys {
+					t.report(t.clients[id], nocopy.Bytes(key))
+				}
 			}
 		})
 	}

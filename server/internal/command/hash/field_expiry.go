@@ -47,6 +47,9 @@ func expireFields(c *call, e *entry, cutoff int64, emptied onEmptied, named [][]
 			h.Delete(field)
 		}
 	}
+	if n > 0 {
+		s.Dropped(e.Key, hashEvent("hexpired"))
+	}
 	switch c.Engine.Stats.ExpiredFields += int64(n); {
 	case n > 0 && emptied == keepKey:
 		s.Notify(e.Key, event)
