@@ -4,8 +4,8 @@
 //
 // A parameter that changes what the server does is a field of Config, named
 // after its directive. One that only tunes Redis's internals is validated and
-// stored, so that CONFIG GET gives it back. One that cannot be honoured is
-// refused.
+// stored, so that CONFIG GET gives it back. One that cannot be honoured gets a
+// warning at the start, and an error from CONFIG SET.
 package config
 
 import (
@@ -179,7 +179,7 @@ type Config struct {
 	modules     []*Module // that the modules directive names; nil if there was none
 	loads       []Load
 
-	stored    map[string]string // by name, the stored parameters that have been set
+	stored    map[string]string // by name, the stored parameters that have been set, and the directives that were ignored
 	table     *table
 	saveGiven bool // the first save line replaces the default, and later ones add to it
 }

@@ -73,7 +73,7 @@ func (t Table) get() *table {
 }
 
 // Default returns the settings of an embedded server. They are Redis's, except
-// that it listens on a free port of 127.0.0.1 and has no save points.
+// that it listens on a free port of loopback and has no save points.
 func (t Table) Default() *Config { return t.get().embedded.Clone() }
 
 // Standalone returns the settings that the binary starts from. They are
