@@ -24,7 +24,7 @@ var layers = [][]string{
 	{"clientinfo"},
 	{"acl"},
 	{"script", "storage", "transport"},
-	{"replication"},
+	{"replication", "inside"},
 	{"cluster", "sentinel"},
 	{"control"},
 	{"command/handler"},

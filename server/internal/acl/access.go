@@ -47,8 +47,8 @@ func (a *Access) Init(e *engine.Engine) {
 	a.engine, a.Users = e, NewUsers(commands)
 	a.Version, a.Categories = e.Config.RedisVersion, e.Commands.Categories
 	a.followChannelDefault()
-	engine.SetHook(&e.Hooks.Connected, hookName, a.logOut)
-	engine.SetHook(&e.Hooks.Cleared, hookName, a.logOut)
+	engine.SetHook(&e.Hooks.Connected, hookName, a.LogOut)
+	engine.SetHook(&e.Hooks.Cleared, hookName, a.LogOut)
 }
 
 // ResetStats clears the counts of refusals.
@@ -82,7 +82,8 @@ func (a *Access) followChannelDefault() {
 	a.AllChannelsByDefault = a.engine.Config.NewUsersChannels() == config.AllChannels
 }
 
-func (a *Access) logOut(cl *engine.Client) {
+// LogOut makes a client the default user, who has given no password.
+func (a *Access) LogOut(cl *engine.Client) {
 	unknown := cl.Flags&engine.Hidden == 0 && !a.Default().Open()
 	*logins.Of(cl) = login{unknown: unknown}
 	cl.SetUnauthenticated(unknown)

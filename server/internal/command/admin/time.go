@@ -12,7 +12,7 @@ var timeCommands = engine.Family{Group: "server", Commands: []engine.Command{
 
 // TIME
 func timeCommand(c *call) error {
-	now := c.Time()
+	now := c.CalendarTime()
 	c.Reply.Array(2)
 	c.Reply.BulkInt(now.Unix())
 	return c.Reply.BulkInt(int64(now.Nanosecond() / 1000))

@@ -26,7 +26,7 @@ var (
 func (u *TimeUnit) Deadline(c *call, n int64) (int64, error) {
 	base := c.Now
 	if u.Absolute {
-		base = 0
+		base = -c.Lead()
 	}
 	const mostSeconds = math.MaxInt64 / 1000
 	deadline, ok := AddInts(base, n*u.Millis)

@@ -177,7 +177,9 @@ func httlIn(unit *handler.TimeUnit) func(*call) error {
 		for _, field := range fields {
 			left := fieldDeadline(c, h, field)
 			if left >= 0 {
-				if !unit.Absolute {
+				if unit.Absolute {
+					left += c.Lead()
+				} else {
 					left -= c.Now
 				}
 				left = (left + unit.Millis - 1) / unit.Millis

@@ -105,6 +105,8 @@ func restore(c *call) error {
 	relative := deadline != 0 && !o.absolute
 	if relative {
 		deadline += c.Now // as in Redis, one that overflows is in the past
+	} else if deadline != 0 {
+		deadline -= c.Lead()
 	}
 	was := e.Type()
 	existed := e.Delete()

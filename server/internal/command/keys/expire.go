@@ -86,6 +86,8 @@ func ttlIn(unit *handler.TimeUnit) func(*call) error {
 			return c.Reply.Int(-1)
 		case !unit.Absolute:
 			left = max(left-c.Now, 0)
+		default:
+			left += c.Lead()
 		}
 		if unit.Millis > 1 {
 			left = int64((uint64(left) + uint64(unit.Millis/2)) / uint64(unit.Millis))

@@ -230,7 +230,7 @@ func xadd(c *call) error {
 			message = digestFields(fields)
 		}
 		// An entry that was replicated with its ID was no duplicate where it was first added.
-		if id, seen := s.Recall(o.producer, message, c.Now); seen && !want.hasMs {
+		if id, seen := s.Recall(o.producer, message, c.Calendar()); seen && !want.hasMs {
 			s.Idempotency.Duplicates++
 			c.Dirty(1)
 			c.PreventPropagation()
@@ -241,13 +241,13 @@ func xadd(c *call) error {
 			return c.Reply.Null()
 		}
 	}
-	id, err := want.in(s, c.Now)
+	id, err := want.in(s, c.Calendar())
 	if err != nil {
 		return err
 	}
 	s.Add(c.Env, id, fields)
-	if s.Sweep(c.Now); len(o.producer) > 0 {
-		s.Remember(o.producer, message, id, c.Now)
+	if s.Sweep(c.Calendar()); len(o.producer) > 0 {
+		s.Remember(o.producer, message, id, c.Calendar())
 		s.Idempotency.Added++
 	}
 	trimmed := o.trims && s.Trim(&o.trim) > 0

@@ -48,7 +48,7 @@ func (m *groupMember) discard(p stream.Pending) {
 // takeClaim takes what XCLAIM has after the consumer.
 func takeClaim(c *call) (terms streamClaim, ids streamIDs, err error) {
 	a := &c.Args
-	terms = streamClaim{minIdle: a.Int64Or("ERR Invalid min-idle-time argument for XCLAIM"), time: c.Now, count: -1}
+	terms = streamClaim{minIdle: a.Int64Or("ERR Invalid min-idle-time argument for XCLAIM"), time: c.Calendar(), count: -1}
 	n := 0
 	for _, text := range a.All()[a.Pos():] {
 		if _, ok := parseStreamID(text, 0); !ok {
@@ -63,7 +63,7 @@ func takeClaim(c *call) (terms streamClaim, ids streamIDs, err error) {
 		case a.Flag("JUSTID"):
 			terms.justID = true
 		case a.Option("IDLE", 1):
-			terms.time = c.Now - a.Int64Or("ERR Invalid IDLE option argument for XCLAIM")
+			terms.time = c.Calendar() - a.Int64Or("ERR Invalid IDLE option argument for XCLAIM")
 		case a.Option("TIME", 1):
 			terms.time = a.Int64Or("ERR Invalid TIME option argument for XCLAIM")
 		case a.Option("RETRYCOUNT", 1):
@@ -74,8 +74,8 @@ func takeClaim(c *call) (terms streamClaim, ids streamIDs, err error) {
 			a.Fail(engine.Errorf("ERR Unrecognized XCLAIM option '%s'", handler.CString(a.Bytes())))
 		}
 	}
-	if terms.time < 0 || terms.time > c.Now {
-		terms.time = c.Now
+	if terms.time < 0 || terms.time > c.Calendar() {
+		terms.time = c.Calendar()
 	}
 	return terms, ids, a.Err()
 }
@@ -105,7 +105,7 @@ func xclaim(c *call) error {
 		case pending && !exists && !c.Lacks(release.ClaimsDropDeleted):
 			m.discard(p)
 			moved = false
-		case pending && isIdle(p, c.Now, terms.minIdle):
+		case pending && isIdle(p, c.Calendar(), terms.minIdle):
 			m.claim(&terms, p, e, exists)
 			n++
 		case !pending && exists && terms.force:
@@ -127,7 +127,7 @@ func xautoclaim(c *call) error {
 	a, w := &c.Args, c.Reply
 	key, group, name := a.Key(), a.Bytes(), a.Bytes()
 	s, g, err := editGroup(c, key, group, engine.ToRead)
-	terms := streamClaim{minIdle: a.Int64Or("ERR Invalid min-idle-time argument for XAUTOCLAIM"), time: c.Now, count: -1}
+	terms := streamClaim{minIdle: a.Int64Or("ERR Invalid min-idle-time argument for XAUTOCLAIM"), time: c.Calendar(), count: -1}
 	from, limit := streamStartOf(a, a.Bytes()), 100
 	for a.More() {
 		switch {
@@ -158,7 +158,7 @@ func xautoclaim(c *call) error {
 		}
 		if _, exists := s.Get(p.ID); !exists && !c.Lacks(release.ClaimsDropDeleted) {
 			deleted = append(deleted, p)
-		} else if isIdle(p, c.Now, terms.minIdle) {
+		} else if isIdle(p, c.Calendar(), terms.minIdle) {
 			idle = append(idle, p)
 		}
 	}

@@ -64,8 +64,8 @@ func (m *groupMember) join() {
 	if m.consumer != nil {
 		return
 	}
-	m.consumer, m.created = m.group.Join(m.name, m.call.Now)
-	if m.consumer.SeenTime = m.call.Now; m.created {
+	m.consumer, m.created = m.group.Join(m.name, m.call.Calendar())
+	if m.consumer.SeenTime = m.call.Calendar(); m.created {
 		m.call.Dirty(1)
 		m.call.Notify(m.key, streamEvent("xgroup-createconsumer"))
 	}
@@ -74,7 +74,7 @@ func (m *groupMember) join() {
 // deliver makes an entry pending for the consumer. lastID is where replicas are to have the group.
 func (m *groupMember) deliver(id stream.ID, time, count int64, lastID stream.ID) {
 	m.group.Deliver(id, m.consumer, time, count)
-	m.consumer.ActiveTime, m.delivered = m.call.Now, true
+	m.consumer.ActiveTime, m.delivered = m.call.Calendar(), true
 	m.stateClaim(id, time, count, lastID)
 }
 
@@ -271,7 +271,7 @@ func xgroupCreateconsumer(c *call) error {
 	if err != nil {
 		return err
 	}
-	_, created := g.Join(c.Args.Bytes(), c.Now)
+	_, created := g.Join(c.Args.Bytes(), c.Calendar())
 	if created {
 		groupChanged(c, key, "xgroup-createconsumer")
 	}

@@ -54,11 +54,11 @@ func xinfoConsumers(c *call) error {
 		m := handler.BeginFields(c)
 		m.Name("name").Bulk(consumer.Name)
 		m.Name("pending").Int(consumer.PendingCount())
-		m.Name("idle").Int64(max(c.Now-consumer.SeenTime, 0))
+		m.Name("idle").Int64(max(c.Calendar()-consumer.SeenTime, 0))
 		if consumer.ActiveTime == -1 {
 			m.Name("inactive").Int64(-1)
 		} else {
-			m.Name("inactive").Int64(c.Now - consumer.ActiveTime)
+			m.Name("inactive").Int64(c.Calendar() - consumer.ActiveTime)
 		}
 		m.End()
 	}
@@ -114,8 +114,8 @@ func describeStream(c *call, m *handler.FieldMap, s *stream.Stream) {
 	m.Name("entries-added").Int64(s.EntriesAdded)
 	replyStreamID(m.Name("recorded-first-entry-id"), s.FirstID())
 	settings, producers, messages := idempotencyOf(c, s), 0, 0
-	for p := range s.Producers(c.Now) {
-		producers, messages = producers+1, messages+p.Len(c.Now)
+	for p := range s.Producers(c.Calendar()) {
+		producers, messages = producers+1, messages+p.Len(c.Calendar())
 	}
 	m.Name("idmp-duration").Int64(settings.Duration)
 	m.Name("idmp-maxsize").Int64(settings.MaxSize)

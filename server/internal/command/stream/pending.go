@@ -172,8 +172,8 @@ func xpending(c *call) error {
 		if n >= limit || hi.Less(p.ID) {
 			break
 		}
-		if isIdle(p, c.Now, minIdle) {
-			idle := max(c.Now-p.DeliveryTime, 0)
+		if isIdle(p, c.Calendar(), minIdle) {
+			idle := max(c.Calendar()-p.DeliveryTime, 0)
 			if p.Released() {
 				idle = -1
 			}

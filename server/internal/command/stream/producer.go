@@ -102,12 +102,12 @@ func xidmprecord(c *call) error {
 	if _, found := s.Get(id); !found {
 		return engine.Error("ERR No such message in stream")
 	}
-	if known, seen := s.Recall(producer, message, c.Now); !seen {
+	if known, seen := s.Recall(producer, message, c.Calendar()); !seen {
 		settleIdempotency(c, s)
 		if c.Client.Flags&engine.MustObey != 0 && !c.Engine.IsReplica { // a restart opens no window again
-			s.Remember(producer, message, id, c.Now)
+			s.Remember(producer, message, id, c.Calendar())
 		} else {
-			s.RememberAwhile(producer, message, id, c.Now)
+			s.RememberAwhile(producer, message, id, c.Calendar())
 		}
 		s.Idempotency.Added++
 		c.Dirty(1)

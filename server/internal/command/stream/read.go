@@ -244,7 +244,7 @@ func (m *groupMember) readHistory(after stream.ID, limit int) {
 		}
 		if e, ok := m.stream.Get(p.ID); ok {
 			replyStreamEntry(w, e, 0)
-			m.group.Deliver(p.ID, m.consumer, m.call.Now, oneMoreDelivery(p))
+			m.group.Deliver(p.ID, m.consumer, m.call.Calendar(), oneMoreDelivery(p))
 		} else {
 			w.Array(2)
 			replyStreamID(w, p.ID)
@@ -272,9 +272,9 @@ func (m *groupMember) readNew(r *streamRead) bool {
 	for _, p := range idle {
 		e, _ := m.stream.Get(p.ID)
 		replyStreamEntry(w, e, 2)
-		w.Int64(c.Now - p.DeliveryTime)
+		w.Int64(c.Calendar() - p.DeliveryTime)
 		w.Int64(p.DeliveryCount)
-		m.deliver(p.ID, c.Now, oneMoreDelivery(p), before)
+		m.deliver(p.ID, c.Calendar(), oneMoreDelivery(p), before)
 	}
 	if from, _ := before.Next(); n < r.limit && before.Less(last.ID) {
 		for e := range m.stream.Range(from, last.ID) {
@@ -286,7 +286,7 @@ func (m *groupMember) readNew(r *streamRead) bool {
 				replyStreamEntry(w, e, 0)
 			}
 			if g.Advance(e.ID); !r.noAck {
-				m.deliver(e.ID, c.Now, 1, before)
+				m.deliver(e.ID, c.Calendar(), 1, before)
 			}
 			if n++; n == r.limit {
 				break
@@ -302,7 +302,7 @@ func (m *groupMember) readNew(r *streamRead) bool {
 // claimable returns the oldest pending entries that have been idle long enough and are still in the stream.
 func (m *groupMember) claimable(minIdle int64, limit int) (idle []stream.Pending) {
 	for p := range m.group.Oldest() {
-		if len(idle) == limit || !isIdle(p, m.call.Now, minIdle) {
+		if len(idle) == limit || !isIdle(p, m.call.Calendar(), minIdle) {
 			break
 		}
 		if _, ok := m.stream.Get(p.ID); ok {
@@ -316,7 +316,7 @@ func (m *groupMember) claimable(minIdle int64, limit int) (idle []stream.Pending
 func (m *groupMember) untilClaimable(minIdle int64) engine.Timeout {
 	for p := range m.group.Oldest() {
 		if _, ok := m.stream.Get(p.ID); ok {
-			return engine.Timeout(max(minIdle-(m.call.Now-p.DeliveryTime), 0))
+			return engine.Timeout(max(minIdle-(m.call.Calendar()-p.DeliveryTime), 0))
 		}
 	}
 	return 0

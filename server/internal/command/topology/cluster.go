@@ -99,10 +99,13 @@ const errNoCluster engine.Error = "ERR This instance has cluster support disable
 // InCluster makes a handler of one that needs the server to be a node.
 func InCluster(run func(*call, *cluster.Node) error) func(*call) error {
 	return func(c *call) error {
-		if !c.Config.ClusterEnabled {
-			return errNoCluster
+		if c.Config.ClusterEnabled {
+			return run(c, cluster.Of(c.Engine))
 		}
-		return run(c, cluster.Of(c.Engine))
+		if n := cluster.Posed(c); n != nil {
+			return run(c, n)
+		}
+		return errNoCluster
 	}
 }
 

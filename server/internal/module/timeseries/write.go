@@ -38,7 +38,7 @@ func parseSample(c *call, time, value []byte) (s sample, err error) {
 	if s.Value, ok = parseValue(value); !ok {
 		return s, engine.Error("ERR TSDB: invalid value")
 	}
-	n, ok := c.Now, true
+	n, ok := c.Calendar(), true
 	if string(time) != "*" {
 		n, ok = datatypes.ParseInt(time)
 	}
@@ -216,7 +216,7 @@ func nextTotal(c *call, r request, sign float64) (s *series, added sample, err e
 	if !ok {
 		return nil, added, engine.Error("ERR TSDB: invalid increase/decrease value")
 	}
-	time := c.Now
+	time := c.Calendar()
 	if at := r.find("TIMESTAMP"); at != absent && string(r.at(at+1)) != "*" {
 		if time, ok = datatypes.ParseInt(r.at(at + 1)); !ok {
 			return nil, added, errTimestamp
