@@ -30,8 +30,8 @@ type watchedFile struct {
 }
 
 type watchedReader struct {
-	io.Reader
-	watchedFile
+	io.ReadCloser
+	fs *watchedFS
 }
 
 func (w *watchedFS) check(op, name string) error {
@@ -54,15 +54,26 @@ func (w *watchedFS) Create(name string) (disk.File, error) { return w.watch(name
 func (w *watchedFS) Append(name string) (disk.File, error) { return w.watch(name, w.FS.Append) }
 
 func (w *watchedFS) Open(name string) (io.ReadCloser, error) {
+	if err := w.check("open", name); err != nil {
+		return nil, err
+	}
 	r, err := w.FS.Open(name)
-	if err = errors.Join(err, w.check("open", name)); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	w.open++
-	return watchedReader{r, watchedFile{fs: w}}, nil
+	return watchedReader{r, w}, nil
 }
 
-func (f watchedFile) Close() error { f.fs.open--; return nil }
+func (w *watchedFS) Truncate(name string, size int64) error {
+	if err := w.check("truncate", name); err != nil {
+		return err
+	}
+	return w.FS.Truncate(name, size)
+}
+
+func (f watchedFile) Close() error   { f.fs.open--; return f.File.Close() }
+func (r watchedReader) Close() error { r.fs.open--; return r.ReadCloser.Close() }
 
 func (f watchedFile) Sync() error {
 	if err := f.fs.check("sync", f.name); err != nil {
@@ -180,7 +191,7 @@ func TestAnyFailureInOpeningALogIsReportedAndLeavesNothingOpen(t *testing.T) {
 
 func TestReplayTellsOfEachFileAndOfADurableCut(t *testing.T) {
 	long := command("set k " + strings.Repeat("x", 600_000))
-	for _, failing := range []string{"", "sync 2"} {
+	for _, failing := range []string{"", "truncate 2"} {
 		fs := &watchedFS{FS: logWith(twoFiles, "VALKEY"+command("a"), long+command("multi x")+"*2\r\n"), failing: failing}
 		var seen []string
 		found, err := aofIn(fs).Replay(persistence.Replay{
@@ -199,7 +210,7 @@ func TestReplayTellsOfEachFileAndOfADurableCut(t *testing.T) {
 			t.Errorf("got %v, %v, %q and %d open files", found, err, seen, fs.open)
 		}
 	}
-	if found, err := aofIn(memfs.New()).Replay(persistence.Replay{}); found || err != nil {
+	if found, err := aofIn(memfs.NewStrict()).Replay(persistence.Replay{}); found || err != nil {
 		t.Errorf("with no files: got %v and %v", found, err)
 	}
 }
@@ -232,7 +243,7 @@ func TestManifestsQuoteNamesAsRedisReadsThem(t *testing.T) {
 	for name, want := range map[string]string{
 		"!~": `!~.1.base.rdb`, "a b": `"a b.1.base.rdb"`, "\x1f\x7f": `"\x1f\x7f.1.base.rdb"`, `"'`: `"\x22\x27.1.base.rdb"`, "`a`": "`a`.1.base.rdb",
 	} {
-		fs := memfs.New()
+		fs := memfs.NewStrict()
 		a := persistence.AOF{FS: fs, Dir: "data", DirName: "log", FileName: name}
 		log, _ := persistence.NewLog(a)
 		r, err := log.BeginRewrite(true)
@@ -291,7 +302,7 @@ func (f slowSyncFile) Sync() error {
 
 func TestAFailedSyncInTheMiddleOfAFileFailsIt(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		err := disk.Replace(slowSyncFS{memfs.New()}, "dump", "temp", func(w io.Writer) error {
+		err := disk.Replace(slowSyncFS{memfs.NewStrict()}, "dump", "temp", func(w io.Writer) error {
 			_, err := w.Write(make([]byte, 9<<20))
 			return err
 		})

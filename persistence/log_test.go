@@ -106,7 +106,7 @@ func TestFailingAnyOperationLosesNothingSynced(t *testing.T) {
 	luck := rand.New(rand.NewPCG(5, 6))
 	for _, failures := range []int{1, 2, 1000} {
 		for n := 0; ; n++ {
-			fs := memfs.New()
+			fs := memfs.NewStrict()
 			fs.Fail(n, failures)
 			c := new(counter)
 			check := func() {
@@ -156,7 +156,7 @@ func TestFailingAnyOperationLosesNothingSynced(t *testing.T) {
 func inFolder(path, name string) bool { return path == filepath.Join("data", "log", name) }
 
 func TestWritersShareALogThroughRewrites(t *testing.T) {
-	fs := memfs.New()
+	fs := memfs.NewStrict()
 	c := new(counter)
 	c.log, _ = persistence.NewLog(aofIn(fs))
 	var engine sync.Mutex
@@ -193,7 +193,7 @@ func TestSingleFileIsAdoptedWhateverFails(t *testing.T) {
 	}
 	file.WriteString(command("2"))
 	for n, done := 0, false; !done; n++ {
-		fs := memfs.New()
+		fs := memfs.NewStrict()
 		fs.Put(filepath.Join("data", "a.aof"), file.Bytes())
 		fs.Fail(n, 1000)
 		_, err := persistence.OpenLog(aofIn(fs))
@@ -216,7 +216,7 @@ func TestSingleFileIsAdoptedWhateverFails(t *testing.T) {
 func TestReplaceKeepsTheOldOrTheNew(t *testing.T) {
 	luck := rand.New(rand.NewPCG(7, 8))
 	for n, done := 0, false; !done; n++ {
-		fs := memfs.New()
+		fs := memfs.NewStrict()
 		fs.Put("dump", []byte("old"))
 		fs.Fail(n, 1)
 		done = disk.Replace(fs, "dump", "temp", func(w io.Writer) error {
@@ -234,7 +234,7 @@ func TestReplaceKeepsTheOldOrTheNew(t *testing.T) {
 func TestReplaceNoticesAnyFailureInALongFile(t *testing.T) {
 	part := make([]byte, 4<<20)
 	for n, done := 0, false; !done; n++ {
-		fs := memfs.New()
+		fs := memfs.NewStrict()
 		fs.Fail(n, 1)
 		err := disk.Replace(fs, "dump", "temp", func(w io.Writer) (err error) {
 			for i := 0; i < 3 && err == nil; i++ {
@@ -249,7 +249,7 @@ func TestReplaceNoticesAnyFailureInALongFile(t *testing.T) {
 }
 
 func logWith(manifest string, files ...string) *memfs.FS {
-	fs := memfs.New()
+	fs := memfs.NewStrict()
 	fs.Put(filepath.Join("data", "log", "a.aof.manifest"), []byte(manifest))
 	for i, text := range files {
 		fs.Put(filepath.Join("data", "log", strconv.Itoa(i+1)), []byte(text))

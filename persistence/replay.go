@@ -124,11 +124,7 @@ func (a AOF) cutTail(path string, whole int64, cause error, to Replay) error {
 	if err != nil || !forgiven {
 		return cause
 	}
-	f, err := a.FS.Append(path)
-	if err != nil {
-		return err
-	}
-	if err := errors.Join(f.Truncate(whole), f.Sync(), f.Close()); err != nil {
+	if err := a.FS.Truncate(path, whole); err != nil {
 		return err
 	}
 	to.Cut(path, whole, cause)

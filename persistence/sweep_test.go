@@ -32,7 +32,7 @@ func rewriteEmpty(log *persistence.Log) error {
 
 func TestOpeningRemovesWhatAKilledRewriteLeft(t *testing.T) {
 	for done, finished := 0, false; !finished; done++ {
-		fs := memfs.New()
+		fs := memfs.NewStrict()
 		log, _ := logFiles(t, fs)
 		if err := rewriteEmpty(log); err != nil {
 			t.Fatal(err)
@@ -49,7 +49,7 @@ func TestOpeningRemovesWhatAKilledRewriteLeft(t *testing.T) {
 }
 
 func TestSweepLeavesWhatMayBeAnothers(t *testing.T) {
-	fs := memfs.New()
+	fs := memfs.NewStrict()
 	kept := []string{"a.aof.4.base.rdb", "a.aof.4.incr.aof", "a.aof.5.incr.aof", "a.aof.manifest"}
 	fs.Put(filepath.Join("data", "log", "a.aof.manifest"),
 		[]byte("file a.aof.4.base.rdb seq 4 type b\nfile old seq 1 type h\nfile a.aof.4.incr.aof seq 4 type i\nfile a.aof.5.incr.aof seq 5 type i\n"))

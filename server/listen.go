@@ -15,6 +15,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/understudy-db/understudy/internal/errno"
 	"github.com/understudy-db/understudy/server/internal/config"
 	"github.com/understudy-db/understudy/server/internal/host"
 )
@@ -143,7 +144,7 @@ func (k *sockets) bind(addresses []string, port int) (listeners []net.Listener, 
 	}
 	// A port that is free on the first address may be taken on another.
 	for range 10 {
-		if listeners, err = k.tryBind(addresses, port); port != 0 || !errors.Is(err, syscall.EADDRINUSE) {
+		if listeners, err = k.tryBind(addresses, port); port != 0 || errno.Of(err) != syscall.EADDRINUSE {
 			break
 		}
 	}
@@ -173,7 +174,7 @@ func (k *sockets) tryBind(addresses []string, port int) ([]net.Listener, error) 
 			listeners, port = append(listeners, tcpListener{l, k}), l.Addr().(*net.TCPAddr).Port
 			continue
 		}
-		inUse := errors.Is(err, syscall.EADDRINUSE)
+		inUse := errno.Of(err) == syscall.EADDRINUSE
 		skipped = &listenError{address, port, err}
 		if inUse || !optional {
 			closeAll(listeners)
@@ -197,7 +198,7 @@ func (e *listenError) Unwrap() error { return e.err }
 
 func (e *listenError) Error() string {
 	text := fmt.Sprintf("Failed listening on port %d of %s: %v", e.port, strings.TrimPrefix(e.address, "-"), config.SystemReason(e.err))
-	if errors.Is(e.err, syscall.EADDRINUSE) {
+	if errno.Of(e.err) == syscall.EADDRINUSE {
 		text += " (stop the server that has it, or choose another port; 'port auto' finds a free one)"
 	}
 	return text
@@ -222,6 +223,10 @@ func (l tcpListener) Accept() (net.Conn, error) {
 func listenUnix(path string, mode fs.FileMode) ([]net.Listener, error) {
 	if host.InBubble() {
 		return nil, errSocketInBubble
+	}
+	// The system would say only "invalid argument". macOS has both the least room and long temporary folders.
+	if room := len(syscall.RawSockaddrUnix{}.Path) - 1; len(path) > room {
+		return nil, fmt.Errorf("can't open Unix socket %s: its path has %d bytes, and this system takes %d", path, len(path), room)
 	}
 	if info, err := os.Lstat(path); err == nil && info.Mode().Type() == fs.ModeSocket {
 		_ = os.Remove(path) // if it stays, Listen says so

@@ -2,9 +2,13 @@
 
 package main
 
-import "os"
+import (
+	"os"
+	"syscall"
+)
 
-var passedSignals = []os.Signal{os.Interrupt}
+// On Windows, SIGTERM is the closing of the console. Catching it leaves some seconds to save the data.
+var passedSignals = []os.Signal{os.Interrupt, syscall.SIGTERM}
 
-// reachedGroup reports whether the command has had a signal already. Ctrl-C goes to every process of the console.
+// reachedGroup reports whether the command has had a signal already. Both go to every process of the console.
 func reachedGroup(os.Signal) bool { return true }

@@ -12,12 +12,15 @@ import (
 
 // An FS is as much of a file system as a server needs. A file's bytes are
 // durable after its Sync, and its name after the SyncDir of its folder.
+// For Windows's sake, a file must be closed before it is renamed, replaced or removed.
 type FS interface {
 	Open(name string) (io.ReadCloser, error)
 	// Create opens an empty file for appending, in place of any old one.
 	Create(name string) (File, error)
 	// Append opens an existing file for appending.
 	Append(name string) (File, error)
+	// Truncate cuts a file short, durably. A File cannot, since on Windows a handle that appends has no right to.
+	Truncate(name string, size int64) error
 	Size(name string) (int64, error)
 	// List gives the names in a folder, in any order.
 	List(dir string) ([]string, error)
@@ -32,7 +35,6 @@ type FS interface {
 type File interface {
 	io.WriteCloser
 	Sync() error
-	Truncate(size int64) error
 }
 
 // OS is the operating system's FS.
@@ -49,6 +51,15 @@ func (OS) Create(name string) (File, error) {
 // Append implements FS.
 func (OS) Append(name string) (File, error) {
 	return os.OpenFile(name, os.O_WRONLY|os.O_APPEND, 0)
+}
+
+// Truncate implements FS.
+func (OS) Truncate(name string, size int64) error {
+	f, err := os.OpenFile(name, os.O_WRONLY, 0)
+	if err != nil {
+		return err
+	}
+	return errors.Join(f.Truncate(size), f.Sync(), f.Close())
 }
 
 // Size implements FS.
@@ -69,9 +80,6 @@ func (OS) List(dir string) ([]string, error) {
 	names, err := f.Readdirnames(0)
 	return names, errors.Join(err, f.Close())
 }
-
-// Rename implements FS.
-func (OS) Rename(from, to string) error { return os.Rename(from, to) }
 
 // Remove implements FS.
 func (OS) Remove(name string) error { return os.Remove(name) }

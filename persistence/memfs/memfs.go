@@ -4,6 +4,7 @@ package memfs
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"io/fs"
@@ -27,11 +28,13 @@ type FS struct {
 	newDirs map[string]bool   // folders whose parent has not been synced since they were made
 
 	ops, failFrom, failTo int
+	strict                bool
 }
 
 type inode struct {
 	data   []byte
 	synced int
+	open   int  // handles
 	lost   bool // a sync failed: as on Linux, later ones succeed without saving those bytes
 }
 
@@ -39,6 +42,18 @@ type inode struct {
 func New() *FS {
 	return &FS{names: map[string]*inode{}, durable: map[string]*inode{}, newDirs: map[string]bool{}}
 }
+
+// NewStrict returns one that, like Windows, refuses to rename, replace or remove a file that is open.
+func NewStrict() *FS {
+	m := New()
+	m.strict = true
+	return m
+}
+
+var errOpen = errors.New("the file is open")
+
+// busy reports whether a file, which may be nil, is held in place by a handle.
+func (m *FS) busy(n *inode) bool { return m.strict && n != nil && n.open > 0 }
 
 // Fail lets skip more changes succeed and fails the count after them.
 func (m *FS) Fail(skip, count int) {
@@ -73,6 +88,7 @@ func (m *FS) Crash(luck *rand.Rand) *FS {
 		names = m.names
 	}
 	after := New()
+	after.strict = m.strict
 	for _, name := range slices.Sorted(maps.Keys(names)) {
 		if m.newDirs[filepath.Dir(name)] && !lucky {
 			continue
@@ -114,15 +130,22 @@ func (m *FS) atomic(op, name string, do func() error) error {
 	})
 }
 
-// Bytes returns a copy of a file.
-func (m *FS) Bytes(name string) ([]byte, error) {
+// read looks at a file that must be there. It is no change, and so is never made to fail.
+func (m *FS) read(name string, look func(*inode)) error {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	n := m.names[name]
 	if n == nil {
-		return nil, &fs.PathError{Op: "open", Path: name, Err: fs.ErrNotExist}
+		return &fs.PathError{Op: "open", Path: name, Err: fs.ErrNotExist}
 	}
-	return bytes.Clone(n.data), nil
+	look(n)
+	return nil
+}
+
+// Bytes returns a copy of a file.
+func (m *FS) Bytes(name string) (data []byte, err error) {
+	err = m.read(name, func(n *inode) { data = bytes.Clone(n.data) })
+	return data, err
 }
 
 // Put makes a durable file.
@@ -134,15 +157,20 @@ func (m *FS) Put(name string, data []byte) {
 }
 
 // Open implements disk.FS.
-func (m *FS) Open(name string) (io.ReadCloser, error) {
-	b, err := m.Bytes(name)
-	return io.NopCloser(bytes.NewReader(b)), err
+func (m *FS) Open(name string) (r io.ReadCloser, err error) {
+	err = m.read(name, func(n *inode) { r = reader{bytes.NewReader(bytes.Clone(n.data)), m.handle(name, n)} })
+	return r, err
+}
+
+type reader struct {
+	io.Reader
+	io.Closer
 }
 
 // Size implements disk.FS.
-func (m *FS) Size(name string) (int64, error) {
-	b, err := m.Bytes(name)
-	return int64(len(b)), err
+func (m *FS) Size(name string) (size int64, err error) {
+	err = m.read(name, func(n *inode) { size = int64(len(n.data)) })
+	return size, err
 }
 
 // List implements disk.FS.
@@ -156,46 +184,66 @@ func (m *FS) List(dir string) (names []string, err error) {
 }
 
 // Create implements disk.FS.
-func (m *FS) Create(name string) (disk.File, error) {
-	f := &file{m, name, &inode{}}
-	return f, m.atomic("open", name, func() error {
-		if old := m.names[name]; old != nil {
-			*old = inode{}
-			f.inode = old
-		}
-		m.names[name] = f.inode
+func (m *FS) Create(name string) (f disk.File, err error) {
+	err = m.atomic("open", name, func() error {
+		n := cmp.Or(m.names[name], new(inode))
+		*n = inode{open: n.open}
+		m.names[name], f = n, m.handle(name, n)
 		return nil
 	})
+	return f, err
 }
 
 // existing is atomic for an operation on a file that must be there.
-func (m *FS) existing(op, name string, do func(*inode)) error {
+func (m *FS) existing(op, name string, do func(*inode) error) error {
 	return m.atomic(op, name, func() error {
 		if m.names[name] == nil {
 			return fs.ErrNotExist
 		}
-		do(m.names[name])
-		return nil
+		return do(m.names[name])
 	})
 }
 
 // Append implements disk.FS.
-func (m *FS) Append(name string) (disk.File, error) {
-	f := &file{fs: m, name: name}
-	return f, m.existing("open", name, func(n *inode) { f.inode = n })
+func (m *FS) Append(name string) (f disk.File, err error) {
+	err = m.existing("open", name, func(n *inode) error {
+		f = m.handle(name, n)
+		return nil
+	})
+	return f, err
+}
+
+// Truncate implements disk.FS.
+func (m *FS) Truncate(name string, size int64) error {
+	return m.existing("truncate", name, func(n *inode) error {
+		if n.data = n.data[:size]; !n.lost || n.synced > len(n.data) {
+			n.synced = len(n.data)
+		}
+		return nil
+	})
 }
 
 // Rename implements disk.FS.
 func (m *FS) Rename(from, to string) error {
-	return m.existing("rename", from, func(n *inode) {
+	return m.existing("rename", from, func(n *inode) error {
+		if m.busy(n) || m.busy(m.names[to]) {
+			return errOpen
+		}
 		delete(m.names, from)
 		m.names[to] = n
+		return nil
 	})
 }
 
 // Remove implements disk.FS.
 func (m *FS) Remove(name string) error {
-	return m.existing("remove", name, func(*inode) { delete(m.names, name) })
+	return m.existing("remove", name, func(n *inode) error {
+		if m.busy(n) {
+			return errOpen
+		}
+		delete(m.names, name)
+		return nil
+	})
 }
 
 // Mkdir implements disk.FS.
@@ -229,6 +277,13 @@ type file struct {
 	fs   *FS
 	name string
 	*inode
+	closed bool
+}
+
+// handle needs the lock.
+func (m *FS) handle(name string, n *inode) *file {
+	n.open++
+	return &file{fs: m, name: name, inode: n}
 }
 
 // Write writes half of p when it fails, as a disk that fills up does.
@@ -252,12 +307,12 @@ func (f *file) Sync() error {
 	})
 }
 
-func (f *file) Truncate(size int64) error {
-	return f.fs.atomic("truncate", f.name, func() error {
-		f.data = f.data[:size]
-		f.synced = min(f.synced, len(f.data))
-		return nil
-	})
+func (f *file) Close() error {
+	f.fs.mu.Lock()
+	defer f.fs.mu.Unlock()
+	if !f.closed {
+		f.closed = true
+		f.open--
+	}
+	return nil
 }
-
-func (f *file) Close() error { return nil }

@@ -1,7 +1,6 @@
 package controls
 
 import (
-	"errors"
 	"fmt"
 	"net"
 	"slices"
@@ -10,6 +9,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/understudy-db/understudy/internal/errno"
 	"github.com/understudy-db/understudy/server"
 	"github.com/understudy-db/understudy/tests/internal/require"
 	"github.com/understudy-db/understudy/tests/internal/wire"
@@ -102,7 +102,7 @@ func TestOutageAndRestart(t *testing.T) {
 	c.ok("SET k v", `SCRIPT LOAD "return 1"`, "TEST OUTAGE")
 	other.expectClosed()
 	c.do("GET k", "(error) ERR the server is down...")
-	if _, err := net.Dial("tcp", s.Addr()); !errors.Is(err, syscall.ECONNREFUSED) {
+	if _, err := net.Dial("tcp", s.Addr()); errno.Of(err) != syscall.ECONNREFUSED {
 		t.Errorf("dialling in an outage: %v", err)
 	}
 	if _, err := s.Dial(t.Context(), "", ""); err == nil {

@@ -2,7 +2,10 @@ package config
 
 import (
 	"errors"
+	"io/fs"
 	"strings"
+
+	"github.com/understudy-db/understudy/internal/errno"
 )
 
 // A Reason says why a value was refused, in the words that Redis uses.
@@ -22,5 +25,10 @@ func SystemReason(err error) error {
 		err = cause
 	}
 	text := err.Error()
+	if errors.Is(err, fs.ErrNotExist) {
+		text = "no such file or directory" // on Windows, even syscall.ENOENT has that system's words
+	} else if n := errno.Of(err); n != 0 {
+		text = n.Error()
+	}
 	return Reason(strings.ToUpper(text[:1]) + text[1:])
 }

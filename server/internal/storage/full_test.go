@@ -15,7 +15,7 @@ import (
 func TestFullDiskRefusesTheNextWrite(t *testing.T) {
 	for _, policy := range []string{"everysec", "no"} {
 		synctest.Test(t, func(t *testing.T) {
-			fs := memfs.New()
+			fs := memfs.NewStrict()
 			n := start(t, fs, logged, "appendfsync "+policy)
 			other := n.dial()
 			n.expect("INCR n", ":1")
@@ -36,7 +36,7 @@ func TestFullDiskRefusesTheNextWrite(t *testing.T) {
 
 func TestNoWriteIsAcknowledgedAfterTheLastSave(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		n := start(t, memfs.New(), "save 3600 1")
+		n := start(t, memfs.NewStrict(), "save 3600 1")
 		n.e.Do(func() { storage.Of(n.e).Stop = func() {} })
 		n.expect("SHUTDOWN", "closed")
 		time.AfterFunc(time.Second, n.e.Close)

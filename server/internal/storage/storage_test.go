@@ -116,7 +116,7 @@ const logged, always = "appendonly yes", "appendfsync always"
 
 func TestSavePoints(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		fs := memfs.New()
+		fs := memfs.NewStrict()
 		n := start(t, fs, "save 100 1 10 3")
 		saved := func(want string) { t.Helper(); start(t, fs.Crash(nil)).expect("INCRBY n 0", want) }
 		n.do("INCR n")
@@ -144,7 +144,7 @@ func TestSavePoints(t *testing.T) {
 
 func TestBackgroundSaveHoldsOneInstant(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		fs := memfs.New()
+		fs := memfs.NewStrict()
 		n := start(t, fs, "rdb-key-save-delay 1000000")
 		n.do("MSET a 1 b 1")
 		n.do("RPUSH list " + strings.Repeat("element ", 500))
@@ -161,7 +161,7 @@ func TestBackgroundSaveHoldsOneInstant(t *testing.T) {
 
 func TestFailedSaveRefusesWritesAndKeepsTheOldFile(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		fs := memfs.New()
+		fs := memfs.NewStrict()
 		n := start(t, fs, "save 1 1")
 		n.do("SET a old")
 		wait(time.Second)
@@ -183,7 +183,7 @@ func TestFailedSaveRefusesWritesAndKeepsTheOldFile(t *testing.T) {
 
 func TestEverySecond(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		fs := memfs.New()
+		fs := memfs.NewStrict()
 		n := start(t, fs, logged)
 		n.do("SET a 1")
 		if file, _ := fs.Bytes("appendonlydir/appendonly.aof.1.incr.aof"); !bytes.Contains(file, []byte("SET")) {
@@ -233,7 +233,7 @@ func (f slowFile) Sync() error {
 
 func TestAlwaysHoldsRepliesForASharedSync(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		fs := slowFS{memfs.New(), new(int)}
+		fs := slowFS{memfs.NewStrict(), new(int)}
 		start(t, fs.FS, logged).e.Close()
 		first := start(t, fs, logged, always)
 		first.send("INCR n")
@@ -266,7 +266,7 @@ func TestFailingAnyOperationLosesNoAcknowledgedWrite(t *testing.T) {
 	for _, failures := range []int{1, 1000} {
 		for skip, reached := 0, true; reached; skip++ {
 			synctest.Test(t, func(t *testing.T) {
-				fs := memfs.New()
+				fs := memfs.NewStrict()
 				n := start(t, fs, logged, always, "rdb-key-save-delay 1000")
 				first, acknowledged := fs.Ops(), 0
 				fs.Fail(skip, failures)
@@ -305,7 +305,7 @@ func TestFailingAnyOperationLosesNoAcknowledgedWrite(t *testing.T) {
 
 func TestLogHoldsEffects(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		fs := memfs.New()
+		fs := memfs.NewStrict()
 		n := start(t, fs, "save ")
 		// The log begins between two transactions, never inside one.
 		for _, command := range []string{"MULTI", "INCR n", "CONFIG SET appendonly yes", "INCR n", "EXEC", "INCR n"} {
@@ -337,7 +337,7 @@ func TestDuplicateThatRedisLoggedIsNotAdded(t *testing.T) {
 		for _, words := range []string{"s 1-1 a 1", "s IDMPAUTO p * a 1", "s 1-2 a 2"} {
 			file = storage.AppendCommand(file, "XADD", bytes.Fields([]byte(words))...)
 		}
-		fs := memfs.New()
+		fs := memfs.NewStrict()
 		fs.Put("appendonly.aof", file)
 		start(t, fs, logged).expect("XRANGE s - +", "1-1 a 1 1-2 a 2")
 	})
@@ -345,7 +345,7 @@ func TestDuplicateThatRedisLoggedIsNotAdded(t *testing.T) {
 
 func TestLogThatCannotStartFailsTheWholeConfigSet(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		fs := memfs.New()
+		fs := memfs.NewStrict()
 		n := start(t, fs)
 		fs.Fail(0, 1)
 		n.expect("CONFIG SET appendonly yes maxclients 7", "Unable to turn on AOF")
@@ -356,7 +356,7 @@ func TestLogThatCannotStartFailsTheWholeConfigSet(t *testing.T) {
 
 func TestLogIsRewrittenOnceItDoubles(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		fs := memfs.New()
+		fs := memfs.NewStrict()
 		n := start(t, fs, logged, "auto-aof-rewrite-min-size 2kb")
 		for range 1000 {
 			n.do("INCR n")
@@ -377,7 +377,7 @@ func TestLogIsRewrittenOnceItDoubles(t *testing.T) {
 
 func TestCloseSavesNothingOfAScriptThatItInterrupts(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		fs := memfs.New()
+		fs := memfs.NewStrict()
 		n := start(t, fs, logged, "save 1000 1")
 		n.do("SET a 1")
 		n.do("SAVE")
@@ -392,7 +392,7 @@ func TestCloseSavesNothingOfAScriptThatItInterrupts(t *testing.T) {
 
 func TestFailedReloadKeepsTheData(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		fs := memfs.New()
+		fs := memfs.NewStrict()
 		n := start(t, fs, logged, "enable-debug-command yes")
 		n.do("SET a 1")
 		fs.Put("test.rdb", []byte("REDIS0011\x00\x01b\x01c"))

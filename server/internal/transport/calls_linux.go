@@ -1,3 +1,5 @@
+//go:build !understudy_portable
+
 package transport
 
 // These are the calls that package syscall lacks. x/sys/unix has them, but adds a CPU second to every importer's first build.

@@ -1,4 +1,4 @@
-//go:build unix && !linux
+//go:build unix && (!linux || understudy_portable)
 
 package transport
 

@@ -1,3 +1,5 @@
+//go:build !understudy_portable
+
 package transport
 
 import (

@@ -1,3 +1,5 @@
+//go:build !understudy_portable
+
 package transport
 
 // Linux has had these since 4.3, but package syscall does not name them.

@@ -1,4 +1,4 @@
-//go:build unix
+//go:build linux || windows
 
 package server
 
@@ -14,14 +14,10 @@ func reserve(addr *net.TCPAddr) (release func()) {
 	if ip := addr.IP.To4(); ip != nil {
 		family, sockaddr = syscall.AF_INET, &syscall.SockaddrInet4{Port: addr.Port, Addr: [4]byte(ip)}
 	}
-	syscall.ForkLock.RLock()
-	defer syscall.ForkLock.RUnlock()
-	fd, err := syscall.Socket(family, syscall.SOCK_STREAM, 0)
+	fd, err := listenerSocket(family)
 	if err != nil {
 		return func() {}
 	}
-	syscall.CloseOnExec(fd)
-	_ = syscall.SetsockoptInt(fd, syscall.SOL_SOCKET, syscall.SO_REUSEADDR, 1)
 	_ = syscall.Bind(fd, sockaddr)
-	return func() { _ = syscall.Close(fd) }
+	return func() { _ = closeSocket(fd) }
 }
