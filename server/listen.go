@@ -176,7 +176,8 @@ func (k *sockets) tryBind(addresses []string, port int) ([]net.Listener, error) 
 		}
 		inUse := errno.Of(err) == syscall.EADDRINUSE
 		skipped = &listenError{address, port, err}
-		if inUse || !optional {
+		// As in Redis, an address of a family that the system lacks is optional too: old files bind ::1.
+		if inUse || !optional && errno.Of(err) != syscall.EAFNOSUPPORT {
 			closeAll(listeners)
 			return nil, skipped
 		}
