@@ -67,6 +67,7 @@ func StartCluster(shards, replicas int, opts ...Option) (*Cluster, error) {
 		c.addresses = append(c.addresses, config.Endpoint{Host: addr.IP.String(), Port: cmp.Or(addr.Port, nodes[i].Port())})
 	}
 	c.acquaint()
+	c.control.Spawn = spawner(c.Fork)
 	c.control.Settle = c.topology.Settle
 	if err := c.topology.Open(c.addresses, fixture); err != nil {
 		c.Close()
@@ -81,7 +82,7 @@ func StartCluster(shards, replicas int, opts ...Option) (*Cluster, error) {
 func joinCluster(n *cluster.Node, e *engine.Engine) {
 	panel := control.Of(e)
 	n.Join(e, panel)
-	panel.Topology = n.Snapshot
+	panel.Node = n
 }
 
 // nodeHost makes any outage of a node known to the others.

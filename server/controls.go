@@ -7,6 +7,9 @@ import (
 	"github.com/understudy-db/understudy/server/internal/engine"
 )
 
+// scope is the server alone, even in a group.
+func (s *Server) scope() control.Scope { return control.Scope{Node: s.engine} }
+
 // everywhere applies a control to the server, and to the others of its cluster or replica set.
 func (s *Server) everywhere(apply func(*control.Panel) error) error {
 	return control.Everywhere(s.engine, apply)
@@ -60,27 +63,21 @@ func (s *Server) Restore(name string) error {
 
 // AwaitBlocked waits until at least n clients, or for 0 none, are blocked on a key.
 func (s *Server) AwaitBlocked(key string, n int, timeout time.Duration) error {
-	return s.await(control.Condition{Name: key, Clients: n}, timeout)
+	return await(s.scope(), control.Condition{Name: key, Clients: n}, timeout)
 }
 
 // AwaitSubscribed waits until at least n clients, or for 0 none, would get a message sent to a channel.
 func (s *Server) AwaitSubscribed(channel string, n int, timeout time.Duration) error {
-	return s.await(control.Condition{Subscribed: true, Name: channel, Clients: n}, timeout)
+	return await(s.scope(), control.Condition{Subscribed: true, Name: channel, Clients: n}, timeout)
 }
 
-func (s *Server) await(condition control.Condition, timeout time.Duration) error {
-	outcome := make(chan error, 1)
-	err := control.With(s.engine, func(p *control.Panel) error {
-		p.Await(condition, timeout, nil, func(_ int, err error) { outcome <- err })
-		return nil
-	})
-	if err != nil {
-		return err
-	}
-	select {
-	case err = <-outcome:
-		return err
-	case <-s.done:
-		return engine.ErrClosed
-	}
+func await(scope control.Scope, condition control.Condition, timeout time.Duration) error {
+	_, err := scope.Await(condition, timeout, nil)
+	return err
+}
+
+func show(scope control.Scope, pattern string) string {
+	listing, err := scope.Show(pattern)
+	must(err)
+	return string(listing)
 }

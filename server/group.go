@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/understudy-db/understudy/server/internal/config"
@@ -26,7 +27,9 @@ type group struct {
 	members   []*Server
 	addresses []config.Endpoint // of each member, as clients are told
 	control   control.Group
-	folder    string // begins the name of each member's folder
+	settings  settings     // that it started from, for its forks
+	running   atomic.Int32 // members that have not closed
+	folder    string       // begins the name of each member's folder
 	// firstPrimary gives the member that starts as the primary of member i, which may be i itself.
 	firstPrimary func(i int) int
 }
@@ -48,9 +51,13 @@ func (g *group) startFrom(common settings, n, housed int, adapt func(i int, set 
 		return err
 	}
 	g.control.Members, g.control.Port = g.engines, func(i int) int { return g.addresses[i].Port }
+	g.settings = common
 	for i := range n {
 		set := common
 		set.config, set.group = common.config.Clone(), &g.control
+		if from := common.origin; from != nil {
+			set.config, set.seed, set.parent = from.seeds[i].Config, from.seeds[i], from.parents[i]
+		}
 		var s *Server
 		if err = g.separate(set.config, i); err == nil {
 			if i < len(homes) {
@@ -63,7 +70,8 @@ func (g *group) startFrom(common settings, n, housed int, adapt func(i int, set 
 			g.Close()
 			return err
 		}
-		g.members = append(g.members, s)
+		g.members, s.group = append(g.members, s), g
+		g.running.Add(1)
 	}
 	return nil
 }
@@ -96,23 +104,28 @@ func (g *group) separate(cfg *config.Config, i int) error {
 	if i > 0 {
 		cfg.Seed, cfg.PidFile = rand.NewPCG(cfg.Seed, uint64(i)).Uint64(), ""
 	}
-	// Names that are relative to dir keep their meaning although dir changes.
-	tls := &cfg.TLS
-	for _, file := range []*string{&cfg.LogFile, &cfg.UnixSocket, &cfg.PidFile, &cfg.ACLFile,
-		&tls.CertFile, &tls.KeyFile, &tls.ClientCertFile, &tls.ClientKeyFile, &tls.CACertFile, &tls.CACertDir} {
-		if *file == "" {
-			continue
-		}
-		path, err := filepath.Abs(cfg.Path(*file))
-		if err != nil {
-			return err
-		}
-		if *file = path; i > 0 && (file == &cfg.LogFile || file == &cfg.UnixSocket) {
+	cfg.File = ""
+	if err := anchor(cfg); err != nil {
+		return err
+	}
+	for _, file := range []*string{&cfg.LogFile, &cfg.UnixSocket} {
+		if i > 0 && *file != "" {
 			*file += "." + strconv.Itoa(i)
 		}
 	}
-	cfg.File = ""
 	return nil
+}
+
+// anchor lets the names that are relative to dir keep their meaning although dir changes.
+func anchor(cfg *config.Config) (err error) {
+	tls := &cfg.TLS
+	for _, file := range []*string{&cfg.LogFile, &cfg.UnixSocket, &cfg.PidFile, &cfg.ACLFile,
+		&tls.CertFile, &tls.KeyFile, &tls.ClientCertFile, &tls.ClientKeyFile, &tls.CACertFile, &tls.CACertDir} {
+		if *file != "" && err == nil {
+			*file, err = filepath.Abs(cfg.Path(*file))
+		}
+	}
+	return err
 }
 
 func (g *group) engines() []*engine.Engine {

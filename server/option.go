@@ -22,6 +22,7 @@ type settings struct {
 	parent   *Server
 	seed     *control.Seed
 	group    *control.Group
+	origin   *origin // of a group that is a fork
 	// succession is for a member of a group that keeps files.
 	succession *storage.Succession
 	sentinel   sentinelSettings

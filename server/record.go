@@ -53,13 +53,7 @@ func (s *Server) Commands() (commands []Command) {
 }
 
 // Show lists the keys that match a pattern, with their values, for people to read.
-func (s *Server) Show(pattern string) (listing string) {
-	must(control.With(s.engine, func(p *control.Panel) error {
-		listing = string(p.Show(pattern))
-		return nil
-	}))
-	return listing
-}
+func (s *Server) Show(pattern string) string { return show(s.scope(), pattern) }
 
 // explain prints what a failed test did to the server.
 func (s *Server) explain(t TB) {

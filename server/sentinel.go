@@ -120,6 +120,7 @@ func StartSentinel(replicas int, opts ...Option) (*Sentinel, error) {
 		s.addresses = append(s.addresses, config.Endpoint{Host: cmp.Or(cfg.ReplicaAnnounceIP, addr.IP.String()), Port: cmp.Or(addr.Port, madeUpSentinelPort+i)})
 	}
 	s.acquaint()
+	s.control.Spawn = spawner(s.Fork)
 	s.watch()
 	s.catchUp()
 	s.open()

@@ -29,7 +29,9 @@ type Server struct {
 	done      chan struct{}
 	announced bool
 	lineage   *lineage
-	parent    *Server // that forked it
+	parent    *Server             // that forked it
+	group     *group              // that it is a member of
+	panicked  func(report string) // set if it belongs to a test; it needs the lineage's lock
 	recording bool
 	pidFile   string // to be removed at the end
 }
@@ -59,18 +61,23 @@ func Run(t TB, opts ...Option) *Server {
 func (s *Server) serveTest(t TB) {
 	var panics []string
 	s.lineage.mu.Lock()
-	s.lineage.panicked = func(report string) { panics = append(panics, report) }
+	s.panicked = func(report string) { panics = append(panics, report) }
 	s.lineage.mu.Unlock()
 	t.Cleanup(func() {
 		if s.recording && t.Failed() {
 			s.explain(t)
 		}
+		s.logUnusedFaults(t) // before Close passes them to a parent
 		if s.Close(); s.Err() != nil {
 			t.Logf("understudy: closed without saving: %v", s.Err())
 		}
+		s.awaitInterceptors(t)
+		s.logUnusedFaults(t) // those of its forks
 		if len(command.Imported) == 0 && slices.ContainsFunc(s.Unsupported(), func(name string) bool { return strings.HasPrefix(name, "FT.") }) {
 			t.Logf("understudy: %s", config.SearchImport)
 		}
+		s.lineage.mu.Lock()
+		defer s.lineage.mu.Unlock()
 		for _, report := range panics {
 			t.Errorf("understudy: %s", report)
 		}
@@ -139,7 +146,7 @@ func (s *Server) prepare(set settings) error {
 		s.lineage = s.parent.lineage
 	}
 	e.Relisten = s.relisten
-	e.OnPanic = s.lineage.notePanic
+	e.OnPanic = s.notePanic
 	engine.SetHook(&e.Hooks.Refused, "lineage", s.lineage.noteRefusal)
 	if set.onFlush != nil {
 		e.Observers.AddForDrops(func(int) { set.onFlush() })

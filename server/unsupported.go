@@ -20,8 +20,8 @@ func (s *Server) Unsupported() []string {
 
 // noteRefusal remembers an unknown command that Redis may have. Clients probe for subcommands of CLIENT as
 // they connect, and expect refusals; TEST is ours alone; and a real sentinel refuses most commands too.
-func (l *lineage) noteRefusal(c *engine.Call, _ error) {
-	if c.Command != nil || c.Engine.Served.Sentinel {
+func (l *lineage) noteRefusal(c *engine.Call, refusal error) {
+	if _, answered := refusal.(engine.Answer); answered || c.Command != nil || c.Engine.Served.Sentinel {
 		return
 	}
 	args := c.Args.All()

@@ -84,7 +84,9 @@ func (l *launch) serve(servers []*server.Server, extra []string, report string) 
 	if l.throwaway() {
 		reportUnsupported(servers)
 	}
-	if saved := closeAll(servers); !saved && err == nil {
+	saved := closeAll(servers)
+	reportUnusedFaults(servers) // once they have closed, so as to have those of spawned servers too
+	if !saved && err == nil {
 		return exitStatus(1)
 	}
 	return err
@@ -139,5 +141,13 @@ func reportUnsupported(servers []*server.Server) {
 	}
 	if slices.Sort(names); len(names) > 0 {
 		fmt.Fprintln(os.Stderr, errorPrefix+"clients sent commands that this server does not have:", strings.Join(slices.Compact(names), ", "))
+	}
+}
+
+func reportUnusedFaults(servers []*server.Server) {
+	for _, s := range servers {
+		for _, fault := range s.UnusedFaults() {
+			fmt.Fprintln(os.Stderr, errorPrefix+"this fault never struck, so it tested nothing:", fault)
+		}
 	}
 }

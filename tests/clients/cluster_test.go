@@ -1,6 +1,7 @@
 package clients
 
 import (
+	"cmp"
 	"net"
 	"os"
 	"path/filepath"
@@ -100,9 +101,9 @@ func testRueidisCluster(t *testing.T, c *server.Cluster) {
 	countThroughChanges(t, c, func(key string) (int64, error) { return r.Do(ctx, r.B().Incr().Key(key).Build()).AsInt64() })
 }
 
-// firstNode is for run, which needs only a port.
+// firstNode is for run, which needs only a port: the TLS one, if there is one.
 func firstNode(c *server.Cluster) *process.Server {
-	_, port, _ := net.SplitHostPort(c.Addrs()[0])
+	_, port, _ := net.SplitHostPort(cmp.Or(c.Nodes()[0].TLSAddr(), c.Addrs()[0]))
 	return &process.Server{Port: port}
 }
 

@@ -124,7 +124,7 @@ func TestFunctionsForgetTheirVariables(t *testing.T) {
 	for _, control := range append(rewinds, "TEST RESTART") {
 		s := server.RunSentinel(t, 1, server.Load(dir+"/dump.rdb"), server.Config("port", "0"))
 		require.NoError(t, s.Snapshot("seed"))
-		for _, node := range s.Nodes()[1:] {
+		for _, node := range append(s.Replicas(), s.Primary()) {
 			c := dial(t, node)
 			c.do("FCALL_RO count 0", "(integer) 1")
 			c.do("FCALL_RO count 0", "(integer) 2")

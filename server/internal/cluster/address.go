@@ -35,6 +35,12 @@ func (n *Node) Port() int {
 	return cmp.Or(c.port, c.tlsPort)
 }
 
+// HasPort reports whether the node announces a port, plain or TLS. It needs no lock.
+func (n *Node) HasPort(port int) bool {
+	c := n.card.Load()
+	return port != 0 && (port == c.port || port == c.tlsPort)
+}
+
 // An Address is where one client can reach a node.
 type Address struct {
 	IP, Hostname string

@@ -79,13 +79,10 @@ func (n *Node) Join(e *engine.Engine, controls Controls) {
 	})
 }
 
-// Snapshot records the layout, and returns the function that puts it back. Both need the node's lock.
-func (n *Node) Snapshot() (restore func()) {
-	saved := n.Topology.Layout()
-	return func() {
-		n.Topology.restore(saved)
-		n.adapt()
-	}
+// Restore goes back to an earlier layout of this cluster, or of one that it was forked from.
+func (n *Node) Restore(saved *Layout) {
+	n.Topology.restore(saved)
+	n.adapt()
 }
 
 // Rename draws a new ID for the node and, if it is a primary, another for its shard. It is for the copy that Change passes.

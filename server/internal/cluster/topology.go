@@ -35,7 +35,7 @@ type Layout struct {
 	// Assigned counts the slots that have a shard, Failed those whose primary is down, and Size the shards that have a slot.
 	Assigned, Failed, Size int
 
-	version int // changes with every edit, unless that only marks a node down or up
+	version version // changes with every edit, unless that only marks a node down or up
 	ids     []string
 	down    []bool
 	quorate bool
@@ -43,6 +43,11 @@ type Layout struct {
 	owners  [Slots]int16
 	// presumed marks the slots that a lone node took unasked, and so may still be given.
 	presumed [Slots]bool
+}
+
+type version struct {
+	of     *Topology
+	number int
 }
 
 // A Shard is a primary and its replicas.
@@ -65,7 +70,7 @@ type Move struct {
 func NewTopology(shards, replicas int) *Topology {
 	size := shards * (1 + replicas)
 	t := &Topology{steering: make(chan struct{}, 1)}
-	l := &Layout{ids: make([]string, size), down: make([]bool, size)}
+	l := &Layout{version: version{of: t}, ids: make([]string, size), down: make([]bool, size)}
 	for i := range size {
 		t.nodes = append(t.nodes, &Node{Topology: t, Shard: i % shards, index: i, scriptSlot: noSlot})
 	}
@@ -120,18 +125,23 @@ func (t *Topology) replace(edit func(*Layout) error) error {
 func (t *Topology) change(edit func(*Layout) error) error {
 	return t.replace(func(l *Layout) error {
 		t.versions++
-		l.version = t.versions
+		l.version = version{t, t.versions}
 		return edit(l)
 	})
 }
 
-// restore goes back to an earlier layout. Nodes that are down stay so.
+// restore goes back to an earlier layout. Nodes that are down stay so. Of another cluster's layout, it takes all but the IDs.
 func (t *Topology) restore(saved *Layout) {
 	if t.Layout().version != saved.version {
 		_ = t.replace(func(l *Layout) error { // this edit cannot fail
-			down := l.down
+			own := *l
 			*l = *saved
-			l.down = down
+			if l.down = own.down; saved.Shards[0].Primary.Topology != t {
+				l.ids, l.Shards = own.ids, own.Shards
+				for i, shard := range saved.Shards {
+					l.Shards[i].Primary, l.Shards[i].Epoch = t.nodes[shard.Primary.index], shard.Epoch
+				}
+			}
 			return nil
 		})
 	}

@@ -1,15 +1,18 @@
 package control
 
 import (
+	"cmp"
+	"fmt"
+	"maps"
 	"math/rand/v2"
 	"slices"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/understudy-db/understudy/server/internal/engine"
-	"github.com/understudy-db/understudy/server/internal/glob"
 	"github.com/understudy-db/understudy/server/internal/memory"
-	"github.com/understudy-db/understudy/server/internal/spec"
 )
 
 const maxFaults = 1024
@@ -32,33 +35,68 @@ type Fault struct {
 	Error  string
 	Delay  time.Duration
 
-	Command     string  // a name, such as "get" or "client|list"
+	Command     string  // see Scope.commandFilter
 	Key, Client string  // patterns
 	Count       int     // the times it strikes, or 0 for no limit
 	Rate        float64 // the share of matching requests that it strikes, or 0 for all
 }
 
+// String spells the fault as the arguments of TEST FAULT.
+func (f Fault) String() string {
+	text := []byte([...]string{Fail: "ERROR ", Delay: "DELAY ", Hang: "HANG", Drop: "DROP", DropReply: "DROP-REPLY"}[f.Action])
+	switch f.Action {
+	case Fail:
+		text = AppendWord(text, []byte(f.Error))
+	case Delay:
+		text = fmt.Append(text, f.Delay.Milliseconds())
+	}
+	for _, filter := range [...][2]string{{" COMMAND ", f.Command}, {" KEY ", f.Key}, {" CLIENT ", f.Client}} {
+		if filter[1] != "" {
+			text = AppendWord(append(text, filter[0]...), []byte(filter[1]))
+		}
+	}
+	if f.Count != 0 {
+		text = fmt.Append(text, " COUNT ", f.Count)
+	}
+	if f.Rate != 0 {
+		text = fmt.Append(text, " RATE ", f.Rate)
+	}
+	return string(text)
+}
+
+// An armedFault is shared by the servers that it covers, so that its count and its draws are theirs together.
 type armedFault struct {
 	Fault
-	command *engine.Command
+	commands commandFilter
+	number   int            // its place in the order of arming
+	node     *engine.Engine // the one that it names, if any
+	port     int            // of that node, in a group
+
+	cleared atomic.Bool // on some server
+	struck  atomic.Int64
+	mu      sync.Mutex // orders draws, and the strikes that follow from them
 	random  *rand.Rand
 }
 
-// Faults are the failures that a test has asked for. They meet only the top-level requests of
-// ordinary clients, and never TEST. Of several that match a request, the oldest strikes.
-type Faults struct {
-	engine *engine.Engine
-	armed  []*armedFault
-	down   bool
-	struck map[*engine.Client]*strike
-	keys   []spec.Key
+func (f *armedFault) String() string {
+	if f.port != 0 {
+		return fmt.Sprintf("%v, on node %d", f.Fault, f.port)
+	}
+	return f.Fault.String()
 }
 
-// A strike is what has been done to a client's latest request, which is offered again after a hang or a pause.
-type strike struct {
-	request int64 // the client's Requests when it was struck
-	hung    bool
-	delay   *engine.Timer
+func (f *armedFault) unused() bool { return f.struck.Load() == 0 }
+func (f *armedFault) spent() bool  { return f.Count > 0 && f.struck.Load() == int64(f.Count) }
+
+// claim decides whether the fault strikes a request that matches it.
+func (f *armedFault) claim() bool {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if f.spent() || f.Rate != 0 && f.random.Float64() >= f.Rate {
+		return false
+	}
+	f.struck.Add(1)
+	return true
 }
 
 // redisErrors are the texts that a bare code stands for.
@@ -76,151 +114,84 @@ var redisErrors = [...]engine.Error{
 	engine.ErrWrongType,
 }
 
-// errorText completes a bare code, and gives a code to a text that has none.
-func errorText(text string) string {
+// ErrorReply completes a bare code, and gives a code to a text that has none.
+func ErrorReply(text string) engine.Error {
 	for _, known := range redisErrors {
 		if code, _, _ := strings.Cut(string(known), " "); strings.EqualFold(text, code) {
-			return string(known)
+			return known
 		}
 	}
 	if code, _, _ := strings.Cut(text, " "); code == "" || strings.Trim(code, "ABCDEFGHIJKLMNOPQRSTUVWXYZ_") != "" {
-		return "ERR " + text
+		return engine.Error("ERR " + text)
 	}
-	return text
+	return engine.Error(text)
 }
 
-// Add arms a fault.
-func (fs *Faults) Add(f Fault) error {
-	e := fs.engine
-	armed := &armedFault{Fault: f, random: rand.New(rand.NewPCG(e.Config.Seed, uint64(len(fs.armed))+1))}
-	if f.Command != "" {
-		if armed.command = e.Commands.Find(strings.Join(strings.Fields(f.Command), "|")); armed.command == nil {
-			return engine.Errorf("ERR there is no command '%s' to fail", engine.Quote([]byte(f.Command), 128))
-		}
-	}
+// Inject arms a fault. If merge is set, one that only repeats the latest is the same fault, for as long as that has not struck.
+func (s Scope) Inject(f Fault, merge bool) error {
+	commands, err := s.commandFilter(f.Command)
 	switch {
+	case err != nil:
+		return err
+	case len(commands.unknown) > 0:
+		return engine.Errorf("ERR there is no command '%s' to fail", engine.Quote([]byte(commands.unknown[0]), 128))
 	case f.Count < 0 || f.Delay < 0 || !(f.Rate >= 0 && f.Rate <= 1):
 		return engine.Error("ERR a fault's count and delay cannot be negative, and its rate is from 0 to 1")
-	case len(fs.armed) == maxFaults:
-		return engine.Errorf("ERR there are %d faults already", maxFaults)
 	}
-	armed.Error = errorText(f.Error)
-	fs.armed = append(fs.armed, armed)
-	fs.install()
-	return nil
-}
-
-// Clear disarms every fault. Delayed replies are sent, and hung requests run.
-func (fs *Faults) Clear() {
-	fs.armed = nil
-	for _, cl := range fs.engine.Clients() {
-		if s := fs.struck[cl]; s != nil && s.hung {
-			cl.Resume()
-		} else if s != nil && s.delay.Pending() {
-			s.delay.Stop()
-			endDelay(cl)
+	armed := &armedFault{Fault: f, commands: commands, node: s.Node}
+	err = s.Each(func(p *Panel) error {
+		before := len(p.Faults.live())
+		if before >= maxFaults {
+			return engine.Errorf("ERR there are %d faults already", maxFaults)
 		}
-	}
-	fs.struck = nil
-	fs.install()
-}
-
-func (fs *Faults) setDown(down bool) {
-	fs.down = down
-	fs.install()
-}
-
-func (fs *Faults) install() {
-	e := fs.engine
-	if len(fs.armed) == 0 && len(fs.struck) == 0 && !fs.down {
-		e.SetGate(engine.StageFault, nil)
-		engine.UnsetHook(&e.Hooks.Cleared, "faults")
-		return
-	}
-	e.SetGate(engine.StageFault, fs.check)
-	engine.SetHook(&e.Hooks.Cleared, "faults", func(cl *engine.Client) {
-		if s := fs.struck[cl]; s != nil && cl.Ended() {
-			s.delay.Stop()
-			delete(fs.struck, cl)
+		if armed.random == nil && commands.reaches(p.engine) {
+			armed.random = rand.New(rand.NewPCG(p.engine.Config.Seed, uint64(before)+1))
 		}
+		if s.Node != nil && p.Group != nil {
+			armed.port = p.Group.portOf(s.Node)
+		}
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	armed = s.Ledger().enter(armed, merge)
+	return s.Each(func(p *Panel) error {
+		if commands.reaches(p.engine) {
+			p.Faults.arm(armed)
+		}
+		return nil
 	})
 }
 
-func (fs *Faults) check(c *engine.Call) error {
-	cl := c.Client
-	if c.Origin != 0 || c.Command.Flags&engine.Own != 0 || cl.Flags&(engine.Hidden|engine.MustObey|engine.Replica) != 0 {
+// ClearFaults is Faults.Clear on each server. A fault of the whole group stays on those that the scope leaves out.
+func (s Scope) ClearFaults() error {
+	return s.Each(func(p *Panel) error {
+		p.Faults.Clear()
 		return nil
-	}
-	switch s := fs.struck[cl]; {
-	case fs.down:
-		return errDown
-	case s == nil || s.request != cl.Requests:
-	case s.hung:
-		return engine.ErrPostponed
-	default:
-		return nil
-	}
-	for i, f := range fs.armed {
-		if fs.matches(f, c) && (f.Rate == 0 || f.random.Float64() < f.Rate) {
-			if f.Count > 0 {
-				if f.Count--; f.Count == 0 {
-					fs.armed = slices.Delete(fs.armed, i, i+1)
-				}
-			}
-			return fs.strike(f, cl)
+	})
+}
+
+// A FaultStatus is a fault, and what it has done.
+type FaultStatus struct {
+	Fault
+	Port   int // of the node that it names, or 0
+	Struck int
+	Active bool // it can strike again
+}
+
+// Faults lists those that have been armed on any server of the scope, and not cleared, oldest first.
+func (s Scope) Faults() (list []FaultStatus, err error) {
+	found := map[*armedFault]bool{}
+	err = s.Each(func(p *Panel) error {
+		for _, f := range slices.Concat(p.Faults.armed, p.Faults.spent) {
+			found[f] = true
 		}
+		return nil
+	})
+	for _, f := range slices.SortedFunc(maps.Keys(found), func(a, b *armedFault) int { return cmp.Compare(a.number, b.number) }) {
+		struck := int(f.struck.Load())
+		list = append(list, FaultStatus{f.Fault, f.port, struck, f.Count == 0 || struck < f.Count})
 	}
-	return nil
-}
-
-func (fs *Faults) matches(f *armedFault, c *engine.Call) bool {
-	if f.command != nil && f.command != c.Command && f.command != c.Command.Parent || f.Client != "" && !matches(f.Client, []byte(c.Client.Name)) {
-		return false
-	}
-	if f.Key == "" {
-		return true
-	}
-	args := c.Args.All()
-	fs.keys = c.Command.Keys.Append(fs.keys[:0], args)
-	return slices.ContainsFunc(fs.keys, func(key spec.Key) bool { return matches(f.Key, args[key.Pos]) })
-}
-
-func matches(pattern string, name []byte) bool {
-	filter := glob.NewFilter([]byte(pattern))
-	return filter.Match(name)
-}
-
-func (fs *Faults) strike(f *armedFault, cl *engine.Client) error {
-	if f.Action == Fail {
-		return engine.Error(f.Error)
-	}
-	if f.Action == Drop {
-		cl.Quit()
-		return engine.ErrPostponed
-	}
-	if fs.struck == nil {
-		fs.struck = map[*engine.Client]*strike{}
-	}
-	s := &strike{request: cl.Requests, hung: f.Action == Hang}
-	if old := fs.struck[cl]; old != nil && old.delay.Pending() {
-		old.delay.Stop()
-		cl.Unhold()
-	}
-	fs.struck[cl] = s
-	switch f.Action {
-	case Hang:
-		return engine.ErrPostponed
-	case Delay:
-		cl.Hold()
-		cl.Park()
-		s.delay = fs.engine.After(f.Delay, func() { endDelay(cl) })
-	default:
-		cl.Flags |= engine.Silent | engine.Cut
-	}
-	return nil
-}
-
-func endDelay(cl *engine.Client) {
-	cl.Unhold()
-	cl.Resume()
+	return list, err
 }

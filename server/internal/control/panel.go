@@ -8,6 +8,7 @@ package control
 import (
 	"time"
 
+	"github.com/understudy-db/understudy/server/internal/cluster"
 	"github.com/understudy-db/understudy/server/internal/engine"
 )
 
@@ -16,26 +17,29 @@ type Panel struct {
 	Host Host
 	// Group is set on a member of one.
 	Group *Group
-	// Topology, if set, records what a snapshot must hold besides data, and returns the function that puts it back.
-	Topology func() (restore func())
-	Faults   Faults
-	Log      Log
+	// Node is set in a cluster, where a snapshot also holds who has each slot.
+	Node   *cluster.Node
+	Faults Faults
+	Log    Log
 
-	engine    *engine.Engine
-	start     beginning
-	snapshots map[string]*Snapshot
-	awaiting  []*awaiter
-	outageEnd *engine.Timer
+	engine       *engine.Engine
+	start        beginning
+	snapshots    map[string]*Snapshot
+	awaiting     []watch
+	ledger       Ledger
+	interceptors interceptors
+	outageEnd    *engine.Timer
 }
 
 var panelLocal = engine.NewLocal[Panel]()
 
 // A Host does what only the owner of the sockets can.
 type Host interface {
-	// Spawn starts a server from a seed, and returns its port.
-	Spawn(*Seed) (port int, err error)
-	// Stop begins to close the spawned server with that port, or for 0 this one, and returns a channel that is closed when it has.
-	Stop(port int) (stopped <-chan struct{}, err error)
+	// Spawn forks this server alone, from a snapshot or for "" empty.
+	Spawn(snapshot string) (*engine.Engine, error)
+	// Stop closes the spawned server with that port, or for 0 this one, and the rest of its group. It must be called without
+	// any lock, and waits for them until cancel is closed. If this server is among them it is left to finish, which needs the lock.
+	Stop(port int, cancel <-chan struct{}) (finish func(), err error)
 	// Listen stops taking connections, or takes them again at the same address.
 	Listen(on bool) error
 	// Unsupported lists the commands that clients have asked for in vain.

@@ -45,8 +45,18 @@ func (p *Panel) Seed(name string) (seed *Seed, err error) {
 func (p *Panel) Sprout(seed *Seed) error {
 	p.snapshots = seed.snapshots
 	acl.SetUsers(p.engine, seed.users)
-	p.start = beginning{config: *p.engine.Config, users: seed.users, snapshot: seed.snapshot}
+	p.start = beginning{config: *p.engine.Config, users: seed.users, snapshot: seed.snapshot, logLimit: p.Log.limit}
 	return p.restore(seed.snapshot)
+}
+
+// BeginAt restores a named snapshot, and makes it the data that Reset returns to.
+func (p *Panel) BeginAt(name string) error {
+	s, err := p.restorable(name)
+	if err != nil {
+		return err
+	}
+	p.start.snapshot = s
+	return p.restore(s)
 }
 
 // Reset makes the server as it started. Connections stay, with their own state; so do named snapshots and spawned servers.
@@ -94,69 +104,4 @@ func (p *Panel) reboot() {
 	acl.SetUsers(e, p.start.users)
 	e.Refresh()
 	storage.Of(e).ResetStats()
-}
-
-const errDown engine.Error = "ERR the server is down; TEST OUTAGE END or TEST RESTART brings it back"
-
-// Outage drops every client and refuses new ones, for d of real time or for 0 until it is ended.
-// In that case the client that asked, if any, stays connected to end it, and can do nothing else.
-func (p *Panel) Outage(d time.Duration, asker *engine.Client) error {
-	if err := p.Host.Listen(false); err != nil {
-		return err
-	}
-	p.outageEnd.Stop()
-	p.engine.Down = true
-	if d > 0 {
-		p.outageEnd = p.engine.After(d, func() {
-			if err := p.EndOutage(); err != nil {
-				p.engine.Log.Warningf("The outage cannot end: %v", err)
-			}
-		})
-	}
-	p.dropClients(asker, d == 0)
-	p.Faults.setDown(true)
-	return nil
-}
-
-// EndOutage takes connections again, at the same address.
-func (p *Panel) EndOutage() error {
-	if !p.engine.Down {
-		return nil
-	}
-	if err := p.Host.Listen(true); err != nil {
-		return err
-	}
-	p.outageEnd.Stop()
-	p.engine.Down = false
-	p.Faults.setDown(false)
-	return nil
-}
-
-func (p *Panel) dropClients(asker *engine.Client, spare bool) {
-	for _, cl := range p.engine.Clients() {
-		if cl != asker {
-			cl.Kill()
-		} else if !spare {
-			cl.Quit()
-		}
-	}
-}
-
-// Restart is a new process on the same port: it has no clients, scripts or changes to settings and
-// users, and has the keys and functions only if keepData is set. The clock, faults and log carry on.
-func (p *Panel) Restart(keepData bool, asker *engine.Client) error {
-	p.dropClients(asker, false)
-	p.reboot()
-	p.engine.Restarts++
-	p.engine.OutdateRequests(asker) // of Go callers, who have no connection to lose
-	var err error
-	if keepData {
-		err = p.restartStates()
-	} else {
-		err = p.replaceData(emptySnapshot())
-	}
-	if err != nil {
-		return err
-	}
-	return p.EndOutage()
 }

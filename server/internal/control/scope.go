@@ -16,7 +16,14 @@ type Group struct {
 	Port func(i int) int
 	// Settle, if set, waits until the members agree again after a control has changed them.
 	Settle func()
+	// Spawn forks the group, from a snapshot or for "" empty, and returns the first member of the fork.
+	Spawn func(snapshot string) (*engine.Engine, error)
+
+	ledger Ledger
 }
+
+// portOf needs no lock, and takes none.
+func (g *Group) portOf(e *engine.Engine) int { return g.Port(slices.Index(g.Members(), e)) }
 
 // A Scope is the servers that a control covers: one node, or else the whole of a group.
 type Scope struct {
@@ -80,6 +87,15 @@ func (s Scope) Each(control func(*Panel) error) error {
 	return err
 }
 
+// inspect is for what can be read from a server that has closed, or is in a script.
+func (s Scope) inspect(e *engine.Engine, read func(*Panel)) {
+	if s.locked {
+		read(Of(e))
+	} else {
+		e.Inspect(func(bool) { read(Of(e)) })
+	}
+}
+
 func (s Scope) settle() {
 	if s.Group != nil && s.Group.Settle != nil {
 		s.Group.Settle()
@@ -89,4 +105,13 @@ func (s Scope) settle() {
 // With applies a control to one server.
 func With(e *engine.Engine, control func(*Panel) error) error {
 	return e.Try(func() error { return control(Of(e)) })
+}
+
+// Unsupported lists the commands that clients have asked of any of the scope's servers in vain.
+func (s Scope) Unsupported() (names []string) {
+	for _, e := range s.Members() {
+		s.inspect(e, func(p *Panel) { names = append(names, p.Host.Unsupported()...) })
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }

@@ -18,9 +18,23 @@ const (
 	shownBytes    = 120
 )
 
-// Show lists the keys that match a pattern, with their values, in order of name.
-func (p *Panel) Show(pattern string) []byte {
-	var text []byte
+// Show lists the keys that match a pattern, with their values, in order of name. For a whole group, it takes each primary in turn.
+func (s Scope) Show(pattern string) (text []byte, err error) {
+	err = s.Each(func(p *Panel) error {
+		if s.Node != nil {
+			text = p.appendKeys(text, "", pattern)
+		} else if !p.engine.IsReplica {
+			text = p.appendKeys(text, fmt.Sprintf("node %d, ", s.Group.portOf(p.engine)), pattern)
+		}
+		return nil
+	})
+	if text == nil {
+		text = []byte("no keys\n")
+	}
+	return text, err
+}
+
+func (p *Panel) appendKeys(text []byte, heading, pattern string) []byte {
 	e, filter := p.engine, glob.NewFilter([]byte(pattern))
 	now := e.Clock.Time().UnixMilli()
 	for i, db := range e.Data.All() {
@@ -31,7 +45,7 @@ func (p *Panel) Show(pattern string) []byte {
 			}
 		}
 		if slices.SortFunc(keys, bytes.Compare); len(keys) > 0 {
-			text = fmt.Appendf(text, "db %d\n", i)
+			text = fmt.Appendf(text, "%sdb %d\n", heading, i)
 		}
 		for _, key := range keys[:min(len(keys), shownKeys)] {
 			var entry keyspace.Entry
@@ -42,9 +56,6 @@ func (p *Panel) Show(pattern string) []byte {
 		if len(keys) > shownKeys {
 			text = fmt.Appendf(text, "  ... and %d more keys\n", len(keys)-shownKeys)
 		}
-	}
-	if text == nil {
-		return []byte("no keys\n")
 	}
 	return text
 }

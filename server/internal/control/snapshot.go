@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/understudy-db/understudy/persistence"
+	"github.com/understudy-db/understudy/server/internal/cluster"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/keyspace"
 	"github.com/understudy-db/understudy/server/internal/storage"
@@ -15,13 +16,13 @@ const maxSnapshots = 1024
 
 // A Snapshot is keys, state outside them such as functions, and the clock at one instant. It never changes, so servers share it.
 type Snapshot struct {
-	data     *keyspace.Snapshot
-	states   engine.States
-	time     time.Time // zero for the real time
-	taken    time.Time // the real time
-	frozen   bool
-	damaged  bool
-	topology func()
+	data    *keyspace.Snapshot
+	states  engine.States
+	time    time.Time // zero for the real time
+	taken   time.Time // the real time
+	frozen  bool
+	damaged bool
+	layout  *cluster.Layout
 }
 
 func emptySnapshot() *Snapshot { return &Snapshot{data: new(keyspace.Snapshot)} }
@@ -29,8 +30,8 @@ func emptySnapshot() *Snapshot { return &Snapshot{data: new(keyspace.Snapshot)} 
 func (p *Panel) capture() *Snapshot {
 	e := p.engine
 	s := &Snapshot{data: e.Data.Snapshot(), states: engine.CaptureStates(e), time: e.Clock.Time(), taken: time.Now(), frozen: e.Clock.Frozen(), damaged: e.Damaged}
-	if p.Topology != nil {
-		s.topology = p.Topology()
+	if p.Node != nil {
+		s.layout = p.Node.Topology.Layout()
 	}
 	return s
 }
@@ -82,8 +83,8 @@ func (p *Panel) restore(s *Snapshot) error {
 	} else {
 		e.Clock.Set(s.time, s.frozen)
 	}
-	if s.topology != nil && p.Topology != nil {
-		s.topology()
+	if s.layout != nil && p.Node != nil {
+		p.Node.Restore(s.layout)
 	}
 	err := p.replaceData(s)
 	if e.Config.SeedGiven {

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/understudy-db/understudy/server/internal/spec"
@@ -31,7 +32,10 @@ func (cl *Client) dispatch(args [][]byte, row *Command) progress {
 	case cl.needsRunner(c.Command):
 		return forRunner
 	default:
-		if err = c.admit(); err == ErrPostponed {
+		err = c.admit()
+	}
+	if err != nil {
+		if err = c.reconsider(err); err == ErrPostponed {
 			cl.parked, cl.LastCommand = parked, c.Command
 			return postponed
 		}
@@ -43,6 +47,32 @@ func (cl *Client) dispatch(args [][]byte, row *Command) progress {
 		e.serveWaiters()
 	}
 	return answered
+}
+
+// reconsider lets StageIntercept overrule a refusal, which may have come before any gate.
+func (c *Call) reconsider(refusal error) error {
+	if refusal == ErrPostponed {
+		return refusal
+	}
+	return cmp.Or(c.Check(StageIntercept), refusal)
+}
+
+// An Answer, from a gate, is the encoded reply to a request that will not run. Unlike an error, it spoils no transaction.
+type Answer string
+
+func (Answer) Error() string { return "not run, but answered by the test" }
+
+// turnDown replies to a request that will not reach its handler.
+func (c *Call) turnDown(refusal error) {
+	c.Refuse(refusal)
+	answer, answered := refusal.(Answer)
+	if !answered {
+		c.Fail(c.Client.spoil(c.Command, refusal))
+		return
+	}
+	if c.Reply.Encoded([]byte(answer)); c.Command != nil && c.Command.Flags&Commits != 0 {
+		c.Client.Discard()
+	}
 }
 
 // begin readies the client's top-level call.
@@ -64,8 +94,7 @@ func (cl *Client) answer(c *Call, refusal error) {
 	e.current = cl
 	switch {
 	case refusal != nil:
-		c.Refuse(refusal)
-		c.Fail(cl.spoil(c.Command, refusal))
+		c.turnDown(refusal)
 	case cl.Flags&InMulti != 0 && c.Command.Flags&Immediate == 0:
 		cl.enqueue(c)
 	default:

@@ -102,12 +102,13 @@ type Stage uint8
 
 // The stages, each with at most one gate.
 const (
-	StageFault    Stage = iota // failures that a test asked for
-	StageAccess                // ACL
-	StageCluster               // redirection
-	StageMemory                // eviction, and OOM
-	StageDisk                  // MISCONF
-	StageReplicas              // NOREPLICAS, READONLY and MASTERDOWN
+	StageIntercept Stage = iota // a test's own functions, which also see a request that is refused before the gates
+	StageFault                  // failures that a test asked for
+	StageAccess                 // ACL
+	StageCluster                // redirection
+	StageMemory                 // eviction, and OOM
+	StageDisk                   // MISCONF
+	StageReplicas               // NOREPLICAS, READONLY and MASTERDOWN
 )
 
 type gate struct {

@@ -5,6 +5,8 @@ import unittest
 import redis
 
 ADDRESS = {"host": "127.0.0.1", "port": int(os.environ["PORT"])}
+if "CA_FILE" in os.environ:
+    ADDRESS.update(ssl=True, ssl_ca_certs=os.environ["CA_FILE"])
 
 
 class Cluster(unittest.TestCase):
@@ -34,6 +36,16 @@ class Cluster(unittest.TestCase):
             for r in clients:
                 count += 1
                 self.assertEqual(r.incr("b"), count, step)
+
+    def test_a_fault_strikes_once(self):
+        self.enterContext(redis.Redis(**ADDRESS)).execute_command("TEST", "RESET")  # for any node that is stopped
+        r = self.enterContext(redis.RedisCluster(**ADDRESS))
+        for i in range(30):
+            asked = r.get_nodes() if i % 2 else r.get_random_node()
+            r.execute_command("TEST", "FAULT", "ERROR", "boom", "COMMAND", "get", "COUNT", 1, target_nodes=asked)
+            with self.assertRaisesRegex(redis.ResponseError, "boom"):
+                r.get(f"key{i}")
+            r.get(f"key{i + 1}")
 
 
 if __name__ == "__main__":

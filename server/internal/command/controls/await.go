@@ -23,17 +23,18 @@ func testAwait(c *call) error {
 	if condition.Name, condition.Clients = c.Args.Text(), c.Args.Count(); c.Args.More() {
 		timeout = handler.TakeMillis(c)
 	}
-	if err := c.Args.Done(); err != nil {
+	if p := control.Of(c.Engine); p.Group == nil && checkAlone(c) == nil {
+		if count, met := p.Count(condition); met {
+			return c.Reply.Int(count)
+		}
+	}
+	count, gone := 0, make(chan struct{})
+	err := askOffLock(c, func(s control.Scope) (err error) {
+		count, err = s.Await(condition, timeout, gone)
 		return err
+	}, func(c *call) error { return c.Reply.Int(count) })
+	if c.Blocked {
+		whenAnswered(c.Client, func() { close(gone) })
 	}
-	p, cl := control.Of(c.Engine), c.Client
-	count, met := p.Count(condition)
-	if met {
-		return c.Reply.Int(count)
-	}
-	p.Await(condition, timeout, cl, func(n int, err error) {
-		count = n
-		cl.Unblock(err)
-	})
-	return c.Suspend(0, func(c *call) error { return c.Reply.Int(count) })
+	return err
 }

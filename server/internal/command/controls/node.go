@@ -1,10 +1,12 @@
 package controls
 
 import (
+	"fmt"
 	"math"
 	"strings"
 
 	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/server/internal/clientinfo"
 	"github.com/understudy-db/understudy/server/internal/command/handler"
 	"github.com/understudy-db/understudy/server/internal/control"
 	"github.com/understudy-db/understudy/server/internal/engine"
@@ -13,6 +15,7 @@ import (
 var nodeRows = []engine.Command{
 	{Name: "node", Arity: -4, Flags: testFlags, Run: testNode, Syntax: "port:int subcommand [argument...]",
 		Summary: "Applies a subcommand to one node, even one that is down. Without this, each covers the whole cluster or Sentinel set-up."},
+	{Name: "nodes", Arity: 2, Flags: testFlags, Run: testNodes, Summary: "Lists the port of each node."},
 }
 
 // TEST NODE port subcommand [argument ...]
@@ -40,6 +43,22 @@ func testNode(c *call) error {
 		return err
 	}
 	return sub.Run(c)
+}
+
+// TEST NODES
+func testNodes(c *call) error {
+	var ports []int
+	secure := clientinfo.UsesTLS(c.Client)
+	return ask(c, func(s control.Scope) error {
+		ports = s.Ports(secure)
+		return nil
+	}, func(c *call) error {
+		c.Reply.Array(len(ports))
+		for _, port := range ports {
+			c.Reply.Int(port)
+		}
+		return nil
+	})
 }
 
 // namedPort is the port that TEST NODE has put before the subcommand, or 0.
@@ -99,4 +118,16 @@ func checkAlone(c *call) error {
 		c.Args.Fail(control.ErrNoNode(port))
 	}
 	return c.Args.Done()
+}
+
+// whenAnswered calls f once the client has stopped waiting in its present request, or has gone.
+func whenAnswered(cl *engine.Client, f func()) {
+	hook, request := &cl.Engine.Hooks.TurnEnding, cl.Requests
+	name := fmt.Sprint("answered ", cl.ID, " ", request)
+	engine.SetHook(hook, name, func() {
+		if !cl.Blocked() || cl.Requests != request {
+			engine.UnsetHook(hook, name)
+			f()
+		}
+	})
 }

@@ -17,25 +17,33 @@ var outageRows = []engine.Command{
 
 // TEST OUTAGE [milliseconds | END]
 func testOutage(c *call) error {
-	p := control.Of(c.Engine)
-	if c.Args.Len() == 1 && c.Args.Flag("END") {
-		return handler.ReplyOK(c, p.EndOutage())
+	if c.Args.Flag("END") {
+		return steer(c, control.Scope.EndOutage)
 	}
-	var d time.Duration
-	if c.Args.More() {
-		d = max(handler.TakeMillis(c), time.Nanosecond)
+	asker := c.Client
+	if !c.Args.More() {
+		return steer(c, func(s control.Scope) error { return s.Outage(0, asker) })
 	}
-	if err := c.Args.Done(); err != nil {
-		return err
-	}
-	return handler.ReplyOK(c, p.Outage(d, c.Client))
+	d := max(handler.TakeMillis(c), time.Nanosecond)
+	return steerAndHangUp(c, func(s control.Scope) error { return s.Outage(d, asker) })
 }
 
 // TEST RESTART [NODATA]
 func testRestart(c *call) error {
-	keepData := !c.Args.Flag("NODATA")
-	if err := c.Args.Done(); err != nil {
-		return err
-	}
-	return handler.ReplyOK(c, control.Of(c.Engine).Restart(keepData, c.Client))
+	keepData, asker := !c.Args.Flag("NODATA"), c.Client
+	return steerAndHangUp(c, func(s control.Scope) error { return s.Restart(keepData, asker) })
+}
+
+// steerAndHangUp is steer for work that drops every client but the one that asked, which goes once it has its reply.
+func steerAndHangUp(c *call, work func(control.Scope) error) error {
+	e, struck := c.Engine, false
+	return ask(c, func(s control.Scope) error {
+		struck = s.Strikes(e)
+		return work(s)
+	}, func(c *call) error {
+		if struck {
+			c.Client.Quit()
+		}
+		return c.Reply.OK()
+	})
 }

@@ -16,11 +16,18 @@ var showRows = []engine.Command{
 // TEST SHOW [pattern]
 func testShow(c *call) error {
 	pattern := handler.OptionalText(c, "*")
-	if err := c.Args.Done(); err != nil {
+	var listing []byte
+	return ask(c, func(s control.Scope) (err error) {
+		listing, err = s.Show(pattern)
 		return err
-	}
-	return c.Reply.Verbatim("txt", control.Of(c.Engine).Show(pattern))
+	}, func(c *call) error { return c.Reply.Verbatim("txt", listing) })
 }
 
 // TEST UNSUPPORTED
-func testUnsupported(c *call) error { return c.Reply.Texts(control.Of(c.Engine).Host.Unsupported()...) }
+func testUnsupported(c *call) error {
+	var names []string
+	return ask(c, func(s control.Scope) error {
+		names = s.Unsupported()
+		return nil
+	}, func(c *call) error { return c.Reply.Texts(names...) })
+}

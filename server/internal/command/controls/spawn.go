@@ -1,9 +1,9 @@
 package controls
 
 import (
-	"cmp"
 	"math"
 
+	"github.com/understudy-db/understudy/server/internal/clientinfo"
 	"github.com/understudy-db/understudy/server/internal/command/handler"
 	"github.com/understudy-db/understudy/server/internal/control"
 	"github.com/understudy-db/understudy/server/internal/engine"
@@ -11,26 +11,18 @@ import (
 
 var spawnRows = []engine.Command{
 	{Name: "spawn", Arity: -2, Flags: testFlags, Run: testSpawn, Syntax: "[name]",
-		Summary: "Starts a separate server, empty or from a snapshot, and tells its port."},
+		Summary: "Starts a separate server or group, empty or from a snapshot, and tells its first port."},
 	{Name: "stop", Arity: -2, Flags: testFlags, Run: testStop, Syntax: "[port:int]",
-		Summary: "Ends the spawned server on that port, or this one if it was spawned."},
+		Summary: "Ends the spawned server or group on that port, or this one if it was spawned."},
 }
 
 // TEST SPAWN [name]
 func testSpawn(c *call) error {
-	p := control.Of(c.Engine)
-	seed, err := p.Seed(handler.OptionalText(c, ""))
-	if err := cmp.Or(c.Args.Done(), err); err != nil {
+	name, secure, port := handler.OptionalText(c, ""), clientinfo.UsesTLS(c.Client), 0
+	return ask(c, func(s control.Scope) (err error) {
+		port, err = s.Spawn(name, secure)
 		return err
-	}
-	if seed.Config.Port == 0 {
-		return engine.Error("ERR this server has no plain TCP port, so one that it spawned could not be reached")
-	}
-	port, err := p.Host.Spawn(seed)
-	if err != nil {
-		return err
-	}
-	return c.Reply.Int(port)
+	}, func(c *call) error { return c.Reply.Int(port) })
 }
 
 // TEST STOP [port]
@@ -42,16 +34,12 @@ func testStop(c *call) error {
 	if err := c.Args.Done(); err != nil {
 		return err
 	}
-	stopped, err := control.Of(c.Engine).Host.Stop(port)
-	if err != nil || port == 0 || port == c.Config.Port {
-		return handler.ReplyOK(c, err)
-	}
-	done := c.Engine.Done()
+	e, cl, host, closing := c.Engine, c.Client, control.Of(c.Engine).Host, c.Engine.Done()
 	return handler.OffLock(c, func() error {
-		select {
-		case <-stopped:
-		case <-done:
+		finish, err := host.Stop(port, closing)
+		if finish != nil {
+			e.Do(func() { whenAnswered(cl, finish) })
 		}
-		return nil
+		return err
 	})
 }

@@ -39,7 +39,7 @@ func TestCluster(c *call, n *cluster.Node) error {
 func takeNodeByPort(a *engine.Args, n *cluster.Node) *cluster.Node {
 	port := a.Int()
 	for _, node := range n.Topology.Nodes() {
-		if node.Port() == port {
+		if node.HasPort(port) {
 			return node
 		}
 	}

@@ -15,7 +15,7 @@ import (
 // errFixedMembers refuses what would take gossip.
 func errFixedMembers(c *call) error {
 	return engine.Errorf("ERR CLUSTER %s is not supported: this server has no gossip, so a cluster keeps the nodes and shards "+
-		"that it started with; 'understudy cluster' starts several", strings.ToUpper(c.Command.Name))
+		"that it started with; in place of separate servers, run 'understudy cluster --shards N --replicas N', or in Go server.RunCluster", strings.ToUpper(c.Command.Name))
 }
 
 // CLUSTER MEET ip port [bus-port]

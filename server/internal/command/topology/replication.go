@@ -216,24 +216,6 @@ func role(c *call) error {
 	return nil
 }
 
-// TEST REPLICATION <HOLD | RELEASE>
-func TestReplication(c *call) error {
-	node := replication.Of(c.Engine)
-	change := node.Stall
-	switch {
-	case c.Engine.Served.Sentinel:
-		return engine.Error("ERR a sentinel has no stream; send this to the primary or to a replica")
-	case c.Args.Flag("RELEASE"):
-		change = node.Unstall
-	case !c.Args.Flag("HOLD"):
-		return engine.ErrSyntax
-	}
-	return handler.OffLock(c, func() error {
-		change()
-		return nil
-	})
-}
-
 // DEBUG CHANGE-REPL-ID
 func DebugChangeReplID(c *call) error {
 	replication.Of(c.Engine).Forget()
