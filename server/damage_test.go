@@ -120,14 +120,14 @@ func TestDamagedSnapshotStaysOutOfTheLog(t *testing.T) {
 
 func TestResetEndsTheDamageOfAGroup(t *testing.T) {
 	s := RunSentinel(&owner{T: t}, 1, withFiles(t, Config("replica-read-only", "no"))...)
-	for _, node := range s.Nodes()[1:] {
+	for _, node := range append(s.Replicas(), s.Primary()) {
 		says(t, node, "SAVE", "OK")
 		damage(t, node)
 	}
 	if err := s.Reset(); err != nil {
 		t.Fatal(err)
 	}
-	for _, node := range s.Nodes()[1:] {
+	for _, node := range append(s.Replicas(), s.Primary()) {
 		says(t, node, "SAVE", "OK")
 	}
 

@@ -36,7 +36,7 @@ func TestRunSubcommand(t *testing.T) {
 	c.ok("AUTH pw", "SET k v", "SAVE")
 	c.do("json.get k", "(error) ERR unknown command...")
 	c.do("CLIENT MAINT_NOTIFICATIONS ON", "(error) ERR unknown subcommand...")
-	dialPort(t, c.ask("TEST SPAWN").Int(), nil).ok("TEST FAULT DROP COMMAND get", "TEST RESET")
+	dialPort(t, c.ask("TEST SPAWN").Int(), nil).ok("AUTH pw", "TEST FAULT DROP COMMAND get", "TEST RESET")
 
 	require.NoError(t, cmd.Process.Signal(syscall.SIGTERM))
 	if err := cmd.Wait(); cmd.ProcessState.ExitCode() != 7 || !strings.HasSuffix(stderr.String(), "does not have: JSON.GET\n"+
