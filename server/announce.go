@@ -58,6 +58,17 @@ func (s *Server) announce() {
 	s.announced = true
 }
 
+// logWarning tells a test of the settings that have no effect, once for all the servers that share them.
+func (s *Server) logWarning(t TB) {
+	if s.parent != nil || s.group != nil && s.group.members[0] != s {
+		return
+	}
+	var warning string
+	if s.engine.Do(func() { warning = s.engine.Config.Warning() }); warning != "" {
+		t.Logf("understudy: %s", warning)
+	}
+}
+
 // signOff undoes announce, once all else has closed.
 func (s *Server) signOff() {
 	if s.pidFile != "" {

@@ -59,6 +59,7 @@ func Run(t TB, opts ...Option) *Server {
 }
 
 func (s *Server) serveTest(t TB) {
+	s.logWarning(t)
 	var panics []string
 	s.lineage.mu.Lock()
 	s.panicked = func(report string) { panics = append(panics, report) }
