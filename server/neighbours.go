@@ -18,9 +18,12 @@ func (g *group) acquaint() {
 		s.engine.Do(func() {
 			node := replication.Of(s.engine)
 			node.Address, node.Neighbours = g.addresses[i], find
-			neighbours[g.addresses[i]] = &replication.Neighbour{Node: node, Dial: func() (net.Conn, *engine.Client, error) {
+			neighbour := &replication.Neighbour{Node: node, TLSPort: s.engine.Config.TLS.Port, Dial: func() (net.Conn, *engine.Client, error) {
 				return s.transport.DialClient(g.addresses[i].Port)
 			}}
+			if neighbours[g.addresses[i]] = neighbour; neighbour.TLSPort != 0 {
+				neighbours[config.Endpoint{Host: g.addresses[i].Host, Port: neighbour.TLSPort}] = neighbour
+			}
 		})
 	}
 	g.control.Settle = g.catchUp

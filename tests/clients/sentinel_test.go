@@ -26,7 +26,7 @@ func TestSentinelClients(t *testing.T) {
 // countThroughFailovers has incr count once after each. The last is the sentinel's own, after an outage.
 func countThroughFailovers(t *testing.T, s *server.Sentinel, incr func() (int64, error)) {
 	of(incr()).is(t, 1)
-	of(s.Nodes()[0].Do("SENTINEL", "SET", s.Name(), "down-after-milliseconds", 10)).must(t)
+	of(s.Sentinels()[1].Do("SENTINEL", "SET", s.Name(), "down-after-milliseconds", 10)).must(t)
 	for i, change := range []func() error{s.Failover, s.Failover, func() error { return s.Primary().Outage() }} {
 		require.NoError(t, s.Primary().CatchUp(t.Context()))
 		old := s.Primary()
@@ -54,6 +54,8 @@ func testGoRedisSentinel(t *testing.T, s *server.Sentinel) {
 	of(reader.Get(ctx, "k").Result()).is(t, "new")
 	require.NoError(t, reader.Close())
 	require.NoError(t, dialled.Close())
+	// It has learnt of the other sentinels from the one that it was given.
+	require.NoError(t, s.Sentinels()[0].Outage())
 	countThroughFailovers(t, s, func() (int64, error) { return writer.Incr(ctx, "n").Result() })
 	require.NoError(t, writer.Close())
 }

@@ -2,6 +2,7 @@ package sentinel
 
 import (
 	"fmt"
+	"math"
 	"os"
 	"os/exec"
 	"strings"
@@ -194,6 +195,8 @@ func TestBadSetUps(t *testing.T) {
 	for want, option := range map[string]server.Option{
 		"one word":  server.MasterName("two words"),
 		"replicaof": server.Config("replicaof", "127.0.0.1", "0"),
+		"1 or more": server.Sentinels(0),
+		"at most":   server.Sentinels(math.MaxInt),
 	} {
 		if _, err := server.StartSentinel(1, option); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
@@ -209,6 +212,15 @@ func TestCommandBesideASentinel(t *testing.T) {
 	files, _ := os.ReadDir(cmd.Dir)
 	if cmd.ProcessState.ExitCode() != 3 || !strings.HasPrefix(string(out), "name cache") || !strings.Contains(string(out), "num-slaves 2") || len(files) > 0 {
 		t.Errorf("%v, with files %v: %s", cmd.ProcessState, files, out)
+	}
+}
+
+func TestCommandFindsEverySentinel(t *testing.T) {
+	script := `for at in $(echo "$REDIS_SENTINELS" | tr , ' '); do "$0" -u "redis://default:own@$at" --no-auth-warning SENTINEL MYID; done | sort -u | grep -cE '^[0-9a-f]{40}$'`
+	cmd := exec.Command(process.Build(t), "sentinel", "--sentinels", "4", "--requirepass", "nodes", "--sentinel-password", "own",
+		"--", "sh", "-c", script, process.RedisTool(t, "redis-cli"))
+	if out, err := cmd.CombinedOutput(); err != nil || string(out) != "4\n" {
+		t.Errorf("%v: %s", err, out)
 	}
 }
 

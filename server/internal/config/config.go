@@ -10,6 +10,7 @@ package config
 
 import (
 	"io/fs"
+	"os"
 	"path/filepath"
 
 	"github.com/understudy-db/understudy/server/internal/logging"
@@ -215,8 +216,11 @@ func (c *Config) Persistent() bool {
 // Path resolves a file name from the settings against Dir. Redis changes its
 // working directory instead, which a guest in another's process must not do.
 func (c *Config) Path(name string) string {
-	if filepath.IsAbs(name) {
+	// On Windows, neither \logs nor D:logs is absolute, and yet neither is beneath Dir.
+	if filepath.VolumeName(name) != "" {
 		return name
+	} else if name != "" && os.IsPathSeparator(name[0]) {
+		return filepath.VolumeName(c.Dir) + name
 	}
 	return filepath.Join(c.Dir, name)
 }

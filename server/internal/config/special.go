@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io/fs"
 	"math"
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -198,7 +199,9 @@ func shutdownFlags() kind[ShutdownFlags] {
 // baseName is the name of a file or folder within dir.
 func baseName(directive, noun string) kind[string] {
 	return only(plainText(),
-		func(name string) bool { return !strings.ContainsAny(name, `/\`) },
+		func(name string) bool { // on Windows, IsLocal also refuses D:name, a file's streams and devices such as NUL
+			return !strings.ContainsAny(name, `/\`) && (filepath.IsLocal(name) || name == "" || name == "..")
+		},
 		Reason(directive+" can't be a path, just a "+noun))
 }
 

@@ -13,7 +13,8 @@ import (
 // A Neighbour is another server of the same group, in this process. Following one takes no
 // handshake, password or RDB file: the replica shares its snapshot, and reads its stream from memory.
 type Neighbour struct {
-	Node *Node
+	Node    *Node
+	TLSPort int
 	// Dial opens an in-memory connection, and gives its client in the neighbour's engine.
 	Dial func() (net.Conn, *engine.Client, error)
 }

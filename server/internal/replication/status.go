@@ -1,6 +1,7 @@
 package replication
 
 import (
+	"cmp"
 	"time"
 
 	"github.com/understudy-db/understudy/server/internal/config"
@@ -75,6 +76,26 @@ func (n *Node) Status() Status {
 		} else if l.wasUp {
 			s.Link.TotalDown += s.Link.Since
 		}
+	}
+	return s
+}
+
+// StatusFor is Status for a client, which if it uses TLS is told the TLS ports of the node's neighbours.
+func (n *Node) StatusFor(tls bool) Status {
+	s := n.Status()
+	if !tls {
+		return s
+	}
+	secure := func(address *config.Endpoint) {
+		if neighbour := n.neighbourAt(*address); neighbour != nil {
+			address.Port = cmp.Or(neighbour.TLSPort, address.Port)
+		}
+	}
+	for i := range s.Replicas {
+		secure(&s.Replicas[i].Address)
+	}
+	if s.Link != nil {
+		secure(&s.Link.Primary)
 	}
 	return s
 }

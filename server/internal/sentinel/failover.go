@@ -71,6 +71,14 @@ func (m *Monitor) failOver(old, next *Member) {
 	m.Do(func() {
 		m.Announce("+promoted-slave", next, "")
 		m.Announce("+failover-state-reconf-slaves", old, "")
+		for _, member := range m.Replicas() {
+			if member == next || member.View().Down {
+				continue
+			}
+			for _, event := range [...]string{"+slave-reconf-sent", "+slave-reconf-inprog", "+slave-reconf-done"} {
+				m.Announce(event, member, "")
+			}
+		}
 		m.Announce("+failover-end", old, "")
 		m.switchTo(next)
 		for _, member := range m.Replicas() {

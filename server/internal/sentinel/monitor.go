@@ -7,6 +7,7 @@ package sentinel
 
 import (
 	"fmt"
+	"net"
 	"slices"
 	"sync"
 	"time"
@@ -131,10 +132,11 @@ func (m *Monitor) Replicas() []*Member {
 	return slices.DeleteFunc(slices.Clone(m.members), func(member *Member) bool { return member == m.Primary || member.forgotten })
 }
 
-// MemberAt returns the member with that address, or nil.
+// MemberAt returns the member with that address, or nil. A REPLICAOF may have spelled the host as this machine.
 func (m *Monitor) MemberAt(address config.Endpoint) *Member {
+	local := address.Host == "localhost" || net.ParseIP(address.Host).IsLoopback()
 	for _, member := range m.members {
-		if address == member.At(false) || address == member.At(true) {
+		if (local || address.Host == member.Address.Host) && (address.Port == member.At(false).Port || address.Port == member.At(true).Port) {
 			return member
 		}
 	}

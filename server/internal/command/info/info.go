@@ -6,6 +6,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/understudy-db/understudy/server/internal/clientinfo"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/spec"
 )
@@ -58,7 +59,7 @@ func info(c *call) error {
 	}
 	all, usual := asked("all") || asked("everything"), len(names) == 0 || asked("default")
 	r := infoReportLocal.Of(c.Engine)
-	r.engine, r.Lines = c.Engine, r.Lines[:0]
+	r.engine, r.tls, r.Lines = c.Engine, clientinfo.UsesTLS(c.Client), r.Lines[:0]
 	sections := infoSections
 	if c.Engine.Served.Sentinel {
 		sections = sentinelInfoSections
@@ -105,6 +106,7 @@ func (r *Report) moduleSection(prefix string, section engine.InfoSection) {
 // An Report is INFO's reply, as far as it has been written. A server keeps one, for the sake of its room.
 type Report struct {
 	engine *engine.Engine
+	tls    bool // the client uses it, and so needs the TLS ports of other servers
 	Lines  []byte
 }
 

@@ -8,7 +8,7 @@ import (
 )
 
 func infoReplication(r *Report) {
-	s := replication.Of(r.engine).Status()
+	s := replication.Of(r.engine).StatusFor(r.tls)
 	if s.Link == nil {
 		r.Text("role", "master")
 	} else {

@@ -30,7 +30,7 @@ func infoSentinel(r *Report) {
 		}
 		for _, name := range s.Names() {
 			r.linef("master0:name=%s,status=%s,address=%s,slaves=%d,sentinels=%d",
-				name, status, m.Primary.Address, len(m.Replicas()), 1+len(s.Others()))
+				name, status, m.Primary.At(r.tls), len(m.Replicas()), 1+len(s.Others()))
 		}
 	})
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/server/internal/clientinfo"
 	"github.com/understudy-db/understudy/server/internal/command/handler"
 	"github.com/understudy-db/understudy/server/internal/config"
 	"github.com/understudy-db/understudy/server/internal/engine"
@@ -193,7 +194,7 @@ func role(c *call) error {
 	if c.Engine.Served.Sentinel {
 		return sentinelRole(c)
 	}
-	s, w := replication.Of(c.Engine).Status(), c.Reply
+	s, w := replication.Of(c.Engine).StatusFor(clientinfo.UsesTLS(c.Client)), c.Reply
 	if link := s.Link; link != nil {
 		if !link.Up {
 			s.Offset = -1
