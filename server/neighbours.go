@@ -58,21 +58,7 @@ func (s *Server) CatchUp(ctx context.Context) error {
 
 // HoldReplication causes stale reads: a replica stops applying its primary's writes, and a primary
 // stops sending them. Links stay up. ReleaseReplication, Reset or a change of role ends it.
-func (s *Server) HoldReplication() error {
-	node, err := s.replication()
-	if err != nil {
-		return err
-	}
-	node.Stall()
-	return nil
-}
+func (s *Server) HoldReplication() error { return s.scope().HoldReplication() }
 
 // ReleaseReplication lets the writes through. In a group, the replicas have applied them when it returns.
-func (s *Server) ReleaseReplication() error {
-	node, err := s.replication()
-	if err != nil {
-		return err
-	}
-	node.Unstall()
-	return nil
-}
+func (s *Server) ReleaseReplication() error { return s.scope().ReleaseReplication() }

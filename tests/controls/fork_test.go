@@ -204,6 +204,29 @@ func TestForksServeTLS(t *testing.T) {
 	}
 }
 
+func TestTLSPortsOfACluster(t *testing.T) {
+	c := server.RunCluster(t, 2, 0, server.TLS(), server.Config("port", "auto"), server.Config("tls-cluster", "yes"))
+	ports := make([]int64, 2)
+	for i, node := range c.Nodes() {
+		ports[i] = int64(netip.MustParseAddrPort(node.TLSAddr()).Port())
+	}
+	secure := dialPort(t, ports[0], c.TLSConfig())
+	for conn, addr := range map[client]string{secure: c.Nodes()[1].TLSAddr(), dial(t, c.Nodes()[0]): c.Addrs()[1]} {
+		conn.do("GET a", "(error) MOVED 15495 "+addr)
+		equal(t, conn.ask("CLUSTER SLOTS").Elems[1].Elems[2].Elems[1].Text, wire.Port(addr))
+		equal(t, strings.Contains(conn.ask("CLUSTER NODES").Text, fmt.Sprint(addr, "@", uint16(ports[1]+10000), " ")), true)
+	}
+	secure.ok(fmt.Sprint("TEST CLUSTER MOVE 15495 ", ports[0]), "GET a")
+}
+
+func TestForkOfALoneClusterNode(t *testing.T) {
+	s := server.Run(t, server.Config("cluster-enabled", "yes"))
+	dial(t, s).ok("SET a 1", "TEST SNAPSHOT s")
+	c := dial(t, s.RunFork(t, "s"))
+	c.do("GET a", `"1"`)
+	c.do("MGET a b", "(error) CROSSSLOT...")
+}
+
 func TestRunForkBelongsToItsTest(t *testing.T) {
 	outer := &innerTest{T: t}
 	s, c := server.Run(outer, server.Record()), server.RunCluster(outer, 1, 1, server.Record())

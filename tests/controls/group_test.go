@@ -191,6 +191,27 @@ func TestSentinelsAreSparedUnlessNamed(t *testing.T) {
 	dial(t, s.Replicas()[0]).do("GET k", "(nil)")
 }
 
+func TestOutageOfAGroupLeavesItsRoles(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		s := server.RunSentinel(t, 1, server.Config("port", "0"))
+		front := dial(t, s.Nodes()[0])
+		for range 10 {
+			for _, lines := range [][]string{{"TEST OUTAGE 50000", "PING"}, {"TEST OUTAGE", "TEST OUTAGE END"}, {"TEST OUTAGE", "TEST RESTART"}, {"TEST OUTAGE", "TEST RESET"}} {
+				primary := s.Primary()
+				front.ok(lines[0])
+				time.Sleep(time.Minute) // longer than the sentinels wait before they fail over
+				front.ok(lines[1])
+				time.Sleep(time.Minute)
+				expectDown(t, s.Nodes())
+				if s.Primary() != primary {
+					t.Fatalf("after %q, the primary has changed", lines)
+				}
+			}
+			require.NoError(t, s.Failover())
+		}
+	})
+}
+
 func TestOutageAndRestartOfACluster(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		c := server.RunCluster(t, 3, 1, server.Config("port", "0"))

@@ -25,7 +25,11 @@ func (n *Node) Announce() {
 		ip: cfg.ClusterAnnounceIP, hostname: cfg.ClusterAnnounceHostname,
 		port: cmp.Or(cfg.ClusterAnnouncePort, cfg.Port), tlsPort: cmp.Or(cfg.ClusterAnnounceTLSPort, cfg.TLS.Port),
 	}
-	c.busPort = cmp.Or(cfg.ClusterAnnounceBusPort, cfg.ClusterPort, (cmp.Or(c.port, c.tlsPort)+busOffset)&0xffff)
+	base := cmp.Or(c.port, c.tlsPort)
+	if cfg.TLS.Cluster {
+		base = cmp.Or(c.tlsPort, c.port)
+	}
+	c.busPort = cmp.Or(cfg.ClusterAnnounceBusPort, cfg.ClusterPort, (base+busOffset)&0xffff)
 	n.card.Store(c)
 }
 

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"sync/atomic"
-	"time"
 
 	"github.com/understudy-db/understudy/server/internal/config"
 	"github.com/understudy-db/understudy/server/internal/engine"
@@ -46,7 +45,7 @@ type Controls interface {
 	// Begin records the state that a reset returns to.
 	Begin()
 	// Outage drops every client but asker, and takes no new one until EndOutage.
-	Outage(d time.Duration, asker *engine.Client) error
+	Outage(asker *engine.Client) error
 	EndOutage() error
 }
 

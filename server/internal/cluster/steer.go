@@ -239,7 +239,7 @@ func (n *Node) Stop(asker *engine.Client) error {
 				_ = replica.await((*replication.Node).Drain) // the node stops whatever the links do
 			}
 		}
-		return n.e.Try(func() error { return n.controls.Outage(0, asker) })
+		return n.e.Try(func() error { return n.controls.Outage(asker) })
 	})
 }
 

@@ -9,21 +9,13 @@ import (
 
 const errDown engine.Error = "ERR the server is down; TEST OUTAGE END or TEST RESTART brings it back"
 
-// Outage drops every client and refuses new ones, for d of real time or for 0 until it is ended.
-// The client that asked, if any, stays connected, and can send only TEST.
-func (p *Panel) Outage(d time.Duration, asker *engine.Client) error {
+// Outage drops every client and refuses new ones, until it is ended. The client that asked, if any, stays connected, and can send only TEST.
+func (p *Panel) Outage(asker *engine.Client) error {
 	if err := p.Host.Listen(false); err != nil {
 		return err
 	}
 	p.outageEnd.Stop()
-	p.engine.Down = true
-	if d > 0 {
-		p.outageEnd = p.engine.After(d, func() {
-			if err := p.EndOutage(); err != nil {
-				p.engine.Log.Warningf("The outage cannot end: %v", err)
-			}
-		})
-	}
+	p.engine.Down, p.outage = true, nil
 	p.dropClients(asker)
 	p.Faults.setDown(true)
 	return nil
@@ -90,13 +82,34 @@ func (s Scope) inOrder(replicasFirst bool, control func(*Panel) error) error {
 	return cmp.Or(pass(false), pass(true))
 }
 
-// Outage is Panel.Outage on each server that the scope strikes. Replicas go first, so that none is left to take over.
+// Outage is Panel.Outage on each server that the scope strikes, for d of real time or for 0 until it is ended.
+// Replicas go down first and come back last, so that none can take over from a primary meanwhile.
 func (s Scope) Outage(d time.Duration, asker *engine.Client) error {
+	this := &timedOutage{Scope{Group: s.Group, Node: s.Node}}
 	return s.inOrder(true, func(p *Panel) error {
 		if !s.Strikes(p.engine) {
 			return nil
 		}
-		return p.Outage(d, asker)
+		err := p.Outage(asker)
+		if err == nil && d > 0 {
+			p.outage, p.outageEnd = this, p.engine.After(d, func() { p.engine.Go(this.end) })
+		}
+		return err
+	})
+}
+
+// A timedOutage is ended for all its servers by whichever's timer comes first, unless one has had another since.
+type timedOutage struct{ scope Scope }
+
+func (o *timedOutage) end() {
+	_ = o.scope.inOrder(false, func(p *Panel) error { // one that has closed has nothing to end
+		if p.outage != o {
+			return nil
+		}
+		if err := p.EndOutage(); err != nil {
+			p.engine.Log.Warningf("The outage cannot end: %v", err)
+		}
+		return nil
 	})
 }
 

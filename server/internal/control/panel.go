@@ -28,6 +28,7 @@ type Panel struct {
 	awaiting     []watch
 	ledger       Ledger
 	interceptors interceptors
+	outage       *timedOutage
 	outageEnd    *engine.Timer
 }
 
@@ -80,7 +81,7 @@ func Everywhere(e *engine.Engine, control func(*Panel) error) error {
 	}
 	scope := Scope{Group: group}
 	defer scope.settle()
-	return scope.Each(inStep)
+	return scope.inOrder(false, inStep) // a replica that a reset brought back first could take over
 }
 
 // LastTime is the latest that the clock can be set or advanced to: the end of the year 9999.
