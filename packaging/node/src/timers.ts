@@ -1,0 +1,35 @@
+import { callSync, type Link } from "./link.js";
+
+/** The clock of @sinonjs/fake-timers, which Jest and Vitest use. It hangs on each global that it fakes. */
+interface FakeClock {
+  now: number;
+}
+
+const installedClock = (): FakeClock | undefined => (Date as { clock?: FakeClock }).clock;
+
+/** Every way of moving fake time assigns to `now`, before it runs the timers that are then due. */
+export function followTimers(link: Link): void {
+  const clock = installedClock();
+  if (!clock) throw new Error("Date is not faked: call jest.useFakeTimers() or vi.useFakeTimers() before followTimers()");
+
+  const following = (): boolean => installedClock() === clock && !link.stopped;
+  const setClock = (): unknown => callSync(link, ["TEST", "CLOCK", "SET", String(Math.floor(clock.now))]);
+  link.realign = () => {
+    if (!following()) return;
+    callSync(link, ["TEST", "CLOCK", "FREEZE"]);
+    setClock();
+  };
+  link.realign();
+
+  let { now } = clock;
+  const otherFollower = Object.getOwnPropertyDescriptor(clock, "now");
+  Object.defineProperty(clock, "now", {
+    get: () => now,
+    set(time: number) {
+      if (time === now) return;
+      now = time;
+      otherFollower?.set?.(time);
+      if (following()) setClock();
+    },
+  });
+}
