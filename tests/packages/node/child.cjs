@@ -1,0 +1,1 @@
+process.send(process.env.REDIS_URL, () => process.disconnect());

@@ -1,0 +1,3 @@
+import { collide } from "../scenarios.cjs";
+
+collide(globalThis, "b", "a");

@@ -1,0 +1,5 @@
+import { after, test } from "node:test";
+
+import { collide } from "../scenarios.cjs";
+
+collide({ afterAll: after, test }, "b", "a");

@@ -1,0 +1,5 @@
+import { afterAll, test } from "vitest";
+
+import { collide } from "../scenarios.cjs";
+
+collide({ afterAll, test }, "a", "b");
