@@ -26,9 +26,10 @@ type Program struct {
 	// redis-server's: port 6379 of loopback, dump.rdb with save points, and a log on standard output.
 	Option Option
 
-	Daemonize  bool // go into the background
-	Supervised bool // tell systemd when the server is ready, if systemd is listening
-	PortAuto   bool // the port is not known until the server has started
+	Daemonize   bool // go into the background
+	Supervised  bool // tell systemd when the server is ready, if systemd is listening
+	PortAuto    bool // the port is not known until the server has started
+	TLSPortAuto bool // nor is the TLS port
 
 	// Warning names the settings that are not supported, if there are any. A server that has a log writes it there.
 	Warning string
@@ -82,10 +83,11 @@ func programOf(cfg *config.Config) Program {
 			s.config = cfg.Clone()
 			return nil
 		},
-		Daemonize:  cfg.Daemonize,
-		Supervised: cfg.Supervised != config.SupervisedNo,
-		PortAuto:   cfg.PortAuto,
-		Warning:    cfg.Warning(),
+		Daemonize:   cfg.Daemonize,
+		Supervised:  cfg.Supervised != config.SupervisedNo,
+		PortAuto:    cfg.PortAuto,
+		TLSPortAuto: cfg.TLS.PortAuto,
+		Warning:     cfg.Warning(),
 	}
 }
 

@@ -27,6 +27,7 @@ Examples:
 
 Options of its own:
   --port auto                           bind any free port
+  --tls-port auto                       the same for TLS, with a made certificate unless one is given
   --seed N                              repeat random choices and orders
   --shuffle yes                         scramble every order that Redis does not promise
   --redis-version 7.2                   act as an older release, from 6.2 on

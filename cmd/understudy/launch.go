@@ -72,14 +72,20 @@ func (l *launch) serve(servers []*server.Server, extra []string, report string) 
 	if err != nil {
 		return err
 	}
-	env := append([]string{"REDIS_URL=" + servers[0].URL(), "REDIS_HOST=" + host, "REDIS_PORT=" + port}, extra...)
+	tls, err := offerTrust(servers[0])
+	if err != nil {
+		closeAll(servers)
+		return err
+	}
+	defer tls.remove()
+	env := slices.Concat([]string{"REDIS_URL=" + servers[0].URL(), "REDIS_HOST=" + host, "REDIS_PORT=" + port}, extra, tls.env())
 	switch {
 	case l.command != nil:
 		err = runCommand(l.command, env)
 	case l.printEnv:
 		err = l.wait(servers, strings.Join(env, "\n")+"\n\n")
 	default:
-		err = l.wait(servers, report+"Ready to accept connections\n")
+		err = l.wait(servers, report+tls.advice()+"Ready to accept connections\n")
 	}
 	if l.throwaway() {
 		reportUnsupported(servers)

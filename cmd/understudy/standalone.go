@@ -45,9 +45,19 @@ func serve(program server.Program, supervised bool, orphaned <-chan struct{}) er
 	if err != nil {
 		return err
 	}
+	tls, err := offerTrust(s)
+	if err != nil {
+		s.Close()
+		return err
+	}
+	defer tls.remove()
 	if program.PortAuto {
 		fmt.Println("Listening on", s.Addr())
 	}
+	if program.TLSPortAuto {
+		fmt.Println("Listening for TLS on", s.TLSAddr())
+	}
+	fmt.Print(tls.advice())
 	if isDaemon() {
 		if err := detach(); err != nil {
 			s.Close()
