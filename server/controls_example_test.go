@@ -45,7 +45,7 @@ func ExampleServer_Inject() {
 	s, err := server.Start(server.Record())
 	must(err)
 	defer s.Close()
-	client := redis.NewClient(&redis.Options{Dialer: s.Dial})
+	client := redis.NewClient(&redis.Options{Addr: s.Addr(), Dialer: s.Dial})
 	defer func() { _ = client.Close() }()
 
 	must(s.Inject(server.Fault{Error: "LOADING", Command: "SET", Count: 1}))

@@ -42,7 +42,7 @@ func ExampleServer_Dial() {
 	}
 	defer s.Close()
 
-	client := redis.NewClient(&redis.Options{Dialer: s.Dial})
+	client := redis.NewClient(&redis.Options{Addr: s.Addr(), Dialer: s.Dial})
 	defer func() { _ = client.Close() }()
 	fmt.Println(client.Incr(context.Background(), "visits").Val())
 	// Output: 1

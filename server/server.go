@@ -16,11 +16,13 @@ import (
 	"github.com/understudy-db/understudy/server/internal/config"
 	"github.com/understudy-db/understudy/server/internal/control"
 	"github.com/understudy-db/understudy/server/internal/engine"
+	"github.com/understudy-db/understudy/server/internal/inside"
 	"github.com/understudy-db/understudy/server/internal/transport"
 )
 
 // A Server is one running server. Its methods are safe for concurrent use.
 type Server struct {
+	door
 	engine    *engine.Engine
 	transport *transport.Transport
 	sockets   sockets
@@ -34,7 +36,12 @@ type Server struct {
 	panicked  func(report string) // set if it belongs to a test; it needs the lineage's lock
 	recording bool
 	pidFile   string // to be removed at the end
+
+	warnedOfLookup sync.Once
 }
+
+// door is an alias so that the embedded field is not exported.
+type door = inside.Door
 
 // TB is the part of testing.TB that [Run] needs.
 type TB interface {
@@ -121,6 +128,7 @@ func start(set settings) (*Server, error) {
 	// first one's files, and the thread that is to accept wakes up while the engine is being made.
 	if err = s.listen(cfg); err == nil {
 		s.engine = engine.New(set.table, cfg, log)
+		s.door = inside.NewDoor(s.engine, s.transport)
 		if err = s.open(set); err != nil {
 			defer s.Close()
 		}
@@ -187,11 +195,12 @@ func (s *Server) URL() string {
 }
 
 // Dial opens an in-memory connection, whatever the network and address. It fits go-redis's
-// Options.Dialer. A Write runs its commands on the caller's goroutine.
+// Options.Dialer. A Write runs its commands on the caller's goroutine. In an outage, it fails as a refused connection does.
 func (s *Server) Dial(ctx context.Context, network, addr string) (net.Conn, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
+	s.warnOfLookup(addr)
 	return s.transport.Dial(s.sockets.addr.Load().Port)
 }
 

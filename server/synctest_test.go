@@ -2,6 +2,7 @@ package server_test
 
 import (
 	"fmt"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -71,5 +72,27 @@ func TestAServerKeepsToItsSideOfABubble(t *testing.T) {
 	})
 	if _, err := outside.Do("SET", "k", "v", "PX", 1); err != nil {
 		t.Errorf("after the bubble: %v", err)
+	}
+}
+
+func TestAHostNameInABubbleIsWarnedOf(t *testing.T) {
+	log, err := os.Create(filepath.Join(t.TempDir(), "stderr"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer func(stderr *os.File) { os.Stderr, _ = stderr, log.Close() }(os.Stderr)
+	os.Stderr = log
+	dial := func(t *testing.T, addrs ...string) {
+		s := server.Run(t, server.Config("port", "0"))
+		for _, addr := range append([]string{"", s.Addr()}, addrs...) {
+			if _, err := s.Dial(t.Context(), "tcp", addr); err != nil {
+				t.Error(err)
+			}
+		}
+	}
+	dial(t, "outside:6379")
+	synctest.Test(t, func(t *testing.T) { dial(t, "localhost:6379", "again:6379") })
+	if got, _ := os.ReadFile(log.Name()); strings.Count(string(got), "\n") != 1 || !strings.Contains(string(got), "localhost:6379. Give it Addr: s.Addr()") {
+		t.Errorf("it printed %q", got)
 	}
 }
