@@ -34,6 +34,11 @@ func (t *Table) asOf(v spec.Version) *Table {
 			sub.Parent, older.All[sub.ID] = &row, sub
 		}
 	}
+	for _, row := range older.All {
+		if v < row.Widened {
+			row.Arity = -row.Arity
+		}
+	}
 	for _, module := range t.modules {
 		if module.Adapt != nil {
 			module.Adapt(v, older.All)

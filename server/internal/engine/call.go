@@ -147,7 +147,7 @@ func (c *Call) resolveUnusual(args [][]byte) error {
 // fits reports whether the request has a number of arguments that cmd takes in this release. A primary or an AOF may be of any.
 func (c *Call) fits(cmd *Command) bool {
 	n := len(c.Args.all)
-	return cmd.Accepts(n) && (!c.Engine.Served.predates(cmd.Widened) || n == -cmd.Arity || c.Client.Flags&MustObey != 0)
+	return cmd.Accepts(n) || c.Client.Flags&MustObey != 0 && c.Engine.Served.predates(cmd.Widened) && n > cmd.Arity
 }
 
 // Lacks reports whether the release that this server stands in for came before a feature.

@@ -26,14 +26,6 @@ func (s *Served) setVersion(v spec.Version) {
 	s.stock = !s.predates(spec.Latest) && s.aliases == nil
 }
 
-// Arity is cmd's in the release that this server stands in for.
-func (s *Served) Arity(cmd *Command) int {
-	if s.predates(cmd.Widened) {
-		return -cmd.Arity
-	}
-	return cmd.Arity
-}
-
 // Lookup returns the command that this server's clients reach by name, or nil.
 func (s *Served) Lookup(name []byte) *Command {
 	cmd := s.table.named(name)

@@ -24,6 +24,8 @@ const (
 	AutomaticSequence Feature = 7_00_00
 	// ClaimsDropDeleted: XCLAIM and XAUTOCLAIM take a deleted entry off the pending list, instead of claiming it as a null.
 	ClaimsDropDeleted Feature = 7_00_00
+	// NewConsumerEvents: a read or claim that creates its consumer sends the event xgroup-createconsumer.
+	NewConsumerEvents Feature = 7_00_00
 	// ScriptFlags: a script may begin with a #!lua line.
 	ScriptFlags Feature = 7_00_00
 	// ScriptErrorCodes: a script's errors are tables, and keep their codes when it fails.

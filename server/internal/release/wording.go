@@ -21,9 +21,12 @@ func wordings() []wording {
 	return []wording{
 		{8_06_00, "ERR unknown command '*'", "ERR unknown command '$1', with args beginning with: "},
 
+		{8_00_00, "ERR Unbalanced * an ID, '+', or '$' *", "ERR Unbalanced $1 an ID or '$$' $2"},
+
 		{7_04_00, "ERR * option of SORT denied in Cluster mode when *", "ERR $1 option of SORT denied in Cluster mode."},
 		{7_04_00, "ERR Command '*' in script attempted to access keys that don't hash to the same slot", "ERR Script attempted to access a non local key in a cluster node"},
 
+		{7_02_00, "ERR Unbalanced '*' list of streams: *", "ERR Unbalanced XREAD list of streams: for each stream key an ID or '$$' must be specified."},
 		{7_02_00, "NOPERM User * has no permissions to run the '*' command", "NOPERM this user has no permissions to run the '$2' command"},
 		{7_02_00, "NOPERM No permissions to access a *", "NOPERM this user has no permissions to access one of the ${1}s used as arguments"},
 		{7_02_00, inScript + "User *", user + "run this command or subcommand"},
@@ -32,6 +35,8 @@ func wordings() []wording {
 
 		{7_00_00, "ERR unknown command `*`", "ERR unknown command `$1`, with args beginning with: "},
 		{7_00_00, "ERR unknown subcommand *'*'. Try * HELP.", "ERR Unknown subcommand or wrong number of arguments for '$2'. Try $3 HELP."},
+		{7_00_00, "ERR invalid expire time in '*' command", "ERR invalid expire time in $1"},
+		{7_00_00, "ERR at least 1 input key is needed for '*' command", "ERR at least 1 input key is needed for $1"},
 		{7_00_00, "NOPERM this user has no permissions to run the '*|*' command", "NOPERM this user has no permissions to run the '$1' command"},
 		{7_00_00, "NOPERM this user has no permissions to run the '*' command", "$0 or its subcommand"},
 		{7_00_00, "ERR Can't execute '*|*': only *", "ERR Can't execute '$1': only $3"},

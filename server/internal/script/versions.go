@@ -27,7 +27,8 @@ func (m *machine) adapt(redis *lua.Table) {
 		m.Register(redis, []lua.Export{
 			{Name: "call", Native: r.callWithoutCode},
 			{Name: "pcall", Native: r.pcallWithoutCode},
-			{Name: "error_reply", Native: errorReplyWithoutCode},
+			{Name: "error_reply", Native: wrapWithoutCode("err")},
+			{Name: "status_reply", Native: wrapWithoutCode("ok")},
 		})
 	}
 }
@@ -55,11 +56,14 @@ func (r *run) commandWithoutCode(l *lua.State) (reply lua.Value, failed bool) {
 	return reply, failed
 }
 
-func errorReplyWithoutCode(l *lua.State) int {
-	if l.Count() != 1 || !l.Arg(1).IsString() {
-		return l.Return(withoutCode(l, wrongReplyArguments))
+// wrapWithoutCode makes redis.error_reply or status_reply, which took their text as it stood.
+func wrapWithoutCode(field string) func(*lua.State) int {
+	return func(l *lua.State) int {
+		if l.Count() != 1 || !l.Arg(1).IsString() {
+			return l.Return(withoutCode(l, wrongReplyArguments))
+		}
+		return l.Return(wrap(l, field, l.Arg(1)).Value())
 	}
-	return l.Return(errorTable(l, l.Arg(1)).Value())
 }
 
 // withoutCode makes the error table of a refusal, in which the place of the call stands for the code.

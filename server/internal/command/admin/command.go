@@ -136,7 +136,7 @@ func replyCommandInfo(c *call, cmd *engine.Command) error {
 	first, last, step := cmd.Keys.Range()
 	c.Reply.Array(10)
 	c.Reply.Text(cmd.FullName)
-	c.Reply.Int(c.Engine.Served.Arity(cmd))
+	c.Reply.Int(cmd.Arity)
 	handler.ReplySet(c, c.Reply.Status, flags.Names())
 	c.Reply.Int(first)
 	c.Reply.Int(last)

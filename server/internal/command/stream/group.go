@@ -66,8 +66,9 @@ func (m *groupMember) join() {
 	}
 	m.consumer, m.created = m.group.Join(m.name, m.call.Calendar())
 	if m.consumer.SeenTime = m.call.Calendar(); m.created {
-		m.call.Dirty(1)
-		m.call.Notify(m.key, streamEvent("xgroup-createconsumer"))
+		if m.call.Dirty(1); !m.call.Lacks(release.NewConsumerEvents) {
+			m.call.Notify(m.key, streamEvent("xgroup-createconsumer"))
+		}
 	}
 }
 

@@ -9,7 +9,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/understudy-db/understudy/datatypes"
 	"github.com/understudy-db/understudy/server/internal/engine"
+	"github.com/understudy-db/understudy/server/internal/keyspace"
 	"github.com/understudy-db/understudy/server/internal/spec"
 )
 
@@ -40,6 +42,7 @@ func steps() []step {
 	return []step{
 		{spec.Latest, slices.Concat(reports(), before88())},
 		{8_06_00, before86()},
+		{8_02_00, before82()},
 		{8_00_00, before80()},
 		{7_04_00, before74()},
 		{7_02_00, before72()},
@@ -101,15 +104,8 @@ func around(f func(c *call, run handler) error) change {
 	}
 }
 
-// refuses has a row fail with what check returns, if anything, before its handler runs.
-func refuses(check func(args [][]byte) error) change {
-	return around(func(c *call, run handler) error {
-		if err := check(c.Args.All()); err != nil {
-			return err
-		}
-		return run(c)
-	})
-}
+// hadArity is for a row that took other numbers of arguments, and that Widened cannot describe.
+func hadArity(arity int) change { return func(row *engine.Command) { row.Arity = arity } }
 
 // spells has a row write doubles in another way.
 func spells(spell func([]byte, float64) []byte) change {
@@ -119,6 +115,21 @@ func spells(spell func([]byte, float64) []byte) change {
 		w.Spell = spell
 		return run(c)
 	})
+}
+
+// peek looks a key up, without counting a use of it or a miss.
+func peek(c *call, key []byte) *keyspace.Entry {
+	e := new(keyspace.Entry)
+	c.Find(e, key, engine.Quietly)
+	return e
+}
+
+// intArg is the argument at an index, if it is there and an integer.
+func intArg(c *call, index int) (int64, bool) {
+	if index >= len(c.Args.All()) {
+		return 0, false
+	}
+	return datatypes.ParseInt(c.Args.All()[index])
 }
 
 // inCategories moves a row into some ACL categories and out of others.

@@ -1,6 +1,7 @@
 package adapt
 
 import (
+	"errors"
 	"slices"
 	"strings"
 
@@ -18,12 +19,11 @@ func before70() []rule {
 		{"ping", had(spec.Stale)},
 		{"reset", lacked(spec.NoAuth)},
 		{"psync save shutdown sync", lacked(spec.NoMulti)},
-		{"info", refuses(func(args [][]byte) error {
-			if len(args) > 2 {
-				return engine.ErrSyntax
-			}
-			return nil
-		})},
+		{"script|exists", hadArity(-2)},
+		{"info", around(oneSection)},
+		{"readwrite", around(okOutsideCluster)},
+		{"zpopmin zpopmax", around(popsNothingFirst)},
+		{"xreadgroup", around(outlastsItsStream)},
 		{"object|encoding", reshapes(func(_ *call, r *reply) {
 			if r.is("listpack") {
 				*r = bulk("ziplist")
@@ -38,15 +38,52 @@ func before70() []rule {
 	}...)
 }
 
-// before627 is from the release notes of 6.2.7, and was recorded from 6.2.6.
+// before627 is what the notes of 6.2.7 say that it changed. It was recorded from 6.2.6.
 func before627() []rule {
-	return []rule{{"lpop rpop", reshapes(func(_ *call, r *reply) {
-		if r.Kind == '_' {
-			*r = null()
-		} else if r.Kind == '*' && len(r.elems) == 0 {
-			r.Token = resp.Token{Kind: '_', Int: -1}
-		}
-	})}}
+	return []rule{
+		{"lpop rpop", reshapes(func(_ *call, r *reply) {
+			if r.Kind == '_' {
+				*r = null()
+			}
+		})},
+		{"lpop rpop", around(func(c *call, run handler) error {
+			if count, ok := intArg(c, 2); ok && count == 0 && len(c.Args.All()) == 3 {
+				return c.Reply.NullArray()
+			}
+			return run(c)
+		})},
+	}
+}
+
+func oneSection(c *call, run handler) error {
+	if c.Args.Len() > 1 {
+		return engine.ErrSyntax
+	}
+	return run(c)
+}
+
+func okOutsideCluster(c *call, run handler) error {
+	if !c.Config.ClusterEnabled {
+		return c.Reply.OK()
+	}
+	return run(c)
+}
+
+// popsNothingFirst answers a count that is not positive without looking at the key.
+func popsNothingFirst(c *call, run handler) error {
+	if count, ok := intArg(c, 2); ok && count <= 0 && len(c.Args.All()) == 3 {
+		return c.Reply.Array(0)
+	}
+	return run(c)
+}
+
+// outlastsItsStream leaves a reader blocked when its stream is deleted.
+func outlastsItsStream(c *call, run handler) error {
+	err := run(c)
+	if errors.Is(err, errStreamGone) {
+		return c.Block(engine.Wait{}) // a retry keeps the terms of its first wait
+	}
+	return err
 }
 
 // withoutNodeMetadata leaves each node of CLUSTER SLOTS its address, port and ID.
@@ -61,10 +98,14 @@ func userWithoutSelectors(_ *call, r *reply) {
 	}
 	r.drop("selectors")
 	var all []reply
-	for _, kind := range [][2]string{{"keys", "~*"}, {"channels", "&*"}, {"commands", "+@all"}} {
-		if r.field(kind[0]).is(kind[1]) {
-			all = append(all, bulk("all"+kind[0]))
-		}
+	if r.field("keys").is("~*") {
+		all = append(all, bulk("allkeys"))
+	}
+	if r.field("channels").is("&*") {
+		all = append(all, bulk("allchannels"))
+	}
+	if rules := string(r.field("commands").Text); strings.HasPrefix(rules, "+@all") && !strings.Contains(rules, " -") {
+		all = append(all, bulk("allcommands"))
 	}
 	flags := r.field("flags")
 	flags.elems = slices.Insert(flags.elems, 1, all...)

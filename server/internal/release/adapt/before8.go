@@ -1,6 +1,7 @@
 package adapt
 
 import (
+	"github.com/understudy-db/understudy/server/internal/keyspace"
 	"github.com/understudy-db/understudy/server/internal/release"
 	"github.com/understudy-db/understudy/server/internal/spec"
 )
@@ -18,6 +19,17 @@ func before86() []rule {
 	return []rule{
 		{"xinfo|stream", lackedFields("", "idmp-duration idmp-maxsize pids-tracked iids-tracked iids-added iids-duplicates")},
 	}
+}
+
+func before82() []rule {
+	return []rule{{"object|encoding", reshapes(func(c *call, r *reply) {
+		const embeddable = 44 // whatever the length of its key
+		if r.is("raw") {
+			if it := peek(c, c.Args.All()[2]).Item(); it.Form != keyspace.Edited && len(it.Bytes) <= embeddable {
+				*r = bulk("embstr")
+			}
+		}
+	})}}
 }
 
 func before80() []rule {
