@@ -98,7 +98,7 @@ func (s *server) readKept() {
 		s.must("TEST", "RESTORE", "kept")
 		s.readBack()
 		s.must("TEST", "RESET") // the clock went back too
-		s.must(s.setThresholds()...)
+		s.setThresholds()
 	default:
 		parent := s.conns[control]
 		s.conns[control] = wire.Dial(s.t, net.JoinHostPort("127.0.0.1", s.forkPort))

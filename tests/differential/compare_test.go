@@ -8,7 +8,7 @@ import (
 	"github.com/understudy-db/understudy/tests/internal/wire"
 )
 
-// This file holds all that the comparison forgives.
+// This file holds all that the comparison forgives, but for what older_stays_test.go adds for older releases.
 
 // firstDifference returns the first point at which two runs part, or nil.
 func firstDifference(got, want run) *difference {
@@ -28,9 +28,9 @@ func (o observation) agrees(other wire.Value, clocks clocks) bool {
 	case o.reply.Equal(other):
 		return true
 	case o.conn == events:
-		return missesSorted(o.reply).Equal(missesSorted(other))
+		return missesSorted(o.version.normal(o, o.reply)).Equal(missesSorted(o.version.normal(o, other)))
 	case o.conn == listener:
-		return slices.EqualFunc(heard(o.reply), heard(other), func(a, b wire.Value) bool { return o.agree(a, b, clocks) })
+		return slices.EqualFunc(heard(o.version.normal(o, o.reply)), heard(o.version.normal(o, other)), func(a, b wire.Value) bool { return o.agree(a, b, clocks) })
 	}
 	return o.agree(o.reply, other, clocks)
 }
@@ -70,7 +70,10 @@ func heard(all wire.Value) []wire.Value {
 
 // agree reports whether two replies to a call differ only where Redis promises nothing.
 func (o observation) agree(a, b wire.Value, clocks clocks) bool {
-	c, compact := o.call, o.ordered
+	if a, b = o.version.normal(o, a), o.version.normal(o, b); o.version.forgives(o.name, a, b) {
+		return true
+	}
+	c, compact := o.call, o.ordered && o.version.keepsOrder(o.name)
 	if a.Kind != b.Kind || a.Kind == wire.Error {
 		return a.Equal(b)
 	}

@@ -5,6 +5,7 @@
 //	go test ./tests/differential -run SameAsRedis -v -timeout 0 -commands 10000000 -seed 10
 //	go test ./tests/differential -families list,set -skip-commands sort -large 1 -out /tmp/cases
 //	go test ./tests/differential -run SameAsRedis -seed 10 -episode 42 -commands 1
+//	go test ./tests/differential -run OlderReleases/7.0 -v -timeout 0 -commands 200000
 //	REDIS_MODULES=DIR go test ./tests/differential -run Modules -modules json,bloom -commands 1000000
 //
 // With UNDERSTUDY_BINARY set to redis-server, it tests itself: Redis against Redis.
@@ -17,6 +18,10 @@
 // The modules' tests have episodes of their own, mostly of commands that each module's file draws
 // (module_test.go). They run when REDIS_MODULES names a folder with the real modules.
 // So does search, whose episodes are played in lockstep (search_test.go): -run "Search|Indexes".
+//
+// TestOlderReleases does the same for --redis-version, against each release that tests/older-peers
+// has installed. What it leaves out or forgives is in older_stays_test.go, and it counts what it forgives.
+// An episode that crashes the older Redis is set aside.
 //
 // Work comes in episodes that start from empty servers. Two connections pipeline
 // commands, bare, in MULTI or through a script; two block; one subscribes and tracks

@@ -32,6 +32,7 @@ type episode struct {
 	compact      bool // no collection becomes a hash table
 	tiny         bool // encodings change at tinyThresholds
 	crossRestore bool
+	release      release
 }
 
 // A step is some calls on one connection: bare, in one MULTI, or each through a script.
@@ -55,12 +56,12 @@ func (e episode) calls() (n int) {
 	return n
 }
 
-// thresholds are the only settings that the fuzzer changes: name, default and tiny value.
+// thresholds are the only settings that the fuzzer changes: name, default and tiny value. Every release knows the names with "ziplist".
 var thresholds = [][3]string{
-	{"hash-max-listpack-entries", "512", "4"}, {"hash-max-listpack-value", "64", "20"},
+	{"hash-max-ziplist-entries", "512", "4"}, {"hash-max-ziplist-value", "64", "20"},
 	{"set-max-intset-entries", "512", "5"}, {"set-max-listpack-entries", "128", "4"}, {"set-max-listpack-value", "64", "20"},
-	{"zset-max-listpack-entries", "128", "4"}, {"zset-max-listpack-value", "64", "20"},
-	{"list-max-listpack-size", "-2", "4"}, {"stream-node-max-entries", "100", "3"}, {"hll-sparse-max-bytes", "3000", "40"},
+	{"zset-max-ziplist-entries", "128", "4"}, {"zset-max-ziplist-value", "64", "20"},
+	{"list-max-ziplist-size", "-2", "4"}, {"stream-node-max-entries", "100", "3"}, {"hll-sparse-max-bytes", "3000", "40"},
 }
 
 // A request is one command as it is sent, and the call whose reply it brings.
@@ -151,13 +152,16 @@ func spell(args []string) string {
 func (e episode) transcript(shown observation) string {
 	var b strings.Builder
 	b.WriteString("config databases 2\nconfig proto-max-bulk-len 1mb\n")
-	for _, t := range thresholds {
+	if e.release != "" {
+		fmt.Fprintf(&b, "config redis-version %s\n", e.release)
+	}
+	for _, t := range e.release.thresholds() {
 		if e.tiny {
 			fmt.Fprintf(&b, "config %s %s\n", t[0], t[2])
 		}
 	}
 	if shown.conn == events {
-		fmt.Fprintf(&b, "config notify-keyspace-events %s\nevents> PSUBSCRIBE %s\n", eventClasses, eventPattern)
+		fmt.Fprintf(&b, "config notify-keyspace-events %s\nevents> PSUBSCRIBE %s\n", e.release.eventClasses(), eventPattern)
 	}
 	var open [roles]bool
 	for _, s := range e.steps {

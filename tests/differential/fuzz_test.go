@@ -25,6 +25,8 @@ var (
 	families   = flag.String("families", "", "draw only from these groups of COMMAND DOCS, as in list,sorted-set,generic")
 	skipped    = flag.String("skip-commands", "", "never draw these, as in sort,object|freq")
 	out        = flag.String("out", "", "a folder to write shrunk differences to, as transcripts")
+	witnesses  = flag.Int("witnesses", maxWitnesses, "how many more Redis processes to ask about a difference; fewer is quicker, and sets less aside")
+	shrinkFor  = flag.Duration("shrink", 20*time.Second, "how long to search for a shorter episode that differs")
 )
 
 // commandsOr returns the flag commands if it was given, and otherwise a test's own default.
@@ -42,8 +44,6 @@ const (
 	shownPerCommand = 2
 	// After mutedAfter, a command is no longer drawn, as it would hide the others' differences.
 	mutedAfter = 6
-	// shrinkFor bounds the search for a shorter episode.
-	shrinkFor = 20 * time.Second
 )
 
 // A player is a server, as the fuzzer needs it.
@@ -65,6 +65,7 @@ type fuzzer struct {
 	succeeded, failed map[string]int
 	differences       map[string]int
 	setAside          map[string]int
+	forgiven          map[string]int // see release.forgives
 }
 
 func startFuzzer(t *testing.T, modules ...string) *fuzzer {
@@ -73,6 +74,10 @@ func startFuzzer(t *testing.T, modules ...string) *fuzzer {
 }
 
 func newFuzzer(t *testing.T, ours, redis *server) *fuzzer {
+	return newFuzzerOf(t, ours, redis, readTable(t, ours.conns[control], redis.conns[control], redis.modules))
+}
+
+func newFuzzerOf(t *testing.T, ours, redis *server, table []*command) *fuzzer {
 	// Replies are short-lived and the live heap is small, so the collector would take most of the time.
 	percent, limit := debug.SetGCPercent(800), debug.SetMemoryLimit(1<<30)
 	t.Cleanup(func() {
@@ -80,7 +85,7 @@ func newFuzzer(t *testing.T, ours, redis *server) *fuzzer {
 		debug.SetMemoryLimit(limit)
 	})
 	f := &fuzzer{
-		t: t, ours: ours, redis: redis, table: readTable(t, ours.conns[control], redis.conns[control], redis.modules),
+		t: t, ours: ours, redis: redis, table: table, forgiven: map[string]int{},
 		succeeded: map[string]int{}, failed: map[string]int{}, differences: map[string]int{}, setAside: map[string]int{},
 	}
 	f.payloads = dumpSamples(redis)
@@ -89,16 +94,18 @@ func newFuzzer(t *testing.T, ours, redis *server) *fuzzer {
 
 func TestSameAsRedis(t *testing.T) { startFuzzer(t).run() }
 
-func (f *fuzzer) run() {
+func (f *fuzzer) run() { f.runFor(*commands) }
+
+func (f *fuzzer) runFor(commands int) {
 	t, from := f.t, f.drawable(*families, *skipped)
 	start, drawn, episodes, large := time.Now(), 0, 0, 0
-	for n := *first; drawn < *commands; n++ {
+	for n := *first; drawn < commands; n++ {
 		from = slices.DeleteFunc(from, func(c *command) bool { return f.differences[c.name] >= mutedAfter })
 		if len(from) == 0 {
 			t.Fatal("no command is left to draw")
 		}
 		g := f.generator(*seed, n)
-		e := g.readyToSave(g.withCheckpoints(g.episode(from, *largeEvery)))
+		e := g.forRelease(g.readyToSave(g.withCheckpoints(g.episode(from, *largeEvery))))
 		if drawn, episodes = drawn+e.calls(), episodes+1; g.large != nil {
 			large++
 		}
@@ -120,18 +127,20 @@ func (f *fuzzer) drawable(families, skipped string) []*command {
 }
 
 func (f *fuzzer) generator(seed, episode uint64) *generator {
-	return &generator{Rand: rand.New(rand.NewPCG(seed, episode)), table: f.table, modules: f.redis.modules, payloads: f.payloads}
+	return &generator{Rand: rand.New(rand.NewPCG(seed, episode)), table: f.table, modules: f.redis.modules, payloads: f.payloads, release: f.redis.version}
 }
 
 // dumpSamples has Redis dump its functions and a small value of each type, for RESTORE to draw from.
 func dumpSamples(redis *server) []string {
-	g := generator{Rand: rand.New(rand.NewPCG(*seed, 0)), compact: true, streamClock: 1}
-	e := episode{crossRestore: true}
+	g := generator{Rand: rand.New(rand.NewPCG(*seed, 0)), compact: true, streamClock: 1, release: redis.version}
+	var e episode
 	for _, family := range slices.Sorted(maps.Keys(keysOf)) {
 		if moduleNamed(family) == nil && !avoided(family, redis.modules) || slices.Contains(redis.modules, family) {
 			e.steps = append(e.steps, step{calls: g.fill(family)})
 		}
 	}
+	e = g.forRelease(e)
+	e.crossRestore = true
 	dumps := redis.play(e).dumps
 	functions := redis.exchange(control, []string{"FUNCTION", "LOAD", libraries[0]}, []string{"FUNCTION", "DUMP"})[1]
 	return append([]string{functions.Text}, dumps...)
@@ -163,13 +172,18 @@ func (f *fuzzer) crossRestore(ours, redis run) *difference {
 // try plays an episode once on our server, and judges what it said.
 func (f *fuzzer) try(e episode) verdict {
 	ours, redis := f.playBoth(e)
+	if f.redis.version != "" && redis.lost() && !ours.lost() { // an older release has crashed
+		d := firstDifference(ours, redis)
+		return verdict{difference: d, redis: redis, setAside: d.want.name == lost}
+	}
 	v := judge(ours, redis, func(i int) run {
 		if i == len(f.witnesses) {
-			f.witnesses = append(f.witnesses, startServer(f.t, f.redis.binary, f.redis.modules))
+			f.witnesses = append(f.witnesses, startRelease(f.t, f.redis.binary, f.redis.modules, f.redis.version))
 		}
 		return f.witnesses[i].play(e)
 	})
 	if v.difference == nil || v.setAside {
+		f.countForgiven(ours, v.redis)
 		if d := f.crossRestore(ours, v.redis); d != nil {
 			v.difference, v.setAside = d, false
 		}
@@ -183,7 +197,7 @@ func (f *fuzzer) record(n uint64, e episode, v verdict) {
 	switch {
 	case v.setAside:
 		f.setAside[v.want.name]++
-		f.t.Logf("episode %d is set aside, as another Redis said all that we did: %s", n, v.difference)
+		f.t.Logf("episode %d is set aside, as the difference is Redis's own doing: %s", n, v.difference)
 	case v.difference != nil:
 		agreed = agreed[:min(v.at, len(agreed))]
 		f.reportDifference(n, e, v)
@@ -208,7 +222,7 @@ func (f *fuzzer) record(n uint64, e episode, v verdict) {
 func (f *fuzzer) reportDifference(n uint64, e episode, v verdict) {
 	f.t.Errorf("episode %d differs (%d of the witnesses disagree with the first Redis) %s", n, v.dissenters, v.difference)
 	defer f.ours.restart() // the fault may have left it damaged
-	d, name, limit := v.difference, v.want.name, time.Now().Add(shrinkFor)
+	d, name, limit := v.difference, v.want.name, time.Now().Add(*shrinkFor)
 	if f.differences[name]++; f.differences[name] > shownPerCommand {
 		return
 	}

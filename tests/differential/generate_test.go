@@ -13,6 +13,7 @@ type generator struct {
 	table    []*command
 	modules  []string // that episodes dwell on
 	payloads []string // for FUNCTION RESTORE, and then for RESTORE
+	release  release
 
 	focus   []string   // the families that this episode dwells on
 	compact bool       // every collection stays small, so its order is specified
@@ -80,6 +81,9 @@ func (g *generator) mention() []string {
 
 func (g *generator) sequence(c *command, params []param) (args []string) {
 	for _, p := range params {
+		if g.release.before(p.since) && !g.oneIn(8) { // it is to be refused, which is soon seen
+			continue
+		}
 		if p.name == "sortby" && g.rangeKind != "" {
 			args = append(args, g.rangeKind)
 		} else if !p.optional || p.name != "sortby" && g.oneIn(3) || g.counted && p.kind == "key" {
@@ -291,7 +295,7 @@ func (g *generator) episode(from []*command, largeEvery int) episode {
 			}
 		}
 	}
-	e := episode{steps: steps, compact: g.compact, tiny: !g.compact && g.oneIn(2), crossRestore: g.oneIn(8)}
+	e := episode{release: g.release, steps: steps, compact: g.compact, tiny: !g.compact && g.oneIn(2), crossRestore: g.oneIn(8)}
 	if g.large != nil {
 		e.tiny, e.crossRestore = g.oneIn(5), g.oneIn(3)
 	}

@@ -53,7 +53,7 @@ func judge(ours, redis run, witness func(i int) run) verdict {
 	if v.difference == nil || ours.lost() {
 		return v
 	}
-	for i := range maxWitnesses {
+	for i := range *witnesses {
 		other := witness(i)
 		if other.lost() && redis.lost() { // the episode breaks Redis, and should not be drawn
 			break

@@ -52,7 +52,11 @@ func followUp(o observation) (calls []call) {
 	switch o.name {
 	case "type":
 		key := o.args[1]
-		calls = []call{fixed("PEXPIRETIME", key), {"object|encoding", []string{"OBJECT", "ENCODING", key}}}
+		deadline := "PEXPIRETIME"
+		if o.version.before("7.0") {
+			deadline = "PTTL"
+		}
+		calls = []call{fixed(deadline, key), {"object|encoding", []string{"OBJECT", "ENCODING", key}}}
 		for _, reader := range readers[o.reply.Text] {
 			reader.args = slices.Clone(reader.args)
 			reader.args[slices.Index(reader.args, "")] = key

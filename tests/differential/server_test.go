@@ -1,6 +1,7 @@
 package differential
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -12,7 +13,6 @@ import (
 )
 
 const (
-	eventClasses = "EAnmoc"
 	eventPattern = "__keyevent@*"
 	lost         = "(connection lost)"
 	marker       = "end-of-step"
@@ -36,6 +36,7 @@ type circumstances struct {
 	source   string // for the report, if it is not the episode's live data
 	ordered  bool   // no collection is a hash table
 	reloaded bool   // it has been through a file or a dump
+	version  release
 }
 
 // A server plays episodes on one process.
@@ -59,14 +60,21 @@ type server struct {
 }
 
 func startServer(t *testing.T, binary string, modules []string) *server {
-	s := &server{t: t, binary: binary, modules: modules}
+	return startRelease(t, binary, modules, "")
+}
+
+// startRelease starts an older Redis, or our server as a stand-in for one.
+func startRelease(t *testing.T, binary string, modules []string, r release) *server {
+	s := &server{t: t, binary: binary, modules: modules, circumstances: circumstances{version: r}}
 	s.start()
 	return s
 }
 
 func (s *server) start() {
-	s.process = process.Start(s.t, s.binary, append(process.WithModules(s.t, s.binary, s.modules...), "--databases", "2", "--proto-max-bulk-len", bulkLimit, "--notify-keyspace-events", eventClasses,
-		"--enable-debug-command", "local", "--client-output-buffer-limit", "pubsub 0 0 0")...)
+	s.process = process.Start(s.t, s.binary, slices.Concat(process.WithModules(s.t, s.binary, s.modules...), s.version.flags(s.binary), []string{
+		"--databases", "2", "--proto-max-bulk-len", bulkLimit, "--notify-keyspace-events", s.version.eventClasses(),
+		"--client-output-buffer-limit", "pubsub", "0", "0", "0",
+	})...)
 	for r := range roles {
 		s.conns[r] = s.process.Dial(s.t)
 		s.conns[r].Patience = patience
@@ -144,22 +152,27 @@ func (s *server) reset(e episode) {
 		s.receive(r)
 	}
 	s.tiny = e.tiny
-	s.exchange(control, []string{"FLUSHALL"}, []string{"SCRIPT", "FLUSH"}, []string{"FUNCTION", "FLUSH"}, []string{"ACL", "DELUSER", drawnUser}, s.setThresholds())
+	s.exchange(control, []string{"FLUSHALL"}, []string{"SCRIPT", "FLUSH"}, []string{"FUNCTION", "FLUSH"}, []string{"ACL", "DELUSER", drawnUser})
+	s.setThresholds()
 	s.listen(events, nil) // those caused by reading the last episode's data back
-	s.seen, s.kept, s.circumstances = nil, "", circumstances{ordered: e.compact}
+	s.seen, s.kept, s.circumstances = nil, "", circumstances{ordered: e.compact, version: s.version}
 }
 
-// setThresholds returns the command that sets the episode's thresholds.
-func (s *server) setThresholds() []string {
-	args := []string{"CONFIG", "SET"}
-	for _, t := range thresholds {
+// setThresholds sets those of the episode, one to a command as 6.2 wants.
+func (s *server) setThresholds() {
+	var commands [][]string
+	for _, t := range s.version.thresholds() {
 		value := t[1]
 		if s.tiny {
 			value = t[2]
 		}
-		args = append(args, t[0], value)
+		commands = append(commands, []string{"CONFIG", "SET", t[0], value})
 	}
-	return args
+	for _, reply := range s.exchange(control, commands...) {
+		if reply.Kind == wire.Error {
+			s.err = errors.New(reply.Text)
+		}
+	}
 }
 
 func (s *server) send(r role, commands ...[]string) {

@@ -13,6 +13,7 @@ import (
 type command struct {
 	name   string // "get", "client|id"
 	family string
+	since  string
 	flags  []string
 	params []param
 	tokens []string // every keyword in params
@@ -20,7 +21,7 @@ type command struct {
 
 // A param is a node of a command's argument grammar.
 type param struct {
-	name, kind, token                string
+	name, kind, token, since         string
 	optional, multiple, tokenRepeats bool
 	children                         []param
 }
@@ -51,7 +52,7 @@ func readTable(t *testing.T, ours, redis *wire.Conn, loaded []string) []*command
 				add(subcommands)
 				continue
 			}
-			c := &command{name: strings.ToLower(name), family: doc.Get("group").Text}
+			c := &command{name: strings.ToLower(name), family: doc.Get("group").Text, since: doc.Get("since").Text}
 			if c.family == "module" {
 				m := moduleNamed(doc.Get("module").Text)
 				if m == nil || !slices.Contains(loaded, m.name) { // Redis always has its vector sets
@@ -76,7 +77,7 @@ func (c *command) readParams(list wire.Value) (params []param) {
 	for _, doc := range list.Elems {
 		flags := doc.Get("flags").Strings()
 		p := param{
-			name: doc.Get("name").Text, kind: doc.Get("type").Text, token: doc.Get("token").Text,
+			name: doc.Get("name").Text, kind: doc.Get("type").Text, token: doc.Get("token").Text, since: doc.Get("since").Text,
 			optional: slices.Contains(flags, "optional"), multiple: slices.Contains(flags, "multiple"),
 			tokenRepeats: slices.Contains(flags, "multiple_token"), children: c.readParams(doc.Get("arguments")),
 		}

@@ -69,10 +69,21 @@ func Redis(t testing.TB, flags ...string) *Server {
 	return Start(t, RedisTool(t, "redis-server"), flags...)
 }
 
-// Release starts an older Redis, such as "7.2", which tests/older-peers installs. Only recording needs one.
+// ReleaseServer returns the path of an older redis-server, of the series of a version such as "7.2" or "7.2.4".
+// It skips the test unless tests/older-peers has installed that, even in CI.
+func ReleaseServer(t testing.TB, version string) string {
+	t.Helper()
+	path := filepath.Join(Cache(), "peers", "redis-"+strings.Join(strings.Split(version, ".")[:2], "."), "bin", "redis-server")
+	if _, err := os.Stat(path); err != nil {
+		t.Skipf("Redis %s is not installed; see tests/older-peers", version)
+	}
+	return path
+}
+
+// Release starts the program that ReleaseServer finds.
 func Release(t testing.TB, version string, flags ...string) *Server {
 	t.Helper()
-	return Start(t, filepath.Join(Cache(), "peers", "redis-"+version, "bin", "redis-server"), flags...)
+	return Start(t, ReleaseServer(t, version), flags...)
 }
 
 // Build compiles cmd/understudy and returns the binary's path, for Start.
