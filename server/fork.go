@@ -59,7 +59,7 @@ func (s *Server) sprout(p *control.Panel, snapshot string) (*Server, error) {
 	if err := cmp.Or(l.checkRoom(1), detach(seed.Config)); err != nil {
 		return nil, err
 	}
-	fork, err := start(settings{table: s.engine.Commands, config: seed.Config, seed: seed, parent: s, record: s.recording})
+	fork, err := start(settings{table: s.engine.Commands, config: seed.Config, seed: seed, parent: s})
 	if err != nil {
 		return nil, err
 	}

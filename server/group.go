@@ -80,12 +80,13 @@ const forming = "forming"
 
 // enlist makes a starting server wait for the rest of its group. It needs the engine's lock.
 func enlist(e *engine.Engine, g *control.Group) {
-	control.Of(e).Group = g
+	control.Of(e).Join(g)
 	e.Pauses.Begin(forming, engine.PauseAll, math.MaxInt64)
 }
 
 // open lets clients in.
 func (g *group) open() {
+	g.control.Record.Clear() // how the members took their roles is no news
 	for _, e := range g.engines() {
 		e.Do(func() { e.Pauses.End(forming) })
 	}

@@ -18,7 +18,6 @@ type settings struct {
 	onFlush  func()
 	onSaving func()
 	fixture  string
-	record   bool
 	parent   *Server
 	seed     *control.Seed
 	group    *control.Group

@@ -34,8 +34,7 @@ type Server struct {
 	parent    *Server             // that forked it
 	group     *group              // that it is a member of
 	panicked  func(report string) // set if it belongs to a test; it needs the lineage's lock
-	recording bool
-	pidFile   string // to be removed at the end
+	pidFile   string              // to be removed at the end
 
 	warnedOfLookup sync.Once
 }
@@ -72,7 +71,7 @@ func (s *Server) serveTest(t TB) {
 	s.panicked = func(report string) { panics = append(panics, report) }
 	s.lineage.mu.Unlock()
 	t.Cleanup(func() {
-		if s.recording && t.Failed() {
+		if t.Failed() {
 			s.explain(t)
 		}
 		s.logUnusedFaults(t) // before Close passes them to a parent
@@ -123,7 +122,7 @@ func start(set settings) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{transport: transport.New(), done: make(chan struct{}), parent: set.parent, recording: set.record}
+	s := &Server{transport: transport.New(), done: make(chan struct{}), parent: set.parent}
 	// Listening comes first. A second server started by mistake then fails on the port before it can touch the
 	// first one's files, and the thread that is to accept wakes up while the engine is being made.
 	if err = s.listen(cfg); err == nil {
@@ -160,12 +159,10 @@ func (s *Server) prepare(set settings) error {
 	if set.onFlush != nil {
 		e.Observers.AddForDrops(func(int) { set.onFlush() })
 	}
-	if panel.Host = (*controlHost)(s); set.record {
-		panel.Log.Record(control.DefaultLogLimit)
-	}
-	if set.group != nil {
+	if panel.Host = (*controlHost)(s); set.group != nil {
 		enlist(e, set.group)
 	}
+	panel.Log.Record(e.Config.TestLog)
 	if set.join != nil {
 		set.join(s)
 	} else if e.Config.ClusterEnabled {

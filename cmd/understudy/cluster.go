@@ -42,5 +42,5 @@ func clusterSubcommand(l *launch) error {
 		}
 		fmt.Fprintf(&report, "Listening on %s: %s of shard %d\n", addr, role, i%shards)
 	}
-	return l.serve(c.Nodes(), []string{"REDIS_CLUSTER_NODES=" + strings.Join(addrs, ",")}, report.String())
+	return l.serve(c.Nodes(), c.Trace, []string{"REDIS_CLUSTER_NODES=" + strings.Join(addrs, ",")}, report.String())
 }

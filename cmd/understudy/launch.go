@@ -15,6 +15,10 @@ import (
 
 // launchHelp ends the help of each subcommand.
 const launchHelp = `
+To see what happened:
+  --trace FILE            at the end, write a page to open in a browser, with the
+                          last 100,000 commands or as many as --test-log says
+
 For programs that start it:
   --print-env yes         in place of a command: once the servers are ready, print
                           the variables as NAME=value lines, and then an empty line
@@ -28,6 +32,7 @@ type launch struct {
 	command       []string // what follows "--", or nil
 	printEnv      bool
 	exitWithStdin bool
+	traceFile     string
 }
 
 // newLaunch takes the flags that every subcommand has.
@@ -42,6 +47,7 @@ func newLaunch(args []string) *launch {
 	if l.command != nil && (l.printEnv || l.exitWithStdin) {
 		l.failf("--print-env and --exit-with-stdin cannot be used with a command")
 	}
+	l.takeTrace()
 	return l
 }
 
@@ -66,8 +72,8 @@ func (l *launch) options(port string) ([]server.Option, error) {
 }
 
 // serve runs the servers until the launch is over. A command or launcher is given the first one's
-// address, and extra, as variables. A person is given the report.
-func (l *launch) serve(servers []*server.Server, extra []string, report string) error {
+// address, and extra, as variables. A person is given the report. trace gives the page of them all.
+func (l *launch) serve(servers []*server.Server, trace func() []byte, extra []string, report string) error {
 	host, port, err := net.SplitHostPort(servers[0].Addr())
 	if err != nil {
 		return err
@@ -79,6 +85,10 @@ func (l *launch) serve(servers []*server.Server, extra []string, report string) 
 	}
 	defer tls.remove()
 	env := slices.Concat([]string{"REDIS_URL=" + servers[0].URL(), "REDIS_HOST=" + host, "REDIS_PORT=" + port}, extra, tls.env())
+	writeTrace, err := l.openTrace()
+	if err != nil {
+		return err
+	}
 	switch {
 	case l.command != nil:
 		err = runCommand(l.command, env)
@@ -90,9 +100,10 @@ func (l *launch) serve(servers []*server.Server, extra []string, report string) 
 	if l.throwaway() {
 		reportUnsupported(servers)
 	}
+	traced := writeTrace(trace)
 	saved := closeAll(servers)
 	reportUnusedFaults(servers) // once they have closed, so as to have those of spawned servers too
-	if !saved && err == nil {
+	if (!saved || !traced) && err == nil {
 		return exitStatus(1)
 	}
 	return err

@@ -31,5 +31,5 @@ func runSubcommand(l *launch) error {
 		return err
 	}
 	defer s.Close()
-	return l.serve([]*server.Server{s}, nil, "")
+	return l.serve([]*server.Server{s}, s.Trace, nil, "")
 }

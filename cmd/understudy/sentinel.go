@@ -53,5 +53,5 @@ func sentinelSubcommand(l *launch) error {
 	for _, addr := range s.Addrs()[1:] {
 		report += fmt.Sprintf("Listening on %s: sentinel of %s\n", addr, s.Name())
 	}
-	return l.serve(s.Nodes(), []string{"REDIS_SENTINEL_MASTER=" + s.Name(), "REDIS_SENTINELS=" + strings.Join(s.Addrs(), ",")}, report)
+	return l.serve(s.Nodes(), s.Trace, []string{"REDIS_SENTINEL_MASTER=" + s.Name(), "REDIS_SENTINELS=" + strings.Join(s.Addrs(), ",")}, report)
 }

@@ -185,34 +185,3 @@ func TestLog(t *testing.T) {
 		t.Errorf("with a limit of two: %s", got)
 	}
 }
-
-// failedTest is a test that has failed, and keeps what is logged.
-type failedTest struct {
-	testing.TB
-	cleanup func()
-	log     string
-}
-
-func (f *failedTest) Failed() bool                    { return true }
-func (f *failedTest) Cleanup(cleanup func())          { f.cleanup = cleanup }
-func (f *failedTest) Logf(format string, args ...any) { f.log += fmt.Sprintf(format, args...) }
-
-func TestRecordExplainsAFailure(t *testing.T) {
-	failed := &failedTest{TB: t}
-	s := server.Run(failed, server.Record())
-	s.Freeze()
-	dial(t, s).ok(`SET greeting "hi\n" EX 90`, "HSET user name ann")
-	failed.cleanup()
-	const want = `understudy: the last 2 of 2 recorded commands:
-  client 1, db 0: SET greeting "hi\n" EX 90
-  client 1, db 0: HSET user name ann
-understudy: the data:
-db 0
-  greeting (string, expires in 1m30s) "hi\n"
-  user (hash)
-    name ann
-`
-	if failed.log != want {
-		t.Errorf("got:\n%s", failed.log)
-	}
-}

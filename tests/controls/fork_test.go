@@ -228,6 +228,7 @@ func TestForkOfALoneClusterNode(t *testing.T) {
 }
 
 func TestRunForkBelongsToItsTest(t *testing.T) {
+	t.Setenv("UNDERSTUDY_TRACE_DIR", t.TempDir())
 	outer := &innerTest{T: t}
 	s, c := server.Run(outer, server.Record()), server.RunCluster(outer, 1, 1, server.Record())
 	for _, fork := range []func(server.TB) *server.Server{

@@ -303,7 +303,7 @@ func TestReplicationHoldCoversTheGroup(t *testing.T) {
 
 // TestGroupsHaveTheMethodsOfAServer keeps a new control from being added to Server alone.
 func TestGroupsHaveTheMethodsOfAServer(t *testing.T) {
-	ownToAServer := []string{"Addr", "URL", "TLSAddr", "Authority", "Done", "Err", "Shutdown", "Commands"}
+	ownToAServer := []string{"Addr", "URL", "TLSAddr", "Authority", "Done", "Err", "Shutdown"}
 	of := reflect.TypeFor[*server.Server]()
 	for _, group := range []reflect.Type{reflect.TypeFor[*server.Cluster](), reflect.TypeFor[*server.Sentinel]()} {
 		for i := range of.NumMethod() {

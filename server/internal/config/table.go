@@ -173,6 +173,7 @@ func effectiveParameters() []parameter {
 		// Ours are hidden, so that CONFIG GET * lists exactly what Redis does.
 		seedParameter().is(immutable | hidden),
 		field("shuffle", "no", flag, func(c *Config) *bool { return &c.Shuffle }).is(hidden),
+		field("test-log", "no", logLimit(), func(c *Config) *int { return &c.TestLog }).is(immutable | hidden),
 		modulesParameter(),
 		field("redis-version", "8.8", version(), func(c *Config) *spec.Version { return &c.RedisVersion }).is(immutable | hidden),
 		field("enable-test-command", "local", access, func(c *Config) *Access { return &c.EnableTestCommand }).is(immutable | hidden),

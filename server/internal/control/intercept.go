@@ -123,9 +123,11 @@ func (p *Panel) intercept(c *engine.Call) error {
 	case h.cancel != nil:
 		return engine.ErrPostponed
 	case h.verdict == ErrDrop:
+		p.Log.Struck(c, "Intercept (drop)")
 		cl.Quit()
 		return engine.ErrPostponed
 	case h.verdict != nil:
+		p.Log.Struck(c, "Intercept")
 		return h.verdict
 	}
 	for _, i := range is.all {

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/understudy-db/understudy/server/internal/engine"
+	"github.com/understudy-db/understudy/server/internal/trace"
 )
 
 const errDown engine.Error = "ERR the server is down; TEST OUTAGE END or TEST RESTART brings it back"
@@ -16,6 +17,7 @@ func (p *Panel) Outage(asker *engine.Client) error {
 	}
 	p.outageEnd.Stop()
 	p.engine.Down, p.outage = true, nil
+	p.Log.Note(trace.Outage, "an outage began")
 	p.dropClients(asker)
 	p.Faults.setDown(true)
 	return nil
@@ -31,6 +33,7 @@ func (p *Panel) EndOutage() error {
 	}
 	p.outageEnd.Stop()
 	p.engine.Down = false
+	p.Log.Note(trace.Outage, "the outage ended")
 	p.Faults.setDown(false)
 	return nil
 }
@@ -46,6 +49,11 @@ func (p *Panel) dropClients(spared *engine.Client) {
 // Restart is a new process on the same port: it has no clients but asker, no scripts or changes to settings and
 // users, and has the keys and functions only if keepData is set. The clock, faults and log carry on.
 func (p *Panel) Restart(keepData bool, asker *engine.Client) error {
+	if keepData {
+		p.Log.Note(trace.Outage, "restarted")
+	} else {
+		p.Log.Note(trace.Outage, "restarted without its data")
+	}
 	p.dropClients(asker)
 	p.reboot()
 	p.engine.Restarts++

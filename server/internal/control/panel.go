@@ -10,6 +10,7 @@ import (
 
 	"github.com/understudy-db/understudy/server/internal/cluster"
 	"github.com/understudy-db/understudy/server/internal/engine"
+	"github.com/understudy-db/understudy/server/internal/trace"
 )
 
 // A Panel is the controls of one server.
@@ -20,7 +21,7 @@ type Panel struct {
 	// Node is set in a cluster, where a snapshot also holds who has each slot.
 	Node   *cluster.Node
 	Faults Faults
-	Log    Log
+	Log    trace.Recorder
 
 	engine       *engine.Engine
 	start        beginning
@@ -52,7 +53,8 @@ func Of(e *engine.Engine) *Panel { return panelLocal.Of(e) }
 
 // Init is for engine.Local.
 func (p *Panel) Init(e *engine.Engine) {
-	p.engine, p.Faults.engine, p.Log.engine = e, e, e
+	p.engine, p.Faults.engine = e, e
+	p.Log.Init(e)
 }
 
 // Everywhere applies a control to a server, or to each member of its group, and returns the
@@ -97,6 +99,7 @@ func (p *Panel) Advance(d time.Duration) error {
 	if p.engine.Clock.Time().Add(d).UnixMilli() > LastTime {
 		return errClockRange
 	}
+	p.Log.NoteOnce(trace.Clock, "the clock advanced by "+d.String())
 	p.engine.Clock.Advance(d)
 	return nil
 }
@@ -107,6 +110,7 @@ func (p *Panel) SetTime(t time.Time) error {
 	if t.Before(time.UnixMilli(0)) || t.After(time.UnixMilli(LastTime)) {
 		return errClockRange
 	}
+	p.Log.NoteOnce(trace.Clock, "the clock was set to "+t.UTC().Format(time.RFC3339Nano))
 	for t = t.Truncate(time.Microsecond); t.After(e.Clock.Time()); {
 		e.Clock.Advance(t.Sub(e.Clock.Time())) // Sub stops at some 290 years
 	}
@@ -116,12 +120,14 @@ func (p *Panel) SetTime(t time.Time) error {
 
 // Freeze stops the clock.
 func (p *Panel) Freeze() error {
+	p.Log.NoteOnce(trace.Clock, "the clock was frozen")
 	p.engine.Clock.Set(p.engine.Clock.Time(), true)
 	return nil
 }
 
 // Resume lets the clock run on from where it stands.
 func (p *Panel) Resume() error {
+	p.Log.NoteOnce(trace.Clock, "the clock resumed")
 	p.engine.Clock.Set(p.engine.Clock.Time(), false)
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"github.com/understudy-db/understudy/server/internal/config"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/storage"
+	"github.com/understudy-db/understudy/server/internal/trace"
 )
 
 // beginning is the server as it started.
@@ -14,12 +15,11 @@ type beginning struct {
 	config   config.Config
 	users    *acl.Users // nil for just the default user
 	snapshot *Snapshot
-	logLimit int
 }
 
 // Begin records the server's present state as the one that Reset returns to.
 func (p *Panel) Begin() {
-	p.start = beginning{config: *p.engine.Config, users: acl.CopyUsers(p.engine), snapshot: p.capture(), logLimit: p.Log.limit}
+	p.start = beginning{config: *p.engine.Config, users: acl.CopyUsers(p.engine), snapshot: p.capture()}
 	p.start.snapshot.time, p.start.snapshot.frozen = time.Time{}, false
 }
 
@@ -45,7 +45,7 @@ func (p *Panel) Seed(name string) (seed *Seed, err error) {
 func (p *Panel) Sprout(seed *Seed) error {
 	p.snapshots = seed.snapshots
 	acl.SetUsers(p.engine, seed.users)
-	p.start = beginning{config: *p.engine.Config, users: seed.users, snapshot: seed.snapshot, logLimit: p.Log.limit}
+	p.start = beginning{config: *p.engine.Config, users: seed.users, snapshot: seed.snapshot}
 	return p.restore(seed.snapshot)
 }
 
@@ -83,12 +83,14 @@ func (p *Panel) reset(to *Snapshot, asker *engine.Client) error {
 	p.Faults.Clear()
 	e.UnblockAll()
 	p.reboot()
-	p.Log.Clear()
-	p.Log.Record(p.start.logLimit)
-	if err := p.restore(to); err != nil {
-		return err
+	err := p.restore(to)
+	if err == nil {
+		err = p.EndOutage()
 	}
-	return p.EndOutage()
+	p.Log.Clear()
+	p.Log.Record(e.Config.TestLog)
+	p.Log.NoteOnce(trace.Reset, "reset")
+	return err
 }
 
 // reboot forgets what a restarted Redis would, apart from data and connections.

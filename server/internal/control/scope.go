@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/understudy-db/understudy/server/internal/engine"
+	"github.com/understudy-db/understudy/server/internal/trace"
 )
 
 // Nothing in this file may be called with a lock, unless its comment says so: each member's is taken in turn.
@@ -18,6 +19,9 @@ type Group struct {
 	Settle func()
 	// Spawn forks the group, from a snapshot or for "" empty, and returns the first member of the fork.
 	Spawn func(snapshot string) (*engine.Engine, error)
+
+	// Record is the log that the members share.
+	Record trace.Record
 
 	ledger Ledger
 }

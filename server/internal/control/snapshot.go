@@ -9,6 +9,7 @@ import (
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/keyspace"
 	"github.com/understudy-db/understudy/server/internal/storage"
+	"github.com/understudy-db/understudy/server/internal/trace"
 )
 
 // maxSnapshots bounds the named snapshots, each of which can come to hold a whole copy of the data.
@@ -73,6 +74,7 @@ func (p *Panel) Restore(name string, asker *engine.Client) error {
 		return err
 	}
 	p.engine.OutdateRequests(asker)
+	p.Log.NoteOnce(trace.Reset, "restored the snapshot "+name)
 	return p.restore(s)
 }
 

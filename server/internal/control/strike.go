@@ -101,6 +101,7 @@ func (fs *Faults) check(c *engine.Call) error {
 	}
 	for _, f := range fs.live() {
 		if fs.matches(f, c) && f.claim() {
+			Of(fs.engine).Log.Struck(c, f.String())
 			return fs.strike(f, cl)
 		}
 	}

@@ -109,6 +109,7 @@ func (b *Broker) deliver(topic *Topic, picks func(*engine.Client) bool, channel,
 	}
 	for cl := range topic.Subscribers() {
 		if picks == nil || picks(cl) {
+			cl.Delivered(channel, message)
 			cl.PushEncoded(frame, limit)
 		}
 	}
