@@ -72,7 +72,7 @@ func (p *Panel) ResetTo(name string, asker *engine.Client) error {
 	}
 	later := *s
 	if !s.frozen {
-		later.time = s.time.Add(time.Since(s.taken))
+		later.time = s.time.Add(p.realTime().Sub(s.taken))
 	}
 	return p.reset(&later, asker)
 }

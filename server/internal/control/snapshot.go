@@ -28,9 +28,12 @@ type Snapshot struct {
 
 func emptySnapshot() *Snapshot { return &Snapshot{data: new(keyspace.Snapshot)} }
 
+// realTime is read at the same instant as the data clock, so that going between the two adds no drift.
+func (p *Panel) realTime() time.Time { return p.engine.Started.Add(p.engine.Clock.Uptime()) }
+
 func (p *Panel) capture() *Snapshot {
 	e := p.engine
-	s := &Snapshot{data: e.Data.Snapshot(), states: engine.CaptureStates(e), time: e.Clock.Time(), taken: time.Now(), frozen: e.Clock.Frozen(), damaged: e.Damaged}
+	s := &Snapshot{data: e.Data.Snapshot(), states: engine.CaptureStates(e), time: e.Clock.Time(), taken: p.realTime(), frozen: e.Clock.Frozen(), damaged: e.Damaged}
 	if p.Node != nil {
 		s.layout = p.Node.Topology.Layout()
 	}
