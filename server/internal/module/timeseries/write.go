@@ -92,6 +92,7 @@ func samplesChanged(c *call, key []byte, e engine.Event) {
 // TS.ADD key timestamp value [option ...]
 func add(c *call) error {
 	r := request(c.Args.All())
+	relabel := labelsTakeTime(c, r, 2)
 	s, added, stored, err := addSample(c, r)
 	if !stored {
 		c.PreventPropagation()
@@ -101,8 +102,18 @@ func add(c *call) error {
 		}
 	} else if samplesChanged(c, r[1], event("ts.add")); c.Propagating() {
 		c.Propagate("TS.ADD").Bytes(r[1]).Int(int64(added.Time)).All(r[3:])
+		if relabel {
+			c.Propagate("TS.ALTER").All(r[1:])
+		}
 	}
 	return replyStored(c, s, added, stored)
+}
+
+// labelsTakeTime reports whether a request will make a series whose labels begin before the place of its time, as they do
+// for a key named labels. Replicas get the time spelled out, and would take it for a label, so a TS.ALTER must follow.
+func labelsTakeTime(c *call, r request, place int) bool {
+	var entry keyspace.Entry
+	return c.Propagating() && r[:place].find("LABELS") != absent && find(c, &entry, r[1], engine.Quietly) == errNoKey
 }
 
 func addSample(c *call, r request) (s *series, added sample, stored bool, err error) {
@@ -187,7 +198,8 @@ func decrby(c *call) error { return increment(c, -1) }
 
 func increment(c *call, sign float64) error {
 	r := request(c.Args.All())
-	key := r[1]
+	key, at := r[1], r.find("TIMESTAMP")
+	relabel := at == absent && labelsTakeTime(c, r, 2) || at != absent && string(r.at(at+1)) == "*" && labelsTakeTime(c, r, at)
 	s, added, err := nextTotal(c, r, sign)
 	if err != nil {
 		return refuse(c, key, err)
@@ -198,10 +210,13 @@ func increment(c *call, sign float64) error {
 	}
 	samplesChanged(c, key, event(c.Command.Name))
 	// Redis leaves the time to its replicas' clocks. They get ours, so that they hold the same.
-	if at := r.find("TIMESTAMP"); at == absent {
+	if at == absent {
 		c.Propagate(c.Command.Name).All(r[1:3]).Text("TIMESTAMP").Int(int64(added.Time)).All(r[3:])
 	} else if string(r[at+1]) == "*" {
 		c.Propagate(c.Command.Name).All(r[1 : at+1]).Int(int64(added.Time)).All(r[at+2:])
+	}
+	if relabel {
+		c.Propagate("TS.ALTER").All(r[1:])
 	}
 	return replyStored(c, s, added, stored)
 }
