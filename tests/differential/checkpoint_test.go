@@ -53,9 +53,10 @@ func (g *generator) withCheckpoints(e episode) episode {
 	return e
 }
 
-// readyToSave puts the modules' beforeSaving ahead of each step that saves a value.
+// readyToSave puts the modules' beforeSaving ahead of each step that saves a value, and takes out what may not follow a load.
 func (g *generator) readyToSave(e episode) episode {
 	for _, name := range g.modules {
+		e.dropAfterLoading(moduleNamed(name).notAfterLoading)
 		for i := len(e.steps) - 1; i >= 0 && moduleNamed(name).beforeSaving != nil; i-- {
 			if s := e.steps[i]; s.has("dump") || s.has(snapshot.name) || s.has(save.name) || s.has(reload.name) {
 				e.steps = slices.Insert(e.steps, i, step{conn: min(s.conn, worker2), calls: moduleNamed(name).beforeSaving})
@@ -63,6 +64,19 @@ func (g *generator) readyToSave(e episode) episode {
 		}
 	}
 	return e
+}
+
+// dropAfterLoading turns a command into a PING from the first step that loads a value.
+func (e episode) dropAfterLoading(name string) {
+	loaded := false
+	for _, s := range e.steps {
+		loaded = loaded || s.has(reload.name) || s.has("restore") || s.has("restore-asking")
+		for i, c := range s.calls {
+			if loaded && c.name == name {
+				s.calls[i] = fixed("PING")
+			}
+		}
+	}
 }
 
 // noteCheckpoint remembers what there will be to read back, and returns the reply that both servers should give.
@@ -96,13 +110,13 @@ func (s *server) readKept() {
 		s.readBack()
 	case s.kept == snapshot.name:
 		s.must("TEST", "RESTORE", "kept")
-		s.readBack()
+		s.readBackAsFromFile()
 		s.must("TEST", "RESET") // the clock went back too
 		s.setThresholds()
 	default:
 		parent := s.conns[control]
 		s.conns[control] = wire.Dial(s.t, net.JoinHostPort("127.0.0.1", s.forkPort))
-		s.readBack()
+		s.readBackAsFromFile()
 		_ = s.conns[control].Close() // nothing more is expected of it
 		s.conns[control] = parent
 		s.must("TEST", "STOP", s.forkPort)
@@ -111,4 +125,12 @@ func (s *server) readKept() {
 		kept := slices.DeleteFunc(s.seen[first:], func(o observation) bool { return o.name == "object|encoding" })
 		s.seen = s.seen[:first+len(kept)]
 	}
+}
+
+// readBackAsFromFile reads a snapshot or a fork, which keeps values exactly, as Redis's file would have kept them.
+func (s *server) readBackAsFromFile() {
+	if slices.ContainsFunc(s.modules, func(name string) bool { return moduleNamed(name).changesOnLoad }) {
+		s.must("DEBUG", "RELOAD")
+	}
+	s.readBack()
 }

@@ -15,6 +15,7 @@ var jsonModule = &module{
 	name: "json", listed: "ReJSON", keys: []string{"j1", "j2", "j3"},
 	draw: (*generator).drawJSON, tame: (*generator).tameJSON, fill: (*generator).fillJSON, normal: normalJSON,
 	readers: map[string][]call{"ReJSON-RL": {fixed("JSON.GET", "")}}, avoids: "array",
+	changesOnLoad: true, // an array of floats takes the narrowest form that its text fits
 }
 
 // Redis crashes if anything but a number is put into a typed array that has no other element. So an episode

@@ -30,6 +30,10 @@ type module struct {
 	undrawn []string
 	// beforeSaving, if set, goes before each checkpoint and DUMP, for values that Redis changes when it saves them.
 	beforeSaving []call
+	// changesOnLoad says that a value may come back from a file as another. Redis's stand-in for a snapshot is a file.
+	changesOnLoad bool
+	// notAfterLoading is a command that may crash the real module on a value from a file or a dump.
+	notAfterLoading string
 	// avoids is a family of the core whose keys crash the real module. Its episodes have none.
 	avoids string
 	// omits, if set, picks commands that an episode must not draw.

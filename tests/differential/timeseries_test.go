@@ -13,6 +13,8 @@ var timeseriesModule = &module{
 	keys:    strings.Fields("ts1 ts2 ts3 td1 td2"),
 	undrawn: []string{"timeseries.refreshcluster", "timeseries.clusterset"},
 	avoids:  "array",
+	// A loaded series without labels shares memory with its copy, and both free it.
+	notAfterLoading: "copy",
 	readers: map[string][]call{
 		"TSDB-TYPE": {fixed("TS.INFO", "", "DEBUG"), fixed("TS.RANGE", "", "-", "+", "LATEST"), fixed("TS.GET", "", "LATEST")},
 	},
