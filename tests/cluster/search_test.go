@@ -169,3 +169,9 @@ func TestARenamedKeyThatWasSkippedStaysOutOfAQueryAcrossShards(t *testing.T) {
 	do(t, owner, "OK", words("RENAME {b}2 {b}3")...)
 	want(t, conn, "FT.SEARCH idx * NOCONTENT", `[1, "{b}3"]`)
 }
+
+func TestOnlyTheInternalConfigCommandIsInACluster(t *testing.T) {
+	conn := wire.Dial(t, server.RunCluster(t, 3, 0).Owner("a").Addr())
+	want(t, conn, "FT.CONFIG GET TIMEOUT", `(error) "ERR unknown command 'FT.CONFIG', with args beginning with: 'GET' 'TIMEOUT'`)
+	want(t, conn, "_FT.CONFIG SET TIMEOUT 100", "OK")
+}

@@ -42,7 +42,7 @@ func fillAggregated(g *generator) [][]string {
 		// No two vectors are as far from the one that is sought, "!!".
 		pairs, members := []string{"HSET", "agg:" + strconv.Itoa(i), "v", string([]byte{'!', byte('!' + places[i])})}, []string{}
 		for _, name := range append(aggregatedFields[:6:6], "o") {
-			if value := a.fieldValue(name); !g.oneIn(8) {
+			if value := a.fieldValue(name); !g.oneIn(8) || i == 0 && name == "t" { // with no text at all, scores are NaN
 				pairs = append(pairs, name, value)
 				if _, err := strconv.ParseFloat(value, 64); err != nil || name == "t" || name == "s" || name == "c" || name == "k" {
 					value = strconv.Quote(value)
@@ -243,8 +243,8 @@ func (a *aggregator) steps() (args []string) {
 	for range a.IntN(5) {
 		switch n := a.IntN(12); {
 		case n < 3:
-			// Redis reads freed memory if a string's view replaces the string.
-			if text, name := a.text(), a.name(); !strings.Contains(text, "@"+name) || !sharesBytes.MatchString(text) {
+			// Redis reads freed memory if a string's view replaces the string, or outlasts one from LOAD *.
+			if text, name := a.text(), a.name(); !strings.Contains(text, "@"+name) && !slices.Contains(args, "*") || !sharesBytes.MatchString(text) {
 				args = append(args, "APPLY", text, "AS", name)
 			}
 		case n < 4:
@@ -323,6 +323,20 @@ func normalHybrid(args []string, v wire.Value) wire.Value {
 	return v.Omit("execution_time")
 }
 
+// profiledSteps returns the names of the steps in a reply to FT.PROFILE. Their figures are each server's own.
+func profiledSteps(v wire.Value) (names []string) {
+	for i, part := range v.Elems {
+		if i > 0 && v.Elems[i-1].Text == "Result processors profile" {
+			for _, step := range part.Elems {
+				names = append(names, step.Get("Type").Text)
+			}
+		} else {
+			names = append(names, profiledSteps(part)...)
+		}
+	}
+	return names
+}
+
 // converse sends a query, reads any cursor to its end, and returns the replies without the cursor's number or the time.
 func converse(s *server, args []string) string {
 	var replies []string
@@ -333,6 +347,9 @@ func converse(s *server, args []string) string {
 		v := s.exchange(worker1, command)[0]
 		if s.err != nil {
 			s.t.Fatalf("%s: %q: %v", s.binary, args, s.err)
+		}
+		if args[0] == "FT.PROFILE" && v.Kind != wire.Error {
+			return strings.Join(profiledSteps(v), ", ")
 		}
 		if len(v.Elems) != 2 || !v.Elems[0].Kind.IsAggregate() {
 			return join(append(replies, normalHybrid(args, v).String()))
@@ -351,7 +368,7 @@ func TestAggregationsMatchRedis(t *testing.T) {
 	ours := startServer(t, process.Build(t), modules)
 	// One of these commands costs Redis as much as twenty of the others, and so counts as that many.
 	const perRound, weight = 200, 20
-	failures, refused := 0, 0
+	failures, refused, asked := 0, 0, 0
 	for round := *first; round < *first+uint64(max(commandsOr(400_000)/perRound/weight, 1)) && failures < 20; round++ {
 		g := &generator{Rand: rand.New(rand.NewPCG(*seed, round))}
 		// With workers, FT.HYBRID's two queries race, and the winner's rows come first among ties.
@@ -363,7 +380,7 @@ func TestAggregationsMatchRedis(t *testing.T) {
 		for range perRound {
 			args := drawAggregation(g, workers == "0")
 			want, got := converse(redis, args), converse(ours, args)
-			if strings.HasPrefix(want, "(error)") {
+			if asked++; strings.HasPrefix(want, "(error)") {
 				refused++
 			}
 			if got != want {
@@ -373,7 +390,7 @@ func TestAggregationsMatchRedis(t *testing.T) {
 			}
 		}
 	}
-	t.Logf("Redis refused %d of the commands", refused)
+	t.Logf("Redis refused %d of the %d commands", refused, asked)
 }
 
 // shrinkAggregation drops runs of arguments for as long as Redis accepts the command, or refuses it as before, and we differ.
@@ -404,6 +421,12 @@ func drawAggregation(g *generator, hybrid bool) []string {
 	if g.oneIn(8) {
 		at := 3 + g.IntN(len(args)-3)
 		args = slices.Replace(args, at, at+g.IntN(2), g.pick("0", "1", "2", "-1", "x", "@n", "AS", "LIMIT", "SORTBY", "REDUCE", "LOAD", "*", ""))
+		if args[at] == "" && slices.Contains(args[:at], "APPLY") { // to Redis, that is the name of a property that APPLY has replaced
+			args[at] = "x"
+		}
+	}
+	if g.oneIn(10) {
+		return slices.Concat([]string{"FT.PROFILE", args[0], name[len("FT."):], "QUERY"}, args[1:])
 	}
 	return append([]string{name}, args...)
 }

@@ -49,6 +49,9 @@ func (p *searchPair) playSearches(w *searchWorld) {
 		p.said = p.said[:written]
 		p.both(w.scoredSearch()...)
 		p.both(w.pagedSearch()...)
+		if w.oneIn(8) {
+			p.both("FT.SPELLCHECK", "i", w.typo(), "DISTANCE", strconv.Itoa(1+w.IntN(3)))
+		}
 	}
 }
 

@@ -304,6 +304,8 @@ type searchPair struct {
 	said        []string
 	compared    int
 	differs     bool
+	// removes says that episodes remove documents, after which Redis's order of equally good spellings follows its past.
+	removes bool
 }
 
 // both sends a command to each, unless they have already differed, and reports whether it succeeded.
@@ -317,6 +319,9 @@ func (p *searchPair) both(args ...string) bool {
 	want, err := p.redis.Do(args...)
 	if err != nil || ourErr != nil {
 		p.t.Fatalf("ours: %v, Redis: %v, after\n%s", ourErr, err, strings.Join(p.said, "\n"))
+	}
+	if args[0] == "FT.SPELLCHECK" && p.removes {
+		got, want = sortedSpellings(got), sortedSpellings(want)
 	}
 	if got, want = normalSearch(args, got), normalSearch(args, want); !got.Equal(want) {
 		p.differs = true
@@ -375,6 +380,7 @@ func startSearchPair(t *testing.T) *searchPair {
 
 func TestSearchMatchesRedis(t *testing.T) {
 	p := startSearchPair(t)
+	p.removes = true
 	for episode, failed := *first, 0; p.compared < commandsOr(searchCommands) && failed < mutedAfter; episode++ {
 		if p.play(newSearchWorld(*seed, episode)); p.differs {
 			t.Logf("that was episode %d", episode)

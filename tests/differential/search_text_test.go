@@ -3,6 +3,8 @@ package differential
 import (
 	"slices"
 	"strconv"
+
+	"github.com/understudy-db/understudy/tests/internal/wire"
 )
 
 func init() {
@@ -48,6 +50,17 @@ func (w *searchWorld) spelling() []string {
 	}
 	return slices.Concat([]string{"FT.SPELLCHECK", "i", w.typo() + " " + w.typo()}, w.sometimes(2, "DISTANCE", strconv.Itoa(w.IntN(4))),
 		w.sometimes(2, "TERMS", w.pick("INCLUDE", "EXCLUDE"), "dict"), w.sometimes(4, "FULLSCOREINFO"))
+}
+
+// sortedSpellings orders each list of suggestions in a reply to FT.SPELLCHECK.
+func sortedSpellings(v wire.Value) wire.Value {
+	if len(v.Elems) > 0 && len(v.Elems[0].Elems) == 2 && !v.Elems[0].Elems[1].Kind.IsAggregate() {
+		return v.Sorted(1)
+	}
+	for i := range v.Elems {
+		v.Elems[i] = sortedSpellings(v.Elems[i])
+	}
+	return v
 }
 
 // completion draws scores that differ, and asks for all that match, since Redis's choice among the rest depends on its trie's past.

@@ -70,6 +70,9 @@ func Quote(arg []byte, limit int) []byte {
 	return arg
 }
 
+// UnknownCommand is the reply to a command that Redis lacks in the server's mode.
+func (c *Call) UnknownCommand() error { return c.Engine.unknownCommand(c.Args.All()) }
+
 func (e *Engine) unknownCommand(args [][]byte) error {
 	const room = 128
 	name, arg := "ERR unknown command '%s'", "'%s' "

@@ -3,6 +3,7 @@ package aggregate
 
 import (
 	"math"
+	"time"
 
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/module/search/catalog"
@@ -57,7 +58,7 @@ func runAggregate(c *engine.Call, ix *catalog.Index, args words.Cursor, pr *find
 		return err
 	}
 	if a.withCursor {
-		return a.runWithCursor(c, ix, args, pr)
+		return a.runWithCursor(c, ix, args)
 	}
 	defer scratches.Of(c.Engine).release()
 	if err := a.prepare(c, ix, pr); err != nil {
@@ -66,9 +67,22 @@ func runAggregate(c *engine.Call, ix *catalog.Index, args words.Cursor, pr *find
 	_, err := a.reply(c, math.MaxInt)
 	if pr != nil {
 		pr.Iterators, pr.Warnings = a.source.plan.Profile(), a.warnings
-		a.rows.Profile(pr.Step)
+		a.report(pr)
 	}
 	return err
+}
+
+// report adds the steps to a profile. The pipeline's first stage is several of Redis's.
+func (a *aggregation) report(pr *find.Profile) {
+	s, first := &a.source, true
+	a.rows.Profile(func(name string, took time.Duration, rows int) {
+		if first {
+			s.watch.ReportMatching(rows, len(s.plan.Yields) > 0, s.scored)
+		} else {
+			pr.Step(name, took, rows)
+		}
+		first = false
+	})
 }
 
 func (a *aggregation) prepare(c *engine.Call, ix *catalog.Index, pr *find.Profile) error {
@@ -77,7 +91,7 @@ func (a *aggregation) prepare(c *engine.Call, ix *catalog.Index, pr *find.Profil
 	}
 	s, p := &a.source, &a.rows
 	s.attach(c, ix, &a.Options)
-	a.Plan.Profile, s.lasting = pr != nil, a.withCursor
+	a.Plan.Profile, s.watch.Profile, s.lasting = pr != nil, pr, a.withCursor
 	tree, err := a.Build(s.plan, ix.Data, ix.Schema, a.text)
 	if err != nil {
 		return err

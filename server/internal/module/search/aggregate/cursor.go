@@ -23,8 +23,6 @@ import (
 // maxCursorMemory bounds the bytes that one server's cursors hold.
 const maxCursorMemory = 1 << 30
 
-const errProfiledCursor failure.Error = "FT.PROFILE does not support cursor"
-
 func cloneArguments(args words.Cursor) words.Cursor {
 	own := make(words.Cursor, len(args))
 	for i, arg := range args {
@@ -33,10 +31,7 @@ func cloneArguments(args words.Cursor) words.Cursor {
 	return own
 }
 
-func (a *aggregation) runWithCursor(c *engine.Call, ix *catalog.Index, args words.Cursor, pr *find.Profile) error {
-	if pr != nil {
-		return errProfiledCursor
-	}
+func (a *aggregation) runWithCursor(c *engine.Call, ix *catalog.Index, args words.Cursor) error {
 	defer scratches.Of(c.Engine).release()
 	if err := a.parse(c, cloneArguments(args)); err != nil {
 		return err

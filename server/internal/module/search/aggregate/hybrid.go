@@ -63,9 +63,7 @@ func runHybrid(c *engine.Call, ix *catalog.Index, args words.Cursor, pr *find.Pr
 		return err
 	}
 	if h.withCursor {
-		if pr != nil {
-			return errProfiledCursor
-		} else if err := h.parse(c, cloneArguments(args)); err != nil {
+		if err := h.parse(c, cloneArguments(args)); err != nil {
 			return err
 		}
 	}
@@ -94,6 +92,7 @@ func runHybrid(c *engine.Call, ix *catalog.Index, args words.Cursor, pr *find.Pr
 	pr.Created()
 	h.source.columns = append(h.source.columns, place)
 	h.merge(best)
+	h.reportLoading(c, best)
 	return cmp.Or(h.reply(c, started), h.source.keys.Err())
 }
 
@@ -154,12 +153,16 @@ func (h *hybrid) vectorTree(s *schema.Schema) (*query.Node, error) {
 	case n.Field.Type != schema.Vector:
 		return nil, failure.Syntax.Errorf("Expected a VECTOR field `%s`", h.field)
 	}
+	name := h.names[byVector]
+	if name != nil && *name == "" {
+		return nil, failure.Syntax.Error("Invalid value () for `yield_distance_as`")
+	}
 	var err error
 	if similarity.Blob, err = h.Query.Params.Find(similarity.BlobName); err != nil {
 		return nil, err
 	}
-	if name := h.names[byVector]; s.Field(name) != nil {
-		return nil, failure.IndexExists.Errorf("Property `%s` already exists in schema", name)
+	if name != nil && s.Field(*name) != nil {
+		return nil, failure.IndexExists.Errorf("Property `%s` already exists in schema", *name)
 	}
 	similarity.K, similarity.Yield, h.metric = min(similarity.K, int64(h.window)), "__"+h.field+"_score", n.Field.Vector.Metric
 	switch {
@@ -180,6 +183,7 @@ func (h *hybrid) rank(c *engine.Call, side int, tree *query.Node) ([]candidate, 
 		return nil, err
 	}
 	pr.Created()
+	watch := find.Stopwatch{Profile: pr}
 	var best []candidate
 	// Redis ranks the matches of a RANGE with a FILTER as it finds them.
 	asFound := side == byVector && !isVector(tree)
@@ -191,12 +195,15 @@ func (h *hybrid) rank(c *engine.Call, side int, tree *query.Node) ([]candidate, 
 	}
 	found, full := 0, false
 	for ; p.Next(); found++ {
+		watch.Lap(find.Finding)
 		m := candidate{doc: p.Doc}
 		if side == bySearch {
 			m.score = p.Score(nil)
+			watch.Lap(find.Scoring)
 		} else {
 			distance, _ := p.Yield(0)
 			m.score = -distance
+			watch.Lap(find.Yielding)
 		}
 		if full && m.score <= best[h.window-1].score {
 			continue
@@ -205,8 +212,11 @@ func (h *hybrid) rank(c *engine.Call, side int, tree *query.Node) ([]candidate, 
 			trim()
 			full = true
 		}
+		watch.Lap(find.Sorting)
 	}
+	watch.Lap(find.Finding)
 	trim()
+	watch.Lap(find.Sorting)
 	for i := len(best) - 1; i >= 0; i-- {
 		if m := &best[i]; side == byVector {
 			m.score = closeness(h.metric, -m.score)
@@ -214,15 +224,44 @@ func (h *hybrid) rank(c *engine.Call, side int, tree *query.Node) ([]candidate, 
 			m.score = plan.Normalize(m.score, best[0].score, nil)
 		}
 	}
+	watch.Lap(find.Normalizing)
 	warnings, err := find.Warnings(c, p)
 	for _, warning := range warnings {
 		h.warnings = append(h.warnings, warning+" ("+queryNames[side]+")")
 	}
 	if pr != nil {
 		pr.Iterators, pr.Warnings = p.Profile(), warnings
-		pr.Step("Index", pr.Lap(), found)
+		h.reportRanking(side, &watch, found, len(best))
 	}
 	return best, cmp.Or(err, h.rows.Hold(len(best)*(matchSize+3*expr.ValueSize)))
+}
+
+// reportRanking adds the steps that took one of the queries from the matches that it found to those that it kept.
+func (h *hybrid) reportRanking(side int, watch *find.Stopwatch, found, kept int) {
+	pr := watch.Profile
+	watch.ReportMatching(found, side == byVector, side == bySearch)
+	if side == byVector {
+		pr.Step("Vector Normalizer", watch.Spent[find.Normalizing]+watch.Spent[find.Sorting], kept)
+		return
+	}
+	if h.Plan.Scorer == plan.BM25StdNorm {
+		pr.Step("Score Max Normalizer", watch.Spent[find.Normalizing], kept)
+	}
+	pr.Step("Sorter", watch.Spent[find.Sorting], kept)
+}
+
+// reportLoading ends each query's steps. Its rows are loaded as they are merged, so the time is the merger's.
+func (h *hybrid) reportLoading(c *engine.Call, best [2][]candidate) {
+	depleter := "Depleter"
+	if find.Threaded(c) {
+		depleter = "Threadsafe-Depleter"
+	}
+	for side, pr := range h.profiles {
+		for _, name := range h.rows.Loads() {
+			pr.Step(name, 0, len(best[side]))
+		}
+		pr.Step(depleter, 0, len(best[side]))
+	}
 }
 
 // closeness turns a distance into a score.
@@ -241,7 +280,7 @@ func (h *hybrid) build() (place int, err error) {
 	p, s := &h.rows, &h.source
 	s.columns, s.scoreColumn, s.termsColumn = make([]int, 2, 3), -1, -1
 	s.columns[bySearch] = p.GiveAs(h.names[bySearch], "search")
-	named := h.combinedName != ""
+	named := h.combinedName != nil
 	if err := p.BuildLoads(&h.steps); err != nil {
 		return 0, err
 	}
@@ -250,10 +289,10 @@ func (h *hybrid) build() (place int, err error) {
 	}
 	s.columns[byVector] = p.GiveAs(h.names[byVector], "vector")
 	if named {
-		if p.Has(h.combinedName) {
-			return 0, failure.FieldDup.Errorf("Could not create score alias, name already exists in query, score alias: %s", h.combinedName)
+		if p.Has(*h.combinedName) {
+			return 0, failure.FieldDup.Errorf("Could not create score alias, name already exists in query, score alias: %s", *h.combinedName)
 		}
-		s.scoreColumn = p.Give(h.combinedName)
+		s.scoreColumn = p.Give(*h.combinedName)
 	}
 	place = p.Merge()
 	_, err = p.Build(&h.steps)

@@ -27,8 +27,8 @@ type hybridRequest struct {
 	similarity query.Similarity
 	filter     []byte // or nil
 
-	names        [2]string // of each query's score, or ""
-	combinedName string
+	names        [2]*string // of each query's score, if it is given one
+	combinedName *string
 	linear       bool
 	weights      [2]float64 // of LINEAR
 	constant     float64    // of RRF
@@ -78,7 +78,7 @@ func (r *hybridRequest) parseSearch(args *words.Cursor) (err error) {
 		case words.Is((*args)[0], "SCORER"):
 			_, err = r.Take(args)
 		case args.Flag("YIELD_SCORE_AS"):
-			if r.names[bySearch], err = args.Text(); err != nil {
+			if r.names[bySearch], err = takeName(args); err != nil {
 				err = words.Bad("YIELD_SCORE_AS", err)
 			}
 		case args.Flag("DIALECT"):
@@ -88,6 +88,11 @@ func (r *hybridRequest) parseSearch(args *words.Cursor) (err error) {
 		}
 	}
 	return err
+}
+
+func takeName(args *words.Cursor) (*string, error) {
+	name, err := args.Text()
+	return &name, err
 }
 
 func unknownIn(arg []byte, clause string) error {
@@ -121,10 +126,8 @@ func (r *hybridRequest) parseVector(args *words.Cursor) error {
 	if err != nil || !args.Flag("YIELD_SCORE_AS") {
 		return err
 	}
-	if r.names[byVector], err = args.Text(); err != nil {
+	if r.names[byVector], err = takeName(args); err != nil {
 		return failure.ParseArgs.Error("Missing argument value for YIELD_SCORE_AS")
-	} else if r.names[byVector] == "" {
-		return failure.Syntax.Error("Invalid value () for `yield_distance_as`")
 	} else if args.Flag("YIELD_SCORE_AS") {
 		return duplicate("YIELD_SCORE_AS")
 	}
@@ -307,7 +310,7 @@ func (r *hybridRequest) parseCombine(args *words.Cursor) error {
 			}
 			r.window = int(n)
 		case "YIELD_SCORE_AS":
-			r.combinedName, err = own.Text()
+			r.combinedName, err = takeName(&own)
 		case "CONSTANT":
 			r.constant, err = own.FloatOrBlank()
 		default:

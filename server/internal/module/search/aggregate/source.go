@@ -37,6 +37,7 @@ type source struct {
 	plan    *plan.Plan
 	keys    *find.Source
 	rows    *pipeline.Pipeline
+	watch   find.Stopwatch
 
 	// lasting says that the index may change between rows. They then go by their keys, and have bytes of their own.
 	lasting bool
@@ -70,6 +71,14 @@ func (s *source) attach(c *engine.Call, ix *catalog.Index, o *find.Options) {
 
 func (s *source) reserve(bytes int) error { return s.call.Reserve(bytes) }
 
+// find moves the plan to its next match.
+func (s *source) find() bool {
+	s.watch.Lap(find.Other)
+	found := s.plan.Next()
+	s.watch.Lap(find.Finding)
+	return found
+}
+
 // describe fills in m from the plan's current match.
 func (s *source) describe(m *match) {
 	p := s.plan
@@ -79,6 +88,7 @@ func (s *source) describe(m *match) {
 		}
 		p.Floor = s.rows.Floor
 		m.score = p.Score(m.explanation)
+		s.watch.Lap(find.Scoring)
 	}
 	for i := range p.Yields {
 		var v expr.Value
@@ -87,6 +97,7 @@ func (s *source) describe(m *match) {
 		}
 		m.values = append(m.values, v)
 	}
+	s.watch.Lap(find.Yielding)
 	if s.termsColumn >= 0 {
 		s.terms = p.AppendTerms(s.terms[:0])
 		terms := make([]expr.Value, len(s.terms))
@@ -100,7 +111,7 @@ func (s *source) describe(m *match) {
 // list runs the plan to its end, and perhaps divides the scores by the highest, which in Redis reverses the matches.
 func (s *source) list(normalize bool) error {
 	var highest float64
-	for s.listed = true; s.plan.Next(); {
+	for s.listed = true; s.find(); {
 		var m match
 		if s.describe(&m); s.lasting {
 			m.key = string(s.index.Data.Key(m.doc))
@@ -123,7 +134,7 @@ func (s *source) list(normalize bool) error {
 
 // advance returns the next match whose document is still there, or nil.
 func (s *source) advance() *match {
-	if !s.listed && s.plan.Next() {
+	if !s.listed && s.find() {
 		s.describe(&s.current)
 		return &s.current
 	}

@@ -56,6 +56,8 @@ type node struct {
 	args  []*node
 	call  function
 	stack []Value // room for a call's arguments
+
+	bracketed bool
 }
 
 // Properties are the names that e reads, without their @, each once and in order.

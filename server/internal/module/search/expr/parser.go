@@ -114,16 +114,18 @@ func (p *parser) expression(level int) *node {
 	return left
 }
 
-// combine applies a binary operator, at once if it is arithmetic on two numbers.
+// combine applies a binary operator, at once if it is arithmetic on two bare numbers. FT.PROFILE shows which.
 func combine(op operator, left, right *node) *node {
-	if op >= opAdd && left.isNumber() && right.isNumber() {
+	if op >= opAdd && left.isBareNumber() && right.isBareNumber() {
 		x, y := left.value.Float(), right.value.Float()
 		return &node{value: Number(signNaN(calculate(op, x, y), x, y))}
 	}
 	return &node{op: op, args: []*node{left, right}}
 }
 
-func (n *node) isNumber() bool { return n != nil && n.op == opLiteral && n.value.Kind() == KindNumber }
+func (n *node) isBareNumber() bool {
+	return n != nil && n.op == opLiteral && n.value.Kind() == KindNumber && !n.bracketed
+}
 
 // flaw stands for an unknown name that ends the text, as the right operand of op.
 func (p *parser) flaw(op operator) *node {
@@ -149,6 +151,9 @@ func (p *parser) operand() *node {
 	case p.take(tokenOpen):
 		inner := p.expression(levelOr)
 		if p.take(tokenClose) {
+			if inner != nil {
+				inner.bracketed = true
+			}
 			return inner
 		}
 	case p.op == opNot && p.take(tokenOperator):

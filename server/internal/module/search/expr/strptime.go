@@ -17,7 +17,7 @@ type dateReader struct {
 	month, day           int
 	yearDay              int
 	week, weekday        int
-	weekStart            int  // the weekday on which week 1 begins
+	fromSunday           bool // week 1 begins on a Sunday, as it does once there has been a %U, and not on a Monday
 	dated                bool // it has read a year, a month or a day of the month
 	hour, minute, second int
 	twelveHour, pm       bool
@@ -47,7 +47,11 @@ func strptime(text, layout string) (int64, bool) {
 func (r *dateReader) placeInYear() {
 	if r.yearDay == unset {
 		first := int(time.Date(r.year, 1, 1, 0, 0, 0, 0, time.UTC).Weekday())
-		r.yearDay = (7-first+r.weekStart)%7 + (r.week-1)*7 + (r.weekday-r.weekStart+7)%7 + 1
+		start := 1
+		if r.fromSunday {
+			start = 0
+		}
+		r.yearDay = (7-first+start)%7 + (r.week-1)*7 + (r.weekday-start+7)%7 + 1
 	}
 	date := time.Date(r.year, 1, r.yearDay, 0, 0, 0, 0, time.UTC)
 	if r.month == unset {
@@ -139,7 +143,7 @@ func (r *dateReader) convert(conversion byte) (ok bool) {
 	case 'j':
 		ok = r.number(&r.yearDay, 1, 366, 3)
 	case 'U', 'W':
-		ok, r.weekStart = r.number(&r.week, 0, 53, 2), strings.IndexByte("UW", conversion)
+		ok, r.fromSunday = r.number(&r.week, 0, 53, 2), r.fromSunday || conversion == 'U'
 	case 'a', 'A':
 		ok = r.name(&r.weekday, 0, 6, func(n int) string { return time.Weekday(n).String() })
 	case 'w':

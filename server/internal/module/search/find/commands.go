@@ -1,6 +1,7 @@
 package find
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -58,6 +59,9 @@ func ftSearch(c *engine.Call) error {
 
 // FT.PROFILE index SEARCH|AGGREGATE|HYBRID [LIMITED] QUERY query [option ...]
 func (others Others) ftProfile(c *engine.Call) error {
+	if slices.ContainsFunc(c.Args.All()[3:], func(arg []byte) bool { return words.Is(arg, "WITHCURSOR") }) { // even as a query, in Redis
+		return failure.Error("FT.PROFILE does not support cursor")
+	}
 	pr := &Profile{started: time.Now(), clock: settings.PrintProfileClock(c.Config), threaded: Threaded(c)}
 	pr.lap = pr.started
 	ix, err := catalog.Find(c, c.Args.Bytes())

@@ -51,7 +51,8 @@ func (pr *Profile) Part() *Profile {
 	if pr == nil {
 		return nil
 	}
-	return &Profile{limited: pr.limited, clock: pr.clock, threaded: pr.threaded, started: time.Now()}
+	now := time.Now()
+	return &Profile{limited: pr.limited, clock: pr.clock, threaded: pr.threaded, started: now, lap: now}
 }
 
 // Parsed ends the lap in which the arguments and the query were read and planned.

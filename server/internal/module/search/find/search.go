@@ -177,22 +177,22 @@ func (s *search) rank(keys index.Range) (err error) {
 	scored := s.WithScores || !s.sorted && !r.inOrder && !s.countOnly
 	detailed := s.ExplainScore || s.highlight.Wanted() || len(p.Yields) > 0
 	floored := (s.content.by.from == fromSortValues || s.sorted && !Threaded(s.call)) && !s.keyed && r.size > 0
-	clock := stopwatch{profile: s.profile}
+	clock := Stopwatch{Profile: s.profile}
 	var h hit
 	var highest float64
 	held := 0 // by the hits' details
 	for s.total = 0; (!r.inOrder || len(r.hits) < r.size) && p.Next(); {
-		clock.lap(finding)
+		clock.Lap(Finding)
 		if h.doc = p.Doc; scored {
 			h.score = p.Score(nil)
 			if !(highest > h.score) { // a NaN takes its place, as in Redis
 				highest = h.score
 			}
-			clock.lap(scoring)
+			clock.Lap(Scoring)
 		}
 		if s.sorted {
 			h.key = s.content.sortKey(h.doc)
-			if clock.lap(keying); s.keyed && (h.key.Kind() == expr.KindMissing || !keys.Has(h.key.First().Float())) {
+			if clock.Lap(Keying); s.keyed && (h.key.Kind() == expr.KindMissing || !keys.Has(h.key.First().Float())) {
 				continue
 			}
 		}
@@ -215,15 +215,15 @@ func (s *search) rank(keys index.Range) (err error) {
 			r.add(&h)
 		}
 		p.Floor = floor
-		clock.lap(sorting)
+		clock.Lap(Sorting)
 	}
-	clock.lap(finding)
+	clock.Lap(Finding)
 	if s.Plan.Scorer == plan.BM25StdNorm {
 		r.normalize(highest)
-		clock.lap(normalizing)
+		clock.Lap(Normalizing)
 	}
 	r.finish()
-	clock.lap(sorting)
+	clock.Lap(Sorting)
 	s.warnings, err = Warnings(s.call, p)
 	s.reportRanking(&clock, scored)
 	return err

@@ -6,56 +6,67 @@ import (
 	"github.com/understudy-db/understudy/server/internal/module/search/plan"
 )
 
-// The stages of FT.SEARCH's ranking.
+// A Stage is a part of the work on each match.
+type Stage int
+
+// The stages.
 const (
-	finding = iota
-	scoring
-	normalizing
-	keying
-	sorting
+	Finding Stage = iota
+	Yielding
+	Scoring
+	Normalizing
+	Keying
+	Sorting
+	Other // which is not reported
 	stages
 )
 
-// A stopwatch shares out the time among the stages, if there is a profile.
-type stopwatch struct {
-	profile *Profile
-	spent   [stages]time.Duration
+// A Stopwatch shares out the time among the stages, if there is a profile.
+type Stopwatch struct {
+	Profile *Profile
+	Spent   [stages]time.Duration
 }
 
-func (w *stopwatch) lap(stage int) {
-	if w.profile != nil {
-		w.spent[stage] += w.profile.Lap()
+// Lap gives a stage the time since the last lap.
+func (w *Stopwatch) Lap(stage Stage) {
+	if w.Profile != nil {
+		w.Spent[stage] += w.Profile.Lap()
 	}
 }
 
-func (s *search) reportRanking(w *stopwatch, scored bool) {
+// ReportMatching adds the steps that every query begins with, given whether its matches have distances and scores.
+func (w *Stopwatch) ReportMatching(matches int, yields, scored bool) {
+	w.Profile.Step("Index", w.Spent[Finding], matches)
+	if yields {
+		w.Profile.Step("Metrics Applier", w.Spent[Yielding], matches)
+	}
+	if scored {
+		w.Profile.Step("Scorer", w.Spent[Scoring], matches)
+	}
+}
+
+func (s *search) reportRanking(w *Stopwatch, scored bool) {
 	pr := s.profile
 	if pr == nil {
 		return
 	}
 	pr.Iterators, pr.Warnings = s.plan.Profile(), s.warnings
-	pr.Step("Index", w.spent[finding], s.total)
-	if len(s.plan.Yields) > 0 {
-		pr.Step("Metrics Applier", 0, s.total)
-	}
-	if scored {
-		pr.Step("Scorer", w.spent[scoring], s.total)
-		if s.Plan.Scorer == plan.BM25StdNorm {
-			pr.Step("Score Max Normalizer", w.spent[normalizing], s.total)
-		}
+	w.ReportMatching(s.total, len(s.plan.Yields) > 0, scored)
+	if scored && s.Plan.Scorer == plan.BM25StdNorm {
+		pr.Step("Score Max Normalizer", w.Spent[Normalizing], s.total)
 	}
 	if s.content.readsKeys() {
-		pr.Step(Loader, w.spent[keying], s.total)
+		pr.Step(Loader, w.Spent[Keying], s.total)
 	} else {
-		w.spent[sorting] += w.spent[keying]
+		w.Spent[Sorting] += w.Spent[Keying]
 	}
 	switch {
 	case s.countOnly:
-		pr.Step("Counter", w.spent[sorting], 1)
+		pr.Step("Counter", w.Spent[Sorting], 1)
 	case s.ranking.inOrder:
-		pr.Step("Pager/Limiter", w.spent[sorting], len(s.page()))
+		pr.Step("Pager/Limiter", w.Spent[Sorting], len(s.page()))
 	default:
-		if pr.Step("Sorter", w.spent[sorting], len(s.ranking.hits)); s.offset > 0 {
+		if pr.Step("Sorter", w.Spent[Sorting], len(s.ranking.hits)); s.offset > 0 {
 			pr.Step("Pager/Limiter", 0, len(s.page()))
 		}
 	}

@@ -65,7 +65,7 @@ var Commands = []engine.Command{
 	{Name: "FT.MGET", Arity: -1, Flags: spec.ReadOnly, ACL: spec.ACLRead, Since: 1_00_00, Run: mget,
 		Syntax: "index name...", Summary: "Gets those of some hashes that an index has."},
 
-	{Name: "FT.CONFIG", Arity: -2, Flags: spec.ReadOnly, Since: 1_00_00, ACL: spec.ACLAdmin, Summary: "Reads and changes search's settings.", Subcommands: configCommands()},
+	{Name: "FT.CONFIG", Arity: -2, Flags: spec.ReadOnly, Since: 1_00_00, ACL: spec.ACLAdmin, Summary: "Reads and changes search's settings.", Subcommands: outsideClusters(configCommands())},
 	{Name: "_FT.CONFIG", Arity: -2, Flags: spec.ReadOnly, Since: 1_00_00, ACL: spec.ACLAdmin, Summary: "Does as FT.CONFIG.", Subcommands: configCommands()},
 
 	{Name: "_FT.DEBUG", Arity: -2, Flags: spec.ReadOnly, ACL: spec.ACLAdmin | spec.ACLSlow | spec.ACLDangerous, Since: 1_00_00, Run: unsupported,

@@ -16,6 +16,19 @@ func configCommands() []engine.Command {
 	}
 }
 
+// outsideClusters makes subcommands unknown in a cluster, where Redis has only _FT.CONFIG.
+func outsideClusters(rows []engine.Command) []engine.Command {
+	for i, row := range rows {
+		rows[i].Run = func(c *call) error {
+			if c.Config.ClusterEnabled {
+				return c.UnknownCommand()
+			}
+			return row.Run(c)
+		}
+	}
+	return rows
+}
+
 // FT.CONFIG GET option
 func configGet(c *call) error {
 	return replySettings(c, 1, func(o *settings.Option) { replySetting(c, o) })

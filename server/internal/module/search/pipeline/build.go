@@ -133,8 +133,8 @@ func (b *builder) loadPending() {
 
 // load adds a stage that loads some columns, or all fields if there are none.
 func (b *builder) load(columns []int) {
-	name, nameOnly := "Threadsafe-Loader", b.steps.Unstable && !b.steps.Hybrid && len(columns) == 1 && b.table.columns[columns[0]].path == KeyProperty
-	if nameOnly {
+	name, nameOnly := "Threadsafe-Loader", b.steps.Unstable && len(columns) == 1 && b.table.columns[columns[0]].path == KeyProperty
+	if nameOnly = nameOnly && (!b.steps.Hybrid || b.steps.loads != nil); nameOnly { // not for the load that FT.HYBRID makes unasked
 		name = "Key Name Loader"
 	} else if b.ReadAhead {
 		if b.ahead = true; b.draining == 0 || b.evaluates {
@@ -172,6 +172,9 @@ func (l *load) build(b *builder) error {
 		} else if reads {
 			b.pending = append(b.pending, at)
 		}
+	}
+	if !l.all && b.table.loadAll && len(b.pending) == 0 && !b.steps.Hybrid { // Redis then loads all the fields again
+		b.load(nil)
 	}
 	b.loadPending()
 	return nil
@@ -239,6 +242,8 @@ func (a *arrange) build(b *builder) error {
 			if key.column = b.need(key.name); key.column < 0 {
 				return errNotInSchema(key.name)
 			}
+			c := &b.table.columns[key.column]
+			c.sortedAsRead = !c.computed
 		}
 		b.loadPending()
 		b.add("Sorter", &sorter{Pipeline: b.Pipeline, from: b.last, raises: !b.ahead, ranking: ranking{keys: a.keys, size: a.offset + limit, byDoc: true, run: &b.run}})
@@ -316,6 +321,9 @@ func (t *timer) next() (*Row, error) {
 func (p *Pipeline) Profile(report func(name string, took time.Duration, rows int)) {
 	var before time.Duration
 	for _, t := range p.timers {
+		if _, counts := t.from.(*counter); counts {
+			t.rows = 1 // its result is the count
+		}
 		report(t.name, t.time-before, t.rows)
 		before = t.time
 	}

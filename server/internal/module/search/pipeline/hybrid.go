@@ -10,9 +10,9 @@ import (
 )
 
 // GiveAs is Give for a column that may have no name. It then takes a hidden one, which no request can spell.
-func (p *Pipeline) GiveAs(name, hidden string) int {
-	if name != "" {
-		return p.Give(name)
+func (p *Pipeline) GiveAs(name *string, hidden string) int {
+	if name != nil {
+		return p.Give(*name)
 	}
 	p.begin()
 	return p.table.hide("\x00" + hidden)
@@ -48,6 +48,9 @@ func (p *Pipeline) BuildLoads(s *Steps) error {
 	return nil
 }
 
+// Loads names the stages that BuildLoads has added to a Timed pipeline, whose time counts as Merge's.
+func (p *Pipeline) Loads() []string { return p.loads }
+
 // Claim is Give if there is a column of that name. Otherwise it returns -1.
 func (p *Pipeline) Claim(name string) int {
 	if !p.Has(name) {
@@ -58,7 +61,10 @@ func (p *Pipeline) Claim(name string) int {
 
 // Merge ends the loading, and puts the rows in the order of a column, which it returns for the source to fill in.
 func (p *Pipeline) Merge() int {
-	place := p.GiveAs("", "place")
+	place := p.GiveAs(nil, "place")
+	for i := 1; i < len(p.timers); i++ {
+		p.loads = append(p.loads, p.timers[i].name)
+	}
 	p.table.merged, p.table.sorted, p.timers = true, true, nil
 	p.add("Hybrid Merger", &sorter{Pipeline: p, from: p.last, ranking: ranking{keys: []sortKey{{column: place}}, size: math.MaxInt}})
 	return place

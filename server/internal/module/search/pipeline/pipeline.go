@@ -79,6 +79,7 @@ type Pipeline struct {
 	table  *table // of the last stage
 	last   stage
 	timers []*timer
+	loads  []string
 	ahead  bool // in Redis, some stage so far would have read ahead
 	run    expr.Run
 
@@ -125,13 +126,13 @@ func (p *Pipeline) Fields(r *Row) iter.Seq2[string, expr.Value] {
 	return func(yield func(string, expr.Value) bool) { p.table.fields(r, yield) }
 }
 
-// SortKey returns what one of Next's rows has for a property, or its sort value if it has one.
+// SortKey returns what one of Next's rows has for a property, or its sort value unless an APPLY replaced that before the sort.
 func (p *Pipeline) SortKey(r *Row, name string) expr.Value {
 	at := p.table.find(name)
 	if at < 0 {
 		return expr.Value{}
 	}
-	if c := &p.table.columns[at]; c.sortable != nil && !c.computed && !r.Gone {
+	if c := &p.table.columns[at]; c.sortable != nil && (!c.computed || c.sortedAsRead) && !r.Gone {
 		return p.Source.SortValue(r, c.sortable)
 	}
 	return r.values[at]

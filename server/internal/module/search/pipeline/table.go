@@ -37,6 +37,8 @@ type column struct {
 	computed bool // by the query, so that LOAD * does too
 	applied  bool // by APPLY, whose arrays and NULLs some reducers take as plain values
 	hidden   bool
+
+	sortedAsRead bool // it was not yet computed when a SORTBY took it
 }
 
 const fewColumns = 16
@@ -101,6 +103,9 @@ func (t *table) load(path, name string) (at int, reads bool) {
 		return at, false
 	}
 	c.path, c.field, c.settled = path, f, true
+	if t.loadAll && t.sortable(f) != nil && t.whole(f) { // what LOAD * finds under the name takes the sort value's place
+		c.sortable = f
+	}
 	return at, f == nil || c.sortable != f || !t.whole(f)
 }
 

@@ -30,11 +30,22 @@ func (p *Plan) placed(n *node) bool {
 	case word:
 		return !p.schema.NoOffsets
 	case intersection, union:
+		// In Redis, a group counts if it has a range or a distance, unless it has both and nothing else.
+		// Shapes make no difference, except that a union of nothing else counts.
+		var ranges, distances, others bool
 		for _, part := range n.parts() {
-			if part = p.present(part); part.isTerm() || part.kind == numbers || part.parts() != nil {
+			switch part = p.present(part); {
+			case part.isTerm() || part.parts() != nil:
 				return true
+			case part.kind == numbers:
+				ranges = true
+			case part.kind == listed && part.source.Similarity != nil && part.source.Similarity.Yield != "":
+				distances = true
+			case part.kind != listed || part.source.Geometry == nil:
+				others = true
 			}
 		}
+		return ranges != distances || ranges && others || !ranges && !others && n.kind == union
 	}
 	return false
 }

@@ -46,6 +46,9 @@ func (q quantity) signed(f float64) float64 {
 // number returns a quantity's value. If it is a parameter that is no number, n is at fault.
 func (p *parser) number(q quantity, n *Node) float64 {
 	value := p.value(q.token, n)
+	if !q.named {
+		value = strings.TrimPrefix(value, "'") // see infinityLength
+	}
 	f, problem := parseFloat(value)
 	if problem != nil && q.named {
 		n.blame(notNumeric(value, q.text))

@@ -123,10 +123,7 @@ func settle(n *Node, o *Options) {
 		if n.Slop < 0 {
 			n.Slop = o.Slop
 		}
-		if n.ordered == unsaid {
-			n.InOrder = o.InOrder
-		}
-		if n.Exact {
+		if n.InOrder = n.InOrder || o.InOrder; n.Exact { // in Redis, $inorder:false does not undo INORDER
 			n.Slop, n.InOrder = 0, true
 		}
 	}

@@ -33,7 +33,7 @@ func TestNodesTakeWhatTheCommandSays(t *testing.T) {
 		t.Fatal(err)
 	}
 	own, exact, plain := root.Children[0], root.Children[1], root.Children[2]
-	if plain.Slop != 3 || !plain.InOrder || own.Slop != 1 || own.InOrder || exact.Slop != 0 || !exact.InOrder {
+	if plain.Slop != 3 || !plain.InOrder || own.Slop != 1 || !own.InOrder || exact.Slop != 0 || !exact.InOrder {
 		t.Errorf("the slops and orders are wrong: %+v, %+v, %+v", plain, own, exact)
 	}
 	if prefix := plain.Children[1]; prefix.Text != "c" || prefix.Fields != o.InFields || exact.Children[0].Fields != (Mask{}) {

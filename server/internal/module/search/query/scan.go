@@ -256,9 +256,10 @@ func skipDigits(s string, i int) int {
 	return i
 }
 
+// infinityLength measures inf and its sign. To the first dialect, an apostrophe is a plus.
 func (s *scanner) infinityLength(rest string) int {
 	sign := 0
-	if rest[0] == '+' || rest[0] == '-' {
+	if rest[0] == '+' || rest[0] == '-' || rest[0] == '\'' && s.classic {
 		sign = 1
 	}
 	if name := rest[sign:min(sign+3, len(rest))]; name == "inf" || !s.classic && strings.EqualFold(name, "inf") {
