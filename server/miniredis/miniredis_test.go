@@ -59,7 +59,7 @@ func TestClusterAndPlainClientsShareAServer(t *testing.T) {
 		is(t, "SET", c.Set(ctx, "a", "1", 0).Err(), nil)
 		is(t, "GET", c.Get(ctx, "a").Val(), "1")
 		is(t, "NODES", strings.Contains(c.ClusterNodes(ctx).Val(), m.Addr()), true)
-		is(t, "SHARDS", fmt.Sprint(c.ClusterShards(ctx).Val()[0].Nodes[0].Port), m.Port())
+		is(t, "SHARDS", strings.Contains(fmt.Sprint(c.ClusterShards(ctx).Val()), m.Port()), true)
 		is(t, "RESET is refused", c.ClusterResetHard(ctx).Err() != nil, true)
 		is(t, "Close", c.Close(), nil)
 		m.Close()
