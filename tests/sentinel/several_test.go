@@ -89,8 +89,16 @@ func TestEverySentinelPublishes(t *testing.T) {
 
 func TestOneSentinelDownLeavesTheOthersAtWork(t *testing.T) {
 	for how, stop := range map[string]func(*server.Server) error{
-		"outage": func(s *server.Server) error { return s.Outage() },
-		"close":  func(s *server.Server) error { s.Close(); return nil },
+		"Outage": func(s *server.Server) error { return s.Outage() },
+		"Close":  func(s *server.Server) error { s.Close(); return nil },
+		"SHUTDOWN": func(s *server.Server) error {
+			_, _ = s.Do("SHUTDOWN") // it has no reply
+			return nil
+		},
+		"TEST NODE": func(s *server.Server) error {
+			_, err := s.Do("TEST", "NODE", 26379, "OUTAGE")
+			return err
+		},
 	} {
 		t.Run(how, func(t *testing.T) {
 			inBubble(t, func(t *testing.T, s *server.Sentinel, front, a, b, _ *server.Server) {
