@@ -13,7 +13,7 @@ import (
 
 // A loop serves every plain socket from one goroutine, with one read and one write for each
 // batch of requests; a goroutine for each socket would add a failed read and two switches.
-// It alone touches the descriptors. When idle it parks in Go's own poller, so it holds no thread.
+// It alone reads, writes and closes the descriptors. When idle it parks in Go's own poller, so it holds no thread.
 type loop struct {
 	transport *Transport
 	start     func() // runs the loop on a new goroutine

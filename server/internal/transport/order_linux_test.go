@@ -169,3 +169,25 @@ func TestClientsThatHearFromEachOtherAreAllAnswered(t *testing.T) {
 		<-done
 	}
 }
+
+// A pool looks at an idle connection before it uses it. If the end came late, the request after a failover would fail.
+func TestKilledClientSeesTheEndAtOnce(t *testing.T) {
+	for _, driver := range []string{"socket", "stream"} {
+		transport := startTransport(t)
+		for try := range 20 {
+			victim := connect(t, transport, driver)
+			victim.do("")
+			raw, _ := victim.Conn.(syscall.Conn).SyscallConn()
+			transport.engine.Do(func() {
+				for _, cl := range transport.engine.Clients() {
+					cl.Kill()
+				}
+				_ = raw.Control(func(fd uintptr) {
+					if n, err := unix.Read(int(fd), make([]byte, 1)); n != 0 || err != nil {
+						t.Errorf("%s, try %d: read %d, %v", driver, try, n, err)
+					}
+				})
+			})
+		}
+	}
+}

@@ -15,13 +15,14 @@ import (
 // A socket is one connection of the loop.
 type socket struct {
 	endpoints
-	loop    *loop
-	fd      int            // -1 once closed
-	client  *engine.Client // nil until the loop has taken it on
-	events  uint32         // that epoll watches for
-	unsent  resp.Outgoing
-	last    bool // close once unsent is written
-	woken   bool // guarded by loop.mu
+	loop   *loop
+	fd     int            // -1 once closed
+	client *engine.Client // nil until the loop has taken it on
+	events uint32         // that epoll watches for
+	unsent resp.Outgoing
+	last   bool // close once unsent is written
+	woken  bool // guarded by loop.mu
+	// aborted is set under loop.mu, and before the descriptor is closed, so that Abort never meets another socket's.
 	aborted atomic.Bool
 }
 
@@ -69,8 +70,13 @@ func (s *socket) Wake() { s.loop.wake(s) }
 
 func (s *socket) Expedite(client *engine.Client) bool { return client.Unsent.Load() == 0 }
 
+// Abort lets the other end know before it returns, since whoever dropped this client is about to be told that it has gone.
 func (s *socket) Abort() {
-	s.aborted.Store(true)
+	s.loop.mu.Lock()
+	if !s.aborted.Swap(true) {
+		_ = syscall.Shutdown(s.descriptor, syscall.SHUT_WR) // fails if the other end has gone
+	}
+	s.loop.mu.Unlock()
 	s.loop.wake(s)
 }
 
@@ -178,6 +184,9 @@ func (s *socket) close() {
 	if s.fd < 0 {
 		return
 	}
+	s.loop.mu.Lock()
+	s.aborted.Store(true)
+	s.loop.mu.Unlock()
 	// Closing alone would not do: a child process that is being started holds a copy of the descriptor.
 	_ = s.loop.watch(syscall.EPOLL_CTL_DEL, s.fd, 0)
 	_ = syscall.Close(s.fd)

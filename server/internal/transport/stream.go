@@ -163,7 +163,14 @@ func (s *stream) stuck() bool {
 	return time.Since(time.Unix(0, since)).Abs() > stuckAfter
 }
 
+// Abort lets the other end of a plain socket know before it returns. TLS would have to write, which may block.
 func (s *stream) Abort() {
+	switch conn := s.conn.(type) { // these fail if the other end has gone
+	case *net.TCPConn:
+		_ = conn.CloseWrite()
+	case *net.UnixConn:
+		_ = conn.CloseWrite()
+	}
 	_ = s.conn.SetDeadline(time.Unix(1, 0))
 	s.raise()
 }
