@@ -1,6 +1,7 @@
 package differential
 
 import (
+	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -27,6 +28,9 @@ func (g *generator) forRelease(e episode) episode {
 				continue
 			}
 			c.args = g.release.tame(c.name, slices.Clone(c.args))
+			if g.release.before("7.2") && (s.conn == waiter1 || s.conn == waiter2) {
+				waitForOneKey(c)
+			}
 			for j, arg := range c.args {
 				if ms, ok := strings.CutSuffix(arg, "-*"); ok && c.name == "xadd" && g.release.before("7.0") && !g.oneIn(20) {
 					sequence++
@@ -37,6 +41,20 @@ func (g *generator) forRelease(e episode) episode {
 		}
 	}
 	return e
+}
+
+// waitForOneKey makes a blocking pop's keys all the same. Before 7.2, a waiter looked only at the key that woke it.
+func waitForOneKey(c call) {
+	var keys []string
+	if n := len(c.args); strings.HasSuffix(c.name, "mpop") && n > 3 {
+		count, _ := strconv.Atoi(c.args[2])
+		keys = c.args[3:][:min(max(count, 0), n-3)]
+	} else if c.name[0] == 'b' && !strings.Contains(c.name, "move") && c.name != "brpoplpush" && n > 2 {
+		keys = c.args[1 : n-1]
+	}
+	for i := range keys {
+		keys[i] = keys[0]
+	}
 }
 
 // tame replaces arguments that meet a bug which Redis has since fixed, or an odd spelling that it has since read otherwise.
@@ -53,8 +71,6 @@ func (r release) tame(name string, args []string) []string {
 		case strings.HasSuffix(before, "XAT") && n > 0 && n < year2100*1000: // such a key is stored, and then expires
 			args[i] = strconv.Itoa(year2100 * 1000)
 		case !r.before("8.2"):
-		case name == "function|flush" && strings.EqualFold(arg, "ASYNC"): // it crashes 7.4 and 8.0
-			args[i] = "SYNC"
 		case before == "ENTRIESREAD" && n > 0: // it is not capped at the entries added
 			args[i] = "0"
 		case before == "LIMIT" && name[0] == 'z' && n < 0:
@@ -65,12 +81,14 @@ func (r release) tame(name string, args []string) []string {
 			args[i] = "0"
 		case r.before("7.2") && strings.HasPrefix(name, "xread") && !isInt && len(arg) == 2 && slices.Index(args, arg) < i: // a stream is waited for once
 			args[i] = "missing" + strconv.Itoa(i)
+		case r.before("7.4") && n == math.MinInt64: // it is not refused where it cannot be negated
+			args[i] = "-1000"
 		case r.before("7.2") && (arg == "%~a" || arg == "SORT_RO"): // the rule is taken, and the key is not found
 			args[i] = "SORT"
 		case r.before("7.0") && isInt && (n > 1<<52 || n < -1<<52): // deadlines and sizes overflow, or end the process
 			args[i] = strconv.FormatInt(n>>12, 10)
-		case r.before("7.0") && before == "IDLETIME" && n > 0: // it is restored wrongly
-			args[i] = "0"
+		case r.before("7.0") && name == "command|getkeys" && arg == "CLAIM": // it looks at the options
+			args[i] = "COUNT"
 		}
 	}
 	switch {
@@ -94,6 +112,8 @@ func (r release) normal(o observation, v wire.Value) wire.Value {
 		})
 	case o.name == "command|getkeys" && r.before("7.0"): // a destination comes last
 		return v.Sorted(1)
+	case o.name == "object|idletime" && r.before("8.2"): // keys that hold the same small integer share one
+		return onlyKind(v)
 	case o.name == "command|getkeysandflags":
 		return eachAt(v, 1, func(key wire.Value) wire.Value { return replaceAt(key, 1, onlyKind) })
 	case o.name == "command|info":
@@ -140,6 +160,10 @@ func (r release) forgives(name string, ours, redis wire.Value) bool {
 	switch {
 	case r == "":
 		return false
+	case name == "object|encoding" && ours.Text == "raw": // a string that has been moved, copied or loaded
+		return r.before("8.2") && redis.Text == "embstr"
+	case strings.HasSuffix(ours.Text, "can't be converted into double") && redis.Kind == wire.Array: // SORT took odder numbers
+		return r.before("8.0")
 	case name == "object|encoding" && r.before("7.2"): // 8.8 also goes by how many elements a request names
 		return slices.Contains([]string{"hashtable", "skiplist"}, ours.Text) && slices.Contains([]string{"ziplist", "listpack", "intset"}, redis.Text)
 	case ours.Kind != wire.Error || redis.Kind != wire.Error:

@@ -73,7 +73,7 @@ func names(word string, row *engine.Command) bool {
 	if group, ok := strings.CutPrefix(word, "@"); ok {
 		return row.Group == group
 	}
-	return matches(word, row.FullName)
+	return matches(word, strings.ToLower(row.FullName))
 }
 
 // matches reports whether a name is the word, in which a last star stands for any text.

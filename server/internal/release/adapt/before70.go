@@ -18,8 +18,8 @@ func before70() []rule {
 		{"eval evalsha", lacked(spec.NoMandatoryKeys | spec.Stale)},
 		{"ping", had(spec.Stale)},
 		{"reset", lacked(spec.NoAuth)},
-		{"psync save shutdown sync", lacked(spec.NoMulti)},
 		{"script|exists", hadArity(-2)},
+		{"pfdebug", hadArity(-3)},
 		{"info", around(oneSection)},
 		{"readwrite", around(okOutsideCluster)},
 		{"zpopmin zpopmax", around(popsNothingFirst)},
@@ -29,6 +29,12 @@ func before70() []rule {
 				*r = bulk("ziplist")
 			}
 		})},
+		{"config|get", reshapes(func(_ *call, r *reply) {
+			for i := 0; i < len(r.elems); i += 2 {
+				r.elems[i].editText(strings.ToLower)
+			}
+		})},
+		{"zscan", respellsScores(1 << 52)},
 		{"xautoclaim", reshapes(func(_ *call, r *reply) { r.elems = r.elems[:2] })},
 		{"xinfo|groups", lackedFields("*", "entries-read lag")},
 		{"xinfo|stream", lackedFields("groups/*", "entries-read lag")},

@@ -1,6 +1,7 @@
 package adapt
 
 import (
+	"math"
 	"strconv"
 	"strings"
 
@@ -18,7 +19,7 @@ func before72() []rule {
 		{"command|getkeys command|getkeysandflags", hadArity(-4)},
 		{"lset", around(wholeIndex)},
 		{"xreadgroup", around(unblocksByCause)},
-		{"zscan", reshapes(respellScores)},
+		{"zscan", respellsScores(1 << 62)},
 		{"xinfo|consumers", lackedFields("*", "inactive")},
 		{"xinfo|stream", lackedFields("groups/*/consumers/*", "active-time")},
 		{"acl|log", lackedFields("*", "entry-id timestamp-created timestamp-last-updated")},
@@ -77,11 +78,16 @@ func unblocksByCause(c *call, run handler) error {
 	return engine.Error("NOGROUP the consumer group this client was blocked on no longer exists")
 }
 
-// respellScores edits ZSCAN's reply, whose scores are strings in either protocol.
-func respellScores(_ *call, r *reply) {
-	page := r.elems[1].elems
-	for i := 1; i < len(page); i += 2 {
-		score, _ := strconv.ParseFloat(string(page[i].Text), 64)
-		page[i].Text = release.SeventeenDigits(nil, score)
-	}
+// respellsScores edits ZSCAN's reply, whose scores are strings in either protocol.
+// In a listpack, a whole score up to largest was stored as an integer, and so shown as one.
+func respellsScores(largest float64) change {
+	return reshapes(func(c *call, r *reply) {
+		page := r.elems[1].elems
+		packed := len(page) > 0 && peek(c, c.Args.All()[1]).Encoding() == "listpack"
+		for i := 1; i < len(page); i += 2 {
+			if score, _ := strconv.ParseFloat(string(page[i].Text), 64); !packed || score != math.Trunc(score) || math.Abs(score) > largest {
+				page[i].Text = release.SeventeenDigits(nil, score)
+			}
+		}
+	})
 }
