@@ -131,6 +131,17 @@ func TestAnOlderReleaseLoadsAnAOF(t *testing.T) {
 	}
 }
 
+// Redis 6.2 queues a subcommand with too many arguments, and refuses it when it runs.
+func TestABadSubcommandKeepsItsPasswordOutOfTheLog(t *testing.T) {
+	conn := wire.Dial(t, server.Run(t, server.Config("redis-version", "6.2")).Addr())
+	for _, request := range []string{"TEST LOG ON", "MULTI", "CONFIG SET requirepass hunter2 extra", "EXEC"} {
+		conn.Must(t, strings.Fields(request)...)
+	}
+	if log := conn.Must(t, "TEST", "LOG").String(); strings.Contains(log, "hunter2") || !strings.Contains(log, "CONFIG") {
+		t.Error(log)
+	}
+}
+
 // recordedReleases are those that tests/older-peers installs.
 var recordedReleases = []string{"6.2.6", "7.0.12", "7.2.11", "7.4.7", "8.0.2", "8.6.2"}
 

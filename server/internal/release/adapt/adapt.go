@@ -9,9 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/understudy-db/understudy/datatypes"
 	"github.com/understudy-db/understudy/server/internal/engine"
-	"github.com/understudy-db/understudy/server/internal/keyspace"
 	"github.com/understudy-db/understudy/server/internal/spec"
 )
 
@@ -27,7 +25,7 @@ type (
 
 // A rule undoes one thing that a release did.
 type rule struct {
-	// rows are full names. "client|*" is all of a command's subcommands, "@geo" a group of COMMAND DOCS, and "*" every row.
+	// rows are full names. "client|*" is all of a command's subcommands, "@geo" a group of COMMAND DOCS, and "*" every row. All are in lower case.
 	rows string
 	undo change
 }
@@ -80,59 +78,4 @@ func names(word string, row *engine.Command) bool {
 func matches(word, name string) bool {
 	prefix, starred := strings.CutSuffix(word, "*")
 	return name == word || starred && strings.HasPrefix(name, prefix)
-}
-
-// had gives a row flags that it has since lost.
-func had(flags spec.Flags) change { return func(row *engine.Command) { row.Flags |= flags } }
-
-// lacked takes away flags that a row has since gained.
-func lacked(flags spec.Flags) change { return func(row *engine.Command) { row.Flags &^= flags } }
-
-// around has f run a row's handler, or not. A primary or an AOF, which may be of any release, gets the handler itself.
-func around(f func(c *call, run handler) error) change {
-	return func(row *engine.Command) {
-		run := row.Run
-		if run == nil { // a container
-			return
-		}
-		row.Run = func(c *call) error {
-			if c.Client.Flags&engine.MustObey != 0 {
-				return run(c)
-			}
-			return f(c, run)
-		}
-	}
-}
-
-// hadArity is for a row that took other numbers of arguments, and that Widened cannot describe.
-func hadArity(arity int) change { return func(row *engine.Command) { row.Arity = arity } }
-
-// spells has a row write doubles in another way.
-func spells(spell func([]byte, float64) []byte) change {
-	return around(func(c *call, run handler) error {
-		w, usual := c.Reply, c.Reply.Spell
-		defer func() { w.Spell = usual }()
-		w.Spell = spell
-		return run(c)
-	})
-}
-
-// peek looks a key up, without counting a use of it or a miss.
-func peek(c *call, key []byte) *keyspace.Entry {
-	e := new(keyspace.Entry)
-	c.Find(e, key, engine.Quietly)
-	return e
-}
-
-// intArg is the argument at an index, if it is there and an integer.
-func intArg(c *call, index int) (int64, bool) {
-	if index >= len(c.Args.All()) {
-		return 0, false
-	}
-	return datatypes.ParseInt(c.Args.All()[index])
-}
-
-// inCategories moves a row into some ACL categories and out of others.
-func inCategories(in, out spec.Category) change {
-	return func(row *engine.Command) { row.ACL = row.ACL&^out | in }
 }

@@ -74,13 +74,18 @@ func subcommandsHadNoRows() []rule {
 
 // refusesWhenRun gives a container the handler for a bad subcommand that a transaction has queued or a script has called.
 func refusesWhenRun(row *engine.Command) {
-	if alone := row.Run; row.Subcommands != nil {
-		row.Run = func(c *call) error {
-			if len(c.Args.All()) > 1 {
-				return c.SubcommandError()
-			}
-			return alone(c)
+	if row.Subcommands == nil {
+		return
+	}
+	for _, sub := range row.Subcommands {
+		row.Flags |= sub.Flags & engine.Secret // the request may still hold a password
+	}
+	alone := row.Run
+	row.Run = func(c *call) error {
+		if len(c.Args.All()) > 1 {
+			return c.SubcommandError()
 		}
+		return alone(c)
 	}
 }
 
