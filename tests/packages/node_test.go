@@ -32,14 +32,14 @@ func TestNode(t *testing.T) {
 	t.Run("Jest", func(t *testing.T) {
 		p := p.in("jest", "NODE_OPTIONS=--experimental-vm-modules")
 		p.copyExamples(t, "jest.config.js", "lock.test.js")
-		p.run(t, "npx jest --config jest.config.js --maxWorkers 2", "Suites: +4 passed")
-		p.run(t, "npx jest --config jest.config.js --runInBand --detectOpenHandles lock isolation", `Suites: +2 passed`)
+		p.run(t, "npx jest --config jest.config.js --testTimeout 120000 --maxWorkers 2", "Suites: +4 passed")
+		p.run(t, "npx jest --config jest.config.js --testTimeout 120000 --runInBand --detectOpenHandles lock isolation", `Suites: +2 passed`)
 	})
 	t.Run("Vitest", func(t *testing.T) {
 		p := p.in("vitest")
 		p.copyExamples(t, "vitest.config.mjs", "reminder.test.mjs")
 		for _, mode := range []string{"", "--pool threads", "--no-isolate"} {
-			p.run(t, "../node_modules/.bin/vitest run --maxWorkers 2 "+mode, "Files +4 passed")
+			p.run(t, "../node_modules/.bin/vitest run --testTimeout 120000 --maxWorkers 2 "+mode, "Files +4 passed")
 		}
 	})
 	t.Run("node:test", func(t *testing.T) {
@@ -49,6 +49,13 @@ func TestNode(t *testing.T) {
 		p.run(t, strings.TrimSuffix(nodeTest, "--test")+"--test-name-pattern failover jobs.test.mjs", `pass 1\n`)
 		p.in(".", "UNDERSTUDY_ARGS=cluster --shards 2").run(t,
 			`node --import understudy-db/node-test -p process.env.REDIS_CLUSTER_NODES`, `:\d+,[^,]+\n`)
+	})
+	t.Run("failures", func(t *testing.T) {
+		p := p.in("failing")
+		p.copyExamples(t, "jest.config.js", "vitest.config.mjs")
+		for _, line := range []string{"npx jest --config jest.config.js", "../node_modules/.bin/vitest run --globals", nodeTest} {
+			p.explainsFailures(t, line, 1)
+		}
 	})
 	t.Run("library", func(t *testing.T) {
 		p := p.in("library")

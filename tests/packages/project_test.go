@@ -13,6 +13,7 @@ import (
 	"regexp"
 	"runtime/debug"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -116,6 +117,27 @@ func (p project) exits(t *testing.T, status int, line string, patterns ...string
 		}
 	}
 	return string(out)
+}
+
+// explainsFailures runs the tests in the folder failing, of which so many fail on purpose and one injects a fault in vain.
+func (p project) explainsFailures(t *testing.T, line string, failures int) {
+	t.Helper()
+	folder := filepath.Join(t.TempDir(), "new folder")
+	out := p.in(".", "UNDERSTUDY_TRACE_DIR="+folder).exits(t, 1, line, "(?i)never struck: .*lpush", "(?i)set the-clue 1")
+	traces, _ := filepath.Glob(filepath.Join(folder, "*"))
+	if len(traces) != failures {
+		t.Fatalf("%s wrote %q, want %d traces:\n%s", line, traces, failures, out)
+	}
+	for _, trace := range traces {
+		if !strings.Contains(out, "the trace is in "+trace) {
+			t.Errorf("%s did not name %s:\n%s", line, trace, out)
+		}
+		if page := read(t, trace); !strings.Contains(page, "<html") || !strings.Contains(page, "the-clue") || strings.Contains(page, "red-herring") {
+			t.Errorf("%s is not a page with the failed test's commands alone", trace)
+		}
+	}
+	// A folder that cannot be made is reported beside the test's own failure.
+	p.in(".", "UNDERSTUDY_TRACE_DIR="+traces[0]).exits(t, 1, line, "there is no trace", "never struck")
 }
 
 // killLeavesNothing runs a program that prints its server's port and waits, and kills it with no warning.

@@ -39,6 +39,12 @@ func TestPython(t *testing.T) {
 		p.copyExamples(t, "tests.py")
 		p.run(t, "python -W error -m django test --settings settings", "Ran 2 tests")
 	})
+	t.Run("failures", func(t *testing.T) {
+		p := p.in("failing")
+		p.explainsFailures(t, "python -m pytest -n 2 test_pytest.py", 1)
+		p.explainsFailures(t, "python -m unittest test_unittest", 2)
+		p.explainsFailures(t, "python -m pytest test_unittest.py", 2)
+	})
 	t.Run("library", func(t *testing.T) {
 		p.in("library").run(t, "python -m pytest", `\d+ passed`)
 		p.killLeavesNothing(t, `python -uc 'import signal, understudy_db; s = understudy_db.start(); print(s.port); signal.pause()'`)

@@ -22,7 +22,8 @@ const syncTimeoutMs = 30_000;
 
 /** Starts the binary, which ends when this process does, and never keeps this process alive. */
 export async function launch(args: string[]): Promise<Link> {
-  const child = spawn(binaryPath(), [...args, "--print-env", "yes", "--exit-with-stdin", "yes"]);
+  const log = args.includes("--test-log") ? [] : ["--test-log", "yes"];
+  const child = spawn(binaryPath(), [...args, ...log, "--print-env", "yes", "--exit-with-stdin", "yes"]);
   const env = await readEnvironment(child);
   child.stderr.on("data", (text: string) => process.stderr.write(text));
   const thread = new Worker(join(__dirname, "thread.js"), { workerData: urlsOf(env), execArgv: [], env: {} });

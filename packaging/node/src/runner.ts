@@ -56,7 +56,7 @@ export class TestFile {
   endTest(name: string, failed: boolean): Promise<string[]> {
     const last = --this.#running === 0;
     return this.#inTurn(async () => {
-      const notes: string[] = [];
+      const notes = failed ? [await this.#explain(name)] : [];
       if (last) {
         await this.#server.reset(seeded);
         const unused = (await this.#server.send("FAULT", "UNUSED")) as string[];
@@ -64,6 +64,15 @@ export class TestFile {
       }
       return notes;
     });
+  }
+
+  /** Trouble in getting the trace must not keep the test from being undone. */
+  async #explain(name: string): Promise<string> {
+    try {
+      return [`understudy: the trace is in ${await this.#server.writeTrace(name)}`, ...(await this.#server.log(20))].join("\n");
+    } catch (error) {
+      return `understudy: there is no trace: ${(error as Error).message}`;
+    }
   }
 
   #inTurn<T>(work: () => Promise<T>): Promise<T> {

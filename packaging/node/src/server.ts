@@ -1,5 +1,6 @@
 import { call, type Link, stop } from "./link.js";
 import { followTimers } from "./timers.js";
+import { saveTrace } from "./trace.js";
 import type { Environment, Fault, Reply } from "./types.js";
 
 type Word = string | number;
@@ -77,6 +78,11 @@ export class Controls {
     return (await this.send("SHOW", pattern)) as string;
   }
 
+  /** The last events since the reset, one line each, oldest first. */
+  async log(count = 100): Promise<string[]> {
+    return (await this.send("LOG", "TEXT", count)) as string[];
+  }
+
   /** The commands that clients have sent and the server lacks. */
   async unsupported(): Promise<string[]> {
     return (await this.send("UNSUPPORTED")) as string[];
@@ -143,6 +149,11 @@ export class Server extends Controls {
   async restore(name: string): Promise<void> {
     await this.send("RESTORE", name);
     this.link().realign?.();
+  }
+
+  /** Writes a page that shows all that has happened since the reset, and resolves to its path. */
+  async writeTrace(title = "trace"): Promise<string> {
+    return saveTrace(title, (await this.send("TRACE", title)) as string);
   }
 
   async ports(): Promise<number[]> {

@@ -9,6 +9,8 @@ export interface Environment {
   REDIS_CLUSTER_NODES?: string;
   /** The name by which the sentinels know their primary. */
   REDIS_SENTINEL_MASTER?: string;
+  /** The sentinels, as `host:port,host:port`. */
+  REDIS_SENTINELS?: string;
   [name: string]: string | undefined;
 }
 

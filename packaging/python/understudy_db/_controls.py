@@ -88,6 +88,10 @@ class Controls:
         """The keys that match, with their values, for people to read."""
         return cast(str, self.send("SHOW", pattern))
 
+    def log(self, count: int = 100) -> list[str]:
+        """The last events since the reset, one line each, oldest first."""
+        return cast(list[str], self.send("LOG", "TEXT", count))
+
     def unsupported(self) -> list[str]:
         """The commands that clients have sent and the server lacks."""
         return cast(list[str], self.send("UNSUPPORTED"))

@@ -8,14 +8,14 @@ from contextlib import ExitStack, contextmanager
 from datetime import UTC, datetime, timedelta
 from types import TracebackType
 from typing import Any, Self, TypeAlias, cast
+from unittest import TestCase
 
 from ._binary import binary_path
 from ._connection import Connection, Error
 from ._controls import Controls, milliseconds
+from ._failure import annotate, watch, write_trace
 
 Config: TypeAlias = Mapping[str, str | int | bool]
-
-_SEEDED = "understudy-db:seeded"
 
 
 class UnusedFaultWarning(UserWarning):
@@ -59,7 +59,7 @@ def environment(variables: Mapping[str, str]) -> Iterator[None]:
 class Server(Controls):
     """A server, a cluster or a Sentinel set-up, which ends with this process. Nodes are named by their ports.
 
-    As a context manager, it puts `env` into `os.environ`, and stops at the end.
+    As a context manager, it puts `env` into `os.environ`, and stops at the end. An exception that passes through gets a trace.
     """
 
     env: dict[str, str]
@@ -71,10 +71,12 @@ class Server(Controls):
 
     def __init__(self, args: Sequence[str]) -> None:
         self._context = ExitStack()
+        self._depth = 0  # of isolated blocks, each of which needs a snapshot of its own
         self._stderr = tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace")  # noqa: SIM115 (stop closes it)
+        log = [] if "--test-log" in args else ["--test-log", "yes"]
         # In a session of its own, it survives the Ctrl-C that interrupts a test, which still has to be undone.
         self._process = subprocess.Popen(
-            [binary_path(), *args, "--print-env", "yes", "--exit-with-stdin", "yes"],
+            [binary_path(), *args, *log, "--print-env", "yes", "--exit-with-stdin", "yes"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._stderr,
@@ -112,19 +114,33 @@ class Server(Controls):
         return self
 
     def __exit__(self, kind: type[BaseException] | None, error: BaseException | None, traceback: TracebackType | None) -> None:
-        self._context.close()
+        with self._context:
+            annotate(error, self, "test")
 
     @contextmanager
-    def isolated(self, test: object = None) -> Iterator[Self]:
-        """Undo whatever happens inside, and keep the data that was there before."""
-        self.snapshot(_SEEDED)
-        self.reset(_SEEDED)  # otherwise the first test alone would see the faults and settings that were made before it
+    def isolated(self, test: TestCase | None = None) -> Iterator[Self]:
+        """Undo whatever happens inside, and keep the data that was there before.
+
+        A failure gets a trace. With `enterContext`, pass the test, since unittest raises nothing through the block.
+        """
+        title = test.id() if test else "test"
+        if test:
+            watch(test, lambda error: annotate(error, self, title))
+        seeded = f"understudy-db:seeded:{self._depth}"
+        self.snapshot(seeded)
+        self.reset(seeded)  # otherwise the first test alone would see the faults and settings that were made before it
+        self._depth += 1
         try:
             yield self
+        except Exception as error:
+            annotate(error, self, title)
+            raise
         finally:
-            self.reset(_SEEDED)
+            self._depth -= 1
+            self.reset(seeded)
+            where = f"in {title}, " if test else ""
             for fault in cast(list[str], self.send("FAULT", "UNUSED")):
-                warnings.warn(f"this fault never struck: {fault}", UnusedFaultWarning, stacklevel=3)
+                warnings.warn(f"{where}this fault never struck: {fault}", UnusedFaultWarning, stacklevel=3)
 
     def now(self) -> float:
         """The server's clock, as `time.time` would give it."""
@@ -176,6 +192,10 @@ class Server(Controls):
 
     def restore(self, name: str) -> None:
         self.send("RESTORE", name)
+
+    def write_trace(self, title: str = "trace") -> str:
+        """Write a page that shows all that has happened since the reset, and return its path."""
+        return write_trace(self, title)
 
     def ports(self) -> list[int]:
         return cast(list[int], self.send("NODES"))

@@ -1,13 +1,14 @@
 """The `understudy` fixture. pytest loads this by itself, and it does nothing until it is asked."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 from contextlib import ExitStack
 
 import pytest
 
+from ._failure import explain
 from ._server import Server, environment
 
-_server = pytest.StashKey[Server]()
+_server = pytest.StashKey[Server]()  # on the configuration, and on each test that uses it
 
 
 def pytest_addoption(parser: pytest.Parser) -> None:
@@ -40,10 +41,19 @@ def understudy_session(pytestconfig: pytest.Config) -> Server:
 
 
 @pytest.fixture
-def understudy(understudy_session: Server) -> Iterator[Server]:
+def understudy(understudy_session: Server, request: pytest.FixtureRequest) -> Iterator[Server]:
     """A Redis stand-in at `understudy.url` and at REDIS_URL, with its controls. Whatever the test does to it is undone."""
     with environment(understudy_session.env), understudy_session.isolated():
+        request.node.stash[_server] = understudy_session
         yield understudy_session
+
+
+@pytest.hookimpl(wrapper=True, tryfirst=True)
+def pytest_runtest_makereport(item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+    report = yield
+    if report.failed and report.when != "teardown" and _server in item.stash:  # a teardown's report comes after the reset
+        report.sections.append(("understudy", explain(item.stash[_server], item.name)))
+    return report
 
 
 @pytest.fixture(autouse=True)

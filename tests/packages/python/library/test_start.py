@@ -33,6 +33,16 @@ def test_the_clock_and_snapshots(understudy):
     assert client.dbsize() == 0
 
 
+def test_isolated_blocks_nest(understudy):
+    client = connect(understudy)
+    with understudy.isolated():
+        client.set("outer", 1)
+        with understudy.isolated():
+            client.set("inner", 1)
+        assert client.keys() == ["outer"]
+    assert client.keys() == []
+
+
 def test_freezegun(understudy):
     with freeze_time("2030-01-01", tz_offset=3) as frozen:
         understudy.follow(frozen)
