@@ -48,6 +48,7 @@ type hold struct {
 	seen    []*interceptor
 	cancel  context.CancelFunc // set while a function has it
 	verdict error
+	logged  bool // the gate is asked about a refused request twice
 }
 
 // Intercept adds a function for some commands, and returns the one that removes it. Requests that it holds by then stay held.
@@ -127,7 +128,10 @@ func (p *Panel) intercept(c *engine.Call) error {
 		cl.Quit()
 		return engine.ErrPostponed
 	case h.verdict != nil:
-		p.Log.Struck(c, "Intercept")
+		if !h.logged {
+			p.Log.Struck(c, "Intercept")
+		}
+		h.logged = true
 		return h.verdict
 	}
 	for _, i := range is.all {

@@ -1,3 +1,5 @@
+import { failed } from './model.js';
+
 /**
  * Where the shown events lie along the timeline, and which part of it is in sight. By default each event has a place
  * of its own, one unit wide, because a test's commands come in bursts that real time would draw on top of each other.
@@ -5,14 +7,18 @@
 export class Axis {
   /**
    * @param {Step[]} steps
-   * @param {boolean} toScale
+   * @param {{toScale: boolean, foldScripts: boolean}} layout
    */
-  constructor(steps, toScale) {
+  constructor(steps, { toScale, foldScripts }) {
     this.steps = steps;
     this.toScale = toScale;
-    const shown = new Set(steps.map((step) => step.index));
-    /** A script's commands share its place, if it is shown and did not only match a key that it declared. */
-    this.folded = steps.map((step, i) => !!step.inScript && step.cause !== undefined && shown.has(step.cause) && steps[i - 1].index === step.index - 1);
+    let script = -1;
+    /** Which events share the place of the script that sent them. */
+    this.folded = steps.map((step) => {
+      const folded = foldScripts && !!step.inScript && step.cause === script && !failed(step);
+      if (!folded) script = step.index;
+      return folded;
+    });
     let units = 0;
     this.places = steps.map((step, i) => (toScale ? step.at : (units += this.folded[i] ? 0 : 1) - 0.5));
     const margin = Math.max((steps.at(-1)?.at ?? 0) - (steps[0]?.at ?? 0), 100) / 30;

@@ -7,10 +7,11 @@ import { block, factsOf, replyView, storedView } from './values.js';
 /**
  * @param {Step} step
  * @param {number} mark its number in the open finding, or 0
+ * @param {number} pause before it, or 0
  */
-export function eventRow(step, mark) {
+export function eventRow(step, mark, pause) {
   const inside = step.inScript ? 'script' : step.inExec || step.kind === 'discarded' ? 'multi' : '';
-  return el('div', `row ${toneOf(step)}${mark ? ' marked' : ''}`,
+  return el('div', `row ${toneOf(step)}${mark ? ' marked' : ''}${pause ? ' after-pause' : ''}`,
     el('span', 'time', ...(mark ? [el('b', 'mark', `${mark}`)] : []), instant(step.at)),
     el('span', '', step.lane.label, el('small', '', `${step.port ? ` :${step.port}` : ''}${step.db ? ` db ${step.db}` : ''}`)),
     el('span', 'code', ...(inside ? [el('small', 'inside', inside)] : []), el('b', '', verbOf(step)), ` ${shorten(objectOf(step), 400)}`),
@@ -28,8 +29,9 @@ export function eventDetails(model, step, { goTo, showKey }) {
   /** @type {HTMLElement[]} */
   const parts = [
     el('h2', '', 'Selected event'),
-    el('p', `verb ${toneOf(step)}`, el('b', '', verbOf(step)), ` ${lane.label}`),
-    el('p', 'muted', [instant(step.at), lane.detail, step.db && `database ${step.db}`, `clock ${new Date(step.clock).toISOString()}`].filter(Boolean).join(' · ')),
+    el('p', `verb ${toneOf(step)}`, el('b', '', verbOf(step)), el('span', 'muted', ` · ${lane.label}`)),
+    el('p', 'muted', [instant(step.at), lane.detail, step.db && `database ${step.db}`].filter(Boolean).join(' · ')),
+    el('p', 'muted', `Server’s clock: ${new Date(step.clock).toISOString()}`),
   ];
   /** @type {(heading: string, ...content: HTMLElement[]) => void} */
   const section = (heading, ...content) => {

@@ -3,8 +3,8 @@ import { eventDetails, eventRow } from './details.js';
 import { byId, typed } from './dom.js';
 import { applyFilter } from './filter.js';
 import { VirtualList } from './list.js';
-import { isChatter, verbOf } from './model.js';
-import { count, show } from './text.js';
+import { isChatter, pauseBefore, verbOf } from './model.js';
+import { count, keyName } from './text.js';
 import { Timeline } from './timeline.js';
 
 export class EventsView {
@@ -19,7 +19,8 @@ export class EventsView {
     this.selected = undefined;
     /** @type {Step[]} */
     this.marked = [];
-    this.list = new VirtualList(byId('list'), (/** @type {Step} */ step) => eventRow(step, this.marked.indexOf(step) + 1), (step) => this.select(step));
+    /** @type {VirtualList<Step>} */
+    this.list = new VirtualList(byId('list'), this.row.bind(this), (step) => this.select(step));
     this.timeline = new Timeline(model, (step) => this.select(step));
     this.key = typed('filter-key', HTMLInputElement);
     this.client = typed('filter-client', HTMLSelectElement);
@@ -33,9 +34,18 @@ export class EventsView {
     for (const [id, factor] of Object.entries({ 'zoom-in': 2, 'zoom-out': 0.5, 'zoom-fit': 0 })) byId(id).addEventListener('click', () => this.timeline.zoom(factor));
   }
 
+  /**
+   * @param {Step} step
+   * @param {number} i its place among those that are shown
+   * @returns {HTMLElement}
+   */
+  row(step, i) {
+    return eventRow(step, this.marked.indexOf(step) + 1, pauseBefore(this.list.items, i));
+  }
+
   fillChoices() {
     const { steps, lanes } = this.model;
-    const keys = [...new Set(steps.flatMap((step) => step.keys))].slice(-1000).map(show).sort();
+    const keys = [...new Set(steps.flatMap((step) => step.keys))].slice(-1000).map(keyName).sort();
     byId('key-names').append(...keys.map((key) => new Option(key)));
     this.client.add(new Option('Every client', ''));
     for (const { label, detail, id } of lanes) this.client.add(new Option(detail ? `${label} (${detail})` : label, `${id}`));
@@ -56,7 +66,8 @@ export class EventsView {
     });
     const off = model.trace.recording ? 'Nothing has happened.' : 'The log was off. TEST LOG ON, the directive test-log or the Go option Record turns it on.';
     this.list.fill(steps, model.steps.length > 0 ? 'No event passes the filter.' : off);
-    this.timeline.fill(steps, this.toScale.checked, this.marked);
+    const foldScripts = [this.key, this.command, this.text].every((input) => input.value === '');
+    this.timeline.fill(steps, { toScale: this.toScale.checked, foldScripts }, this.marked, this.key.value);
     byId('shown').textContent = `${steps.length.toLocaleString('en')} of ${count(model.steps.length, 'event')}`;
     byId('filter-clear').classList.toggle('due', [this.key, this.client, this.command, this.text].some((input) => input.value !== ''));
     this.select(steps.find((step) => selected && step.index >= selected.index) ?? steps.at(-1));
@@ -95,7 +106,7 @@ export class EventsView {
   showKey(key) {
     this.raise();
     this.client.value = this.command.value = this.text.value = '';
-    this.key.value = show(key ?? '');
+    this.key.value = key === undefined ? '' : keyName(key);
     this.refilter();
   }
 

@@ -1,5 +1,5 @@
 import { isChatter, verbOf } from './model.js';
-import { replyLine, show } from './text.js';
+import { keyName, replyLine, show } from './text.js';
 
 /**
  * @param {Model} model
@@ -8,7 +8,7 @@ import { replyLine, show } from './text.js';
 export function applyFilter(model, filter) {
   const touches = filter.key === '' ? () => true : keyTest(model, filter.key);
   const text = filter.text.toLowerCase();
-  const chatter = filter.chatter || filter.command !== '' || text !== '';
+  const chatter = filter.chatter || filter.command !== '';
   return model.steps.filter((step) => (chatter || !isChatter(step))
     && (!filter.lane || step.lane === filter.lane)
     && (filter.command === '' || verbOf(step) === filter.command)
@@ -23,10 +23,10 @@ export function applyFilter(model, filter) {
  * @returns {(step: Step) => boolean}
  */
 function keyTest(model, name) {
-  const exact = model.steps.some((step) => step.keys.some((key) => show(key) === name));
+  const exact = model.steps.some((step) => step.keys.some((key) => keyName(key) === name));
   const parts = exact ? [name] : name.split('*');
   /** @param {Step} step */
-  const names = (step) => step.keys.some((key) => fits(show(key), parts));
+  const names = (step) => step.keys.some((key) => fits(keyName(key), parts));
   return (step) => names(step) || sweeps(step) || (step.kind === 'disconnected' && !!step.since && names(step.since));
 }
 

@@ -1,5 +1,4 @@
 // Looks through the events for what most likely made a test fail. These are hints: each says what was seen.
-import { sweeps } from './filter.js';
 import { failed, objectOf, routineError, verbOf } from './model.js';
 import { lostUpdates } from './races.js';
 import { count, duration, shorten, show, word } from './text.js';
@@ -26,7 +25,7 @@ export function findAll(model) {
  * @param {string[]} values
  */
 export function story(prose, ...values) {
-  return [...prose.flatMap((part, i) => [part, shorten(values[i] ?? '', 120)])];
+  return prose.flatMap((part, i) => [part, shorten(values[i] ?? '', 120)]);
 }
 
 /** @param {Step} step */
@@ -104,7 +103,8 @@ function storedFailures(model) {
     const [key, at] = [last.keys[0], place(last)];
     return {
       tone: 'error', title: 'A failure was stored', key, steps,
-      story: [...story`${last.lane.label} set ${show(last.args[at])} of ${word(key)} to ${word(last.args[at + 1])}.`, ...repeats(steps)],
+      story: [...story`${last.lane.label} set ${show(last.args[at])} of ${word(key)} to ${word(last.args[at + 1])}.`, ...repeats(steps),
+        ' The list shows what happened to that key before and after, retries included.'],
     };
   });
 }
@@ -114,7 +114,7 @@ function storedFailures(model) {
  * @returns {Finding[]}
  */
 function abortedTransactions(model) {
-  return gather(model, (step) => step.command === 'exec' && step.reply?.type === '_' && String(step.lane.id)).map(({ steps, last }) => {
+  return gather(model, (step) => step.command === 'exec' && step.reply?.type === '_' && String(step.lane.id)).slice(-findingsOfASort).map(({ steps, last }) => {
     const watches = model.steps.slice(0, last.index).filter((step) => step.lane === last.lane && /^(watch|unwatch|exec|discard)$/.test(step.command ?? ''));
     const watched = watches.slice(watches.findLastIndex((step) => step.command !== 'watch') + 1);
     const change = model.steps.slice(watched[0]?.index ?? last.index, last.index).find((step) => (step.writes || step.kind === 'expired')
@@ -178,7 +178,7 @@ function unreadQueues(model) {
   /** @type {Map<string, Step | null>} */
   const pushes = new Map();
   for (const step of model.steps) {
-    if (sweeps(step) || failed(step)) continue;
+    if (failed(step)) continue;
     const pushed = /^([lr]pushx?|zadd|xadd)$/.test(step.command ?? '');
     for (const key of step.keys) {
       const id = `${step.db ?? 0} ${key}`;
@@ -205,12 +205,13 @@ function explainWait(wait, unread) {
   const other = near ?? (type === 'list' ? candidates[0] : undefined);
   const ending = !until ? 'is still waiting' : `${until.kind === 'woken' ? 'timed out' : 'disconnected'} after ${duration(until.at - wait.at)}`;
   const told = [...story`It blocked in ${verbOf(wait)} on ${wait.keys.map(word).join(' ')}`, `${wait.db ? ` in database ${wait.db}` : ''}, and ${ending}.`, ''];
-  if (!other) return { tone: 'wait', title: `${label} ${until ? 'waited in vain' : 'is still blocked'}`, story: told, steps: [wait] };
+  const title = `${label} ${until ? 'got nothing from its last wait' : 'is still blocked'}`;
+  if (!other) return { tone: 'wait', title, story: told, steps: [wait] };
 
   const { held, push } = other;
   const elsewhere = held.db === (wait.db ?? 0) ? '' : ` in database ${held.db}`;
   return {
-    tone: near ? 'error' : 'wait', title: near ? `${label} may be waiting on the wrong ${wait.keys.includes(held.key) ? 'database' : 'key'}` : `${label} waited in vain`,
+    tone: near ? 'error' : 'wait', title: near ? `${label} may be waiting on the wrong ${wait.keys.includes(held.key) ? 'database' : 'key'}` : title,
     steps: [wait, push].sort((a, b) => a.index - b.index), focus: wait,
     story: [...told, ...story` But ${push.lane.label} pushed to ${word(held.key)}`, `${elsewhere}, which nobody takes from: it still holds ${count(held.length, 'element')}.`],
   };

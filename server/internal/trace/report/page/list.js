@@ -10,7 +10,7 @@ const rowHeight = 26;
 export class VirtualList {
   /**
    * @param {HTMLElement} box
-   * @param {(item: T) => HTMLElement} render
+   * @param {(item: T, i: number) => HTMLElement} render
    * @param {(item: T) => void} choose
    */
   constructor(box, render, choose) {
@@ -67,7 +67,7 @@ export class VirtualList {
     const { box, items } = this;
     const first = Math.floor(box.scrollTop / rowHeight);
     const rows = items.slice(first, first + Math.ceil(box.clientHeight / rowHeight) + 1).map((item, n) => {
-      const row = this.render(item);
+      const row = this.render(item, first + n);
       row.id = `${box.id}-${first + n}`;
       row.role = 'option';
       row.ariaSelected = String(first + n === this.selected);

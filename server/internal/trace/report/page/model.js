@@ -1,5 +1,5 @@
 // Puts the events in their context: whose lane each is in, and which wait it begins or ends.
-import { duration, replyLine, shorten, show, word } from './text.js';
+import { duration, keyName, replyLine, shorten, show, word } from './text.js';
 
 /**
  * @param {Trace} trace
@@ -18,6 +18,7 @@ export function buildModel(trace) {
     step.index = index;
     step.lane = lane;
     if (step.cause !== undefined && step.kind !== 'command') (steps[step.cause].effects ??= []).push(step);
+    else if (step.cause !== undefined && step.writes) steps[step.cause].wrote = true;
     if (step.kind === 'message') return;
 
     const began = waiting.get(lane);
@@ -95,7 +96,7 @@ export function toneOf(step) {
   if (failed(step) && !routineError(step)) return 'error';
   if (step.blocked || step.kind === 'woken' || step.kind === 'message') return 'wait';
   if (step.kind !== 'command') return 'note';
-  return step.writes ? 'write' : 'read';
+  return step.writes || step.wrote ? 'write' : 'read';
 }
 
 /**
@@ -114,13 +115,27 @@ export function verbOf(step) {
 /**
  * Gives what follows the verb, on one line.
  * @param {Step} step
+ * @param {string} [known] a key that goes without saying
  */
-export function objectOf(step) {
+export function objectOf(step, known) {
   const named = step.kind === 'command' || step.kind === 'discarded';
   const args = step.args.slice(named ? (step.command ?? '').split('|').length : 0, 40);
-  // A script's text or hash says less than its keys.
-  const longest = named && step.command?.startsWith('eval') ? 12 : 200;
-  return args.map((arg, i) => word(shorten8(arg, i === 0 ? longest : 200))).join(' ') || show(step.text ?? '');
+  if (named && step.command?.startsWith('eval') && args.length > 0) {
+    // Most scripts begin with a comment that says what they do.
+    args[0] = step.command.includes('sha') ? cutBytes(args[0], 8) : cutBytes(/[a-z].*/i.exec(args[0])?.[0] ?? '', 48);
+  }
+  if (args.length > 1 && keyName(args[0]) === known) args.shift();
+  return args.map((arg) => word(cutBytes(arg, 200))).join(' ') || show(step.text ?? '');
+}
+
+/**
+ * Gives the time between a shown event and the one before, if that is long enough to point out, and otherwise 0.
+ * @param {Step[]} steps
+ * @param {number} i
+ */
+export function pauseBefore(steps, i) {
+  const micros = i > 0 ? steps[i].at - steps[i - 1].at : 0;
+  return micros >= 100_000 ? micros : 0;
 }
 
 /**
@@ -128,7 +143,7 @@ export function objectOf(step) {
  * @param {Bytes} bytes
  * @param {number} length
  */
-function shorten8(bytes, length) {
+function cutBytes(bytes, length) {
   return bytes.length > length ? `${bytes.slice(0, length).replace(/[\xc0-\xf7][\x80-\xbf]{0,3}$/, '')}...` : bytes;
 }
 

@@ -1,10 +1,10 @@
 // Draws the timeline. The work is bounded by the pixels, as far as it can be: what would fall on one already drawn is skipped.
-import { failed, objectOf, outcomeOf, toneOf, verbOf } from './model.js';
+import { failed, objectOf, outcomeOf, pauseBefore, toneOf, verbOf } from './model.js';
 import { duration, instant } from './text.js';
 
 export const gutter = 132;
 export const ruler = 30;
-export const laneHeight = 58;
+export const laneHeight = 52;
 const chipHeight = 38;
 /** Pixels for an event from which it is a labelled chip. */
 const chipFrom = 44;
@@ -46,9 +46,10 @@ export function paint(view) {
   const lanes = [...rows.keys()].slice(Math.floor(top / laneHeight), Math.ceil((top + height) / laneHeight));
   g.fillStyle = brush.style('line');
   for (const lane of lanes) g.fillRect(0, Math.round(brush.y(lane)), axis.width, 1);
+  paintBreaks(brush);
   paintWaits(brush);
   paintCauses(brush, view.model);
-  paintEvents(brush);
+  paintEvents(brush, view.key);
   paintMarks(brush, view.marked, view.selected);
   paintGutter(brush, lanes);
   paintRuler(brush);
@@ -65,6 +66,26 @@ function label({ g }, text, x, y, room) {
   let shown = text.slice(0, Math.max(0, room / 4));
   while (shown && g.measureText(shown === text ? text : `${shown}…`).width > room) shown = shown.slice(0, -1);
   if (shown) g.fillText(shown === text ? text : `${shown}…`, x, y);
+}
+
+/**
+ * Rules a line across the lanes at each long pause, and at what befalls every client, such as a move of the clock.
+ * @param {Brush} brush
+ */
+function paintBreaks({ g, axis, style, chip, height }) {
+  let reached = -Infinity;
+  for (let i = axis.before(0), end = axis.before(axis.width); i < end; i++) {
+    const x = axis.x(axis.places[i]);
+    if (chip && pauseBefore(axis.steps, i)) {
+      g.fillStyle = style('muted');
+      for (let y = ruler; y < height; y += 6) g.fillRect(Math.round(x - axis.scale / 2), y, 1, 3);
+    }
+    if (!axis.steps[i].client && axis.steps[i].text && x > reached + 4) {
+      reached = x;
+      g.fillStyle = style('note');
+      g.fillRect(Math.round(x), ruler, 1, height);
+    }
+  }
 }
 
 /** @param {Brush} brush */
@@ -122,8 +143,11 @@ function paintCauses(brush, model) {
   g.lineWidth = 1;
 }
 
-/** @param {Brush} brush */
-function paintEvents(brush) {
+/**
+ * @param {Brush} brush
+ * @param {string} key
+ */
+function paintEvents(brush, key) {
   const { g, axis, style, chip } = brush;
   /** @type {Map<Lane, number>} */
   const reached = new Map();
@@ -139,7 +163,7 @@ function paintEvents(brush) {
     const step = axis.steps[i];
     const x = axis.x(axis.places[i]);
     if (chip) {
-      if (!axis.folded[i]) paintChip(brush, step, x);
+      if (!axis.folded[i]) paintChip(brush, step, x, key);
     } else if (step.kind === 'fault' || failed(step)) {
       alarms.set(`${step.lane.id} ${Math.round(x)}`, step);
     } else if (x >= (reached.get(step.lane) ?? -Infinity) + 2) {
@@ -154,8 +178,9 @@ function paintEvents(brush) {
  * @param {Brush} brush
  * @param {Step} step
  * @param {number} x
+ * @param {string} key
  */
-function paintChip(brush, step, x) {
+function paintChip(brush, step, x, key) {
   const { g, style, chip } = brush;
   const [tone, y, left] = [toneOf(step), brush.y(step.lane), x - chip / 2];
   const solid = tone === 'error' || step.kind === 'fault';
@@ -171,8 +196,8 @@ function paintChip(brush, step, x) {
   g.fillStyle = style(solid ? 'page' : 'text');
   g.font = `11px ${style('mono')}`;
   // What matters of a read is its reply, and of a write its arguments.
-  const replies = solid || step.kind === 'woken' || (tone === 'read' && !/^(eval|fcall)/.test(step.command ?? ''));
-  label(brush, replies ? `→ ${outcomeOf(step)}` : objectOf(step), left + 7, y + 9, chip - 12);
+  const replies = failed(step) || solid || step.kind === 'woken' || (tone === 'read' && !/^(eval|fcall)/.test(step.command ?? ''));
+  label(brush, replies ? `→ ${outcomeOf(step)}` : objectOf(step, key), left + 7, y + 9, chip - 12);
 }
 
 /**

@@ -31,7 +31,9 @@ export function lostUpdates(model) {
         continue;
       }
       const read = own.pop();
-      const between = read && overwrites(step) && history.writes.findLast((write) => write.index > read.index && collide(read, write, step));
+      const since = read && overwrites(step) ? history.writes.filter((write) => write.index > read.index) : [];
+      const knows = since.findLast((write) => write.lane === step.lane); // what others wrote before that, it has replaced already
+      const between = read && (knows ? [knows] : since).findLast((write) => collide(read, write, step));
       if (between) {
         const earlier = model.steps.slice(Math.max(0, between.index - 200), between.index)
           .findLast((other) => other !== read && other.lane === between.lane && !other.writes && other.keys.includes(key));

@@ -49,6 +49,14 @@ export function word(bytes) {
 }
 
 /**
+ * Gives a key as the filter takes it.
+ * @param {Bytes} key
+ */
+export function keyName(key) {
+  return show(key) || '""';
+}
+
+/**
  * @param {string} text
  * @param {number} length
  */

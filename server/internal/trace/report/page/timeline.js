@@ -17,13 +17,14 @@ export class Timeline {
     this.model = model;
     this.box = byId('lanes');
     this.canvas = typed('timeline', HTMLCanvasElement);
-    this.axis = new Axis([], false);
+    this.axis = new Axis([], { toScale: false, foldScripts: false });
     /** @type {Map<Lane, number>} */
     this.rows = new Map();
     /** @type {Step | undefined} */
     this.selected = undefined;
     /** @type {Step[]} */
     this.marked = [];
+    this.key = '';
     this.due = false;
     this.box.addEventListener('scroll', () => this.draw());
     new ResizeObserver(() => this.zoom(1)).observe(this.box);
@@ -32,17 +33,20 @@ export class Timeline {
 
   /**
    * @param {Step[]} steps
-   * @param {boolean} toScale
+   * @param {{toScale: boolean, foldScripts: boolean}} layout
    * @param {Step[]} marked
+   * @param {string} key the one that they are filtered by, which their labels need not repeat
    */
-  fill(steps, toScale, marked) {
+  fill(steps, layout, marked, key) {
     const lanes = [...new Set(steps.map((step) => step.lane))].sort((a, b) => a.id - b.id);
     this.rows = new Map(lanes.map((lane, row) => [lane, row]));
     this.marked = marked;
+    this.key = key;
     byId('lanes-height').style.height = `${ruler + Math.max(lanes.length, 1) * laneHeight + 6}px`;
-    this.axis = new Axis(steps, toScale);
+    this.axis = new Axis(steps, layout);
     this.axis.width = this.box.clientWidth - gutter;
-    this.axis.zoom(toScale ? 0 : readableScale, 0);
+    const nearlyFits = this.axis.most * readableScale * 0.8 <= this.axis.width;
+    this.axis.zoom(layout.toScale || nearlyFits ? 0 : readableScale, 0);
     this.draw();
   }
 

@@ -97,6 +97,8 @@ interface Step extends TraceEvent {
   until?: Step | null;
   /** Where the wait that it ends began. */
   since?: Step;
+  /** It is a script that sent a write. */
+  wrote?: boolean;
   /** The fault that struck this command. */
   fault?: Step;
   /** The waiters that it woke and the messages that it sent. */
