@@ -66,11 +66,11 @@ func (r release) tame(name string, args []string) []string {
 		switch {
 		case strings.Contains(arg, "0x"):
 			args[i] = strings.Replace(arg, "0x", "", 1)
-		case r.before("8.0") && arg == "\x00": // SORT reads it as a number
-			args[i] = "\x01"
 		case strings.HasSuffix(before, "XAT") && n > 0 && n < year2100*1000: // such a key is stored, and then expires
 			args[i] = strconv.Itoa(year2100 * 1000)
 		case !r.before("8.2"):
+		case arg == "CLAIM" && name != "xreadgroup": // COMMAND GETKEYS looks at the options
+			args[i] = "COUNT"
 		case before == "ENTRIESREAD" && n > 0: // it is not capped at the entries added
 			args[i] = "0"
 		case before == "LIMIT" && name[0] == 'z' && n < 0:
@@ -83,17 +83,17 @@ func (r release) tame(name string, args []string) []string {
 			args[i] = "missing" + strconv.Itoa(i)
 		case r.before("7.4") && n == math.MinInt64: // it is not refused where it cannot be negated
 			args[i] = "-1000"
-		case r.before("7.2") && (arg == "%~a" || arg == "SORT_RO"): // the rule is taken, and the key is not found
+		case r.before("7.2") && arg == "%~a": // the rule is taken
+			args[i] = "%X~a"
+		case r.before("7.2") && arg == "SORT_RO": // COMMAND GETKEYS and ACL DRYRUN do not find its key
 			args[i] = "SORT"
 		case r.before("7.0") && isInt && (n > 1<<52 || n < -1<<52): // deadlines and sizes overflow, or end the process
 			args[i] = strconv.FormatInt(n>>12, 10)
-		case r.before("7.0") && name == "command|getkeys" && arg == "CLAIM": // it looks at the options
-			args[i] = "COUNT"
 		}
 	}
 	switch {
-	case r.before("8.2") && strings.HasPrefix(name, "command|getkeys") && len(args) == 4 && strings.EqualFold(args[2], "PFMERGE"):
-		return append(args, "p2") // it finds no keys unless there is a source
+	case len(args) > 2 && args[len(args)-2] == "PFMERGE":
+		return append(args, "p2") // COMMAND GETKEYS and ACL DRYRUN find no keys unless there is a source
 	case r.before("7.0") && strings.HasSuffix(name, "|help"):
 		return args[:2] // some ignore more
 	case r.before("7.2") && name == "hello":
@@ -160,12 +160,13 @@ func (r release) forgives(name string, ours, redis wire.Value) bool {
 	switch {
 	case r == "":
 		return false
-	case name == "object|encoding" && ours.Text == "raw": // a string that has been moved, copied or loaded
-		return r.before("8.2") && redis.Text == "embstr"
-	case strings.HasSuffix(ours.Text, "can't be converted into double") && redis.Kind == wire.Array: // SORT took odder numbers
-		return r.before("8.0")
-	case name == "object|encoding" && r.before("7.2"): // 8.8 also goes by how many elements a request names
-		return slices.Contains([]string{"hashtable", "skiplist"}, ours.Text) && slices.Contains([]string{"ziplist", "listpack", "intset"}, redis.Text)
+	case name == "object|encoding":
+		between := func(these, those string) bool {
+			a, b := strings.Fields(these), strings.Fields(those)
+			return slices.Contains(a, ours.Text) && slices.Contains(b, redis.Text) || slices.Contains(b, ours.Text) && slices.Contains(a, redis.Text)
+		}
+		// A string that has been moved or loaded, and a collection on the point of changing.
+		return r.before("8.2") && between("raw", "embstr") || r.before("7.2") && between("hashtable skiplist", "ziplist listpack intset")
 	case ours.Kind != wire.Error || redis.Kind != wire.Error:
 		return false
 	}

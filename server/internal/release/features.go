@@ -66,6 +66,8 @@ const (
 const (
 	// Modules: the server comes with JSON, search and the others.
 	Modules Feature = Feature(spec.Bundling)
+	// StrictSortNumbers: SORT refuses an empty element, and one with a space before its number or a NUL after it.
+	StrictSortNumbers Feature = 8_00_00
 	// OptionsAfterFields: the options of HEXPIRE, HGETEX and their kin come in any order.
 	OptionsAfterFields Feature = 8_06_00
 )

@@ -245,7 +245,7 @@ func (s *sorter) weigh(items []sortItem) (err error) {
 		case s.alpha:
 			item.text = s.collated(s.keep(weight))
 		default:
-			if item.score, ok = number.ParseDouble(weight); !ok {
+			if item.score, ok = parseWeight(s.c, weight); !ok {
 				err = engine.Error("ERR One or more scores can't be converted into double")
 			}
 		}
@@ -353,6 +353,13 @@ func (s *sorter) storeResult(items []sortItem, order radix.Order, gets [][]byte)
 	}
 	handler.Store(c, s.target, result, engine.Event{Class: config.EventList, Name: "sortstore"}.Times(result.Len()))
 	return c.Reply.Int(result.Len())
+}
+
+func parseWeight(c *call, weight []byte) (float64, bool) {
+	if c.Lacks(release.StrictSortNumbers) {
+		return number.ParseBound(weight)
+	}
+	return number.ParseDouble(weight)
 }
 
 // mayLeaveSlot reports whether a pattern of SORT may name a key that a cluster keeps elsewhere.

@@ -19,8 +19,10 @@ func before70() []rule {
 		{"ping", had(spec.Stale)},
 		{"reset", lacked(spec.NoAuth)},
 		{"script|exists", hadArity(-2)},
+		{"client|caching", hadArity(-3)},
 		{"pfdebug", hadArity(-3)},
 		{"info", around(oneSection)},
+		{"xgroup|create", around(oneOption)},
 		{"readwrite", around(okOutsideCluster)},
 		{"zpopmin zpopmax", around(popsNothingFirst)},
 		{"xreadgroup", around(outlastsItsStream)},
@@ -64,6 +66,13 @@ func before627() []rule {
 func oneSection(c *call, run handler) error {
 	if c.Args.Len() > 1 {
 		return engine.ErrSyntax
+	}
+	return run(c)
+}
+
+func oneOption(c *call, run handler) error {
+	if c.Args.Len() > 4 { // key group id MKSTREAM
+		return c.SubcommandError()
 	}
 	return run(c)
 }
