@@ -105,6 +105,17 @@ func TestTheReplyIsTheOneThatWasSent(t *testing.T) {
 	})
 }
 
+func TestARefusalIsTheOneThatWasSent(t *testing.T) {
+	s := server.RunCluster(t, 2, 0, server.Record()).Nodes()[0]
+	c := dial(t, s)
+	moved := c.do("GET a").Text
+	c.do("MULTI")
+	aborted := c.do("EXEC now").Text
+	equal(t, moved[:5]+aborted[:9], "MOVEDEXECABORT")
+	equal(t, s.Commands()[0].Error, moved)
+	equal(t, s.Commands()[2].Error, aborted)
+}
+
 func TestOnlyTheDirectiveOutlastsAReset(t *testing.T) {
 	s := server.Run(t, server.Config("test-log", "YES"))
 	dial(t, s).send("SET old 1", "TEST LOG OFF", "TEST RESET", "SET new 1")

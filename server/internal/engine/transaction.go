@@ -39,15 +39,19 @@ func (cl *Client) enqueue(c *Call) {
 
 // spoil records a refusal against any open transaction, and returns the error to send.
 func (cl *Client) spoil(cmd *Command, refusal error) error {
-	commits := cmd != nil && cmd.Flags&Commits != 0
-	if commits {
+	if cmd != nil && cmd.Flags&Commits != 0 {
 		cl.Discard()
 	}
 	cl.tx.spoiled = cl.Flags&InMulti != 0
+	return RefusalReply(cmd, refusal)
+}
+
+// RefusalReply is the error that a client gets when its request, whose row may be nil, is refused.
+func RefusalReply(cmd *Command, refusal error) error {
 	if redirection, ok := refusal.(Redirection); ok {
 		return Error(redirection)
 	}
-	if commits {
+	if cmd != nil && cmd.Flags&Commits != 0 {
 		return Error("EXECABORT Transaction discarded because of: " + strings.TrimPrefix(ErrorText(refusal), "ERR "))
 	}
 	return refusal

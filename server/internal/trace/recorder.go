@@ -69,7 +69,7 @@ func (r *Recorder) Record(limit int) {
 func (r *Recorder) install() {
 	h := &r.engine.Hooks
 	hook(r.on, &h.Ran, r.ran)
-	hook(r.on, &h.Refused, r.ran)
+	hook(r.on, &h.Refused, r.refused)
 	hook(r.on, &h.Unblocked, r.unblocked)
 	hook(r.on, &h.Discarded, r.discarded)
 	hook(r.on, &h.Signalled, r.signalled)
@@ -169,6 +169,13 @@ func (r *Recorder) ran(c *engine.Call, err error) {
 		e.cause = r.scriptID
 	}
 	r.write(&e)
+}
+
+func (r *Recorder) refused(c *engine.Call, err error) {
+	if _, answered := err.(engine.Answer); !answered && c.Parent == nil {
+		err = engine.RefusalReply(c.Command, err)
+	}
+	r.ran(c, err)
 }
 
 func (r *Recorder) unblocked(c *engine.Call, err error) {

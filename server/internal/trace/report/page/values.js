@@ -95,7 +95,7 @@ export function storedView({ type, elements, length, groups }) {
   } else if (type === 'list') {
     parts.push(table(['Index', 'Element'], elements.map(([text], i) => [`${i}`, block(text)])));
   } else if (shape) {
-    parts.push(table(shape.columns, elements.map((words) => words.map(block))));
+    parts.push(table(shape.columns, elements.map((words) => shape.columns.map((_, i) => (i < words.length ? block(words[i]) : '')))));
   } else {
     parts.push(...elements.map((words) => block(words.join(' '))));
   }
