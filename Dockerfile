@@ -7,7 +7,7 @@ COPY . .
 RUN CGO_ENABLED=0 GOOS=$TARGETOS GOARCH=$TARGETARCH go build -trimpath -ldflags=-s -o /out/understudy ./cmd/understudy
 RUN GOOS=$TARGETOS GOARCH=$TARGETARCH bash scripts/notices /out/doc
 
-FROM debian:trixie-slim
+FROM debian:bookworm-slim
 # Health checks need redis-cli.
 RUN apt-get update && apt-get install -y --no-install-recommends redis-tools && rm -rf /var/lib/apt/lists/*
 COPY --from=build /out/understudy /understudy
