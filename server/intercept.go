@@ -91,7 +91,7 @@ func encode(w *resp.Writer, value any) (err error) {
 }
 
 // Intercept shows f each request for a command before it runs or is refused, until remove, ClearFaults or Reset.
-// The command is named as in a [Fault], and may be one that the server lacks; "" is every command. It panics on an unknown category.
+// The command is named as in a [Fault], and "" is every command, even one that the server lacks. It panics on an unknown name.
 //
 // f has a goroutine of its own, and only that client waits for it, so it may block or use the server. If it blocks,
 // it should also watch [Request.Context]. A panic or t.Fatal in it fails the test, and the client gets an error.

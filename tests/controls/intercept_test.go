@@ -49,7 +49,12 @@ func TestInterceptOverASocket(t *testing.T) {
 func TestInterceptFailsAnswersAndDrops(t *testing.T) {
 	inBubble(t, func(t *testing.T, s *server.Server) {
 		var act func(*server.Request)
-		s.Intercept("incr,nosuch,client nosuch,eval,exec", func(r *server.Request) { act(r) })
+		s.Intercept("incr,client,eval,exec", func(r *server.Request) { act(r) })
+		s.Intercept("", func(r *server.Request) {
+			if r.Args[0] == "NOSUCH" {
+				act(r)
+			}
+		})
 		c := dial(t, s)
 		for want, value := range map[string]any{
 			"(nil)": nil, `"text"`: "text", `"bytes"`: []byte("bytes"), "(integer) -3": -3, "(integer) 3": uint8(3), `"1.5"`: 1.5, "(integer) 1": true,
@@ -78,6 +83,24 @@ func TestInterceptFailsAnswersAndDrops(t *testing.T) {
 		c.expectClosed()
 		dial(t, s).do("GET n", `"1"`)
 	})
+}
+
+func TestInterceptRefusesWhatCouldNeverMatch(t *testing.T) {
+	s := server.Run(t, server.Config("port", "0"))
+	for command, want := range map[string]string{
+		"GTE":        "there is no command 'GTE' to intercept",
+		"get,ste":    "there is no command 'ste' to intercept",
+		"client lst": "there is no command 'client|lst' to intercept",
+		"GET key":    "there is no command 'GET|key' to intercept",
+		"@wirte":     "there is no category '@wirte'; ACL CAT lists them",
+		"TEST":       "TEST steers the server, and is not a command to intercept",
+		"TEST CLOCK": "TEST steers the server, and is not a command to intercept",
+	} {
+		t.Run(command, func(t *testing.T) {
+			defer func() { equal(t, fmt.Sprint(recover()), "understudy: ERR "+want) }()
+			s.Intercept(command, func(*server.Request) {})
+		})
+	}
 }
 
 func TestInterceptorsComeInTurnAndBeforeRefusals(t *testing.T) {

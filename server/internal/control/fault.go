@@ -129,12 +129,10 @@ func ErrorReply(text string) engine.Error {
 
 // Inject arms a fault. If merge is set, one that only repeats the latest is the same fault, for as long as that has not struck.
 func (s Scope) Inject(f Fault, merge bool) error {
-	commands, err := s.commandFilter(f.Command)
+	commands, err := s.commandFilter(f.Command, "to fail")
 	switch {
 	case err != nil:
 		return err
-	case len(commands.unknown) > 0:
-		return engine.Errorf("ERR there is no command '%s' to fail", engine.Quote([]byte(commands.unknown[0]), 128))
 	case f.Count < 0 || f.Delay < 0 || !(f.Rate >= 0 && f.Rate <= 1):
 		return engine.Error("ERR a fault's count and delay cannot be negative, and its rate is from 0 to 1")
 	}

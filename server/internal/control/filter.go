@@ -13,13 +13,13 @@ type commandFilter struct {
 	all        bool
 	rows       []*engine.Command
 	categories spec.Category
-	unknown    []string // names that the server lacks
 	// sparesSentinels keeps it from all that a sentinel is sent, but for the commands that only a sentinel has.
 	sparesSentinels bool
 }
 
 // commandFilter parses names such as "get", "client list" and "@write", with commas between them. None means all.
-func (s Scope) commandFilter(names string) (commandFilter, error) {
+// It refuses a name that no request could match, and says that it was "to fail" or whatever the purpose is.
+func (s Scope) commandFilter(names, purpose string) (commandFilter, error) {
 	f := commandFilter{all: names == "", sparesSentinels: s.Node == nil}
 	if f.all {
 		return f, nil
@@ -28,11 +28,14 @@ func (s Scope) commandFilter(names string) (commandFilter, error) {
 	for name := range strings.SplitSeq(names, ",") {
 		name = strings.Join(strings.Fields(name), "|")
 		if category, ok := strings.CutPrefix(name, "@"); !ok {
-			if row := table.Find(name); row != nil {
-				f.rows = append(f.rows, row)
-			} else {
-				f.unknown = append(f.unknown, name)
+			row := table.Find(name)
+			if row == nil {
+				return f, engine.Errorf("ERR there is no command '%s' %s", engine.Quote([]byte(name), 128), purpose)
 			}
+			if row.Flags&engine.Own != 0 {
+				return f, engine.Errorf("ERR TEST steers the server, and is not a command %s", purpose)
+			}
+			f.rows = append(f.rows, row)
 		} else if bit, known := table.Categories.Parse(category, spec.Latest); known {
 			f.categories |= bit
 		} else if strings.EqualFold(category, "all") {
@@ -60,11 +63,7 @@ func (f *commandFilter) matches(c *engine.Call) bool {
 		return true
 	}
 	if row == nil {
-		args := c.Args.All()
-		return slices.Contains(f.rows, c.Engine.Commands.Find(string(args[0]))) || slices.ContainsFunc(f.unknown, func(name string) bool {
-			name, sub, nested := strings.Cut(name, "|")
-			return engine.EqualFold(args[0], name) && (!nested || len(args) > 1 && engine.EqualFold(args[1], sub))
-		})
+		return slices.Contains(f.rows, c.Engine.Commands.Find(string(c.Args.All()[0])))
 	}
 	// A module's subcommands have their categories from their parent.
 	return slices.ContainsFunc([]*engine.Command{row, row.Parent}, func(row *engine.Command) bool {

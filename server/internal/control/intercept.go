@@ -54,7 +54,7 @@ type hold struct {
 // Intercept adds a function for some commands, and returns the one that removes it. Requests that it holds by then stay held.
 func (s Scope) Intercept(commands string, judge Judge) (remove func(), err error) {
 	i := &interceptor{judge: judge}
-	if i.commands, err = s.commandFilter(commands); err != nil {
+	if i.commands, err = s.commandFilter(commands, "to intercept"); err != nil {
 		return nil, err
 	}
 	change := func(edit func([]*interceptor) []*interceptor) error {
