@@ -228,9 +228,14 @@ func (c *Call) invoke() (err error) {
 	return err
 }
 
+// Worded is an error's text in the words of the release that this server stands in for.
+func (c *Call) Worded(err error) string {
+	return release.Reword(c.Engine.Served.Version(), ErrorText(err))
+}
+
 // Fail writes err as the reply, and counts it.
 func (c *Call) Fail(err error) {
-	text := release.Reword(c.Engine.Served.Version(), ErrorText(err))
+	text := c.Worded(err)
 	c.Engine.Stats.CountError(text)
 	c.Reply.Error(text)
 }

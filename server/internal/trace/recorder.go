@@ -200,7 +200,7 @@ func (r *Recorder) describe(e *entry, c *engine.Call, err error) {
 	case answered:
 		e.text = string(answer)
 	case err != nil:
-		e.flags, e.text = e.flags|Failed, engine.ErrorText(err)
+		e.flags, e.text = e.flags|Failed, c.Worded(err)
 	case c.Blocked:
 		e.flags |= Blocked
 	default:
