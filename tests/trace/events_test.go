@@ -116,6 +116,13 @@ func TestARefusalIsTheOneThatWasSent(t *testing.T) {
 	equal(t, s.Commands()[2].Error, aborted)
 }
 
+func TestAnErrorIsInTheWordsOfTheRelease(t *testing.T) {
+	s := server.Run(t, server.Record(), server.Config("redis-version", "6.2"))
+	sent := dial(t, s).do("SET k v EX 0").Text
+	equal(t, sent, "ERR invalid expire time in set")
+	equal(t, s.Commands()[0].Error, sent)
+}
+
 func TestOnlyTheDirectiveOutlastsAReset(t *testing.T) {
 	s := server.Run(t, server.Config("test-log", "YES"))
 	dial(t, s).send("SET old 1", "TEST LOG OFF", "TEST RESET", "SET new 1")
@@ -173,6 +180,14 @@ func TestALongRequestKeepsItsKeys(t *testing.T) {
 		t.Errorf("its arguments take %d bytes", size)
 	}
 	equal(t, c.do("TEST LOG").Elems[2].Elems[13].Text, `["v", "`+long[:2028]+`"... (97972 more bytes) ... (1 more)]`)
+}
+
+func TestALineHasOnlyTheStartOfALongArgument(t *testing.T) {
+	s := server.Run(t, server.Record())
+	long := strings.Repeat("x", 121)
+	dial(t, s).Must(t, "SET", long[1:], long, "NX")
+	expectLines(t, s, "client 1 SET "+long[1:]+" "+long[1:]+"... NX -> OK")
+	equal(t, s.Commands()[0].Args[2], long)
 }
 
 func TestAGroupHasOneRecord(t *testing.T) {

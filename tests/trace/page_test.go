@@ -109,6 +109,22 @@ func TestThePageHasTheKeysThatMatterAndOldWaiters(t *testing.T) {
 	equal(t, dataOf(t, c.do("TEST TRACE </script>").Text).Title, "</script>")
 }
 
+func TestThePageIsBoundedInBytes(t *testing.T) {
+	s := server.Run(t, server.Record())
+	c, binary := dial(t, s), strings.Repeat("\xff", 4000) // a page spends six bytes on each of these
+	for range 3000 {
+		c.Must(t, "SET", "k", binary)
+	}
+	c.Must(t, "GET", "last")
+	page := string(s.Trace())
+	if len(page) < 63<<20 || len(page) > 65<<20 {
+		t.Errorf("it has %d bytes", len(page))
+	}
+	data := dataOf(t, page)
+	equal(t, data.Lost+len(data.Events), 3001)
+	equal(t, data.Events[len(data.Events)-1].Args[1], "last")
+}
+
 func TestTraceFlag(t *testing.T) {
 	binary, dir := process.Build(t), t.TempDir()
 	failing := []string{"--", binary, "--no-such-directive", "x"}

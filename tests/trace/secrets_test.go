@@ -3,10 +3,12 @@ package trace
 import (
 	"crypto/sha256"
 	"fmt"
+	"net"
 	"strings"
 	"testing"
 
 	"github.com/understudy-db/understudy/server"
+	"github.com/understudy-db/understudy/tests/internal/require"
 )
 
 // Each password has "hunter" in it. The server's own is hunter2.
@@ -33,12 +35,17 @@ func TestPasswordsNeverEnter(t *testing.T) {
 		"slow":      {"CONFIG SET slowlog-log-slower-than 0", "%s", "SLOWLOG GET 1", "ACL LOG"},
 	}
 	options := []server.Option{server.Record(), server.Config("requirepass", "hunter2")}
-	for name, s := range map[string]*server.Server{"server": server.Run(t, options...), "sentinel": server.RunSentinel(t, 0, options...).Nodes()[0]} {
+	for name, s := range map[string]*server.Server{
+		"server":   server.Run(t, options...),
+		"6.2":      server.Run(t, append(options, server.Config("redis-version", "6.2"))...),
+		"cluster":  server.RunCluster(t, 1, 1, options...).Nodes()[0],
+		"sentinel": server.RunSentinel(t, 0, options...).Nodes()[0],
+	} {
 		c := dial(t, s)
 		c.do("AUTH hunter2")
 		for way, steps := range ways {
 			for _, spill := range spills {
-				if runs := name == "server" && (way == "plain" || way == "exec" || way == "slow"); !runs && strings.HasPrefix(spill, "EVAL") {
+				if runs := name != "sentinel" && (way == "plain" || way == "exec" || way == "slow"); !runs && strings.HasPrefix(spill, "EVAL") {
 					continue // nothing tells what a script that has not run would do with its arguments
 				}
 				for _, step := range steps {
@@ -52,6 +59,20 @@ func TestPasswordsNeverEnter(t *testing.T) {
 			}
 		}
 	}
+}
+
+func TestAMigrationThatReachesItsTargetHidesThePassword(t *testing.T) {
+	s, target := server.Run(t, server.Record()), server.Run(t, server.Record(), server.Config("requirepass", "hunter2"))
+	host, port, err := net.SplitHostPort(target.Addr())
+	require.NoError(t, err)
+	c, migrate := dial(t, s), "MIGRATE "+host+" "+port+" k 0 5000 "
+	c.do("SET k v")
+	c.do(migrate + "AUTH hunter3")
+	c.do(migrate + "AUTH2 default hunter2")
+	expectLines(t, s, "client 1 SET k v -> OK", "client 1 MIGRATE"+strings.Repeat(" (redacted)", 7)+" -> (error) ERR",
+		"client 1 "+migrate+"AUTH2 (redacted) (redacted) -> OK")
+	equal(t, target.Commands()[0].String(), `AUTH (redacted) -> "WRONGPASS"`)
+	equal(t, strings.Contains(string(target.Trace()), "hunter"), false)
 }
 
 func TestWhatIsNoPasswordStays(t *testing.T) {

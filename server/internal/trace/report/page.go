@@ -15,8 +15,11 @@ import (
 //go:embed page/index.html page/style.css page/*.js
 var assets embed.FS
 
-// pageEvents keeps the page's list within the height that browsers allow an element.
-const pageEvents = 500_000
+// The bounds of the events in a page.
+const (
+	pageEvents = 500_000  // keeps the list within the height that browsers allow an element
+	pageBytes  = 64 << 20 // a binary byte takes six, so a full record could pass the longest string that browsers allow
+)
 
 // Page returns the log, and the present state of its scope, as one HTML file that needs nothing else.
 // page/trace.d.ts describes the data in it.
@@ -26,7 +29,7 @@ func Page(s control.Scope, log *Log, title string) []byte {
 		"{style-hash}", hashOf(style), "{script-hash}", hashOf(script), "/*style*/", style, "/*script*/", script,
 	).Replace(asset("page/index.html")), "{data}")
 
-	first := max(0, len(log.Events)-pageEvents)
+	first := log.firstOnPage()
 	w := writer{}
 	w.begin('{')
 	w.field("title").text(title)
@@ -42,6 +45,20 @@ func Page(s control.Scope, log *Log, title string) []byte {
 	w.nodes(s, log)
 	w.end('}')
 	return append(append([]byte(head), w.out...), tail...)
+}
+
+// firstOnPage returns the index of the oldest event that there is room for.
+func (l *Log) firstOnPage() int {
+	var w writer
+	first, room := len(l.Events), pageBytes
+	for ; first > max(0, len(l.Events)-pageEvents); first-- {
+		w.out = w.out[:0]
+		w.event(&l.Events[first-1], 0, -1)
+		if room -= len(w.out); room < 0 {
+			break
+		}
+	}
+	return first
 }
 
 // asset returns a file as a browser hashes it, which is without the carriage returns of a Windows checkout.

@@ -5,7 +5,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/understudy-db/understudy/server/internal/control"
 	"github.com/understudy-db/understudy/server/internal/resp"
 	"github.com/understudy-db/understudy/server/internal/trace"
 )
@@ -121,17 +120,4 @@ func appendSentence(text []byte, words string) []byte {
 		return resp.AppendQuoted(text, []byte(words))
 	}
 	return append(text, words...)
-}
-
-func appendWords(text []byte, words []string, limit int) []byte {
-	for i, word := range words[:min(len(words), limit)] {
-		if i > 0 {
-			text = append(text, ' ')
-		}
-		text = control.AppendWord(text, []byte(word))
-	}
-	if len(words) > limit {
-		text = append(text, " ..."...)
-	}
-	return text
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/understudy-db/understudy/server/internal/control"
 	"github.com/understudy-db/understudy/server/internal/trace"
 	"github.com/understudy-db/understudy/server/internal/tracking"
 )
@@ -11,6 +12,7 @@ import (
 // The bounds of a line.
 const (
 	lineArgs  = 16
+	lineWord  = 120 // bytes of an argument
 	lineReply = 200
 	whoColumn = 28 // the most that the column of clients is padded to
 )
@@ -104,4 +106,19 @@ func (l *Log) appendCause(line []byte, e *trace.Event, joint string) []byte {
 	}
 	cause := &l.Events[i]
 	return append(append(appendWords(append(line, joint...), cause.Args[:1], 1), " of "...), l.who(cause)...)
+}
+
+func appendWords(text []byte, words []string, limit int) []byte {
+	for i, word := range words[:min(len(words), limit)] {
+		if i > 0 {
+			text = append(text, ' ')
+		}
+		if text = control.AppendWord(text, []byte(word[:min(len(word), lineWord)])); len(word) > lineWord {
+			text = append(text, "..."...)
+		}
+	}
+	if len(words) > limit {
+		text = append(text, " ..."...)
+	}
+	return text
 }
