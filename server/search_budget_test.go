@@ -197,3 +197,17 @@ func TestSynonymsHaveLimits(t *testing.T) {
 	}
 	expectSaid(t, s, "FT.SYNUPDATE i g"+strings.Repeat(" w", 999_999), "Maximum synonym terms limit reached")
 }
+
+func TestCommandsThatReadNoDocumentsNeedNoRoomForThem(t *testing.T) {
+	s := server.Run(t, server.Config("memory-budget", "8mb"))
+	expectSaid(t, s, "FT.CREATE i SCHEMA t TEXT", "OK")
+	expectSaid(t, s, "HSET big t "+strings.Repeat("w,", 1_000_000), "1")
+	if got := say(s, "FT.SEARCH i w NOCONTENT"); !strings.Contains(got, "memory-budget") {
+		t.Errorf("got %.100s", got)
+	}
+	expectSaid(t, s, "FT.SYNUPDATE i g w", "OK")
+	expectSaid(t, s, "FT.SYNDUMP i", "[w [g]]")
+	expectSaid(t, s, "FT.ADD i small 1 FIELDS t w", "OK")
+	expectSaid(t, s, "FT.DEL i big", "1")
+	expectSaid(t, s, "FT.SEARCH i w NOCONTENT", "[1 small]")
+}

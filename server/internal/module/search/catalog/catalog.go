@@ -108,8 +108,8 @@ func Find(c *engine.Call, name []byte) (*Index, error) {
 	return ix, ix.Ready(c)
 }
 
-// FindToChange is Find for a command that changes the definition, which it may do although there is no memory for Data.
-func FindToChange(c *engine.Call, name []byte) (*Index, error) {
+// FindDefinition is Find for a command that does not read Data, and so may run although there is no memory for that.
+func FindDefinition(c *engine.Call, name []byte) (*Index, error) {
 	ix, err := Find(c, name)
 	if err == engine.ErrOverBudget {
 		err = nil

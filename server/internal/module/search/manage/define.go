@@ -40,7 +40,7 @@ func create(c *call) error {
 
 // FT.ALTER index [SKIPINITIALSCAN] SCHEMA ADD field ...
 func alter(c *call) error {
-	ix, err := catalog.FindToChange(c, c.Args.Bytes())
+	ix, err := catalog.FindDefinition(c, c.Args.Bytes())
 	if err != nil {
 		return err
 	}

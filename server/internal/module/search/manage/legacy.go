@@ -85,7 +85,7 @@ func add(c *call) error {
 	if err != nil {
 		return err
 	}
-	ix, err := catalog.Find(c, name)
+	ix, err := catalog.FindDefinition(c, name)
 	if err != nil {
 		return err
 	}
@@ -185,7 +185,7 @@ func del(c *call) error {
 	if n := c.Args.Len(); n < 2 || n > 3 {
 		return c.ArityError()
 	}
-	if _, err := catalog.Find(c, c.Args.Bytes()); err != nil {
+	if _, err := catalog.FindDefinition(c, c.Args.Bytes()); err != nil {
 		return err
 	}
 	return c.Reply.Flag(catalog.Delete(c, c.Args.Key()))

@@ -13,7 +13,7 @@ import (
 
 // FT.SYNUPDATE index group [SKIPINITIALSCAN] term [term ...]
 func synUpdate(c *call) error {
-	ix, err := catalog.FindToChange(c, c.Args.Bytes())
+	ix, err := catalog.FindDefinition(c, c.Args.Bytes())
 	if err != nil {
 		return err
 	}
@@ -47,7 +47,7 @@ func synDump(c *call) error {
 	if c.Args.Len() > 1 {
 		return c.ArityError()
 	}
-	ix, err := catalog.Find(c, c.Args.Bytes())
+	ix, err := catalog.FindDefinition(c, c.Args.Bytes())
 	if err != nil {
 		return err
 	}
