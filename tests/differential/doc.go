@@ -17,7 +17,7 @@
 //
 // The modules' tests have episodes of their own, mostly of commands that each module's file draws
 // (module_test.go). They run when REDIS_MODULES names a folder with the real modules.
-// So does search, whose episodes are played in lockstep (search_test.go): -run "Search|Indexes".
+// So does search, whose episodes are played in lockstep (search_test.go): -run "Search|Indexes|Aggregations".
 //
 // TestOlderReleases does the same for --redis-version, against each release that tests/older-peers
 // has installed. What it leaves out or forgives is in older_stays_test.go, and it counts what it forgives.
