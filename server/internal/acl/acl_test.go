@@ -114,6 +114,26 @@ func TestAuthenticate(t *testing.T) {
 	}
 }
 
+func TestFileAsEditorsSaveIt(t *testing.T) {
+	const clean = "# users\nuser a on >p +get\n\nuser b off\n"
+	want := testUsers()
+	if err := want.Load("f", []byte(clean)); err != nil || want.Get("b") == nil {
+		t.Fatal(err)
+	}
+	for name, text := range map[string]string{
+		"CRLF":   strings.ReplaceAll(clean, "\n", "\r\n"),
+		"CR":     strings.ReplaceAll(clean, "\n", "\r"),
+		"BOM":    "\ufeff" + clean,
+		"UTF-16": "\xff\xfe" + strings.Join(strings.Split(clean, ""), "\x00") + "\x00",
+		"case":   strings.NewReplacer("on", "ON", "get", "GET").Replace(clean),
+	} {
+		us := testUsers()
+		if err := us.Load("f", []byte(text)); err != nil || !bytes.Equal(us.File(), want.File()) {
+			t.Errorf("%s gave %s (%v)", name, us.File(), err)
+		}
+	}
+}
+
 func TestFile(t *testing.T) {
 	us := testUsers()
 	kept, dropped := mustSet(t, us, "a", "on"), mustSet(t, us, "gone", "on +@all")

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+
+	"github.com/understudy-db/understudy/server/internal/config"
 )
 
 // File is the text of an ACL file that holds these users.
@@ -22,8 +24,8 @@ func (us *Users) Load(path string, text []byte) error {
 	next.AllChannelsByDefault = us.AllChannelsByDefault
 	var problems strings.Builder
 	seen := make(map[string]bool)
-	for i, line := range strings.Split(strings.TrimPrefix(string(text), "\ufeff"), "\n") {
-		if line = strings.Trim(line, " \t\r"); line == "" || line[0] == '#' {
+	for i, line := range strings.Split(config.PlainText(text), "\n") {
+		if line = strings.Trim(line, " \t"); line == "" || line[0] == '#' {
 			continue
 		}
 		place, words := fmt.Sprintf("%s:%d", path, i+1), strings.Split(line, " ")
@@ -59,7 +61,7 @@ func (us *Users) loadUser(place, name string, words []string) string {
 	var problems strings.Builder
 	u, faulty := us.newUser(name), false
 	for _, rule := range rules {
-		rule = strings.Trim(rule, "\t\r")
+		rule = strings.Trim(rule, "\t")
 		if err := us.apply(&u, rule); errors.Is(err, errUnknownName) {
 			fmt.Fprintf(&problems, "%s: Error in applying operation '%s': %v. ", place, rule, err)
 		} else if err != nil && !faulty {

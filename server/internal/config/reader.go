@@ -179,7 +179,12 @@ func toUTF8(text []byte) []byte {
 	return bytes.TrimPrefix(text, []byte("\ufeff"))
 }
 
-// readLines returns a file's lines, whatever its byte order mark and line ends.
+// PlainText gives a file's text in UTF-8 with Unix's line ends, whatever its byte order mark and line ends.
+func PlainText(text []byte) string {
+	return strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(toUTF8(text)))
+}
+
+// readLines returns the lines of a file's PlainText.
 func readLines(in io.Reader) ([]string, error) {
 	text, err := io.ReadAll(io.LimitReader(in, maxFileSize+1))
 	switch {
@@ -188,14 +193,14 @@ func readLines(in io.Reader) ([]string, error) {
 	case len(text) > maxFileSize:
 		return nil, fmt.Errorf("larger than %d MB", maxFileSize>>20)
 	}
-	switch text = toUTF8(text); {
-	case bytes.IndexByte(text, 0) >= 0:
+	plain := PlainText(text)
+	switch {
+	case strings.Contains(plain, "\x00"):
 		return nil, errors.New("holds NUL bytes: save it as UTF-8 text")
-	case len(text) == 0:
+	case plain == "":
 		return nil, nil
 	}
-	unix := strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(text))
-	return strings.Split(strings.TrimSuffix(unix, "\n"), "\n"), nil
+	return strings.Split(strings.TrimSuffix(plain, "\n"), "\n"), nil
 }
 
 // splitLine returns a line's words, of which a comment has none.
