@@ -211,6 +211,13 @@ func TestRemoveAndMonitorConcernOneSentinel(t *testing.T) {
 	})
 }
 
+// The error is that of Redis's sentinel when its file's folder has gone. With no file at all, it does not start.
+func TestFlushconfigHasNoFileToWrite(t *testing.T) {
+	inBubble(t, func(t *testing.T, _ *server.Sentinel, front, _, _, _ *server.Server) {
+		is(t, front, "SENTINEL FLUSHCONFIG", "ERR Failed to save config file. Check server logs.")
+	})
+}
+
 func TestPasswords(t *testing.T) {
 	nodes, user := server.Config("requirepass", "nodes"), server.Config("user", "default", "on", ">nodes", "~*", "&*", "+@all")
 	for _, c := range []struct {

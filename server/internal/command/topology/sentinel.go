@@ -45,7 +45,7 @@ var sentinelCommands = engine.Family{Group: "sentinel", Commands: []engine.Comma
 		{Name: "config", Arity: -4, Flags: sentinelFlags | engine.Secret, Since: 6_02_00, Run: asSentinel(sentinelConfig),
 			Syntax: "action<SET=set(parameter value)...|GET=parameter...>", Summary: "Reads or changes this sentinel's own settings."},
 		{Name: "flushconfig", Arity: 2, Flags: sentinelFlags, Since: 2_08_04, Run: sentinelFlushconfig,
-			Summary: "Succeeds: the sentinels have no file to bring up to date."},
+			Summary: "Fails, since the sentinels have no file to write."},
 		{Name: "is-master-down-by-addr", Arity: 6, Flags: sentinelFlags, Since: 2_08_04, Run: asSentinel(sentinelIsDown),
 			Syntax: "ip port:int current-epoch:int runid", Summary: "Tells whether the primary at an address has failed. It casts no vote."},
 		{Name: "pending-scripts", Arity: 2, Flags: sentinelFlags, Since: 2_08_04, Run: sentinelPendingScripts,
@@ -178,4 +178,7 @@ func sentinelMonitor(c *call, s *sentinel.Sentinel) error {
 }
 
 // SENTINEL FLUSHCONFIG
-func sentinelFlushconfig(c *call) error { return c.Reply.OK() }
+func sentinelFlushconfig(c *call) error {
+	c.Engine.Log.Warningf("SENTINEL FLUSHCONFIG failed: the sentinels run without a config file")
+	return engine.Error("ERR Failed to save config file. Check server logs.")
+}
