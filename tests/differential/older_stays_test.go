@@ -110,6 +110,7 @@ func (r release) normal(o observation, v wire.Value) wire.Value {
 		v.Elems = slices.DeleteFunc(slices.Clone(v.Elems), func(e wire.Value) bool {
 			return len(e.Elems) == 4 && (strings.HasSuffix(e.Elems[2].Text, ":xgroup-delconsumer") || strings.HasSuffix(e.Elems[2].Text, ":setbit"))
 		})
+		return withUnsignedZeros(v) // the listener's own replies are in there too
 	case o.name == "command|getkeys" && r.before("7.0"): // a destination comes last
 		return v.Sorted(1)
 	case o.name == "object|idletime" && r.before("8.2"): // keys that hold the same small integer share one
@@ -126,14 +127,18 @@ func (r release) normal(o observation, v wire.Value) wire.Value {
 	case strings.HasPrefix(o.name, "xinfo") && r.before("7.2"): // it miscounts deleted entries
 		return v.Omit("entries-read", "lag")
 	case strings.Contains(o.name[:min(len(o.name), 2)], "z") && r.before("7.0"): // a ziplist keeps the sign of zero
-		return v.MapScalars(func(v wire.Value) wire.Value {
-			if v.Text == "-0" {
-				v.Text = "0"
-			}
-			return v
-		})
+		return withUnsignedZeros(v)
 	}
 	return v
+}
+
+func withUnsignedZeros(v wire.Value) wire.Value {
+	return v.MapScalars(func(v wire.Value) wire.Value {
+		if v.Text == "-0" {
+			v.Text = "0"
+		}
+		return v
+	})
 }
 
 func onlyKind(v wire.Value) wire.Value { return wire.Value{Kind: v.Kind} }
