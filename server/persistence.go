@@ -38,8 +38,8 @@ func (s *Server) open(set settings) error {
 	e.Do(func() {
 		err = errors.New("internal error while loading") // unless Start returns
 		store := storage.Of(e)
-		if set.parent != nil || set.group != nil && !cfg.Persistent() {
-			store.FS = memfs.New() // whatever it is told later, a fork or a node stays away from the others' files
+		if set.parent != nil || (set.group != nil || cfg.Throwaway) && !cfg.Persistent() {
+			store.FS = memfs.New() // whatever it is told later, a fork, a node or a throwaway server stays away from others' files
 		}
 		store.Join(set.succession)
 		store.Stop, store.Background = func() { go s.Close() }, set.onSaving

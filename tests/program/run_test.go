@@ -35,6 +35,7 @@ func TestRunKeepsItsPromiseWithATeamsFile(t *testing.T) {
 		c.Expect(t, "CONFIG GET hz", `["hz", "33"]`)
 		c.Expect(t, "INCR runs", "(integer) 1")
 		c.Expect(t, "SAVE", "OK")
+		c.Must(t, "CONFIG", "SET", "save", "1 1", "appendonly", "yes")
 		expect(t, c, "without a config file", "CONFIG", "REWRITE")
 		l.end(t)
 		if files, _ := os.ReadDir(home); len(files) != 1 || env["REDIS_HOST"] != "127.0.0.1" {
@@ -51,6 +52,29 @@ func TestRunKeepsItsPromiseWithATeamsFile(t *testing.T) {
 	}
 	if !exists(filepath.Join(data, "team.rdb")) || !exists(filepath.Join(data, "appendonlydir")) {
 		t.Error("--dir did not bring back the file's ways of saving")
+	}
+}
+
+func TestRunLeavesATeamsACLFileAlone(t *testing.T) {
+	const users = "user ann on nopass\n"
+	binary, home := process.Build(t), t.TempDir()
+	path := filepath.Join(home, "users.acl")
+	require.NoError(t, os.WriteFile(filepath.Join(home, "redis.conf"), []byte("aclfile users.acl\n"), 0o600))
+	for args, written := range map[string]bool{
+		"run redis.conf": false, "run redis.conf --dir " + t.TempDir(): false, "cluster redis.conf --shards 1": false,
+		"run redis.conf --aclfile users.acl": true,
+	} {
+		require.NoError(t, os.WriteFile(path, []byte(users), 0o600))
+		l := launch(t, binary, home, append(strings.Fields(args), "--print-env", "yes")...)
+		c := wire.Dial(t, address(l.env(t)))
+		for _, request := range []string{"ACL SETUSER bob", "ACL SAVE", "ACL DELUSER bob", "ACL SETUSER eve", "ACL LOAD"} {
+			c.Must(t, strings.Fields(request)...)
+		}
+		c.Expect(t, "ACL USERS", `["ann", "bob", "default"]`)
+		l.end(t)
+		if text, err := os.ReadFile(path); err != nil || (string(text) != users) != written {
+			t.Errorf("%s left %q, %v", args, text, err)
+		}
 	}
 }
 

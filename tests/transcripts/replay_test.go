@@ -27,7 +27,12 @@ func startOurs(t *testing.T, config [][]string) stage {
 	if name, ok := sentinelName(config); ok {
 		return startOurSentinel(t, name)
 	}
-	options := []server.Option{server.Config("port", "0"), server.Config("modules", "none")}
+	// A throwaway server saves to memory, whatever a transcript tells it.
+	program, err := server.ParseThrowawayArgs([]string{"--port", "0", "--modules", "none"}, nil)
+	if err != nil {
+		t.Fatal(err)
+	}
+	options := []server.Option{program.Option}
 	for _, directive := range config {
 		options = append(options, server.Config(directive[0], directive[1:]...))
 	}

@@ -23,6 +23,10 @@ type Config struct {
 	// Standalone is set when the server is a program of its own rather than a
 	// guest in a test's process. Only then does it log without a logfile.
 	Standalone bool
+	// Throwaway is set when the server lasts for one test run. If it starts with no data files, no client can give it any.
+	Throwaway bool
+	// ACLFileReadOnly is set when a throwaway server's aclfile is named by a file, and so is some other server's.
+	ACLFileReadOnly bool
 	// File is the absolute path of the configuration file, if one was read.
 	File string
 	// Users and RenameCommands are the lines that only a starting server reads.

@@ -21,7 +21,11 @@ func (c *Config) Apply(name string, values ...string) error {
 // value that could be a password.
 func (r *reader) directive(where string, words []string) error {
 	name, values := strings.ToLower(words[0]), words[1:]
-	if r.throwaway != nil && len(r.open) > 0 {
+	borrowed := r.throwaway != nil && len(r.open) > 0
+	if name == "aclfile" {
+		r.config.ACLFileReadOnly = borrowed
+	}
+	if borrowed {
 		var applies bool
 		if values, applies = r.throwaway.adapt(name, values); !applies {
 			return nil

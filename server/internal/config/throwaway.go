@@ -15,6 +15,7 @@ func (c *Config) ApplyThrowawayArgs(args []string, stdin io.Reader) error {
 	}}
 	err := r.args(args, stdin)
 	c.File = "" // nor may CONFIG REWRITE change it
+	c.Throwaway = true
 	return err
 }
 

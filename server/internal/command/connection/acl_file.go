@@ -17,6 +17,9 @@ const errNoACLFile engine.Error = "ERR This Redis instance is not configured to 
 
 const maxACLFile = 64 << 20
 
+// savedACLFile is what ACL SAVE has written in place of an aclfile that is read-only, and what ACL LOAD then reads.
+var savedACLFile = engine.NewLocal[[]byte]()
+
 // LoadUsers gives a starting server the users of its user lines or its aclfile. It needs the engine's lock.
 func LoadUsers(e *engine.Engine) error {
 	if e.Config.ACLFile != "" {
@@ -42,7 +45,7 @@ func LoadUsers(e *engine.Engine) error {
 
 func loadACLFile(e *engine.Engine) error {
 	name := e.Config.ACLFile
-	text, err := readACLFile(e.Config.Path(name))
+	text, err := readACLFile(e)
 	if err != nil {
 		return fmt.Errorf("%s, opening file '%s': %w", "Error loading ACLs", name, config.SystemReason(err))
 	}
@@ -53,8 +56,11 @@ func loadACLFile(e *engine.Engine) error {
 	return nil
 }
 
-func readACLFile(path string) ([]byte, error) {
-	f, err := os.Open(path)
+func readACLFile(e *engine.Engine) ([]byte, error) {
+	if saved := savedACLFile.Peek(e); saved != nil {
+		return *saved, nil
+	}
+	f, err := os.Open(e.Config.Path(e.Config.ACLFile))
 	if err != nil {
 		return nil, err
 	}
@@ -80,7 +86,9 @@ func aclSave(c *call) error {
 	if cfg.ACLFile == "" {
 		return errNoACLFile
 	}
-	if err := config.ReplaceFile(cfg.Path(cfg.ACLFile), acl.Of(c.Engine).File()); err != nil {
+	if text := acl.Of(c.Engine).File(); cfg.ACLFileReadOnly {
+		*savedACLFile.Of(c.Engine) = text
+	} else if err := config.ReplaceFile(cfg.Path(cfg.ACLFile), text); err != nil {
 		c.Engine.Log.Warningf("Saving the ACL file: %v", err)
 		return engine.Error("ERR There was an error trying to save the ACLs. Please check the server logs for more information")
 	}
