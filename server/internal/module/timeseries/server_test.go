@@ -104,11 +104,14 @@ func TestCopiesHoldTheSame(t *testing.T) {
 	}
 }
 
-func TestASpelledOutTimeIsNoLabelOnAReplica(t *testing.T) {
+func TestASpelledOutTimeIsNoOptionOnAReplica(t *testing.T) {
 	s, replica := server.Run(t), server.Run(t)
 	do(t, replica, "REPLICAOF %s", strings.Replace(s.Addr(), ":", " ", 1))
 	await(t, replica, "INFO replication", "master_link_status:up")
-	for i, write := range []string{"TS.INCRBY labels 5", "TS.ADD labels * 5", "TS.DECRBY k 5 LABELS a b TIMESTAMP *", "TS.CREATE k LABELS c d;TS.INCRBY k 5 LABELS a b TIMESTAMP *"} {
+	for i, write := range []string{
+		"TS.INCRBY labels 5", "TS.ADD labels * 5", "TS.DECRBY k 5 LABELS a b TIMESTAMP *", "TS.CREATE k LABELS c d;TS.INCRBY k 5 LABELS a b TIMESTAMP *",
+		"TS.INCRBY ignore 5 7", "TS.INCRBY ignore 5 7 LABELS a b", "TS.INCRBY retention 5", "TS.INCRBY labels 5 x",
+	} {
 		do(t, s, "FLUSHALL;%s;SET done %d", write, 1000+i)
 		await(t, replica, "GET done", fmt.Sprint(1000+i))
 		info := "TS.INFO " + strings.Fields(write)[1]

@@ -211,7 +211,10 @@ func increment(c *call, sign float64) error {
 	samplesChanged(c, key, event(c.Command.Name))
 	// Redis leaves the time to its replicas' clocks. They get ours, so that they hold the same.
 	if at == absent {
-		c.Propagate(c.Command.Name).All(r[1:3]).Text("TIMESTAMP").Int(int64(added.Time)).All(r[3:])
+		if at = r.findAfter(2, "LABELS"); at == absent { // anywhere earlier, it could part an option from its values
+			at = len(r)
+		}
+		c.Propagate(c.Command.Name).All(r[1:at]).Text("TIMESTAMP").Int(int64(added.Time)).All(r[at:])
 	} else if string(r[at+1]) == "*" {
 		c.Propagate(c.Command.Name).All(r[1 : at+1]).Int(int64(added.Time)).All(r[at+2:])
 	}
