@@ -22,5 +22,5 @@ func TestJava(t *testing.T) {
 	p = p.in(".", "CLASSPATH="+classes)
 	p.copyExamples(t, "Understudy.java")
 	p.run(t, "javac -Xlint:all,-path -Werror Understudy.java ExtensionTest.java")
-	p.run(t, "java org.junit.platform.console.ConsoleLauncher --select-class ExtensionTest", "4 tests successful")
+	p.run(t, "java org.junit.platform.console.ConsoleLauncher --select-class ExtensionTest", "6 tests successful")
 }

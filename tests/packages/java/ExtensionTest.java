@@ -27,6 +27,11 @@ class ExtensionTest {
         understudy.test("OUTAGE");
     }
 
+    @RepeatedTest(2) void aTestThatKillsEveryClientIsUndone() throws IOException {
+        assertEquals(":2", send("INCR seeded"));
+        send("CLIENT KILL TYPE normal");
+    }
+
     @Test void controlsWorkAfterARestartOrAnError() throws IOException {
         understudy.test("RESTART");
         var error = assertThrows(IOException.class, () -> understudy.test("RESTORE", "é"));
