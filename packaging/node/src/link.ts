@@ -14,7 +14,7 @@ export interface Link {
   child: ChildProcessWithoutNullStreams;
   thread: Worker;
   stopped: boolean;
-  /** Sets the server's clock to the fake timers that it follows, if they are still installed. */
+  /** Sets the server's clock to the fake timers that it follows. It is there for as long as they are installed. */
   realign?: () => void;
 }
 

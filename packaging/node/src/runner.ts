@@ -1,6 +1,7 @@
 // What the set-ups for Jest, Vitest and node:test share.
 import { launch, type Link } from "./link.js";
 import { Server } from "./server.js";
+import { returnToRealTime } from "./timers.js";
 
 /** Runners load modules afresh for each test file, so the worker's server is kept on `process`. */
 export const linkKey = Symbol.for("understudy-db");
@@ -25,9 +26,8 @@ export async function beginFile(): Promise<TestFile> {
   const link = (holder[linkKey] ??= await launch(/^(run|cluster|sentinel)$/.test(args[0] ?? "") ? args : ["run", ...args]));
   delete link.realign;
   Object.assign(process.env, link.env);
-  const server = new Server(() => link);
-  await server.reset();
-  return new TestFile(server);
+  await new Server(() => link).reset();
+  return new TestFile(link);
 }
 
 /**
@@ -35,18 +35,22 @@ export async function beginFile(): Promise<TestFile> {
  * Tests that overlap, being concurrent or nested, count as one: a reset would pull the data from under the others.
  */
 export class TestFile {
+  readonly #link: Link;
   readonly #server: Server;
+  #seededWithFakeTime = false;
   #running = 0;
   #ready: Promise<unknown> = Promise.resolve();
 
-  constructor(server: Server) {
-    this.#server = server;
+  constructor(link: Link) {
+    this.#link = link;
+    this.#server = new Server(() => link);
   }
 
   async beginTest(): Promise<void> {
     if (this.#running++ > 0) return void (await this.#ready);
     await this.#inTurn(async () => {
       await this.#server.snapshot(seeded);
+      this.#seededWithFakeTime = Boolean(this.#link.realign);
       // Otherwise the first test alone would see the faults and settings that were made before it.
       await this.#server.reset(seeded);
     });
@@ -59,6 +63,8 @@ export class TestFile {
       const notes = failed ? [await this.#explain(name)] : [];
       if (last) {
         await this.#server.reset(seeded);
+        // The snapshot must not bring back the time of fake timers that the test has removed.
+        if (this.#seededWithFakeTime && !this.#link.realign) returnToRealTime(this.#link);
         const unused = (await this.#server.send("FAULT", "UNUSED")) as string[];
         notes.push(...unused.map((fault) => `understudy: in "${name}", this fault never struck: ${fault}`));
       }

@@ -82,6 +82,26 @@ exports.isolate = ({ describe, test, beforeAll, afterAll, afterEach, concurrentl
 };
 
 /** `timers` is `jest` or `vi`. */
+exports.realTimeReturns = ({ test }, understudy, timers, install) => {
+  const runsInRealTime = async () => {
+    const first = await understudy.now();
+    assert.ok(Math.abs(first - Date.now()) < 60_000, `the clock is at ${first}`);
+    await setTimeout(5);
+    assert.ok((await understudy.now()) > first, "the clock stands still");
+  };
+
+  test("a test leaves its fake timers installed", () => {
+    install({ now: 1_000_000 });
+    understudy.followTimers();
+  });
+  test("the next removes them", async () => {
+    assert.equal(await understudy.now(), 1_000_000);
+    timers.useRealTimers();
+    await runsInRealTime();
+  });
+  test("and the third has the real time too", runsInRealTime);
+};
+
 exports.fakeTime = ({ test, afterEach, afterAll }, understudy, timers, install) => {
   const redis = connect().on("error", () => {});
   afterEach(() => timers.useRealTimers());
