@@ -25,6 +25,9 @@ func TestPython(t *testing.T) {
 		p.copyExamples(t, "pytest.ini")
 		p.run(t, "python -m pytest -n 2 test_isolation.py", "21 passed")
 		p.run(t, "python -m pytest -n 2 test_workers.py", "2 passed")
+		p.run(t, "python -m pytest test_frozen.py", "3 passed")
+		// Run from another folder, it finds the server's file beside pytest.ini.
+		p.in("..").run(t, "python -m pytest -o understudy_args=test.conf configured/test_frozen.py", "3 passed")
 		p.run(t, "python -m pytest test_isolation.py::test_the_fixture_is_the_same_server", "1 passed")
 	})
 	t.Run("unconfigured", func(t *testing.T) {

@@ -56,6 +56,12 @@ def environment(variables: Mapping[str, str]) -> Iterator[None]:
         os.environ.update(before)
 
 
+def _in_force(frozen: Callable[[], datetime]) -> bool:
+    from freezegun.api import freeze_factories
+
+    return frozen in freeze_factories
+
+
 class Server(Controls):
     """A server, a cluster or a Sentinel set-up, which ends with this process. Nodes are named by their ports.
 
@@ -69,14 +75,16 @@ class Server(Controls):
     host: str
     port: int
 
-    def __init__(self, args: Sequence[str]) -> None:
+    def __init__(self, args: Sequence[str], *, cwd: os.PathLike[str] | None = None) -> None:
         self._context = ExitStack()
+        self._followed: Callable[[], datetime] | None = None
         self._depth = 0  # of isolated blocks, each of which needs a snapshot of its own
         self._stderr = tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace")  # noqa: SIM115 (stop closes it)
         log = [] if "--test-log" in args else ["--test-log", "yes"]
         # In a session of its own, it survives the Ctrl-C that interrupts a test, which still has to be undone.
         self._process = subprocess.Popen(
             [binary_path(), *args, *log, "--print-env", "yes", "--exit-with-stdin", "yes"],
+            cwd=cwd,
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=self._stderr,
@@ -127,6 +135,8 @@ class Server(Controls):
         if test:
             watch(test, lambda error: annotate(error, self, title))
         seeded = f"understudy-db:seeded:{self._depth}"
+        self._leave_ended_freeze()
+        followed = self._followed
         self.snapshot(seeded)
         self.reset(seeded)  # otherwise the first test alone would see the faults and settings that were made before it
         self._depth += 1
@@ -137,6 +147,7 @@ class Server(Controls):
             raise
         finally:
             self._depth -= 1
+            self._followed = followed
             self.reset(seeded)
             where = f"in {title}, " if test else ""
             for fault in cast(list[str], self.send("FAULT", "UNUSED")):
@@ -166,25 +177,36 @@ class Server(Controls):
         if not isinstance(frozen, FrozenDateTimeFactory):
             raise TypeError("follow takes the value of `with freeze_time(...) as frozen`, without tick or auto_tick_seconds")
 
-        def align() -> None:
-            if not self._connection.stopped:
-                self.set_time(frozen().replace(tzinfo=UTC))
-
         def aligning(move: Callable[..., object]) -> Callable[..., object]:
             def move_both(*args: Any, **kwargs: Any) -> object:
                 moved = move(*args, **kwargs)
-                align()
+                self._align()
                 return moved
 
             return move_both
 
-        self.freeze()
-        align()
+        self._followed = frozen
+        self._align()
         vars(frozen).update(tick=aligning(frozen.tick), move_to=aligning(frozen.move_to))
+
+    def _align(self) -> None:
+        if self._followed and _in_force(self._followed) and not self._connection.stopped:
+            self.freeze()
+            self.set_time(self._followed().replace(tzinfo=UTC))
+
+    def _leave_ended_freeze(self) -> None:
+        """freezegun tells nobody when a freeze ends, so one that outlasted a test is noticed as the next begins."""
+        if self._followed and not _in_force(self._followed):
+            from freezegun.api import real_time
+
+            self._followed = None
+            self.set_time(real_time())
+            self.resume()
 
     def reset(self, snapshot: str | None = None) -> None:
         """Make the server as it started, or so but with the data of a snapshot."""
         self.send("RESET", *([] if snapshot is None else [snapshot]))
+        self._align()
 
     def snapshot(self, name: str) -> None:
         """Record the keys, the functions and the clock."""
@@ -192,6 +214,7 @@ class Server(Controls):
 
     def restore(self, name: str) -> None:
         self.send("RESTORE", name)
+        self._align()
 
     def write_trace(self, title: str = "trace") -> str:
         """Write a page that shows all that has happened since the reset, and return its path."""

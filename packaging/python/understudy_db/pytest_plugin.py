@@ -20,7 +20,9 @@ def _process_server(config: pytest.Config) -> Server:
     """Each of xdist's workers is a process, and so has its own."""
     if _server not in config.stash:
         args: list[str] = config.getini("understudy_args")
-        config.stash[_server] = Server(args if args[:1] in (["run"], ["cluster"], ["sentinel"]) else ["run", *args])
+        # As in pytest's own options, a path starts from the configuration file, wherever an editor runs the test.
+        folder = config.inipath.parent if config.inipath else config.invocation_params.dir
+        config.stash[_server] = Server(args if args[:1] in (["run"], ["cluster"], ["sentinel"]) else ["run", *args], cwd=folder)
         config.add_cleanup(config.stash[_server].stop)
     return config.stash[_server]
 

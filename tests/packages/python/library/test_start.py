@@ -46,8 +46,12 @@ def test_isolated_blocks_nest(understudy):
 def test_freezegun(understudy):
     with freeze_time("2030-01-01", tz_offset=3) as frozen:
         understudy.follow(frozen)
+        understudy.snapshot("before")
         for move in [frozen.tick, lambda: frozen.tick(delta=1.5), lambda: frozen.tick(timedelta(days=1)), lambda: frozen.move_to("2001")]:
             move()
+            assert understudy.now() == time.time()
+        for undo in [understudy.reset, lambda: understudy.restore("before")]:
+            undo()
             assert understudy.now() == time.time()
     with freeze_time("2030-01-01", tick=True) as ticking, pytest.raises(TypeError, match="without tick"):
         understudy.follow(ticking)
