@@ -83,6 +83,9 @@ func RunT(t Tester) *Miniredis {
 	m.locked(func() { m.engine.OnPanic = func(report string) { panics = append(panics, report) } })
 	t.Cleanup(func() {
 		m.Close()
+		for _, fault := range m.understudy.UnusedFaults() {
+			t.Logf("understudy: this fault never struck, so it tested nothing: %s", fault)
+		}
 		if len(panics) > 0 {
 			t.Fatalf("understudy: %s", panics[0])
 		}
@@ -104,6 +107,7 @@ func (m *Miniredis) locked(f func()) {
 }
 
 // Understudy is the server beneath. Leave its clock to [Miniredis.FastForward] and [Miniredis.SetTime].
+// It outlasts [Miniredis.Close], as the data does, so a fork needs RunFork or a Close of its own.
 func (m *Miniredis) Understudy() *understudy.Server { return m.understudy }
 
 // Server is for hooks and commands of the test's own.

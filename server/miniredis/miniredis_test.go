@@ -146,6 +146,24 @@ func TestTheServerBeneath(t *testing.T) {
 	is(t, "no password is left", connect(t, dialer(m)).Ping(t.Context()).Err(), nil)
 }
 
+type loggedTest struct {
+	*testing.T
+	log []string
+}
+
+func (t *loggedTest) Logf(format string, args ...any) {
+	t.log = append(t.log, fmt.Sprintf(format, args...))
+}
+
+func TestAFaultThatNeverStruckIsLogged(t *testing.T) {
+	var inner loggedTest
+	t.Run("inner", func(t *testing.T) {
+		inner.T = t
+		is(t, "Inject", miniredis.RunT(&inner).Understudy().Inject(understudy.Fault{Drop: true, Command: "get"}), nil)
+	})
+	is(t, "log", strings.Join(inner.log, "\n"), "understudy: this fault never struck, so it tested nothing: DROP COMMAND get")
+}
+
 type failures []string
 
 func (*failures) Helper()                             {}
