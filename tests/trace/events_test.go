@@ -78,6 +78,16 @@ func TestMessagesExpiriesAndEvictions(t *testing.T) {
 	})
 }
 
+func TestASubscriptionHasItsConfirmations(t *testing.T) {
+	recording(t, func(t *testing.T, s *server.Server) {
+		dial(t, s).send("HELLO 3", "TEST LOG CLEAR", "PSUBSCRIBE n*", "PUBLISH news hi")
+		dial(t, s).send("SUBSCRIBE a b", "UNSUBSCRIBE a")
+		expectLines(t, s, `client 1 PSUBSCRIBE n* -> ["psubscribe", "n*", 1]`,
+			"client 1 PUBLISH news hi -> 1", "client 1 message: news hi, from PUBLISH of client 1",
+			`client 2 SUBSCRIBE a b -> ["subscribe", "a", 1] ["subscribe", "b", 2]`, `client 2 UNSUBSCRIBE a -> ["unsubscribe", "a", 1]`)
+	})
+}
+
 func TestFaultsAndControls(t *testing.T) {
 	recording(t, func(t *testing.T, s *server.Server) {
 		s.Intercept("get", func(r *server.Request) { r.Reply("made up") })

@@ -91,6 +91,9 @@ func (cl *Client) Push() *resp.Writer {
 	return cl.pushes
 }
 
+// Pushed holds the messages that are to follow the running command's reply. It is nil if there are none.
+func (cl *Client) Pushed() *resp.Writer { return cl.pushes }
+
 // newPushes makes no garbage for the few messages that most commands send their own client, as SUBSCRIBE does.
 func (e *Engine) newPushes(cl *Client) *resp.Writer {
 	if cl != e.current || e.Script.phase != idle || cl.out.Tape != nil {

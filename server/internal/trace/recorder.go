@@ -308,7 +308,11 @@ func (r *Recorder) write(e *entry) {
 		}
 	}
 	if c := e.reply; c != nil {
+		start := len(text)
 		text = c.Reply.AppendExcerpt(text, c.ReplyMark(), maxReply)
+		if pushed := c.Client.Pushed(); pushed != nil && len(text) == start { // SUBSCRIBE and its kin answer with pushes
+			text = pushed.AppendExcerpt(text, 0, maxReply)
+		}
 	} else {
 		text = append(text, e.text[:min(len(e.text), maxArgBytes)]...)
 	}
