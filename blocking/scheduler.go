@@ -78,7 +78,7 @@ type Scheduler struct {
 func (s *Scheduler) Len() int { return s.count }
 
 // Timed counts the waiters that have a deadline.
-func (s *Scheduler) Timed() int { return s.deadlines.Len() }
+func (s *Scheduler) Timed() int { return sorted.Len(&s.deadlines) }
 
 // Keys yields each key that is waited for, with its number of waiters, in no order.
 func (s *Scheduler) Keys() iter.Seq2[Key, int] {
@@ -134,10 +134,10 @@ func (s *Scheduler) Add(w *Waiter, db int, names [][]byte, deadline time.Duratio
 // SetDeadline changes the deadline of w, which is waiting and keeps its place.
 func (s *Scheduler) SetDeadline(w *Waiter, deadline time.Duration) {
 	if w.deadline != 0 {
-		s.deadlines.Delete(w.byDeadline())
+		sorted.Delete(&s.deadlines, w.byDeadline())
 	}
 	if w.deadline = deadline; deadline != 0 {
-		s.deadlines.Put(w.byDeadline(), w)
+		sorted.Put(&s.deadlines, w.byDeadline(), w)
 	}
 }
 
@@ -224,6 +224,6 @@ func (s *Scheduler) Soonest() (*Waiter, time.Duration) {
 	if s.Timed() == 0 {
 		return nil, 0
 	}
-	w := s.deadlines.Min()
+	w := sorted.Min(&s.deadlines)
 	return w, w.deadline
 }

@@ -2,8 +2,8 @@
 //
 // Go compiles a generic type's methods again in every package that can reach it through a field or a
 // signature, and a B-tree has a hundred of them. So there is one kind of key and one tree, which no
-// field's type names and no inlined function mentions. Map only restores the type of the values.
-// That is why each method of tree is go:noinline; without it, package stream alone compiles to 4% more.
+// field's type names and no inlined function mentions: that is why each method of tree is go:noinline.
+// Map only restores the type of the values, and has functions in place of methods.
 package sorted
 
 import (
@@ -22,36 +22,36 @@ type Key struct {
 func Signed(n int64) uint64 { return uint64(n) ^ 1<<63 }
 
 // A Map's zero value is empty and holds no memory. V should be a pointer, since any other is allocated.
-// Its methods cost O(log n) unless they say otherwise.
+// Its functions cost O(log n) unless they say otherwise.
 type Map[V any] struct{ tree tree }
 
 // Len counts the values in O(1).
-func (m *Map[V]) Len() int { return m.tree.count }
+func Len[V any](m *Map[V]) int { return m.tree.count }
 
 // Put adds v, in place of any value with the same key.
-func (m *Map[V]) Put(key Key, v V) { m.tree.put(item{key, v}) }
+func Put[V any](m *Map[V], key Key, v V) { m.tree.put(item{key, v}) }
 
 // Delete removes the value with that key, if there is one.
-func (m *Map[V]) Delete(key Key) { m.tree.delete(key) }
+func Delete[V any](m *Map[V], key Key) { m.tree.delete(key) }
 
 // Min returns the first value. The map must not be empty.
-func (m *Map[V]) Min() V { return m.tree.min().value.(V) }
+func Min[V any](m *Map[V]) V { return m.tree.min().value.(V) }
 
 // Max returns the last value. The map must not be empty.
-func (m *Map[V]) Max() V { return m.tree.max().value.(V) }
+func Max[V any](m *Map[V]) V { return m.tree.max().value.(V) }
 
 // Ascend yields the value at key, if any, and those after it.
-func (m *Map[V]) Ascend(key Key, yield func(V) bool) {
+func Ascend[V any](m *Map[V], key Key, yield func(V) bool) {
 	m.tree.ascend(key, func(it item) bool { return yield(it.value.(V)) })
 }
 
 // Descend yields the value at key, if any, and those before it, last first.
-func (m *Map[V]) Descend(key Key, yield func(V) bool) {
+func Descend[V any](m *Map[V], key Key, yield func(V) bool) {
 	m.tree.descend(key, func(it item) bool { return yield(it.value.(V)) })
 }
 
 // Fork returns a writable copy in O(1), and freezes m without writing to it.
-func (m *Map[V]) Fork() Map[V] { return Map[V]{m.tree.fork()} }
+func Fork[V any](m *Map[V]) Map[V] { return Map[V]{m.tree.fork()} }
 
 type item struct {
 	Key

@@ -5,6 +5,7 @@ import (
 	"iter"
 
 	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/datatypes/ordered"
 	"github.com/understudy-db/understudy/datatypes/sorted"
 )
 
@@ -23,11 +24,11 @@ type Group struct {
 	EntriesRead int64 // how many entries were ever added up to LastID, or UnknownEntriesRead
 
 	mark      *datatypes.ForkMark
-	consumers ordered[byName[*Consumer]]
-	pending   ordered[Pending]
+	consumers ordered.Set[byName[*Consumer]]
+	pending   ordered.Set[Pending]
 	released  int
 	turns     uint64
-	byAge     ordered[pendingByAge]
+	byAge     ordered.Set[pendingByAge]
 	byAgeKept bool
 }
 
@@ -39,7 +40,7 @@ type Consumer struct {
 
 	mark    *datatypes.ForkMark
 	name    *[]byte // shared by every fork of the consumer and by its pending entries
-	pending ordered[pendingID]
+	pending ordered.Set[pendingID]
 }
 
 // A Pending records an entry that was delivered and is not yet acknowledged.
@@ -63,24 +64,24 @@ func (p Pending) Consumer() []byte {
 	return *p.consumer
 }
 
-func (p Pending) before(other Pending) bool { return p.ID.Less(other.ID) }
-func (p Pending) sortKey() sorted.Key       { return p.ID.sortKey() }
+func (p Pending) Before(other Pending) bool { return p.ID.Less(other.ID) }
+func (p Pending) SortKey() sorted.Key       { return p.ID.SortKey() }
 
 type pendingID ID
 
-func (id pendingID) before(other pendingID) bool { return ID(id).Less(ID(other)) }
-func (id pendingID) sortKey() sorted.Key         { return ID(id).sortKey() }
+func (id pendingID) Before(other pendingID) bool { return ID(id).Less(ID(other)) }
+func (id pendingID) SortKey() sorted.Key         { return ID(id).SortKey() }
 
 type pendingByAge Pending
 
-func (p pendingByAge) before(other pendingByAge) bool {
+func (p pendingByAge) Before(other pendingByAge) bool {
 	if released := p.consumer == nil; released != (other.consumer == nil) {
 		return released
 	}
 	return p.DeliveryTime < other.DeliveryTime || p.DeliveryTime == other.DeliveryTime && p.turn < other.turn
 }
 
-func (p pendingByAge) sortKey() sorted.Key {
+func (p pendingByAge) SortKey() sorted.Key {
 	key := sorted.Key{Minor: sorted.Signed(p.DeliveryTime), Last: p.turn}
 	if p.consumer != nil {
 		key.Major = 1
@@ -97,12 +98,12 @@ const (
 
 // Group returns the group of that name, or nil.
 func (s *Stream) Group(name []byte) *Group {
-	item, _ := s.groups.get(byName[*Group]{name: name})
+	item, _ := ordered.Get(&s.groups, byName[*Group]{name: name})
 	return item.value
 }
 
 // GroupCount counts the groups.
-func (s *Stream) GroupCount() int { return s.groups.len() }
+func (s *Stream) GroupCount() int { return ordered.Len(&s.groups) }
 
 // Groups yields the groups in the order of their names.
 func (s *Stream) Groups() iter.Seq[*Group] {
@@ -117,14 +118,14 @@ func (s *Stream) CreateGroup(name []byte, lastID ID, entriesRead int64) (GroupEd
 		return GroupEditor{}, false
 	}
 	g := &Group{Name: bytes.Clone(name), LastID: lastID, EntriesRead: entriesRead, mark: s.mark}
-	s.groups.put(byName[*Group]{g.Name, g})
+	ordered.Put(&s.groups, byName[*Group]{g.Name, g})
 	s.bytes += groupBytes + len(name)
 	return GroupEditor{g, s}, true
 }
 
 // DestroyGroup removes a group, and reports whether it was there.
 func (s *Stream) DestroyGroup(name []byte) bool {
-	item, ok := s.groups.delete(byName[*Group]{name: name})
+	item, ok := ordered.Delete(&s.groups, byName[*Group]{name: name})
 	if ok {
 		s.bytes -= groupBytes + len(name) + pendingBytes*item.value.PendingCount()
 		for c := range item.value.Consumers() {
@@ -178,12 +179,12 @@ func (s *Stream) addedUpTo(id ID) int64 {
 
 // Consumer returns the consumer of that name, or nil.
 func (g *Group) Consumer(name []byte) *Consumer {
-	item, _ := g.consumers.get(byName[*Consumer]{name: name})
+	item, _ := ordered.Get(&g.consumers, byName[*Consumer]{name: name})
 	return item.value
 }
 
 // ConsumerCount counts the consumers.
-func (g *Group) ConsumerCount() int { return g.consumers.len() }
+func (g *Group) ConsumerCount() int { return ordered.Len(&g.consumers) }
 
 // Consumers yields the consumers in the order of their names.
 func (g *Group) Consumers() iter.Seq[*Consumer] {
@@ -193,20 +194,20 @@ func (g *Group) Consumers() iter.Seq[*Consumer] {
 func (g *Group) eachConsumer(yield func(*Consumer) bool) { eachByName(&g.consumers, yield) }
 
 // PendingCount counts the group's pending entries, released ones included.
-func (g *Group) PendingCount() int { return g.pending.len() }
+func (g *Group) PendingCount() int { return ordered.Len(&g.pending) }
 
 // PendingCount counts the consumer's pending entries.
-func (c *Consumer) PendingCount() int { return c.pending.len() }
+func (c *Consumer) PendingCount() int { return ordered.Len(&c.pending) }
 
 // Pending returns the record for id in O(log n).
 func (g *Group) Pending(id ID) (Pending, bool) {
-	return g.pending.get(Pending{ID: id})
+	return ordered.Get(&g.pending, Pending{ID: id})
 }
 
 // PendingBounds returns the least and greatest pending IDs, which are zero if there are none.
 func (g *Group) PendingBounds() (first, last ID) {
-	lo, _ := g.pending.min()
-	hi, _ := g.pending.max()
+	lo, _ := ordered.Min(&g.pending)
+	hi, _ := ordered.Max(&g.pending)
 	return lo.ID, hi.ID
 }
 
@@ -215,10 +216,10 @@ func (g *Group) PendingBounds() (first, last ID) {
 func (g *Group) PendingFrom(id ID, c *Consumer) iter.Seq[Pending] {
 	return func(yield func(Pending) bool) {
 		if c == nil {
-			g.pending.ascend(Pending{ID: id}, yield)
+			ordered.Ascend(&g.pending, Pending{ID: id}, yield)
 			return
 		}
-		for id := range c.pending.from(pendingID(id)) {
+		for id := range ordered.From(&c.pending, pendingID(id)) {
 			if p, _ := g.Pending(ID(id)); !yield(p) {
 				return
 			}
@@ -228,7 +229,7 @@ func (g *Group) PendingFrom(id ID, c *Consumer) iter.Seq[Pending] {
 
 // PendingIDs yields the IDs of the consumer's pending entries, in order.
 func (c *Consumer) PendingIDs(yield func(ID) bool) {
-	for id := range c.pending.each {
+	for id := range ordered.All(&c.pending) {
 		if !yield(ID(id)) {
 			return
 		}
@@ -244,7 +245,7 @@ func (g *Group) ReleasedCount() int { return g.released }
 // Released yields the pending entries that have no consumer, in the order of their release.
 func (g *Group) Released() iter.Seq[Pending] {
 	return func(yield func(Pending) bool) {
-		for p := range g.byAge.each {
+		for p := range ordered.All(&g.byAge) {
 			if p.consumer != nil || !yield(Pending(p)) {
 				return
 			}
@@ -264,9 +265,9 @@ type GroupEditor struct {
 func (s *Stream) Edit(g *Group) GroupEditor {
 	if g.mark != s.mark {
 		c := *g
-		c.mark, c.consumers, c.pending, c.byAge = s.mark, g.consumers.fork(), g.pending.fork(), g.byAge.fork()
+		c.mark, c.consumers, c.pending, c.byAge = s.mark, ordered.Fork(&g.consumers), ordered.Fork(&g.pending), ordered.Fork(&g.byAge)
 		g = &c
-		s.groups.put(byName[*Group]{g.Name, g})
+		ordered.Put(&s.groups, byName[*Group]{g.Name, g})
 	}
 	return GroupEditor{g, s}
 }
@@ -293,29 +294,29 @@ func (g GroupEditor) Join(name []byte, now int64) (c *Consumer, created bool) {
 		g.stream.bytes += consumerBytes + len(name)
 	case c.mark != g.mark:
 		fork := *c
-		fork.mark, fork.pending = g.mark, c.pending.fork()
+		fork.mark, fork.pending = g.mark, ordered.Fork(&c.pending)
 		c = &fork
 	default:
 		return c, false
 	}
-	g.consumers.put(byName[*Consumer]{c.Name, c})
+	ordered.Put(&g.consumers, byName[*Consumer]{c.Name, c})
 	return c, created
 }
 
 // DeleteConsumer removes c and its pending entries, at O(log n) each.
 func (g GroupEditor) DeleteConsumer(c *Consumer) {
-	for id := range c.pending.each {
-		p, _ := g.pending.delete(Pending{ID: ID(id)})
-		g.byAge.delete(pendingByAge(p))
+	for id := range ordered.All(&c.pending) {
+		p, _ := ordered.Delete(&g.pending, Pending{ID: ID(id)})
+		ordered.Delete(&g.byAge, pendingByAge(p))
 	}
-	g.consumers.delete(byName[*Consumer]{name: c.Name})
+	ordered.Delete(&g.consumers, byName[*Consumer]{name: c.Name})
 	g.stream.bytes -= consumerBytes + len(c.Name) + pendingBytes*c.PendingCount()
 }
 
 // Deliver makes id pending for c, which Join returned, whoever had it before.
 func (g GroupEditor) Deliver(id ID, c *Consumer, time, count int64) {
 	g.put(Pending{ID: id, DeliveryTime: time, DeliveryCount: count, consumer: c.name})
-	c.pending.put(pendingID(id))
+	ordered.Put(&c.pending, pendingID(id))
 }
 
 // Release makes id pending for nobody, and older than all but those released before it.
@@ -328,18 +329,18 @@ func (g GroupEditor) Release(id ID, count int64) {
 func (g GroupEditor) put(p Pending) {
 	g.turns++
 	p.turn = g.turns
-	if old, replaced := g.pending.put(p); replaced {
+	if old, replaced := ordered.Put(&g.pending, p); replaced {
 		g.unlink(old)
 	}
 	if g.byAgeKept {
-		g.byAge.put(pendingByAge(p))
+		ordered.Put(&g.byAge, pendingByAge(p))
 	}
 	g.stream.bytes += pendingBytes
 }
 
 // Ack takes id off the pending list, and reports whether it was there.
 func (g GroupEditor) Ack(id ID) bool {
-	p, ok := g.pending.delete(Pending{ID: id})
+	p, ok := ordered.Delete(&g.pending, Pending{ID: id})
 	if ok {
 		g.unlink(p)
 	}
@@ -352,9 +353,9 @@ func (g GroupEditor) unlink(p Pending) {
 		g.released--
 	} else {
 		c, _ := g.Join(*p.consumer, 0)
-		c.pending.delete(pendingID(p.ID))
+		ordered.Delete(&c.pending, pendingID(p.ID))
 	}
-	g.byAge.delete(pendingByAge(p))
+	ordered.Delete(&g.byAge, pendingByAge(p))
 	g.stream.bytes -= pendingBytes
 }
 
@@ -363,7 +364,7 @@ func (g GroupEditor) unlink(p Pending) {
 func (g GroupEditor) Oldest() iter.Seq[Pending] {
 	g.keepByAge()
 	return func(yield func(Pending) bool) {
-		for p := range g.byAge.each {
+		for p := range ordered.All(&g.byAge) {
 			if !yield(Pending(p)) {
 				return
 			}
@@ -374,8 +375,8 @@ func (g GroupEditor) Oldest() iter.Seq[Pending] {
 func (g GroupEditor) keepByAge() {
 	if !g.byAgeKept {
 		g.byAgeKept = true
-		for p := range g.pending.each {
-			g.byAge.put(pendingByAge(p))
+		for p := range ordered.All(&g.pending) {
+			ordered.Put(&g.byAge, pendingByAge(p))
 		}
 	}
 }

@@ -47,4 +47,4 @@ func (id ID) Append(dst []byte) []byte {
 
 func (id ID) String() string { return string(id.Append(nil)) }
 
-func (id ID) sortKey() sorted.Key { return sorted.Key{Major: id.Ms, Minor: id.Seq} }
+func (id ID) SortKey() sorted.Key { return sorted.Key{Major: id.Ms, Minor: id.Seq} }

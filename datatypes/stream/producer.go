@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/datatypes/ordered"
 )
 
 // Idempotency says how long a stream remembers which messages its producers
@@ -75,7 +76,7 @@ func (s *Stream) eachProducer(now int64, yield func(*Producer) bool) {
 // Recall returns the entry that a producer's message became, if that is still
 // remembered. It forgets what has expired, so it counts as a change.
 func (s *Stream) Recall(producer, message []byte, now int64) (ID, bool) {
-	item, ok := s.producers.get(byName[*Producer]{name: producer})
+	item, ok := ordered.Get(&s.producers, byName[*Producer]{name: producer})
 	if !ok {
 		return ID{}, false
 	}
@@ -96,11 +97,11 @@ func (s *Stream) RememberAwhile(producer, message []byte, id ID, now int64) {
 
 func (s *Stream) remember(producer, message []byte, id ID, now int64, atLeastUntil uint64) {
 	s.Sweep(now)
-	item, ok := s.producers.get(byName[*Producer]{name: producer})
+	item, ok := ordered.Get(&s.producers, byName[*Producer]{name: producer})
 	if !ok {
 		item.name = bytes.Clone(producer)
 		item.value = &Producer{Name: item.name, mark: s.mark, ids: map[string]ID{}}
-		s.producers.put(item)
+		ordered.Put(&s.producers, item)
 		s.bytes += producerBytes + len(producer)
 	}
 	p := s.forget(item.value, 0)
@@ -122,7 +123,7 @@ func (s *Stream) remember(producer, message []byte, id ID, now int64, atLeastUnt
 func (s *Stream) forget(p *Producer, n int) *Producer {
 	if p.mark != s.mark {
 		p = &Producer{p.Name, s.mark, slices.Clone(p.messages), maps.Clone(p.ids)}
-		s.producers.put(byName[*Producer]{p.Name, p})
+		ordered.Put(&s.producers, byName[*Producer]{p.Name, p})
 	}
 	for _, m := range p.messages[:n] {
 		delete(p.ids, m.name)
@@ -135,7 +136,7 @@ func (s *Stream) forget(p *Producer, n int) *Producer {
 
 // Sweep frees the producers that have gone quiet. It walks them all, but at most once a second.
 func (s *Stream) Sweep(now int64) {
-	if s.producers.len() > 0 && (now < s.sweptAt || now-s.sweptAt >= sweepInterval) {
+	if ordered.Len(&s.producers) > 0 && (now < s.sweptAt || now-s.sweptAt >= sweepInterval) {
 		s.sweptAt = now
 		s.dropProducers(func(p *Producer) bool { return p.Len(now) == 0 })
 	}
@@ -146,13 +147,13 @@ func (s *Stream) ForgetProducers() { s.dropProducers(func(*Producer) bool { retu
 
 func (s *Stream) dropProducers(drop func(*Producer) bool) {
 	var gone []*Producer
-	for item := range s.producers.each {
+	for item := range ordered.All(&s.producers) {
 		if p := item.value; drop(p) {
 			gone = append(gone, p)
 		}
 	}
 	for _, p := range gone {
-		s.producers.delete(byName[*Producer]{name: p.Name})
+		ordered.Delete(&s.producers, byName[*Producer]{name: p.Name})
 		s.bytes -= producerBytes + len(p.Name)
 		for _, m := range p.messages {
 			s.bytes -= messageBytes + len(m.name)

@@ -6,6 +6,8 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
+
+	"github.com/understudy-db/understudy/datatypes/ordered"
 )
 
 func TestProducersAgainstModel(t *testing.T) {
@@ -47,7 +49,7 @@ func TestProducersAgainstModel(t *testing.T) {
 			s.Remember([]byte(producer), []byte(name), id, now)
 			sent := append(slices.DeleteFunc(model[producer], func(m message) bool { return m.name == name }), message{name, id, now + 1000*duration})
 			model[producer] = sent[max(len(sent)-most, 0):]
-			for item := range s.producers.each {
+			for item := range ordered.All(&s.producers) {
 				if item.value.Len(now-sweepInterval) == 0 && len(item.value.messages) > 0 {
 					t.Fatalf("step %d: %s has been quiet for a second, and is still held", step, item.name)
 				}
@@ -60,7 +62,7 @@ func TestProducersAgainstModel(t *testing.T) {
 			}
 		}
 		size := 0
-		for item := range s.producers.each {
+		for item := range ordered.All(&s.producers) {
 			size += producerBytes + 2 + len(item.value.messages)*(messageBytes+2)
 		}
 		if got := describe(s, now); !slices.Equal(got, want) || s.bytes != size || !slices.Equal(describe(frozen, frozenAt), frozenAs) {

@@ -1,6 +1,10 @@
 package stream
 
-import "math/bits"
+import (
+	"math/bits"
+
+	"github.com/understudy-db/understudy/datatypes/ordered"
+)
 
 // Redis indexes its blocks in a compressed radix tree of their 16-byte IDs, and XINFO counts the
 // nodes of that tree. One starts at the root, at each whole ID, and on both sides of each byte at
@@ -53,10 +57,10 @@ func (s *Stream) nearestBlock(id ID, limit int) (nearest ID, common int) {
 	ms, seq := all>>(8*limit), all>>(8*max(limit-8, 0))
 	if least := (ID{id.Ms &^ ms, id.Seq &^ seq}); s.head != nil && s.head.first.Less(least) {
 		before, _ := least.Prev()
-		consider(s.blocks.floor(blockRef{first: before}))
+		consider(ordered.Floor(&s.blocks, blockRef{first: before}))
 	}
 	if after, ok := (ID{id.Ms | ms, id.Seq | seq}).Next(); ok {
-		consider(s.blocks.ceiling(blockRef{first: after}))
+		consider(ordered.Ceiling(&s.blocks, blockRef{first: after}))
 	}
 	return nearest, common
 }

@@ -5,6 +5,7 @@ import (
 	"iter"
 
 	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/datatypes/ordered"
 	"github.com/understudy-db/understudy/datatypes/sorted"
 )
 
@@ -27,11 +28,11 @@ type Stream struct {
 	length     int
 	bytes      int
 	radixNodes int // not counting the root
-	blocks     ordered[blockRef]
+	blocks     ordered.Set[blockRef]
 	head, tail *Block // the ends of blocks, where nearly all work is done
 	spare      *Block // the last one trimmed, whose buffers the next one takes
-	groups     ordered[byName[*Group]]
-	producers  ordered[byName[*Producer]]
+	groups     ordered.Set[byName[*Group]]
+	producers  ordered.Set[byName[*Producer]]
 	sweptAt    int64 // when producers was last cleared of what had expired
 }
 
@@ -40,8 +41,8 @@ type blockRef struct {
 	block *Block
 }
 
-func (r blockRef) before(other blockRef) bool { return r.first.Less(other.first) }
-func (r blockRef) sortKey() sorted.Key        { return r.first.sortKey() }
+func (r blockRef) Before(other blockRef) bool { return r.first.Less(other.first) }
+func (r blockRef) SortKey() sorted.Key        { return r.first.SortKey() }
 
 // Type is the type of every Stream.
 var Type = &datatypes.Type{Name: "stream", KeepEmpty: true, New: func() datatypes.Value { return new(Stream) }}
@@ -68,7 +69,7 @@ func (*Stream) Encoding() string { return "stream" }
 func (s *Stream) Fork() datatypes.Value {
 	f := *s
 	f.mark, f.spare = new(datatypes.ForkMark), nil
-	f.blocks, f.groups, f.producers = s.blocks.fork(), s.groups.fork(), s.producers.fork()
+	f.blocks, f.groups, f.producers = ordered.Fork(&s.blocks), ordered.Fork(&s.groups), ordered.Fork(&s.producers)
 	return &f
 }
 
@@ -159,7 +160,7 @@ func (s *Stream) startBlock(id ID, fields [][]byte) {
 	}
 	b.reset(s.mark, id, fields)
 	s.radixNodes += s.radixNodesFor(id)
-	s.blocks.put(blockRef{id, b})
+	ordered.Put(&s.blocks, blockRef{id, b})
 	s.bytes += b.size()
 	if s.tail = b; s.head == nil {
 		s.head = b
@@ -173,19 +174,19 @@ func (s *Stream) writable(b *Block) *Block {
 	}
 	c := b.clone(s.mark)
 	s.bytes += c.size() - b.size()
-	s.blocks.put(blockRef{c.first, c})
+	ordered.Put(&s.blocks, blockRef{c.first, c})
 	s.findEnds()
 	return c
 }
 
 func (s *Stream) findEnds() {
-	head, _ := s.blocks.min()
-	tail, _ := s.blocks.max()
+	head, _ := ordered.Min(&s.blocks)
+	tail, _ := ordered.Max(&s.blocks)
 	s.head, s.tail = head.block, tail.block
 }
 
 func (s *Stream) dropBlock(b *Block) {
-	s.blocks.delete(blockRef{first: b.first})
+	ordered.Delete(&s.blocks, blockRef{first: b.first})
 	s.findEnds()
 	s.radixNodes -= s.radixNodesFor(b.first)
 	s.length -= b.live
@@ -201,7 +202,7 @@ func (s *Stream) blockOf(id ID) *Block {
 	if s.tail != nil && !id.Less(s.tail.first) {
 		return s.tail
 	}
-	ref, _ := s.blocks.floor(blockRef{first: id})
+	ref, _ := ordered.Floor(&s.blocks, blockRef{first: id})
 	return ref.block
 }
 
@@ -211,7 +212,7 @@ func (s *Stream) blockAfter(b *Block) *Block {
 		return nil
 	}
 	after, _ := b.last.Next()
-	next, _ := s.blocks.ceiling(blockRef{first: after})
+	next, _ := ordered.Ceiling(&s.blocks, blockRef{first: after})
 	return next.block
 }
 
@@ -257,7 +258,7 @@ func (s *Stream) Range(lo, hi ID) iter.Seq[Entry] {
 		if b := s.blockOf(lo); b != nil {
 			start.first = b.first
 		}
-		for ref := range s.blocks.from(start) {
+		for ref := range ordered.From(&s.blocks, start) {
 			b, i := ref.block, ref.block.skip
 			if b.first.Less(lo) {
 				i, _ = b.search(lo)
@@ -274,7 +275,7 @@ func (s *Stream) Range(lo, hi ID) iter.Seq[Entry] {
 // ReverseRange is Range from hi down to lo.
 func (s *Stream) ReverseRange(lo, hi ID) iter.Seq[Entry] {
 	return func(yield func(Entry) bool) {
-		for ref := range s.blocks.downFrom(blockRef{first: hi}) {
+		for ref := range ordered.DownFrom(&s.blocks, blockRef{first: hi}) {
 			b, end := ref.block, len(ref.block.offsets)
 			if hi.Less(b.last) {
 				after, _ := hi.Next()
@@ -320,12 +321,12 @@ func (s *Stream) removeAt(b *Block, i int) *Block {
 }
 
 // BlockCount counts the blocks.
-func (s *Stream) BlockCount() int { return s.blocks.len() }
+func (s *Stream) BlockCount() int { return ordered.Len(&s.blocks) }
 
 // Blocks yields the blocks in order.
 func (s *Stream) Blocks() iter.Seq[*Block] {
 	return func(yield func(*Block) bool) {
-		for ref := range s.blocks.each {
+		for ref := range ordered.All(&s.blocks) {
 			if !yield(ref.block) {
 				return
 			}

@@ -20,14 +20,14 @@ type keyIndex struct {
 }
 
 func (x *keyIndex) note(key []byte, exists bool) {
-	slot, before := Slot(key), x.keys.Len()
+	slot, before := Slot(key), sorted.Len(&x.keys)
 	if exists {
 		name := bytes.Clone(key)
-		x.keys.Put(sorted.Key{Major: uint64(slot), Name: name}, &name)
+		sorted.Put(&x.keys, sorted.Key{Major: uint64(slot), Name: name}, &name)
 	} else {
-		x.keys.Delete(sorted.Key{Major: uint64(slot), Name: key})
+		sorted.Delete(&x.keys, sorted.Key{Major: uint64(slot), Name: key})
 	}
-	x.counts[slot] += x.keys.Len() - before
+	x.counts[slot] += sorted.Len(&x.keys) - before
 }
 
 // KeyChanged is for engine.Observer, as the next three are.
@@ -62,7 +62,7 @@ func (n *Node) CountKeys(slot int) int { return n.keyIndex().counts[slot] }
 // Keys lists at most limit of them.
 func (n *Node) Keys(slot, limit int) (keys []string) {
 	limit = min(limit, n.CountKeys(slot))
-	n.keyIndex().keys.Ascend(sorted.Key{Major: uint64(slot)}, func(name *[]byte) bool {
+	sorted.Ascend(&n.keyIndex().keys, sorted.Key{Major: uint64(slot)}, func(name *[]byte) bool {
 		if len(keys) < limit {
 			keys = append(keys, string(*name))
 		}

@@ -1,4 +1,4 @@
-package stream
+package ordered
 
 import (
 	"math/rand/v2"
@@ -10,14 +10,14 @@ import (
 
 type numbered struct{ key, version int }
 
-func (n numbered) before(other numbered) bool { return n.key < other.key }
-func (n numbered) sortKey() sorted.Key        { return sorted.Key{Major: sorted.Signed(int64(n.key))} }
+func (n numbered) Before(other numbered) bool { return n.key < other.key }
+func (n numbered) SortKey() sorted.Key        { return sorted.Key{Major: sorted.Signed(int64(n.key))} }
 
-func TestOrderedAgainstSlice(t *testing.T) {
+func TestSetAgainstSlice(t *testing.T) {
 	for seed := range uint64(6) {
 		r := rand.New(rand.NewPCG(seed, 0))
-		o, model := new(ordered[numbered]), []numbered{}
-		frozen := map[*ordered[numbered]][]numbered{}
+		o, model := new(Set[numbered]), []numbered{}
+		frozen := map[*Set[numbered]][]numbered{}
 		for step := range 6000 {
 			// Phases of growing and shrinking, at the ends or anywhere.
 			key, adding := r.IntN(2000), r.IntN(10) < []int{9, 1}[step/1000%2]
@@ -41,32 +41,32 @@ func TestOrderedAgainstSlice(t *testing.T) {
 			if had {
 				end++
 			}
-			same("get", i, had)(o.get(item))
-			same("ceiling", i, true)(o.ceiling(item))
-			same("floor", end-1, true)(o.floor(item))
-			same("min", 0, true)(o.min())
-			same("max", len(model)-1, true)(o.max())
+			same("get", i, had)(Get(o, item))
+			same("ceiling", i, true)(Ceiling(o, item))
+			same("floor", end-1, true)(Floor(o, item))
+			same("min", 0, true)(Min(o))
+			same("max", len(model)-1, true)(Max(o))
 			if step%50 == 0 {
-				down := slices.Collect(o.downFrom(item))
-				if slices.Reverse(down); !slices.Equal(down, model[:end]) || !slices.Equal(slices.Collect(o.from(item)), model[i:]) {
+				down := slices.Collect(DownFrom(o, item))
+				if slices.Reverse(down); !slices.Equal(down, model[:end]) || !slices.Equal(slices.Collect(From(o, item)), model[i:]) {
 					t.Fatalf("seed %d, step %d: a walk from %d is wrong", seed, step, key)
 				}
 			}
 			if r.IntN(300) == 0 {
-				fork := o.fork()
+				fork := Fork(o)
 				frozen[o], o = slices.Clone(model), &fork
 			}
 			if adding {
-				same("put", i, had)(o.put(item))
+				same("put", i, had)(Put(o, item))
 				model = slices.Replace(model, i, end, item)
 			} else {
-				same("delete", i, had)(o.delete(item))
+				same("delete", i, had)(Delete(o, item))
 				model = slices.Delete(model, i, end)
 			}
 		}
 		frozen[o] = model
 		for o, model := range frozen {
-			if !slices.Equal(slices.Collect(o.each), model) || o.len() != len(model) {
+			if !slices.Equal(slices.Collect(All(o)), model) || Len(o) != len(model) {
 				t.Fatalf("seed %d: a frozen set changed", seed)
 			}
 		}
