@@ -13,7 +13,7 @@ import (
 // These parameters read or write more of a Config than one field.
 
 // portParameter is a port that may also be "auto".
-func portParameter(name, initial string, at func(*Config) (port *int, auto *bool)) parameter {
+func portParameter(name, initial string, at func(*Config) (port *int, auto *bool)) *parameter {
 	p := field(name, initial, integer[int](0, math.MaxUint16), func(c *Config) *int {
 		port, _ := at(c)
 		return port
@@ -36,9 +36,9 @@ func portParameter(name, initial string, at func(*Config) (port *int, auto *bool
 	return p
 }
 
-func seedParameter() parameter {
+func seedParameter() *parameter {
 	get := func(c *Config) string { return strconv.FormatUint(c.Seed, 10) }
-	return parameter{
+	return &parameter{
 		name: "seed",
 		get:  get,
 		set: func(c *Config, text string) error {
@@ -58,12 +58,12 @@ func seedParameter() parameter {
 	}
 }
 
-func dirParameter() parameter {
+func dirParameter() *parameter {
 	get := func(c *Config) string {
 		dir, _ := filepath.Abs(c.Dir) // empty, as in Redis, if the working directory is gone
 		return dir
 	}
-	return parameter{
+	return &parameter{
 		name: "dir",
 		get:  get,
 		set: func(c *Config, text string) error {
@@ -89,7 +89,7 @@ func dirParameter() parameter {
 }
 
 // bufferLimitParameter changes only the classes that a value names.
-func bufferLimitParameter() parameter {
+func bufferLimitParameter() *parameter {
 	describe := func(c *Config, replica string, size func(uint64) string) []string {
 		var lines []string
 		for class, name := range [...]string{"normal", replica, "pubsub"} {
@@ -98,7 +98,7 @@ func bufferLimitParameter() parameter {
 		}
 		return lines
 	}
-	return parameter{
+	return &parameter{
 		name:    "client-output-buffer-limit",
 		initial: "normal 0 0 0 replica 256mb 64mb 60 pubsub 32mb 8mb 60",
 		traits:  manyWords,

@@ -52,7 +52,7 @@ func (c *Config) LoadOf(m *Module) Load {
 }
 
 // modulesParameter is "none", or names with spaces or commas between them. Unless it is given, Has goes by the version.
-func modulesParameter() parameter {
+func modulesParameter() *parameter {
 	get := func(c *Config) string {
 		var names []string
 		for _, m := range c.table.modules {
@@ -87,7 +87,7 @@ func modulesParameter() parameter {
 		}
 		return []string{get(c)}
 	}
-	return parameter{name: "modules", traits: immutable | hidden | manyWords, get: get, set: set, spell: spell}
+	return &parameter{name: "modules", traits: immutable | hidden | manyWords, get: get, set: set, spell: spell}
 }
 
 // loadModule applies a loadmodule line. No file is opened: its name says which of ours is meant.
@@ -130,7 +130,7 @@ func (c *Config) loadModule(values []string) error {
 
 func (c *Config) applyModuleArgument(m *Module, pair []string) error {
 	rows := c.table.all().rows
-	i := slices.IndexFunc(rows, func(p parameter) bool {
+	i := slices.IndexFunc(rows, func(p *parameter) bool {
 		return p.module == m && (strings.EqualFold(pair[0], p.name) || p.argument != "" && strings.EqualFold(pair[0], p.argument))
 	})
 	switch {

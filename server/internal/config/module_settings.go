@@ -4,7 +4,7 @@ package config
 type Parameter struct{ row parameter }
 
 // Immutable returns p as one that is set only at the start.
-func (p Parameter) Immutable() Parameter { return Parameter{p.row.is(immutable)} }
+func (p Parameter) Immutable() Parameter { return Parameter{*p.row.is(immutable)} }
 
 // Argument returns p with the name by which a loadmodule line may set it, as "RETENTION_POLICY".
 func (p Parameter) Argument(name string) Parameter {
@@ -43,7 +43,7 @@ func Custom[T any](name string, initial T, parse func(string) (T, error), format
 }
 
 func added[T any](name string, initial T, k kind[T]) (Parameter, Value[T]) {
-	return Parameter{stored(name, k.format(initial), k)}, func(c *Config) T {
+	return Parameter{*stored(name, k.format(initial), k)}, func(c *Config) T {
 		text, set := c.stored[name]
 		if !set {
 			return initial
@@ -89,4 +89,4 @@ func (c *Config) Stored(name string) string {
 }
 
 // Hidden returns p as one that no pattern of CONFIG GET matches.
-func (p Parameter) Hidden() Parameter { return Parameter{p.row.is(hidden)} }
+func (p Parameter) Hidden() Parameter { return Parameter{*p.row.is(hidden)} }

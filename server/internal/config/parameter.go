@@ -3,12 +3,13 @@ package config
 import (
 	"cmp"
 	"fmt"
-	"github.com/understudy-db/understudy/server/internal/release"
 	"iter"
 	"maps"
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/understudy-db/understudy/server/internal/release"
 )
 
 // A parameter is one row of the table.
@@ -38,27 +39,27 @@ const (
 	unhonoured                    // inert, and more than tuning: a value but the default gets a warning at the start, and an error from CONFIG SET
 )
 
-func (p parameter) is(t traits) parameter {
+func (p *parameter) is(t traits) *parameter {
 	p.traits |= t
 	return p
 }
 
-func (p parameter) aka(alias string) parameter {
+func (p *parameter) aka(alias string) *parameter {
 	p.alias = alias
 	return p
 }
 
-func (p parameter) checked(check func(*Config) error) parameter {
+func (p *parameter) checked(check func(*Config) error) *parameter {
 	p.check = check
 	return p
 }
 
-func (p parameter) honouredIf(honours func(*Config) bool) parameter {
+func (p *parameter) honouredIf(honours func(*Config) bool) *parameter {
 	p.honours = honours
 	return p.is(unhonoured)
 }
 
-func (p parameter) refusedWith(why Reason) parameter {
+func (p *parameter) refusedWith(why Reason) *parameter {
 	p.refusal = why
 	return p.is(unhonoured)
 }
@@ -78,8 +79,8 @@ func (p *parameter) assign(c *Config, text string) error {
 }
 
 // declare makes a parameter whose value has kind k and is kept by load and store.
-func declare[T any](name, initial string, k kind[T], load func(*Config) T, store func(*Config, T)) parameter {
-	p := parameter{
+func declare[T any](name, initial string, k kind[T], load func(*Config) T, store func(*Config, T)) *parameter {
+	p := &parameter{
 		name:    name,
 		initial: initial,
 		get:     func(c *Config) string { return k.format(load(c)) },
@@ -104,12 +105,12 @@ func declare[T any](name, initial string, k kind[T], load func(*Config) T, store
 }
 
 // field declares a parameter that is a field of Config.
-func field[T any](name, initial string, k kind[T], at func(*Config) *T) parameter {
+func field[T any](name, initial string, k kind[T], at func(*Config) *T) *parameter {
 	return declare(name, initial, k, func(c *Config) T { return *at(c) }, func(c *Config, v T) { *at(c) = v })
 }
 
 // stored declares a parameter that has no effect here.
-func stored[T any](name, initial string, k kind[T]) parameter {
+func stored[T any](name, initial string, k kind[T]) *parameter {
 	load := func(c *Config) T {
 		text, ok := c.stored[name]
 		if !ok {
@@ -131,7 +132,7 @@ func (c *Config) store(name, text string) {
 
 // A table is every parameter, with the defaults that follow from them.
 type table struct {
-	effective []parameter
+	effective []*parameter
 	// all has the stored parameters too. A start needs none of those unless it sets one, so they are made on first use.
 	all                  func() *index
 	modules              []*Module
@@ -139,7 +140,7 @@ type table struct {
 }
 
 type index struct {
-	rows   []parameter
+	rows   []*parameter
 	byName map[string]*parameter // aliases too
 }
 
@@ -150,8 +151,8 @@ func newTable(additions []Addition) *table {
 	t := &table{effective: effectiveParameters()}
 	t.all = sync.OnceValue(func() *index { return newIndex(t.effective, additions) })
 	t.standalone.table = t
-	for i := range t.effective {
-		if p := &t.effective[i]; p.initial != "" && p.set(&t.standalone, p.initial) != nil {
+	for _, p := range t.effective {
+		if p.initial != "" && p.set(&t.standalone, p.initial) != nil {
 			panic("config: bad default for " + p.name)
 		}
 	}
@@ -166,7 +167,7 @@ func newTable(additions []Addition) *table {
 	return t
 }
 
-func newIndex(effective []parameter, additions []Addition) *index {
+func newIndex(effective []*parameter, additions []Addition) *index {
 	all := &index{rows: slices.Concat(effective, storedParameters())}
 	for _, a := range additions {
 		if a.Settings == nil {
@@ -174,12 +175,11 @@ func newIndex(effective []parameter, additions []Addition) *index {
 		}
 		for _, p := range a.Settings() {
 			p.row.module = a.Module
-			all.rows = append(all.rows, p.row)
+			all.rows = append(all.rows, &p.row)
 		}
 	}
 	all.byName = make(map[string]*parameter, 2*len(all.rows))
-	for i := range all.rows {
-		p := &all.rows[i]
+	for _, p := range all.rows {
 		if all.byName[p.name] = p; p.alias != "" {
 			all.byName[p.alias] = p
 		}
@@ -191,8 +191,8 @@ func (c *Config) lookup(name string) *parameter { return c.table.all().byName[st
 
 // lookupAtStart is lookup for a directive, which seldom needs the index.
 func (c *Config) lookupAtStart(name string) *parameter {
-	for i := range c.table.effective {
-		if p := &c.table.effective[i]; p.name == name {
+	for _, p := range c.table.effective {
+		if p.name == name {
 			return p
 		}
 	}

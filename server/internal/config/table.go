@@ -12,7 +12,7 @@ import (
 const maxDatabases = 1 << 20
 
 // effectiveParameters declares the parameters that change what the server does.
-func effectiveParameters() []parameter {
+func effectiveParameters() []*parameter {
 	var (
 		flag         = yesNo()
 		text         = plainText()
@@ -31,7 +31,7 @@ func effectiveParameters() []parameter {
 		aofName      = except(baseName("appendfilename", "filename"), "", "appendfilename can't be empty")
 		aofDir       = except(baseName("appenddirname", "dirname"), "", "appenddirname can't be empty")
 	)
-	return []parameter{
+	return []*parameter{
 		portParameter("port", "6379", func(c *Config) (*int, *bool) { return &c.Port, &c.PortAuto }),
 		field("bind", "127.0.0.1 -::1", bindAddresses(), func(c *Config) *[]string { return &c.Bind }),
 		field("bind-source-addr", "", text, func(c *Config) *string { return &c.BindSourceAddr }),

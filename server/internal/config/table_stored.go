@@ -4,14 +4,14 @@ import "math"
 
 // storedParameters declares the parameters that tune parts of Redis which this
 // server does not have. They are validated as Redis does, and kept for CONFIG GET.
-func storedParameters() []parameter {
+func storedParameters() []*parameter {
 	var (
 		flag  = yesNo()
 		text  = plainText()
 		small = integer[int64](0, math.MaxInt32)
 		count = integer[int64](0, math.MaxInt64)
 	)
-	return []parameter{
+	return []*parameter{
 		// Threads, the event loop and the process.
 		stored("io-threads", "1", integer[int64](1, 128)).is(immutable),
 		stored("lookahead", "16", integer[int64](1, math.MaxInt32)),

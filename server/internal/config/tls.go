@@ -47,7 +47,7 @@ func (t *TLS) usesMade() bool {
 	return t.made != nil && t.Given == nil && t.CertFile == "" && t.KeyFile == ""
 }
 
-func tlsPortParameter() parameter {
+func tlsPortParameter() *parameter {
 	p := portParameter("tls-port", "0", func(c *Config) (*int, *bool) { return &c.TLS.Port, &c.TLS.PortAuto })
 	set := p.set
 	p.set = func(c *Config, text string) error {
@@ -60,7 +60,7 @@ func tlsPortParameter() parameter {
 	return p
 }
 
-func authClientsParameter() parameter {
+func authClientsParameter() *parameter {
 	p := field("tls-auth-clients", "yes", enum[ClientAuth]("no", "yes", "optional"), func(c *Config) *ClientAuth { return &c.TLS.AuthClients })
 	set := p.set
 	p.set = func(c *Config, text string) error {

@@ -24,7 +24,7 @@ func (c *Config) NewUsersChannels() PubsubDefault {
 	return cmp.Or(c.ACLPubsubDefault, AllChannels)
 }
 
-func pubsubDefaultParameter() parameter {
+func pubsubDefaultParameter() *parameter {
 	return declare("acl-pubsub-default", "", enum[PubsubDefault]("allchannels", "resetchannels"),
 		func(c *Config) PubsubDefault { return c.NewUsersChannels() - AllChannels },
 		func(c *Config, index PubsubDefault) { c.ACLPubsubDefault = AllChannels + index })
