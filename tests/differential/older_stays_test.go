@@ -10,7 +10,7 @@ import (
 )
 
 // This file is all that stays as 8.8 has it when we stand in for an older release, and is therefore
-// not drawn or not compared. docs/versions.md has the same list.
+// not drawn or not compared. docs/differences.md has the same list.
 
 // forRelease changes an episode to suit an older release.
 func (g *generator) forRelease(e episode) episode {

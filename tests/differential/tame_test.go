@@ -10,7 +10,7 @@ import (
 // This file keeps episodes from depending on the clock or on Redis's hash seed.
 
 // tame replaces arguments whose outcome is a race against the clock, a reply of gigabytes,
-// or one of the known differences in docs/compatibility.md.
+// or one of the known differences in docs/differences.md.
 func (g *generator) tame(c *command, args []string) {
 	for i, arg := range args {
 		if c.name == "hello" && strings.EqualFold(arg, "AUTH") { // see undrawn

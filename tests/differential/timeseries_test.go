@@ -20,7 +20,7 @@ var timeseriesModule = &module{
 	},
 }
 
-// A sampler draws the arguments of this module. docs/modules.md lists the faults of Redis that it keeps clear of,
+// A sampler draws the arguments of this module. docs/differences.md lists the faults of Redis that it keeps clear of,
 // for which an episode has some traits: each excludes one half of a pair that does not go together.
 type sampler struct{ *generator }
 

@@ -116,7 +116,7 @@ func TestANewModulePassesTheExamples(t *testing.T) {
 		"GIT_CONFIG_COUNT": "1", "GIT_CONFIG_KEY_0": "url.file://" + repository + ".insteadOf", "GIT_CONFIG_VALUE_0": "https://" + module} {
 		t.Setenv(name, value)
 	}
-	for _, page := range []string{"README.md", "docs/install.md"} {
+	for _, page := range []string{"README.md", "docs/go.md"} {
 		t.Run(filepath.Base(page), func(t *testing.T) {
 			dir := t.TempDir()
 			write(t, filepath.Join(dir, "example_test.go"), example(t, page))
