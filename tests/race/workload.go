@@ -17,6 +17,7 @@ type workload struct {
 	name              string
 	clients, pipeline int
 	distinct          int // commands encoded ahead, over all clients
+	client            int // whose commands are being encoded
 	script            string
 	named             map[string]string // words that stand for any bytes
 	setup             []repeated
@@ -32,12 +33,12 @@ type repeated struct {
 type template [][]piece
 
 type piece struct {
-	kind string // "" for text
-	text string
-	n    int
+	kind    string // "" for text
+	text    string
+	n, most int
 }
 
-var placeholder = regexp.MustCompile(`\{(i|mod|div|rand|bytes|client|next|sha):?(\d*)\}`)
+var placeholder = regexp.MustCompile(`\{(i|mod|div|add|rand|pick|bytes|client|next|sha):?(\d*)-?(\d*)\}`)
 
 func readWorkloads(path string) ([]*workload, error) {
 	text, err := os.ReadFile(path)
@@ -93,6 +94,7 @@ func (w *workload) parse(command string) (t template) {
 		for _, m := range placeholder.FindAllStringSubmatchIndex(word, -1) {
 			p := piece{kind: word[m[2]:m[3]]}
 			p.n, _ = strconv.Atoi(word[m[4]:m[5]])
+			p.most, _ = strconv.Atoi(word[m[6]:m[7]])
 			if p.kind == "sha" {
 				p = piece{text: fmt.Sprintf("%x", sha1.Sum([]byte(w.script)))}
 			}
@@ -104,7 +106,7 @@ func (w *workload) parse(command string) (t template) {
 	return t
 }
 
-// encode appends the command as RESP; i is the repeat count in setup, the client in run.
+// encode appends the command as RESP; i is the repeat count in setup, and the client's count of cycles in run.
 func (w *workload) encode(out []byte, t template, i int, random *rand.Rand) []byte {
 	out = append(strconv.AppendInt(append(out, '*'), int64(len(t)), 10), "\r\n"...)
 	var word []byte
@@ -117,7 +119,11 @@ func (w *workload) encode(out []byte, t template, i int, random *rand.Rand) []by
 				word = append(word, p.text...)
 				continue
 			case "bytes":
-				for range p.n {
+				n := p.n
+				if p.most > n {
+					n += random.IntN(p.most - n + 1)
+				}
+				for range n {
 					word = append(word, byte('a'+random.IntN(26)))
 				}
 				continue
@@ -125,10 +131,16 @@ func (w *workload) encode(out []byte, t template, i int, random *rand.Rand) []by
 				number = i % p.n
 			case "div":
 				number = i / p.n
+			case "add":
+				number = i + p.n
+			case "pick":
+				number = rand.New(rand.NewPCG(uint64(i), uint64(w.client))).IntN(p.n)
+			case "client":
+				number = w.client
 			case "rand":
 				number = random.IntN(p.n)
 			case "next":
-				number = (i + 1) % w.clients
+				number = (w.client + 1) % w.clients
 			}
 			word = strconv.AppendInt(word, int64(number), 10)
 		}
@@ -143,10 +155,11 @@ func (w *workload) batches() [][][]byte {
 	random := rand.New(rand.NewPCG(1, 2))
 	all := make([][][]byte, w.clients)
 	for client := range all {
+		w.client = client
 		for sent := 0; sent*w.clients < w.distinct || sent%len(w.run) != 0; {
 			var batch []byte
 			for range w.pipeline {
-				batch = w.encode(batch, w.run[sent%len(w.run)], client, random)
+				batch = w.encode(batch, w.run[sent%len(w.run)], sent/len(w.run), random)
 				sent++
 			}
 			all[client] = append(all[client], batch)
