@@ -14,6 +14,7 @@ import (
 	"github.com/understudy-db/understudy/server/internal/config"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/host"
+	"github.com/understudy-db/understudy/server/internal/replication"
 	"github.com/understudy-db/understudy/server/internal/resp"
 	"github.com/understudy-db/understudy/server/internal/spec"
 	"github.com/understudy-db/understudy/server/internal/storage"
@@ -127,10 +128,10 @@ func Version() string {
 		spec.Latest, b.Commit, modified, strconv.IntSize, host.BuildID(), b.Version)
 }
 
-// Shutdown does what a signal does to redis-server: it saves as the settings say, and
-// begins to close the server. If saving fails, the server carries on.
+// Shutdown does what a signal does to redis-server: it waits for replicas that lag, saves as the settings
+// say, and begins to close the server. If saving fails, or a client aborts the wait, the server carries on.
 func (s *Server) Shutdown(signal os.Signal) (err error) {
-	e := s.engine
+	e, waiting, outcome := s.engine, false, make(chan error, 1)
 	e.Do(func() {
 		err = errors.New("internal error while shutting down") // unless Shutdown returns
 		name, flags := "SIGTERM", e.Config.ShutdownOnSigterm
@@ -138,9 +139,17 @@ func (s *Server) Shutdown(signal os.Signal) (err error) {
 			name, flags = "SIGINT", e.Config.ShutdownOnSigint
 		}
 		e.Log.Warningf("Received %s scheduling shutdown...", name)
-		err = storage.Of(e).Shutdown(flags)
+		waiting, err = replication.Shutdown(e, flags, func(err error) { outcome <- err })
 	})
-	return err
+	if !waiting {
+		return err
+	}
+	select {
+	case err = <-outcome:
+		return err
+	case <-s.done:
+		return s.Err()
+	}
 }
 
 // Done is closed once the server has closed, as it also does when a client sends SHUTDOWN.

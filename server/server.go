@@ -202,7 +202,7 @@ func (s *Server) Dial(ctx context.Context, network, addr string) (net.Conn, erro
 }
 
 // Close ends every connection and waits until the server has no goroutine left. It may be called more than once.
-// It saves as [Server.Shutdown] does, but closes even if that fails; [Server.Err] then tells why.
+// It saves as [Server.Shutdown] does, but waits for no replica, and closes even if saving fails; [Server.Err] then tells why.
 func (s *Server) Close() {
 	s.closing.Do(func() {
 		s.engine.Close()

@@ -72,6 +72,7 @@ type Config struct {
 	HideUserDataFromLog bool
 	ShutdownOnSigint    ShutdownFlags
 	ShutdownOnSigterm   ShutdownFlags
+	ShutdownTimeout     Seconds
 	Hz                  int
 
 	// Keys and memory.

@@ -80,6 +80,7 @@ func effectiveParameters() []*parameter {
 		field("hide-user-data-from-log", "no", flag, func(c *Config) *bool { return &c.HideUserDataFromLog }),
 		field("shutdown-on-sigint", "default", shutdownFlags(), func(c *Config) *ShutdownFlags { return &c.ShutdownOnSigint }),
 		field("shutdown-on-sigterm", "default", shutdownFlags(), func(c *Config) *ShutdownFlags { return &c.ShutdownOnSigterm }),
+		field("shutdown-timeout", "10", integer[Seconds](0, math.MaxInt32), func(c *Config) *Seconds { return &c.ShutdownTimeout }),
 		field("hz", "10", clamped(small, 1, 500), func(c *Config) *int { return &c.Hz }),
 
 		field("databases", "16", databases, func(c *Config) *int { return &c.Databases }).is(immutable),

@@ -81,7 +81,6 @@ func storedParameters() []*parameter {
 		stored("replica-full-sync-buffer-limit", "0", memory[int64](0)),
 		stored("replica-ignore-disk-write-errors", "no", flag),
 		stored("propagation-error-behavior", "ignore", enum[uint8]("ignore", "panic", "panic-on-replicas")).is(unhonoured),
-		stored("shutdown-timeout", "10", small), // a shutdown does not wait for replicas
 
 		// What passes between the nodes of a cluster, which here have no bus.
 		stored("cluster-config-file", "nodes.conf", text).is(immutable),

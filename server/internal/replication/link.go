@@ -64,7 +64,7 @@ func (l *link) step(ctx context.Context, f func() error) error {
 			switch {
 			case ctx.Err() != nil:
 				return errEnded
-			case n.held:
+			case n.held.Load():
 				released = n.nextProgress()
 			case n.pausesStream():
 				rested = time.After(pauseRest)

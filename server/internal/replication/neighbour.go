@@ -63,15 +63,15 @@ func (c *connection) meet(req Request) (o offer, err error) {
 // Hold stops the stream at this node until Release or a change of role: a primary sends none of
 // it, and a replica applies none. The links stay up.
 func (n *Node) Hold() {
-	if !n.held {
-		n.held, n.heldAt = true, n.offset
+	if !n.held.Swap(true) {
+		n.heldAt = n.offset
 		n.progressed()
 	}
 }
 
 // Release undoes Hold.
 func (n *Node) Release() {
-	n.held = false
+	n.held.Store(false)
 	for _, r := range n.replicas {
 		if r.stage == streaming && len(r.pending) > 0 {
 			n.stream(r)
@@ -80,7 +80,7 @@ func (n *Node) Release() {
 	n.progressed()
 }
 
-func (n *Node) withholds() bool { return n.held && n.link == nil }
+func (n *Node) withholds() bool { return n.held.Load() && n.link == nil }
 
 func (n *Node) nextProgress() <-chan struct{} {
 	if n.progress == nil {
@@ -118,7 +118,7 @@ func (n *Node) CatchUp(ctx context.Context) error {
 		var failure error
 		n.e.Do(func() {
 			switch {
-			case n.link != l || n.held || n.pausesStream():
+			case n.link != l || n.held.Load() || n.pausesStream():
 			case l.client != nil && (primary == nil || n.id == goal.id && n.offset >= goal.offset):
 			case l.state == "connect" && l.failure != nil && l.total > attempts:
 				failure = l.failure

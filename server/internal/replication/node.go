@@ -10,6 +10,7 @@ package replication
 
 import (
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/understudy-db/understudy/server/internal/config"
@@ -39,9 +40,9 @@ type Node struct {
 
 	e *engine.Engine
 	history
-	held   bool
-	heldAt int64 // the offset at which the hold began
-	drains int   // calls of Drain that are waiting
+	held   atomic.Bool // a primary in this process reads it without this lock
+	heldAt int64       // the offset at which the hold began
+	drains int         // calls of Drain that are waiting
 
 	// As a source of the stream.
 	peers    map[*engine.Client]*Replica // also those that have only sent REPLCONF
@@ -51,6 +52,7 @@ type Node struct {
 	pingedAt time.Duration
 	timer    *engine.Timer
 	failover *failover
+	shutdown *shutdown
 	encoded  []byte
 
 	link     *link         // nil on a primary
@@ -95,6 +97,7 @@ func Start(e *engine.Engine, load func() error) error {
 // Refresh is for engine.Engine.Refresh.
 func (n *Node) Refresh(*engine.Engine) {
 	n.AbortFailover("the server was reset")
+	n.AbortShutdown()
 	n.Release()
 }
 

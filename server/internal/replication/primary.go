@@ -71,6 +71,7 @@ func (n *Node) cleared(cl *engine.Client) {
 	if i := slices.Index(n.replicas, r); i >= 0 {
 		n.e.Log.Noticef("Connection with replica %s lost.", r.Address)
 		n.replicas = slices.Delete(n.replicas, i, i+1)
+		n.tryShutdown()
 	}
 }
 

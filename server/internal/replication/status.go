@@ -51,7 +51,7 @@ func (n *Node) BacklogMemory() int {
 
 // Status describes the node.
 func (n *Node) Status() Status {
-	s := Status{ID: n.id, FormerID: n.formerID, Offset: n.offset, FormerEnd: n.formerEnd, Backlog: -1, Failover: "no-failover", Held: n.held, GoodReplicas: -1}
+	s := Status{ID: n.id, FormerID: n.formerID, Offset: n.offset, FormerEnd: n.formerEnd, Backlog: -1, Failover: "no-failover", Held: n.held.Load(), GoodReplicas: -1}
 	if n.backlog != nil {
 		s.Backlog = len(n.backlog.ring)
 	}

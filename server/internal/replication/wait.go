@@ -31,6 +31,7 @@ func (n *Node) Ack(cl *engine.Client, applied, synced int64) {
 			}
 		}
 		n.tryFailover()
+		n.tryShutdown()
 	})
 }
 

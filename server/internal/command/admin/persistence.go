@@ -4,6 +4,7 @@ import (
 	"github.com/understudy-db/understudy/server/internal/command/handler"
 	"github.com/understudy-db/understudy/server/internal/config"
 	"github.com/understudy-db/understudy/server/internal/engine"
+	"github.com/understudy-db/understudy/server/internal/replication"
 	"github.com/understudy-db/understudy/server/internal/spec"
 	"github.com/understudy-db/understudy/server/internal/storage"
 )
@@ -91,14 +92,25 @@ func shutdown(c *call) error {
 	switch e := c.Engine; {
 	case abort && flags != 0 || flags&both == both:
 		return engine.ErrSyntax
+	case abort && replication.Of(e).AbortShutdown():
+		return c.Reply.OK()
 	case abort:
 		return engine.Error("ERR No shutdown in progress.")
 	case e.Script.Busy() != nil && flags&config.ShutdownNoSave == 0:
 		return e.Script.Busy()
 	}
 	c.Engine.Log.Noticef("User requested shutdown...")
-	if storage.Of(c.Engine).Shutdown(flags) != nil {
-		return engine.Error("ERR Errors trying to SHUTDOWN. Check logs.")
+	const failed engine.Error = "ERR Errors trying to SHUTDOWN. Check logs."
+	client, suspended := c.Client, false
+	waiting, err := replication.Shutdown(c.Engine, flags, func(err error) {
+		if suspended && err != nil {
+			client.Unblock(nil)
+		}
+	})
+	if suspended = waiting && c.CanBlock(); suspended { // success has no reply
+		return c.Suspend(0, func(*call) error { suspended = false; return failed })
+	} else if err != nil {
+		return failed
 	}
 	c.Client.Quit()
 	return nil

@@ -65,6 +65,9 @@ func infoServer(r *Report) {
 	r.Text("executable", host.Executable())
 	r.Text("config_file", cfg.File)
 	r.Zero("io_threads_active")
+	if left, waiting := replication.ShutdownIn(e); waiting {
+		r.Count("shutdown_in_milliseconds", left.Milliseconds())
+	}
 	var binds string
 	for _, address := range cfg.Bind {
 		binds += ",bind=" + address
