@@ -4,8 +4,10 @@ import (
 	"errors"
 	"regexp"
 	"regexp/syntax"
+	"slices"
 	"strconv"
 	"strings"
+	"unicode"
 )
 
 // The limits of a regular expression.
@@ -120,6 +122,7 @@ func translate(pattern string) (expression string, err error) {
 		groups   []int // where each open one begins in out
 		atom     = -1  // where the last thing that can be repeated begins
 		repeated bool
+		names    []string
 	)
 	for rest := pattern; rest != ""; {
 		if n := repetitionSize(rest); n > 0 && atom >= 0 {
@@ -146,6 +149,12 @@ func translate(pattern string) (expression string, err error) {
 					return "", ErrRegexpUnsupported
 				}
 				piece, n = "(?", 2
+				if name, size := groupName(rest); size > 0 {
+					if !isGroupName(name) || slices.Contains(names, name) {
+						return "", errInvalidRegexp
+					}
+					names, piece, n = append(names, name), "(", size // package regexp has other rules for names
+				}
 			}
 		case ')':
 			if len(groups) == 0 {
@@ -176,6 +185,27 @@ func translate(pattern string) (expression string, err error) {
 		out, rest, atom, repeated = out+piece, rest[n:], start, false
 	}
 	return out, nil
+}
+
+// groupName returns the name of the group with which s begins, and the length of its opening, or 0 if it has no name.
+func groupName(s string) (name string, n int) {
+	opening, _, closed := strings.Cut(s, ">")
+	for _, prefix := range [...]string{"(?P<", "(?<"} {
+		if name, found := strings.CutPrefix(opening, prefix); found && closed {
+			return name, len(opening) + 1
+		}
+	}
+	return "", 0
+}
+
+func isGroupName(name string) bool {
+	for i, r := range name {
+		mayFollow := unicode.IsNumber(r) || strings.ContainsRune(".[]", r)
+		if !unicode.IsLetter(r) && r != '_' && (i == 0 || !mayFollow) {
+			return false
+		}
+	}
+	return name != ""
 }
 
 func checkCounts(repetition string) error {
