@@ -71,7 +71,7 @@ func (c *Call) Changed(key []byte, event Event) {
 	}
 	c.Dirty(event.times())
 	if len(e.watchers)+len(e.Observers.ofKeys) > 0 {
-		c.SignalModified(key)
+		c.tellOf(key, true)
 	}
 	if notifies {
 		if c.notifyChange(key, event); outcome == keyspace.Emptied {
@@ -89,8 +89,8 @@ func (c *Call) Moved(db int, from, to []byte, left, arrived Event) {
 	inSource(func() { c.wakeImpatient(from) })
 	c.beginChange(to, arrived)
 	c.Dirty(1)
-	inSource(func() { c.SignalModified(from) })
-	c.SignalModified(to)
+	inSource(func() { c.tellOf(from, true) })
+	c.tellOf(to, true)
 	inSource(func() { c.Notify(from, left) })
 	c.notifyChange(to, arrived)
 }
@@ -123,9 +123,11 @@ func (c *Call) notifyOverwritten(key []byte, was *datatypes.Type) {
 	}
 }
 
-// SignalModified fails the transactions that watch key, and tells observers. Changed does it; so does Redis
-// for any key that a module has opened for writing, though nothing has changed.
-func (c *Call) SignalModified(key []byte) {
+// SignalModified is for a key that a module has opened for writing and left as it was. As in Redis,
+// that fails the transactions that watch it, and tells observers other than a ValueObserver.
+func (c *Call) SignalModified(key []byte) { c.tellOf(key, false) }
+
+func (c *Call) tellOf(key []byte, changed bool) {
 	e := c.Engine
 	if len(e.watchers) > 0 {
 		if watches := e.watchers[blocking.Key{DB: c.Index, Name: string(key)}]; watches != nil {
@@ -133,7 +135,9 @@ func (c *Call) SignalModified(key []byte) {
 		}
 	}
 	for _, o := range e.Observers.ofKeys {
-		o.KeyChanged(c, key)
+		if changed || !ignoresUnchanged(o) {
+			o.KeyChanged(c, key)
+		}
 	}
 }
 
@@ -157,7 +161,7 @@ func (c *Call) Drop(entry *keyspace.Entry, event Event) {
 	s := c.AsSystem()
 	s.Dropped(entry.Key, event)
 	s.Notify(entry.Key, event)
-	s.SignalModified(entry.Key)
+	s.tellOf(entry.Key, true)
 	s.wakeImpatient(entry.Key)
 	if lazy := &c.Config.Lazyfree; s.Propagating() {
 		s.AlsoPropagate([]byte(Removal(event.Class == config.EventExpired && lazy.Expire || event.Class == config.EventEvicted && lazy.Eviction))).Bytes(entry.Key)

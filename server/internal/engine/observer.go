@@ -15,6 +15,17 @@ type Observer interface {
 	Loaded(c *Call)
 }
 
+// A ValueObserver is an Observer that is not told of a write that left its key as it was.
+type ValueObserver interface {
+	Observer
+	IgnoreUnchanged()
+}
+
+func ignoresUnchanged(o Observer) bool {
+	_, ok := o.(ValueObserver)
+	return ok
+}
+
 // AllDatabases stands in place of a database's number.
 const AllDatabases = -1
 

@@ -24,6 +24,9 @@ func (k *Catalog) KeyChanged(c *engine.Call, key []byte) {
 	}
 }
 
+// IgnoreUnchanged is for engine.ValueObserver. Indexing a document again would move it last among ties.
+func (*Catalog) IgnoreUnchanged() {}
+
 // renaming returns the keys of a RENAME. Within an index it keeps a document's place in the order.
 func renaming(c *engine.Call) (from, to []byte) {
 	if c.Command == nil || c.Command.Name != "rename" && c.Command.Name != "renamenx" {
