@@ -163,6 +163,17 @@ func TestSeedRepeatsDraws(t *testing.T) {
 	}
 }
 
+func TestShuffleScramblesThePathsOfJSONGet(t *testing.T) {
+	c, seen := dial(t, server.Run(t, server.Config("shuffle", "yes"), server.Config("seed", "1"))), map[string]bool{}
+	c.Must(t, "JSON.SET", "j", "$", `{"a":1,"b":2}`)
+	for range 20 {
+		seen[c.Must(t, "JSON.GET", "j", "a", "b").Text] = true
+	}
+	if len(seen) != 2 || !seen[`{"a":1,"b":2}`] || !seen[`{"b":2,"a":1}`] {
+		t.Errorf("got %v", seen)
+	}
+}
+
 func TestShuffleScramblesOnlyWhatIsNotPromised(t *testing.T) {
 	for _, protocol := range []string{"2", "3"} {
 		plain, mixed := dial(t, server.Run(t)), dial(t, server.Run(t, server.Config("shuffle", "yes"), server.Config("seed", "1")))

@@ -90,6 +90,9 @@ func (r *request) writeMatches(matches []jsonpath.Match, legacy bool) error {
 // writeSeveral writes an object with a member for each path that is valid. They count as legacy paths only if all are.
 func (r *request) writeSeveral(doc *json.Document, paths [][]byte) error {
 	legacy := !slices.ContainsFunc(paths, func(path []byte) bool { return !jsonpath.IsLegacy(path) })
+	if r.Config.Shuffle { // Redis gives the members in hash order
+		r.Env.Rand.Shuffle(len(paths), func(i, j int) { paths[i], paths[j] = paths[j], paths[i] })
+	}
 	var seen pathSet
 	r.text.Begin('{')
 	for i, path := range paths {
