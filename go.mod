@@ -8,7 +8,6 @@ require (
 	github.com/google/btree v1.1.2
 	github.com/peterstace/simplefeatures v0.50.0
 	github.com/redis/go-redis/v9 v9.7.3
-	github.com/segmentio/asm v1.1.3
 	github.com/tidwall/redcon v1.6.4
 	github.com/zeebo/xxh3 v1.2.1
 	golang.org/x/sys v0.30.0

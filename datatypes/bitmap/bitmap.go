@@ -24,20 +24,7 @@ func (b Bitmap) Flip(i int64) { b[i>>3] ^= 0x80 >> (i & 7) }
 // Count counts the ones from bit first to bit last, both of which lie within b.
 func (b Bitmap) Count(first, last int64) int64 {
 	b = b[first>>3 : last>>3+1]
-	n := -int64(bits.OnesCount8(b[0]>>(8-first&7)) + bits.OnesCount8(b[len(b)-1]<<(1+last&7)))
-	ones := func(word []byte) int { return bits.OnesCount64(binary.LittleEndian.Uint64(word)) }
-	at := 0
-	for ; at <= len(b)-64; at += 64 {
-		w := (*[64]byte)(b[at : at+64 : at+64])
-		n += int64(ones(w[:]) + ones(w[8:]) + ones(w[16:]) + ones(w[24:]) + (ones(w[32:]) + ones(w[40:]) + ones(w[48:]) + ones(w[56:])))
-	}
-	for b = b[at:]; len(b) >= 8; b = b[8:] {
-		n += int64(ones(b))
-	}
-	for _, c := range b {
-		n += int64(bits.OnesCount8(c))
-	}
-	return n
+	return countOnes(b) - int64(bits.OnesCount8(b[0]>>(8-first&7))+bits.OnesCount8(b[len(b)-1]<<(1+last&7)))
 }
 
 // Index finds the first bit equal to bit from first to last, both of which lie within b, or returns -1.

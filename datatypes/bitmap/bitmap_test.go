@@ -21,7 +21,7 @@ func randomBitmap(r *rand.Rand, n int) Bitmap {
 func TestBitmapCountAndIndex(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 1))
 	for range 5000 {
-		b := randomBitmap(r, 1+r.IntN(1<<r.IntN(9)))
+		b := randomBitmap(r, 1+r.IntN(1<<r.IntN(12)))
 		last := r.Int64N(int64(8 * len(b)))
 		first := r.Int64N(last + 1)
 		count, index := int64(0), [2]int64{-1, -1}

@@ -1,15 +1,6 @@
 package bitmap
 
-import (
-	"crypto/subtle"
-	"encoding/binary"
-	"runtime"
-	"unsafe"
-
-	"github.com/segmentio/asm/mem"
-)
-
-// A Op combines bitmaps bit by bit.
+// An Op combines bitmaps bit by bit.
 type Op uint8
 
 // The operations of BITOP.
@@ -24,9 +15,8 @@ const (
 	One             // set in exactly one
 )
 
-// Every operation is made of copying, AND, OR and XOR, for which libraries have vector instructions.
-// bitBlock is as much as is combined at a time, so that the partial result stays in the nearest cache.
-const bitBlock = 16 << 10
+// Every operation is a few passes of a gate. bitBlock is as much as is combined at a time, so that the partial result stays in the nearest cache.
+const bitBlock = 4 << 10
 
 // A Combiner is the room that combining takes. Its zero value is ready for use.
 type Combiner struct{ repeated, spare [bitBlock]byte }
@@ -40,31 +30,25 @@ func (room *Combiner) Combine(op Op, dst Bitmap, sources []Bitmap) {
 			copy(room.spare[n:], room.spare[:n])
 		}
 	}
-	// The first block is short, so that the others start on a cache line and no write straddles two.
-	misalignment := int(uintptr(unsafe.Pointer(unsafe.SliceData(dst))) % 64)
-	for at := (byteSpan{0, bitBlock - misalignment}); at.from < len(dst); at = (byteSpan{at.to, at.to + bitBlock}) {
+	// The first block is short, so that the others start on a cache line.
+	for at := (byteSpan{0, toCacheLine(dst)}); at.from < len(dst); at = (byteSpan{at.to, at.to + bitBlock}) {
 		switch block, first := dst.block(at), sources[0].block(at); op {
 		case And:
-			block.load(first)
-			for _, source := range sources[1:] {
-				block.and(source.block(at))
-			}
+			block.fold(and, sources, at)
 		case Or:
-			block.unite(sources, at)
+			block.fold(or, sources, at)
 		case Xor:
-			block.toggle(sources, at)
+			block.fold(xor, sources, at)
 		case Not:
-			subtle.XORBytes(block, first, room.spare[:])
+			block.set(xor, first, room.spare[:len(block)])
 		case Diff:
-			block.unite(sources[1:], at)
-			block.and(first)
-			block.xor(first)
+			block.fold(andNot, sources, at)
 		case Diff1:
-			block.unite(sources, at)
-			block.xor(first)
+			block.fold(or, sources, at)
+			block.set(xor, block, first)
 		case AndOr:
-			block.unite(sources[1:], at)
-			block.and(first)
+			block.fold(or, sources[1:], at)
+			block.set(and, block, first)
 		case One:
 			room.keepSingle(block, sources, at)
 		}
@@ -75,21 +59,19 @@ func (room *Combiner) Combine(op Op, dst Bitmap, sources []Bitmap) {
 // A bit is single if it is in that union, or else in the last source or repeated, but not both.
 func (room *Combiner) keepSingle(block Bitmap, sources []Bitmap, at byteSpan) {
 	if len(sources) <= 2 {
-		block.toggle(sources, at)
+		block.fold(xor, sources, at)
 		return
 	}
 	repeated, again := Bitmap(room.repeated[:len(block)]), Bitmap(room.spare[:len(block)])
-	block.unite(sources[:2], at)
-	repeated.load(sources[0].block(at))
-	repeated.and(sources[1].block(at))
+	block.fold(or, sources[:2], at)
+	repeated.fold(and, sources[:2], at)
 	for _, source := range sources[2 : len(sources)-1] {
-		again.load(block)
-		again.and(source.block(at))
-		repeated.or(again)
-		block.or(source.block(at))
+		again.set(and, block, source.block(at))
+		repeated.set(or, repeated, again)
+		block.set(or, block, source.block(at))
 	}
-	repeated.or(sources[len(sources)-1].block(at))
-	block.xor(repeated)
+	repeated.set(or, repeated, sources[len(sources)-1].block(at))
+	block.set(xor, block, repeated)
 }
 
 // A byteSpan is the offsets of a block.
@@ -98,49 +80,27 @@ type byteSpan struct{ from, to int }
 // block returns as much as b has of a block.
 func (b Bitmap) block(at byteSpan) Bitmap { return b[min(at.from, len(b)):min(at.to, len(b))] }
 
-// unite sets b to the OR of the sources' parts of a block.
-func (b Bitmap) unite(sources []Bitmap, at byteSpan) {
-	b.load(sources[0].block(at))
+// fold sets b to the sources' parts of a block, combined from the first on.
+func (b Bitmap) fold(g gate, sources []Bitmap, at byteSpan) {
+	sofar := sources[0].block(at)
+	if len(sources) == 1 {
+		clear(b[copy(b, sofar):])
+	}
 	for _, source := range sources[1:] {
-		b.or(source.block(at))
+		b.set(g, sofar, source.block(at))
+		sofar = b
 	}
 }
 
-// toggle sets b to the XOR of the sources' parts of a block.
-func (b Bitmap) toggle(sources []Bitmap, at byteSpan) {
-	first, rest := sources[0].block(at), sources[1:]
-	if len(rest) > 0 && len(first) == len(b) && len(rest[0].block(at)) == len(b) {
-		subtle.XORBytes(b, first, rest[0].block(at))
-		rest = rest[1:]
-	} else {
-		b.load(first)
+// set makes b the combination of two bitmaps that are no longer than it.
+func (b Bitmap) set(g gate, x, y Bitmap) {
+	n := min(len(x), len(y))
+	g.apply(b[:n], x[:n], y[:n])
+	switch {
+	case len(x) > n && g.of(1, 0) == 1:
+		n += copy(b[n:], x[n:])
+	case len(y) > n && g.of(0, 1) == 1:
+		n += copy(b[n:], y[n:])
 	}
-	for _, source := range rest {
-		b.xor(source.block(at))
-	}
-}
-
-// These change b by a source that is no longer than it.
-
-func (b Bitmap) load(source Bitmap) { clear(b[copy(b, source):]) }
-func (b Bitmap) xor(source Bitmap)  { subtle.XORBytes(b, b, source) }
-
-func (b Bitmap) and(source Bitmap) {
-	n := b.byWords(source, func(x, y uint64) uint64 { return x & y })
-	mem.Mask(b[n:], source[n:])
-	clear(b[len(source):])
-}
-
-func (b Bitmap) or(source Bitmap) {
-	n := b.byWords(source, func(x, y uint64) uint64 { return x | y })
-	mem.Blend(b[n:], source[n:])
-}
-
-// byWords does the whole words on processors where package mem would go byte by byte, and counts their bytes.
-func (b Bitmap) byWords(source Bitmap, op func(x, y uint64) uint64) (n int) {
-	for le := binary.LittleEndian; runtime.GOARCH != "amd64" && n <= len(source)-8; n += 8 {
-		word := b[n : n+8]
-		le.PutUint64(word, op(le.Uint64(word), le.Uint64(source[n:n+8])))
-	}
-	return n
+	clear(b[n:])
 }
