@@ -11,9 +11,19 @@ func (f *Filter) Reset() { clear(f.seen[:]) }
 
 // IsNew notes key. It may report false for a new key, but never true for an old one.
 func (f *Filter) IsNew(key []byte) bool {
-	hash := xxhash.Sum64(key)
-	word, mask := &f.seen[hash>>58], uint64(1)<<(hash&63)|1<<(hash>>6&63)
+	word, mask := f.bitsOf(key)
 	old := *word
 	*word |= mask
 	return old != *word
+}
+
+// MayHold reports false only for a key that IsNew has not been shown.
+func (f *Filter) MayHold(key []byte) bool {
+	word, mask := f.bitsOf(key)
+	return *word&mask == mask
+}
+
+func (f *Filter) bitsOf(key []byte) (word *uint64, mask uint64) {
+	hash := xxhash.Sum64(key)
+	return &f.seen[hash>>58], 1<<(hash&63) | 1<<(hash>>6&63)
 }

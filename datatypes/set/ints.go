@@ -64,14 +64,19 @@ func (s intset) search(v int64) (int, bool) {
 	return low, s.at(low) == v
 }
 
+func widthOf(v int64) int {
+	switch v {
+	case int64(int16(v)):
+		return 2
+	case int64(int32(v)):
+		return 4
+	}
+	return 8
+}
+
 // insert puts v at index i, widening the array if v needs it.
 func (s intset) insert(i int, v int64) intset {
-	width := 8
-	if v == int64(int16(v)) {
-		width = 2
-	} else if v == int64(int32(v)) {
-		width = 4
-	}
+	width := widthOf(v)
 	if len(s) == 0 {
 		s = append(s, byte(width), 0, 0, intsetMark)
 	} else if width > s.width() {
@@ -86,22 +91,67 @@ func (s intset) insert(i int, v int64) intset {
 	return slices.Insert(s, intsetHeader+i*s.width(), b[:s.width()]...)
 }
 
-// union returns a new intset of the members of both, as narrow as they allow.
-func (s intset) union(other intset) intset {
-	both := make(intset, 0, len(s)+len(other))
-	for i, j, m, n := 0, 0, s.len(), other.len(); i < m || j < n; {
-		var v int64
-		if j == n || i < m && s.at(i) < other.at(j) {
-			v, i = s.at(i), i+1
-		} else if v, j = other.at(j), j+1; i < m && s.at(i) == v {
-			i++
-		}
-		both = both.insert(both.len(), v)
-	}
-	return both
-}
-
 func (s intset) delete(i int) intset {
 	off := intsetHeader + i*s.width()
 	return append(s[:off], s[off+s.width():]...)
+}
+
+// Sets of integers are combined as rising slices. usualInts is the room that those are given on the stack: Redis's default limit.
+const usualInts = 512
+
+// appendTo appends the members.
+func (s intset) appendTo(dst []int64) []int64 {
+	n := s.len()
+	dst = slices.Grow(dst, n)
+	for i := range n {
+		dst = append(dst, s.at(i))
+	}
+	return dst
+}
+
+// intsetOf holds rising values as narrowly as they allow.
+func intsetOf(values []int64) intset {
+	if len(values) == 0 {
+		return nil
+	}
+	width := max(widthOf(values[0]), widthOf(values[len(values)-1]))
+	s := append(make(intset, 0, intsetHeader+len(values)*width+8), byte(width), 0, 0, intsetMark)
+	for _, v := range values {
+		s = binary.LittleEndian.AppendUint64(s, uint64(v))[:len(s)+width]
+	}
+	return s
+}
+
+// The merges below take no branch on the values, since which side is ahead is a coin toss.
+
+func oneIf(b bool) int {
+	if b {
+		return 1
+	}
+	return 0
+}
+
+// mergeAll appends the values that are in either.
+func mergeAll(dst, a, b []int64) []int64 {
+	i, j := 0, 0
+	for i < len(a) && j < len(b) {
+		x, y := a[i], b[j]
+		dst, i, j = append(dst, min(x, y)), i+oneIf(x <= y), j+oneIf(y <= x)
+	}
+	return append(append(dst, a[i:]...), b[j:]...)
+}
+
+// mergeKeeping leaves in a the values that are in b, if shared, and otherwise those that are not.
+func mergeKeeping(a, b []int64, shared bool) []int64 {
+	kept, i, j := 0, 0, 0
+	for i < len(a) && j < len(b) {
+		x, y := a[i], b[j]
+		a[kept] = x
+		kept += oneIf(x <= y) & oneIf((x == y) == shared)
+		i, j = i+oneIf(x <= y), j+oneIf(y <= x)
+	}
+	if shared {
+		return a[:kept]
+	}
+	return append(a[:kept], a[i:]...)
 }

@@ -215,7 +215,7 @@ func (s *Set) Remove(member []byte) bool {
 
 // spell writes out member i of an intset.
 func (s *Set) spell(digits *[decimal.MaxIntDigits]byte, i int) []byte {
-	return strconv.AppendInt(digits[:0], intset(s.small).at(i), 10)
+	return decimal.AppendInt(digits[:0], intset(s.small).at(i))
 }
 
 // All yields the members in the order that clients see.

@@ -7,7 +7,7 @@ const segmentFill = segmentSlots * 11 / 16 // a segment splits at about three qu
 // Presize gives an empty table about the segments that n entries will need, which spares the splits on
 // the way there. They must be added with Resize, since Compact would take the segments back.
 func (t *Table) Presize(n int) {
-	if t.count == 0 && n >= segmentFill/2 {
+	if t.count == 0 && n >= segmentFill/4 {
 		t.shape(n)
 	}
 }
