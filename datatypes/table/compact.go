@@ -2,7 +2,6 @@ package table
 
 import (
 	"math/bits"
-	"slices"
 )
 
 // A table gives memory back a little at a time, so that no change waits for all of it.
@@ -95,7 +94,10 @@ func (t *Table) narrow(seg *segment, hash uint32) {
 
 // shrinkDirectory is for a table with fewer entries than its directory has places, about a thousandth of what it once had.
 func (t *Table) shrinkDirectory() {
-	slots := slices.Collect(t.slotsFrom(0))
+	slots, batch := make([]slot, 0, t.count), slotBatches{table: t}
+	for batch.next() {
+		slots = append(slots, batch.used()...)
+	}
 	t.count = 0
 	t.shape(len(slots))
 	for _, s := range slots {

@@ -80,7 +80,7 @@ func (h *heap) adopt(e largeEntry, owned bool) ref {
 
 // A new page has to be cleared and is not in the cache, so the last few that were freed are kept, within a share of the table.
 const (
-	sparePages = 8
+	sparePages = 32
 	spareShare = 16
 )
 

@@ -1,6 +1,10 @@
 package table
 
-import "runtime"
+import (
+	"runtime"
+
+	"github.com/understudy-db/understudy/datatypes/arena"
+)
 
 // A lookup in a large table waits twice for memory, first for a slot and then for an entry. Go has no
 // prefetch instruction, but loads that do not depend on each other overlap if few instructions lie between
@@ -25,12 +29,14 @@ func (t *Table) OutgrowsCache() bool { return t.count >= segmentSlots }
 
 // Prefetch reads the slots and entries of up to PrefetchGroup keys that are about to be looked up, and gives each a hint.
 func (t *Table) Prefetch(keys [][]byte, hints []Pos) {
-	if hints = hints[:len(keys)]; len(t.heap.small) == 0 || t.count == 0 {
+	if hints = hints[:len(keys)]; t.count == 0 {
 		return
 	}
 	var windows [PrefetchGroup]*[probeWindow + 1]slot
 	var blocks [PrefetchGroup][]byte
+	var large [PrefetchGroup]ref
 	var sum slot
+	largeCount := 0
 	for i, key := range keys {
 		hash := t.hash(key)
 		seg := t.directory[t.place(hash)]
@@ -52,8 +58,15 @@ func (t *Table) Prefetch(keys [][]byte, hints []Pos) {
 		if s-newSlot(p.hash, 1) < slot(largeRef-1) { // it has this hash, and a small entry
 			matched, read = s.ref(), s.ref()
 		}
-		p.ref, blocks[i] = matched, t.heap.block(read)
+		if s.ref()&largeRef != 0 && s.hash() == p.hash {
+			large[largeCount] = s.ref()
+			largeCount++
+		}
+		if p.ref = matched; len(t.heap.small) > 0 {
+			blocks[i] = t.heap.block(read)
+		}
 	}
+	t.heap.prefetchLarge(large[:largeCount])
 	last := min(t.heap.live/t.count, 5*cacheLine) - 1 // the last byte of an average entry
 	for at := last; at > -cacheLine; at -= 2 * cacheLine {
 		at, before := max(at, 0), max(at-cacheLine, 0)
@@ -66,14 +79,27 @@ func (t *Table) Prefetch(keys [][]byte, hints []Pos) {
 	runtime.KeepAlive(sum)
 }
 
-// PrefetchEntries reads the start of entries that are about to be read.
-func (t *Table) PrefetchEntries(refs []Ref) { prefetchEntries(&t.heap, refs) }
-
-func prefetchEntries[R Ref | slot](h *heap, refs []R) {
+// prefetchLarge reads the key of each large entry, and both ends of its value, where the keyspace keeps a stamp and a deadline.
+func (h *heap) prefetchLarge(refs []ref) {
 	var sum byte
 	for _, r := range refs {
+		if e := arena.Get(&h.large, r.number()); len(e.key) > 0 && len(e.data) > 0 {
+			sum += e.key[0] + e.data[0] + e.data[len(e.data)-1]
+		}
+	}
+	runtime.KeepAlive(sum)
+}
+
+// PrefetchEntries reads up to two cache lines of each of some entries that are about to be read.
+func (t *Table) PrefetchEntries(refs []Ref) { prefetchEntries(t, refs) }
+
+func prefetchEntries[R Ref | slot](t *Table, refs []R) {
+	var sum byte
+	last := min(t.heap.live/max(t.count, 1), cacheLine) - 1 // of an average entry
+	for _, r := range refs {
 		if ref(r)&largeRef == 0 {
-			sum += h.block(ref(r))[0]
+			b := t.heap.block(ref(r))
+			sum += b[0] + b[min(last, len(b)-1)]
 		}
 	}
 	runtime.KeepAlive(sum)

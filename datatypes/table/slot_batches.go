@@ -10,8 +10,18 @@ type slotBatches struct {
 	room   [256]slot
 }
 
+// seek makes the next batch start at the first slot whose hash is not below hash.
+func (b *slotBatches) seek(hash uint32) {
+	place := b.table.place(hash)
+	seg := b.table.directory[place]
+	b.unread, b.place = seg.slots[seg.seek(hash):], place|(1<<(b.table.depth-seg.depth)-1)+1
+}
+
 // next gathers another batch, and reports false if there is none.
-func (b *slotBatches) next() bool {
+func (b *slotBatches) next() bool { return b.take(len(b.room)) }
+
+// take is next, but looks at no more than so many slots.
+func (b *slotBatches) take(most int) bool {
 	if len(b.unread) == 0 {
 		if b.place == len(b.table.directory) {
 			return false
@@ -20,7 +30,7 @@ func (b *slotBatches) next() bool {
 		b.unread = seg.slots
 		b.place += 1 << (b.table.depth - seg.depth)
 	}
-	slots, n := b.unread[:min(len(b.unread), len(b.room))], 0
+	slots, n := b.unread[:min(len(b.unread), len(b.room), most)], 0
 	for _, s := range slots {
 		b.room[n] = s
 		n += int(-uint64(s.ref()) >> 63)

@@ -13,7 +13,7 @@ func (t *Table) All() iter.Seq2[[]byte, []byte] {
 	return func(yield func(key, value []byte) bool) {
 		batch := slotBatches{table: t}
 		for batch.next() {
-			prefetchEntries(&t.heap, batch.used())
+			prefetchEntries(t, batch.used())
 			for _, s := range batch.used() {
 				if !yield(t.heap.entry(s.ref())) {
 					return
@@ -31,30 +31,20 @@ func (t *Table) Rank(key []byte) uint32 { return t.hash(key) }
 // full scan, whatever happens between calls.
 func (t *Table) Scan(cursor uint64, count int, visit func(key, value []byte)) uint64 {
 	var last uint32
-	for s := range t.slotsFrom(uint32(cursor)) {
-		if count <= 0 && s.hash() != last {
-			return uint64(s.hash())
+	batch := slotBatches{table: t}
+	batch.seek(uint32(cursor))
+	for batch.take(2*min(max(count, 0), len(batch.room)) + probeWindow) { // about every other slot is in use
+		prefetchEntries(t, batch.used()[:min(max(count, 0), batch.n)])
+		for _, s := range batch.used() {
+			if count <= 0 && s.hash() != last {
+				return uint64(s.hash())
+			}
+			last = s.hash()
+			count--
+			visit(t.heap.entry(s.ref()))
 		}
-		last = s.hash()
-		count--
-		visit(t.heap.entry(s.ref()))
 	}
 	return 0
-}
-
-func (t *Table) slotsFrom(hash uint32) iter.Seq[slot] {
-	return func(yield func(slot) bool) {
-		place := t.place(hash)
-		for from := t.directory[place].seek(hash); place < len(t.directory); from = 0 {
-			seg := t.directory[place]
-			for _, s := range seg.slots[from:] {
-				if s != 0 && !yield(s) {
-					return
-				}
-			}
-			place = place | (1<<(t.depth-seg.depth) - 1) + 1
-		}
-	}
 }
 
 // Stored yields every entry in the order of memory, which is several times faster

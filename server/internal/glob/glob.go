@@ -105,7 +105,8 @@ func MatchFold(pattern, s []byte) bool { return Match(bytes.ToLower(pattern), by
 // A Filter is a pattern prepared for testing many names, as KEYS and SCAN do. The
 // zero Filter passes everything.
 type Filter struct {
-	pattern []byte
+	prefix  []byte // plain bytes that every match starts with
+	pattern []byte // for what follows them
 	needle  []byte // the rarest-looking run of plain bytes, which every match contains
 	set     bool
 }
@@ -117,6 +118,9 @@ func NewFilter(pattern []byte) Filter {
 		start := p
 		for p < len(pattern) && !special(pattern[p]) {
 			p++
+		}
+		if start == 0 && p > 1 { // one byte is left to the pattern, since no star matches an empty name
+			f.prefix, f.pattern = pattern[:p-1], pattern[p-1:]
 		}
 		// Names tend to share their beginnings and their ends, so a run from the middle is preferred.
 		if middle := start > 0 && p < len(pattern); middle && p-start > max(len(f.needle), 1) {
@@ -137,5 +141,5 @@ func NewFilter(pattern []byte) Filter {
 
 // Match reports whether name passes.
 func (f *Filter) Match(name []byte) bool {
-	return !f.set || (f.needle == nil || bytes.Contains(name, f.needle)) && Match(f.pattern, name)
+	return !f.set || (f.needle == nil || bytes.Contains(name, f.needle)) && bytes.HasPrefix(name, f.prefix) && Match(f.pattern, name[len(f.prefix):])
 }
