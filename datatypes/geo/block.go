@@ -59,16 +59,22 @@ func levelFor(reach, lat float64) int {
 	return min(max(level, 1), finestStep)
 }
 
-// cells appends the block's cells: the centre's column, the rest of its row, and then the corners row by row.
-func (a *Area) cells(dst []geoCell) []geoCell {
+// extents gives the box around the area, and the distance to the area's farthest point.
+func (a *Area) extents() (lon, lat extent, reach float64) {
 	across, up, reach := a.Radius, a.Radius, a.Radius
 	if a.Box {
 		across, up = a.Width/2, a.Height/2
 		reach = math.Hypot(across, up)
 	}
 	// The box is widest, in degrees, along the edge that is nearer to a pole.
-	lat := extent{a.Centre.Lat + maxLat, up / earthRadius / radian, 2 * maxLat}
-	lon := extent{a.Centre.Lon + maxLon, across / earthRadius / math.Cos(radians(math.Abs(a.Centre.Lat)+lat.half)) / radian, 2 * maxLon}
+	lat = extent{a.Centre.Lat + maxLat, up / earthRadius / radian, 2 * maxLat}
+	lon = extent{a.Centre.Lon + maxLon, across / earthRadius / math.Cos(radians(math.Abs(a.Centre.Lat)+lat.half)) / radian, 2 * maxLon}
+	return lon, lat, reach
+}
+
+// cells appends the block's cells: the centre's column, the rest of its row, and then the corners row by row.
+func (a *Area) cells(dst []geoCell) []geoCell {
+	lon, lat, reach := a.extents()
 	level := levelFor(reach, a.Centre.Lat)
 	if level > 1 && (lon.at(level).cramped() || lat.at(level).cramped()) {
 		level--

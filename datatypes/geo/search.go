@@ -24,8 +24,11 @@ type Match struct {
 // AppendWithin appends the places in an area, stopping once dst has limit of them, unless that is 0.
 // It reads at most nine cells around the centre, and gives their places by cell, then by score.
 func AppendWithin(dst []Match, z *zset.Set, a Area, limit int) []Match {
-	cosLat := math.Cos(radians(a.Centre.Lat))
+	cosLat, frame := math.Cos(radians(a.Centre.Lat)), a.frame()
 	consider := func(score float64, at zset.Place) bool {
+		if !frame.holds(score) {
+			return true
+		}
 		distance, inside := a.measure(cosLat, PointOf(score))
 		if inside {
 			dst = append(dst, Match{distance, at})
@@ -57,10 +60,6 @@ func (a *Area) ScoreRanges() iter.Seq2[float64, float64] {
 // measure takes the cosine of the centre's latitude.
 func (a *Area) measure(cosLat float64, p Point) (distance float64, inside bool) {
 	if !a.Box {
-		// Most of the nine cells is too far north or south, which takes no trigonometry to see.
-		if a.Centre.northSouth(p) > a.Radius*1.001 {
-			return 0, false
-		}
 		distance = a.Centre.distanceWith(cosLat, p)
 		return distance, distance <= a.Radius
 	}

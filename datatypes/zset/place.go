@@ -19,6 +19,19 @@ func (z *Set) AtPlace(p Place) (member []byte, score float64) {
 	return member, score
 }
 
+// Prefetch overlaps the cache misses of the first few of n places that are about to be read.
+func (z *Set) Prefetch(n int, place func(i int) Place) {
+	if z.large == nil {
+		return
+	}
+	var room [table.PrefetchGroup]table.Ref
+	refs := room[:min(n, len(room))]
+	for i := range refs {
+		refs[i] = table.Ref(place(i))
+	}
+	z.large.MemberTable().PrefetchEntries(refs)
+}
+
 // Places yields the scores of ranks from to to-1, which must not be negative, each with its place, and
 // reports whether it came to the end. It reads no member of the large form.
 func (z *Set) Places(from, to int, yield func(score float64, at Place) bool) bool {

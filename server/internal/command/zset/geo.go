@@ -4,10 +4,10 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/understudy-db/understudy/datatypes/geo"
+	"github.com/understudy-db/understudy/internal/decimal"
 	"github.com/understudy-db/understudy/server/internal/command/handler"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/release"
@@ -143,7 +143,7 @@ func replyDistance(c *call, distance float64) error {
 	const scale = 10_000
 	var room [24]byte
 	n := int64(math.RoundToEven(distance * scale))
-	text := strconv.AppendInt(strconv.AppendInt(room[:0], n/scale, 10), scale+n%scale, 10)
+	text := decimal.AppendInt(decimal.AppendInt(room[:0], n/scale), scale+n%scale)
 	text[len(text)-len(".0000")] = '.' // over the 1 that kept the zeros in place
 	return c.Reply.Bulk(text)
 }

@@ -176,6 +176,9 @@ func (s *geoSearch) run(c *call, event string) error {
 		return err
 	}
 	matches := s.find(geoWorkspaceLocal.Of(c.Engine))
+	if len(matches) > 0 {
+		s.places.Prefetch(len(matches), func(i int) zset.Place { return matches[i].Place })
+	}
 	if !s.storing {
 		return s.reply(c, matches)
 	}
