@@ -2,9 +2,9 @@ package stream
 
 import (
 	"math"
-	"strconv"
 
 	"github.com/understudy-db/understudy/datatypes/sorted"
+	"github.com/understudy-db/understudy/internal/decimal"
 )
 
 // A ID names an entry of a stream, and orders it.
@@ -42,7 +42,7 @@ const MaxIDLen = 41
 
 // Append appends id to dst as "ms-seq".
 func (id ID) Append(dst []byte) []byte {
-	return strconv.AppendUint(append(strconv.AppendUint(dst, id.Ms, 10), '-'), id.Seq, 10)
+	return decimal.AppendUint(append(decimal.AppendUint(dst, id.Ms), '-'), id.Seq)
 }
 
 func (id ID) String() string { return string(id.Append(nil)) }

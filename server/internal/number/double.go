@@ -5,6 +5,7 @@ import (
 	"math"
 	"strconv"
 
+	"github.com/understudy-db/understudy/internal/decimal"
 	"github.com/understudy-db/understudy/server/internal/nocopy"
 )
 
@@ -78,7 +79,7 @@ func AppendDouble(dst []byte, f float64) []byte {
 		dst, f = append(dst, '-'), -f
 	}
 	if f <= 1<<62 && f == float64(int64(f)) {
-		return strconv.AppendInt(dst, int64(f), 10)
+		return decimal.AppendInt(dst, int64(f))
 	}
 	// A decimal of three places lies at least 1/125 of the way in from the edge of
 	// its rounding interval, which is more than Grisu2 gives up: it would find it too.
@@ -96,7 +97,7 @@ func AppendDouble(dst []byte, f float64) []byte {
 }
 
 func appendThousandths(dst []byte, n uint64) []byte {
-	dst = strconv.AppendUint(dst, n/1000, 10)
+	dst = decimal.AppendUint(dst, n/1000)
 	n %= 1000
 	dst = append(dst, '.', byte('0'+n/100), byte('0'+n/10%10), byte('0'+n%10))
 	for dst[len(dst)-1] == '0' {
@@ -127,5 +128,5 @@ func appendDigits(dst, digits []byte, exp int) []byte {
 	if point > 0 {
 		dst = append(dst, '+')
 	}
-	return strconv.AppendInt(dst, int64(point-1), 10)
+	return decimal.AppendInt(dst, int64(point-1))
 }

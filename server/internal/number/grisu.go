@@ -9,6 +9,8 @@ package number
 import (
 	"math"
 	"math/bits"
+
+	"github.com/understudy-db/understudy/internal/decimal"
 )
 
 const (
@@ -62,8 +64,11 @@ func binaryExponent(k int) int { return k*217706>>16 - 63 }
 func generate(dst []byte, upper, gap, width uint64, fractionBits uint) (digits []byte, exp int) {
 	one := uint64(1) << fractionBits
 	whole, fraction := uint32(upper>>fractionBits), upper&(one-1)
-	exp = 9
-	for unit := uint32(1e9); unit > 0; unit, exp = unit/10, exp-1 {
+	unit, exp := uint32(1e9), 9
+	if fraction > width && whole > 0 { // no digit of the whole part can be the last
+		dst, unit, exp = decimal.AppendUint(dst, uint64(whole)), 0, -1
+	}
+	for ; unit > 0; unit, exp = unit/10, exp-1 {
 		if whole < unit && len(dst) == 0 {
 			continue
 		}

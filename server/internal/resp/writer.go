@@ -8,6 +8,7 @@ import (
 
 	"github.com/tidwall/redcon"
 
+	"github.com/understudy-db/understudy/internal/decimal"
 	"github.com/understudy-db/understudy/server/internal/nocopy"
 	"github.com/understudy-db/understudy/server/internal/number"
 )
@@ -74,10 +75,7 @@ func (w *Writer) either(resp2, resp3 byte) byte {
 }
 
 func appendHeader(b []byte, kind byte, n int64) []byte {
-	start := len(b)
-	b = redcon.AppendInt(b, n)
-	b[start] = kind
-	return b
+	return append(decimal.AppendInt(append(b, kind), n), '\r', '\n')
 }
 
 func (w *Writer) header(kind byte, n int64) error {
@@ -245,7 +243,7 @@ func (w *Writer) Texts(all ...string) error {
 // BulkInt writes an integer as a string.
 func (w *Writer) BulkInt(n int64) error {
 	var room [20]byte
-	return w.Bulk(strconv.AppendInt(room[:0], n, 10))
+	return w.Bulk(decimal.AppendInt(room[:0], n))
 }
 
 // Double writes a number as Redis spells scores; RESP2 gets it as a string.

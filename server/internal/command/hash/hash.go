@@ -1,10 +1,9 @@
 package hash
 
 import (
-	"strconv"
-
 	"github.com/understudy-db/understudy/datatypes"
 	"github.com/understudy-db/understudy/datatypes/hash"
+	"github.com/understudy-db/understudy/internal/decimal"
 	"github.com/understudy-db/understudy/server/internal/command/handler"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/number"
@@ -166,7 +165,7 @@ func hincrby(c *call) error {
 		return handler.ErrOverflow
 	}
 	var room [20]byte
-	text := strconv.AppendInt(room[:0], n, 10)
+	text := decimal.AppendInt(room[:0], n)
 	f.hash.UpdateAt(c.Env, f.place, field[0], text)
 	fieldsChanged(c, key, "hincrby", field...)
 	return c.Reply.SpelledInt(n, text)

@@ -2,9 +2,9 @@ package strings
 
 import (
 	"math"
-	"strconv"
 
 	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/internal/decimal"
 	"github.com/understudy-db/understudy/server/internal/command/handler"
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/keyspace"
@@ -72,7 +72,7 @@ func increment(c *call, key []byte, by int64) error {
 		return handler.ErrOverflow
 	}
 	var room [20]byte
-	text := strconv.AppendInt(room[:0], n, 10)
+	text := decimal.AppendInt(room[:0], n)
 	updateString(c, &e, text, keyspace.Plain)
 	c.Changed(key, stringEvent("incrby"))
 	return c.Reply.SpelledInt(n, text)
