@@ -45,6 +45,9 @@ type aggregation struct {
 
 // FT.AGGREGATE index query [option ...] [step ...]
 func ftAggregate(c *engine.Call) error {
+	if find.OutOfMemory(c) {
+		return find.ReplyOOM(c)
+	}
 	ix, err := catalog.Find(c, c.Args.Bytes())
 	if err != nil {
 		return err

@@ -50,6 +50,9 @@ type candidate struct {
 
 // FT.HYBRID index SEARCH query [option ...] VSIM field vector [option ...] [COMBINE ...] [step ...]
 func ftHybrid(c *engine.Call) error {
+	if find.OutOfMemory(c) {
+		return find.ReplyHybridOOM(c)
+	}
 	ix, err := catalog.Find(c, c.Args.Bytes())
 	if err != nil {
 		return err
@@ -337,17 +340,23 @@ func (h *hybrid) reply(c *engine.Call, started time.Time) error {
 	}
 	w.Status("total_results")
 	r, err := p.Next()
-	if p.Fault() != nil {
+	strict := settings.FailOnTimeout(c.Config) // under which Redis makes all the rows before it replies
+	if !strict && p.Fault() != nil {
 		return p.Fault()
 	}
-	w.Int(p.Total)
+	total, totalAt := p.Total, w.Mark()
 	w.Status("results")
 	start, rows := w.Mark(), 0
 	for ; r != nil && !w.Overflowed; r, err = p.Next() {
 		writeFields(w, p, r, h.WriteValue)
 		rows++
 	}
-	if errors.Is(err, pipeline.ErrTimeout) && !settings.FailOnTimeout(c.Config) {
+	if strict {
+		if total = p.Total; p.Fault() != nil {
+			return p.Fault()
+		}
+	}
+	if errors.Is(err, pipeline.ErrTimeout) && !strict {
 		h.warnings = append(h.warnings, "Timeout limit was reached (POST PROCESSING)")
 	} else if err != nil && p.Fault() == nil {
 		return err
@@ -355,6 +364,7 @@ func (h *hybrid) reply(c *engine.Call, started time.Time) error {
 		h.warnings = append(h.warnings, err.Error()+" (POST PROCESSING)")
 	}
 	w.Enclose(start, (*resp.Writer).Array, rows)
+	w.Enclose(totalAt, (*resp.Writer).Int, total)
 	w.Status("warnings")
 	find.WriteStatuses(w, h.warnings)
 	w.Status("execution_time")

@@ -6,6 +6,7 @@ import (
 
 	"github.com/understudy-db/understudy/server/internal/engine"
 	"github.com/understudy-db/understudy/server/internal/module/search/expr"
+	"github.com/understudy-db/understudy/server/internal/module/search/failure"
 	"github.com/understudy-db/understudy/server/internal/module/search/find"
 	"github.com/understudy-db/understudy/server/internal/module/search/pipeline"
 	"github.com/understudy-db/understudy/server/internal/module/search/schema"
@@ -14,19 +15,14 @@ import (
 )
 
 // reply writes up to most rows, and reports whether they have run out. A step that fails after the first row only
-// ends the rows, as in Redis, which has by then begun its reply.
+// ends the rows, as in Redis, which has by then begun its reply. Under search-on-timeout fail it has not.
 func (a *aggregation) reply(c *engine.Call, most int) (ended bool, err error) {
 	w, p := c.Reply, &a.rows
 	most = min(most, a.steps.MaxLimit)
 	p.Allow(most, a.Plan.Timeout)
 	strict := settings.FailOnTimeout(c.Config)
 	if w.RESP3 {
-		w.Map(5)
-		w.Status("attributes")
-		w.Array(0)
-		w.Status("format")
-		w.Status(a.Format())
-		w.Status("results")
+		a.BeginResults(w)
 	}
 	start, rows, elements, total := w.Mark(), 0, 0, 0
 	if most == 0 {
@@ -38,7 +34,7 @@ func (a *aggregation) reply(c *engine.Call, most int) (ended bool, err error) {
 		if r, err = p.Next(); rows == 0 || strict {
 			total = p.Total
 		}
-		if rows == 0 && p.Fault() != nil {
+		if rows == 0 && !strict && p.Fault() != nil {
 			return true, p.Fault()
 		}
 		if ended = r == nil; ended {
@@ -46,8 +42,17 @@ func (a *aggregation) reply(c *engine.Call, most int) (ended bool, err error) {
 		}
 		elements += a.writeRow(w, r)
 	}
-	if err != nil && (strict || p.Fault() == nil && !errors.Is(err, pipeline.ErrTimeout)) {
+	switch timedOut := errors.Is(err, pipeline.ErrTimeout); {
+	case strict && p.Fault() != nil:
+		return true, p.Fault()
+	case err == nil || timedOut && !strict || p.Fault() != nil:
+	case timedOut || !p.Failed():
 		return true, err
+	default:
+		if err = failure.NoReason; strict {
+			w.Rewind(start)
+			rows, elements = 0, 0
+		}
 	}
 	if err := cmp.Or(a.source.keys.Err(), a.warn(c, err)); err != nil {
 		return true, err
@@ -57,10 +62,7 @@ func (a *aggregation) reply(c *engine.Call, most int) (ended bool, err error) {
 		return ended, w.Enclose(start, (*resp.Writer).Array, 1+elements)
 	}
 	w.Enclose(start, (*resp.Writer).Array, rows)
-	w.Status("total_results")
-	w.Int(a.shown(p.Total))
-	w.Status("warning")
-	find.WriteStatuses(w, a.warnings)
+	find.EndResults(w, a.shown(p.Total), a.warnings)
 	return ended, nil
 }
 

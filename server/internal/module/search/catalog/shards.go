@@ -125,6 +125,17 @@ func FindKey(c *engine.Call, entry *keyspace.Entry, key []byte) {
 	}
 }
 
+// UseKey is FindKey for a read that counts as a use of the key, which it cannot in another shard's snapshot.
+func UseKey(c *engine.Call, entry *keyspace.Entry, key []byte) {
+	if Of(c.Engine).shards != nil {
+		FindKey(c, entry, key)
+		return
+	}
+	defer c.Use(c.Use(0))
+	c.Engine.Data.Release()
+	c.Find(entry, key, engine.ToRead)
+}
+
 // continues reports whether j is an earlier journal and then perhaps more.
 func (j *journal) continues(earlier *journal) bool {
 	last := len(earlier.pages) - 1

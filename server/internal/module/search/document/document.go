@@ -29,7 +29,7 @@ type Value struct {
 // A Point is a place on Earth, in degrees.
 type Point struct{ Lon, Lat float64 }
 
-// A SortValue is a number, a text that has been normalised unless the field is UNF, or nothing.
+// A SortValue is a number, a text that has been normalised unless the field is UNF, null or nothing.
 type SortValue struct {
 	Kind   SortKind
 	Number float64
@@ -44,4 +44,5 @@ const (
 	SortNothing SortKind = iota
 	SortNumber
 	SortText
+	SortNull // the first of several JSON values is null, which sorts before all else
 )

@@ -15,9 +15,6 @@ import (
 	"github.com/understudy-db/understudy/server/internal/nocopy"
 )
 
-// errNoReason is what Redis records for some vectors that it cannot read.
-const errNoReason failure.Error = "Success (not an error)"
-
 // Compile returns a path, or nil if it is not valid. Search takes none of the legacy ones, and reads $a as $.a.
 func Compile(text string) *jsonpath.Path {
 	rest, rooted := strings.CutPrefix(text, "$")
@@ -163,7 +160,12 @@ func (r *Reader) readArray(f *schema.Field, v *Value, array json.Value) error {
 // addItem adds one of a field's strings or numbers. The first is its sort value.
 func (r *Reader) addItem(f *schema.Field, v *Value, item json.Value, i int) error {
 	switch {
-	case item.Kind() == json.Null || !r.take(0):
+	case item.Kind() == json.Null:
+		if i == 0 && f.Type != schema.Geo {
+			v.Sort.Kind = SortNull
+		}
+		return nil
+	case !r.take(0):
 		return nil
 	case f.Type == schema.Numeric:
 		if !item.IsNumber() {
@@ -177,6 +179,8 @@ func (r *Reader) addItem(f *schema.Field, v *Value, item json.Value, i int) erro
 		return failure.ValueBad.Error("TEXT/TAG fields can only contain strings or nulls")
 	case i == 0:
 		r.setSortText(f, v, item.Text())
+	case v.Sort.Kind == SortNothing: // a GEO field that begins with null has a sort value only if it has a point
+		v.Sort.Kind = SortNull
 	}
 	return r.addString(f, v, item.Text())
 }
@@ -186,7 +190,7 @@ func (r *Reader) readVector(f *schema.Field, v *Value, array json.Value) error {
 	case array.Len() == 0:
 		return failure.ValueBad.Error("Empty array for vector field on JSON document")
 	case !array.At(0).IsNumber():
-		return errNoReason
+		return failure.NoReason
 	case array.Len() != f.Vector.Dim:
 		return vectorLenBad.Errorf("Invalid vector length. Expected %d, got %d", f.Vector.Dim, array.Len())
 	}
@@ -198,7 +202,7 @@ func (r *Reader) addOneOfVectors(f *schema.Field, v *Value, match json.Value) er
 		return nil
 	}
 	if match.Kind() != json.Array || match.Len() != f.Vector.Dim {
-		return errNoReason
+		return failure.NoReason
 	}
 	return r.addVector(f, v, match)
 }

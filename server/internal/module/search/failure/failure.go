@@ -11,6 +11,9 @@ func (e Error) Error() string { return string(e) }
 // Reply marks an error that needs no "ERR " before it.
 func (e Error) Reply() string { return string(e) }
 
+// NoReason is what Redis says of a failure whose reason it never recorded, or has lost.
+const NoReason Error = "Success (not an error)"
+
 // A Code is the first word of an Error.
 type Code string
 

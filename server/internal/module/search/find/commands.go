@@ -50,6 +50,9 @@ const searchSyntax = "index query [NOCONTENT] [VERBATIM] [WITHSCORES] [WITHPAYLO
 
 // FT.SEARCH index query [option ...]
 func ftSearch(c *engine.Call) error {
+	if OutOfMemory(c) {
+		return ReplyOOM(c)
+	}
 	ix, err := catalog.Find(c, c.Args.Bytes())
 	if err != nil {
 		return err
@@ -84,7 +87,8 @@ func (others Others) ftProfile(c *engine.Call) error {
 	if run == nil {
 		return failure.Generic.Error("FT.PROFILE supports only SEARCH")
 	}
-	if hybrid {
+	oom := OutOfMemory(c)
+	if hybrid && !oom {
 		return run(c, ix, args, pr)
 	}
 	w := c.Reply
@@ -93,14 +97,24 @@ func (others Others) ftProfile(c *engine.Call) error {
 	} else {
 		w.Array(2)
 	}
-	labelled(w, "Results")
-	if err := run(c, ix, args, pr); err != nil {
+	switch labelled(w, "Results"); {
+	case !oom:
+		err = run(c, ix, args, pr)
+	case hybrid:
+		err = ReplyHybridOOM(c)
+	default:
+		err = ReplyOOM(c)
+	}
+	if err != nil {
 		return err
 	}
 	labelled(w, "Profile").Map(2)
-	w.Status("Shards")
-	w.Array(1)
-	pr.WriteShard(w)
+	if w.Status("Shards"); oom {
+		pr.writeOOMShards(w, hybrid)
+	} else {
+		w.Array(1)
+		pr.WriteShard(w)
+	}
 	w.Status("Coordinator")
 	return w.Map(0)
 }

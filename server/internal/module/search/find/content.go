@@ -225,6 +225,8 @@ func SortValue(x *index.Index, doc index.DocID, f *schema.Field) expr.Value {
 		return expr.Number(v.Number)
 	case document.SortText:
 		return expr.String(nocopy.String(v.Text))
+	case document.SortNull:
+		return expr.Null()
 	}
 	return expr.Value{}
 }

@@ -26,13 +26,7 @@ func (s *search) reply() error {
 		}
 	}
 	if w.RESP3 {
-		w.Map(5)
-		w.Status("attributes")
-		w.Array(0)
-		w.Status("format")
-		w.Status(s.Format())
-		w.Status("results")
-		w.Array(len(page))
+		s.BeginResults(w).Array(len(page))
 	} else {
 		w.Array(1 + parts*len(page))
 		w.Int(total)
@@ -43,10 +37,7 @@ func (s *search) reply() error {
 		}
 	}
 	if w.RESP3 {
-		w.Status("total_results")
-		w.Int(total)
-		w.Status("warning")
-		WriteStatuses(w, s.warnings)
+		EndResults(w, total, s.warnings)
 	}
 	if s.content.loads && !s.countOnly {
 		s.profile.Step(Loader, s.profile.Lap()-s.content.marking, len(page))
@@ -55,6 +46,25 @@ func (s *search) reply() error {
 		s.profile.Step("Highlighter", s.content.marking, len(page))
 	}
 	return nil
+}
+
+// BeginResults writes a RESP3 reply as far as its array of results.
+func (o *Options) BeginResults(w *resp.Writer) *resp.Writer {
+	w.Map(5)
+	w.Status("attributes")
+	w.Array(0)
+	w.Status("format")
+	w.Status(o.Format())
+	w.Status("results")
+	return w
+}
+
+// EndResults writes what follows that array.
+func EndResults(w *resp.Writer, total int, warnings []string) {
+	w.Status("total_results")
+	w.Int(total)
+	w.Status("warning")
+	WriteStatuses(w, warnings)
 }
 
 // labelled names the next part of a result, which only RESP3 does.

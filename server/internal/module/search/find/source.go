@@ -127,7 +127,7 @@ func (s *Source) All() iter.Seq2[string, expr.Value] {
 // Sortable returns what stands for a sortable field whose sort value is v. That is v, unless it is only the first
 // of a JSON document's values and the dialect shows them all.
 func (s *Source) Sortable(f *schema.Field, v expr.Value) expr.Value {
-	if s.json == nil || !s.multi {
+	if s.json == nil || !s.multi || v.Kind() == expr.KindMissing {
 		return v
 	}
 	if matches := s.matches(f.Path); len(matches) != 1 || matches[0].Value.IsContainer() {

@@ -109,7 +109,11 @@ func (x *Index) addSortValue(id DocID, record int, f *schema.Field, v *document.
 		x.sorts = append(x.sorts, sortColumn{})
 	}
 	c := &x.sorts[f.SortSlot]
-	if gap := int(id) + 1 - max(len(c.numbers), len(c.texts)); !x.draft.meter.Take(8*gap + len(v.Text)) {
+	filled := len(c.texts)
+	if v.Kind == document.SortNumber {
+		filled = len(c.numbers)
+	}
+	if !x.draft.meter.Take(8*(int(id)+1-filled) + len(v.Text)) {
 		return
 	}
 	if v.Kind == document.SortNumber {
@@ -121,6 +125,10 @@ func (x *Index) addSortValue(id DocID, record int, f *schema.Field, v *document.
 	}
 	for len(c.texts) < int(id) {
 		c.texts = append(c.texts, 0)
+	}
+	if v.Kind == document.SortNull {
+		c.texts = append(c.texts, sortsAsNull)
+		return
 	}
 	c.texts = append(c.texts, len(x.records)-record)
 	x.records = append(binary.AppendUvarint(x.records, uint64(len(v.Text))), v.Text...)

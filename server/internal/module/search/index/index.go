@@ -69,11 +69,13 @@ type fieldIndex struct {
 	attachment Attachment
 }
 
-// A sortColumn has one of its slices, by DocID, as far as the last document that has a value.
+// A sortColumn's slices are by DocID, and each goes as far as the last document that has a value in it.
 type sortColumn struct {
 	numbers []float64 // NaN for none
-	texts   []int     // offsets from the start of the document's record, or 0 for none
+	texts   []int     // offsets from the start of the document's record, 0 for none, or sortsAsNull
 }
+
+const sortsAsNull = -1
 
 // An Attachment is the index of a field that lies in another package, and follows the documents' numbers.
 type Attachment interface {
@@ -184,6 +186,8 @@ func (x *Index) SortValue(id DocID, f *schema.Field) document.SortValue {
 	switch c := &x.sorts[f.SortSlot]; {
 	case int(id) < len(c.numbers) && !math.IsNaN(c.numbers[id]):
 		return document.SortValue{Kind: document.SortNumber, Number: c.numbers[id]}
+	case int(id) < len(c.texts) && c.texts[id] == sortsAsNull:
+		return document.SortValue{Kind: document.SortNull}
 	case int(id) < len(c.texts) && c.texts[id] != 0:
 		n, at := uvarint(x.records, x.doc(id).record+c.texts[id])
 		return document.SortValue{Kind: document.SortText, Text: x.records[at : at+int(n)]}

@@ -47,6 +47,9 @@ func randomDocument(r *rand.Rand, key string) *document.Document {
 			v.Numbers = []float64{float64(r.IntN(50)), float64(r.IntN(50))}[:r.IntN(3)]
 			v.Sort = document.SortValue{Kind: document.SortNumber, Number: r.Float64()}
 		}
+		if v.Present && r.IntN(9) == 0 {
+			v.Sort = document.SortValue{Kind: document.SortNull}
+		}
 	}
 	return d
 }

@@ -224,7 +224,7 @@ func replyDocument(c *call, ix *catalog.Index, key []byte) error {
 		return c.Reply.Null()
 	}
 	var entry keyspace.Entry
-	if catalog.FindKey(c, &entry, key); entry.Type() != hash.Type { // a JSON document has no fields to show
+	if catalog.UseKey(c, &entry, key); entry.Type() != hash.Type { // a JSON document has no fields to show
 		return c.Reply.Array(0)
 	}
 	h := entry.Value().(*hash.Hash)

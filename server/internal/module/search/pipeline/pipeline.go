@@ -82,6 +82,7 @@ type Pipeline struct {
 	loads  []string
 	ahead  bool // in Redis, some stage so far would have read ahead
 	run    expr.Run
+	failed bool // an expression has ended the rows
 
 	wanted         int // how many more rows the reader may take
 	work           int // that is left
@@ -117,6 +118,10 @@ func (p *Pipeline) Next() (*Row, error) {
 
 // Fault is the first that an expression has had. It need not have ended the rows.
 func (p *Pipeline) Fault() error { return p.run.Fault }
+
+// Failed reports whether an expression has ended the rows. Its Fault may since have been wiped out, by an exists on a
+// row that had been read ahead.
+func (p *Pipeline) Failed() bool { return p.failed }
 
 // Held is about the bytes that the pipeline has taken.
 func (p *Pipeline) Held() int { return p.held }

@@ -265,7 +265,7 @@ func (s *quantile) grow() int { s.numbers = push(s.numbers, nil); return 24 }
 
 func (s *quantile) add(group int, r *Row) int {
 	return s.each(r, func(v expr.Value) int {
-		if x, ok := v.ToNumber(); ok && !math.IsNaN(x) {
+		if x, ok := v.ToNumber(); ok {
 			s.numbers[group] = push(s.numbers[group], x)
 		}
 		return 8
@@ -277,7 +277,10 @@ func (s *quantile) result(group int) expr.Value {
 	if len(numbers) == 0 {
 		return expr.Number(math.NaN())
 	}
-	slices.Sort(numbers)
+	if slices.ContainsFunc(numbers, func(x float64) bool { return !math.IsNaN(x) }) {
+		numbers = slices.DeleteFunc(numbers, math.IsNaN)
+		slices.Sort(numbers)
+	}
 	return expr.Number(numbers[max(int(math.Ceil(s.fraction*float64(len(numbers)))), 1)-1])
 }
 

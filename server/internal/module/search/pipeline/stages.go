@@ -162,10 +162,11 @@ func (s *evaluator) next() (*Row, error) {
 			return nil, err
 		}
 		v, err := s.run.Eval(s.expr, r.values)
-		if err == nil {
-			err = s.spend(s.expr.Len() + len(v.Text())/16)
+		if err != nil {
+			s.failed = true
+			return nil, err
 		}
-		switch {
+		switch err := s.spend(s.expr.Len() + len(v.Text())/16); {
 		case err != nil:
 			return nil, err
 		case s.column >= 0:

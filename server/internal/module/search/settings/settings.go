@@ -57,6 +57,12 @@ func Timeout(c *config.Config) int { return integer(c, "search-timeout") }
 // FailOnTimeout says that a query that runs too long gives an error, and not what it has found.
 func FailOnTimeout(c *config.Config) bool { return c.Stored("search-on-timeout") == "fail" }
 
+// IgnoreOOM says that queries run although the server is over maxmemory.
+func IgnoreOOM(c *config.Config) bool { return c.Stored("search-on-oom") == "ignore" }
+
+// FailOnOOM says that a query then gives an error, and not an empty result.
+func FailOnOOM(c *config.Config) bool { return c.Stored("search-on-oom") == "fail" }
+
 // VSSMaxResize bounds the bytes that a vector index may take at once; 0 leaves that to the server's memory.
 func VSSMaxResize(c *config.Config) int { return integer(c, "search-vss-max-resize") }
 

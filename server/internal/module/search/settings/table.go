@@ -89,7 +89,7 @@ var options = [...]Option{
 	{Name: "_BG_INDEX_OOM_PAUSE_TIME", parameter: "search-_bg-index-oom-pause-time", initial: "0", least: 0, most: math.MaxUint32},
 	{Name: "INDEXER_YIELD_EVERY_OPS", parameter: "search-indexer-yield-every-ops", initial: "1000", least: 1, most: math.MaxUint32},
 	{Name: "BG_INDEX_SLEEP_DURATION_US", parameter: "search-bg-index-sleep-duration-us", initial: "1", least: 1, most: 999_999},
-	{Name: "ON_OOM", parameter: "search-on-oom", initial: "return", kind: choice, choices: "return, fail, ignore", traits: lacking},
+	{Name: "ON_OOM", parameter: "search-on-oom", initial: "return", kind: choice, choices: "return, fail, ignore", traits: effective},
 	{Name: "_MIN_TRIM_DELAY_MS", parameter: "search-_min-trim-delay-ms", initial: "2000", least: 1, most: math.MaxUint32},
 	{Name: "_MAX_TRIM_DELAY_MS", parameter: "search-_max-trim-delay-ms", initial: "5000", least: 1, most: math.MaxUint32},
 	{Name: "_TRIMMING_STATE_CHECK_DELAY_MS", parameter: "search-_trimming-state-check-delay-ms", initial: "100", least: 1, most: math.MaxUint32},
