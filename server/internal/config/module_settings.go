@@ -1,5 +1,7 @@
 package config
 
+import "strings"
+
 // A Parameter is a setting that a module adds. Files, flags and CONFIG treat it as any other.
 type Parameter struct{ row parameter }
 
@@ -22,6 +24,33 @@ func (p Parameter) Checked(check func(c *Config, text string) error) Parameter {
 		return set(c, text)
 	}
 	return p
+}
+
+// A Guard is a check that only CONFIG SET makes. A file, or a module's own command, may give a value that it refuses.
+type Guard func(c *Config, text string) error
+
+// Guarded returns p with a Guard.
+func (p Parameter) Guarded(guard Guard) Parameter {
+	p.row.guard = guard
+	return p
+}
+
+// Admits holds the settings of one CONFIG SET to their guards, each of which sees the settings before it.
+func (c *Config) Admits(settings []Setting, local bool) error {
+	for i, s := range settings {
+		p := c.lookup(s.Name)
+		if c.lacks(p, strings.ToLower(s.Name)) || p.guard == nil {
+			continue
+		}
+		before, err := c.With(settings[:i], local)
+		if err != nil {
+			return err
+		}
+		if err := p.guard(before, s.Value); err != nil {
+			return c.badValue(p, s, err)
+		}
+	}
+	return nil
 }
 
 // A Value reads one of a module's settings. It is quick for a default, and parses any other value each time.

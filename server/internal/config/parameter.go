@@ -21,10 +21,11 @@ type parameter struct {
 	get         func(*Config) string
 	spell       func(*Config) []string // the arguments of each line that a file needs
 	check       func(*Config) error    // holds a value just set against the other settings
-	honours     func(*Config) bool     // for an unhonoured one, whether its value is met although it is not the default
-	refusal     Reason                 // for an unhonoured one, Redis's own words for CONFIG SET, if it has any
-	module      *Module                // that a server must have for CONFIG to know it, if any
-	argument    string                 // its name on that module's loadmodule line
+	guard       Guard
+	honours     func(*Config) bool // for an unhonoured one, whether its value is met although it is not the default
+	refusal     Reason             // for an unhonoured one, Redis's own words for CONFIG SET, if it has any
+	module      *Module            // that a server must have for CONFIG to know it, if any
+	argument    string             // its name on that module's loadmodule line
 }
 
 type traits uint8

@@ -67,6 +67,9 @@ func configSet(c *call) error {
 	if err := c.Args.Err(); err != nil {
 		return err
 	}
+	if err := c.Config.Admits(settings, c.Client.Local()); err != nil {
+		return err
+	}
 	return handler.ReplyOK(c, c.Engine.Configure(settings, c.Client.Local()))
 }
 

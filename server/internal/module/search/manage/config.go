@@ -76,7 +76,7 @@ func replySettings(c *call, width int, describe func(*settings.Option)) error {
 // FT.CONFIG SET option value
 func configSet(c *call) error {
 	name, args := c.Args.Bytes(), words.Cursor(c.Args.Rest())
-	change, err := settings.Change(string(words.CString(name)), &args)
+	change, err := settings.Change(c.Config, string(words.CString(name)), &args)
 	if err != nil {
 		return err
 	}

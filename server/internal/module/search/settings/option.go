@@ -27,6 +27,7 @@ func (o *Option) declare() (p config.Parameter) {
 	case number:
 		initial, _ := strconv.ParseInt(o.initial, 10, 64)
 		p, _ = config.Integer(o.parameter, initial, o.least, o.most)
+		p = p.Guarded(o.guard)
 	case flag:
 		p, _ = config.Boolean(o.parameter, o.initial == "yes")
 	default:
@@ -98,7 +99,7 @@ func (o *Option) Description() string {
 }
 
 // Change reads the value of an FT.CONFIG SET.
-func Change(name string, args *words.Cursor) (config.Setting, error) {
+func Change(c *config.Config, name string, args *words.Cursor) (config.Setting, error) {
 	found := Options(name)
 	if len(found) != 1 {
 		return config.Setting{}, failure.OptionInvalid.Error("Invalid option")
@@ -106,7 +107,14 @@ func Change(name string, args *words.Cursor) (config.Setting, error) {
 	if found[0].traits&fixed != 0 {
 		return config.Setting{}, failure.OptionBad.Error("Not modifiable at runtime")
 	}
-	return found[0].take(args)
+	s, err := found[0].take(args)
+	if err != nil {
+		return s, err
+	}
+	if why := found[0].crossing(c, s.Value, func(o *Option) string { return o.Name }); why != "" {
+		return s, failure.ParseArgs.Error(why)
+	}
+	return s, nil
 }
 
 // Arguments reads what follows the file on a loadmodule line.

@@ -32,6 +32,8 @@ const (
 	lacking                      // any value but the default is refused
 	hidden                       // CONFIG GET does not list it
 	twin                         // it is another name for the next one
+	positive                     // CONFIG SET refuses 0, though FT.CONFIG takes it
+	legacy                       // only FT.CONFIG can change it
 )
 
 const unlimited, mostWorkers = 1 << 31, 16
@@ -48,7 +50,7 @@ var options = [...]Option{
 	{Name: "MAXAGGREGATERESULTS", parameter: "search-max-aggregate-results", initial: "2147483648", least: 0, most: unlimited, traits: effective},
 	{Name: "MAXEXPANSIONS", parameter: "search-max-prefix-expansions", initial: "200", least: 1, most: math.MaxInt64, traits: effective | twin},
 	{Name: "MAXPREFIXEXPANSIONS", parameter: "search-max-prefix-expansions", initial: "200", least: 1, most: math.MaxInt64, traits: effective},
-	{Name: "TIMEOUT", parameter: "search-timeout", initial: "500", least: 0, most: math.MaxInt64, traits: effective},
+	{Name: "TIMEOUT", parameter: "search-timeout", initial: "500", least: 0, most: math.MaxInt64, traits: effective | positive},
 	{Name: "WORKERS", parameter: "search-workers", initial: "2", least: 0, most: mostWorkers, traits: effective},
 	{Name: "MIN_OPERATION_WORKERS", parameter: "search-min-operation-workers", initial: "4", least: 0, most: mostWorkers},
 	{Name: "WORKER_THREADS", initial: "0", kind: constant, traits: fixed},
@@ -59,11 +61,11 @@ var options = [...]Option{
 	{Name: "FRISOINI", parameter: "search-friso-ini", initial: "", kind: path, traits: fixed | lacking},
 	{Name: "DEFAULT_SCORER", parameter: "search-default-scorer", initial: "BM25STD", kind: scorer, traits: effective},
 	{Name: "ON_TIMEOUT", parameter: "search-on-timeout", initial: "return", kind: choice, choices: "return, fail, return-strict", traits: effective},
-	{Name: "GCSCANSIZE", parameter: "search-gc-scan-size", initial: "100", least: 1, most: math.MaxInt64},
+	{Name: "GCSCANSIZE", parameter: "search-gc-scan-size", initial: "100", least: 1, most: math.MaxInt64, traits: legacy},
 	{Name: "MIN_PHONETIC_TERM_LEN", parameter: "search-min-phonetic-term-len", initial: "3", least: 1, most: math.MaxInt64, traits: effective},
 	{Name: "GC_POLICY", initial: "fork", kind: constant, traits: fixed},
 	{Name: "FORK_GC_RUN_INTERVAL", parameter: "search-fork-gc-run-interval", initial: "30", least: 1, most: math.MaxInt64},
-	{Name: "FORK_GC_CLEAN_THRESHOLD", parameter: "search-fork-gc-clean-threshold", initial: "100", least: 0, most: math.MaxInt64},
+	{Name: "FORK_GC_CLEAN_THRESHOLD", parameter: "search-fork-gc-clean-threshold", initial: "100", least: 0, most: math.MaxInt64, traits: positive},
 	{Name: "FORK_GC_RETRY_INTERVAL", parameter: "search-fork-gc-retry-interval", initial: "5", least: 1, most: math.MaxInt64},
 	{Name: "FORK_GC_CLEAN_NUMERIC_EMPTY_NODES", parameter: "search-_fork-gc-clean-numeric-empty-nodes", initial: "yes", kind: flag, traits: hidden | twin},
 	{Name: "_FORK_GC_CLEAN_NUMERIC_EMPTY_NODES", parameter: "search-_fork-gc-clean-numeric-empty-nodes", initial: "yes", kind: flag, traits: hidden},
