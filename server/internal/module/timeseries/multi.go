@@ -84,11 +84,12 @@ func readRanges(c *call, reverse bool) error {
 	if err != nil {
 		return err
 	}
-	reply := q.replyEach
-	if q.reducer != 0 {
-		reply = q.replyGroups
+	s := &selection{matchers: matchers, reads: true, latest: q.latest, to: q.To}
+	if q.reducer == 0 {
+		return s.then(c, q.replyEach)
 	}
-	return (&selection{matchers: matchers, reads: true, latest: q.latest, to: q.To}).then(c, reply)
+	s.groupBy = &q.groupBy
+	return s.then(c, q.replyGroups)
 }
 
 func (q *multiQuery) parse(r request, reverse bool) (matchers []timeseries.Matcher, err error) {

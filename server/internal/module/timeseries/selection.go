@@ -29,7 +29,8 @@ type selection struct {
 	matchers []timeseries.Matcher
 	reads    bool // the query shows more than the keys' names
 	latest   bool
-	to       uint64 // where the query ends
+	to       uint64  // where the query ends
+	groupBy  *string // the label without which a series is left out of the reply, if any
 	views    []timeseries.View
 }
 
@@ -67,7 +68,11 @@ func (s *selection) gather(c *call, freeze bool) {
 		if find(c, &entry, nocopy.Bytes(key), mode) != nil {
 			continue // it has expired
 		}
-		if s.views = append(s.views, viewOf(c, entry.Value().(*series), s.latest, s.to)); freeze {
+		found, latest := entry.Value().(*series), s.latest
+		if latest && s.groupBy != nil { // looking for the source can be seen, as a keymiss
+			_, latest = found.Labels.Get(*s.groupBy)
+		}
+		if s.views = append(s.views, viewOf(c, found, latest, s.to)); freeze {
 			entry.Share()
 		}
 	}
