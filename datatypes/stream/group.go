@@ -110,6 +110,7 @@ func (s *Stream) Groups() iter.Seq[*Group] {
 	return func(yield func(*Group) bool) { s.eachGroup(yield) }
 }
 
+//go:noinline
 func (s *Stream) eachGroup(yield func(*Group) bool) { eachByName(&s.groups, yield) }
 
 // CreateGroup adds a group, or reports false if the name is taken.
@@ -191,6 +192,7 @@ func (g *Group) Consumers() iter.Seq[*Consumer] {
 	return func(yield func(*Consumer) bool) { g.eachConsumer(yield) }
 }
 
+//go:noinline
 func (g *Group) eachConsumer(yield func(*Consumer) bool) { eachByName(&g.consumers, yield) }
 
 // PendingCount counts the group's pending entries, released ones included.
@@ -214,15 +216,18 @@ func (g *Group) PendingBounds() (first, last ID) {
 // PendingFrom yields the pending entries from id on: those of c, or all if c is nil.
 // The group must not change meanwhile.
 func (g *Group) PendingFrom(id ID, c *Consumer) iter.Seq[Pending] {
-	return func(yield func(Pending) bool) {
-		if c == nil {
-			ordered.Ascend(&g.pending, Pending{ID: id}, yield)
+	return func(yield func(Pending) bool) { g.eachPending(id, c, yield) }
+}
+
+//go:noinline
+func (g *Group) eachPending(id ID, c *Consumer, yield func(Pending) bool) {
+	if c == nil {
+		ordered.Ascend(&g.pending, Pending{ID: id}, yield)
+		return
+	}
+	for id := range ordered.From(&c.pending, pendingID(id)) {
+		if p, _ := g.Pending(ID(id)); !yield(p) {
 			return
-		}
-		for id := range ordered.From(&c.pending, pendingID(id)) {
-			if p, _ := g.Pending(ID(id)); !yield(p) {
-				return
-			}
 		}
 	}
 }
@@ -244,11 +249,14 @@ func (g *Group) ReleasedCount() int { return g.released }
 
 // Released yields the pending entries that have no consumer, in the order of their release.
 func (g *Group) Released() iter.Seq[Pending] {
-	return func(yield func(Pending) bool) {
-		for p := range ordered.All(&g.byAge) {
-			if p.consumer != nil || !yield(Pending(p)) {
-				return
-			}
+	return func(yield func(Pending) bool) { g.eachReleased(yield) }
+}
+
+//go:noinline
+func (g *Group) eachReleased(yield func(Pending) bool) {
+	for p := range ordered.All(&g.byAge) {
+		if p.consumer != nil || !yield(Pending(p)) {
+			return
 		}
 	}
 }
@@ -363,11 +371,14 @@ func (g GroupEditor) unlink(p Pending) {
 // delivery. The group must not change meanwhile. The first call costs O(n log n).
 func (g GroupEditor) Oldest() iter.Seq[Pending] {
 	g.keepByAge()
-	return func(yield func(Pending) bool) {
-		for p := range ordered.All(&g.byAge) {
-			if !yield(Pending(p)) {
-				return
-			}
+	return func(yield func(Pending) bool) { g.eachByAge(yield) }
+}
+
+//go:noinline
+func (g GroupEditor) eachByAge(yield func(Pending) bool) {
+	for p := range ordered.All(&g.byAge) {
+		if !yield(Pending(p)) {
+			return
 		}
 	}
 }

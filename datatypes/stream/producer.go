@@ -69,6 +69,7 @@ func (s *Stream) Producers(now int64) iter.Seq[*Producer] {
 	return func(yield func(*Producer) bool) { s.eachProducer(now, yield) }
 }
 
+//go:noinline
 func (s *Stream) eachProducer(now int64, yield func(*Producer) bool) {
 	eachByName(&s.producers, func(p *Producer) bool { return p.Len(now) == 0 || yield(p) })
 }
