@@ -56,7 +56,11 @@ func raceWorkloads(specs []string, page *markdown) error {
 	ratios := ratiosOf(all)
 	mean, worst := geometricMean(ratios), slices.Min(ratios)
 	fmt.Printf("geometric mean %.2fx over %d workloads, worst %.2fx (%s)\n", mean, len(all), worst, all[slices.Index(ratios, worst)].name)
-	if mean < *wantMean || worst < *wantEach {
+	return checkTargets(ratios)
+}
+
+func checkTargets(ratios []float64) error {
+	if geometricMean(ratios) < *wantMean || slices.Min(ratios) < *wantEach {
 		return errors.New("below the target")
 	}
 	return nil
