@@ -80,9 +80,10 @@ func (h *controlHost) Listen(on bool) error {
 		return nil
 	}
 	s.sockets.unreserve()
-	if err := s.listen(s.engine.Config); err != nil {
+	if err := s.sockets.open(s.engine.Config); err != nil {
 		return err
 	}
+	s.accept()
 	s.transport.Refuse(false)
 	return nil
 }

@@ -30,9 +30,8 @@ type sockets struct {
 	keepAlive atomic.Int64 // a time.Duration
 }
 
-// listen opens the configured sockets and serves them: all, or after an error none.
-func (s *Server) listen(cfg *config.Config) error {
-	k := &s.sockets
+// open opens the configured sockets: all, or after an error none.
+func (k *sockets) open(cfg *config.Config) error {
 	if cfg.TLS.Enabled() {
 		conf, err := cfg.ServerTLS()
 		if err != nil {
@@ -49,9 +48,11 @@ func (s *Server) listen(cfg *config.Config) error {
 		return err
 	}
 	k.keepAlive.Store(int64(cfg.TCPKeepalive.Duration()))
-	s.serve(k.plain, k.secure, k.unix)
 	return nil
 }
+
+// accept serves the sockets that have just been opened.
+func (s *Server) accept() { s.serve(s.sockets.plain, s.sockets.secure, s.sockets.unix) }
 
 func (s *Server) serve(groups ...[]net.Listener) {
 	for _, l := range slices.Concat(groups...) {

@@ -20,7 +20,7 @@ func Load(path string) Option {
 	}
 }
 
-// open prepares the engine, and loads the data while early clients wait.
+// open prepares the engine, and loads the data while any client from within a group waits.
 func (s *Server) open(set settings) error {
 	const reason = "loading"
 	cfg, fixture := set.config, set.fixture
@@ -31,7 +31,6 @@ func (s *Server) open(set settings) error {
 			e.Pauses.Begin(reason, engine.PauseAll, time.Hour)
 		}
 	})
-	s.transport.Attach(e)
 	if err != nil {
 		return err
 	}

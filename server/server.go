@@ -122,13 +122,16 @@ func start(set settings) (*Server, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Server{transport: transport.New(), done: make(chan struct{}), parent: set.parent}
+	s := &Server{done: make(chan struct{}), parent: set.parent}
 	// Listening comes first. A second server started by mistake then fails on the port before it can touch the
-	// first one's files, and the thread that is to accept wakes up while the engine is being made.
-	if err = s.listen(cfg); err == nil {
+	// first one's files. Early connections wait in the kernel, and accepting comes last: a goroutine that starts sooner
+	// is taken by another thread, which then contends with this one.
+	if err = s.sockets.open(cfg); err == nil {
 		s.engine = engine.New(set.table, cfg, log)
+		s.transport = transport.New(s.engine)
 		s.door = inside.NewDoor(s.engine, s.transport)
 		if err = s.open(set); err != nil {
+			s.sockets.close()
 			defer s.Close()
 		}
 	}
@@ -139,6 +142,7 @@ func start(set settings) (*Server, error) {
 		return nil, err
 	}
 	s.engine.Do(func() {
+		s.accept()
 		if cfg.ClusterEnabled {
 			cluster.Of(s.engine).Announce()
 		}

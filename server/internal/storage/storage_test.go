@@ -54,9 +54,7 @@ func start(t *testing.T, fs disk.FS, directives ...string) *node {
 }
 
 func (n *node) dial() *node {
-	wires := transport.New()
-	wires.Attach(n.e)
-	conn, err := wires.Dial(0)
+	conn, err := transport.New(n.e).Dial(0)
 	if err != nil {
 		n.t.Fatal(err)
 	}

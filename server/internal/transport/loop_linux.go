@@ -8,7 +8,6 @@ import (
 	"runtime"
 	"sync"
 	"syscall"
-	"time"
 )
 
 // A loop serves every plain socket from one goroutine, with one read and one write for each
@@ -25,7 +24,6 @@ type loop struct {
 	input     []byte
 	spare     []byte          // the last reply buffer, to give back
 	vectors   []syscall.Iovec // spare
-	eager     bool            // the last wait was short
 	events    [128]syscall.EpollEvent
 
 	mu      sync.Mutex
@@ -37,11 +35,6 @@ type loop struct {
 const (
 	firstInput = 4 << 10
 	maxInput   = 256 << 10
-	// lingerMillis is how long a standalone server waits in the kernel before it parks. Parking costs five system calls.
-	lingerMillis = 1
-	// eagerFor is how long it first keeps looking, while requests have been coming that soon. To sleep and be
-	// woken costs both sides more than the request itself, above all in a virtual machine.
-	eagerFor = 60 * time.Microsecond
 )
 
 func newLoop(t *Transport) (*loop, error) {
@@ -52,7 +45,7 @@ func newLoop(t *Transport) (*loop, error) {
 	l.bell, errs[2] = newEventfd()
 	err := errors.Join(errs[:]...)
 	if err == nil {
-		err = errors.Join(l.watch(syscall.EPOLL_CTL_ADD, l.bell, syscall.EPOLLIN), l.openGate(syscall.EPOLL_CTL_ADD), syscall.SetNonblock(l.gate, true))
+		err = errors.Join(l.watch(syscall.EPOLL_CTL_ADD, l.bell, syscall.EPOLLIN), l.setGate(syscall.EPOLL_CTL_ADD, 0), syscall.SetNonblock(l.gate, true))
 	}
 	if err != nil {
 		for i, fd := range [...]int{l.epoll, l.gate, l.bell} {
@@ -66,9 +59,10 @@ func newLoop(t *Transport) (*loop, error) {
 	return l, nil
 }
 
-// openGate lets one event through to Go's poller. If every event reached it, each would wake a thread for nothing.
-func (l *loop) openGate(op int) error {
-	return syscall.EpollCtl(l.gate, op, l.epoll, &syscall.EpollEvent{Events: syscall.EPOLLIN | syscall.EPOLLONESHOT})
+// setGate lets one of these events through to Go's poller. It must stay shut unless the loop is about to park:
+// only parking shuts it again, and until then each event would wake a thread for nothing.
+func (l *loop) setGate(op int, events uint32) error {
+	return syscall.EpollCtl(l.gate, op, l.epoll, &syscall.EpollEvent{Events: events | syscall.EPOLLONESHOT})
 }
 
 func (l *loop) watch(op, fd int, events uint32) error {
@@ -116,12 +110,9 @@ func (l *loop) run() {
 		if batch = l.attend(batch); l.ended() {
 			break
 		}
-		ready := l.poll(0)
-		if ready == 0 && l.transport.standalone {
-			ready = l.linger()
-		}
+		ready := l.linger(alone)
 		if ready == 0 {
-			if l.openGate(syscall.EPOLL_CTL_MOD) == nil && parker.Read(passed) == nil {
+			if l.setGate(syscall.EPOLL_CTL_MOD, syscall.EPOLLIN) == nil && parker.Read(passed) == nil {
 				ready = l.poll(0)
 			} else {
 				ready = l.poll(-1) // Go's poller had no room for us
@@ -172,20 +163,6 @@ func (l *loop) attend(batch []*socket) []*socket {
 			return batch
 		}
 	}
-}
-
-// linger waits a little for events without giving up the thread.
-func (l *loop) linger() (ready int) {
-	start := time.Now()
-	for l.eager && ready == 0 && time.Since(start) < eagerFor {
-		_, _, _ = syscall.RawSyscall(syscall.SYS_SCHED_YIELD, 0, 0, 0) // the client may need this very processor
-		ready = l.poll(0)
-	}
-	if ready == 0 {
-		ready = l.poll(lingerMillis)
-		l.eager = time.Since(start) < eagerFor
-	}
-	return ready
 }
 
 func (l *loop) poll(millis int) int {

@@ -27,8 +27,8 @@ type caller struct {
 }
 
 func startTransport(t *testing.T) *Transport {
-	e, transport := engine.New(command.Table(), config.Default(), nil), New()
-	transport.Attach(e)
+	e := engine.New(command.Table(), config.Default(), nil)
+	transport := New(e)
 	t.Cleanup(func() { e.Close(); transport.Close() })
 	return transport
 }

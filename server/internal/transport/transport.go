@@ -15,8 +15,8 @@ import (
 // A Transport is all the listeners and sockets of one engine. It is safe for concurrent use.
 type Transport struct {
 	engine     *engine.Engine
-	attached   chan struct{}
-	standalone bool // the process is ours, so a thread may wait in the kernel
+	program    bool // the process is ours, so a thread may wait in the kernel
+	standalone bool // and no other server needs its processor
 	dialled    atomic.Uint32
 	refusing   atomic.Bool
 	work       sync.WaitGroup
@@ -28,13 +28,9 @@ type Transport struct {
 	closed    bool
 }
 
-// New returns a transport with no listeners. It can listen before it has an engine.
-func New() *Transport { return &Transport{attached: make(chan struct{})} }
-
-// Attach gives the transport its engine, which connections have been waiting for. It must precede Dial and Adopt.
-func (t *Transport) Attach(e *engine.Engine) {
-	t.engine, t.standalone = e, e.Config.Standalone
-	close(t.attached)
+// New returns a transport with no listeners.
+func New(e *engine.Engine) *Transport {
+	return &Transport{engine: e, program: e.Config.Standalone || e.Config.Throwaway, standalone: e.Config.Standalone}
 }
 
 // Serve accepts connections from l until either is closed.
@@ -64,7 +60,7 @@ func (t *Transport) accept(l net.Listener) {
 			t.mu.Unlock()
 			return
 		}
-		if <-t.attached; err == nil {
+		if err == nil {
 			t.Adopt(conn)
 		} else {
 			if !failing {
@@ -86,7 +82,7 @@ func (t *Transport) Adopt(conn net.Conn) {
 // Refuse makes Dial fail, or work again.
 func (t *Transport) Refuse(refusing bool) { t.refusing.Store(refusing) }
 
-// Close closes every listener and socket, and waits for their goroutines. If it has listened, it must have been attached.
+// Close closes every listener and socket, and waits for their goroutines.
 func (t *Transport) Close() {
 	t.Refuse(true)
 	t.mu.Lock()

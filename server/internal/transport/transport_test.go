@@ -103,8 +103,7 @@ func TestLongRepliesOutliveLaterChanges(t *testing.T) {
 	for name, dial := range drivers {
 		t.Run(name, func(t *testing.T) {
 			e := engine.New(command.Table(), config.Default(), nil)
-			transport := New()
-			transport.Attach(e)
+			transport := New(e)
 			defer transport.Close()
 			defer e.Close()
 			conn, err := dial(transport)
