@@ -429,6 +429,9 @@ func drawAggregation(g *generator, hybrid bool) []string {
 		if args[at] == "" && slices.Contains(args[:at], "APPLY") { // to Redis, that is the name of a property that APPLY has replaced
 			args[at] = "x"
 		}
+		if args[at-3] == "RANDOM_SAMPLE" && (args[at] == "1" || args[at] == "2") { // so small a sample is left to chance
+			args[at] = "x"
+		}
 		if args[at-1] == "blob" && len(args[at]) == len("!!") { // another vector would have ties
 			args[at] = "x"
 		}
