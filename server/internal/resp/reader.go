@@ -47,9 +47,10 @@ type Limits struct {
 // request costs O(size) however it arrives, and redcon sees it again only once it
 // is whole and sound. Memory follows the bytes received, not a declared length.
 type Reader struct {
-	input   []byte // not yet parsed: the caller's bytes, or the end of held
-	held    []byte
-	holding bool
+	input    []byte // not yet parsed: the caller's bytes, or the end of held
+	held     []byte
+	holding  bool
+	lastHeld int // the size of the last request that was held; the next is likely to be as large
 
 	scanning bool
 	scanned  int   // bytes of input that the scan has accepted
@@ -68,9 +69,8 @@ func (r *Reader) Push(b []byte) {
 		return
 	}
 	if size := len(r.held) + len(b); size > cap(r.held) {
-		// A length is believed a little way ahead of its bytes, which saves copying them again and again.
 		old := r.held
-		r.held = grow(old, max(size, min(r.need, 8*size, 1<<maxSpareBits)), cmp.Or(max(r.need-size, 0), size)+size)
+		r.held = grow(old, r.roomFor(size), cmp.Or(max(r.need-size, 0), size)+size)
 		Recycle(old)
 	}
 	if room := r.held[len(r.held):cap(r.held)]; unsafe.SliceData(room) == unsafe.SliceData(b) {
@@ -79,6 +79,12 @@ func (r *Reader) Push(b []byte) {
 		r.held = append(r.held, b...)
 	}
 	r.input = r.held
+}
+
+// roomFor is the buffer to make for size bytes of a request. A length is believed a little way ahead
+// of its bytes, which saves copying them again and again.
+func (r *Reader) roomFor(size int) int {
+	return max(size, min(max(r.need, r.lastHeld), 8*size, 1<<maxSpareBits))
 }
 
 // Room is the place in the Reader's own buffer for the rest of a long argument, and for the header after it.
@@ -141,7 +147,7 @@ func (r *Reader) shrink() {
 // hold moves the unparsed input to the start of the Reader's own buffer.
 func (r *Reader) hold() {
 	if !r.holding || len(r.input) != len(r.held) {
-		r.held = append(grow(r.held[:0], len(r.input), 0), r.input...)
+		r.held = append(grow(r.held[:0], r.roomFor(len(r.input)), 0), r.input...)
 		r.input, r.holding = r.held, true
 	}
 }
@@ -259,7 +265,7 @@ func (r *Reader) scan(limits Limits) (bool, error) {
 	if int64(r.scanned)+r.seen*argOverhead > limits.Query {
 		return false, ErrQueryTooLarge
 	}
-	r.scanning, r.scanned, r.seen, r.need = false, 0, 0, 0
+	r.lastHeld, r.scanning, r.scanned, r.seen, r.need = r.scanned, false, 0, 0, 0
 	r.split(1, math.MaxInt64)
 	return true, nil
 }
