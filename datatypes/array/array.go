@@ -160,6 +160,14 @@ func (a *Array) Values(from, to uint64) iter.Seq2[[]int64, []byte] {
 				return yield(run, nil)
 			}
 			more := true
+			if slots&^page.short == 0 && from <= to {
+				first, end := ranksOf(page.short, slots)
+				for start := page.start(first); more && first < end; first++ {
+					stop := int(page.ends[first])
+					more, start = yield(nil, page.data[start:stop]), stop
+				}
+				return more
+			}
 			for slot := uint64(0); more && slots != 0; {
 				if slot, slots = takeSlot(slots, from > to); page.whole>>slot&1 != 0 {
 					more = yield(page.integers[rankOf(page.whole, slot):][:1], nil)

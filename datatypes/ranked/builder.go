@@ -18,7 +18,7 @@ type Builder struct {
 
 // NewBuilder returns a builder with room for about n members, whose table has the given seed.
 func NewBuilder(seed uint64, n int) Builder {
-	return Builder{table: table.New(seed), items: make([]radix.Item, 0, min(n, 1<<16))} // n may be far too many
+	return Builder{table: table.NewFor(seed, min(n, 31)), items: make([]radix.Item, 0, min(n, 1<<16))} // n may be far too many
 }
 
 // Expect prepares an empty builder for exactly n members.

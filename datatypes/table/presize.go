@@ -12,6 +12,13 @@ func (t *Table) Presize(n int) {
 	}
 }
 
+// NewFor is New for about n entries, under the same rule as Presize.
+func NewFor(seed uint64, n int) *Table {
+	t := &Table{hasher: newHasher(seed)}
+	t.shape(n)
+	return t
+}
+
 // shape replaces the directory with an empty one that suits n entries.
 func (t *Table) shape(n int) {
 	t.depth, t.slots, t.widest = uint8(bits.Len(uint(max(n-1, 0)/segmentFill))), 0, 0

@@ -149,10 +149,14 @@ func Intersection(inputs []Input, a Aggregate) iter.Seq2[[]byte, float64] {
 	}
 }
 
+// likelyResult is the most members that a result of unknown size is given room for at first.
+const likelyResult = 32
+
 // Intersect gathers what Intersection yields.
 func Intersect(env *datatypes.Env, inputs []Input, a Aggregate) *Builder {
-	b := NewBuilder(env, 0)
-	for member, score := range Intersection(inputs, a) {
+	members := Intersection(inputs, a)
+	b := NewBuilder(env, min(inputs[0].len(), likelyResult))
+	for member, score := range members {
 		b.Add(member, score)
 	}
 	return b
@@ -168,7 +172,7 @@ func Subtract(env *datatypes.Env, inputs []Input) *Builder {
 		// One union costs less than asking each of many small inputs.
 		others = []Input{{Sorted: Unite(env, others, AggregateCount).Build(env)}}
 	}
-	b := NewBuilder(env, 0)
+	b := NewBuilder(env, min(first.len(), likelyResult))
 	for member, score := range first.each {
 		if !slices.ContainsFunc(others, func(in Input) bool { _, found := in.score(member); return found }) {
 			b.Add(member, score)

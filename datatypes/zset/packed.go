@@ -23,14 +23,12 @@ func packScore(room *[8]byte, score float64) []byte {
 }
 
 func unpackScore(entry []byte) float64 {
-	if len(entry) == 8 {
-		return math.Float64frombits(binary.BigEndian.Uint64(entry))
+	if cap(entry) < 8 {
+		var room [8]byte
+		entry = room[:copy(room[:], entry)]
 	}
-	var b uint64
-	for _, c := range entry {
-		b = b<<8 | uint64(c)
-	}
-	return math.Float64frombits(b << ((64 - 8*len(entry)) & 63))
+	// What follows the entry is read too, and masked off.
+	return math.Float64frombits(binary.BigEndian.Uint64(entry[:8]) &^ (math.MaxUint64 >> (8 * uint(len(entry)))))
 }
 
 func (p packedScores) nextPair(at packed.Position) (member []byte, score float64, after packed.Position) {

@@ -53,15 +53,17 @@ func (l *literal) scan(b []byte) bool {
 }
 
 func (l *literal) cutDigits(b []byte) (digits, rest []byte) {
-	for i, c := range b {
-		if c-'0' <= 9 {
-			l.fits = l.fits && l.small < 1e18
-			l.small = l.small*10 + uint64(c-'0')
+	small, fits, n := l.small, l.fits, 0
+	for ; n < len(b); n++ {
+		if c := b[n]; c-'0' <= 9 {
+			fits = fits && small < 1e18
+			small = small*10 + uint64(c-'0')
 		} else if !l.hex || c|0x20-'a' > 5 {
-			return b[:i], b[i:]
+			break
 		}
 	}
-	return b, nil
+	l.small, l.fits = small, fits
+	return b[:n], b[n:]
 }
 
 func (l *literal) isZero() bool {
