@@ -81,6 +81,16 @@ type FieldExpirer interface {
 	ExpireFields(now int64, expired func(field []byte)) int
 }
 
+// A Prefetcher is a Value that can read ahead what most commands would wait for. The loads of many values
+// overlap only if each call is short, so it goes one pointer deeper at each step.
+type Prefetcher interface {
+	// Prefetch is called with each step below PrefetchSteps in turn. It returns anything that depends on what it read.
+	Prefetch(step int) int
+}
+
+// PrefetchSteps is how many steps a Prefetcher is given.
+const PrefetchSteps = 3
+
 // A Describer is a Value of which DEBUG OBJECT has more to say.
 type Describer interface {
 	// Describe returns further fields, each after a space.

@@ -121,3 +121,6 @@ func Fork[T any](a *Arena[T]) Arena[T] {
 	}
 	return f
 }
+
+// Many reports whether the arena has held more than a page of values.
+func Many[T any](a *Arena[T]) bool { return len(a.pages) > 1 }

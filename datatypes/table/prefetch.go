@@ -55,7 +55,7 @@ func (t *Table) Prefetch(keys [][]byte, hints []Pos) {
 			p.index = seg.seek(p.hash)
 			s = seg.slots[p.index]
 		}
-		if s-newSlot(p.hash, 1) < slot(largeRef-1) { // it has this hash, and a small entry
+		if s.small(p.hash) {
 			matched, read = s.ref(), s.ref()
 		}
 		if s.ref()&largeRef != 0 && s.hash() == p.hash {
@@ -67,7 +67,8 @@ func (t *Table) Prefetch(keys [][]byte, hints []Pos) {
 		}
 	}
 	t.heap.prefetchLarge(large[:largeCount])
-	last := min(t.heap.live/t.count, 5*cacheLine) - 1 // the last byte of an average entry
+	const mostRead = 5 * cacheLine
+	last := min(t.heap.live/t.count, mostRead) - 1 // the last byte of an average entry
 	for at := last; at > -cacheLine; at -= 2 * cacheLine {
 		at, before := max(at, 0), max(at-cacheLine, 0)
 		for _, b := range blocks[:len(keys)] {
@@ -76,10 +77,56 @@ func (t *Table) Prefetch(keys [][]byte, hints []Pos) {
 			}
 		}
 	}
+	if last == mostRead-1 { // of longer entries the end too, where the keyspace keeps a deadline
+		for i, b := range blocks[:len(keys)] {
+			if hints[i].Found() {
+				_, _, end := layout(b)
+				sum += slot(b[end-1])
+			}
+		}
+	}
 	runtime.KeepAlive(sum)
 }
 
-// prefetchLarge reads the key of each large entry, and both ends of its value, where the keyspace keeps a stamp and a deadline.
+// PrefetchAcross is Prefetch for one key in each of up to PrefetchGroup tables. It leaves no hints.
+func PrefetchAcross(tables []*Table, keys [][]byte) {
+	var hashes [PrefetchGroup]uint32
+	var segments [PrefetchGroup]*segment
+	var windows [PrefetchGroup]*[probeWindow + 1]slot
+	var blocks [PrefetchGroup][]byte
+	sum, n := 0, len(tables)
+	for _, t := range tables {
+		sum += len(t.directory) + len(t.heap.small) + t.heap.live
+	}
+	for i, t := range tables {
+		hashes[i] = t.hash(keys[i])
+	}
+	for i, t := range tables {
+		segments[i] = t.directory[t.place(hashes[i])]
+	}
+	for i, seg := range segments[:n] {
+		windows[i] = (*[probeWindow + 1]slot)(seg.slots[seg.home(hashes[i]):])
+	}
+	for _, window := range windows[:n] {
+		sum += int(window[0] + window[probeWindow])
+	}
+	for i, window := range windows[:n] {
+		if s := window[guess(window, hashes[i])]; s.small(hashes[i]) {
+			blocks[i] = tables[i].heap.block(s.ref())
+		}
+	}
+	for _, b := range blocks[:n] {
+		if len(b) > 0 {
+			sum += int(b[0])
+		}
+	}
+	runtime.KeepAlive(sum)
+}
+
+// small reports whether the slot has this hash, and a small entry.
+func (s slot) small(hash uint32) bool { return s-newSlot(hash, 1) < slot(largeRef-1) }
+
+// prefetchLarge reads the key of each large entry, and both ends of its value.
 func (h *heap) prefetchLarge(refs []ref) {
 	var sum byte
 	for _, r := range refs {

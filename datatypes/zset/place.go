@@ -19,8 +19,8 @@ func (z *Set) AtPlace(p Place) (member []byte, score float64) {
 	return member, score
 }
 
-// Prefetch overlaps the cache misses of the first few of n places that are about to be read.
-func (z *Set) Prefetch(n int, place func(i int) Place) {
+// PrefetchPlaces overlaps the cache misses of the first few of n places that are about to be read.
+func (z *Set) PrefetchPlaces(n int, place func(i int) Place) {
 	if z.large == nil {
 		return
 	}
@@ -55,4 +55,12 @@ func (z *Set) Places(from, to int, yield func(score float64, at Place) bool) boo
 		from += len(keys)
 	}
 	return true
+}
+
+// Prefetch leads to the top of the large form's tree; see datatypes.Prefetcher.
+func (z *Set) Prefetch(step int) int {
+	if z.large == nil {
+		return 0
+	}
+	return z.large.Prefetch(step)
 }

@@ -38,18 +38,19 @@ const (
 
 // A Command is the one row that declares a command.
 type Command struct {
-	Name    string
-	Arity   int // the number of arguments with the name; negative for "at least"
-	Flags   spec.Flags
-	ACL     spec.Category // beyond the family's and those that follow from Flags
-	Keys    spec.Keys
-	Member  int8 // the argument that names a member or field of the key, to be prefetched; negative counts from the end
-	Since   spec.Version
-	Widened spec.Version // before this release, a negative Arity was the exact number
-	Tips    string
-	Syntax  string // see spec.ParseSyntax
-	Summary string
-	Run     func(*Call) error
+	Name       string
+	Arity      int // the number of arguments with the name; negative for "at least"
+	Flags      spec.Flags
+	ACL        spec.Category // beyond the family's and those that follow from Flags
+	Keys       spec.Keys
+	Member     int8 // the argument that names a member or field of the key, to be prefetched; negative counts from the end
+	MemberStep int8 // from that argument to the next such one, if there may be more
+	Since      spec.Version
+	Widened    spec.Version // before this release, a negative Arity was the exact number
+	Tips       string
+	Syntax     string // see spec.ParseSyntax
+	Summary    string
+	Run        func(*Call) error
 	// Refine, if set, gives the flags that depend on the arguments, as a script's do.
 	Refine      func(*Call) spec.Flags
 	Subcommands []Command
@@ -202,7 +203,7 @@ func (cmd *Command) complete(module *config.Module, family Family, fullName stri
 		cmd.Flags |= Quick
 	}
 	if keys := cmd.Keys; keys.HasKeys() && keys[0].Search == spec.ByRange && keys[0].Keyword == "" {
-		if cmd.span = (keyspace.Span{First: keys[0].Index, Last: keys[0].Last, Step: keys[0].Step, Member: cmd.Member}); cmd.span.Last >= 0 {
+		if cmd.span = (keyspace.Span{First: keys[0].Index, Last: keys[0].Last, Step: keys[0].Step, Member: cmd.Member, MemberStep: cmd.MemberStep}); cmd.span.Last >= 0 {
 			cmd.span.Last += cmd.span.First
 		}
 	}

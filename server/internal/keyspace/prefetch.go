@@ -25,7 +25,20 @@ type hintRange struct{ from, to int32 }
 
 // A Span is where a request's keys are: from First, at each Step, to Last. The zero Span has none. Member, unless 0,
 // is where it names a member or field of its first key. Last and Member count from the end if they are negative.
-type Span struct{ First, Last, Step, Member int8 }
+// Further members, unless MemberStep is 0, lie at each such step from the first.
+type Span struct{ First, Last, Step, Member, MemberStep int8 }
+
+// member is the index of the member that a request names, or 0.
+func (s Span) member(args [][]byte) int {
+	at := int(s.Member)
+	if at < 0 {
+		at += len(args)
+	}
+	if at <= int(s.First) || at >= len(args) {
+		return 0
+	}
+	return at
+}
 
 const (
 	// PrefetchFrom is the number of lookups at which overlapping their cache misses pays.
@@ -40,6 +53,7 @@ func (db *DB) PrefetchBatch(batch [][][]byte, spans []Span) {
 	p.EndBatch()
 	if p.batch, p.spans = batch, spans[:len(batch)]; db.table.WorthPrefetching() {
 		p.prefetchKeys(db.table)
+		db.prefetchBoxes()
 	}
 	p.Step(0)
 }

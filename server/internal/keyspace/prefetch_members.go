@@ -48,9 +48,31 @@ func (p *prefetcher) hintMember(key []byte, v datatypes.Value, owned bool) {
 			from = p.prefetchGroup(key, members, from)
 		}
 	}
+	if p.spans[p.running].MemberStep != 0 && len(p.batch[p.running]) > PrefetchFrom && members.Len() >= manyMembers {
+		p.prefetchFurther(members)
+	}
 	if owned {
 		members.SetHint(m.hints[p.running].Pos)
 	}
+}
+
+// manyMembers is the size from which a lookup waits for memory long enough to pay for a prefetch that leaves no hint.
+const manyMembers = 1 << 14
+
+// prefetchFurther prefetches the members after the first of the running request, once.
+func (p *prefetcher) prefetchFurther(members *table.Table) {
+	var names [table.PrefetchGroup][]byte
+	var unused [table.PrefetchGroup]table.Pos
+	args, span, n := p.batch[p.running], p.spans[p.running], 0
+	step := int(span.MemberStep)
+	for at := span.member(args) + step; int(span.First) < at && at < len(args) && n < prefetchTo; at += step {
+		names[n%len(names)] = args[at]
+		if n++; n%len(names) == 0 {
+			members.Prefetch(names[:], unused[:])
+		}
+	}
+	members.Prefetch(names[:n%len(names)], unused[:])
+	p.member = false
 }
 
 // prefetchGroup prefetches one group of key's members, in the requests from the given one on. It returns where it stopped.
@@ -61,11 +83,7 @@ func (p *prefetcher) prefetchGroup(key []byte, members *table.Table, request int
 	n := 0
 	for ; request < len(p.batch) && n < len(names); request++ {
 		args, span := p.batch[request], p.spans[request]
-		at := int(span.Member)
-		if at < 0 {
-			at += len(args)
-		}
-		if int(span.First) < at && at < len(args) && string(args[span.First]) == string(key) {
+		if at := span.member(args); at != 0 && string(args[span.First]) == string(key) {
 			names[n], requests[n] = args[at], request
 			n++
 		}

@@ -7,8 +7,10 @@ import (
 	"testing"
 
 	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/datatypes/list"
 	"github.com/understudy-db/understudy/datatypes/set"
 	"github.com/understudy-db/understudy/datatypes/table"
+	"github.com/understudy-db/understudy/datatypes/zset"
 )
 
 func TestMembersArePrefetchedWhereTheirRowsSay(t *testing.T) {
@@ -28,7 +30,7 @@ func TestMembersArePrefetchedWhereTheirRowsSay(t *testing.T) {
 	for i := range 3 * table.PrefetchGroup {
 		member := fmt.Append(nil, "m", i)
 		batch = append(batch, [][][]byte{{nil, key, member, nil}, {nil, key, nil, member}, {nil, nil, member}, {nil, key, member}, {nil, key}, {nil}}[i%6])
-		spans = append(spans, Span{First: 1, Last: 1, Step: 1, Member: []int8{2, -1, 2, 0, -1, 2}[i%6]})
+		spans = append(spans, Span{First: 1, Last: 1, Step: 1, Member: []int8{2, -1, 2, 0, -1, 2}[i%6], MemberStep: int8(i%5 - 2)})
 	}
 	for _, frozen := range []bool{true, false} {
 		if frozen {
@@ -50,5 +52,58 @@ func TestMembersArePrefetchedWhereTheirRowsSay(t *testing.T) {
 			t.Errorf("frozen: %v, left as it was: %v, with %d hints", frozen, same, len(space.members.hints))
 		}
 		space.EndBatch()
+	}
+}
+
+// A watchedValue counts the steps of prefetching that reach a value.
+type watchedValue struct {
+	datatypes.Value
+	steps *int
+}
+
+func (v watchedValue) Prefetch(step int) int {
+	*v.steps++
+	if inner, ok := v.Value.(datatypes.Prefetcher); ok {
+		return inner.Prefetch(step)
+	}
+	return 0
+}
+
+func (v watchedValue) MemberTable() *table.Table {
+	if inner, ok := v.Value.(memberFinder); ok {
+		return inner.MemberTable()
+	}
+	return nil
+}
+
+func TestABatchIsFollowedIntoItsCollections(t *testing.T) {
+	const collections = 300
+	random := rand.New(rand.NewPCG(2, 2))
+	env, db := &datatypes.Env{Rand: random}, New(1, random, coreTypes).DB(0)
+	var batch [][][]byte
+	var spans []Span
+	steps := make([]int, collections)
+	for i := range collections {
+		l, s, z := new(list.List), new(set.Set), new(zset.Set)
+		for range 2 + random.IntN(150) {
+			member := fmt.Append(nil, "m", random.IntN(1000))
+			l.Push(env, list.Back, member)
+			s.Add(env, member)
+			z.Set(env, member, random.Float64())
+		}
+		var e Entry
+		key := fmt.Append(nil, "k", i)
+		db.Find(&e, key)
+		e.Put(Item{Value: watchedValue{[]datatypes.Value{l, s, z}[i%3], &steps[i]}})
+		batch = append(batch, [][]byte{nil, key, []byte("missing"), []byte("m1")}[:2+random.IntN(3)])
+		spans = append(spans, Span{First: 1, Last: -1, Step: 1, Member: int8(random.IntN(6) - 2)})
+	}
+	for from := 0; from < collections; from += 100 {
+		db.PrefetchBatch(batch[from:from+100], spans[from:])
+	}
+	for i, n := range steps {
+		if n != datatypes.PrefetchSteps {
+			t.Errorf("collection %d was given %d steps", i, n)
+		}
 	}
 }

@@ -12,13 +12,13 @@ import (
 )
 
 var hashCommands = engine.Family{Group: "hash", ACL: spec.ACLHash, Commands: []engine.Command{
-	{Name: "hset", Arity: -4, Flags: spec.Write | spec.DenyOOM | spec.Fast, Keys: spec.KeyAt(1, spec.RW|spec.Update), Member: 2, Since: 2_00_00, Run: hset,
+	{Name: "hset", Arity: -4, Flags: spec.Write | spec.DenyOOM | spec.Fast, Keys: spec.KeyAt(1, spec.RW|spec.Update), Member: 2, MemberStep: 2, Since: 2_00_00, Run: hset,
 		Syntax: "key data(field value)...", Summary: "Sets fields of a hash."},
-	{Name: "hmset", Arity: -4, Flags: spec.Write | spec.DenyOOM | spec.Fast | spec.Deprecated, Keys: spec.KeyAt(1, spec.RW|spec.Update), Member: 2, Since: 2_00_00, Run: hmset,
+	{Name: "hmset", Arity: -4, Flags: spec.Write | spec.DenyOOM | spec.Fast | spec.Deprecated, Keys: spec.KeyAt(1, spec.RW|spec.Update), Member: 2, MemberStep: 2, Since: 2_00_00, Run: hmset,
 		Syntax: "key data(field value)...", Summary: "Sets fields of a hash, and answers OK."},
 	{Name: "hsetnx", Arity: 4, Flags: spec.Write | spec.DenyOOM | spec.Fast, Keys: spec.KeyAt(1, spec.RW|spec.Insert), Member: 2, Since: 2_00_00, Run: hsetnx,
 		Syntax: "key field value", Summary: "Sets a field, unless it exists."},
-	{Name: "hdel", Arity: -3, Flags: spec.Write | spec.Fast, Keys: spec.KeyAt(1, spec.RW|spec.Delete), Member: 2, Since: 2_00_00, Run: hdel,
+	{Name: "hdel", Arity: -3, Flags: spec.Write | spec.Fast, Keys: spec.KeyAt(1, spec.RW|spec.Delete), Member: 2, MemberStep: 1, Since: 2_00_00, Run: hdel,
 		Syntax: "key field...", Summary: "Removes fields from a hash."},
 	{Name: "hgetdel", Arity: -5, Flags: spec.Write | spec.Fast, Keys: spec.KeyAt(1, spec.RW|spec.Access|spec.Delete), Since: 8_00_00, Run: hgetdel,
 		Syntax: "key FIELDS=fields(numfields:int field...)", Summary: "Takes fields out of a hash, and gives their values."},

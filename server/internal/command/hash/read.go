@@ -11,7 +11,7 @@ import (
 var hashReadCommands = engine.Family{Group: "hash", ACL: spec.ACLHash, Commands: []engine.Command{
 	{Name: "hget", Arity: 3, Flags: spec.ReadOnly | spec.Fast, Keys: spec.KeyAt(1, spec.RO|spec.Access), Member: 2, Since: 2_00_00, Run: hget,
 		Syntax: "key field", Summary: "Gives a field's value."},
-	{Name: "hmget", Arity: -3, Flags: spec.ReadOnly | spec.Fast, Keys: spec.KeyAt(1, spec.RO|spec.Access), Since: 2_00_00, Run: hmget,
+	{Name: "hmget", Arity: -3, Flags: spec.ReadOnly | spec.Fast, Keys: spec.KeyAt(1, spec.RO|spec.Access), Member: 2, MemberStep: 1, Since: 2_00_00, Run: hmget,
 		Syntax: "key field...", Summary: "Gives the values of several fields."},
 	{Name: "hexists", Arity: 3, Flags: spec.ReadOnly | spec.Fast, Keys: spec.KeyAt(1, spec.RO), Member: 2, Since: 2_00_00, Run: hexists,
 		Syntax: "key field", Summary: "Tells whether a hash has a field."},

@@ -10,9 +10,9 @@ import (
 )
 
 var setCommands = engine.Family{Group: "set", ACL: spec.ACLSet, Commands: []engine.Command{
-	{Name: "sadd", Arity: -3, Flags: spec.Write | spec.DenyOOM | spec.Fast, Keys: spec.KeyAt(1, spec.RW|spec.Insert), Member: 2, Since: 1_00_00, Run: sadd,
+	{Name: "sadd", Arity: -3, Flags: spec.Write | spec.DenyOOM | spec.Fast, Keys: spec.KeyAt(1, spec.RW|spec.Insert), Member: 2, MemberStep: 1, Since: 1_00_00, Run: sadd,
 		Syntax: "key member...", Summary: "Adds members to a set."},
-	{Name: "srem", Arity: -3, Flags: spec.Write | spec.Fast, Keys: spec.KeyAt(1, spec.RW|spec.Delete), Member: 2, Since: 1_00_00, Run: srem,
+	{Name: "srem", Arity: -3, Flags: spec.Write | spec.Fast, Keys: spec.KeyAt(1, spec.RW|spec.Delete), Member: 2, MemberStep: 1, Since: 1_00_00, Run: srem,
 		Syntax: "key member...", Summary: "Removes members from a set."},
 	{Name: "smove", Arity: 4, Flags: spec.Write | spec.Fast, Keys: spec.KeyAt(1, spec.RW|spec.Access|spec.Delete).And(spec.KeyAt(2, spec.RW|spec.Insert)), Since: 1_00_00, Run: smove,
 		Syntax: "source:key destination:key1 member", Summary: "Takes a member out of one set and puts it in another, in one step."},
@@ -20,7 +20,7 @@ var setCommands = engine.Family{Group: "set", ACL: spec.ACLSet, Commands: []engi
 		Syntax: "key", Summary: "Counts a set's members."},
 	{Name: "sismember", Arity: 3, Flags: spec.ReadOnly | spec.Fast, Keys: spec.KeyAt(1, spec.RO), Member: 2, Since: 1_00_00, Run: sismember,
 		Syntax: "key member", Summary: "Tells whether a value is in a set."},
-	{Name: "smismember", Arity: -3, Flags: spec.ReadOnly | spec.Fast, Keys: spec.KeyAt(1, spec.RO|spec.Access), Member: 2, Since: 6_02_00, Run: smismember,
+	{Name: "smismember", Arity: -3, Flags: spec.ReadOnly | spec.Fast, Keys: spec.KeyAt(1, spec.RO|spec.Access), Member: 2, MemberStep: 1, Since: 6_02_00, Run: smismember,
 		Syntax: "key member...", Summary: "Tells which of several values are in a set."},
 	{Name: "smembers", Arity: 2, Flags: spec.ReadOnly, Keys: spec.KeyAt(1, spec.RO|spec.Access), Since: 1_00_00, Run: smembers,
 		Tips: "nondeterministic_output_order", Syntax: "key", Summary: "Lists a set's members."},

@@ -177,7 +177,7 @@ func (s *geoSearch) run(c *call, event string) error {
 	}
 	matches := s.find(geoWorkspaceLocal.Of(c.Engine))
 	if len(matches) > 0 {
-		s.places.Prefetch(len(matches), func(i int) zset.Place { return matches[i].Place })
+		s.places.PrefetchPlaces(len(matches), func(i int) zset.Place { return matches[i].Place })
 	}
 	if !s.storing {
 		return s.reply(c, matches)

@@ -3,6 +3,7 @@ package zset
 import (
 	"cmp"
 	"math"
+	"slices"
 	"strconv"
 
 	"github.com/understudy-db/understudy/datatypes/zset"
@@ -14,18 +15,18 @@ import (
 )
 
 var sortedSetCommands = engine.Family{Group: "sorted-set", ACL: spec.ACLSortedSet, Commands: []engine.Command{
-	{Name: "zadd", Arity: -4, Flags: spec.Write | spec.DenyOOM | spec.Fast, Keys: spec.KeyAt(1, spec.RW|spec.Update), Member: -1, Since: 1_02_00, Run: zadd,
+	{Name: "zadd", Arity: -4, Flags: spec.Write | spec.DenyOOM | spec.Fast, Keys: spec.KeyAt(1, spec.RW|spec.Update), Member: -1, MemberStep: -2, Since: 1_02_00, Run: zadd,
 		Syntax:  "key [condition<NX|XX>@3.0.2] [comparison<GT|LT>@6.2] [CH/change@3.0.2] [INCR/increment@3.0.2] data(score:float member)...",
 		Summary: "Adds members to a sorted set, or changes their scores."},
 	{Name: "zincrby", Arity: 4, Flags: spec.Write | spec.DenyOOM | spec.Fast, Keys: spec.KeyAt(1, spec.RW|spec.Access|spec.Update), Member: -1, Since: 1_02_00, Run: zincrby,
 		Syntax: "key increment:int member", Summary: "Adds to a member's score."},
-	{Name: "zrem", Arity: -3, Flags: spec.Write | spec.Fast, Keys: spec.KeyAt(1, spec.RW|spec.Delete), Member: 2, Since: 1_02_00, Run: zrem,
+	{Name: "zrem", Arity: -3, Flags: spec.Write | spec.Fast, Keys: spec.KeyAt(1, spec.RW|spec.Delete), Member: 2, MemberStep: 1, Since: 1_02_00, Run: zrem,
 		Syntax: "key member...", Summary: "Removes members from a sorted set."},
 	{Name: "zcard", Arity: 2, Flags: spec.ReadOnly | spec.Fast, Keys: spec.KeyAt(1, spec.RO), Since: 1_02_00, Run: zcard,
 		Syntax: "key", Summary: "Counts a sorted set's members."},
 	{Name: "zscore", Arity: 3, Flags: spec.ReadOnly | spec.Fast, Keys: spec.KeyAt(1, spec.RO|spec.Access), Member: 2, Since: 1_02_00, Run: zscore,
 		Syntax: "key member", Summary: "Tells a member's score."},
-	{Name: "zmscore", Arity: -3, Flags: spec.ReadOnly | spec.Fast, Keys: spec.KeyAt(1, spec.RO|spec.Access), Since: 6_02_00, Run: zmscore,
+	{Name: "zmscore", Arity: -3, Flags: spec.ReadOnly | spec.Fast, Keys: spec.KeyAt(1, spec.RO|spec.Access), Member: 2, MemberStep: 1, Since: 6_02_00, Run: zmscore,
 		Syntax: "key member...", Summary: "Tells the scores of several members."},
 	{Name: "zrank", Arity: -3, Flags: spec.ReadOnly | spec.Fast, Keys: spec.KeyAt(1, spec.RO|spec.Access), Member: 2, Since: 2_00_00, Widened: 7_02_00, Run: handler.RunWith(rankFrom, lowest),
 		Syntax: "key member [WITHSCORE@7.2]", Summary: "Tells a member's place, counting from the lowest score."},
@@ -160,7 +161,7 @@ func addScores(c *call, u scoreUpdate) error {
 	if err := u.take(c); err != nil {
 		return err
 	}
-	members := make([]scoredMember, 0, 16)
+	members := slices.Grow(make([]scoredMember, 0, 16), c.Args.Len()/2)
 	for c.Args.More() {
 		members = append(members, scoredMember{score: c.Args.Float(), member: c.Args.Bytes()})
 	}
