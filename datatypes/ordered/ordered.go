@@ -18,7 +18,8 @@ type Item[T any] interface {
 	SortKey() sorted.Key // sorts as Before does
 }
 
-const runItems = 32
+// runItems leaves room for the allocator's header within a size that 32 items would just fill.
+const runItems = 31
 
 // A Set's zero value is empty and holds no memory.
 //

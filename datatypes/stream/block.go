@@ -15,51 +15,58 @@ import (
 // shows where they are. As in Redis, a deleted entry stays in its block, marked,
 // until the block goes; and a trim that ends within a block keeps it, even empty.
 //
-// An entry is a byte of flags, then the milliseconds since the block's first ID
-// and the sequence number as varints, then its strings, each after its length.
-// If its field names are those of the block's first entry, only values follow.
-// Otherwise the count of pairs comes first, and names alternate with values.
+// The data starts with the model: the names and values of the first entry, each after its length. An entry is
+//   - a byte of flags and of milliseconds since the block's first ID, which follow as a varint if they are many;
+//   - its sequence number, which within the first millisecond is counted from the first ID's;
+//   - if its field names are the model's, only its values; otherwise the count of pairs, and names and values in turn.
+//
+// Each of an entry's strings follows its length plus one, or is just a zero if the model has the same in that place.
 type Block struct {
 	mark        *datatypes.ForkMark
 	first, last ID
 	live        int
 	skip        int // every entry before this one is deleted, and this one, if any, is not
 	nodeBytes   int // the size of Redis's node for the same entries
-	pairs       int
-	names       []byte   // the first entry's field names
-	offsets     []uint32 // where each entry starts in data
+	pairs       int // in the model
+	offsets     offsets
 	data        []byte
 }
 
 const (
 	entryDeleted = 1 << iota
 	entrySharesNames
+
+	msShift = iota
+	manyMs  = 0xff >> msShift
 )
 
 // A Entry is a view of an entry, valid until its stream next changes.
 type Entry struct {
-	ID      ID
-	Pairs   int  // how many fields it has
-	Deleted bool // only Block.Entries yields such entries
-	names   []byte
-	strings []byte
+	ID          ID
+	Pairs       int  // how many fields it has
+	Deleted     bool // only Block.Entries yields such entries
+	sharesNames bool
+	model       []byte
+	strings     []byte
 }
 
 // SharesNames reports whether the entry's field names are those of the first entry of its block.
-func (e Entry) SharesNames() bool { return len(e.names) > 0 }
+func (e Entry) SharesNames() bool { return e.sharesNames && e.Pairs > 0 }
 
 // Fields yields the names and values in the order in which they were given.
 func (e Entry) Fields() iter.Seq2[[]byte, []byte] {
 	return func(yield func(name, value []byte) bool) {
-		names, strings := e.names, e.strings
+		model, strings := e.model, e.strings
 		for range e.Pairs {
 			var name, value []byte
-			if len(names) > 0 {
-				name, names = cutString(names)
-			} else {
-				name, strings = cutString(strings)
+			if len(model) > 0 {
+				name, model = cutString(model)
+				value, model = cutString(model)
 			}
-			if value, strings = cutString(strings); !yield(name, value) {
+			if !e.sharesNames {
+				name, strings = cutStringOr(strings, name)
+			}
+			if value, strings = cutStringOr(strings, value); !yield(name, value) {
 				return
 			}
 		}
@@ -67,11 +74,13 @@ func (e Entry) Fields() iter.Seq2[[]byte, []byte] {
 }
 
 func cutUvarint(b []byte) (uint64, []byte) {
-	if b[0] < 0x80 {
-		return uint64(b[0]), b[1:]
+	var n uint64
+	for shift := 0; ; shift += 7 {
+		c := b[0]
+		if n, b = n|uint64(c&0x7f)<<shift, b[1:]; c < 0x80 {
+			return n, b
+		}
 	}
-	n, width := binary.Uvarint(b)
-	return n, b[width:]
 }
 
 func cutString(b []byte) (s, rest []byte) {
@@ -83,11 +92,28 @@ func appendString(dst, s []byte) []byte {
 	return append(binary.AppendUvarint(dst, uint64(len(s))), s...)
 }
 
+// cutStringOr reads one of an entry's strings, given the model's in that place.
+func cutStringOr(b, model []byte) (s, rest []byte) {
+	n, b := cutUvarint(b)
+	if n == 0 {
+		return model, b
+	}
+	return b[: n-1 : n-1], b[n-1:]
+}
+
+// appendStringOr writes one of an entry's strings, given the model's in that place, which is nil if it has none.
+func appendStringOr(dst, s, model []byte) []byte {
+	if model != nil && string(s) == string(model) {
+		return append(dst, 0)
+	}
+	return append(binary.AppendUvarint(dst, uint64(len(s))+1), s...)
+}
+
 // Entries yields the block's entries in order, the deleted ones too. The first
 // gives the block its ID and its shared field names.
 func (b *Block) Entries() iter.Seq[Entry] {
 	return func(yield func(Entry) bool) {
-		for i := range b.offsets {
+		for i := range b.len() {
 			if !yield(b.entry(i)) {
 				return
 			}
@@ -95,55 +121,77 @@ func (b *Block) Entries() iter.Seq[Entry] {
 	}
 }
 
+// len counts the entries, the deleted ones too.
+func (b *Block) len() int { return b.offsets.len() }
+
 // Counts returns how many of the block's entries are live and how many deleted.
-func (b *Block) Counts() (live, deleted int) { return b.live, len(b.offsets) - b.live }
+func (b *Block) Counts() (live, deleted int) { return b.live, b.len() - b.live }
 
 func (b *Block) size() int {
-	const header = 176
-	return header + cap(b.names) + 4*cap(b.offsets) + cap(b.data)
+	const header = 160
+	return header + 2*cap(b.offsets.halves) + cap(b.data)
 }
 
-func (b *Block) deleted(i int) bool { return b.data[b.offsets[i]]&entryDeleted != 0 }
+func (b *Block) deleted(i int) bool { return b.data[b.offsets.at(i)]&entryDeleted != 0 }
 
-// id returns the ID of entry i, and the bytes that follow it.
-func (b *Block) id(i int) (ID, []byte) {
-	ms, rest := cutUvarint(b.data[b.offsets[i]+1:])
+// id returns the ID of entry i.
+func (b *Block) id(i int) ID {
+	id, _ := b.cutID(b.data[b.offsets.at(i):])
+	return id
+}
+
+func (b *Block) cutID(entry []byte) (_ ID, rest []byte) {
+	ms, rest := uint64(entry[0]>>msShift), entry[1:]
+	if ms == manyMs {
+		ms, rest = cutUvarint(rest)
+	}
 	seq, rest := cutUvarint(rest)
+	if ms == 0 {
+		seq += b.first.Seq
+	}
 	return ID{b.first.Ms + ms, seq}, rest
 }
 
-func (b *Block) entry(i int) Entry {
-	flags := b.data[b.offsets[i]]
-	id, rest := b.id(i)
-	if flags&entrySharesNames != 0 {
-		return Entry{id, b.pairs, flags&entryDeleted != 0, b.names, rest}
+func (b *Block) appendID(dst []byte, flags byte, id ID) []byte {
+	ms := id.Ms - b.first.Ms
+	if dst = append(dst, flags|byte(min(ms, manyMs))<<msShift); ms >= manyMs {
+		dst = binary.AppendUvarint(dst, ms)
+	} else if ms == 0 {
+		id.Seq -= b.first.Seq
 	}
-	pairs, rest := cutUvarint(rest)
-	return Entry{id, int(pairs), flags&entryDeleted != 0, nil, rest}
+	return binary.AppendUvarint(dst, id.Seq)
+}
+
+func (b *Block) entry(i int) Entry {
+	data := b.data[b.offsets.at(i):]
+	id, rest := b.cutID(data)
+	pairs, shares := uint64(b.pairs), data[0]&entrySharesNames != 0
+	if !shares {
+		pairs, rest = cutUvarint(rest)
+	}
+	return Entry{id, int(pairs), data[0]&entryDeleted != 0, shares, b.data[:b.offsets.at(0)], rest}
 }
 
 // search returns the index of the first entry from skip on that is not before
 // id, and whether that entry is id and live.
 func (b *Block) search(id ID) (int, bool) {
-	i := b.skip + sort.Search(len(b.offsets)-b.skip, func(i int) bool {
-		at, _ := b.id(b.skip + i)
-		return !at.Less(id)
-	})
-	if i == len(b.offsets) {
-		return i, false
-	}
-	at, _ := b.id(i)
-	return i, at == id && !b.deleted(i)
+	i := b.skip + sort.Search(b.len()-b.skip, func(i int) bool { return !b.id(b.skip + i).Less(id) })
+	return i, i < b.len() && b.id(i) == id && !b.deleted(i)
 }
 
 // reset empties the block for a first entry, keeping its buffers.
 func (b *Block) reset(mark *datatypes.ForkMark, id ID, fields [][]byte) {
-	*b = Block{mark: mark, first: id, pairs: len(fields) / 2, names: b.names[:0], offsets: b.offsets[:0], data: b.data[:0]}
+	*b = Block{mark: mark, first: id, pairs: len(fields) / 2, offsets: offsets{halves: b.offsets.halves[:0]}, data: b.data[:0]}
 	// Redis's node has a frame, counts of live and deleted entries, the names and a zero.
 	const frame, smallInt = 7, 2
 	b.nodeBytes = frame + 3*smallInt + packed.ListpackIntSize(int64(b.pairs))
+	room := 16 // for the first entry too, lest a long model be copied to make room for that
+	for _, f := range fields {
+		room += len(f) + 4
+	}
+	b.data = slices.Grow(b.data, room)
 	for i := 0; i < len(fields); i += 2 {
-		b.names = appendString(b.names, fields[i])
+		b.data = appendString(appendString(b.data, fields[i]), fields[i+1])
 		b.nodeBytes += int(packed.ListpackEntrySize(fields[i]))
 	}
 }
@@ -153,36 +201,40 @@ func (b *Block) sharesNames(fields [][]byte) bool {
 		return false
 	}
 	var name []byte
-	for i, names := 0, b.names; i < len(fields); i += 2 {
-		if name, names = cutString(names); string(name) != string(fields[i]) {
+	for i, model := 0, b.data; i < len(fields); i += 2 {
+		if name, model = cutString(model); string(name) != string(fields[i]) {
 			return false
 		}
+		_, model = cutString(model)
 	}
 	return true
 }
 
 func (b *Block) add(id ID, fields [][]byte) {
-	b.offsets = append(b.offsets, uint32(len(b.data)))
-	shares := b.sharesNames(fields)
-	data, from, step := b.data, 0, 1
-	if shares {
-		data, from, step = append(data, entrySharesNames), 1, 2
-	} else {
-		data = append(data, 0)
-	}
-	data = binary.AppendUvarint(binary.AppendUvarint(data, id.Ms-b.first.Ms), id.Seq)
-
+	b.offsets.add(len(b.data))
 	// Redis's entry has flags, two differences from the first ID, the strings and a count of all these.
-	parts := 3 + len(fields)/step
 	size := packed.ListpackIntSize(0) + packed.ListpackIntSize(int64(id.Ms-b.first.Ms)) + packed.ListpackIntSize(int64(id.Seq-b.first.Seq))
-	if !shares {
-		data = binary.AppendUvarint(data, uint64(len(fields)/2))
-		size += packed.ListpackIntSize(int64(len(fields) / 2))
-		parts++
+	pairs, shares := len(fields)/2, b.sharesNames(fields)
+	data, model, parts := b.data, b.data, 3+pairs
+	if shares {
+		data = b.appendID(data, entrySharesNames, id)
+	} else {
+		data = binary.AppendUvarint(b.appendID(data, 0, id), uint64(pairs))
+		size += packed.ListpackIntSize(int64(pairs))
+		parts += 1 + pairs
 	}
-	for i := from; i < len(fields); i += step {
-		data = appendString(data, fields[i])
-		size += int(packed.ListpackEntrySize(fields[i]))
+	for i := range pairs {
+		var name, value []byte
+		if i < b.pairs {
+			name, model = cutString(model)
+			value, model = cutString(model)
+		}
+		if !shares {
+			data = appendStringOr(data, fields[2*i], name)
+			size += int(packed.ListpackEntrySize(fields[2*i]))
+		}
+		data = appendStringOr(data, fields[2*i+1], value)
+		size += int(packed.ListpackEntrySize(fields[2*i+1]))
 	}
 	b.data, b.last = data, id
 	b.nodeBytes += size + packed.ListpackIntSize(int64(parts))
@@ -191,19 +243,34 @@ func (b *Block) add(id ID, fields [][]byte) {
 
 // remove marks entry i, which must be live, as deleted.
 func (b *Block) remove(i int) {
-	b.data[b.offsets[i]] |= entryDeleted
+	b.data[b.offsets.at(i)] |= entryDeleted
 	b.live--
-	for b.skip < len(b.offsets) && b.deleted(b.skip) {
+	for b.skip < b.len() && b.deleted(b.skip) {
 		b.skip++
 	}
 }
 
 // dropDeletedEnd removes for good the deleted entries after the last live one.
 func (b *Block) dropDeletedEnd() {
-	for i := len(b.offsets) - 1; b.deleted(i); i-- {
-		b.data, b.offsets = b.data[:b.offsets[i]], b.offsets[:i]
+	for i := b.len() - 1; b.deleted(i); i-- {
+		b.data = b.data[:b.offsets.at(i)]
+		b.offsets.truncate(i)
 	}
-	b.last, _ = b.id(len(b.offsets) - 1)
+	b.last = b.id(b.len() - 1)
+}
+
+// seal moves a full block into buffers that just hold it, next's if they suit, and gives next the roomy ones in which it grew.
+func (b *Block) seal(next *Block) {
+	b.data, next.data = snugCopy(next.data, b.data), b.data
+	b.offsets.halves, next.offsets.halves = snugCopy(next.offsets.halves, b.offsets.halves), b.offsets.halves
+}
+
+// snugCopy returns a copy of s, in room if that is about the right size.
+func snugCopy[T byte | uint16](room, s []T) []T {
+	if cap(room) < len(s) || cap(room) > len(s)+len(s)/2+16 {
+		room = nil
+	}
+	return append(room[:0], s...)
 }
 
 // full reports whether Redis would start a new node for an entry of so many bytes.
@@ -215,11 +282,11 @@ func (b *Block) full(env *datatypes.Env, entryBytes int) bool {
 	live, deleted := b.Counts()
 	counts := packed.ListpackIntSize(int64(live)) + packed.ListpackIntSize(int64(deleted)) - 2*packed.ListpackIntSize(0)
 	return b.nodeBytes+counts+entryBytes >= limit ||
-		env.StreamNodeMaxEntries > 0 && len(b.offsets) >= env.StreamNodeMaxEntries
+		env.StreamNodeMaxEntries > 0 && b.len() >= env.StreamNodeMaxEntries
 }
 
 func (b *Block) clone(mark *datatypes.ForkMark) *Block {
 	c := *b
-	c.mark, c.names, c.offsets, c.data = mark, slices.Clone(b.names), slices.Clone(b.offsets), slices.Clone(b.data)
+	c.mark, c.offsets.halves, c.data = mark, slices.Clone(b.offsets.halves), slices.Clone(b.data)
 	return &c
 }

@@ -1,8 +1,10 @@
 package stream
 
 import (
+	"bytes"
 	"fmt"
 	"math"
+	"slices"
 	"testing"
 
 	"github.com/understudy-db/understudy/datatypes"
@@ -55,5 +57,47 @@ func TestDroppingReferencesSaysWhetherThereWereAny(t *testing.T) {
 	g.Release(id, 1)
 	if !s.Referenced(id) || !s.DropRefs(id) || s.Referenced(id) || s.DropRefs(id) || !s.Referenced(ID{Ms: 2}) {
 		t.Error("a pending entry is not dropped just once")
+	}
+}
+
+// A block's offsets widen when its data passes 64 KB, and an ID's milliseconds leave the flags when they are many.
+func TestBlocksOfEveryLengthAndSpan(t *testing.T) {
+	env := new(datatypes.Env) // whose blocks are never full
+	for size := 1<<16 - 60; size < 1<<16; size++ {
+		for long := range 3 {
+			s, want := new(Stream), []modelEntry(nil)
+			for i := range 6 {
+				id := ID{[]uint64{1, 1, manyMs, manyMs + 1, manyMs + 2, 1 << 60}[i], math.MaxUint64 - uint64(6-i)}
+				fields := [][]byte{[]byte("f"), {byte(i / 2)}}
+				if i == long {
+					fields[1] = make([]byte, size)
+				}
+				if i == 5 { // the deleted end is cut off, and written over
+					s.Add(env, MaxID(), fields)
+					s.Delete(MaxID())
+					s = s.Fork().(*Stream)
+				}
+				s.Add(env, id, fields)
+				want = append(want, modelEntry{id, string(bytes.Join(fields, nil))})
+			}
+			var got []modelEntry
+			for e := range s.Range(ID{}, MaxID()) {
+				got = append(got, modelEntry{e.ID, string(bytes.Join(entryFields(e), nil))})
+			}
+			if !slices.Equal(got, want) {
+				t.Fatalf("with %d bytes in entry %d, the entries differ", size, long)
+			}
+		}
+	}
+}
+
+func TestFullBlocksAreSnug(t *testing.T) {
+	s, env := new(Stream), &datatypes.Env{StreamNodeMaxEntries: 100, StreamNodeMaxBytes: 4096}
+	for i := range 10_000 {
+		id, _ := s.NextID(int64(1 + i/1000))
+		s.Add(env, id, [][]byte{[]byte("kind"), []byte("click"), []byte("user"), fmt.Append(nil, 10_000+i)})
+	}
+	if each := s.Size() / s.Len(); each > 13 {
+		t.Errorf("an entry with five bytes of its own takes %d", each)
 	}
 }

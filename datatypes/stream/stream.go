@@ -118,7 +118,7 @@ func (s *Stream) Restore(id ID, fields [][]byte, deleted, startsBlock bool) bool
 	}
 	s.add(id, fields, startsBlock)
 	if deleted {
-		s.tail.remove(len(s.tail.offsets) - 1)
+		s.tail.remove(s.tail.len() - 1)
 		s.length--
 	}
 	return true
@@ -149,14 +149,12 @@ func (s *Stream) startBlock(id ID, fields [][]byte) {
 	b := s.spare
 	if s.spare = nil; b == nil {
 		b = new(Block)
-		if t := s.tail; t != nil {
-			// A block is much like the one before it, which saves growing by doubling.
-			const most = 16 << 10
-			b.offsets = make([]uint32, 0, min(len(t.offsets), most))
-			b.data = make([]byte, 0, min(len(t.data)+len(t.data)/16, most))
-		} else {
-			b.offsets, b.data = make([]uint32, 0, 8), make([]byte, 0, 64)
-		}
+	}
+	const mostSealed = 32 << 10 // a longer block holds a long entry, and was grown to fit that
+	if t := s.tail; t != nil && t.mark == s.mark && len(t.data) <= mostSealed {
+		s.bytes -= t.size()
+		t.seal(b)
+		s.bytes += t.size()
 	}
 	b.reset(s.mark, id, fields)
 	s.radixNodes += s.radixNodesFor(id)
@@ -235,14 +233,13 @@ func (s *Stream) FirstID() ID {
 	for b.live == 0 {
 		b = s.blockAfter(b)
 	}
-	id, _ := b.id(b.skip)
-	return id
+	return b.id(b.skip)
 }
 
 // Last returns the last entry, or false if there is none.
 func (s *Stream) Last() (Entry, bool) {
-	if b := s.tail; b != nil && !b.deleted(len(b.offsets)-1) {
-		return b.entry(len(b.offsets) - 1), true
+	if b := s.tail; b != nil && !b.deleted(b.len()-1) {
+		return b.entry(b.len() - 1), true
 	}
 	for e := range s.ReverseRange(ID{}, MaxID()) {
 		return e, true
@@ -263,7 +260,7 @@ func (s *Stream) Range(lo, hi ID) iter.Seq[Entry] {
 			if b.first.Less(lo) {
 				i, _ = b.search(lo)
 			}
-			for ; i < len(b.offsets); i++ {
+			for ; i < b.len(); i++ {
 				if e := b.entry(i); hi.Less(e.ID) || !e.Deleted && !yield(e) {
 					return
 				}
@@ -276,7 +273,7 @@ func (s *Stream) Range(lo, hi ID) iter.Seq[Entry] {
 func (s *Stream) ReverseRange(lo, hi ID) iter.Seq[Entry] {
 	return func(yield func(Entry) bool) {
 		for ref := range ordered.DownFrom(&s.blocks, blockRef{first: hi}) {
-			b, end := ref.block, len(ref.block.offsets)
+			b, end := ref.block, ref.block.len()
 			if hi.Less(b.last) {
 				after, _ := hi.Next()
 				end, _ = b.search(after)

@@ -109,11 +109,11 @@ func checkStream(t *testing.T, s *Stream, m *streamModel) {
 func changeEntries(t *testing.T, r *rand.Rand, s *Stream, m *streamModel, id ID) {
 	switch op := r.IntN(100); {
 	case op < 65:
-		fields := make([][]byte, 2+2*r.IntN(2))
+		fields := make([][]byte, 2+2*r.IntN(2)*r.IntN(3))
 		for i := range fields {
 			fields[i] = bytes.Repeat([]byte{"a1"[r.IntN(2)]}, []int{1, 1, 1, 1, 0, 200}[r.IntN(6)])
 		}
-		id, _ = s.NextID(int64(s.LastID.Ms) + r.Int64N(2))
+		id, _ = s.NextID(int64(s.LastID.Ms) + r.Int64N(2) + r.Int64N(30)/29*r.Int64N(200))
 		s.Add(&datatypes.Env{StreamNodeMaxEntries: 6, StreamNodeMaxBytes: 700}, id, fields)
 		m.entries = append(m.entries, modelEntry{id, fmt.Sprintf("%q", fields)})
 	case op < 67:

@@ -61,8 +61,8 @@ func (s *Stream) Trim(t *Trim) int {
 
 // trimBlock returns what is now b.
 func (s *Stream) trimBlock(t *Trim, b *Block) *Block {
-	for i := b.skip; i < len(b.offsets); i++ {
-		id, _ := b.id(i)
+	for i := b.skip; i < b.len(); i++ {
+		id := b.id(i)
 		if t.spares(id, s.length) {
 			break
 		}
