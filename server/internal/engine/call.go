@@ -189,6 +189,7 @@ func (c *Call) Run() error {
 	}
 	e.alone, c.changed, c.explicit, c.Blocked = false, false, false, false
 	c.mark = c.Reply.Mark()
+	e.Data.Tidy()
 	err := c.invoke()
 	e.Data.Release()
 	if len(e.Hooks.Propagate) > 0 && c.changed && !c.explicit {

@@ -97,6 +97,7 @@ func (x *Expiry) removeDue(limit int, stepwise bool) {
 		}
 		e.Data.Release()
 		if e.current == nil {
+			e.Data.Tidy()
 			e.endUnit()
 		}
 	})

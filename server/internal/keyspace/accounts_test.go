@@ -93,7 +93,9 @@ func checkLedger(t *testing.T, c *contents, model map[string]ledgerKey) {
 		lengths[got.kind][bits.Len(uint(got.length))]++
 		expiring, due, hashes = expiring+int(min(got.deadline, 1)), due+got.deadline, hashes+int(min(got.fieldDeadline, 1))
 		if _, r := c.table.Find(key); Record(r).boxed() {
-			boxed, boxedBytes = boxed+1, boxedBytes+item.Value.Size()
+			if boxedBytes += item.Value.Size(); !c.boxes.get(Record(r).box()).shelved() {
+				boxed++
+			}
 		}
 	}
 	for of, counted := range c.Lengths {
@@ -264,7 +266,9 @@ func TestAccountsOfEveryKindAgainstALedger(t *testing.T) {
 				l.model[other] = map[string]ledgerKey{}
 			}
 			l.change(db, args[1])
-			l.space.Release()
+			if l.space.Release(); r.IntN(4) > 0 {
+				l.space.Tidy()
+			}
 			l.space.Step(1)
 		}
 		if l.space.EndBatch(); step%10 == 0 {

@@ -6,16 +6,17 @@ import (
 	"github.com/understudy-db/understudy/datatypes"
 )
 
-// An edit is a collection that the running command is changing. A boxed one
-// changes in place. An inline or new one changes in a view's buffer, and reaches
-// the table only through Commit.
+// An edit is a collection that the running command is changing. An object changes in place,
+// and so does a shelved one whose slot is likely to have room. Any other changes in a view's
+// buffer, and reaches the table only through Commit.
 type edit struct {
-	entry Entry
-	value datatypes.Value
-	view  *view // set while value is a view's
-	code  code
-	boxed bool
-	clean bool // committed since it was last handed out
+	entry   Entry
+	value   datatypes.Value
+	view    *view // set while value is a view's
+	code    code
+	boxed   bool // value is the object in a box
+	inPlace bool // value began as a view of a slot, so its changes cannot be dropped
+	clean   bool // committed since it was last handed out
 }
 
 // An Outcome is what Commit did to the key itself.
@@ -48,16 +49,34 @@ func (e *Entry) Edit(t *datatypes.Type) datatypes.Value {
 	}
 	s.edits = slices.Grow(s.edits, 1)[:n+1]
 	ed := &s.edits[n]
-	if ed.entry, ed.code = *e, code; e.Found() && e.boxed() {
+	if ed.entry, ed.code = *e, code; e.Found() && e.boxed() && !e.db.boxes.get(e.box()).shelved() {
 		ed.value, ed.boxed = e.db.boxes.own(e.box()), true
 		s.prefetchMembers(e.Key, ed.value, true)
 	} else if ed.view = s.views.take(e.db.types, code); ed.view != nil {
-		ed.view.load(e.Record)
-		ed.value = ed.view.value
+		ed.open()
 	} else {
 		ed.value = t.New()
 	}
 	return ed.value
+}
+
+// open points the edit's view at its key's packed bytes.
+func (ed *edit) open() {
+	e := &ed.entry
+	switch ed.value = ed.view.value; {
+	case !e.Found():
+		ed.view.load(nil)
+	case !e.boxed():
+		ed.view.load(e.Bytes()[1:])
+	default:
+		// Outgrowing the slot in place is right too, but makes garbage.
+		shelves, at := &e.db.boxes.shelves, e.db.boxes.get(e.box()).slot
+		if ed.inPlace = int(at.length)+int(at.grew) <= at.room(); ed.inPlace {
+			ed.view.value.Unpack(shelves.edit(at))
+		} else {
+			ed.view.load(shelves.bytes(at))
+		}
+	}
 }
 
 func (s *Keyspace) editOf(db *DB, key []byte) *edit {
@@ -135,9 +154,10 @@ func (ed *edit) commit() Outcome {
 		ed.settle(n)
 		return Kept
 	}
-	if existed && e.boxed() {
-		e.db.boxes.remove(e.box())
+	if existed && e.boxed() && ed.reshelve(n) {
+		return Kept
 	}
+	e.unbox()
 	ed.boxed = false
 	switch {
 	case n == 0 && !v.Type().KeepEmpty:
@@ -146,8 +166,8 @@ func (ed *edit) commit() Outcome {
 		}
 		return Kept
 	case ed.view != nil && e.pack(ed.code, ed.view.value, e.Deadline()):
-	case ed.view != nil && v.Size() < viewBuffer:
-		// A copy, so that a small value does not keep the view's whole buffer alive.
+	case ed.view != nil && (ed.inPlace || v.Size() < viewBuffer):
+		// A copy, so that the value does not stay in its old slot, nor a small one keep the view's whole buffer alive.
 		v = v.Fork()
 		e.point(ed.code, e.db.boxes.add(v, true), v, e.Deadline())
 	default:
@@ -161,6 +181,21 @@ func (ed *edit) commit() Outcome {
 		return Kept
 	}
 	return Created
+}
+
+// reshelve stores a value of n elements that is on a shelf, and reports false if it is not or cannot stay on one.
+func (ed *edit) reshelve(n int) bool {
+	e := &ed.entry
+	if ed.view == nil || !e.db.boxes.get(e.box()).shelved() {
+		return false
+	}
+	if packed, ok := ed.view.value.Packed(); !ok || !e.db.boxes.reshelve(e.box(), packed) {
+		return false
+	}
+	if e.db.noteHoles(); e.lengthClass() != lengthClass(n) {
+		e.point(ed.code, e.box(), ed.value, e.Deadline())
+	}
+	return true
 }
 
 // settle brings the accounts and the entry up to date with a boxed value of n elements.
@@ -190,6 +225,11 @@ func (s *Keyspace) endEdits() {
 		if ed.boxed && !ed.clean {
 			ed.entry.refresh()
 			ed.settle(ed.value.Len())
+		} else if ed.inPlace {
+			if !ed.clean {
+				ed.commit()
+			}
+			ed.view.value.Unpack(nil) // it may have become large
 		}
 		*ed = edit{}
 	}

@@ -46,11 +46,17 @@ func (e *Entry) refresh() {
 
 // Value is the collection at an existing key, to read until this key changes or Release.
 func (e *Entry) Value() datatypes.Value {
-	v := e.db.value(e.Record, &e.db.space.views)
+	s := e.db.space
 	if e.boxed() {
-		e.db.space.prefetchMembers(e.Key, v, e.db.boxes.owns(e.box()))
+		if box := e.db.boxes.get(e.box()); !box.shelved() {
+			s.prefetchMembers(e.Key, box.value, e.db.boxes.owns(e.box()))
+			return box.value
+		}
+		if ed := s.editOf(e.db, e.Key); ed != nil && ed.inPlace { // the slot may be half changed
+			return ed.value
+		}
 	}
-	return v
+	return e.db.value(e.Record, &s.views)
 }
 
 // Item is the value at an existing key, valid as Value is. To Put it elsewhere, either
@@ -58,7 +64,9 @@ func (e *Entry) Value() datatypes.Value {
 func (e *Entry) Item() Item {
 	e.refresh()
 	it := e.db.item(e.Record, &e.db.space.views)
-	it.Stamp = e.Stamp()
+	if it.Stamp = e.Stamp(); e.boxed() {
+		it.Value = e.Value()
+	}
 	return it
 }
 
@@ -182,8 +190,14 @@ func (e *Entry) vacate() {
 	if len(e.db.space.edits) > 0 {
 		e.db.space.abandon(e.db, e.Key)
 	}
-	if e.refresh(); e.Found() && e.boxed() {
+	e.refresh()
+	e.unbox()
+}
+
+func (e *Entry) unbox() {
+	if e.Found() && e.boxed() {
 		e.db.boxes.remove(e.box())
+		e.db.noteHoles()
 	}
 }
 
@@ -239,11 +253,15 @@ func (e *Entry) Put(it Item) {
 	}
 }
 
-// pack stores v in the entry itself, if it is small enough.
+// pack stores the bytes of v in the entry itself or on a shelf, if it is small enough.
 func (e *Entry) pack(code code, v datatypes.Packer, deadline int64) bool {
 	packed, ok := v.Packed()
-	if !ok || len(packed) > MaxInline {
+	if !ok || len(packed) > MaxPacked {
 		return false
+	}
+	if len(packed) > MaxInline {
+		e.point(code, e.db.boxes.shelve(packed), v, deadline)
+		return true
 	}
 	class := lengthClass(v.Len())
 	payload := e.write(code.flags(), class, 1+len(packed), 0, deadline)

@@ -3,7 +3,8 @@
 //
 // A key's value and metadata are one entry of a table.Table. Strings and small
 // collections lie inline in that entry, so the collector sees no object for them;
-// larger collections are boxed in a paged array that the entry indexes.
+// larger collections are boxed in a paged array that the entry indexes. A box holds
+// an object, or names the slot on a shelf where a few kilobytes of packed bytes lie.
 package keyspace
 
 import (
@@ -31,6 +32,7 @@ type Keyspace struct {
 	views        views
 	edits        []edit
 	edited       editIndex
+	untidy       bool // some database may have holes in its shelves
 	prefetcher
 }
 
@@ -116,6 +118,28 @@ func (db *DB) Clear() {
 func (db *DB) replace(c contents) {
 	db.contents = c
 	db.version++
+	db.noteHoles()
+}
+
+func (db *DB) noteHoles() {
+	if len(db.boxes.shelves.holes) > 0 {
+		db.space.untidy = true
+	}
+}
+
+// Tidy closes the gaps that collections have left. It may move the bytes of any other, so it is called
+// between commands, when no slice of a collection's elements is held.
+func (s *Keyspace) Tidy() {
+	if s.untidy && len(s.edits) == 0 {
+		s.tidy()
+	}
+}
+
+func (s *Keyspace) tidy() {
+	for _, i := range s.used {
+		s.dbs[i].boxes.tidy()
+	}
+	s.untidy = false
 }
 
 // Len counts the keys, including expired ones that have not been removed.

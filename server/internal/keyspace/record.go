@@ -100,15 +100,20 @@ func (c *contents) item(r Record, views *views) Item {
 		return it
 	}
 	it.Value = c.value(r, views)
-	it.Shared = r.boxed() && !c.boxes.owns(r.box())
+	it.Shared = r.boxed() && !c.boxes.get(r.box()).shelved() && !c.boxes.owns(r.box())
 	return it
 }
 
 func (c *contents) value(r Record, views *views) datatypes.Value {
+	packed := r.Bytes()[1:]
 	if r.boxed() {
-		return c.boxes.get(r.box()).value
+		box := c.boxes.get(r.box())
+		if !box.shelved() {
+			return box.value
+		}
+		packed = c.boxes.shelves.bytes(box.slot)
 	}
 	v := views.take(c.types, r.code())
-	v.value.Unpack(r.Bytes()[1:])
+	v.value.Unpack(packed)
 	return v.value
 }

@@ -87,11 +87,11 @@ func (c *contents) Items() iter.Seq2[[]byte, Item] {
 	}
 }
 
-// Boxed yields the collections that do not lie inline, to be read only.
+// Boxed yields the collections that are kept as objects and not as packed bytes, to be read only.
 func (c *contents) Boxed() iter.Seq[datatypes.Value] {
 	return func(yield func(datatypes.Value) bool) {
 		for i := range arena.Numbers(&c.boxes.all) {
-			if !yield(c.boxes.get(i).value) {
+			if box := c.boxes.get(i); !box.shelved() && !yield(box.value) {
 				return
 			}
 		}

@@ -6,23 +6,21 @@ import (
 	"github.com/understudy-db/understudy/datatypes"
 )
 
-// viewBuffer is the room in which an inline collection can grow without allocating.
+// viewBuffer is the least room in which a packed collection can grow without allocating.
 const (
 	viewBuffer = 4096
 	keptViews  = 8
 )
 
-// A view is the object through which an inline collection is used, for the length of a command.
+// A view is the object through which an inline or shelved collection is used, for the length of a command.
 type view struct {
 	value  datatypes.Packer
 	buffer []byte
 }
 
-func (v *view) load(r Record) {
-	v.buffer = slices.Grow(v.buffer[:0], viewBuffer)
-	if r.Found() {
-		v.buffer = append(v.buffer, r.Bytes()[1:]...)
-	}
+// load makes the view a copy of a packed value.
+func (v *view) load(packed []byte) {
+	v.buffer = append(slices.Grow(v.buffer[:0], max(viewBuffer, len(packed)+viewBuffer/2)), packed...)
 	v.value.Unpack(v.buffer)
 }
 

@@ -26,7 +26,7 @@ func Settings(e *engine.Engine) persistence.Settings {
 		Idempotency: stream.Idempotency{Duration: int64(cfg.StreamIdmpDuration), MaxSize: int64(cfg.StreamIdmpMaxsize)},
 		Compress:    cfg.RDBCompression,
 		NoChecksum:  !cfg.RDBChecksum,
-		Transient:   keyspace.MaxInline,
+		Transient:   keyspace.MaxPacked,
 	}
 }
 

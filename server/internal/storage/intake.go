@@ -35,7 +35,7 @@ const (
 func (in *intake) take(key *persistence.Key) error {
 	b, held := in.filling, *key
 	if packer, ok := key.Value.(datatypes.Packer); ok {
-		if packed, small := packer.Packed(); small && len(packed) > 0 && len(packed) <= keyspace.MaxInline {
+		if packed, small := packer.Packed(); small && len(packed) > 0 && len(packed) <= keyspace.MaxPacked {
 			held.Bytes, held.Value = packed, in.view(packer.Type())
 		}
 	}
