@@ -21,6 +21,7 @@ import (
 //   - if its field names are the model's, only its values; otherwise the count of pairs, and names and values in turn.
 //
 // Each of an entry's strings follows its length plus one, or is just a zero if the model has the same in that place.
+// Past its end, the model has empty strings.
 type Block struct {
 	mark        *datatypes.ForkMark
 	first, last ID
@@ -56,54 +57,56 @@ func (e Entry) SharesNames() bool { return e.sharesNames && e.Pairs > 0 }
 // Fields yields the names and values in the order in which they were given.
 func (e Entry) Fields() iter.Seq2[[]byte, []byte] {
 	return func(yield func(name, value []byte) bool) {
-		model, strings := e.model, e.strings
+		model, strings, m, s := e.model, e.strings, 0, 0
 		for range e.Pairs {
 			var name, value []byte
-			if len(model) > 0 {
-				name, model = cutString(model)
-				value, model = cutString(model)
+			if m < len(model) {
+				name, m = stringAt(model, m)
+				value, m = stringAt(model, m)
 			}
 			if !e.sharesNames {
-				name, strings = cutStringOr(strings, name)
+				name, s = stringAtOr(strings, s, name)
 			}
-			if value, strings = cutStringOr(strings, value); !yield(name, value) {
+			if value, s = stringAtOr(strings, s, value); !yield(name, value) {
 				return
 			}
 		}
 	}
 }
 
-func cutUvarint(b []byte) (uint64, []byte) {
-	var n uint64
-	for shift := 0; ; shift += 7 {
-		c := b[0]
-		if n, b = n|uint64(c&0x7f)<<shift, b[1:]; c < 0x80 {
-			return n, b
-		}
+// uvarintAt returns the number that starts at b[at], and where it ends. The readers of strings do likewise.
+func uvarintAt(b []byte, at int) (n uint64, end int) {
+	n = uint64(b[at])
+	for shift := 7; b[at] >= 0x80; shift += 7 {
+		at++
+		n += (uint64(b[at]) - 1) << shift // the one is the last byte's high bit
 	}
+	return n, at + 1
 }
 
-func cutString(b []byte) (s, rest []byte) {
-	n, b := cutUvarint(b)
-	return b[:n:n], b[n:]
+func stringAt(b []byte, at int) (s []byte, end int) {
+	n, at := uvarintAt(b, at)
+	end = at + int(n)
+	return b[at:end:end], end
 }
 
 func appendString(dst, s []byte) []byte {
 	return append(binary.AppendUvarint(dst, uint64(len(s))), s...)
 }
 
-// cutStringOr reads one of an entry's strings, given the model's in that place.
-func cutStringOr(b, model []byte) (s, rest []byte) {
-	n, b := cutUvarint(b)
+// stringAtOr reads one of an entry's strings, given the model's in that place.
+func stringAtOr(b []byte, at int, model []byte) (s []byte, end int) {
+	n, at := uvarintAt(b, at)
 	if n == 0 {
-		return model, b
+		return model, at
 	}
-	return b[: n-1 : n-1], b[n-1:]
+	end = at + int(n) - 1
+	return b[at:end:end], end
 }
 
-// appendStringOr writes one of an entry's strings, given the model's in that place, which is nil if it has none.
+// appendStringOr writes one of an entry's strings, given the model's in that place, if any.
 func appendStringOr(dst, s, model []byte) []byte {
-	if model != nil && string(s) == string(model) {
+	if string(s) == string(model) {
 		return append(dst, 0)
 	}
 	return append(binary.AppendUvarint(dst, uint64(len(s))+1), s...)
@@ -136,20 +139,20 @@ func (b *Block) deleted(i int) bool { return b.data[b.offsets.at(i)]&entryDelete
 
 // id returns the ID of entry i.
 func (b *Block) id(i int) ID {
-	id, _ := b.cutID(b.data[b.offsets.at(i):])
+	id, _ := b.idAt(b.offsets.at(i))
 	return id
 }
 
-func (b *Block) cutID(entry []byte) (_ ID, rest []byte) {
-	ms, rest := uint64(entry[0]>>msShift), entry[1:]
+func (b *Block) idAt(at int) (_ ID, end int) {
+	ms, at := uint64(b.data[at]>>msShift), at+1
 	if ms == manyMs {
-		ms, rest = cutUvarint(rest)
+		ms, at = uvarintAt(b.data, at)
 	}
-	seq, rest := cutUvarint(rest)
+	seq, end := uvarintAt(b.data, at)
 	if ms == 0 {
 		seq += b.first.Seq
 	}
-	return ID{b.first.Ms + ms, seq}, rest
+	return ID{b.first.Ms + ms, seq}, end
 }
 
 func (b *Block) appendID(dst []byte, flags byte, id ID) []byte {
@@ -163,13 +166,13 @@ func (b *Block) appendID(dst []byte, flags byte, id ID) []byte {
 }
 
 func (b *Block) entry(i int) Entry {
-	data := b.data[b.offsets.at(i):]
-	id, rest := b.cutID(data)
-	pairs, shares := uint64(b.pairs), data[0]&entrySharesNames != 0
-	if !shares {
-		pairs, rest = cutUvarint(rest)
+	start := b.offsets.at(i)
+	id, at := b.idAt(start)
+	flags, pairs := b.data[start], uint64(b.pairs)
+	if flags&entrySharesNames == 0 {
+		pairs, at = uvarintAt(b.data, at)
 	}
-	return Entry{id, int(pairs), data[0]&entryDeleted != 0, shares, b.data[:b.offsets.at(0)], rest}
+	return Entry{id, int(pairs), flags&entryDeleted != 0, flags&entrySharesNames != 0, b.data[:b.offsets.at(0)], b.data[at:]}
 }
 
 // search returns the index of the first entry from skip on that is not before
@@ -196,49 +199,50 @@ func (b *Block) reset(mark *datatypes.ForkMark, id ID, fields [][]byte) {
 	}
 }
 
-func (b *Block) sharesNames(fields [][]byte) bool {
-	if len(fields) != 2*b.pairs {
-		return false
-	}
-	var name []byte
-	for i, model := 0, b.data; i < len(fields); i += 2 {
-		if name, model = cutString(model); string(name) != string(fields[i]) {
-			return false
-		}
-		_, model = cutString(model)
-	}
-	return true
-}
-
 func (b *Block) add(id ID, fields [][]byte) {
 	b.offsets.add(len(b.data))
+	size, shares := b.addValues(id, fields)
+	if !shares {
+		size = b.addPairs(id, fields)
+	}
 	// Redis's entry has flags, two differences from the first ID, the strings and a count of all these.
-	size := packed.ListpackIntSize(0) + packed.ListpackIntSize(int64(id.Ms-b.first.Ms)) + packed.ListpackIntSize(int64(id.Seq-b.first.Seq))
-	pairs, shares := len(fields)/2, b.sharesNames(fields)
-	data, model, parts := b.data, b.data, 3+pairs
-	if shares {
-		data = b.appendID(data, entrySharesNames, id)
-	} else {
-		data = binary.AppendUvarint(b.appendID(data, 0, id), uint64(pairs))
-		size += packed.ListpackIntSize(int64(pairs))
-		parts += 1 + pairs
-	}
-	for i := range pairs {
-		var name, value []byte
-		if i < b.pairs {
-			name, model = cutString(model)
-			value, model = cutString(model)
-		}
-		if !shares {
-			data = appendStringOr(data, fields[2*i], name)
-			size += int(packed.ListpackEntrySize(fields[2*i]))
-		}
-		data = appendStringOr(data, fields[2*i+1], value)
-		size += int(packed.ListpackEntrySize(fields[2*i+1]))
-	}
-	b.data, b.last = data, id
-	b.nodeBytes += size + packed.ListpackIntSize(int64(parts))
+	b.nodeBytes += packed.ListpackIntSize(0) + packed.ListpackIntSize(int64(id.Ms-b.first.Ms)) + packed.ListpackIntSize(int64(id.Seq-b.first.Seq)) + size
+	b.last = id
 	b.live++
+}
+
+// addValues writes an entry if it has the model's names, and returns the room of its strings and their count in Redis's node.
+func (b *Block) addValues(id ID, fields [][]byte) (size int, ok bool) {
+	if len(fields) != 2*b.pairs {
+		return 0, false
+	}
+	data := b.appendID(b.data, entrySharesNames, id)
+	var name, value []byte
+	for i, m := 0, 0; i < len(fields); i += 2 {
+		if name, m = stringAt(data, m); string(name) != string(fields[i]) {
+			return 0, false
+		}
+		value, m = stringAt(data, m)
+		data = appendStringOr(data, fields[i+1], value)
+		size += int(packed.ListpackEntrySize(fields[i+1]))
+	}
+	b.data = data
+	return size + packed.ListpackIntSize(int64(3+b.pairs)), true
+}
+
+// addPairs is addValues for any entry.
+func (b *Block) addPairs(id ID, fields [][]byte) (size int) {
+	data, m := binary.AppendUvarint(b.appendID(b.data, 0, id), uint64(len(fields)/2)), 0
+	for i, f := range fields {
+		var model []byte
+		if i < 2*b.pairs {
+			model, m = stringAt(data, m)
+		}
+		data = appendStringOr(data, f, model)
+		size += int(packed.ListpackEntrySize(f))
+	}
+	b.data = data
+	return size + packed.ListpackIntSize(int64(len(fields)/2)) + packed.ListpackIntSize(int64(4+len(fields)))
 }
 
 // remove marks entry i, which must be live, as deleted.
