@@ -42,9 +42,10 @@ type rankRow struct {
 	generation uint32
 }
 
+// A rankBranch has room for only about as many children as it has, since most trees are one branch above a few leaves.
 type rankBranch struct {
-	children [rankWidth]rankNode
-	counts   [rankWidth]uint32 // of the entries under each child
+	children []rankNode
+	counts   []uint32 // of the entries under each child
 	rankRow
 }
 
@@ -91,8 +92,19 @@ func (n rankNode) copyFrom(at int, src rankNode, from, to int) {
 	copy(n.keys[at:], src.keys[from:to])
 	copy(n.refs[at:], src.refs[from:to])
 	if n.branch != nil {
+		n.branch.reserve(at + to - from)
 		copy(n.branch.children[at:], src.branch.children[from:to])
 		copy(n.branch.counts[at:], src.branch.counts[from:to])
+	}
+}
+
+func (b *rankBranch) reserve(n int) {
+	if n > len(b.children) {
+		n = min(max(2*n, 8), rankWidth)
+		children, counts := make([]rankNode, n), make([]uint32, n)
+		copy(children, b.children)
+		copy(counts, b.counts)
+		b.children, b.counts = children, counts
 	}
 }
 
@@ -390,7 +402,7 @@ func (t *rankTree) load(items []radix.Item) {
 			if i%fill == 0 {
 				parents = append(parents, t.newNode(true))
 			}
-			parents[i/fill].n++
+			parents[i/fill].open(i % fill)
 			parents[i/fill].adopt(i%fill, child)
 		}
 		level = parents

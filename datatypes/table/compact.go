@@ -6,7 +6,7 @@ import (
 
 // A table gives memory back a little at a time, so that no change waits for all of it.
 //
-// Once the heap is more freed blocks than entries, its pages are marked old and its free lists are
+// Once the heap has too many freed blocks, its pages are marked old and its free lists are
 // dropped. Each later change moves a few entries out of the old pages, and a page is let go when it
 // has been passed. Moving leaves the old bytes alone, so a slice of a value stays readable.
 // A segment that has become sparse is narrowed by the removal that made it so.
@@ -21,11 +21,21 @@ const (
 // Resize and Remove call it when they hold no Pos. moved, unless nil, is told of each entry that moves.
 func (t *Table) Compact(moved func(from, to Pos)) bool {
 	h := &t.heap
-	if h.oldEnd == 0 && h.idle <= h.live+4*pageSize && t.count >= len(t.directory)-1 {
+	if h.oldEnd == 0 && !h.wasteful() && t.count >= len(t.directory)-1 {
 		return false
 	}
 	t.compact(moved)
 	return true
+}
+
+// wasteful reports whether the freed blocks are worth moving every entry for. Far fewer are
+// if the heap has had to grow in spite of them, as when entries grow and leave sizes that no other needs.
+func (h *heap) wasteful() bool {
+	tolerated := h.live
+	if h.grown {
+		h.grown, tolerated = false, h.live/4
+	}
+	return h.idle > tolerated+4*pageSize
 }
 
 func (t *Table) compact(moved func(from, to Pos)) {

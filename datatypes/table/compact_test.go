@@ -74,7 +74,7 @@ func TestTableHeadsAgainstMap(t *testing.T) {
 	table, model := New(1), map[string]uint32{}
 	frozen := map[*Table]map[string]uint32{}
 	for step := range 60_000 {
-		key, n := fmt.Sprint(random.IntN(3000)), headSize+random.IntN(1<<random.IntN(12))
+		key, n := fmt.Sprint(random.IntN(3000)), headSize+random.IntN(1<<random.IntN(14))
 		p, _ := table.Find([]byte(key))
 		switch op := random.IntN(10); {
 		case step/10_000%2 == 1 && op < 5:
@@ -115,6 +115,36 @@ func TestKeysThatCollideUnderOneSecretDoNotUnderAnother(t *testing.T) {
 				}
 			}
 			seen[one.hash(key)] = key
+		}
+	}
+}
+
+func TestEntriesThatGrowTogetherLeaveFewFreedBlocks(t *testing.T) {
+	table, random, value := New(1), rand.New(rand.NewPCG(1, 2)), make([]byte, maxBlock)
+	for step := range 120_000 {
+		key := fmt.Append(nil, random.IntN(3000))
+		old, _ := table.Get(key)
+		table.Set(key, value[:len(old)+20])
+		if held := heldBytes(table); step > 30_000 && held > table.Size()*3/2 {
+			t.Fatalf("at step %d, %d bytes hold %d", step, table.Size(), held)
+		}
+	}
+}
+
+// A header takes two more bytes for a long key or a long value, and keeps them if the value shrinks in place.
+func TestEntriesAtTheEdgesOfTheirHeaders(t *testing.T) {
+	for _, keyLen := range []int{0, 1, longForm - 1, longForm, freeMark, 2048, maxBlock - 5, maxBlock - 4, maxBlock} {
+		table, key := New(1), bytes.Repeat([]byte{0xff}, keyLen)
+		model := map[string]string{}
+		for _, edge := range []int{0, shortValue, 2 * (shortValue + 1), maxBlock - 4 - keyLen} {
+			for _, by := range []int{-2, -1, 0, 1, 2, 1, 0, -1, -2} {
+				value := bytes.Repeat([]byte{byte(by)}, max(edge+by, 0))
+				table.Set(key, value)
+				table.Set([]byte("next"), value)
+				model[string(key)], model["next"] = string(value), string(value)
+				checkTableInvariants(t, table)
+				checkTable(t, table, model)
+			}
 		}
 	}
 }

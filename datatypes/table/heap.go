@@ -8,14 +8,16 @@ import (
 	"slices"
 
 	"github.com/understudy-db/understudy/datatypes/arena"
+	"github.com/understudy-db/understudy/datatypes/internal/pagesize"
 )
 
 // A heap holds a Table's entries in pages of plain bytes.
 //
 // A small entry is a block in a shared page: a two-byte header, the key, the value, and
-// padding up to its size class. The header is the value's length above six bits of the key's,
-// or above longKey if the key's length follows in two more bytes. A freed block has its size
-// above freeMark, and then the next free block of its class. So a page can be walked from its start.
+// padding up to its size class. The header is the value's length above six bits of the key's.
+// If either is too long for that, longForm stands for the key's, and the header has two more bytes: the rest of the value's
+// length below twelve bits of the key's. A freed block has its size above freeMark, and then the next free block of
+// its class. So a page can be walked from its start.
 type heap struct {
 	small      []heapPage
 	open       int      // one more than the page in small that is being filled, or 0
@@ -23,7 +25,8 @@ type heap struct {
 	large      arena.Arena[largeEntry]
 	spare      [][]byte // pages of large entries that were removed
 	live, idle int      // bytes in entries, and in the blocks on the free lists
-	free       []ref    // the first freed block of each class; nil until one is freed
+	free       []ref    // the first freed block of each class, as far as any has been freed
+	grown      bool     // a page has been added since Compact last looked
 
 	old, oldEnd ref    // the blocks that Compact has yet to pass; both zero unless it is under way
 	generation  uint32 // above that of the heap that this one is a fork of
@@ -39,19 +42,20 @@ type heapPage struct {
 type ref uint32
 
 const (
-	largeRef    ref = 1 << 31
-	offsetBits      = 12 // in units of blockAlign
-	blockAlign      = 4
-	pageSize        = blockAlign << offsetBits
-	firstPage       = 256
-	maxPages        = int(largeRef>>offsetBits) - 1
-	minBlock        = 8
-	maxBlock        = 1024
-	sizeClasses     = 129
+	largeRef   ref = 1 << 31
+	offsetBits     = 12 // in units of blockAlign
+	blockAlign     = 4
+	pageSize       = blockAlign << offsetBits
+	maxPages       = int(largeRef>>offsetBits) - 1
+	minBlock       = 8
+	maxBlock       = 4032 // the largest class whose size a freed block can state
 
 	keyBits  = 6
 	freeMark = 1<<keyBits - 1
-	longKey  = freeMark - 1
+	longForm = freeMark - 1
+
+	shortValue   = 1<<(16-keyBits) - 1 // the longest that a header of two bytes can state
+	longKeyShift = 20
 )
 
 // sizeClass rounds a block size up, by at most a thirty-second once it is past 128 bytes.
@@ -68,11 +72,21 @@ func (r ref) offset() int { return int(r&(1<<offsetBits-1)) * blockAlign }
 
 // layout tells where the key of the small entry at the start of b begins, and where its value begins and ends.
 func layout(b []byte) (key, value, end int) {
-	header := int(binary.LittleEndian.Uint16(b))
-	if key, value = 2, 2+header&freeMark; value == 2+longKey {
-		key, value = 4, 4+int(binary.LittleEndian.Uint16(b[2:]))
+	header := binary.LittleEndian.Uint32(b)
+	if key, value = 2, 2+int(header&freeMark); value == 2+longForm {
+		value = 4 + int(header>>longKeyShift)
+		return 4, value, value + int(header%(1<<longKeyShift)>>keyBits)
 	}
-	return key, value, value + header>>keyBits
+	return key, value, value + int(uint16(header)>>keyBits)
+}
+
+// putHeader starts an entry whose key begins at start, which is 4 for the long form.
+func putHeader(b []byte, start, keyLen, n int) {
+	if start == 2 {
+		binary.LittleEndian.PutUint16(b, uint16(keyLen|n<<keyBits))
+	} else {
+		binary.LittleEndian.PutUint32(b, uint32(longForm|n<<keyBits)|uint32(keyLen)<<longKeyShift)
+	}
 }
 
 // block returns the bytes from a small entry's header to the end of its page.
@@ -111,7 +125,7 @@ func (p *heapPage) unshare() {
 // add makes an entry whose value is n bytes of no particular content.
 func (h *heap) add(key []byte, n int) (ref, []byte) {
 	start := 2
-	if len(key) >= longKey {
+	if len(key) >= longForm || n > shortValue {
 		start = 4
 	}
 	need := start + len(key) + n
@@ -121,7 +135,7 @@ func (h *heap) add(key []byte, n int) (ref, []byte) {
 	class, size := sizeClass(need)
 	var r ref
 	var b []byte
-	if h.free != nil && h.free[class] != 0 {
+	if class < len(h.free) && h.free[class] != 0 {
 		r = h.free[class]
 		b = h.small[r.page()].own()[r.offset():]
 		h.free[class] = ref(binary.LittleEndian.Uint32(b[blockAlign:]))
@@ -130,7 +144,7 @@ func (h *heap) add(key []byte, n int) (ref, []byte) {
 		r, b = h.extend(size)
 	}
 	h.live += size
-	binary.LittleEndian.PutUint32(b, uint32(min(len(key), longKey)|n<<keyBits|len(key)<<16))
+	putHeader(b, start, len(key), n)
 	copy(b[start:], key)
 	return r, b[need-n : need : need]
 }
@@ -154,7 +168,9 @@ func (h *heap) openPage(size int) {
 		h.small = append(h.small, heapPage{})
 		h.open = len(h.small)
 	}
-	h.small[h.open-1] = heapPage{data: slices.Grow([]byte(nil), min(max(firstPage, size, (h.live+h.idle)/4), pageSize))}
+	held := h.live + h.idle
+	want := max(held/12, min(max(8*size, 512), held/2))
+	h.small[h.open-1], h.grown = heapPage{data: slices.Grow([]byte(nil), pagesize.For(want, size))}, true
 }
 
 // resize gives the entry a writable value of n bytes that starts with the first keep of its old one.
@@ -164,9 +180,9 @@ func (h *heap) resize(r ref, n, keep int) (ref, []byte) {
 			e.data = e.data[:n]
 			return r, slices.Clip(e.data)
 		}
-	} else if _, split, end := layout(h.block(r)); split+n == end || sameClass(split+n, end) {
+	} else if start, split, end := layout(h.block(r)); split+n == end || sameClass(split+n, end) && (start > 2 || n <= shortValue) {
 		b := h.small[r.page()].own()[r.offset():]
-		binary.LittleEndian.PutUint16(b, uint16(b[0]&freeMark)|uint16(n)<<keyBits)
+		putHeader(b, start, split-start, n)
 		return r, b[split : split+n : split+n]
 	}
 	key, old := h.entry(r)
@@ -201,8 +217,8 @@ func (h *heap) remove(r ref) {
 	if h.live -= size; h.old <= r && r < h.oldEnd {
 		return
 	}
-	if h.free == nil {
-		h.free = make([]ref, sizeClasses)
+	if class >= len(h.free) {
+		h.free = append(h.free, make([]ref, class+1-len(h.free))...)
 	}
 	binary.LittleEndian.PutUint32(b[blockAlign:], uint32(h.free[class]))
 	h.free[class] = r

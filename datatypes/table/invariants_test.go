@@ -84,7 +84,7 @@ func TestTableInvariantsUnderUnevenHashes(t *testing.T) {
 			for step := range 4 * len(keys) {
 				key := keys[step%len(keys)]
 				if round := step / len(keys); round%2 == 0 && step < len(keys)*5/2 || r.IntN(50) == 0 {
-					value := bytes.Repeat([]byte{byte(step)}, r.IntN(1<<r.IntN(12)))
+					value := bytes.Repeat([]byte{byte(step)}, r.IntN(1<<r.IntN(14)))
 					table.Set(key, value)
 					model[string(key)] = string(value)
 				} else {
@@ -122,7 +122,7 @@ func TestKeysOfOneHashAreToldApartAndScannedTogether(t *testing.T) {
 		table.Set(fmt.Append(nil, "filler", i), nil)
 	}
 	var hints []Pos
-	for _, size := range []int{1, 2000} {
+	for _, size := range []int{1, 5000} {
 		for there := range 1 << len(twins) {
 			want := make([][]byte, len(twins))
 			for i, key := range twins {
@@ -175,7 +175,7 @@ func TestSizeClassesAreTight(t *testing.T) {
 	lastClass, lastSize := 0, 0
 	for n := 1; n <= maxBlock; n++ {
 		class, size := sizeClass(n)
-		if size < max(n, minBlock) || size >= max(n, minBlock)+max(blockAlign, n/32+1) || size%blockAlign != 0 || class >= sizeClasses || (class == lastClass) != (size == lastSize) {
+		if size < max(n, minBlock) || size >= max(n, minBlock)+max(blockAlign, n/32+1) || size%blockAlign != 0 || size/blockAlign > shortValue || (class == lastClass) != (size == lastSize) {
 			t.Fatalf("%d bytes are in class %d, of %d", n, class, size)
 		}
 		lastClass, lastSize = class, size

@@ -56,6 +56,9 @@ const (
 	denseSlots = segmentSlots * 3 / 2
 )
 
+// smallSteps are the widths through which a small table grows. There may be very many of those, so each step is short.
+var smallSteps = []int{48, 64, 80, 112, 144, 192, 256, 336, 432, 512, 672, 848, 1024, 1280, 1536, segmentSlots}
+
 func newSlot(hash uint32, r ref) slot { return slot(^hash)<<32 | slot(r) }
 func (s slot) hash() uint32           { return ^uint32(s >> 32) }
 func (s slot) ref() ref               { return ref(s) }
@@ -192,7 +195,7 @@ func (t *Table) insert(p *Pos, key []byte, n int) (value []byte) {
 // link gives a slot to the new entry at p.
 func (t *Table) link(p *Pos) {
 	seg := t.ownSegment(p.hash)
-	if seg.count >= seg.homes-seg.homes/4 {
+	if seg.full() {
 		t.grow(seg, p.hash)
 		seg = t.directory[t.place(p.hash)]
 		p.index = seg.seek(p.hash)
@@ -204,6 +207,14 @@ func (t *Table) link(p *Pos) {
 	t.keepLastEmpty(seg, i)
 	seg.count++
 	t.count++
+}
+
+// full reports whether a segment must grow. A small one is in few lines of the cache, where a longer probe costs little.
+func (s *segment) full() bool {
+	if len(s.slots) < segmentSlots {
+		return s.count >= s.homes-s.homes/6
+	}
+	return s.count >= s.homes-s.homes/4
 }
 
 func (t *Table) keepLastEmpty(seg *segment, used int) {
@@ -253,8 +264,9 @@ func (t *Table) install(seg *segment, hash uint32) {
 // grow makes room in seg, which holds hash.
 func (t *Table) grow(seg *segment, hash uint32) {
 	switch n := len(seg.slots); {
-	case n < segmentSlots/2 && n >= 64 && n&(n-1) == 0:
-		t.respread(seg, hash, n+n/2)
+	case n < segmentSlots*3/4 && n >= smallSteps[0]:
+		i, _ := slices.BinarySearch(smallSteps, n+n/8)
+		t.respread(seg, hash, smallSteps[i])
 	case n < segmentSlots, int(seg.depth)+6 >= bits.Len(uint(t.count)): // keys that collide must not double the directory without end
 		t.respread(seg, hash, 1<<bits.Len(uint(n)))
 	case n < denseSlots && t.count >= denseFrom:

@@ -50,7 +50,7 @@ func TestTableAgainstMap(t *testing.T) {
 					}
 					delete(model, key)
 				} else {
-					value := bytes.Repeat([]byte{byte(step)}, random.IntN(1<<random.IntN(12)))
+					value := bytes.Repeat([]byte{byte(step)}, random.IntN(1<<random.IntN(14)))
 					if table.Set([]byte(key), value) == had {
 						t.Fatalf("step %d: Set(%q) is %v", step, key, had)
 					}

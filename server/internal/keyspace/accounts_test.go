@@ -145,7 +145,7 @@ func (l *ledgerTrial) change(db int, key []byte) {
 		other.SetString(make([]byte, r.IntN(900)), Plain, 0)
 		other.Delete()
 	}
-	size, fill, deadline := r.IntN(1<<r.IntN(13)), byte(r.Uint32()), r.Int64N(2)*r.Int64N(1000)
+	size, fill, deadline := r.IntN(1<<r.IntN(15)), byte(r.Uint32()), r.Int64N(2)*r.Int64N(1000)
 	if r.IntN(2) == 0 && k.kind == datatypes.String {
 		size = k.length
 	}
@@ -178,7 +178,7 @@ func (l *ledgerTrial) change(db int, key []byte) {
 		if e.SetStamp(k.stamp); e.Size() < len(key)+k.length {
 			l.Fatalf("%+v has the size %d", k, e.Size())
 		}
-		if k.kind == datatypes.String && k.length > 1024 {
+		if k.kind == datatypes.String && k.length >= 4096 {
 			e.Lend()
 			lent := e.Bytes()
 			l.loans[&lent] = k.fill

@@ -54,7 +54,7 @@ func TestDeadlinesFollowKeysThatMove(t *testing.T) {
 	for _, removing := range []bool{false, true} {
 		for i := range 20_000 {
 			if space.DB(i%2).Find(&e, fmt.Append(nil, i)); !removing {
-				e.SetString(make([]byte, i%100+i%50/49*2000), Plain, int64(1+i*7919%5000))
+				e.SetString(make([]byte, i%100+i%50/49*5000), Plain, int64(1+i*7919%5000))
 			} else if i%7 > 0 {
 				e.Delete()
 			} else {

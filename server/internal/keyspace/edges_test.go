@@ -62,9 +62,9 @@ func TestRenamingALongStringOverItsNeighbour(t *testing.T) {
 		db.Find(&to, []byte("to"))
 		to.SetString(nil, Plain, 0)
 		db.Find(&from, []byte("from"))
-		from.SetString(make([]byte, 2000), Plain, 5)
+		from.SetString(make([]byte, 5000), Plain, 5)
 		from.MoveTo(&to, from.Item())
-		if key, r := db.Random(); string(key) != "to" || len(r.Bytes()) != 2000 || db.Record(from.Key).Found() || db.Len() != 1 {
+		if key, r := db.Random(); string(key) != "to" || len(r.Bytes()) != 5000 || db.Record(from.Key).Found() || db.Len() != 1 {
 			t.Fatalf("seed %d: %d keys are left, and one is %s", seed, db.Len(), key)
 		}
 		if key, _ := db.RandomExpiring(); string(key) != "to" {

@@ -127,7 +127,7 @@ func (e *Entry) resize(n, keep int) {
 	e.version = e.db.version
 }
 
-// Lend keeps the bytes of the string at the key unchanged until Return. It must have just been found, and be over a kilobyte long.
+// Lend keeps the bytes of the string at the key unchanged until Return. It must have just been found, and be at least 4 KB long.
 func (e *Entry) Lend() *table.Loans { return e.db.table.Lend(e.pos) }
 
 // write gives the key new flags and a payload of n bytes, to be written to, that starts with keep of the old ones.

@@ -56,7 +56,7 @@ type harness struct {
 
 func (h *harness) step() {
 	db, key := h.space.DB(0), fmt.Sprint("k", h.random.IntN(300))
-	text := strings.Repeat(string(rune('a'+h.random.IntN(26))), h.random.IntN(1<<h.random.IntN(12)))
+	text := strings.Repeat(string(rune('a'+h.random.IntN(26))), h.random.IntN(1<<h.random.IntN(14)))
 	v, exists := h.model[key]
 	var e, other Entry
 	db.Find(&e, []byte(key))
