@@ -1,15 +1,15 @@
 package list
 
 import (
-	"math/bits"
 	"slices"
 
+	"github.com/understudy-db/understudy/datatypes/internal/pagesize"
 	"github.com/understudy-db/understudy/datatypes/packed"
 )
 
 const (
 	minChunk = 256
-	maxChunk = 16 << 10
+	maxChunk = pagesize.Max
 	// chunkEntries is about how many short entries share a chunk. It bounds the walk to an index.
 	chunkEntries = 512
 )
@@ -121,9 +121,8 @@ func (cs *chunks) add(end End, entry []byte) {
 // newChunk returns an empty chunk with its room at one end. Its size follows the
 // list's, and is one of the allocator's, so that little of it goes unused.
 func (cs *chunks) newChunk(end End, size int) chunk {
-	want := min(cs.bytes/4, (cs.bytes+size)/(cs.count+1)*chunkEntries, maxChunk)
-	want = 1 << bits.Len(uint(max(want, minChunk)-1))
-	want = max((want-1)/size, 1)*size + 1
+	want := min(max(cs.bytes/16, min(max(4*size, 512), cs.bytes/4)), (cs.bytes+size)/(cs.count+1)*chunkEntries)
+	want = max((pagesize.For(want, size)-1)/size, 1)*size + 1
 	buf := cs.spare
 	if cap(buf) < want || cap(buf) > 4*want {
 		buf = slices.Grow(packed.Run(nil), want)

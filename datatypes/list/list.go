@@ -11,9 +11,13 @@ import (
 	"github.com/understudy-db/understudy/datatypes/packed"
 )
 
-// maxPackedList bounds the bytes of a list that is one packed string. It is under
-// half of Redis's smallest size limit, so such a list is always a listpack.
-const maxPackedList = 2000
+// A list that is one packed string is always one that Redis would hold as a listpack.
+const (
+	// shortList bounds the bytes of one that is changed anywhere, which moves them. It is under half of Redis's smallest size limit.
+	shortList = 2000
+	// appendedList bounds the bytes of one that has had elements added and removed only at its back since it was short.
+	appendedList = 8000
+)
 
 // A List is a sequence of byte strings. Work at its ends costs O(1), and reaching
 // an index costs O(chunks between it and the nearer end). Indexes must be in range,
@@ -196,21 +200,48 @@ func (l *List) Reserve(env *datatypes.Env, elems ...[]byte) {
 		for _, e := range elems {
 			size += packed.EntrySize(len(e))
 		}
-		if size <= maxPackedList && l.small.Len()+len(elems) <= limit.count() {
+		if limit.staysPacked(l.small.Len()+len(elems), size) {
 			return
 		}
-		large := new(largeList)
-		for e := range l.small.All() {
-			large.chunks.add(Back, e)
-			large.nodes.add(limit, Back, e)
-		}
-		*l = List{large: large}
+		l.enlarge()
 	}
 	l.large.nodes.reserve(limit, elems)
 }
 
+// staysPacked reports whether count elements that pack into size bytes may be one string.
+func (l nodeLimit) staysPacked(count, size int) bool {
+	// A listpack spends one more byte on an element, and up to two more on one of 64 bytes or over.
+	return count <= l.count() &&
+		(size <= shortList || size <= appendedList && count <= chunkEntries && emptyListpack+size+count+size/32 <= l.size())
+}
+
+// enlarge makes a packed list a large one of one chunk and one node.
+func (l *List) enlarge() {
+	large := new(largeList)
+	if c := l.chunk(0); c.count > 0 {
+		large.chunks.push(Back, c.cut(c.start(), c.buf.End(), l.Len()))
+		large.chunks.count, large.chunks.bytes = l.Len(), c.used()
+		node := listNode{size: emptyListpack}
+		for e := range l.small.All() {
+			node.add(e)
+		}
+		large.nodes.push(Back, node)
+	}
+	*l = List{large: large}
+}
+
+// reach prepares for a change anywhere but at the back.
+func (l *List) reach() {
+	if len(l.small) > shortList {
+		l.enlarge()
+	}
+}
+
 // Push adds elems at an end, one after another.
 func (l *List) Push(env *datatypes.Env, end End, elems ...[]byte) {
+	if end == Front {
+		l.reach()
+	}
 	l.Reserve(env, elems...)
 	for _, e := range elems {
 		switch {
@@ -251,6 +282,9 @@ func (l *List) shrink(env *datatypes.Env) {
 }
 
 func (l *List) drop(end End, n int) {
+	if end == Front && n > 0 {
+		l.reach()
+	}
 	if l.large == nil {
 		if end == Front {
 			l.small.Splice(l.small.Start(), n)
@@ -275,6 +309,7 @@ func (l *List) drop(end End, n int) {
 
 // Insert adds elem on one side of element i: Front is before it, and Back after.
 func (l *List) Insert(env *datatypes.Env, i int, side End, elem []byte) {
+	l.reach()
 	if l.Reserve(env, elem); l.large != nil {
 		l.large.noteInsert(nodeLimit(env.ListMaxListpackSize), i, side, elem)
 	}
@@ -322,6 +357,7 @@ func (l *List) Remove(env *datatypes.Env, elem []byte, from End, limit int) int 
 	if found == 0 {
 		return 0
 	}
+	l.reach()
 	before := l.Len()
 	if l.large != nil {
 		l.large.remove(elem, first, limit)

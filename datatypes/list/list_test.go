@@ -297,3 +297,35 @@ func TestLoadingBuildsTheListThatPushesDo(t *testing.T) {
 		}
 	}
 }
+
+// A list that stays packed while it is appended to must pass through the encodings of one that keeps a ledger of nodes.
+func TestAppendedListsChangeEncodingOnTime(t *testing.T) {
+	for seed := range 120 {
+		env := testenv.New(uint64(seed))
+		env.ListMaxListpackSize = []int{-1, -2, -3, 400}[seed%4]
+		r, size := env.Rand, []int{6, 14, 30, 64, 126, 255}[seed/4%6]
+		l, plain, model := new(List), &List{large: new(largeList)}, [][]byte(nil)
+		change, longest := 2000+r.IntN(12_000), 0
+		for held := 0; held < 10_000; {
+			elem := bytes.Repeat([]byte{'a' + byte(held%26)}, size+r.IntN(2))
+			held, model, longest = held+len(elem)+1, append(model, elem), max(longest, len(l.small))
+			for _, l := range []*List{l, plain} {
+				l.Push(env, Back, elem)
+				if held > change {
+					[]func(){
+						func() { l.Rotate(env, Back, Back) },
+						func() { l.Set(env, 0, model[0]) },
+						func() { l.Drop(env, Front, 1); l.Push(env, Front, model[0]) },
+						func() { l.Insert(env, 1, Front, nil); l.Remove(env, nil, Front, 1) },
+					}[seed/24%4]()
+				}
+			}
+			if l.Encoding() != plain.Encoding() || l.Nodes() != plain.Nodes() {
+				t.Fatalf("seed %d: %d elements are a %s of %d nodes, want a %s of %d", seed, l.Len(), l.Encoding(), l.Nodes(), plain.Encoding(), plain.Nodes())
+			}
+		}
+		if err := checkList(l, model); err != nil || change > 3000 && longest <= shortList {
+			t.Fatalf("seed %d: packed up to %d bytes: %v", seed, longest, err)
+		}
+	}
+}

@@ -40,9 +40,9 @@ func (l *List) LoadFramed(env *datatypes.Env, b []byte, f Framing, most int) (co
 	if l.large != nil {
 		return l.large.extend(limit, b, f, most)
 	}
-	for most = min(most, limit.count()-l.small.Len()); count < most; count++ {
+	for ; count < most; count++ {
 		n, ok := f.cut(b, at)
-		if !ok || len(l.small)+packed.EntrySize(n) > maxPackedList {
+		if !ok || !limit.staysPacked(l.small.Len()+1, len(l.small)+packed.EntrySize(n)) {
 			break
 		}
 		l.small.Push(b[at+1 : at+1+n])
