@@ -55,6 +55,10 @@ func (b *boxes) shelve(packed []byte) uint32 {
 // reports false, and does nothing, if they belong inline or are too many for a shelf.
 func (b *boxes) reshelve(i uint32, packed []byte) bool {
 	box, n := arena.Edit(&b.all, i), len(packed)
+	grew := min(max(n-box.size, 0), math.MaxUint8)
+	if box.slot.grew == 0 { // a value that grows and shrinks by turns, as a queue does, stays in its slot
+		grew = min(grew, 1)
+	}
 	switch {
 	case box.slot.suits(n):
 		if held := b.shelves.edit(box.slot)[:n]; &held[0] != &packed[0] {
@@ -67,7 +71,7 @@ func (b *boxes) reshelve(i uint32, packed []byte) bool {
 		return false
 	}
 	b.bytes += n - box.size
-	box.slot.length, box.slot.grew, box.size = uint16(n), uint8(min(max(n-box.size, 0), math.MaxUint8)), n
+	box.slot.length, box.slot.grew, box.size = uint16(n), uint8(grew), n
 	return true
 }
 

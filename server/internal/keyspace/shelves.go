@@ -36,7 +36,7 @@ type slot struct {
 	index  uint32
 	length uint16 // of the bytes in it
 	class  uint8
-	grew   uint8 // by about how many bytes the last change lengthened them
+	grew   uint8 // about how many bytes the next change is likely to add
 }
 
 const (
