@@ -14,7 +14,7 @@ var layers = [][]string{
 	{"number", "release"},
 	{"resp"},
 	{"config", "lua", "lua/"},
-	{"datatypes", "datatypes/arena"},
+	{"datatypes", "datatypes/arena", "datatypes/internal/pagesize"},
 	{"datatypes/table", "datatypes/sorted"},
 	{"keyspace", "blocking"}, // so they know no type of value
 	{"datatypes/"},

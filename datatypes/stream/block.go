@@ -56,20 +56,22 @@ func (e Entry) SharesNames() bool { return e.sharesNames && e.Pairs > 0 }
 
 // Fields yields the names and values in the order in which they were given.
 func (e Entry) Fields() iter.Seq2[[]byte, []byte] {
-	return func(yield func(name, value []byte) bool) {
-		model, strings, m, s := e.model, e.strings, 0, 0
-		for range e.Pairs {
-			var name, value []byte
-			if m < len(model) {
-				name, m = stringAt(model, m)
-				value, m = stringAt(model, m)
-			}
-			if !e.sharesNames {
-				name, s = stringAtOr(strings, s, name)
-			}
-			if value, s = stringAtOr(strings, s, value); !yield(name, value) {
-				return
-			}
+	return func(yield func(name, value []byte) bool) { e.eachField(yield) }
+}
+
+func (e *Entry) eachField(yield func(name, value []byte) bool) {
+	model, strings, m, s := e.model, e.strings, 0, 0
+	for range e.Pairs {
+		var name, value []byte
+		if m < len(model) {
+			name, m = stringAt(model, m)
+			value, m = stringAt(model, m)
+		}
+		if !e.sharesNames {
+			name, s = stringAtOr(strings, s, name)
+		}
+		if value, s = stringAtOr(strings, s, value); !yield(name, value) {
+			return
 		}
 	}
 }
