@@ -8,6 +8,9 @@ import (
 	"io"
 	"net"
 	"os/exec"
+	"path/filepath"
+	"strconv"
+	"sync"
 	"testing"
 	"time"
 
@@ -43,6 +46,7 @@ func get(b *testing.B, options *redis.Options) {
 }
 
 // BenchmarkStartSetClose starts a server that listens on a port, sets one key through its Go API, and closes it.
+// The floors have no server: only its sockets, and those with a goroutine that accepts on each.
 func BenchmarkStartSetClose(b *testing.B) {
 	b.Run("understudy", func(b *testing.B) {
 		for b.Loop() {
@@ -68,13 +72,53 @@ func BenchmarkStartSetClose(b *testing.B) {
 			m.Close()
 		}
 	})
+	b.Run("floor-sockets", func(b *testing.B) {
+		for b.Loop() {
+			closeAll(listenOnLoopback(b))
+		}
+	})
+	b.Run("floor-sockets-accepting", func(b *testing.B) {
+		for b.Loop() {
+			var accepting sync.WaitGroup
+			listeners := listenOnLoopback(b)
+			for _, l := range listeners {
+				accepting.Go(func() { _, _ = l.Accept() }) // it fails once l is closed
+			}
+			closeAll(listeners)
+			accepting.Wait()
+		}
+	})
 }
 
-// BenchmarkExecToPong is the time from starting the program to its first PONG.
+// listenOnLoopback opens the sockets that a server does: a free port of 127.0.0.1, and the same of ::1 if it can.
+func listenOnLoopback(b *testing.B) []net.Listener {
+	var options net.ListenConfig
+	options.SetMultipathTCP(false)
+	four, err := options.Listen(b.Context(), "tcp4", "127.0.0.1:0")
+	if err != nil {
+		b.Fatal(err)
+	}
+	six, err := options.Listen(b.Context(), "tcp6", "[::1]:"+strconv.Itoa(four.Addr().(*net.TCPAddr).Port))
+	if err != nil {
+		return []net.Listener{four}
+	}
+	return []net.Listener{four, six}
+}
+
+func closeAll(listeners []net.Listener) {
+	for _, l := range listeners {
+		_ = l.Close()
+	}
+}
+
+// BenchmarkExecToPong is the time from starting the program to its first PONG. The floors are the least Go program that can answer.
 func BenchmarkExecToPong(b *testing.B) {
-	usual := process.Build(b) // with a C compiler at hand, Go links the C library for package net
+	usual, least := process.Build(b), buildLeast(b) // with a C compiler at hand, Go links the C library for package net
 	b.Setenv("CGO_ENABLED", "0")
-	for _, program := range [][2]string{{"understudy-static", process.Build(b)}, {"understudy", usual}, {"redis", process.RedisTool(b, "redis-server")}} {
+	for _, program := range [][2]string{
+		{"understudy-static", process.Build(b)}, {"understudy", usual}, {"redis", process.RedisTool(b, "redis-server")},
+		{"floor-static", buildLeast(b)}, {"floor", least},
+	} {
 		b.Run(program[0], func(b *testing.B) {
 			dir := b.TempDir()
 			var total time.Duration
@@ -84,6 +128,14 @@ func BenchmarkExecToPong(b *testing.B) {
 			b.ReportMetric(float64(total.Nanoseconds())/float64(b.N), "ns/op")
 		})
 	}
+}
+
+func buildLeast(b *testing.B) string {
+	path := filepath.Join(b.TempDir(), "least.exe")
+	if out, err := exec.Command("go", "build", "-o", path, "./testdata/least").CombinedOutput(); err != nil {
+		b.Fatalf("go build: %v\n%s", err, out)
+	}
+	return path
 }
 
 func execToPong(b *testing.B, binary, dir string) time.Duration {
