@@ -121,7 +121,10 @@ func (l *State) finish(from, n int) {
 	if want == All {
 		want = n
 	}
-	l.top = f.result + want
+	if l.top = f.result + want; want == 1 && n > 0 {
+		l.stack[f.result] = l.stack[from]
+		return
+	}
 	results := l.stack[f.result:l.top]
 	for i := range results {
 		if i < n {

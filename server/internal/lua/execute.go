@@ -159,6 +159,12 @@ func (l *State) race(in *instruction) *instruction {
 			}
 		case opNot:
 			*a = Bool(!r.at(in.b).IsTrue())
+		case opLength:
+			t := r.at(in.b).Table()
+			if t == nil || len(t.nodes) > 0 {
+				return in
+			}
+			*a = Int(border(t.array))
 
 		case opTest:
 			in = in.after(a.IsTrue())

@@ -92,6 +92,7 @@ func (l *State) Recycle() {
 	h.indexes.recycle()
 	h.bytes.recycle()
 	h.credit, h.spilled, h.largest, h.pace = h.limit, 0, 0, pace{allowance: minAllowance}
+	l.fuel = interruptEvery // so that only a script that is long itself is interrupted
 	l.Trim()
 }
 

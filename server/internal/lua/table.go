@@ -398,21 +398,26 @@ func (t *Table) resize(l *State, size, room int) {
 
 // Len returns the length as the # operator does: some n where t[n] is set and t[n+1] is not.
 func (t *Table) Len() int {
-	low, high := 0, len(t.array)
-	if high > 0 && t.array[high-1].IsNil() {
-		for array := t.array; high-low > 1; {
-			if middle := (low + high) >> 1; array[middle-1].IsNil() {
-				high = middle
-			} else {
-				low = middle
-			}
-		}
-		return low
-	}
-	if len(t.nodes) == 0 {
-		return high
+	if n := border(t.array); n < len(t.array) || len(t.nodes) == 0 {
+		return n
 	}
 	return t.lenBeyondArray()
+}
+
+// border is Len for an array alone. It must stay small enough to inline, since race calls nothing.
+func border(array []Value) (low int) {
+	high := len(array)
+	if high > 0 && array[high-1].n != tagNil {
+		return high
+	}
+	for high-low > 1 {
+		if middle := (low + high) >> 1; array[middle-1].n == tagNil {
+			high = middle
+		} else {
+			low = middle
+		}
+	}
+	return low
 }
 
 func (t *Table) lenBeyondArray() int {

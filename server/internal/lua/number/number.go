@@ -5,6 +5,8 @@ import (
 	"math"
 	"strconv"
 	"strings"
+
+	"github.com/understudy-db/understudy/internal/decimal"
 )
 
 // MaxLen bounds the length of what Append writes.
@@ -13,7 +15,7 @@ const MaxLen = 24
 // Append writes f as Lua's tostring does, which is C's "%.14g".
 func Append(dst []byte, f float64) []byte {
 	if i := int64(f); float64(i) == f && i != 0 && -1e14 < i && i < 1e14 {
-		return strconv.AppendInt(dst, i, 10)
+		return decimal.AppendInt(dst, i)
 	}
 	return AppendFloat(dst, f, 'g', 14)
 }

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/understudy-db/understudy/internal/decimal"
 	"github.com/understudy-db/understudy/server/internal/lua"
 	"github.com/understudy-db/understudy/server/internal/lua/number"
 )
@@ -167,7 +168,7 @@ func (d *directive) appendInteger(b []byte, f float64) (_ []byte, zerosAt int) {
 	}
 	start := len(b)
 	if magnitude != 0 || d.precision != 0 {
-		b = strconv.AppendUint(b, magnitude, base)
+		b = appendDigits(b, magnitude, base)
 	}
 	if missing := d.precision - (len(b) - start); missing > 0 {
 		b = insertRun(b, start, '0', missing)
@@ -228,4 +229,11 @@ func addQuoted(b *lua.Buffer, s string) {
 		}
 	}
 	b.AddByte('"')
+}
+
+func appendDigits(b []byte, n uint64, base int) []byte {
+	if base == 10 {
+		return decimal.AppendUint(b, n)
+	}
+	return strconv.AppendUint(b, n, base)
 }
