@@ -2,6 +2,9 @@
 //
 // Set has functions in place of methods, because Go compiles a generic type's methods again in
 // every package that can reach it through a field.
+//
+// An exported iterator should reach these functions through a method marked go:noinline. Inlined into a
+// third package, their calls are opaque to escape analysis, and the body of the caller's loop is put on the heap.
 package ordered
 
 import (

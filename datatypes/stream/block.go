@@ -41,7 +41,7 @@ const (
 	manyMs  = 0xff >> msShift
 )
 
-// A Entry is a view of an entry, valid until its stream next changes.
+// An Entry is a view of an entry, valid until its stream next changes.
 type Entry struct {
 	ID          ID
 	Pairs       int  // how many fields it has

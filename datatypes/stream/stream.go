@@ -250,20 +250,23 @@ func (s *Stream) Last() (Entry, bool) {
 // Range yields the entries from lo to hi inclusive, in O(log n) plus those
 // yielded. Groups may change meanwhile, but entries may not.
 func (s *Stream) Range(lo, hi ID) iter.Seq[Entry] {
-	return func(yield func(Entry) bool) {
-		start := blockRef{first: lo}
-		if b := s.blockOf(lo); b != nil {
-			start.first = b.first
+	return func(yield func(Entry) bool) { s.ascend(lo, hi, yield) }
+}
+
+//go:noinline
+func (s *Stream) ascend(lo, hi ID, yield func(Entry) bool) {
+	start := blockRef{first: lo}
+	if b := s.blockOf(lo); b != nil {
+		start.first = b.first
+	}
+	for ref := range ordered.From(&s.blocks, start) {
+		b, i := ref.block, ref.block.skip
+		if b.first.Less(lo) {
+			i, _ = b.search(lo)
 		}
-		for ref := range ordered.From(&s.blocks, start) {
-			b, i := ref.block, ref.block.skip
-			if b.first.Less(lo) {
-				i, _ = b.search(lo)
-			}
-			for ; i < b.len(); i++ {
-				if e := b.entry(i); hi.Less(e.ID) || !e.Deleted && !yield(e) {
-					return
-				}
+		for ; i < b.len(); i++ {
+			if e := b.entry(i); hi.Less(e.ID) || !e.Deleted && !yield(e) {
+				return
 			}
 		}
 	}
@@ -271,17 +274,20 @@ func (s *Stream) Range(lo, hi ID) iter.Seq[Entry] {
 
 // ReverseRange is Range from hi down to lo.
 func (s *Stream) ReverseRange(lo, hi ID) iter.Seq[Entry] {
-	return func(yield func(Entry) bool) {
-		for ref := range ordered.DownFrom(&s.blocks, blockRef{first: hi}) {
-			b, end := ref.block, ref.block.len()
-			if hi.Less(b.last) {
-				after, _ := hi.Next()
-				end, _ = b.search(after)
-			}
-			for i := end - 1; i >= b.skip; i-- {
-				if e := b.entry(i); e.ID.Less(lo) || !e.Deleted && !yield(e) {
-					return
-				}
+	return func(yield func(Entry) bool) { s.descend(lo, hi, yield) }
+}
+
+//go:noinline
+func (s *Stream) descend(lo, hi ID, yield func(Entry) bool) {
+	for ref := range ordered.DownFrom(&s.blocks, blockRef{first: hi}) {
+		b, end := ref.block, ref.block.len()
+		if hi.Less(b.last) {
+			after, _ := hi.Next()
+			end, _ = b.search(after)
+		}
+		for i := end - 1; i >= b.skip; i-- {
+			if e := b.entry(i); e.ID.Less(lo) || !e.Deleted && !yield(e) {
+				return
 			}
 		}
 	}
@@ -322,11 +328,14 @@ func (s *Stream) BlockCount() int { return ordered.Len(&s.blocks) }
 
 // Blocks yields the blocks in order.
 func (s *Stream) Blocks() iter.Seq[*Block] {
-	return func(yield func(*Block) bool) {
-		for ref := range ordered.All(&s.blocks) {
-			if !yield(ref.block) {
-				return
-			}
+	return func(yield func(*Block) bool) { s.eachBlock(yield) }
+}
+
+//go:noinline
+func (s *Stream) eachBlock(yield func(*Block) bool) {
+	for ref := range ordered.All(&s.blocks) {
+		if !yield(ref.block) {
+			return
 		}
 	}
 }
