@@ -89,7 +89,7 @@ var (
 		"2147483648 -2147483649 4294967296 4611686018427387904 9223372036854775807 -9223372036854775807 -9223372036854775808 18446744073709551615")
 	words = slices.Concat(strings.Fields(`a b c 1 2 a b * - + $ > ~ = 0 0-0 1-1 2-* (1 [a (b -inf +inf u8 i64 #1 m km a* [^a \ *->a # default on >a ~* +@all `+
 		`18446744073709551615-18446744073709551615`),
-		[]string{"", strings.Repeat("x", 70), strings.Repeat("y", 1100), "return redis.call(unpack(ARGV))", "return {KEYS,ARGV,redis.pcall('get',KEYS[1])}",
+		[]string{"", strings.Repeat("x", 70), strings.Repeat("y", 1100), strings.Repeat("z", 4100), "return redis.call(unpack(ARGV))", "return {KEYS,ARGV,redis.pcall('get',KEYS[1])}",
 			"#!lua name=a\nredis.register_function('a', function(k, a) return redis.call(unpack(a)) end)"})
 )
 

@@ -138,6 +138,9 @@ func (h *heap) prefetchLarge(refs []ref) {
 }
 
 // PrefetchEntries reads up to two cache lines of each of some entries that are about to be read.
+// Inlined into another package, its generic call would make refs escape.
+//
+//go:noinline
 func (t *Table) PrefetchEntries(refs []Ref) { prefetchEntries(t, refs) }
 
 func prefetchEntries[R Ref | slot](t *Table, refs []R) {

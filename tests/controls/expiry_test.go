@@ -94,7 +94,7 @@ func TestRunningClockNeverCutsALifetimeShort(t *testing.T) {
 func TestExpiryDrainsLargeValuesInFewSlices(t *testing.T) {
 	inBubble(t, func(t *testing.T, s *server.Server) {
 		c := dial(t, s)
-		c.ok(`EVAL "for i = 1, 20000 do redis.call('SET', i, string.rep('v', 1100), 'PX', 100) end" 0`)
+		c.ok(`EVAL "for i = 1, 20000 do redis.call('SET', i, string.rep('v', 4100), 'PX', 100) end" 0`)
 		time.Sleep(115 * time.Millisecond)
 		c.do("DBSIZE", "(integer) 0")
 	})
@@ -103,7 +103,7 @@ func TestExpiryDrainsLargeValuesInFewSlices(t *testing.T) {
 // Fake time stands still while this test runs, so no timer can help.
 func TestWritersKeepExpiryFromFallingBehind(t *testing.T) {
 	inBubble(t, func(t *testing.T, s *server.Server) {
-		c, value := dial(t, s), strings.Repeat("v", 1100)
+		c, value := dial(t, s), strings.Repeat("v", 4100)
 		c.ok("DEBUG SET-ACTIVE-EXPIRE 0")
 		for i := range 1000 {
 			c.ok(fmt.Sprint("SET old", i, " ", value, " PX 100"))
@@ -147,7 +147,7 @@ func allocatedBy(f func()) int {
 
 func TestReadingASnapshotCopiesNoValue(t *testing.T) {
 	const total = 8 << 20
-	for _, size := range []int{300, 1100, 100_000, total} {
+	for _, size := range []int{300, 1100, 4100, 100_000, total} {
 		inBubble(t, func(t *testing.T, s *server.Server) {
 			c, keys := dial(t, s), total/size
 			c.ok("TEST CLOCK FREEZE", fmt.Sprintf(`EVAL "for i = 1, %d do redis.call('SETRANGE', i, %d, 'v') end" 0`, keys, size-1), "TEST SNAPSHOT full", "TEST CLOCK ADVANCE 5000")
@@ -168,7 +168,7 @@ func TestSnapshotOfManyLargeValuesCopiesLittle(t *testing.T) {
 	inBubble(t, func(t *testing.T, s *server.Server) {
 		const keys = 20_000
 		c := dial(t, s)
-		c.ok(fmt.Sprintf(`EVAL "for i = 1, %d do redis.call('SET', i, string.rep('v', 1100), 'EX', 100) end" 0`, keys))
+		c.ok(fmt.Sprintf(`EVAL "for i = 1, %d do redis.call('SET', i, string.rep('v', 4100), 'EX', 100) end" 0`, keys))
 		if copied := allocatedBy(func() { c.ok("TEST SNAPSHOT full") }); copied > keys {
 			t.Errorf("a snapshot of %d keys took %d bytes", keys, copied)
 		}
