@@ -38,6 +38,9 @@ type Waiter struct {
 // Waiting reports whether w has been added and not yet removed.
 func (w *Waiter) Waiting() bool { return w.arrival != 0 }
 
+// Deadline is the one that w was last given.
+func (w *Waiter) Deadline() time.Duration { return w.deadline }
+
 // Keys yields the keys that w waits for.
 func (w *Waiter) Keys(yield func(Key) bool) {
 	for _, l := range w.links {

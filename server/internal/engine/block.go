@@ -25,10 +25,11 @@ type Wait struct {
 	Timeout Timeout
 	// AnyChange also runs it again when a key is removed or is overwritten.
 	AnyChange bool
-	// Count, if set, is one more for as long as the client waits.
-	Count *int
 	// RetryIn, if not zero, also runs it again after that long, for what time alone makes ready.
 	RetryIn Timeout
+	// Ripens also runs it again RipensIn after a Ripen of one of the keys.
+	Ripens   bool
+	RipensIn Timeout
 }
 
 // CanBlock reports whether the command may block; inside a transaction or a script it may not.
@@ -71,9 +72,6 @@ func (cl *Client) startWaiting(c *Call, w Wait, finish func(*Call) error) {
 	if w.AnyChange {
 		e.impatient++
 	}
-	if w.Count != nil {
-		*w.Count++
-	}
 	w.Keys = nil
 	cl.wait.Wait, cl.wait.finish, cl.parked = w, finish, parked
 	cl.wait.deadline = deadline
@@ -87,7 +85,7 @@ func (cl *Client) startWaiting(c *Call, w Wait, finish func(*Call) error) {
 func (cl *Client) retryIn(delay Timeout) {
 	e := cl.Engine
 	at := e.Clock.forWaits() + time.Duration(min(delay, maxMillis))*time.Millisecond
-	if cl.wait.deadline == 0 || at < cl.wait.deadline {
+	if next := cl.wait.waiter.Deadline(); next == 0 || at < next {
 		e.waiters.SetDeadline(&cl.wait.waiter, at)
 		e.armWaits()
 	}
@@ -98,9 +96,6 @@ func (cl *Client) stopWaiting() {
 		cl.Engine.waiters.Remove(&cl.wait.waiter)
 		if cl.wait.AnyChange {
 			cl.Engine.impatient--
-		}
-		if cl.wait.Count != nil {
-			*cl.wait.Count--
 		}
 	}
 }
@@ -199,6 +194,20 @@ func (c *Call) WokenBy() blocking.Key { return c.Client.wait.offered }
 func (c *Call) Wake(key []byte) {
 	if c.Engine.waiters.Len() > 0 {
 		c.signal(key)
+	}
+}
+
+// Ripen is Wake for a change that makes key ready only after a time, which each Wait states.
+func (c *Call) Ripen(key []byte) {
+	ripe := c.Engine.waiters.Any(c.Index, key, func(w *blocking.Waiter) bool {
+		cl := w.Owner.(*Client)
+		if cl.wait.Ripens && cl.wait.RipensIn > 0 {
+			cl.retryIn(cl.wait.RipensIn)
+		}
+		return cl.wait.Ripens && cl.wait.RipensIn == 0
+	})
+	if ripe {
+		c.Wake(key)
 	}
 }
 

@@ -177,13 +177,3 @@ func xautoclaim(c *call) error {
 	m.finish()
 	return nil
 }
-
-// claimers counts the clients that are blocked in XREADGROUP with CLAIM.
-var claimers = engine.NewLocal[int]()
-
-// wakeClaimers is Wake for a delivery, which is news only if some client waits to claim.
-func wakeClaimers(c *call, key []byte) {
-	if n := claimers.Peek(c.Engine); n != nil && *n > 0 {
-		c.Wake(key)
-	}
-}

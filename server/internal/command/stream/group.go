@@ -109,9 +109,9 @@ func (m *groupMember) finish() {
 	if m.created && !m.delivered {
 		m.call.Propagate("XGROUP").Text("CREATECONSUMER").Bytes(m.key).Bytes(m.group.Name).Bytes(m.name)
 	}
-	// Those who wait to claim must work out again when they can.
+	// As in Redis, those who wait to claim look again only after their whole idle time, whatever age IDLE gave the entry.
 	if m.delivered && m.group.KeepsAges() {
-		wakeClaimers(m.call, m.key)
+		m.call.Ripen(m.key)
 	}
 }
 

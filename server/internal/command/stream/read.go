@@ -194,11 +194,10 @@ func xreadgroup(c *call) error {
 	case !r.blocks:
 		return c.Reply.NullArray()
 	}
-	var count *int
-	if r.claims {
-		count = claimers.Of(c.Engine)
-	}
-	return c.Block(engine.Wait{Keys: r.keys, Type: stream.Type, Timeout: r.timeout, AnyChange: true, Count: count, RetryIn: claimIn})
+	return c.Block(engine.Wait{
+		Keys: r.keys, Type: stream.Type, Timeout: r.timeout, AnyChange: true,
+		RetryIn: claimIn, Ripens: r.claims, RipensIn: engine.Timeout(r.minIdle),
+	})
 }
 
 // groupPosition reads an ID that checkGroup has passed. As in Redis, ">" and the greatest ID are one.
