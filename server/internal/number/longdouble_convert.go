@@ -16,6 +16,15 @@ func LongDoubleOf(n int64) LongDouble {
 	return LongDouble{magnitude << shift, -shift, n < 0}
 }
 
+// Widen converts a finite double, which is always exact.
+func Widen(f float64) LongDouble {
+	if f == 0 {
+		return LongDouble{}
+	}
+	fraction, exp := math.Frexp(math.Abs(f))
+	return LongDouble{uint64(fraction * (1 << 64)), exp - 64, f < 0}
+}
+
 // Truncate drops x's fraction, and reports false if what is left is outside the range of int64.
 func (x LongDouble) Truncate() (int64, bool) {
 	if x.exp > 0 {

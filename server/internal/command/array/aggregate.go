@@ -3,6 +3,7 @@ package array
 import (
 	"bytes"
 	"iter"
+	"math"
 	"slices"
 
 	"github.com/understudy-db/understudy/datatypes"
@@ -136,8 +137,8 @@ func foldIntegers(combine func(x int64, run []int64) int64) arrayAggregate {
 		found := false
 		for run, text := range values {
 			if run == nil {
-				x, ok := number.ParseLongDouble(text)
-				n, fits := x.Truncate()
+				x, ok := parseArrayNumber(text)
+				n, fits := x.value.Truncate()
 				if !ok || !fits {
 					continue
 				}
@@ -180,7 +181,21 @@ func extremeElement(ofRun func([]int64) int64, side int) arrayAggregate {
 
 func parseArrayNumber(text []byte) (arrayNumber, bool) {
 	x, ok := number.ParseLongDouble(text)
+	if f, narrow := keptAsDouble(text); narrow {
+		x = number.Widen(f)
+	}
 	return arrayNumber{value: x, minusZero: ok && x.Sign() == 0 && text[0] == '-'}, ok
+}
+
+// keptAsDouble reports whether Redis computes with an element as a double, so that 59.59 sums to 59.590000000000003.
+// Those are the decimals that it would spell the same way itself, and whose last two bits are zero.
+func keptAsDouble(text []byte) (float64, bool) {
+	if bytes.IndexByte(text, '.') < 0 || bytes.IndexByte(text, 'e') >= 0 {
+		return 0, false
+	}
+	var room [32]byte
+	f, ok := number.ParseDouble(text)
+	return f, ok && math.Float64bits(f)&3 == 0 && bytes.Equal(number.AppendDouble(room[:0], f), bytes.TrimSuffix(text, []byte(".0")))
 }
 
 func replyArrayNumber(w *resp.Writer, x arrayNumber) error {
