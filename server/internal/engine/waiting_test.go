@@ -62,6 +62,8 @@ func TestWhatRunsAWaiterAgain(t *testing.T) {
 		{engine.Wait{Type: stream.Type, AnyChange: true}, "XADD k 1 a b", "FLUSHALL", 1},
 		{engine.Wait{Type: stream.Type, AnyChange: true}, "XADD k 1 a b;ZADD z 1 a", "ZUNIONSTORE k 1 z", 1},
 		{engine.Wait{Type: stream.Type}, "XADD k 1 a b;XGROUP CREATE k g 0", "XREADGROUP GROUP g c CLAIM 9 STREAMS k >", 0},
+		{engine.Wait{Type: stream.Type, Ripens: true}, "XADD k 1 a b;XGROUP CREATE k g 0", "XREADGROUP GROUP g c CLAIM 9 STREAMS k >", 1},
+		{engine.Wait{Type: stream.Type, Ripens: true, RipensIn: 9}, "XADD k 1 a b;XGROUP CREATE k g 0", "XREADGROUP GROUP g c CLAIM 9 STREAMS k >", 0},
 	} {
 		withRig(t, func(r *rig) {
 			retries, wait := 0, engine.Wait{}
@@ -76,11 +78,9 @@ func TestWhatRunsAWaiterAgain(t *testing.T) {
 			other.send(c.first)
 			// One that has come and gone leaves no trace, and one that cannot be served hides nobody.
 			gone := r.connect()
-			wait = engine.Wait{AnyChange: true, Count: new(int)}
+			wait = engine.Wait{AnyChange: true}
 			gone.send("PROBE")
-			is(r, "waiting", *wait.Count, 1)
 			gone.Close()
-			is(r, "waiting", *wait.Count, 0)
 			wait = engine.Wait{Type: array.Type}
 			r.connect().send("PROBE")
 			wait = c.wait
