@@ -147,6 +147,7 @@ func (l *List) Range(i, j int) iter.Seq[[]byte] {
 		}
 		var entry []byte
 		ci, buf, at := l.seek(i)
+		l.prefetchRun(buf[at.Off:], j-i)
 		for range j - i {
 			if at.Off == len(buf)-1 {
 				ci++

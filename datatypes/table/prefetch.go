@@ -4,11 +4,12 @@ import (
 	"runtime"
 
 	"github.com/understudy-db/understudy/datatypes/arena"
+	"github.com/understudy-db/understudy/internal/prefetch"
 )
 
-// A lookup in a large table waits twice for memory, first for a slot and then for an entry. Go has no
-// prefetch instruction, but loads that do not depend on each other overlap if few instructions lie between
-// them. So keys are taken in groups, and each wait is a loop that does nothing but load.
+// A lookup in a large table waits twice for memory, first for a slot and then for an entry. Loads that
+// do not depend on each other overlap if few instructions lie between them. So keys are taken in groups,
+// and each wait is a loop that does nothing but load.
 //
 // Prefetching also leaves a hint: the Pos at which a key most likely is. A hint is checked against the
 // table and the key before it is used, so one that is stale, or of another key or table, only wastes a little time.
@@ -17,8 +18,7 @@ const (
 	// PrefetchGroup is the most keys that Prefetch takes, and so how many loads are in flight at once.
 	PrefetchGroup = 64
 
-	cacheLine = 64
-	firstRef  = ref(1) << offsetBits // is read for a key with no small entry, which spares a branch
+	firstRef = ref(1) << offsetBits // is read for a key with no small entry, which spares a branch
 )
 
 // WorthPrefetching reports whether the table has so many keys that a batch of lookups gains by Prefetch.
@@ -67,17 +67,10 @@ func (t *Table) Prefetch(keys [][]byte, hints []Pos) {
 		}
 	}
 	t.heap.prefetchLarge(large[:largeCount])
-	const mostRead = 5 * cacheLine
-	last := min(t.heap.live/t.count, mostRead) - 1 // the last byte of an average entry
-	for at := last; at > -cacheLine; at -= 2 * cacheLine {
-		at, before := max(at, 0), max(at-cacheLine, 0)
-		for _, b := range blocks[:len(keys)] {
-			if at < len(b) {
-				sum += slot(b[at]) + slot(b[before])
-			}
-		}
-	}
-	if last == mostRead-1 { // of longer entries the end too, where the keyspace keeps a deadline
+	const mostRead = 16 * prefetch.CacheLine
+	average := t.heap.live / t.count
+	prefetch.Heads(blocks[:len(keys)], min(average, mostRead))
+	if average > mostRead { // of longer entries the end too, where the keyspace keeps a deadline
 		for i, b := range blocks[:len(keys)] {
 			if hints[i].Found() {
 				_, _, end := layout(b)
@@ -145,7 +138,7 @@ func (t *Table) PrefetchEntries(refs []Ref) { prefetchEntries(t, refs) }
 
 func prefetchEntries[R Ref | slot](t *Table, refs []R) {
 	var sum byte
-	last := min(t.heap.live/max(t.count, 1), cacheLine) - 1 // of an average entry
+	last := min(t.heap.live/max(t.count, 1), prefetch.CacheLine) - 1 // of an average entry
 	for _, r := range refs {
 		if ref(r)&largeRef == 0 {
 			b := t.heap.block(ref(r))

@@ -6,6 +6,7 @@ import (
 	"github.com/understudy-db/understudy/datatypes"
 	"github.com/understudy-db/understudy/datatypes/arena"
 	"github.com/understudy-db/understudy/datatypes/table"
+	"github.com/understudy-db/understudy/internal/prefetch"
 )
 
 // A boxGroup is boxes that requests are about to reach, each with the member that its request names, or nil.
@@ -34,25 +35,29 @@ func (db *DB) prefetchBoxes() {
 					g.members[g.n] = p.batch[i][at]
 				}
 				if g.n++; g.n == len(g.boxes) {
-					g.prefetch()
+					g.prefetch(&db.boxes.shelves)
 				}
 			}
 		}
 	}
 	if g.n > 1 {
-		g.prefetch()
+		g.prefetch(&db.boxes.shelves)
 	}
 }
 
 // prefetch empties the group.
-func (g *boxGroup) prefetch() {
+func (g *boxGroup) prefetch(shelves *shelves) {
 	var tableRoom [table.PrefetchGroup]*table.Table
 	var valueRoom [table.PrefetchGroup]datatypes.Prefetcher
-	tables, values, sum := tableRoom[:0], valueRoom[:0], 0
+	var shelvedRoom [table.PrefetchGroup][]byte
+	tables, values, shelved, sum := tableRoom[:0], valueRoom[:0], shelvedRoom[:0], 0
 	for _, b := range g.boxes[:g.n] {
 		sum += b.size
 	}
 	for i, b := range g.boxes[:g.n] {
+		if b.shelved() {
+			shelved = append(shelved, shelves.bytes(b.slot))
+		}
 		if v, ok := b.value.(datatypes.Prefetcher); ok {
 			values = append(values, v)
 		}
@@ -62,6 +67,7 @@ func (g *boxGroup) prefetch() {
 			}
 		}
 	}
+	prefetch.Heads(shelved, prefetch.Walk)
 	if len(tables) > 1 {
 		table.PrefetchAcross(tables, g.members[:])
 	}

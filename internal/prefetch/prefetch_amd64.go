@@ -1,0 +1,6 @@
+//go:build !purego
+
+package prefetch
+
+//go:noescape
+func heads(spans [][]byte, n int)
