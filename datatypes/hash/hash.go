@@ -26,10 +26,10 @@ type Hash struct {
 	deadlines *fieldDeadlines // nil until deadlines are first asked for
 }
 
-// The most that a marked sequence holds.
+// The most that a marked sequence holds. That many bytes still fit on one of the keyspace's shelves.
 const (
 	markedFields = 32
-	markedBytes  = 2048
+	markedBytes  = 8000
 )
 
 // Type is the type of every Hash.
@@ -150,26 +150,29 @@ func (h *Hash) Update(env *datatypes.Env, field, value []byte) bool {
 
 // UpdateAt is Update for a field that has just been located.
 func (h *Hash) UpdateAt(env *datatypes.Env, place FieldPlace, field, value []byte) bool {
-	marked := h.small.Marked() || max(len(field), len(value)) > env.HashMaxListpackValue
-	if h.table == nil && marked && (h.Len() >= markedFields || len(h.small)+len(field)+len(value) > markedBytes) {
-		h.toTable(env)
-	}
 	if h.table != nil {
 		return h.table.Set(field, value)
 	}
+	var old []byte
 	at, i := place.at, place.index
-	if i < 0 {
+	if i >= 0 {
+		_, at = h.small.Next(at)
+		old, _ = h.small.Next(at)
+	}
+	marked := h.small.Marked() || max(len(field), len(value)) > env.HashMaxListpackValue
+	switch {
+	case marked && (h.Len() >= markedFields || len(h.small)-len(old)+len(field)+len(value) > markedBytes):
+		h.toTable(env)
+		return h.table.Set(field, value)
+	case i < 0:
 		if marked && h.deadlines == nil {
 			at = h.small.Seek(2 * env.Rand.IntN(h.Len()+1))
 		}
 		h.small.Splice(at, 0, field, value)
-	} else {
-		_, at = h.small.Next(at)
-		if old, _ := h.small.Next(at); len(old) == len(value) {
-			copy(old, value)
-		} else {
-			h.small.Splice(at, 1, value)
-		}
+	case len(old) == len(value):
+		copy(old, value)
+	default:
+		h.small.Splice(at, 1, value)
 	}
 	if marked {
 		h.small.Mark()

@@ -113,6 +113,19 @@ func TestHashWithALongValueStaysPackedButIsAHashtable(t *testing.T) {
 	}
 }
 
+func TestARecordBecomesATableOnlyWhenItOutgrowsAShelf(t *testing.T) {
+	env, h := testenv.New(1), new(Hash)
+	env.HashMaxListpackEntries, env.HashMaxListpackValue = 128, 64
+	h.Set(env, []byte("user"), []byte("ann"))
+	for _, n := range []int{5000, 7000, 6000, 9000} {
+		h.Set(env, []byte("data"), make([]byte, n))
+		value, _ := h.Get([]byte("data"))
+		if _, packed := h.Packed(); packed != (n < markedBytes) || len(value) != n || h.Len() != 2 {
+			t.Errorf("with %d bytes: packed %v, %d bytes, %d fields", n, packed, len(value), h.Len())
+		}
+	}
+}
+
 func BenchmarkSmallHash(b *testing.B) {
 	env, h, value := testenv.New(1), new(Hash), make([]byte, 16)
 	field := []byte("field0")
