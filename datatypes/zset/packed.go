@@ -6,6 +6,7 @@ import (
 	"math/bits"
 
 	"github.com/understudy-db/understudy/datatypes/packed"
+	"github.com/understudy-db/understudy/datatypes/radix"
 )
 
 // A packedScores is the small form of a sorted set: member, score, member, score,
@@ -49,6 +50,23 @@ func (p packedScores) locate(member []byte) (at packed.Position, rank int, score
 		_, score, _ = p.nextPair(at)
 	}
 	return at, rank, score
+}
+
+// seekScore returns the gap before the first member whose score has at least this radix.FloatKey, and its rank.
+// That lies between the given gap and the end. It closes in from both, since ranges often reach to one end.
+func (p packedScores) seekScore(front packed.Position, rank int, key uint64) (packed.Position, int) {
+	for back, end := p.End(), p.Len()/2; rank < end; rank, end = rank+1, end-1 {
+		_, low, after := p.nextPair(front)
+		if radix.FloatKey(low) >= key {
+			break
+		}
+		_, high, before := p.prevPair(back)
+		if radix.FloatKey(high) < key {
+			return back, end
+		}
+		front, back = after, before
+	}
+	return front, rank
 }
 
 // insert adds a new member. Unless it has the least score, it searches from the end, since scores tend to rise.

@@ -257,15 +257,8 @@ func (z *Set) ScoreRanks(low, high ScoreBound) (from, to int) {
 	if z.large != nil {
 		return z.large.CountBelow(start), z.large.CountBelow(end)
 	}
-	for _, score := range z.All() {
-		key := radix.FloatKey(score)
-		if key >= end {
-			break
-		}
-		if to++; key < start {
-			from++
-		}
-	}
+	at, from := z.small.seekScore(z.small.Start(), 0, start)
+	_, to = z.small.seekScore(at, from, end)
 	return from, to
 }
 
