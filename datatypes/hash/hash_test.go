@@ -65,6 +65,7 @@ func TestHashAgainstMap(t *testing.T) {
 				next, ok := h.NextDeadline()
 				got, want = n == before-len(model) && (!ok || next >= now), true
 			}
+			testenv.Prefetch(h)
 			soonest := int64(0)
 			for _, f := range model {
 				if f.deadline != 0 && (soonest == 0 || f.deadline < soonest) {

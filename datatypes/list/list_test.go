@@ -77,6 +77,7 @@ func TestListAgainstSlice(t *testing.T) {
 		l, model := new(List), [][]byte(nil)
 		frozen := map[*List][][]byte{}
 		for step := range 5000 {
+			testenv.Prefetch(l)
 			elem, end, i := testenv.Entry(r), End(r.IntN(2) == 0), r.IntN(max(len(model), 1))
 			if seed == 7 || r.IntN(4) == 0 {
 				elem = fmt.Append(nil, r.Int64N(9)<<(r.IntN(5)*8))

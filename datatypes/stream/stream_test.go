@@ -10,6 +10,7 @@ import (
 	"testing"
 
 	"github.com/understudy-db/understudy/datatypes"
+	"github.com/understudy-db/understudy/datatypes/internal/testenv"
 )
 
 type modelEntry struct {
@@ -184,6 +185,7 @@ func TestStreamAgainstModel(t *testing.T) {
 			s, m := new(Stream), &streamModel{groups: map[string][]modelPending{}}
 			frozen := map[*Stream]*streamModel{}
 			for range 5000 {
+				testenv.Prefetch(s)
 				id := ID{s.LastID.Ms - min(s.LastID.Ms, r.Uint64N(30)), r.Uint64N(3)}
 				switch op := r.IntN(100); {
 				case op < 55:

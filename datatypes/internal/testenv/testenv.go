@@ -25,3 +25,10 @@ func Entry(r *rand.Rand) []byte {
 	lengths := []int{0, 1, 2, 3, 7, 32, longTag - 1, longTag, longTag + 1, 700}
 	return bytes.Repeat([]byte{byte(r.IntN(4) * 85)}, lengths[r.IntN(len(lengths))])
 }
+
+// Prefetch takes v through every step. A model test calls it in each state, since a panic there would end a server.
+func Prefetch(v datatypes.Prefetcher) {
+	for step := range datatypes.PrefetchSteps {
+		v.Prefetch(step)
+	}
+}
