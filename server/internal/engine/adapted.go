@@ -7,8 +7,11 @@ import (
 	"github.com/understudy-db/understudy/server/internal/spec"
 )
 
-// adaptations holds the *Table of each adaptation that has been asked for, so that its servers share one.
-var adaptations sync.Map
+// adaptations holds the table of each adaptation that has been asked for, so that its servers share one.
+var adaptations = struct {
+	sync.Mutex
+	tables map[adaptation]*Table
+}{tables: map[adaptation]*Table{}}
 
 type adaptation struct {
 	of *Table
@@ -17,8 +20,10 @@ type adaptation struct {
 
 // asOf returns a table with rows of its own, which the modules have adapted to an older release.
 func (t *Table) asOf(v spec.Version) *Table {
-	if known, ok := adaptations.Load(adaptation{t, v}); ok {
-		return known.(*Table)
+	adaptations.Lock()
+	defer adaptations.Unlock()
+	if known, ok := adaptations.tables[adaptation{t, v}]; ok {
+		return known
 	}
 	older := *t
 	older.All, older.adapted = make([]*Command, len(t.All)), true
@@ -44,6 +49,6 @@ func (t *Table) asOf(v spec.Version) *Table {
 			module.Adapt(v, older.All)
 		}
 	}
-	adaptations.Store(adaptation{t, v}, &older)
+	adaptations.tables[adaptation{t, v}] = &older
 	return &older
 }

@@ -71,9 +71,13 @@ func SetHook[F any](h *Hook[F], name string, f F) {
 
 // UnsetHook removes the function of that name, if there is one.
 func UnsetHook[F any](h *Hook[F], name string) {
-	if i := slices.IndexFunc(*h, func(l listener[F]) bool { return l.name == name }); i >= 0 {
-		*h = slices.Concat((*h)[:i], (*h)[i+1:])
+	var kept Hook[F] // a new array, since the old may be in the middle of a call
+	for _, l := range *h {
+		if l.name != name {
+			kept = append(kept, l)
+		}
 	}
+	*h = kept
 }
 
 // Dropped calls the hook of that name.
