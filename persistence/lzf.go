@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math"
 	"slices"
+	"sync"
 )
 
 // LZF is a run of items, each opened by a byte whose top three bits are a count.
@@ -65,6 +66,9 @@ type lzfCompressor struct {
 	base uint32
 	out  []byte
 }
+
+// compressors spares each short payload a table of its own. What one has seen before changes no result.
+var compressors = sync.Pool{New: func() any { return new(lzfCompressor) }}
 
 // compress returns src compressed, valid until the next call, or nil if that would save too little.
 func (c *lzfCompressor) compress(src []byte) []byte {

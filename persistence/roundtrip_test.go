@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math/rand/v2"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -187,6 +188,21 @@ func TestSpellingsAreTheShortest(t *testing.T) {
 		if out.string([]byte(x(size))); (out.buf[0] == stringLZF) != compressed || compressed && len(out.buf) > 15+size/80 {
 			t.Errorf("%d equal bytes take %d", size, len(out.buf))
 		}
+	}
+}
+
+func TestAShortDumpMakesNoCompressorOfItsOwn(t *testing.T) {
+	const dumps, table = 500, 4 << lzfHashBits
+	text := bytes.Repeat([]byte("ab"), 50)
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	for range dumps {
+		Dump(Settings{Compress: true}, text, nil)
+	}
+	runtime.ReadMemStats(&after)
+	// Under the race detector, a pool drops a quarter of what it is given.
+	if each := (after.TotalAlloc - before.TotalAlloc) / dumps; each > table*3/4 {
+		t.Errorf("%d bytes for each", each)
 	}
 }
 
