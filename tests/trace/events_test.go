@@ -208,8 +208,9 @@ func TestAGroupHasOneRecord(t *testing.T) {
 	c.Advance(time.Second)
 	require.NoError(t, c.Failover(nodes[0]))
 	got := lines(t, nodes[3])
+	slices.Sort(got[min(3, len(got)):]) // the two nodes change roles side by side
 	if len(got) != 5 || !strings.HasPrefix(got[0], ":7001 client") || !strings.HasSuffix(got[1], "SET b 2 -> OK") || got[2] != "server the clock advanced by 1s" ||
-		got[3] != ":7002 server became a primary" || !strings.HasPrefix(got[4], ":7000 server became a replica of") {
+		!strings.HasPrefix(got[3], ":7000 server became a replica of") || got[4] != ":7002 server became a primary" {
 		t.Errorf("got %q", got)
 	}
 	equal(t, fmt.Sprint(c.Commands(), c.Commands()[0].Port, nodes[0].Commands()), "[SET a 1 SET b 2] 7001 [SET b 2]")
