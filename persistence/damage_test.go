@@ -284,7 +284,7 @@ func TestABudgetLimitsAllThatAPayloadExpandsTo(t *testing.T) {
 	for budget, want := range map[fixedBudget]error{3000: nil, 2999: errSpent} { // two strings, and a buffer for one
 		s.Budget = budget
 		_, _, err := Restore(s, Dump(s, nil, l))
-		libraries, functionsErr := RestoreFunctions(new(Dumper).DumpFunctions(s, [][]byte{text, text}), budget)
+		libraries, functionsErr := RestoreFunctions(DumpFunctions(s, [][]byte{text, text}), budget)
 		if !errors.Is(err, want) || !errors.Is(functionsErr, want) || want == nil && !slices.EqualFunc(libraries, [][]byte{text, text}, bytes.Equal) {
 			t.Errorf("with %d bytes: got %v and %v", budget, err, functionsErr)
 		}

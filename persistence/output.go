@@ -18,7 +18,16 @@ type output struct {
 	sum      uint64 // the checksum of what has left buf
 	err      error
 	compress bool
+	lzf      *lzfCompressor
 	joined   []byte // for ModuleWriter.Pieces
+}
+
+// release gives up the compressor of an output that has served a single payload.
+func (out *output) release() {
+	if out.lzf != nil {
+		compressors.Put(out.lzf)
+		out.lzf = nil
+	}
 }
 
 func (out *output) flush() {
@@ -93,25 +102,20 @@ func (out *output) string(b []byte) {
 			out.integer(int32(n))
 			return
 		}
-	case out.compress && len(b) >= minCompressed && len(b) <= maxCompressed && out.compressed(b):
-		return
+	case out.compress && len(b) >= minCompressed && len(b) <= maxCompressed:
+		if out.lzf == nil {
+			out.lzf = compressors.Get().(*lzfCompressor)
+		}
+		if small := out.lzf.compress(b); small != nil {
+			out.byte(stringLZF)
+			out.count(len(small))
+			out.count(len(b))
+			out.raw(small)
+			return
+		}
 	}
 	out.count(len(b))
 	out.raw(b)
-}
-
-// compressed writes b as LZF, or reports that this would save too little.
-func (out *output) compressed(b []byte) bool {
-	lzf := compressors.Get().(*lzfCompressor)
-	defer compressors.Put(lzf)
-	small := lzf.compress(b)
-	if small != nil {
-		out.byte(stringLZF)
-		out.count(len(small))
-		out.count(len(b))
-		out.raw(small)
-	}
-	return small != nil
 }
 
 // longString writes n bytes that lie in pieces. It compresses them only if that saves seven eighths, as it does
@@ -133,8 +137,7 @@ func (out *output) compressPieces(n int, pieces func(yield func([]byte) bool)) (
 	if !out.compress || uint64(n) > math.MaxUint32 { // as in Redis
 		return nil
 	}
-	lzf, unflushed := compressors.Get().(*lzfCompressor), 0
-	defer compressors.Put(lzf)
+	lzf, unflushed := new(lzfCompressor), 0
 	for b := range pieces {
 		if piece := lzf.compress(b); piece != nil {
 			small = append(small, piece...)

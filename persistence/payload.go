@@ -29,7 +29,11 @@ type Dumper struct {
 const keptPayload = 1 << 20
 
 // Dump returns the payload for text, or else v.
-func Dump(s Settings, text []byte, v datatypes.Value) []byte { return new(Dumper).Dump(s, text, v) }
+func Dump(s Settings, text []byte, v datatypes.Value) []byte {
+	d := new(Dumper)
+	defer d.release()
+	return d.Dump(s, text, v)
+}
 
 // Dump returns the payload for text, or else v, whose type must be one of s.Types.
 func (d *Dumper) Dump(s Settings, text []byte, v datatypes.Value) []byte {
@@ -54,7 +58,9 @@ func (d *Dumper) Dump(s Settings, text []byte, v datatypes.Value) []byte {
 }
 
 // DumpFunctions returns the payload for the sources of some function libraries.
-func (d *Dumper) DumpFunctions(s Settings, libraries [][]byte) []byte {
+func DumpFunctions(s Settings, libraries [][]byte) []byte {
+	d := new(Dumper)
+	defer d.release()
 	d.begin(s)
 	for _, code := range libraries {
 		d.function(code)

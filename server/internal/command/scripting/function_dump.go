@@ -13,7 +13,7 @@ import (
 
 // FUNCTION DUMP
 func functionDump(c *call) error {
-	return c.Reply.Bulk(new(persistence.Dumper).DumpFunctions(storage.Settings(c.Engine), script.Functions{}.Records(c.Engine)))
+	return c.Reply.Bulk(persistence.DumpFunctions(storage.Settings(c.Engine), script.Functions{}.Records(c.Engine)))
 }
 
 // FUNCTION RESTORE serialized-value [FLUSH | APPEND | REPLACE]
