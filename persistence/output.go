@@ -22,6 +22,13 @@ type output struct {
 	joined   []byte // for ModuleWriter.Pieces
 }
 
+func (out *output) compressor() *lzfCompressor {
+	if out.lzf == nil {
+		out.lzf = compressors.Get().(*lzfCompressor)
+	}
+	return out.lzf
+}
+
 // release gives up the compressor of an output that has served a single payload.
 func (out *output) release() {
 	if out.lzf != nil {
@@ -103,10 +110,7 @@ func (out *output) string(b []byte) {
 			return
 		}
 	case out.compress && len(b) >= minCompressed && len(b) <= maxCompressed:
-		if out.lzf == nil {
-			out.lzf = compressors.Get().(*lzfCompressor)
-		}
-		if small := out.lzf.compress(b); small != nil {
+		if small := out.compressor().compress(b); small != nil {
 			out.byte(stringLZF)
 			out.count(len(small))
 			out.count(len(b))
@@ -137,7 +141,7 @@ func (out *output) compressPieces(n int, pieces func(yield func([]byte) bool)) (
 	if !out.compress || uint64(n) > math.MaxUint32 { // as in Redis
 		return nil
 	}
-	lzf, unflushed := new(lzfCompressor), 0
+	lzf, unflushed := out.compressor(), 0
 	for b := range pieces {
 		if piece := lzf.compress(b); piece != nil {
 			small = append(small, piece...)
